@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/unnorm/version.h version_line REGEX "define UNNORM_VERSION \"")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(unnorm VERSION ${version} LANGUAGES C
+        DESCRIPTION "Fits unnormalised and latent-cause probability models")
+
+option(UNNORM_OPENMP "Use threads" ON)
+option(UNNORM_SLEEF "Take vector exp and log from SLEEF rather than libm" ON)
+option(UNNORM_STATIC "Also build libunnorm.a" OFF)
+option(UNNORM_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(UNNORM_BENCHMARKS "Build the C benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(UNNORM_WERROR "Treat warnings as errors" OFF)
+set(UNNORM_BLAS auto CACHE STRING "auto, openblas or reference")
+set(UNNORM_PORTABLE_VECTOR_BYTES 16 CACHE STRING "The width of the portable kernels' vectors")
+mark_as_advanced(UNNORM_PORTABLE_VECTOR_BYTES)
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release or RelWithDebInfo" FORCE)
+  endif()
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+add_compile_definitions(_DEFAULT_SOURCE)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-missing-field-initializers $<$<BOOL:${UNNORM_WERROR}>:-Werror>)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+add_subdirectory(lib)
+include(cmake/install.cmake)
+
+if(UNNORM_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(UNNORM_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,68 @@
+/** @file
+ * Sources of rows: a matrix in memory or a stream of blocks, whole or one shard of many.
+ */
+#ifndef UNNORM_DATA_H
+#define UNNORM_DATA_H
+
+#include <unnorm/status.h>
+
+typedef struct unnorm_data unnorm_data;
+
+/** Borrows a matrix, which must outlive the handle and stay as it is during each call.
+ *
+ * Cell (i, j) is `values[i * row_stride + j * col_stride]`; strides count elements and may be zero
+ * or negative. The cells are checked by the call that reads them. */
+UNNORM_API unnorm_status unnorm_data_from_f64(const double *values, int64_t n_rows, int64_t n_cols,
+                                              int64_t row_stride, int64_t col_stride,
+                                              unnorm_data **data);
+
+/** As unnorm_data_from_f64(), for floats. */
+UNNORM_API unnorm_status unnorm_data_from_f32(const float *values, int64_t n_rows, int64_t n_cols,
+                                              int64_t row_stride, int64_t col_stride,
+                                              unnorm_data **data);
+
+/** Borrows one weight per row of a matrix; NULL removes them.
+ *
+ * Weights are frequencies: a row of weight 3 counts as three rows, and one of weight 0 as none.
+ * They must be finite and not negative. A stream gives its weights with each block instead. */
+UNNORM_API unnorm_status unnorm_data_set_weights(unnorm_data *data, const double *weights,
+                                                 int64_t length);
+
+/** Where a stream's callback puts its next rows. */
+typedef struct unnorm_block unnorm_block;
+
+/** Fills `block` with block number `index`, or leaves it alone if there are no more.
+ *
+ * Each pass asks for 0, 1, 2, ... in turn, on the calling thread, so index 0 means rewind. Every
+ * pass must yield the same rows. A block's memory must last until the next call. */
+typedef unnorm_status (*unnorm_stream_fn)(void *user, int64_t index, unnorm_block *block);
+
+/** Makes a source of rows that need not fit in memory. Results do not depend on how the rows are
+ * cut into blocks. */
+UNNORM_API unnorm_status unnorm_data_from_stream(int64_t n_cols, unnorm_stream_fn next, void *user,
+                                                 unnorm_data **data);
+
+/** Gives a block its rows, laid out as for unnorm_data_from_f64(). `weights` may be NULL. */
+UNNORM_API unnorm_status unnorm_block_set_f64(unnorm_block *block, const double *values,
+                                              int64_t n_rows, int64_t row_stride,
+                                              int64_t col_stride, const double *weights);
+
+/** As unnorm_block_set_f64(), for floats. */
+UNNORM_API unnorm_status unnorm_block_set_f32(unnorm_block *block, const float *values,
+                                              int64_t n_rows, int64_t row_stride,
+                                              int64_t col_stride, const double *weights);
+
+/** Replaces `values`, in every process, by their sum over all processes, as MPI_Allreduce does. */
+typedef unnorm_status (*unnorm_allreduce_fn)(void *user, double *values, int64_t length);
+
+/** Declares the rows to be shard `rank` of `size`; a shard may be empty.
+ *
+ * Every process must then make the same calls to unnorm_fit() and unnorm_objective(), with equal
+ * models and estimators. All get rank 0's result, and a failure in one ends the call in all. Calls
+ * that give one output per row stay local. */
+UNNORM_API unnorm_status unnorm_data_set_communicator(unnorm_data *data, int64_t rank, int64_t size,
+                                                      unnorm_allreduce_fn allreduce, void *user);
+
+UNNORM_API void unnorm_data_free(unnorm_data *data);
+
+#endif

@@ -1,0 +1,51 @@
+/** @file
+ * Using a fitted model. Rows go in, and results come out, in the coordinates of the data.
+ *
+ * These calls give one row of output for each row of `data`, and ignore weights. They fail with
+ * UNNORM_ERROR_STATE until the model is fitted or all its arrays are set.
+ */
+#ifndef UNNORM_EVALUATE_H
+#define UNNORM_EVALUATE_H
+
+#include <unnorm/data.h>
+#include <unnorm/model.h>
+
+/** How many outputs unnorm_transform() gives for each row. */
+UNNORM_API unnorm_status unnorm_transform_width(const unnorm_model *model, int64_t *n_outputs);
+
+/** Maps rows to the model's outputs, such as sources: n_rows × n_outputs. */
+UNNORM_API unnorm_status unnorm_transform(const unnorm_model *model, const unnorm_data *data,
+                                          double *outputs, int64_t length);
+
+/** As unnorm_transform(), computed and stored in single precision. */
+UNNORM_API unnorm_status unnorm_transform_f32(const unnorm_model *model, const unnorm_data *data,
+                                              float *outputs, int64_t length);
+
+/** Maps rows of outputs back to the data's coordinates: n_rows × n_features. */
+UNNORM_API unnorm_status unnorm_inverse_transform(const unnorm_model *model,
+                                                  const unnorm_data *outputs, double *rows,
+                                                  int64_t length);
+
+/** The log-density plus log Z: one value per row.
+ *
+ * Directions that whitening dropped count as Gaussian, so the density covers the span of the
+ * training data however many components the model kept. What lies off that span is ignored. */
+UNNORM_API unnorm_status unnorm_log_unnormalized(const unnorm_model *model, const unnorm_data *data,
+                                                 double *values, int64_t length);
+
+/** The normalised log-density: one value per row. UNNORM_ERROR_STATE while log Z is unknown. */
+UNNORM_API unnorm_status unnorm_log_density(const unnorm_model *model, const unnorm_data *data,
+                                            double *values, int64_t length);
+
+/** The score, which is the gradient of the log-density in the row: n_rows × n_features. */
+UNNORM_API unnorm_status unnorm_grad_log_density(const unnorm_model *model, const unnorm_data *data,
+                                                 double *gradients, int64_t length);
+
+/** Reads log Z. UNNORM_ERROR_STATE while it is unknown. */
+UNNORM_API unnorm_status unnorm_log_partition(const unnorm_model *model, double *log_partition);
+
+/** Draws independent rows, n_rows × n_features, from a model that can be sampled exactly. */
+UNNORM_API unnorm_status unnorm_sample(const unnorm_model *model, int64_t n_rows, uint64_t seed,
+                                       double *rows, int64_t length);
+
+#endif

@@ -1,0 +1,40 @@
+/** @file
+ * Independent component analysis, square and overcomplete.
+ *
+ * Both models whiten the rows to z and have the sizes and arrays of whitening.h. With k filters,
+ * the size "n_filters", they add:
+ *
+ * | Array | Shape | |
+ * |---|---|---|
+ * | "whitened_filters" | k × m | The rows w, which a fit keeps at unit length |
+ * | "filters" | k × d | The same in the data's coordinates; setting either replaces the other |
+ * | "basis" | k × d | The pattern in the data that goes with each filter; read-only |
+ *
+ * unnorm_transform() gives filters · (x − mean), whose columns have unit variance.
+ *
+ * | Choice | |
+ * |---|---|
+ * | "potential" | G: "logcosh" (the default), "logistic", "sqrt" or "student" |
+ * | "input" | "whiten" (the default), or "identity" for rows that are already white |
+ */
+#ifndef UNNORM_ICA_H
+#define UNNORM_ICA_H
+
+#include <unnorm/model.h>
+
+/** Creates square ICA: log p(z) = Σ G(s w·z) − log Z, with one filter per component.
+ *
+ * The positive array "scales" holds each s. Z is known exactly, and the basis inverts the filters.
+ * `n_components` may be 0, for the rank of the data. */
+UNNORM_API unnorm_status unnorm_ica_create(int64_t n_features, int64_t n_components,
+                                           unnorm_model **model);
+
+/** Creates overcomplete ICA: log p(z) = Σ α G(w·z) − log Z, with at least as many filters as
+ * components.
+ *
+ * The positive array "filter_weights" holds each α. Z is unknown. `n_components` may be 0, for the
+ * rank of the data, and `n_filters` 0, for twice the components. */
+UNNORM_API unnorm_status unnorm_overcomplete_ica_create(int64_t n_features, int64_t n_components,
+                                                        int64_t n_filters, unnorm_model **model);
+
+#endif

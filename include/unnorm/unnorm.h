@@ -1,0 +1,28 @@
+/** @file
+ * The whole interface of libunnorm.
+ *
+ * Conventions that hold in every header:
+ * - A call that can fail returns a status and leaves its reason in unnorm_last_error(). After a
+ *   failure, handles are as they were and output buffers hold nothing of use.
+ * - Inputs are borrowed. Outputs go to the caller's buffer; `length` counts its elements and must
+ *   equal the size of the result.
+ * - Matrices are row-major, rows are samples, and rows and columns count from 0.
+ * - Every `_free` function accepts NULL.
+ */
+#ifndef UNNORM_UNNORM_H
+#define UNNORM_UNNORM_H
+
+#include <unnorm/data.h>
+#include <unnorm/estimator.h>
+#include <unnorm/evaluate.h>
+#include <unnorm/ica.h>
+#include <unnorm/model.h>
+#include <unnorm/report.h>
+#include <unnorm/runtime.h>
+#include <unnorm/score_matching.h>
+#include <unnorm/status.h>
+#include <unnorm/version.h>
+#include <unnorm/vision.h>
+#include <unnorm/whitening.h>
+
+#endif

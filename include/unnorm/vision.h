@@ -1,0 +1,46 @@
+/** @file
+ * From photographs to rows, and from filters to a picture.
+ *
+ * An image is a row-major array of grey values. A patch is a square of one, flattened to a row.
+ */
+#ifndef UNNORM_VISION_H
+#define UNNORM_VISION_H
+
+#include <unnorm/model.h>
+
+/** Shifts and scales an image, in place, to mean 0 and variance 1. A blank one is an error. */
+UNNORM_API unnorm_status unnorm_standardize_image(double *pixels, int64_t n_pixels);
+
+/** Cuts patches at random places, from each image in turn: n_patches × patch_size².
+ *
+ * A longer sample with the same seed begins with the shorter one. */
+UNNORM_API unnorm_status unnorm_sample_patches(const double *const *images, const int64_t *heights,
+                                               const int64_t *widths, int64_t n_images,
+                                               int64_t patch_size, int64_t n_patches, uint64_t seed,
+                                               double *patches, int64_t length);
+
+/** Subtracts from each patch, in place, the mean of its pixels. */
+UNNORM_API unnorm_status unnorm_remove_patch_means(double *patches, int64_t n_patches,
+                                                   int64_t n_pixels);
+
+/** Creates contrast normalisation, to be fitted with unnorm_plug_in_create().
+ *
+ * unnorm_transform() removes a patch's mean and divides what is left, x, by √(|x|² + e). The fit
+ * sets e, the array "epsilon", to a quantile of |x|² over the patches that are not flat. The number
+ * "quantile" says which; its default is 0.1. */
+UNNORM_API unnorm_status unnorm_contrast_normalization_create(int64_t n_features,
+                                                              unnorm_model **model);
+
+/** The size in pixels of the picture that unnorm_mosaic() draws. */
+UNNORM_API unnorm_status unnorm_mosaic_size(int64_t n_filters, int64_t filter_height,
+                                            int64_t filter_width, int64_t n_columns,
+                                            int64_t *height, int64_t *width);
+
+/** Draws filters side by side, `n_columns` to a row (0 for a near square), between black lines.
+ *
+ * Zero is mid-grey, and each filter's largest magnitude is black or white. */
+UNNORM_API unnorm_status unnorm_mosaic(const double *filters, int64_t n_filters,
+                                       int64_t filter_height, int64_t filter_width,
+                                       int64_t n_columns, uint8_t *pixels, int64_t length);
+
+#endif

@@ -1,0 +1,110 @@
+#include "base/threads.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include "base/sizes.h"
+
+enum {
+    MAX_THREADS = 1024
+};
+
+static _Thread_local int64_t requested_threads;
+static _Thread_local unnorm_interrupt_fn interrupt_check;
+static _Thread_local void *interrupt_user;
+
+/* libgomp's threads do not survive a fork, and a child that waits for them hangs. */
+static bool forked;
+
+static void note_fork(void) {
+    forked = true;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+unnorm_status unnorm_set_threads(int64_t n_threads) {
+    UN_TRY(un_check_range("n_threads", n_threads, 0, MAX_THREADS));
+    requested_threads = n_threads;
+    return UNNORM_OK;
+}
+
+int64_t unnorm_threads(void) {
+#ifdef _OPENMP
+    if (!forked)
+        return requested_threads ? requested_threads : un_min(omp_get_max_threads(), MAX_THREADS);
+#endif
+    return 1;
+}
+
+void unnorm_set_interrupt(unnorm_interrupt_fn check, void *user) {
+    interrupt_check = check;
+    interrupt_user = user;
+}
+
+unnorm_status un_poll(void) {
+    if (!interrupt_check)
+        return UNNORM_OK;
+    return un_callback_status(interrupt_check(interrupt_user), "interrupt");
+}
+
+#ifdef _OPENMP
+typedef struct first_failure {
+    _Atomic int64_t piece;
+    unnorm_status status;
+    char message[UN_MESSAGE_BYTES];
+} first_failure;
+
+/* Pieces before a failed one still run, so that the failure reported is the same every time. */
+static bool attempt(const un_loop *loop, int64_t piece, first_failure *failure) {
+    if (piece > failure->piece)
+        return false;
+    const unnorm_status status = loop->work(loop->context, piece, omp_get_thread_num());
+    if (status == UNNORM_OK)
+        return true;
+#pragma omp critical(unnorm_failure)
+    if (piece < failure->piece) {
+        failure->piece = piece;
+        failure->status = status;
+        snprintf(failure->message, sizeof failure->message, "%s", unnorm_last_error());
+    }
+    return false;
+}
+
+static unnorm_status run_in_parallel(const un_loop *loop, int n_threads) {
+    first_failure failure = {.piece = INT64_MAX};
+    if (loop->merge) {
+#pragma omp parallel for ordered schedule(dynamic) num_threads(n_threads)
+        for (int64_t piece = 0; piece < loop->n_pieces; piece++) {
+            const bool done = attempt(loop, piece, &failure);
+#pragma omp ordered
+            if (done)
+                loop->merge(loop->context, omp_get_thread_num());
+        }
+    } else {
+#pragma omp parallel for schedule(dynamic) num_threads(n_threads)
+        for (int64_t piece = 0; piece < loop->n_pieces; piece++)
+            attempt(loop, piece, &failure);
+    }
+    return failure.status == UNNORM_OK ? UNNORM_OK : UN_FAIL(failure.status, "%s", failure.message);
+}
+#endif
+
+unnorm_status un_run_loop(const un_loop *loop) {
+#ifdef _OPENMP
+    if (loop->n_threads > 1 && loop->n_pieces > 1)
+        return run_in_parallel(loop, (int)un_min(loop->n_threads, loop->n_pieces));
+#endif
+    for (int64_t piece = 0; piece < loop->n_pieces; piece++) {
+        UN_TRY(loop->work(loop->context, piece, 0));
+        if (loop->merge)
+            loop->merge(loop->context, 0);
+    }
+    return UNNORM_OK;
+}

@@ -1,0 +1,134 @@
+#include "data/load.h"
+
+#include <math.h>
+
+#include "numeric/dense.h"
+#include "numeric/products.h"
+
+un_loader un_loader_make(const un_view *view, bool weighted, int64_t lanes, un_arena *arena) {
+    un_loader loader = {.view = view, .weighted = weighted};
+    if (view->map.matrix)
+        loader.raw = un_take_uncleared(arena, view->dataset->n_cols * lanes, sizeof(double));
+    if (view->precision == UNNORM_FLOAT)
+        loader.mapped = un_take_uncleared(arena, (view->n_cols + 1) * lanes, sizeof(double));
+    return loader;
+}
+
+/* Eight rows at a time, so that each cache line of the panel is written at once. */
+static inline __attribute__((always_inline)) void gather_as(bool is_float, const unnorm_block *rows,
+                                                            int64_t n_cols, const double *shift,
+                                                            int64_t lanes, double *restrict panel) {
+    unnorm_block from = *rows;
+    from.is_float = is_float;
+    int64_t first = 0;
+    for (; first + 8 <= from.n_rows; first += 8) {
+        for (int64_t j = 0; j < n_cols; j++) {
+            const double centre = shift ? shift[j] : 0;
+            for (int64_t i = 0; i < 8; i++)
+                panel[j * lanes + first + i] = un_cell(&from, first + i, j) - centre;
+        }
+    }
+    for (int64_t i = first; i < from.n_rows; i++)
+        for (int64_t j = 0; j < n_cols; j++)
+            panel[j * lanes + i] = un_cell(&from, i, j) - (shift ? shift[j] : 0);
+}
+
+static bool looks_finite(const double *panel, int64_t n_cols, int64_t n_rows, int64_t lanes) {
+    double sum = 0;
+    for (int64_t j = 0; j < n_cols; j++)
+        sum += un_dot(n_rows, panel + j * lanes, panel + j * lanes);
+    return isfinite(sum);
+}
+
+static bool is_inside(const un_domain *domain, double cell) {
+    if (domain->periodic || isnan(cell))
+        return true;
+    return domain->open ? cell > domain->lower && cell < domain->upper
+                        : cell >= domain->lower && cell <= domain->upper;
+}
+
+static unnorm_status check_cells(const un_dataset *dataset, const unnorm_block *rows,
+                                 const double *weights, int64_t first_row) {
+    for (int64_t i = 0; i < rows->n_rows; i++) {
+        for (int64_t j = 0; j < dataset->n_cols; j++) {
+            const double cell = un_cell(rows, i, j);
+            if (isinf(cell) || (isnan(cell) && !dataset->takes_missing))
+                return UN_FAIL(UNNORM_ERROR_DATA,
+                               "row %" PRId64 ", column %" PRId64
+                               " is %s; drop the row or fill the cell",
+                               first_row + i, j, isnan(cell) ? "NaN" : "infinite");
+            const un_domain *domain = dataset->domains ? &dataset->domains[j] : NULL;
+            if (domain && weights[i] > 0 && !is_inside(domain, cell))
+                return UN_FAIL(UNNORM_ERROR_DATA,
+                               "row %" PRId64 ", column %" PRId64
+                               " is %g, outside the model's domain %c%g, %g%c",
+                               first_row + i, j, cell, domain->open ? '(' : '[', domain->lower,
+                               domain->upper, domain->open ? ')' : ']');
+        }
+    }
+    return UNNORM_OK;
+}
+
+static unnorm_status load_weights(const un_loader *loader, const unnorm_block *rows,
+                                  int64_t first_row, int64_t lanes, double *weights) {
+    const double unit = loader->view->dataset->weight_unit;
+    un_fill(rows->n_rows, loader->weighted ? unit : 1, weights);
+    un_fill(lanes - rows->n_rows, 0, weights + rows->n_rows);
+    if (!loader->weighted || !rows->weights)
+        return UNNORM_OK;
+    for (int64_t i = 0; i < rows->n_rows; i++) {
+        const double weight = rows->weights[i];
+        if (!isfinite(weight) || weight < 0)
+            return UN_FAIL(UNNORM_ERROR_DATA,
+                           "the weight of row %" PRId64
+                           " is %s; weights must be finite and not negative",
+                           first_row + i,
+                           isnan(weight) ? "NaN"
+                           : weight < 0  ? "negative"
+                                         : "infinite");
+        weights[i] *= weight;
+    }
+    return UNNORM_OK;
+}
+
+/* A weight of 0 does not cancel an overflow, so an idle lane must hold a harmless row. */
+static void fill_idle_lanes(double *panel, int64_t n_cols, int64_t lanes, const double *weights) {
+    int64_t live = 0;
+    while (live < lanes && weights[live] == 0)
+        live++;
+    for (int64_t i = 0; i < lanes; i++)
+        if (weights[i] == 0)
+            for (int64_t j = 0; j < n_cols; j++)
+                panel[j * lanes + i] = live < lanes ? panel[j * lanes + live] : 0;
+}
+
+unnorm_status un_load_tile(const un_loader *loader, const unnorm_block *rows, int64_t first_row,
+                           int64_t lanes, void *tile) {
+    const un_view *view = loader->view;
+    const un_dataset *dataset = view->dataset;
+    const int64_t d = dataset->n_cols;
+    double *mapped = loader->mapped ? loader->mapped : tile;
+    double *raw = loader->raw ? loader->raw : mapped;
+    double *weights = mapped + view->n_cols * lanes;
+
+    if (rows->is_float)
+        gather_as(true, rows, d, view->map.shift, lanes, raw);
+    else
+        gather_as(false, rows, d, view->map.shift, lanes, raw);
+    UN_TRY(load_weights(loader, rows, first_row, lanes, weights));
+    const bool already_checked = dataset->surveyed && !dataset->data->next;
+    if (!already_checked && (dataset->domains || !looks_finite(raw, d, rows->n_rows, lanes)))
+        UN_TRY(check_cells(dataset, rows, weights, first_row));
+    if (rows->weights || rows->n_rows < lanes)
+        fill_idle_lanes(raw, d, lanes, weights);
+
+    for (int64_t j = 0; view->map.scale && j < d; j++)
+        un_scale(lanes, view->map.scale[j], raw + j * lanes);
+    if (view->map.matrix)
+        un_products_for(UNNORM_DOUBLE)
+            ->multiply(view->n_cols, d, view->map.matrix, lanes, raw, mapped);
+    if (view->precision == UNNORM_FLOAT)
+        for (int64_t i = 0; i < (view->n_cols + 1) * lanes; i++)
+            ((float *)tile)[i] = (float)mapped[i];
+    return UNNORM_OK;
+}

@@ -1,0 +1,29 @@
+/* The three operations on rows: sum, map and draw. Nothing else reads the data, so threads,
+ * weights, precision, streams, shards and cancellation are dealt with here alone. */
+#ifndef UN_DATA_OPERATIONS_H
+#define UN_DATA_OPERATIONS_H
+
+#include "base/random.h"
+#include "data/tile.h"
+#include "data/view.h"
+
+/* Sums over the rows of all shards and divides by their total weight, giving the weighted mean of
+ * each term. Its bits depend neither on threads, strides and blocks nor on the cache. */
+unnorm_status un_sum_rows(un_view *view, const un_summand *summand, double *means);
+
+/* The caller's row-major buffer. */
+typedef struct un_output {
+    void *values;
+    int64_t length;
+    unnorm_precision type;
+} un_output;
+
+/* Applies a function to each local row. */
+unnorm_status un_map_rows(un_view *view, const un_row_function *function, un_output output);
+
+/* Draws `count` rows from all shards in proportion to their weights, in random order, as a
+ * row-major count × view->n_cols matrix that every process gets. The draws are spread evenly
+ * through the data, so a row repeats only if it has more than about 1/count of the weight. */
+unnorm_status un_draw_rows(un_view *view, un_random *random, int64_t count, double *rows);
+
+#endif

@@ -1,0 +1,229 @@
+/* Rows are cut three times. A run is fetched on the calling thread, which polls for interruption
+ * between runs. A chunk of a run is one thread's piece of work; its size follows from the problem
+ * alone and chunks' sums are added in order, which fixes the bits. A tile of a chunk fits in cache.
+ */
+#include "data/pass.h"
+
+#include <math.h>
+
+#include "base/threads.h"
+#include "data/load.h"
+#include "numeric/dense.h"
+#include "numeric/products.h"
+
+static const double FLOPS_TO_LOAD_A_CELL = 16;
+static const double FLOPS_PER_CHUNK = 2e6;
+static const double FLOPS_BETWEEN_POLLS = 2e9;
+
+typedef struct worker {
+    un_loader loader;
+    void *tile, *scratch, *outputs;
+    double *sum;
+} worker;
+
+typedef struct sweep {
+    un_pass *pass;
+    worker *workers;
+    int64_t chunk_rows;
+    unnorm_block run; /* Only its length is set when the tiles come from the cache. */
+} sweep;
+
+/* A chunk must be worth starting a thread for, and worth clearing and merging a sum for. */
+static int64_t chunk_rows(const un_pass *pass, double flops_per_row) {
+    const double length = pass->summand ? (double)pass->summand->length : 0;
+    const double rows =
+        fmax(FLOPS_PER_CHUNK / flops_per_row, fmin(960, 4000 * length / flops_per_row));
+    return un_round_up((int64_t)ceil(rows), pass->view->tile_rows);
+}
+
+static worker make_worker(const un_pass *pass, un_needs needs, int64_t lanes, un_arena *arena) {
+    const un_view *view = pass->view;
+    const size_t real_bytes = un_real_bytes(view->precision);
+    worker made = {0};
+    if (!view->cache_filled) {
+        made.loader = un_loader_make(view, pass->summand != NULL, lanes, arena);
+        made.tile = un_take_uncleared(arena, (view->n_cols + 1) * lanes, real_bytes);
+    }
+    made.scratch =
+        un_take_uncleared(arena, un_plus(un_times(needs.panels, lanes), needs.reals), real_bytes);
+    if (pass->summand)
+        made.sum = un_take_uncleared(arena, pass->summand->length, sizeof(double));
+    else
+        made.outputs =
+            un_take_uncleared(arena, un_times(pass->function->n_outputs, lanes), real_bytes);
+    return made;
+}
+
+static inline double real_at(const void *reals, unnorm_precision precision, int64_t i) {
+    return precision == UNNORM_FLOAT ? ((const float *)reals)[i] : ((const double *)reals)[i];
+}
+
+static bool has_weight(const un_tile *tile, unnorm_precision precision) {
+    for (int64_t i = 0; i < tile->n_rows; i++)
+        if (real_at(tile->weights, precision, i) > 0)
+            return true;
+    return false;
+}
+
+static void store_outputs(const un_pass *pass, const un_tile *tile, int64_t first_row,
+                          const void *panel) {
+    const int64_t n_outputs = pass->function->n_outputs;
+    const unnorm_precision from = pass->view->precision, to = pass->output.type;
+    for (int64_t i = 0; i < tile->n_rows; i++) {
+        const int64_t start = (first_row + i) * n_outputs;
+        for (int64_t j = 0; j < n_outputs; j++) {
+            const double value = real_at(panel, from, j * tile->lanes + i);
+            if (to == UNNORM_FLOAT)
+                ((float *)pass->output.values)[start + j] = (float)value;
+            else
+                ((double *)pass->output.values)[start + j] = value;
+        }
+    }
+}
+
+static unnorm_status do_tile(const sweep *s, worker *w, int64_t offset, int64_t n_rows) {
+    const un_pass *pass = s->pass;
+    const un_view *view = pass->view;
+    const int64_t row = pass->n_rows + offset, lanes = un_round_up(n_rows, UN_LANE_MULTIPLE);
+    char *memory =
+        view->cache ? view->cache + row / view->tile_rows * un_tile_bytes(view) : w->tile;
+    if (!view->cache_filled) {
+        const unnorm_block rows = un_slice(&s->run, offset, n_rows);
+        UN_TRY(un_load_tile(&w->loader, &rows, row, lanes, memory));
+    }
+    const un_tile tile = {
+        .x = memory,
+        .weights = memory + view->n_cols * lanes * (int64_t)un_real_bytes(view->precision),
+        .n_rows = n_rows,
+        .n_cols = view->n_cols,
+        .lanes = lanes,
+        .first_row = view->dataset->rows_before + row,
+        .scratch = w->scratch,
+    };
+    if (pass->summand)
+        return has_weight(&tile, view->precision)
+                   ? pass->summand->add(pass->summand->state, &tile, w->sum)
+                   : UNNORM_OK;
+    UN_TRY(pass->function->apply(pass->function->state, &tile, w->outputs));
+    store_outputs(pass, &tile, row, w->outputs);
+    return UNNORM_OK;
+}
+
+static unnorm_status do_chunk(void *context, int64_t chunk, int64_t thread) {
+    const sweep *s = context;
+    worker *w = &s->workers[thread];
+    const int64_t tile_rows = s->pass->view->tile_rows;
+    const int64_t end = un_min((chunk + 1) * s->chunk_rows, s->run.n_rows);
+    if (s->pass->summand)
+        un_fill(s->pass->summand->length, 0, w->sum);
+    for (int64_t offset = chunk * s->chunk_rows; offset < end; offset += tile_rows)
+        UN_TRY(do_tile(s, w, offset, un_min(tile_rows, end - offset)));
+    return UNNORM_OK;
+}
+
+static void merge_chunk(void *context, int64_t thread) {
+    const sweep *s = context;
+    un_add_scaled(s->pass->summand->length, 1, s->workers[thread].sum, s->pass->sum);
+}
+
+unnorm_status un_check_row_count(const un_dataset *dataset, int64_t n_read, bool at_end) {
+    const int64_t expected = dataset->n_local_rows;
+    if (dataset->surveyed && (n_read > expected || (at_end && n_read < expected)))
+        return UN_FAIL(UNNORM_ERROR_DATA,
+                       "the stream gave %" PRId64 " rows on its first pass and %s on a later one; "
+                       "it must yield the same rows each time it is rewound",
+                       expected, n_read > expected ? "more" : "fewer");
+    return UNNORM_OK;
+}
+
+static unnorm_status check_output(const un_pass *pass, int64_t n_rows, bool at_end) {
+    const int64_t needed = un_times(n_rows, pass->function->n_outputs);
+    if (at_end)
+        return un_check_length("the output", pass->output.length, needed);
+    if (needed > pass->output.length)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "the output, of length %" PRId64 ", is too short for the stream's rows",
+                       pass->output.length);
+    return UNNORM_OK;
+}
+
+/* How many local rows there are, if that is known before reading them. */
+static int64_t expected_rows(const un_dataset *dataset) {
+    if (dataset->surveyed)
+        return dataset->n_local_rows;
+    return dataset->data->next ? INT64_MAX : dataset->data->matrix.n_rows;
+}
+
+static unnorm_status next_run(sweep *s, un_reader *reader) {
+    un_pass *pass = s->pass;
+    const un_dataset *dataset = pass->view->dataset;
+    if (pass->view->cache_filled) {
+        s->run.n_rows = un_min(reader->run_length, dataset->n_local_rows - pass->n_rows);
+        return UNNORM_OK;
+    }
+    UN_TRY(un_reader_next(reader, &s->run));
+    pass->saw_floats = reader->saw_floats;
+    UN_TRY(un_check_row_count(dataset, reader->n_read, s->run.n_rows == 0));
+    return pass->function ? check_output(pass, reader->n_read, s->run.n_rows == 0) : UNNORM_OK;
+}
+
+unnorm_status un_run_pass(un_pass *pass) {
+    un_view *view = pass->view;
+    un_dataset *dataset = view->dataset;
+    const un_needs needs = pass->summand ? pass->summand->needs : pass->function->needs;
+    const double flops_to_load = FLOPS_TO_LOAD_A_CELL + (view->map.matrix ? 2 * view->n_cols : 0);
+    const double flops_per_row = needs.flops_per_row + flops_to_load * (double)dataset->n_cols;
+    const int64_t n_rows = expected_rows(dataset);
+    if (pass->function && n_rows != INT64_MAX)
+        UN_TRY(check_output(pass, n_rows, true));
+
+    sweep s = {.pass = pass, .chunk_rows = chunk_rows(pass, flops_per_row)};
+    un_loop loop = {.n_threads = 1,
+                    .context = &s,
+                    .work = do_chunk,
+                    .merge = pass->summand ? merge_chunk : NULL};
+    if (n_rows > s.chunk_rows && !needs.calling_thread)
+        loop.n_threads = un_min(unnorm_threads(), un_divide_up(n_rows, s.chunk_rows));
+    const int64_t chunk_each = loop.n_threads * s.chunk_rows;
+    const double turns = ceil(FLOPS_BETWEEN_POLLS / flops_per_row / (double)s.chunk_rows);
+
+    UN_ARENA(arena);
+    un_reader reader = {.run_length = chunk_each * (needs.calling_thread ? 1 : (int64_t)turns)};
+    if (!view->cache_filled)
+        UN_TRY(un_reader_start(&reader, dataset->data, reader.run_length, chunk_each, &arena));
+    s.workers = un_take(&arena, loop.n_threads, sizeof *s.workers);
+    UN_TRY(arena.status);
+    const int64_t lanes = un_round_up(un_min(n_rows, view->tile_rows), UN_LANE_MULTIPLE);
+    for (int64_t t = 0; t < loop.n_threads; t++)
+        s.workers[t] = make_worker(pass, needs, lanes, &arena);
+    UN_TRY(arena.status);
+
+    UN_TRY(next_run(&s, &reader));
+    while (s.run.n_rows > 0) {
+        UN_TRY(un_poll());
+        loop.n_pieces = un_divide_up(s.run.n_rows, s.chunk_rows);
+        UN_TRY(un_run_loop(&loop));
+        pass->n_rows += s.run.n_rows;
+        UN_TRY(next_run(&s, &reader));
+    }
+    view->cache_filled = view->cache != NULL;
+    dataset->n_passes++;
+    return UNNORM_OK;
+}
+
+unnorm_status un_sum_rows(un_view *view, const un_summand *summand, double *means) {
+    un_dataset *dataset = view->dataset;
+    un_fill(summand->length, 0, means);
+    un_pass pass = {.view = view, .summand = summand, .sum = means};
+    UN_TRY(un_team_sum(&dataset->team, un_run_pass(&pass), means, summand->length));
+    un_scale(summand->length, 1 / (dataset->total_weight * dataset->weight_unit), means);
+    return UNNORM_OK;
+}
+
+unnorm_status un_map_rows(un_view *view, const un_row_function *function, un_output output) {
+    if (output.length > 0 && !output.values)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the output is null");
+    un_view uncached = un_view_of(view->dataset, view->map, view->precision);
+    un_pass pass = {.view = &uncached, .function = function, .output = output};
+    return un_run_pass(&pass);
+}

@@ -1,0 +1,25 @@
+/* One sweep over the local rows, for a sum or a map; private to this folder. */
+#ifndef UN_DATA_PASS_H
+#define UN_DATA_PASS_H
+
+#include "data/operations.h"
+
+typedef struct un_pass {
+    un_view *view;
+    /* Either these, where `sum` starts at zero, ... */
+    const un_summand *summand;
+    double *sum;
+    /* ... or these. */
+    const un_row_function *function;
+    un_output output;
+    /* What the pass found. */
+    int64_t n_rows;
+    bool saw_floats;
+} un_pass;
+
+unnorm_status un_run_pass(un_pass *pass);
+
+/* Fails if a surveyed source has by now given too many rows or, at its end, too few. */
+unnorm_status un_check_row_count(const un_dataset *dataset, int64_t n_read, bool at_end);
+
+#endif

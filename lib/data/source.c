@@ -1,0 +1,164 @@
+#include "data/source.h"
+
+#include <stdlib.h>
+
+enum {
+    STREAM_RUN_CELLS = 1 << 20
+};
+
+static unnorm_status set_block(unnorm_block *block, const void *values, bool is_float,
+                               int64_t n_rows, int64_t row_stride, int64_t col_stride,
+                               const double *weights) {
+    UN_REQUIRE(block);
+    UN_TRY(un_check_range("n_rows", n_rows, 0, INT64_C(1) << 53));
+    if (n_rows > 0)
+        UN_REQUIRE(values);
+    const int64_t farthest = INT64_MAX / 32;
+    UN_TRY(un_check_range("row_stride", row_stride, -farthest, farthest));
+    UN_TRY(un_check_range("col_stride", col_stride, -farthest, farthest));
+    if (un_times(n_rows, llabs(row_stride)) > farthest)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "n_rows times row_stride overflows");
+    *block = (unnorm_block){.values = values,
+                            .weights = weights,
+                            .n_rows = n_rows,
+                            .row_stride = row_stride,
+                            .col_stride = col_stride,
+                            .is_float = is_float,
+                            .is_set = true};
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_block_set_f64(unnorm_block *block, const double *values, int64_t n_rows,
+                                   int64_t row_stride, int64_t col_stride, const double *weights) {
+    return set_block(block, values, false, n_rows, row_stride, col_stride, weights);
+}
+
+unnorm_status unnorm_block_set_f32(unnorm_block *block, const float *values, int64_t n_rows,
+                                   int64_t row_stride, int64_t col_stride, const double *weights) {
+    return set_block(block, values, true, n_rows, row_stride, col_stride, weights);
+}
+
+static unnorm_status create(unnorm_data source, unnorm_data **data) {
+    UN_REQUIRE(data);
+    UN_TRY(un_check_range("n_cols", source.n_cols, 1, UN_MAX_SIZE));
+    if (un_times(source.n_cols, llabs(source.matrix.col_stride)) > INT64_MAX / 32)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "n_cols times col_stride overflows");
+    unnorm_data *created = un_allocate(1, sizeof *created);
+    if (!created)
+        return UNNORM_ERROR_MEMORY;
+    *created = source;
+    created->team.size = 1;
+    *data = created;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_data_from_f64(const double *values, int64_t n_rows, int64_t n_cols,
+                                   int64_t row_stride, int64_t col_stride, unnorm_data **data) {
+    unnorm_data source = {.n_cols = n_cols};
+    UN_TRY(set_block(&source.matrix, values, false, n_rows, row_stride, col_stride, NULL));
+    return create(source, data);
+}
+
+unnorm_status unnorm_data_from_f32(const float *values, int64_t n_rows, int64_t n_cols,
+                                   int64_t row_stride, int64_t col_stride, unnorm_data **data) {
+    unnorm_data source = {.n_cols = n_cols};
+    UN_TRY(set_block(&source.matrix, values, true, n_rows, row_stride, col_stride, NULL));
+    return create(source, data);
+}
+
+unnorm_status unnorm_data_from_stream(int64_t n_cols, unnorm_stream_fn next, void *user,
+                                      unnorm_data **data) {
+    UN_REQUIRE(next);
+    return create((unnorm_data){.n_cols = n_cols, .next = next, .user = user}, data);
+}
+
+unnorm_status unnorm_data_set_weights(unnorm_data *data, const double *weights, int64_t length) {
+    UN_REQUIRE(data);
+    if (data->next)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "a stream gives its weights with each block");
+    if (weights)
+        UN_TRY(un_check_length("the weights, one per row,", length, data->matrix.n_rows));
+    data->matrix.weights = weights;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_data_set_communicator(unnorm_data *data, int64_t rank, int64_t size,
+                                           unnorm_allreduce_fn allreduce, void *user) {
+    UN_REQUIRE(data);
+    UN_TRY(un_check_range("size", size, 1, 10000));
+    UN_TRY(un_check_range("rank", rank, 0, size - 1));
+    if (size > 1)
+        UN_REQUIRE(allreduce);
+    data->team = (un_team){.rank = rank, .size = size, .allreduce = allreduce, .user = user};
+    return UNNORM_OK;
+}
+
+void unnorm_data_free(unnorm_data *data) {
+    free(data);
+}
+
+unnorm_block un_slice(const unnorm_block *block, int64_t first_row, int64_t n_rows) {
+    unnorm_block slice = *block;
+    slice.n_rows = n_rows;
+    if (n_rows == 0)
+        return slice;
+    const int64_t cell_bytes = block->is_float ? sizeof(float) : sizeof(double);
+    slice.values = (const char *)block->values + first_row * block->row_stride * cell_bytes;
+    slice.weights = block->weights ? block->weights + first_row : NULL;
+    return slice;
+}
+
+unnorm_status un_reader_start(un_reader *reader, const unnorm_data *data, int64_t run_length,
+                              int64_t unit, un_arena *arena) {
+    *reader = (un_reader){.data = data, .run_length = run_length, .pending = data->matrix};
+    if (data->next) {
+        const int64_t affordable = un_round_up(un_divide_up(STREAM_RUN_CELLS, data->n_cols), unit);
+        reader->run_length = un_min(run_length, affordable);
+        reader->values =
+            un_take_uncleared(arena, un_times(reader->run_length, data->n_cols), sizeof(double));
+        reader->weights = un_take_uncleared(arena, reader->run_length, sizeof(double));
+    }
+    return arena->status;
+}
+
+static unnorm_block take_pending(un_reader *reader, int64_t most) {
+    const int64_t n_rows = un_min(most, reader->pending.n_rows);
+    const unnorm_block taken = un_slice(&reader->pending, 0, n_rows);
+    reader->pending = un_slice(&reader->pending, n_rows, reader->pending.n_rows - n_rows);
+    reader->n_read += n_rows;
+    reader->saw_floats |= taken.is_float;
+    return taken;
+}
+
+static unnorm_status fetch_block(un_reader *reader) {
+    const unnorm_data *data = reader->data;
+    reader->pending = (unnorm_block){0};
+    UN_TRY(
+        un_callback_status(data->next(data->user, reader->n_blocks++, &reader->pending), "stream"));
+    reader->exhausted = !reader->pending.is_set;
+    return UNNORM_OK;
+}
+
+unnorm_status un_reader_next(un_reader *reader, unnorm_block *run) {
+    if (!reader->data->next) {
+        *run = take_pending(reader, reader->run_length);
+        return UNNORM_OK;
+    }
+    const int64_t n_cols = reader->data->n_cols;
+    *run = (unnorm_block){.values = reader->values, .row_stride = n_cols, .col_stride = 1};
+    while (run->n_rows < reader->run_length && !reader->exhausted) {
+        if (reader->pending.n_rows == 0)
+            UN_TRY(fetch_block(reader));
+        const unnorm_block part = take_pending(reader, reader->run_length - run->n_rows);
+        for (int64_t i = 0; i < part.n_rows; i++) {
+            double *row = reader->values + (run->n_rows + i) * n_cols;
+            for (int64_t j = 0; j < n_cols; j++)
+                row[j] = un_cell(&part, i, j);
+            reader->weights[run->n_rows + i] = part.weights ? part.weights[i] : 1;
+        }
+        if (part.weights)
+            run->weights = reader->weights;
+        run->n_rows += part.n_rows;
+    }
+    return UNNORM_OK;
+}

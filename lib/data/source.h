@@ -1,0 +1,53 @@
+/* The caller's rows, and reading them in runs of a chosen length. */
+#ifndef UN_DATA_SOURCE_H
+#define UN_DATA_SOURCE_H
+
+#include "base/memory.h"
+#include "data/team.h"
+
+struct unnorm_block {
+    const void *values;
+    const double *weights; /* NULL means all 1. */
+    int64_t n_rows, row_stride, col_stride;
+    bool is_float;
+    bool is_set;
+};
+
+struct unnorm_data {
+    int64_t n_cols;
+    unnorm_block matrix;
+    unnorm_stream_fn next; /* NULL for a matrix. */
+    void *user;
+    un_team team;
+};
+
+static inline double un_cell(const unnorm_block *block, int64_t row, int64_t col) {
+    const int64_t at = row * block->row_stride + col * block->col_stride;
+    return block->is_float ? ((const float *)block->values)[at]
+                           : ((const double *)block->values)[at];
+}
+
+unnorm_block un_slice(const unnorm_block *block, int64_t first_row, int64_t n_rows);
+
+/* One pass over a source. A stream's blocks are recut into runs, so that nothing after the reader
+ * depends on how the caller cut them. */
+typedef struct un_reader {
+    const unnorm_data *data;
+    int64_t run_length;
+    int64_t n_read;
+    bool saw_floats;
+    unnorm_block pending; /* The rows in hand that are not yet read. */
+    int64_t n_blocks;
+    bool exhausted;
+    double *values, *weights; /* A stream's current run. */
+} un_reader;
+
+/* A stream's runs may be shorter than `run_length` to save memory, but stay a multiple of `unit`.
+ */
+unnorm_status un_reader_start(un_reader *reader, const unnorm_data *data, int64_t run_length,
+                              int64_t unit, un_arena *arena);
+
+/* Every run but the last is full; after the last comes an empty one. */
+unnorm_status un_reader_next(un_reader *reader, unnorm_block *run);
+
+#endif

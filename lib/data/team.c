@@ -1,0 +1,85 @@
+#include "data/team.h"
+
+#include "numeric/dense.h"
+
+enum {
+    N_FAILED,
+    FAILED_RANKS,
+    N_CANCELLED,
+    N_FINISHED,
+    LENGTHS,
+    SQUARED_LENGTHS,
+    HEADER_LENGTH
+};
+
+/* Lengths are compared modulo this, which keeps the sums of their squares exact. */
+enum {
+    LENGTH_MODULUS = 8191
+};
+
+static unnorm_status allreduce(un_team *team, double *values, int64_t length) {
+    const unnorm_status status = team->allreduce(team->user, values, length);
+    if (status == UNNORM_OK)
+        return UNNORM_OK;
+    team->disbanded = true;
+    return UN_FAIL(UNNORM_ERROR_CALLBACK, "the allreduce callback failed with status %d",
+                   (int)status);
+}
+
+static unnorm_status exchange_header(un_team *team, unnorm_status status, int64_t length,
+                                     bool finished) {
+    if (team->size == 1 || (team->disbanded && status != UNNORM_OK))
+        return status;
+    if (team->disbanded)
+        return UN_FAIL(UNNORM_CANCELLED, "cancelled by another rank");
+    const bool failed = status != UNNORM_OK && status != UNNORM_CANCELLED;
+    const double size = (double)team->size, residue = (double)(length % LENGTH_MODULUS);
+    double header[HEADER_LENGTH] = {
+        [N_FAILED] = failed,
+        [FAILED_RANKS] = failed ? (double)team->rank : 0,
+        [N_CANCELLED] = status == UNNORM_CANCELLED,
+        [N_FINISHED] = finished,
+        [LENGTHS] = residue,
+        [SQUARED_LENGTHS] = residue * residue,
+    };
+    UN_TRY(allreduce(team, header, HEADER_LENGTH));
+
+    const bool same_lengths = size * header[SQUARED_LENGTHS] == header[LENGTHS] * header[LENGTHS];
+    team->disbanded =
+        header[N_FAILED] > 0 || header[N_FINISHED] > 0 || (!same_lengths && !header[N_CANCELLED]);
+    if (failed)
+        return status;
+    if (header[N_FAILED] == 1)
+        return UN_FAIL(UNNORM_ERROR_PEER, "rank %.0f failed; its own message says why",
+                       header[FAILED_RANKS]);
+    if (header[N_FAILED] > 1)
+        return UN_FAIL(UNNORM_ERROR_PEER, "%.0f other ranks failed; their own messages say why",
+                       header[N_FAILED]);
+    if (header[N_CANCELLED] > 0)
+        return status != UNNORM_OK ? status
+                                   : UN_FAIL(UNNORM_CANCELLED, "cancelled by another rank");
+    if (!same_lengths || (header[N_FINISHED] > 0 && header[N_FINISHED] < size))
+        return UN_FAIL(UNNORM_ERROR_PEER, "the ranks are out of step; give every one the same "
+                                          "model, estimator and columns");
+    return UNNORM_OK;
+}
+
+unnorm_status un_team_check(un_team *team, unnorm_status status) {
+    return exchange_header(team, status, 0, false);
+}
+
+unnorm_status un_team_sum(un_team *team, unnorm_status status, double *values, int64_t length) {
+    UN_TRY(exchange_header(team, status, length, false));
+    return team->size == 1 ? UNNORM_OK : allreduce(team, values, length);
+}
+
+unnorm_status un_team_broadcast(un_team *team, double *values, int64_t length) {
+    UN_TRY(exchange_header(team, UNNORM_OK, length, false));
+    if (team->rank != 0)
+        un_fill(length, 0, values);
+    return team->size == 1 ? UNNORM_OK : allreduce(team, values, length);
+}
+
+unnorm_status un_team_finish(un_team *team, unnorm_status status) {
+    return exchange_header(team, status, 0, true);
+}

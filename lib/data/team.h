@@ -1,0 +1,33 @@
+/* The processes that share a fit. With one process, every call here does nothing.
+ *
+ * Each exchange opens with a header of fixed size that carries the sender's status and the length
+ * to come. A process that fails goes straight to un_team_finish, whose header meets the others'
+ * next one, so that all stop and none waits. */
+#ifndef UN_DATA_TEAM_H
+#define UN_DATA_TEAM_H
+
+#include <unnorm/data.h>
+
+#include "base/status.h"
+
+typedef struct un_team {
+    int64_t rank, size;
+    unnorm_allreduce_fn allreduce;
+    void *user;
+    bool disbanded; /* Every process knows of a failure, and none will exchange again. */
+} un_team;
+
+/* Gives all processes the same verdict on their statuses: a failure if any failed, else CANCELLED
+ * if any was cancelled. After a cancellation the team can still exchange. */
+unnorm_status un_team_check(un_team *team, unnorm_status status);
+
+/* Sums over processes, unless a status says otherwise. */
+unnorm_status un_team_sum(un_team *team, unnorm_status status, double *values, int64_t length);
+
+/* Gives every process rank 0's values. */
+unnorm_status un_team_broadcast(un_team *team, double *values, int64_t length);
+
+/* The last exchange of a public call, whatever its status. */
+unnorm_status un_team_finish(un_team *team, unnorm_status status);
+
+#endif

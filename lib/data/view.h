@@ -1,0 +1,67 @@
+/* A source opened for one public call, and views of its rows in a model's coordinates. */
+#ifndef UN_DATA_VIEW_H
+#define UN_DATA_VIEW_H
+
+#include <unnorm/runtime.h>
+
+#include "data/source.h"
+
+/* The values that a column may take. */
+typedef struct un_domain {
+    double lower, upper; /* May be infinite. */
+    bool open;           /* The ends themselves are excluded. */
+    bool periodic;       /* An angle: any value will do, and the ends are one period apart. */
+} un_domain;
+
+typedef struct un_dataset {
+    const unnorm_data *data;
+    un_team team;
+    int64_t n_cols;
+    int64_t n_passes;
+    int64_t cache_budget;     /* Bytes that views may still take. */
+    const un_domain *domains; /* One per column, or NULL for the whole line. */
+    bool takes_missing;       /* NaN marks a missing cell, and reaches tiles as it is. */
+
+    /* The rest is filled by un_survey. */
+    bool surveyed;
+    int64_t n_local_rows;
+    int64_t n_rows, rows_before;        /* In all shards, and in those of lower rank. */
+    double total_weight, weight_before; /* Likewise. */
+    double weight_unit;                 /* A power of two that brings the mean weight near 1. */
+    const double *mean;                 /* Of each column's observed cells. */
+    bool has_missing;
+    bool has_floats; /* Some cells were rounded to single precision before they came. */
+} un_dataset;
+
+un_dataset un_dataset_of(const unnorm_data *data);
+
+/* The first pass of a fit: checks every cell and weight, counts the rows, and finds the mean.
+ * Sums and draws need it; maps do not. */
+unnorm_status un_survey(un_dataset *dataset, un_arena *arena);
+
+/* z = matrix · (scale ∘ (x − shift)), in double. A NULL part is left out. */
+typedef struct un_map {
+    const double *shift, *scale;
+    const double *matrix; /* n_outputs × the columns of the data */
+    int64_t n_outputs;
+} un_map;
+
+typedef struct un_view {
+    un_dataset *dataset;
+    un_map map;
+    unnorm_precision precision;
+    int64_t n_cols; /* After the map. */
+    int64_t tile_rows;
+    char *cache; /* Tiles as tile functions see them, or NULL. */
+    bool cache_filled;
+} un_view;
+
+un_view un_view_of(un_dataset *dataset, un_map map, unnorm_precision precision);
+
+/* Has the view keep its tiles after the next sum, if the budget allows. */
+unnorm_status un_view_cache(un_view *view, un_arena *arena);
+
+/* The bytes of a full tile: its panel and its weights. */
+int64_t un_tile_bytes(const un_view *view);
+
+#endif

@@ -1,0 +1,56 @@
+/* An estimator is a method and its options. A method knows capabilities, never a model. */
+#ifndef UN_ESTIMATORS_ESTIMATOR_H
+#define UN_ESTIMATORS_ESTIMATOR_H
+
+#include <unnorm/estimator.h>
+
+#include "estimators/report.h"
+#include "model/model.h"
+
+/* One call of unnorm_fit. By the time a method runs, the rows are surveyed and the model's input
+ * map is fitted. */
+typedef struct un_fit {
+    const unnorm_estimator *estimator;
+    unnorm_model *model; /* A clone of the caller's. */
+    un_training training;
+    unnorm_report *report;
+    un_arena *arena; /* Lasts for the call. */
+} un_fit;
+
+typedef struct un_method {
+    const char *name;
+    bool (*suits)(const unnorm_model *model);
+    /* Leaves the result in the model's statistics and parameters, and sets the report's stop. */
+    unnorm_status (*run)(un_fit *fit);
+    /* Optional. */
+    unnorm_status (*objective)(const unnorm_estimator *estimator, const unnorm_model *model,
+                               un_view *view, double *objective);
+} un_method;
+
+struct unnorm_estimator {
+    const un_method *method;
+    uint64_t seed;
+    int64_t max_iterations;
+    double tolerance; /* NaN for the default. */
+    unnorm_precision precision;
+    bool warm_start;
+    int64_t cache_budget;
+    unnorm_progress_fn progress;
+    void *user;
+};
+
+/* Allocates `n_bytes`, for a method whose own struct of options begins with the estimator. */
+unnorm_status un_estimator_create(const un_method *method, size_t n_bytes,
+                                  unnorm_estimator **estimator);
+
+/* Fails, naming the methods that would do, unless the estimator's method suits the model. */
+unnorm_status un_check_method(const unnorm_estimator *estimator, const unnorm_model *model);
+
+/* Gives the model's absent arrays their starting values. */
+unnorm_status un_fit_initialize(un_fit *fit);
+
+/* Ends an iteration whose result is in the model: records it and calls the progress callback.
+ * Returns CANCELLED, in every process, if any was asked to stop. */
+unnorm_status un_fit_progress(un_fit *fit, double objective);
+
+#endif

@@ -1,0 +1,156 @@
+/* What every fit does around its method. */
+#include "estimators/estimator.h"
+
+#include "model/input.h"
+#include "numeric/dense.h"
+
+unnorm_status un_fit_initialize(un_fit *fit) {
+    const un_kind *kind = fit->model->kind;
+    return kind->initialize ? kind->initialize(fit->model, &fit->training) : UNNORM_OK;
+}
+
+static unnorm_status call_progress(un_fit *fit, double objective) {
+    const unnorm_estimator *estimator = fit->estimator;
+    UN_TRY(un_report_record(fit->report, objective));
+    if (!estimator->progress)
+        return UNNORM_OK;
+    UN_TRY(un_model_refresh(fit->model));
+    const int64_t iteration = unnorm_report_iterations(fit->report);
+    return un_callback_status(
+        estimator->progress(estimator->user, iteration, objective, fit->model), "progress");
+}
+
+unnorm_status un_fit_progress(un_fit *fit, double objective) {
+    return un_team_check(&fit->training.view->dataset->team, call_progress(fit, objective));
+}
+
+/* A refresh moves the arrays that the model's own map points into, so the view gets copies. */
+static const double *copy_of(const double *values, int64_t length, un_arena *arena) {
+    double *copy = values ? un_vector(arena, length) : NULL;
+    if (copy)
+        un_copy(length, values, copy);
+    return copy;
+}
+
+static unnorm_status open_view(const unnorm_estimator *estimator, const unnorm_model *model,
+                               un_dataset *dataset, un_arena *arena, un_view *view) {
+    un_map map = un_input_map(model);
+    map.shift = copy_of(map.shift, dataset->n_cols, arena);
+    map.scale = copy_of(map.scale, dataset->n_cols, arena);
+    map.matrix = copy_of(map.matrix, map.n_outputs * dataset->n_cols, arena);
+    *view =
+        un_view_of(dataset, map, model->kind->double_only ? UNNORM_DOUBLE : estimator->precision);
+    return arena->status;
+}
+
+static bool has_start(const unnorm_model *model) {
+    const un_array_spec *specs = model->kind->arrays;
+    for (int i = 0; specs[i].name; i++)
+        if ((specs[i].role == UN_PARAMETER || specs[i].role == UN_ALIAS) && un_values(model, i))
+            return true;
+    return false;
+}
+
+static void warn_if_unconverged(unnorm_report *report) {
+    const int64_t n_iterations = unnorm_report_iterations(report);
+    if (report->stop == UNNORM_STOP_ITERATION_LIMIT)
+        un_warn(&report->warnings, UNNORM_WARNING_NOT_CONVERGED,
+                "the fit had not converged at its limit of %" PRId64
+                " iterations; raise the limit, or carry on with a warm start",
+                n_iterations);
+    if (report->stop == UNNORM_STOP_STALLED)
+        un_warn(&report->warnings, UNNORM_WARNING_NOT_CONVERGED,
+                "the fit stalled short of its tolerance after %" PRId64
+                " iterations; try double precision or another seed",
+                n_iterations);
+}
+
+/* Every process ends with rank 0's arrays, whatever rounding did to its own. */
+static unnorm_status finish_model(unnorm_model *model, un_team *team, bool canonicalize) {
+    const un_array_spec *specs = model->kind->arrays;
+    if (canonicalize && model->kind->canonicalize) {
+        UN_TRY(un_model_refresh(model));
+        UN_TRY(model->kind->canonicalize(model));
+    }
+    for (int i = 0; specs[i].name; i++) {
+        model->arrays[i].given = false;
+        if (un_values(model, i) && (specs[i].role == UN_STATISTIC || specs[i].role == UN_PARAMETER))
+            UN_TRY(un_team_broadcast(team, un_values(model, i), un_length(model, i)));
+    }
+    return un_model_refresh(model);
+}
+
+static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *model,
+                               un_dataset *dataset, unnorm_report *report) {
+    UN_ARENA(arena);
+    un_model_forget_results(model);
+    if (!estimator->warm_start)
+        UN_TRY(un_model_forget_fit(model));
+    UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
+    const bool default_start = !has_start(model);
+    dataset->cache_budget = estimator->cache_budget;
+    UN_TRY(un_survey(dataset, &arena));
+    UN_TRY(un_input_fit(model, dataset, &report->warnings));
+
+    un_view view;
+    UN_TRY(open_view(estimator, model, dataset, &arena, &view));
+    un_fit fit = {
+        .estimator = estimator,
+        .model = model,
+        .training = {&view, un_random_seeded(estimator->seed), &report->warnings},
+        .report = report,
+        .arena = &arena,
+    };
+    UN_TRY(estimator->method->run(&fit));
+    report->n_passes = dataset->n_passes;
+    warn_if_unconverged(report);
+    return finish_model(model, &dataset->team, default_start);
+}
+
+static unnorm_status prepare_and_fit(const unnorm_estimator *estimator, const unnorm_model *model,
+                                     un_dataset *dataset, unnorm_model **clone,
+                                     unnorm_report **report) {
+    UN_TRY(un_check_method(estimator, model));
+    UN_TRY(unnorm_model_clone(model, clone));
+    *report = un_allocate(1, sizeof **report);
+    return *report ? fit_clone(estimator, *clone, dataset, *report) : UNNORM_ERROR_MEMORY;
+}
+
+unnorm_status unnorm_fit(const unnorm_estimator *estimator, unnorm_model *model,
+                         const unnorm_data *data, unnorm_report **report) {
+    if (report)
+        *report = NULL;
+    UN_REQUIRE(data);
+    un_dataset dataset = un_dataset_of(data);
+    unnorm_model *clone = NULL;
+    unnorm_report *made = NULL;
+    const unnorm_status status =
+        un_team_finish(&dataset.team, prepare_and_fit(estimator, model, &dataset, &clone, &made));
+    if (status == UNNORM_OK && report)
+        *report = made;
+    else
+        unnorm_report_free(made);
+    return un_model_commit(model, clone, status);
+}
+
+static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_model *model,
+                             un_dataset *dataset, double *objective) {
+    UN_REQUIRE(objective);
+    UN_TRY(un_check_method(estimator, model));
+    if (!estimator->method->objective)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "%s has no objective", estimator->method->name);
+    UN_TRY(un_model_check_ready(model));
+    UN_ARENA(arena);
+    UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
+    UN_TRY(un_survey(dataset, &arena));
+    un_view view;
+    UN_TRY(open_view(estimator, model, dataset, &arena, &view));
+    return estimator->method->objective(estimator, model, &view, objective);
+}
+
+unnorm_status unnorm_objective(const unnorm_estimator *estimator, const unnorm_model *model,
+                               const unnorm_data *data, double *objective) {
+    UN_REQUIRE(data);
+    un_dataset dataset = un_dataset_of(data);
+    return un_team_finish(&dataset.team, measure(estimator, model, &dataset, objective));
+}

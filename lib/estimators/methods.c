@@ -1,0 +1,24 @@
+/* Every method, for telling a caller which would suit a model. */
+#include "estimators/estimator.h"
+
+#define METHODS(X) X(un_closed_form) X(un_em) X(un_plug_in) X(un_score_matching)
+
+#define DECLARE(method) extern const un_method method __attribute__((weak));
+#define ADDRESS(method) &method,
+
+METHODS(DECLARE)
+
+static const un_method *const methods[] = {METHODS(ADDRESS)};
+
+unnorm_status un_check_method(const unnorm_estimator *estimator, const unnorm_model *model) {
+    UN_REQUIRE(estimator);
+    UN_REQUIRE(model);
+    if (estimator->method->suits(model))
+        return UNNORM_OK;
+    un_list suitable = {0};
+    for (int i = 0; i < UN_COUNT(methods); i++)
+        if (methods[i] && methods[i]->suits(model))
+            un_list_add(&suitable, "%s", methods[i]->name);
+    return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "%s cannot fit this %s model; these can: %s",
+                   estimator->method->name, model->kind->name, suitable.text);
+}

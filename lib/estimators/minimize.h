@@ -1,0 +1,22 @@
+/* Minimising a loss over an energy model's parameters. */
+#ifndef UN_ESTIMATORS_MINIMIZE_H
+#define UN_ESTIMATORS_MINIMIZE_H
+
+#include "estimators/estimator.h"
+
+typedef struct un_loss {
+    void *context;
+    /* The method's own parameters, which are optimised along with the model's. */
+    int64_t n_extras;
+    double *extras;
+    /* The loss at the parameters now in the fit's model and in `extras`, and its gradient in the
+     * natural parameters and then the extras. */
+    unnorm_status (*evaluate)(void *context, double *value, double *gradient);
+    /* Optional. Sees each accepted value, and may fail the fit. */
+    unnorm_status (*inspect)(void *context, double value);
+} un_loss;
+
+/* Runs L-BFGS from the model's present parameters, and leaves the best that it found there. */
+unnorm_status un_minimize(un_fit *fit, const un_loss *loss);
+
+#endif

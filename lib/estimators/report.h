@@ -1,0 +1,18 @@
+/* The record of a fit. */
+#ifndef UN_ESTIMATORS_REPORT_H
+#define UN_ESTIMATORS_REPORT_H
+
+#include "base/status.h"
+
+struct unnorm_report {
+    unnorm_stop stop;
+    int64_t n_passes;
+    double *trace;
+    int64_t trace_length, trace_capacity;
+    un_warnings warnings;
+};
+
+/* Appends to the trace: first the start's objective, then each iteration's. */
+unnorm_status un_report_record(unnorm_report *report, double objective);
+
+#endif

@@ -1,0 +1,37 @@
+/* The capability of an unnormalised model: f = log p + log Z in its own coordinates, the score
+ * ψ = ∇f in the row, and derivatives in the natural parameters of parameters.h. */
+#ifndef UN_MODEL_ENERGY_H
+#define UN_MODEL_ENERGY_H
+
+#include "model/model.h"
+
+/* An energy at given parameters and precision. The tile may have more columns than it reads. */
+typedef struct un_energy {
+    const void *state;
+    un_needs needs; /* Of the costliest function below. */
+    /* Writes f for each lane. What it leaves in the scratch is for `backward`. */
+    un_apply_fn *forward;
+    /* Straight after `forward`, adds Σ c ∇θ f to `sum`, for a panel of one coefficient per lane. */
+    unnorm_status (*backward)(const void *state, const un_tile *tile, const void *coefficients,
+                              double *sum);
+    /* Writes the panel of ψ. */
+    un_apply_fn *score;
+} un_energy;
+
+typedef struct un_energy_ops {
+    /* Reads only the model's statistics and parameters. The state lives in `arena` or the model. */
+    unnorm_status (*bind)(const unnorm_model *model, unnorm_precision precision, un_arena *arena,
+                          un_energy *energy);
+    /* Optional. Finishes the sums of `backward`, in place, into the natural gradient. It is linear,
+     * and spares each tile the work that can be done once. */
+    void (*finish_gradient)(const unnorm_model *model, double *sum);
+    /* Optional. The score-matching loss and, unless it is NULL, its natural gradient. */
+    unnorm_status (*score_matching)(const unnorm_model *model, un_view *view, double *loss,
+                                    double *gradient);
+    /* Optional. Multiplies a free vector by a guess at the inverse Hessian. */
+    void (*precondition)(const unnorm_model *model, double *v);
+    /* The default tolerance on the gradient. */
+    double tolerance;
+} un_energy_ops;
+
+#endif

@@ -1,0 +1,24 @@
+/* The transform of a linear model, and its inverse. */
+#ifndef UN_MODEL_LINEAR_H
+#define UN_MODEL_LINEAR_H
+
+#include "model/model.h"
+#include "numeric/dispatch.h"
+
+/* x ↦ filters · (x − mean) and s ↦ basisᵀ s + mean, from the model's arrays of those names. A mean
+ * that is absent is zero. */
+un_bind_fn un_bind_filters, un_bind_basis;
+
+/* x ↦ matrix · x + offset, in a kernel's precision. */
+typedef struct un_affine {
+    int64_t n_outputs;
+    const void *matrix, *offset;
+} un_affine;
+
+typedef struct un_linear_kernels {
+    un_apply_fn *affine;
+} un_linear_kernels;
+
+UN_KERNEL_TABLE(un_linear_kernels);
+
+#endif

@@ -1,0 +1,22 @@
+/* Every kind of model, for reading files. */
+#include "model/format.h"
+
+#define KINDS(X)                                                                                   \
+    X(un_contrast_normalization)                                                                   \
+    X(un_custom_energy) X(un_exponential_family) X(un_factor_analysis) X(un_gaussian_mixture)      \
+        X(un_ica) X(un_overcomplete_ica) X(un_pca) X(un_pooled) X(un_random_field) X(un_whitening)
+
+#define DECLARE(kind) extern const un_kind kind __attribute__((weak));
+#define ADDRESS(kind) &kind,
+
+KINDS(DECLARE)
+
+static const un_kind *const kinds[] = {KINDS(ADDRESS) & (un_kind){.name = ""}};
+
+unnorm_status unnorm_model_load(const char *path, unnorm_model **model) {
+    return un_read_model(kinds, path, model);
+}
+
+unnorm_status unnorm_model_from_bytes(const void *bytes, int64_t length, unnorm_model **model) {
+    return un_decode_model(kinds, bytes, length, model);
+}

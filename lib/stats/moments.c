@@ -1,0 +1,50 @@
+#include "stats/moments.h"
+
+#include <math.h>
+
+#include "data/operations.h"
+#include "numeric/blas.h"
+#include "numeric/dense.h"
+
+/* The sum holds Σ w x xᵀ in its lower triangle, then Σ w x. */
+static unnorm_status add_moments(const void *state, const un_tile *tile, double *sum) {
+    (void)state;
+    const int64_t d = tile->n_cols, lanes = tile->lanes;
+    const double *x = tile->x, *weights = tile->weights;
+    double *roots = tile->scratch, *scaled = roots + lanes;
+    for (int64_t i = 0; i < lanes; i++)
+        roots[i] = sqrt(weights[i]);
+    for (int64_t j = 0; j < d; j++) {
+        for (int64_t i = 0; i < lanes; i++)
+            scaled[j * lanes + i] = roots[i] * x[j * lanes + i];
+        sum[d * d + j] += un_dot(lanes, roots, scaled + j * lanes);
+    }
+    un_add_gram_f64(d, lanes, scaled, sum);
+    return UNNORM_OK;
+}
+
+/* Moments are taken about the survey's mean, and what is left of the mean corrects both. */
+unnorm_status un_covariance(un_dataset *dataset, double *mean, double *covariance) {
+    const int64_t d = dataset->n_cols;
+    UN_ARENA(arena);
+    double *moments = un_matrix(&arena, d + 1, d);
+    UN_TRY(arena.status);
+    un_view centred = un_view_of(dataset, (un_map){.shift = dataset->mean}, UNNORM_DOUBLE);
+    const un_summand summand = {
+        .add = add_moments,
+        .length = (d + 1) * d,
+        .needs = {.flops_per_row = (double)d * (double)(d + 4), .panels = d + 1}};
+    UN_TRY(un_sum_rows(&centred, &summand, moments));
+
+    const double *offset = moments + d * d;
+    for (int64_t i = 0; i < d; i++) {
+        mean[i] = dataset->mean[i] + offset[i];
+        for (int64_t j = 0; j <= i; j++)
+            covariance[i * d + j] = covariance[j * d + i] =
+                moments[i * d + j] - offset[i] * offset[j];
+        if (!isfinite(covariance[i * d + i]))
+            return UN_FAIL(UNNORM_ERROR_DATA,
+                           "the variance of column %" PRId64 " overflows; rescale it", i);
+    }
+    return UNNORM_OK;
+}
