@@ -1,0 +1,30 @@
+/** @file
+ * Expectation-maximisation (Dempster, Laird and Rubin 1977), for models with latent causes.
+ */
+#ifndef UNNORM_EM_H
+#define UNNORM_EM_H
+
+#include <unnorm/estimator.h>
+
+/** Creates an estimator that minimises the negative mean log-likelihood, which is what
+ * unnorm_objective() and the report give.
+ *
+ * Its tolerance applies to the gradient's length in the metric of the complete data, which has no
+ * units: the square of it is about what one more EM step would gain per row. */
+UNNORM_API unnorm_status unnorm_em_create(unnorm_estimator **estimator);
+
+/** Fits from this many starts and keeps the best, preferring any with no collapsed component. A
+ * start that fails spoils no other. The limit on iterations applies to each, the progress callback
+ * counts each from 1, and the report describes the one that is kept. A model whose parameters are
+ * all given has only that start. Default 1. */
+UNNORM_API unnorm_status unnorm_em_set_starts(unnorm_estimator *estimator, int64_t n_starts);
+
+/** If non-zero, quasi-Newton steps take over where EM crawls; one that would lower the likelihood
+ * is not taken. With 0, every iteration is one EM step. Default 1. */
+UNNORM_API unnorm_status unnorm_em_set_acceleration(unnorm_estimator *estimator, int accelerate);
+
+/** Also ends the fit one iteration after the objective changes by less than `gain`, as
+ * scikit-learn's `tol` does. On a plateau that is far too soon. Default 0, for never. */
+UNNORM_API unnorm_status unnorm_em_set_least_gain(unnorm_estimator *estimator, double gain);
+
+#endif

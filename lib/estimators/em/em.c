@@ -1,0 +1,127 @@
+/* The EM estimator: its options, and the choice among its starts. */
+#include "estimators/em/em.h"
+
+#include <unnorm/em.h>
+
+/* One start, run to its end. */
+typedef struct attempt {
+    unnorm_model *model;
+    unnorm_report *report;
+    bool degenerate;
+} attempt;
+
+static bool suits(const unnorm_model *model) {
+    return model->kind->em != NULL;
+}
+
+static unnorm_status make_attempt(const un_fit *whole, void *state, int64_t index, attempt *a) {
+    UN_TRY(unnorm_model_clone(whole->model, &a->model));
+    a->report = un_allocate(1, sizeof *a->report);
+    if (!a->report)
+        return UNNORM_ERROR_MEMORY;
+    a->report->warnings = whole->report->warnings;
+    un_fit fit = *whole;
+    fit.model = a->model;
+    fit.report = a->report;
+    fit.training.warnings = &a->report->warnings;
+    fit.training.random = un_random_branch(&whole->training.random, index);
+    const un_em_ops *ops = a->model->kind->em;
+    UN_TRY(ops->start ? ops->start(state, a->model, &fit.training) : un_fit_initialize(&fit));
+    return un_em_iterate(&fit, state, &a->degenerate);
+}
+
+/* The margin keeps rounding from choosing between two starts that found the same optimum. */
+static bool is_better(const attempt *a, const attempt *best) {
+    if (!best->model || a->degenerate != best->degenerate)
+        return !best->model || best->degenerate;
+    return unnorm_report_objective(a->report) < unnorm_report_objective(best->report) - 1e-10;
+}
+
+static unnorm_status find_best(const un_fit *fit, void *state, attempt *best) {
+    const un_em_estimator *options = (const un_em_estimator *)fit->estimator;
+    const int64_t n_starts = un_model_missing(fit->model) ? options->n_starts : 1;
+    unnorm_status status = UNNORM_OK;
+    for (int64_t index = 0; index < n_starts; index++) {
+        attempt a = {0};
+        status = make_attempt(fit, state, index, &a);
+        const bool cancelled =
+            status == UNNORM_CANCELLED || unnorm_report_stop(a.report) == UNNORM_STOP_CANCELLED;
+        if (status == UNNORM_OK && is_better(&a, best)) {
+            const attempt beaten = *best;
+            *best = a;
+            a = beaten;
+        }
+        unnorm_model_free(a.model);
+        unnorm_report_free(a.report);
+        if (cancelled && best->model) {
+            best->report->stop = UNNORM_STOP_CANCELLED;
+            return UNNORM_OK;
+        }
+        if (status != UNNORM_OK && status != UNNORM_ERROR_NUMERIC)
+            return status;
+    }
+    return best->model ? UNNORM_OK : status;
+}
+
+static unnorm_status run(un_fit *fit) {
+    const un_em_ops *ops = fit->model->kind->em;
+    void *state = NULL;
+    if (ops->open)
+        UN_TRY(ops->open(fit->model, &fit->training, fit->arena, &state));
+    attempt best = {0};
+    const unnorm_status status = find_best(fit, state, &best);
+    if (best.report) {
+        const unnorm_report blank = *fit->report;
+        *fit->report = *best.report;
+        *best.report = blank;
+        unnorm_report_free(best.report);
+    }
+    UN_TRY(un_model_commit(fit->model, best.model, status));
+    UN_TRY(un_model_refresh(fit->model));
+    return ops->finish ? ops->finish(state, fit->model, &fit->training) : UNNORM_OK;
+}
+
+static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_model *model,
+                               un_view *view, double *value) {
+    (void)estimator;
+    return model->kind->em->objective(model, view, value);
+}
+
+const un_method un_em = {.name = "EM", .suits = suits, .run = run, .objective = objective};
+
+unnorm_status unnorm_em_create(unnorm_estimator **estimator) {
+    UN_TRY(un_estimator_create(&un_em, sizeof(un_em_estimator), estimator));
+    un_em_estimator *options = (un_em_estimator *)*estimator;
+    options->n_starts = 1;
+    options->accelerate = true;
+    return UNNORM_OK;
+}
+
+static unnorm_status check_is_em(const unnorm_estimator *estimator) {
+    UN_REQUIRE(estimator);
+    if (estimator->method != &un_em)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "this option belongs to EM, not to %s",
+                       estimator->method->name);
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_em_set_starts(unnorm_estimator *estimator, int64_t n_starts) {
+    UN_TRY(check_is_em(estimator));
+    UN_TRY(un_check_range("the number of starts", n_starts, 1, UN_MAX_SIZE));
+    ((un_em_estimator *)estimator)->n_starts = n_starts;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_em_set_acceleration(unnorm_estimator *estimator, int accelerate) {
+    UN_TRY(check_is_em(estimator));
+    ((un_em_estimator *)estimator)->accelerate = accelerate != 0;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_em_set_least_gain(unnorm_estimator *estimator, double gain) {
+    UN_TRY(check_is_em(estimator));
+    if (!(gain >= 0))
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the least gain must be 0 or more, not %g", gain);
+    ((un_em_estimator *)estimator)->least_gain = gain;
+    return UNNORM_OK;
+}

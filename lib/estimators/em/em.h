@@ -1,0 +1,19 @@
+/* What the files of the EM estimator share. */
+#ifndef UN_ESTIMATORS_EM_EM_H
+#define UN_ESTIMATORS_EM_EM_H
+
+#include "estimators/estimator.h"
+#include "model/em.h"
+
+typedef struct un_em_estimator {
+    unnorm_estimator base;
+    int64_t n_starts;
+    bool accelerate;
+    double least_gain;
+} un_em_estimator;
+
+/* Iterates from the model's present parameters, and leaves the last accepted ones there. Fills the
+ * report's trace and stop. CANCELLED means that not even the start was measured. */
+unnorm_status un_em_iterate(un_fit *fit, void *state, bool *degenerate);
+
+#endif

@@ -1,0 +1,198 @@
+/* EM from one start: plain steps while they gain quickly, and quasi-Newton steps once they crawl.
+ */
+#include <float.h>
+#include <math.h>
+
+#include "estimators/em/em.h"
+#include "estimators/em/secants.h"
+#include "model/parameters.h"
+#include "numeric/dense.h"
+
+enum {
+    PLAIN_ITERATIONS = 4, /* The first steps choose the basin, which EM does well. */
+    MOST_TRIALS = 2,      /* Passes that an iteration may spend before it falls back on EM. */
+    MOST_HALVINGS = 8
+};
+
+/* EM crawls when a step gains more than this share of what the last one did. */
+static const double CRAWL = 0.25;
+
+typedef struct iterate {
+    un_em_point point;
+    double *next; /* x + e, to the bit. */
+    un_em_step found;
+    double promise; /* −g·e: the squared length of the gradient. */
+} iterate;
+
+typedef struct climb {
+    un_fit *fit;
+    const un_em_estimator *options;
+    void *state;
+    int64_t n;
+    iterate now, trial;
+    double gain, earlier_gain;
+    un_secants secants; /* Made when EM first crawls. */
+    double *leap;
+    double stretch; /* Lengthens the step where the objective curves downwards. */
+} climb;
+
+static void read_parameters(const unnorm_model *model, double *x) {
+    for (int i = 0; model->kind->arrays[i].name; i++)
+        if (model->kind->arrays[i].role == UN_PARAMETER) {
+            un_copy(un_length(model, i), un_values(model, i), x);
+            x += un_length(model, i);
+        }
+}
+
+static void write_parameters(unnorm_model *model, const double *x) {
+    for (int i = 0; model->kind->arrays[i].name; i++)
+        if (model->kind->arrays[i].role == UN_PARAMETER) {
+            un_copy(un_length(model, i), x, un_values(model, i));
+            x += un_length(model, i);
+        }
+}
+
+/* Steps from the parameters in the model. Every process goes on with rank 0's findings. */
+static unnorm_status measure(climb *c, bool last, iterate *at) {
+    unnorm_model *model = c->fit->model;
+    un_team *team = &c->fit->training.view->dataset->team;
+    const un_em_point *p = &at->point;
+    read_parameters(model, p->x);
+    un_fill(c->n, 0, p->g);
+    at->found = (un_em_step){.gradient = p->g, .last = last};
+    UN_TRY(model->kind->em->step(c->state, model, &c->fit->training, &at->found));
+    read_parameters(model, at->next);
+    UN_TRY(un_team_broadcast(team, &at->found.objective, 1));
+    UN_TRY(un_team_broadcast(team, at->next, c->n));
+    UN_TRY(un_team_broadcast(team, p->g, c->n));
+    for (int64_t j = 0; j < c->n; j++)
+        p->e[j] = at->next[j] - p->x[j];
+    at->promise = -un_dot(c->n, p->g, p->e);
+    if (!isfinite(at->found.objective) || !isfinite(un_largest(c->n, p->e)))
+        return UN_FAIL(UNNORM_ERROR_NUMERIC,
+                       "the likelihood is not finite; rescale the data, or give another start");
+    return UNNORM_OK;
+}
+
+static double rounding_of(const climb *c) {
+    const un_view *view = c->fit->training.view;
+    const double size = (double)view->n_cols;
+    const double in_double = 4 * DBL_EPSILON * (size + fabs(c->now.found.objective));
+    return view->precision == UNNORM_FLOAT ? FLT_EPSILON * size / 64 : in_double;
+}
+
+static bool has_converged(const climb *c) {
+    const un_em_step *found = &c->now.found;
+    const double asked = c->options->base.tolerance;
+    const double tolerance = isnan(asked) ? c->fit->model->kind->em->tolerance : asked;
+    if (found->revised)
+        return false;
+    if (fabs(c->earlier_gain) < c->options->least_gain)
+        return true;
+    if (!found->last && un_largest(c->n, c->now.point.e) == 0)
+        return true;
+    const double rounding = rounding_of(c);
+    if (!found->has_gradient)
+        return fabs(c->gain) <= fmax(tolerance * tolerance, rounding);
+    return c->now.promise <= tolerance * tolerance ||
+           (c->now.promise <= rounding && c->gain <= 0 && c->earlier_gain <= rounding);
+}
+
+/* Tries points on the way from the quasi-Newton step back to the EM step. One is taken if it gains
+ * a fair part of what EM promises. */
+static unnorm_status try_leap(climb *c, bool *taken) {
+    unnorm_model *model = c->fit->model;
+    const un_em_point *p = &c->now.point;
+    un_secants_step(&c->secants, p, c->leap);
+    un_scale(c->n, c->stretch, c->leap);
+    if (!(-un_dot(c->n, p->g, c->leap) > c->now.promise / 2))
+        return UNNORM_OK;
+    double share = 1;
+    for (int halvings = 0, trials = 0; halvings < MOST_HALVINGS && trials < MOST_TRIALS;
+         halvings++, share /= 2) {
+        for (int64_t j = 0; j < c->n; j++)
+            c->trial.point.x[j] = c->now.next[j] + share * (c->leap[j] - p->e[j]);
+        write_parameters(model, c->trial.point.x);
+        if (!model->kind->em->admit(c->state, model))
+            continue;
+        const unnorm_status status = measure(c, false, &c->trial);
+        if (status != UNNORM_OK && status != UNNORM_ERROR_NUMERIC)
+            return status;
+        *taken = status == UNNORM_OK && !c->trial.found.revised &&
+                 c->trial.found.objective <= c->now.found.objective - c->now.promise / 4;
+        if (*taken)
+            break;
+        trials++;
+        share /= 2;
+    }
+    return UNNORM_OK;
+}
+
+/* Leaves the next iterate in `trial`. */
+static unnorm_status advance(climb *c, bool last) {
+    const bool smooth = c->leap && c->now.found.has_gradient && !c->now.found.revised;
+    bool taken = false;
+    if (smooth && (c->secants.count > 0 || c->stretch > 1))
+        UN_TRY(try_leap(c, &taken));
+    if (!taken) {
+        c->secants.count = 0;
+        c->stretch = 1;
+        write_parameters(c->fit->model, c->now.next);
+        UN_TRY(measure(c, last, &c->trial));
+    }
+    if (smooth && c->trial.found.has_gradient)
+        c->stretch =
+            un_secants_add(&c->secants, &c->now.point, &c->trial.point) ? 1 : 3 * c->stretch;
+    return UNNORM_OK;
+}
+
+static unnorm_status run(climb *c, un_arena *arena, unnorm_stop *stop) {
+    const int64_t limit = c->options->base.max_iterations;
+    for (int64_t done = 0; !has_converged(c); done++) {
+        if (done == limit) {
+            *stop = UNNORM_STOP_ITERATION_LIMIT;
+            return UNNORM_OK;
+        }
+        if (!c->leap && c->options->accelerate && c->now.found.has_gradient &&
+            done >= PLAIN_ITERATIONS && c->gain > CRAWL * c->earlier_gain) {
+            c->secants = un_secants_make(c->n, arena);
+            c->leap = un_vector(arena, c->n);
+            UN_TRY(arena->status);
+        }
+        UN_TRY(advance(c, done + 1 == limit));
+        const iterate before = c->now;
+        c->now = c->trial;
+        c->trial = before;
+        c->earlier_gain = c->gain;
+        c->gain = before.found.revised ? INFINITY : before.found.objective - c->now.found.objective;
+        write_parameters(c->fit->model, c->now.point.x);
+        UN_TRY(un_fit_progress(c->fit, c->now.found.objective));
+    }
+    *stop = UNNORM_STOP_CONVERGED;
+    return UNNORM_OK;
+}
+
+unnorm_status un_em_iterate(un_fit *fit, void *state, bool *degenerate) {
+    UN_ARENA(arena);
+    const int64_t n = un_natural_length(fit->model);
+    climb c = {.fit = fit,
+               .options = (const un_em_estimator *)fit->estimator,
+               .state = state,
+               .n = n,
+               .now = {un_em_point_make(n, &arena), un_vector(&arena, n)},
+               .trial = {un_em_point_make(n, &arena), un_vector(&arena, n)},
+               .gain = INFINITY,
+               .earlier_gain = INFINITY,
+               .stretch = 1};
+    UN_TRY(arena.status);
+    UN_TRY(measure(&c, fit->estimator->max_iterations == 0, &c.now));
+    UN_TRY(un_report_record(fit->report, c.now.found.objective));
+
+    const unnorm_status status = run(&c, &arena, &fit->report->stop);
+    write_parameters(fit->model, c.now.point.x);
+    *degenerate = c.now.found.degenerate;
+    if (status != UNNORM_CANCELLED)
+        return status;
+    fit->report->stop = UNNORM_STOP_CANCELLED;
+    return UNNORM_OK;
+}

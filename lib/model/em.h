@@ -1,0 +1,50 @@
+/* The capability of a model with latent causes: a step that never raises the objective.
+ *
+ * The estimator owns restarts, acceleration, stopping, progress and cancellation. It saves,
+ * restores and extrapolates the UN_PARAMETER arrays between steps, so those must be the whole state
+ * of the iteration: a step trusts no derived array, and `state` keeps no pointer to any array. */
+#ifndef UN_MODEL_EM_H
+#define UN_MODEL_EM_H
+
+#include "model/model.h"
+
+/* What a step finds out about the parameters that it started from. It arrives zeroed, but for
+ * `gradient` and `last`. */
+typedef struct un_em_step {
+    double objective; /* The negative mean log-likelihood, in the data's coordinates. */
+    /* Room for the objective's natural gradient (see parameters.h), all zero. Filling it, and
+     * setting `has_gradient`, turns on acceleration and the test of convergence that does not stop
+     * on a plateau. Where a floor or a fixed array holds the step back, leave that part out. */
+    double *gradient;
+    bool has_gradient;
+    bool last;       /* Only the objective will be used, so the M-step may be left out. */
+    bool revised;    /* The step is no EM step (it split a component, say), and may do harm. */
+    bool degenerate; /* A restart that ends so loses to any that does not. */
+} un_em_step;
+
+typedef struct un_em_ops {
+    /* Optional. Once per fit, before any start: works out what all steps share, such as the data's
+     * covariance, in `arena`. The other functions get `state`, or NULL without this one. */
+    unnorm_status (*open)(unnorm_model *model, un_training *training, un_arena *arena,
+                          void **state);
+    /* Optional, in place of the kind's `initialize`. Gives values to every absent array, once per
+     * restart, each time with other random numbers. */
+    unnorm_status (*start)(void *state, unnorm_model *model, un_training *training);
+    /* Measures the present parameters and then moves those that are not fixed, in any number of
+     * passes. A step that moves nothing has converged, which is how a closed form ends at once.
+     * UNNORM_ERROR_NUMERIC ends this restart alone. */
+    unnorm_status (*step)(void *state, unnorm_model *model, un_training *training,
+                          un_em_step *step);
+    /* Needed with a gradient. Sees extrapolated parameters before they are stepped from; it may
+     * move them onto their constraints, or refuse them, and then less bold ones are offered. */
+    bool (*admit)(void *state, unnorm_model *model);
+    /* Optional. Sees the best restart, refreshed: warns, and fills the UN_RESULT arrays. */
+    unnorm_status (*finish)(void *state, unnorm_model *model, un_training *training);
+    /* The objective of a complete model on any rows. */
+    unnorm_status (*objective)(const unnorm_model *model, un_view *view, double *objective);
+    /* The default tolerance on √(gradient · step), or without a gradient on √(an iteration's
+     * gain). Either is about the step's length in units of one row's standard errors. */
+    double tolerance;
+} un_em_ops;
+
+#endif
