@@ -8,13 +8,23 @@
 #include "numeric/dense.h"
 #include "numeric/lbfgs.h"
 
+enum {
+    ITERATIONS_PER_REVISION = 20
+};
+
 typedef struct descent {
     un_fit *fit;
     const un_loss *loss;
     double *natural_gradient;
+    double *packed; /* Room for the optimiser's vector. */
 } descent;
 
 /* The optimiser's vector is the model's free vector, then the extras. */
+static void pack(const descent *d, double *x) {
+    un_pack(d->fit->model, x);
+    un_copy(d->loss->n_extras, d->loss->extras, x + un_free_length(d->fit->model));
+}
+
 static void unpack(const descent *d, const double *x) {
     un_unpack(d->fit->model, x);
     un_copy(d->loss->n_extras, x + un_free_length(d->fit->model), d->loss->extras);
@@ -41,23 +51,56 @@ static unnorm_status agree(void *context, double *values, int64_t count) {
     return un_team_broadcast(&d->fit->training.view->dataset->team, values, count);
 }
 
+/* Moves to the change that the model proposes, if it has one and the loss allows. */
+static unnorm_status revise(descent *d, un_lbfgs *lbfgs, bool settled, bool *moved) {
+    unnorm_model *model = d->fit->model;
+    *moved = false;
+    if (!model->kind->energy->revise)
+        return UNNORM_OK;
+    bool changed = false;
+    unpack(d, lbfgs->point.x);
+    UN_TRY(model->kind->energy->revise(model, &d->fit->training, settled, &changed));
+    double verdict = changed;
+    UN_TRY(agree(d, &verdict, 1));
+    if (verdict == 0)
+        return UNNORM_OK;
+    pack(d, d->packed);
+    return un_lbfgs_jump(lbfgs, d->packed, moved);
+}
+
+/* One iteration is a step or a revision. If neither can be made, `stop` says why. */
+static unnorm_status advance(descent *d, un_lbfgs *lbfgs, int64_t done, bool within_tolerance,
+                             unnorm_stop *stop) {
+    bool moved = false;
+    if (!within_tolerance && done > 0 && done % ITERATIONS_PER_REVISION == 0)
+        UN_TRY(revise(d, lbfgs, false, &moved));
+    if (moved)
+        return UNNORM_OK;
+    un_step step = UN_STEP_BELOW_ROUNDING;
+    if (!within_tolerance)
+        UN_TRY(un_lbfgs_step(lbfgs, &step));
+    if (step == UN_STEP_TAKEN)
+        return UNNORM_OK;
+    UN_TRY(revise(d, lbfgs, true, &moved));
+    if (!moved)
+        *stop = step == UN_STEP_FAILED ? UNNORM_STOP_STALLED : UNNORM_STOP_CONVERGED;
+    return UNNORM_OK;
+}
+
 static unnorm_status iterate(descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) {
     un_fit *fit = d->fit;
     const double asked = fit->estimator->tolerance;
     const double tolerance = isnan(asked) ? fit->model->kind->energy->tolerance : asked;
+    *stop = UNNORM_STOP_NONE;
     for (int64_t done = 0;; done++) {
         double largest = un_largest(lbfgs->problem.n, lbfgs->point.gradient);
         UN_TRY(agree(d, &largest, 1));
-        if (largest <= tolerance || done == fit->estimator->max_iterations) {
+        if (done == fit->estimator->max_iterations)
             *stop = largest <= tolerance ? UNNORM_STOP_CONVERGED : UNNORM_STOP_ITERATION_LIMIT;
+        else
+            UN_TRY(advance(d, lbfgs, done, largest <= tolerance, stop));
+        if (*stop != UNNORM_STOP_NONE)
             return UNNORM_OK;
-        }
-        un_step step = UN_STEP_FAILED;
-        UN_TRY(un_lbfgs_step(lbfgs, &step));
-        if (step != UN_STEP_TAKEN) {
-            *stop = step == UN_STEP_FAILED ? UNNORM_STOP_STALLED : UNNORM_STOP_CONVERGED;
-            return UNNORM_OK;
-        }
         unpack(d, lbfgs->point.x);
         if (d->loss->inspect)
             UN_TRY(d->loss->inspect(d->loss->context, lbfgs->point.value));
@@ -68,21 +111,21 @@ static unnorm_status iterate(descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) {
 unnorm_status un_minimize(un_fit *fit, const un_loss *loss) {
     unnorm_model *model = fit->model;
     UN_ARENA(arena);
-    descent d = {fit, loss, un_vector(&arena, un_natural_length(model) + loss->n_extras)};
+    descent d = {fit, loss, un_vector(&arena, un_natural_length(model) + loss->n_extras),
+                 un_vector(&arena, un_free_length(model) + loss->n_extras)};
+    const bool is_float = fit->training.view->precision == UNNORM_FLOAT;
     const un_problem problem = {
         .n = un_free_length(model) + loss->n_extras,
         .context = &d,
         .evaluate = evaluate,
         .precondition = model->kind->energy->precondition ? precondition : NULL,
         .agree = agree,
-        .rounding = fit->training.view->precision == UNNORM_FLOAT ? FLT_EPSILON : 16 * DBL_EPSILON,
+        .rounding = fmax(loss->rounding, is_float ? FLT_EPSILON : 16 * DBL_EPSILON),
     };
-    double *start = un_vector(&arena, problem.n);
     UN_TRY(arena.status);
-    un_pack(model, start);
-    un_copy(loss->n_extras, loss->extras, start + un_free_length(model));
+    pack(&d, d.packed);
     un_lbfgs lbfgs;
-    UN_TRY(un_lbfgs_start(&lbfgs, &problem, start, &arena));
+    UN_TRY(un_lbfgs_start(&lbfgs, &problem, d.packed, &arena));
     UN_TRY(un_report_record(fit->report, lbfgs.point.value));
 
     const unnorm_status status = iterate(&d, &lbfgs, &fit->report->stop);

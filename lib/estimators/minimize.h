@@ -14,9 +14,12 @@ typedef struct un_loss {
     unnorm_status (*evaluate)(void *context, double *value, double *gradient);
     /* Optional. Sees each accepted value, and may fail the fit. */
     unnorm_status (*inspect)(void *context, double value);
+    /* The relative error of a value, where it exceeds the rounding of the view's precision. */
+    double rounding;
 } un_loss;
 
-/* Runs L-BFGS from the model's present parameters, and leaves the best that it found there. */
+/* Runs L-BFGS from the model's present parameters, and leaves the best that it found there.
+ * A revision by the model (see energy.h) that is kept counts as an iteration. */
 unnorm_status un_minimize(un_fit *fit, const un_loss *loss);
 
 #endif

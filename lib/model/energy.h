@@ -30,6 +30,14 @@ typedef struct un_energy_ops {
                                     double *gradient);
     /* Optional. Multiplies a free vector by a guess at the inverse Hessian. */
     void (*precondition)(const unnorm_model *model, double *v);
+    /* Optional. Whether this model keeps a parameter array still, whatever the caller fixes. */
+    bool (*holds)(const unnorm_model *model, int array);
+    /* Optional. Proposes a change that no gradient step makes, such as regrouping filters, by
+     * writing it to the parameters that are free and setting `changed`. The optimiser asks now and
+     * then, and again once it has `settled`; it keeps the change only if its loss is no higher. All
+     * processes call this together, with equal parameters, so it may pass over the rows. */
+    unnorm_status (*revise)(unnorm_model *model, un_training *training, bool settled,
+                            bool *changed);
     /* The default tolerance on the gradient. */
     double tolerance;
 } un_energy_ops;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/energy.h"
 #include "numeric/dense.h"
 
 /* One array that the optimiser moves, and its place in both vectors. */
@@ -16,6 +17,11 @@ typedef struct part {
 
 #define BEFORE_FIRST_PART ((part){.array = -1})
 
+bool un_is_free(const unnorm_model *model, int array) {
+    const un_energy_ops *energy = model->kind->energy;
+    return !un_is_fixed(model, array) && !(energy && energy->holds && energy->holds(model, array));
+}
+
 /* Past the last part, the offsets are the lengths of the vectors. */
 static bool next_part(const unnorm_model *model, part *p) {
     p->natural_offset += p->length;
@@ -25,7 +31,7 @@ static bool next_part(const unnorm_model *model, part *p) {
         if (specs[p->array].role != UN_PARAMETER)
             continue;
         p->length = un_length(model, p->array);
-        if (!un_is_fixed(model, p->array)) {
+        if (un_is_free(model, p->array)) {
             p->constraint = specs[p->array].constraint;
             p->values = un_values(model, p->array);
             p->bounds = un_values(model, specs[p->array].original);

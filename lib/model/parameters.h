@@ -9,6 +9,9 @@
 
 #include "model/model.h"
 
+/* Whether the optimiser may move a parameter array: neither the caller nor the model holds it. */
+bool un_is_free(const unnorm_model *model, int array);
+
 int64_t un_natural_length(const unnorm_model *model);
 int64_t un_free_length(const unnorm_model *model);
 

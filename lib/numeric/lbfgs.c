@@ -46,7 +46,8 @@ static void swap(un_point *a, un_point *b) {
     *b = first;
 }
 
-/* The two-loop recursion. Without history the step moves no coordinate by more than 1. */
+/* The two-loop recursion. Without history the step moves no coordinate by more than 1, unless
+ * its length in the preconditioner's units is less than that. */
 static void choose_direction(un_lbfgs *lbfgs) {
     const int64_t n = lbfgs->problem.n, n_used = un_min(lbfgs->n_pairs, UN_LBFGS_HISTORY);
     double *d = lbfgs->direction, shares[UN_LBFGS_HISTORY] = {0};
@@ -59,7 +60,8 @@ static void choose_direction(un_lbfgs *lbfgs) {
     }
     precondition(lbfgs, d);
     if (n_used == 0) {
-        un_scale(n, 1 / fmax(1, un_largest(n, d)), d);
+        const double preconditioned = sqrt(-un_dot(n, lbfgs->point.gradient, d));
+        un_scale(n, 1 / fmax(1, fmin(un_largest(n, d), preconditioned)), d);
         return;
     }
     const int64_t newest = (lbfgs->n_pairs - 1) % UN_LBFGS_HISTORY;
@@ -168,4 +170,15 @@ unnorm_status un_lbfgs_step(un_lbfgs *lbfgs, un_step *step) {
         UN_TRY(search_line(lbfgs, step));
     }
     return *step == UN_STEP_TAKEN ? accept(lbfgs) : UNNORM_OK;
+}
+
+unnorm_status un_lbfgs_jump(un_lbfgs *lbfgs, const double *x, bool *moved) {
+    un_copy(lbfgs->problem.n, x, lbfgs->trial.x);
+    UN_TRY(evaluate(&lbfgs->problem, &lbfgs->trial));
+    *moved = lbfgs->trial.value <= lbfgs->point.value;
+    if (*moved) {
+        swap(&lbfgs->point, &lbfgs->trial);
+        lbfgs->n_pairs = 0;
+    }
+    return UNNORM_OK;
 }

@@ -51,4 +51,7 @@ unnorm_status un_lbfgs_start(un_lbfgs *lbfgs, const un_problem *problem, const d
 /* Moves `point` to a strictly lower value, or leaves it and says why. */
 unnorm_status un_lbfgs_step(un_lbfgs *lbfgs, un_step *step);
 
+/* Moves `point` to x and drops the history, unless the value there is higher. */
+unnorm_status un_lbfgs_jump(un_lbfgs *lbfgs, const double *x, bool *moved);
+
 #endif
