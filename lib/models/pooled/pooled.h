@@ -1,0 +1,102 @@
+/* What the files of the pooled model share. With y = Wz,  f = −Σₕ √(ε + Σⱼ Mₕⱼ yⱼ²). */
+#ifndef UN_MODELS_POOLED_POOLED_H
+#define UN_MODELS_POOLED_POOLED_H
+
+#include "model/energy.h"
+#include "model/input.h"
+#include "models/pooled/sparse.h"
+#include "numeric/dispatch.h"
+
+enum {
+    POOLED_N_FILTERS = UN_N_INPUT_SIZES,
+    POOLED_N_POOLS,
+    POOLED_SUBSPACE_SIZE, /* Known only in ISA. */
+    POOLED_GRID_ROWS,     /* This and the rest are known only in topographic ICA. */
+    POOLED_GRID_COLS,
+    POOLED_NEIGHBORHOOD
+};
+
+enum {
+    POOLED_EPSILON,
+    POOLED_INPUT,
+    POOLED_START_POOL_SIZE
+};
+
+enum {
+    POOLED_WHITENED_FILTERS = UN_N_INPUT_ARRAYS,
+    POOLED_POOLING,
+    POOLED_FILTERS,
+    POOLED_BASIS
+};
+
+typedef enum un_layout {
+    UN_SUBSPACES,
+    UN_TORUS,
+    UN_ANY_POOLING
+} un_layout;
+
+extern const un_kind un_pooled;
+extern const un_energy_ops un_pooled_energy;
+
+static inline un_layout un_layout_of(const unnorm_model *model) {
+    if (model->sizes[POOLED_SUBSPACE_SIZE])
+        return UN_SUBSPACES;
+    return model->sizes[POOLED_NEIGHBORHOOD] ? UN_TORUS : UN_ANY_POOLING;
+}
+
+/* layout.c: the sizes and the pooling that a layout implies, and log Z where it has a formula. */
+unnorm_status un_pooled_settle(unnorm_model *model);
+unnorm_status un_pooled_lay_out(unnorm_model *model);
+void un_pooled_normalize(unnorm_model *model, double log_determinant);
+
+/* energy.c: the mean of each uₕ over white rows, Σⱼ Mₕⱼ |wⱼ|². */
+void un_pooled_mean_inputs(const unnorm_model *model, double *means);
+
+/* start.c, order.c and revise.c: the hooks of kind.h and energy.h. */
+unnorm_status un_pooled_initialize(unnorm_model *model, un_training *training);
+unnorm_status un_pooled_canonicalize(unnorm_model *model);
+unnorm_status un_pooled_revise(unnorm_model *model, un_training *training, bool settled,
+                               bool *changed);
+
+/* arrange.c: the k × k correlations between the magnitudes of the filters' responses. */
+unnorm_status un_pooled_dependence(const unnorm_model *model, un_view *view, double *dependence);
+
+/* Reorders the filters so that those which depend on each other share pools. Given `random`, it
+ * searches afresh; given NULL, it makes only the swaps that improve the present order. */
+unnorm_status un_pooled_arrange(unnorm_model *model, un_view *view, un_random *random,
+                                bool *changed);
+
+/* The model in a kernel's precision. */
+typedef struct un_pooled_state {
+    int64_t n_filters, n_components;
+    double epsilon;
+    un_sparse pools;     /* M, a row for each pool. */
+    const void *weights; /* The values of `pools`. */
+    const void *w;       /* n_filters × n_components */
+    const void *w_t;     /* Wᵀ, for the score. */
+    const void *gram;    /* G = WWᵀ, for score matching. */
+    bool with_gradient;
+    bool learns_pooling; /* Derivatives in M are wanted. They are given where M is not zero. */
+} un_pooled_state;
+
+/* The products xxᵀ within a pool are formed this many rows at a time. */
+enum {
+    POOLED_STRIP = 4
+};
+
+typedef struct un_pooled_kernels {
+    un_apply_fn *forward, *score;
+    unnorm_status (*backward)(const void *state, const un_tile *tile, const void *coefficients,
+                              double *sum);
+    /* Adds J; then, with_gradient, its derivatives in W through y alone, in G (doubled, and right
+     * only in the lower triangle), and in the non-zeros of M. */
+    un_add_fn *score_matching;
+    /* The start's passes read only W. This adds g(y) zᵀ and then g′(y), for g = y/√(1 + y²). */
+    un_add_fn *contrast;
+    /* Adds |y| |y|ᵀ and then |y|. */
+    un_add_fn *magnitudes;
+} un_pooled_kernels;
+
+UN_KERNEL_TABLE(un_pooled_kernels);
+
+#endif
