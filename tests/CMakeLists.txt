@@ -1,0 +1,30 @@
+find_path(UNNORM_CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(UNNORM_CMOCKA_LIBRARY cmocka)
+unnorm_require("CMocka for its tests" "libcmocka-dev (or configure with -DBUILD_TESTING=OFF)"
+               UNNORM_CMOCKA_LIBRARY UNNORM_CMOCKA_INCLUDE_DIR)
+
+# support/allocations.c stands between the library and the allocator.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support OBJECT ${support_sources})
+target_include_directories(test_support PUBLIC . ../lib)
+target_include_directories(test_support SYSTEM PUBLIC ${UNNORM_CMOCKA_INCLUDE_DIR})
+target_link_libraries(test_support PUBLIC unnorm_static ${UNNORM_CMOCKA_LIBRARY} m)
+target_link_options(test_support PUBLIC LINKER:--wrap=posix_memalign,--wrap=free)
+
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS test_*.c)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite STEM name)
+  add_executable(${name} ${suite})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT OMP_WAIT_POLICY=passive)
+endforeach()
+
+if(UNNORM_EXAMPLES)
+  add_test(NAME examples COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/examples.sh
+           ${PROJECT_BINARY_DIR}/examples ${PROJECT_SOURCE_DIR}/examples/data)
+endif()
+if(NOT CMAKE_C_FLAGS MATCHES sanitize AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME install COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh
+           ${PROJECT_BINARY_DIR})
+endif()

@@ -1,5 +1,6 @@
 /* A file's contents pass the same checks as a caller's, and nothing is allocated for an array until
  * the file is seen to hold it. */
+#include <math.h>
 #include <string.h>
 
 #include "model/format.h"
@@ -112,12 +113,23 @@ static unnorm_status get_array(reader *r, unnorm_model *model, const char *name)
     return un_check_array(model, index);
 }
 
+static unnorm_status get_estimate(reader *r, unnorm_model *model) {
+    const uint64_t origin = get_word(r);
+    model->log_partition = get_double(r);
+    model->log_partition_error = get_double(r);
+    if (origin > UN_PARTITION_ANNEALED || !isfinite(model->log_partition))
+        return UN_FAIL(UNNORM_ERROR_FORMAT, "its log Z is not one that this library knows");
+    model->partition_origin = (un_partition_origin)origin;
+    return UNNORM_OK;
+}
+
 static unnorm_status get_model(reader *r, const un_kind *const *kinds, unnorm_model **model) {
     UN_TRY(get_blank_model(r, kinds, model));
     for (const char *name = get_text(r); *name; name = get_text(r))
         UN_TRY(get_option(r, *model, name));
     for (const char *name = get_text(r); *name; name = get_text(r))
         UN_TRY(get_array(r, *model, name));
+    UN_TRY(get_estimate(r, *model));
     UN_TRY(unnorm_model_set_text(*model, get_text(r)));
     if (r->overrun || r->n_left > 0)
         return UN_FAIL(UNNORM_ERROR_FORMAT, "its parts do not add up to its length");

@@ -63,6 +63,14 @@ static void put_array(writer *w, const unnorm_model *model, int index) {
         put_double(w, array->values[i]);
 }
 
+/* An exact log Z is worked out again on loading. */
+static void put_estimate(writer *w, const unnorm_model *model) {
+    const bool estimated = model->partition_origin > UN_PARTITION_EXACT;
+    put_word(w, estimated ? model->partition_origin : UN_PARTITION_UNKNOWN);
+    put_double(w, estimated ? model->log_partition : 0);
+    put_double(w, estimated ? model->log_partition_error : 0);
+}
+
 /* Each list ends with an empty name. */
 static void put_model(writer *w, const unnorm_model *model, int64_t file_length) {
     const un_kind *kind = model->kind;
@@ -87,6 +95,7 @@ static void put_model(writer *w, const unnorm_model *model, int64_t file_length)
         if (is_saved(model, i))
             put_array(w, model, i);
     put_text(w, "");
+    put_estimate(w, model);
     put_text(w, unnorm_model_text(model));
     put_word(w, w->bytes ? un_checksum(w->bytes, w->length) : 0);
 }

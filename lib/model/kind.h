@@ -82,6 +82,7 @@ typedef struct un_kind {
     void (*domains)(const unnorm_model *model, un_domain *domains);
     bool takes_missing;
     bool double_only;
+    bool interior_only; /* The energy is a density only away from the borders of a row. */
 
     /* Optional. Checks the known sizes against each other and fills in those that follow. */
     unnorm_status (*settle)(unnorm_model *model);

@@ -87,7 +87,8 @@ static unnorm_status settle_sizes(unnorm_model *model) {
 }
 
 unnorm_status un_model_refresh(unnorm_model *model) {
-    model->partition_origin = UN_PARTITION_UNKNOWN;
+    if (model->partition_origin == UN_PARTITION_EXACT)
+        model->partition_origin = UN_PARTITION_UNKNOWN;
     UN_TRY(settle_sizes(model));
     if (model->kind->whitens)
         UN_TRY(un_input_derive(model));
@@ -102,6 +103,8 @@ unnorm_status un_model_forget_fit(unnorm_model *model) {
 }
 
 void un_model_forget_results(unnorm_model *model) {
+    if (model->partition_origin != UN_PARTITION_EXACT)
+        model->partition_origin = UN_PARTITION_UNKNOWN;
     for (int i = 0; model->kind->arrays[i].name; i++)
         if (model->kind->arrays[i].role == UN_RESULT)
             un_drop_array(model, i);

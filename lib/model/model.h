@@ -13,7 +13,9 @@ typedef struct un_array {
 
 typedef enum un_partition_origin {
     UN_PARTITION_UNKNOWN = 0,
-    UN_PARTITION_EXACT = 1
+    UN_PARTITION_EXACT = 1,
+    UN_PARTITION_NCE = 2,
+    UN_PARTITION_ANNEALED = 3
 } un_partition_origin;
 
 struct unnorm_model {
@@ -22,7 +24,8 @@ struct unnorm_model {
     int64_t sizes[UN_MAX_SIZES];     /* 0 while unknown. */
     double options[UN_MAX_OPTIONS];  /* A choice is held as its index. */
     un_array arrays[UN_MAX_ARRAYS];
-    double log_partition; /* In the model's own coordinates. */
+    double log_partition;       /* In the model's own coordinates. */
+    double log_partition_error; /* The standard error of an estimate; NaN if that is unknown. */
     un_partition_origin partition_origin;
     char *text;
     void *callbacks[16]; /* Room for a kind's struct of the caller's functions; cloned, never saved.
@@ -36,13 +39,13 @@ unnorm_status un_model_create(const un_kind *kind, const int64_t *requested, unn
  * It frees the clone, and returns `status`. */
 unnorm_status un_model_commit(unnorm_model *model, unnorm_model *clone, unnorm_status status);
 
-/* Brings sizes, derived arrays and log Z up to date after any change. */
+/* Brings sizes, derived arrays and an exact log Z up to date after any change. */
 unnorm_status un_model_refresh(unnorm_model *model);
 
 /* Drops what earlier fits left, keeping the arrays that are given or fixed. */
 unnorm_status un_model_forget_fit(unnorm_model *model);
 
-/* Drops the arrays that describe the last fit. */
+/* Drops the arrays that describe the last fit, and an estimate of log Z. */
 void un_model_forget_results(unnorm_model *model);
 
 /* The name of a statistic or parameter that is absent, or NULL if the model is complete. */

@@ -1,0 +1,17 @@
+/* Making the library's allocations fail, and counting what it holds. For one thread only. */
+#ifndef TESTS_ALLOCATIONS_H
+#define TESTS_ALLOCATIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct allocation_tally {
+    bool refused;
+    int64_t n_held, peak_bytes;
+} allocation_tally;
+
+/* Starts counting. Request number `refuse`, from 0, fails; −1 lets all succeed. */
+void watch_allocations(int64_t refuse);
+allocation_tally stop_watching(void);
+
+#endif
