@@ -31,7 +31,12 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmiss
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 add_subdirectory(lib)
-include(cmake/install.cmake)
+if(SKBUILD)
+  # A wheel cannot hold symbolic links, so it gets the library itself under a plain name.
+  install(PROGRAMS $<TARGET_FILE:unnorm> DESTINATION unnorm RENAME libunnorm.so)
+else()
+  include(cmake/install.cmake)
+endif()
 
 if(UNNORM_EXAMPLES)
   add_subdirectory(examples)

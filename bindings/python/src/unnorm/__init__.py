@@ -1,0 +1,21 @@
+"""Unnormalised and latent-cause probability models, as scikit-learn estimators."""
+
+from . import plot, vision
+from ._config import show_config
+from ._estimator import FitWarning
+from ._ica import ICA, OvercompleteICA
+from ._library import version as __version__
+from ._storage import load
+from ._whitening import Whitening
+
+__all__ = [
+    "ICA",
+    "FitWarning",
+    "OvercompleteICA",
+    "Whitening",
+    "__version__",
+    "load",
+    "plot",
+    "show_config",
+    "vision",
+]

@@ -1,0 +1,217 @@
+"""What all models share.
+
+A model is a dataclass, whose fields are its scikit-learn parameters. It names its C kind, says how
+to create the handle and the estimator, and lists its arrays as `FittedArray` attributes.
+"""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _storage
+from ._arguments import Array, RandomState, seed_from
+from ._data import Data
+from ._estimator import Estimator, Report
+from ._interrupt import interruptible
+from ._model import Model
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class FittedArray:
+    """An attribute that is one of the C model's arrays.
+
+    Reading gives a read-only copy; assigning a whole array changes the model.
+    """
+
+    def __init__(self, name: str, transposed: bool = False) -> None:
+        self.name, self.transposed = name, transposed
+
+    def __get__(self, owner: "BaseModel | None", _type: type | None = None) -> Array:
+        if owner is None:
+            return self  # type: ignore[return-value]
+        model = owner._fitted_model()
+        if self.name not in model.array_names():
+            raise AttributeError(f"this {type(owner).__name__} has no '{self.name}'")
+        values = model.get(self.name)
+        values.flags.writeable = False
+        return values.T if self.transposed else values
+
+    def __set__(self, owner: "BaseModel", values: ArrayLike) -> None:
+        model = owner._fitted_model().clone()
+        self.write(model, values)
+        owner._model = model
+
+    def write(self, model: Model, values: ArrayLike) -> None:
+        model.set(self.name, np.transpose(values) if self.transposed else values)
+
+
+class BaseModel(BaseEstimator):
+    """A scikit-learn estimator over a C model."""
+
+    #: The C kind that `unnorm.load` gives this class for, when the file names no class.
+    _kind: ClassVar[str]
+    _model: Model
+
+    def _create(self, n_features: int) -> Model:
+        """A blank C model of the right sizes."""
+        raise NotImplementedError
+
+    def _configure(self, model: Model) -> None:
+        """Set the options of a blank model, or of one that a warm start carries on."""
+
+    def _attach(self, model: Model) -> None:
+        """Give the model its callbacks: before a fit, and after loading or unpickling."""
+
+    def _start(self, model: Model) -> None:
+        """Set the caller's starting arrays in a blank model."""
+
+    def _estimator(self) -> Estimator:
+        """The C estimator, with the options of its method."""
+        raise NotImplementedError
+
+    @classmethod
+    def _describes(cls, model: Model) -> bool:
+        """Among classes that share a kind, whether this is the one for a model saved from C."""
+        return True
+
+    @classmethod
+    def _parameters_of(cls, model: Model) -> dict[str, Any]:
+        """The constructor's arguments for a model that was saved from another language."""
+        return {}
+
+    def _rows(self, X: ArrayLike, reset: bool) -> Array:
+        """``X`` as a 2-D array of floats or doubles. The library checks the cells."""
+        rows: Array = validate_data(
+            self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False
+        )
+        return rows
+
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> "Self":
+        """Fit the model.
+
+        A fit that fails leaves the estimator as it was. Ctrl-C keeps the model reached so far,
+        which ``warm_start=True`` carries on.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Arrays of float32 or float64 are not copied, and set the precision of the arithmetic.
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), optional
+            Frequencies: a row of weight 3 counts as three rows.
+
+        Returns
+        -------
+        self
+        """
+        with interruptible(), self._unchanged_on_error():
+            data = Data(self._rows(X, reset=not self._is_warm()), sample_weight)
+            report = self._fit(self._model_to_fit(data.rows.shape[1]), data)
+        report.warn(stacklevel=2)
+        return self
+
+    @contextmanager
+    def _unchanged_on_error(self) -> Iterator[None]:
+        before = vars(self).copy()
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _is_warm(self) -> bool:
+        return bool(getattr(self, "warm_start", False)) and self.__sklearn_is_fitted__()
+
+    def _model_to_fit(self, n_features: int) -> Model:
+        model = self._create(n_features)
+        blank = model.to_bytes()
+        if self._is_warm():
+            if blank != getattr(self, "_blank", blank):
+                raise ValueError("a warm start cannot change the model's sizes; fit afresh")
+            model = self._model.clone()
+        self._blank = blank
+        model.text = ""
+        self._configure(model)
+        self._attach(model)
+        if not self._is_warm():
+            self._start(model)
+        return model
+
+    def _fit(self, model: Model, data: Data) -> Report:
+        report = self._estimator().fit(model, data)
+        self._model = model
+        return report
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def _fitted_model(self) -> Model:
+        check_is_fitted(self)
+        return self._model
+
+    def _fitted_data(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Data:
+        check_is_fitted(self)
+        return Data(self._rows(X, reset=False), sample_weight)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if self.__sklearn_is_fitted__():
+            self._model = self._model.clone()
+            self._attach(self._model)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to a file that `unnorm.load`, and the C library, can read."""
+        _storage.save(self, path)
+
+
+@dataclass(repr=False, eq=False)
+class IterativeModel(BaseModel):
+    """A model that is fitted by iterating."""
+
+    _: KW_ONLY
+    max_iter: int = 1000
+    tol: float | None = None
+    random_state: RandomState = None
+    warm_start: bool = False
+    verbose: bool | int = False
+
+    def _fit(self, model: Model, data: Data) -> Report:
+        estimator = self._estimator()
+        self._seed = seed_from(self.random_state)
+        estimator.configure(self._seed, self.max_iter, self.tol, self._is_warm())
+        title = type(self).__name__
+        with estimator.progress_bar(title, self.max_iter) if self.verbose else nullcontext():
+            report = estimator.fit(model, data)
+        self._model = model
+        self.n_iter_ = report.n_iterations
+        self.n_passes_ = report.n_passes
+        self.converged_ = report.converged
+        self.objective_trace_ = report.trace
+        return report
+
+
+def start_arrays(
+    owner: BaseModel,
+    model: Model,
+    init: Mapping[str, ArrayLike] | None,
+    fixed: str | Sequence[str],
+) -> None:
+    """Set and hold arrays, each named as an attribute (with or without its ``_``) or as in C."""
+
+    def find(name: str) -> FittedArray:
+        attribute = getattr(type(owner), name.rstrip("_") + "_", None)
+        return attribute if isinstance(attribute, FittedArray) else FittedArray(name)
+
+    for name, values in (init or {}).items():
+        find(name).write(model, values)
+    for name in [fixed] if isinstance(fixed, str) else fixed:
+        model.fix(find(name).name)

@@ -1,0 +1,117 @@
+"""The library's estimator and report handles."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count, takewhile
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from ._arguments import Array, real, whole
+from ._data import Data
+from ._interrupt import interruptible
+from ._library import Double, Enum, Handle, Int, Pointer, Seed, Text, callback, function, result_of
+from ._model import Model
+
+_fit = function("fit", Pointer, Pointer, Pointer, Pointer)
+_objective = function("objective", Pointer, Pointer, Pointer, Pointer)
+_set_seed = function("estimator_set_seed", Pointer, Seed)
+_set_max_iterations = function("estimator_set_max_iterations", Pointer, Int)
+_set_tolerance = function("estimator_set_tolerance", Pointer, Double)
+_set_precision = function("estimator_set_precision", Pointer, Enum)
+_set_warm_start = function("estimator_set_warm_start", Pointer, Enum)
+_set_progress = function("estimator_set_progress", Pointer, Pointer, Pointer)
+_stop = function("report_stop", Pointer, returns=Enum)
+_iterations = function("report_iterations", Pointer, returns=Int)
+_passes = function("report_passes", Pointer, returns=Int)
+_trace_length = function("report_trace_length", Pointer, returns=Int)
+_trace = function("report_trace", Pointer, Pointer, Int)
+_warning = function("report_warning", Pointer, Int, returns=Enum)
+_warning_text = function("report_warning_text", Pointer, Int, returns=Text)
+
+_STOP_CONVERGED = 1
+_WARNING_NOT_CONVERGED = 1
+
+
+class FitWarning(UserWarning):
+    """The fit ended, but found something wrong with the data or the model, such as a low rank."""
+
+
+class Report(Handle):
+    """How a fit went."""
+
+    _free = function("report_free", Pointer, returns=None)
+
+    @property
+    def converged(self) -> bool:
+        return bool(_stop(self) == _STOP_CONVERGED)
+
+    @property
+    def n_iterations(self) -> int:
+        return int(_iterations(self))
+
+    @property
+    def n_passes(self) -> int:
+        return int(_passes(self))
+
+    @property
+    def trace(self) -> Array:
+        trace = np.empty(_trace_length(self))
+        _trace(self, trace, trace.size)
+        return trace
+
+    def warn(self, stacklevel: int) -> None:
+        for i, kind in enumerate(takewhile(bool, (_warning(self, i) for i in count()))):
+            category = ConvergenceWarning if kind == _WARNING_NOT_CONVERGED else FitWarning
+            warnings.warn(_warning_text(self, i), category, stacklevel=stacklevel + 1)
+
+
+class Estimator(Handle):
+    """``Estimator(create)``, for any of the library's methods."""
+
+    _free = function("estimator_free", Pointer, returns=None)
+
+    #: Whatever the estimator borrows, which must live as long as it does.
+    borrowed: Any = None
+
+    def configure(
+        self,
+        seed: int,
+        max_iter: int | None = None,
+        tol: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        _set_seed(self, seed)
+        _set_warm_start(self, warm_start)
+        if max_iter is not None:
+            _set_max_iterations(self, whole("max_iter", max_iter, least=0))
+        if tol is not None:
+            _set_tolerance(self, real("tol", tol))
+
+    @contextmanager
+    def progress_bar(self, title: str, total: int | None) -> Iterator[None]:
+        from tqdm.auto import tqdm
+
+        with tqdm(desc=title, total=total) as bar:
+
+            def advance(_iteration: int, objective: float, _model: object) -> None:
+                bar.set_postfix_str(f"objective {objective:.6g}", refresh=False)
+                bar.update()
+
+            progress = callback(advance, Int, Double, Pointer)
+            _set_progress(self, progress, None)
+            try:
+                yield
+            finally:
+                _set_progress(self, None, None)
+
+    def fit(self, model: Model, data: Data) -> Report:
+        _set_precision(self, data.is_float32)
+        return Report(_fit, self, model, data)
+
+    def objective(self, model: Model, data: Data) -> float:
+        _set_precision(self, data.is_float32)
+        with interruptible():
+            return float(result_of(_objective, Double, self, model, data))

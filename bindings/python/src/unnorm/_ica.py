@@ -1,0 +1,128 @@
+"""Independent component analysis."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ._arguments import size
+from ._base import FittedArray
+from ._filters import FilterModel
+from ._library import Int, Pointer, function
+from ._model import Model
+from ._transformer import InvertibleTransformer
+
+_create_square = function("ica_create", Int, Int, Pointer)
+_create_overcomplete = function("overcomplete_ica_create", Int, Int, Int, Pointer)
+
+
+@dataclass(repr=False, eq=False)
+class _BaseICA(FilterModel):
+    _: KW_ONLY
+    potential: str = "logcosh"
+    whiten: bool | str = True
+
+    def _configure(self, model: Model) -> None:
+        if self.whiten not in (True, False, "unit-variance"):
+            raise ValueError(f"whiten must be True, False or 'unit-variance', not {self.whiten!r}")
+        model.set_choice("potential", self.potential)
+        model.set_choice("input", "whiten" if self.whiten else "identity")
+
+    @classmethod
+    def _parameters_of(cls, model: Model) -> dict[str, Any]:
+        return {
+            "n_components": model.requested_size("n_components"),
+            "potential": model.choice("potential"),
+            "whiten": model.choice("input") == "whiten",
+        }
+
+
+@dataclass(repr=False, eq=False)
+class ICA(InvertibleTransformer, _BaseICA):
+    """Square ICA: log p(z) = Σ G(s w·z) − log Z on whitened rows z.
+
+    Every potential has heavy tails, so sources with light tails, such as uniform ones, are not
+    separated.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        How many sources. The default is the rank of the data.
+    potential : {"logcosh", "logistic", "sqrt", "student"}, default="logcosh"
+        The function G.
+    whiten : bool, default=True
+        Pass False for rows that are already white.
+    w_init : array-like of shape (n_components, n_components), optional
+        Starting filters, in whitened coordinates.
+    {shared parameters}
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        ``transform(X)`` is ``(X - mean_) @ components_.T``, and has unit variance.
+    mixing_ : ndarray of shape (n_features, n_components)
+    scales_ : ndarray of shape (n_components,)
+        The density's own scale s for each source.
+    mean_ : ndarray of shape (n_features,)
+    whitening_ : ndarray of shape (n_components, n_features)
+    {shared attributes}
+    """
+
+    n_components: int | None = None
+    _: KW_ONLY
+    w_init: ArrayLike | None = None
+
+    _kind = "ica"
+    scales_ = FittedArray("scales")
+
+    def _create(self, n_features: int) -> Model:
+        return Model(_create_square, n_features, size("n_components", self.n_components))
+
+    def _start(self, model: Model) -> None:
+        if self.w_init is not None:
+            model.set("whitened_filters", self.w_init)
+        super()._start(model)
+
+
+@dataclass(repr=False, eq=False)
+class OvercompleteICA(_BaseICA):
+    """ICA with more filters than dimensions: log p(z) = Σ α G(w·z) − log Z on whitened rows z.
+
+    Parameters
+    ----------
+    n_filters : int, optional
+        The default is twice ``n_components``.
+    n_components : int, optional
+        How many principal components to keep. The default is the rank of the data.
+    potential : {"logcosh", "logistic", "sqrt", "student"}, default="logcosh"
+        The function G.
+    whiten : bool, default=True
+        Pass False for rows that are already white.
+    {shared parameters}
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_filters, n_features)
+        ``transform(X)`` is ``(X - mean_) @ components_.T``, and has unit variance.
+    mixing_ : ndarray of shape (n_features, n_filters)
+        The pattern that each filter responds to. It is no inverse of ``components_``.
+    filter_weights_ : ndarray of shape (n_filters,)
+        Each filter's α.
+    mean_ : ndarray of shape (n_features,)
+    whitening_ : ndarray of shape (n_components, n_features)
+    {shared attributes}
+    """
+
+    n_filters: int | None = None
+    n_components: int | None = None
+
+    _kind = "overcomplete_ica"
+    filter_weights_ = FittedArray("filter_weights")
+
+    def _create(self, n_features: int) -> Model:
+        sizes = size("n_components", self.n_components), size("n_filters", self.n_filters)
+        return Model(_create_overcomplete, n_features, *sizes)
+
+    @classmethod
+    def _parameters_of(cls, model: Model) -> dict[str, Any]:
+        return super()._parameters_of(model) | {"n_filters": model.requested_size("n_filters")}

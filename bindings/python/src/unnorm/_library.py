@@ -1,0 +1,151 @@
+"""Finding libunnorm, and calling it."""
+
+import ctypes
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+_MAJOR_VERSION = "1"
+_DEBIAN_PACKAGES = {
+    "libopenblas": "libopenblas0",
+    "liblapacke": "liblapacke",
+    "liblapack.": "libopenblas0",
+    "libblas": "libopenblas0",
+    "libsleef": "libsleef3",
+    "libgomp": "libgomp1",
+    "libomp": "libomp5",
+}
+
+
+def _load() -> ctypes.CDLL:
+    bundled = Path(__file__).with_name("libunnorm.so")
+    default = str(bundled) if bundled.exists() else f"libunnorm.so.{_MAJOR_VERSION}"
+    path = os.environ.get("UNNORM_LIBRARY", default)
+    try:
+        return ctypes.CDLL(path, use_errno=True)
+    except OSError as error:
+        cure = "Install libunnorm, or set UNNORM_LIBRARY to its path."
+        for name, package in _DEBIAN_PACKAGES.items():
+            if str(error).startswith(name):
+                cure = f"On Debian or Ubuntu: apt install {package}"
+        raise ImportError(f"unnorm cannot load {path}: {error}. {cure}") from None
+
+
+library = _load()
+
+OK, CANCELLED, ERROR_STATE, ERROR_MEMORY, ERROR_IO, ERROR_CALLBACK = 0, 1, 4, 6, 7, 10
+
+Int = ctypes.c_int64
+Enum = ctypes.c_int
+Seed = ctypes.c_uint64
+Double = ctypes.c_double
+
+
+class Text:
+    """A ``const char *``, given and returned as ``str``."""
+
+    @classmethod
+    def from_param(cls, value: str | bytes) -> ctypes.c_char_p:
+        return ctypes.c_char_p(os.fsencode(value))
+
+
+class Pointer:
+    """Any other pointer: a handle, an array, a callback, ``byref(...)`` or ``None``."""
+
+    @classmethod
+    def from_param(cls, value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            value = value.ctypes.data
+        return ctypes.c_void_p.from_param(value)
+
+
+class _Pending(threading.local):
+    """An exception from a callback, which cannot cross C, on its way to the caller."""
+
+    error: BaseException | None = None
+
+
+pending = _Pending()
+
+
+def raise_pending() -> None:
+    error, pending.error = pending.error, None
+    if error is not None:
+        raise error
+
+
+def _check(status: int, *_: Any) -> None:
+    if status == OK:
+        return
+    errno = ctypes.get_errno()
+    raise_pending()
+    message = _last_error()
+    if status == ERROR_MEMORY:
+        raise MemoryError(message)
+    if status == ERROR_IO:
+        raise OSError(errno, message)
+    raise ValueError(message)
+
+
+def _decode(text: bytes | None, *_: Any) -> str | None:
+    return None if text is None else os.fsdecode(text)
+
+
+def function(name: str, *parameters: Any, returns: Any = "status") -> Callable[..., Any]:
+    """Declare the C function ``unnorm_<name>``. A status other than OK becomes an exception."""
+    declared: Any = library[f"unnorm_{name}"]
+    declared.argtypes = parameters
+    if returns == "status":
+        declared.restype, declared.errcheck = Enum, _check
+    elif returns is Text:
+        declared.restype, declared.errcheck = ctypes.c_char_p, _decode
+    else:
+        declared.restype = returns
+    return declared  # type: ignore[no-any-return]
+
+
+def result_of(declared: Callable[..., Any], kind: Any, *arguments: Any) -> Any:
+    """Call a function whose last parameter receives one value of the ctypes type ``kind``."""
+    result = kind()
+    declared(*arguments, ctypes.byref(result))
+    return result.value
+
+
+def callback(body: Callable[..., int | None], *parameters: Any) -> Any:
+    """Make a C callback that returns a status; the caller must keep it alive.
+
+    ``body`` does not get the leading user pointer. What it raises is raised again by the call that
+    ran it, which must be on the same thread.
+    """
+
+    def guarded(_user: int | None, *arguments: Any) -> int:
+        try:
+            return body(*arguments) or OK
+        except BaseException as error:
+            pending.error = error
+            return ERROR_CALLBACK
+
+    return ctypes.CFUNCTYPE(Enum, ctypes.c_void_p, *parameters)(guarded)
+
+
+class Handle:
+    """Owns what ``create(*arguments, &handle)`` makes."""
+
+    _free: Callable[..., None]
+    _as_parameter_: ctypes.c_void_p | None = None
+
+    def __init__(self, create: Callable[..., None], *arguments: Any) -> None:
+        self._as_parameter_ = ctypes.c_void_p(result_of(create, ctypes.c_void_p, *arguments))
+
+    def __del__(self) -> None:
+        self._free(self._as_parameter_)
+
+
+_last_error = function("last_error", returns=Text)
+version: str = function("version", returns=Text)()
+if version.split(".")[0] != _MAJOR_VERSION:
+    raise ImportError(f"unnorm needs libunnorm {_MAJOR_VERSION}.x, but found {version}")

@@ -1,0 +1,140 @@
+"""The library's model handle."""
+
+import ctypes
+import os
+from collections.abc import Callable
+from itertools import count, takewhile
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ._arguments import Array, doubles, real
+from ._data import Data
+from ._interrupt import interruptible
+from ._library import Double, Enum, Handle, Int, Pointer, Text, function, result_of
+
+_clone = function("model_clone", Pointer, Pointer)
+_kind = function("model_kind", Pointer, returns=Text)
+_size = function("model_size", Pointer, Text, Pointer)
+_requested_size = function("model_requested_size", Pointer, Text, Pointer)
+_choice = function("model_choice", Pointer, Text, Pointer)
+_set_choice = function("model_set_choice", Pointer, Text, Text)
+_number = function("model_number", Pointer, Text, Pointer)
+_set_number = function("model_set_number", Pointer, Text, Double)
+_array_name = function("model_array_name", Pointer, Int, returns=Text)
+_shape = function("model_shape", Pointer, Text, Pointer, Pointer)
+_get = function("model_get", Pointer, Text, Pointer, Int)
+_set = function("model_set", Pointer, Text, Pointer, Int)
+_fix = function("model_fix", Pointer, Text, Enum)
+_text = function("model_text", Pointer, returns=Text)
+_set_text = function("model_set_text", Pointer, Text)
+_save = function("model_save", Pointer, Text)
+_load = function("model_load", Text, Pointer)
+_byte_count = function("model_byte_count", Pointer, returns=Int)
+_to_bytes = function("model_to_bytes", Pointer, Pointer, Int)
+_from_bytes = function("model_from_bytes", Pointer, Int, Pointer)
+
+
+def row_function(name: str) -> Callable[..., None]:
+    """Declare a C function of the form ``(model, data, outputs, length)``."""
+    return function(name, Pointer, Pointer, Pointer, Int)
+
+
+class Model(Handle):
+    """``Model(create, *arguments)``, for any of the library's constructors."""
+
+    _free = function("model_free", Pointer, returns=None)
+
+    #: C callbacks that the model points to, which must live as long as it and its clones do.
+    callbacks: Any = None
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Model":
+        return cls(_load, os.fspath(path))
+
+    @classmethod
+    def from_bytes(cls, contents: bytes) -> "Model":
+        return cls(_from_bytes, contents, len(contents))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        _save(self, os.fspath(path))
+
+    def to_bytes(self) -> bytes:
+        contents = ctypes.create_string_buffer(_byte_count(self))
+        _to_bytes(self, contents, len(contents))
+        return contents.raw
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model.from_bytes, (self.to_bytes(),)
+
+    def clone(self) -> "Model":
+        clone = Model(_clone, self)
+        clone.callbacks = self.callbacks
+        return clone
+
+    @property
+    def kind(self) -> str:
+        return str(_kind(self))
+
+    @property
+    def text(self) -> str:
+        return str(_text(self))
+
+    @text.setter
+    def text(self, text: str) -> None:
+        _set_text(self, text)
+
+    def size(self, name: str) -> int:
+        return int(result_of(_size, Int, self, name))
+
+    def requested_size(self, name: str) -> int | None:
+        return int(result_of(_requested_size, Int, self, name)) or None
+
+    def choice(self, name: str) -> str:
+        return str(result_of(_choice, ctypes.c_char_p, self, name).decode())
+
+    def set_choice(self, name: str, choice: object) -> None:
+        _set_choice(self, name, str(choice))
+
+    def number(self, name: str) -> float:
+        return float(result_of(_number, Double, self, name))
+
+    def set_number(self, name: str, number: object) -> None:
+        _set_number(self, name, real(name, number))
+
+    def array_names(self) -> list[str]:
+        return list(takewhile(bool, (_array_name(self, i) for i in count())))
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        n_dims, extents = Int(), (Int * 3)()
+        _shape(self, name, ctypes.byref(n_dims), extents)
+        return tuple(extents[: n_dims.value])
+
+    def get(self, name: str) -> Array:
+        values = np.empty(self.shape(name))
+        _get(self, name, values, values.size)
+        return values
+
+    def set(self, name: str, values: ArrayLike) -> None:
+        """Set an array. Its shape is checked last, so on an error the model must be dropped."""
+        array = doubles(values)
+        _set(self, name, array, array.size)
+        if array.shape != self.shape(name):
+            raise ValueError(f"'{name}' must have shape {self.shape(name)}, not {array.shape}")
+
+    def fix(self, name: str, fixed: bool = True) -> None:
+        _fix(self, name, fixed)
+
+    def apply(
+        self,
+        declared: Callable[..., None],
+        data: Data,
+        *row_shape: int,
+        dtype: DTypeLike = np.float64,
+    ) -> Array:
+        """Run a `row_function` whose result for each row has this shape."""
+        outputs = np.empty((len(data.rows), *row_shape), dtype)
+        with interruptible():
+            declared(self, data, outputs, outputs.size)
+        return outputs

@@ -1,0 +1,112 @@
+"""Saving and loading estimators.
+
+The C model file holds the model. What only Python knows (the class, its arguments, the column
+names, how the fit went) goes in the file's text slot as JSON, so loading runs no code.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._model import Model
+
+if TYPE_CHECKING:
+    from ._base import BaseModel
+
+_OPENING = '{"unnorm.python": '
+
+
+def _encode(value: Any) -> Any:
+    """JSON for plain values, arrays and containers of them; TypeError for anything else."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, np.ndarray):
+        return {"array": _encode(value.tolist()), "dtype": value.dtype.str}
+    if isinstance(value, list):
+        return [_encode(item) for item in value]
+    if isinstance(value, tuple):
+        return {"tuple": _encode(list(value))}
+    if isinstance(value, dict):
+        return {"dict": _encode([list(pair) for pair in value.items()])}
+    raise TypeError(type(value))
+
+
+def _decode(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_decode(item) for item in value]
+    match value:
+        case {"array": items, "dtype": dtype}:
+            return np.array(_decode(items), dtype)
+        case {"tuple": items}:
+            return tuple(_decode(items))
+        case {"dict": pairs}:
+            return dict(_decode(pairs))
+    return value
+
+
+def _encodable(values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        try:
+            yield name, _encode(value)
+        except TypeError:
+            continue
+
+
+def save(estimator: "BaseModel", path: str | os.PathLike[str]) -> None:
+    model = estimator._fitted_model()
+    if not model.text or model.text.startswith(_OPENING):
+        parameters = estimator.get_params(deep=False)
+        state = {name: value for name, value in vars(estimator).items() if name not in parameters}
+        description = {
+            "classes": [cls.__name__ for cls in type(estimator).__mro__],
+            "parameters": dict(_encodable(parameters)),
+            "state": dict(_encodable(state)),
+        }
+        model = model.clone()
+        model.text = _OPENING + json.dumps(description) + "}"
+    model.save(path)
+
+
+def _classes(base: Any) -> Iterator[Any]:
+    for cls in base.__subclasses__():
+        if cls.__module__.startswith("unnorm."):
+            yield cls
+            yield from _classes(cls)
+
+
+def load(path: str | os.PathLike[str], **parameters: Any) -> Any:
+    """Read a model that was saved from Python or from C.
+
+    Parameters
+    ----------
+    path : path-like
+    **parameters
+        Constructor arguments that a file cannot hold, such as a model's own functions.
+
+    Returns
+    -------
+    A fitted estimator of the class that suits the model.
+    """
+    from ._base import BaseModel
+
+    model = Model.load(path)
+    classes = {c.__name__: c for c in _classes(BaseModel) if getattr(c, "_kind", "") == model.kind}
+    if not classes:
+        raise ValueError(f"{os.fspath(path)!r} holds a {model.kind} model, which has no class here")
+    saved = json.loads(model.text)["unnorm.python"] if model.text.startswith(_OPENING) else {}
+    named = [classes[name] for name in saved.get("classes", []) if name in classes]
+    cls = named[0] if named else next(c for c in classes.values() if c._describes(model))
+
+    known = cls._get_param_names()
+    stored = {k: _decode(v) for k, v in saved.get("parameters", {}).items() if k in known}
+    estimator = cls(**(cls._parameters_of(model) | stored | parameters))
+    vars(estimator).update({name: _decode(v) for name, v in saved.get("state", {}).items()})
+    estimator.n_features_in_ = model.size("n_features")
+    estimator._model = model
+    estimator._attach(model)
+    return estimator

@@ -1,0 +1,49 @@
+"""Models that map rows to outputs."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_array
+
+from ._arguments import Array
+from ._base import BaseModel
+from ._data import Data
+from ._library import Int, Pointer, function, result_of
+from ._model import row_function
+
+_width = function("transform_width", Pointer, Pointer)
+_transform = row_function("transform")
+_transform_f32 = row_function("transform_f32")
+_inverse_transform = row_function("inverse_transform")
+
+
+class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseModel):
+    """Adds ``transform``, ``fit_transform`` and ``get_feature_names_out``."""
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(result_of(_width, Int, self._fitted_model()))
+
+    def transform(self, X: ArrayLike) -> Array:
+        """The model's outputs for each row of ``X``, in the precision of ``X``."""
+        data = self._fitted_data(X)
+        declared = _transform_f32 if data.is_float32 else _transform
+        return self._model.apply(declared, data, self._n_features_out, dtype=data.rows.dtype)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class InvertibleTransformer(Transformer):
+    """Adds ``inverse_transform``."""
+
+    def inverse_transform(self, X: ArrayLike) -> Array:
+        """The rows, in the coordinates of the data, that have the outputs ``X``."""
+        model = self._fitted_model()
+        outputs = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
+        rows = model.apply(_inverse_transform, Data(outputs), self.n_features_in_)
+        return rows.astype(outputs.dtype, copy=False)

@@ -1,0 +1,118 @@
+"""What the unnormalised models share."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ._arguments import Array
+from ._base import IterativeModel, start_arrays
+from ._estimator import Estimator
+from ._library import Double, Pointer, function, result_of
+from ._model import Model, row_function
+
+_score_matching = function("score_matching_create", Pointer)
+_log_partition = function("log_partition", Pointer, Pointer)
+_log_unnormalized = row_function("log_unnormalized")
+_log_density = row_function("log_density")
+_grad_log_density = row_function("grad_log_density")
+
+#: Docstring entries for the parameters and attributes below.
+_SHARED_PARAMETERS = """method : {"score_matching"}, default="score_matching"
+        How to fit.
+    init : dict, optional
+        Starting arrays by name, such as ``{"components": rows}``.
+    fixed : sequence of str, default=()
+        Names of arrays in ``init`` to hold at their starting values.
+    max_iter : int, default=1000
+        The most iterations to run.
+    tol : float, optional
+        Stop once no entry of the gradient, in standardised coordinates, exceeds this. The default
+        depends on the model.
+    random_state : int, RandomState or Generator, optional
+        Seeds the start and any noise.
+    warm_start : bool, default=False
+        Carry on from the last fit.
+    verbose : bool, default=False
+        Show a progress bar."""
+
+_SHARED_ATTRIBUTES = """log_partition_ : float
+        log Z, where it is known.
+    n_iter_, n_passes_ : int
+        The iterations run, and the sweeps over the rows that the fit took.
+    converged_ : bool
+    objective_trace_ : ndarray of shape (n_iter_ + 1,)
+        The objective at the start and after each iteration."""
+
+
+@dataclass(repr=False, eq=False)
+class UnnormalizedModel(IterativeModel):
+    """A model of log p(x) + log Z.
+
+    In a subclass's docstring, ``{shared parameters}`` and ``{shared attributes}`` stand for the
+    entries that all these models have.
+    """
+
+    _: KW_ONLY
+    method: str = "score_matching"
+    init: Mapping[str, ArrayLike] | None = None
+    fixed: Sequence[str] = ()
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__doc__:
+            text = inspect.cleandoc(cls.__doc__)
+            text = text.replace("{shared parameters}", _SHARED_PARAMETERS.replace("\n    ", "\n"))
+            cls.__doc__ = text.replace(
+                "{shared attributes}", _SHARED_ATTRIBUTES.replace("\n    ", "\n")
+            )
+
+    def _start(self, model: Model) -> None:
+        start_arrays(self, model, self.init, self.fixed)
+
+    def _estimator(self) -> Estimator:
+        if self.method != "score_matching":
+            raise ValueError(f"method must be 'score_matching', not {self.method!r}")
+        return Estimator(_score_matching)
+
+    @property
+    def log_partition_(self) -> float:
+        model = self._fitted_model()
+        try:
+            return float(result_of(_log_partition, Double, model))
+        except ValueError as error:
+            raise AttributeError(str(error)) from None
+
+    def log_unnormalized(self, X: ArrayLike) -> Array:
+        """The log-density plus log Z, for each row of ``X``."""
+        data = self._fitted_data(X)
+        return self._model.apply(_log_unnormalized, data)
+
+    def grad_log_density(self, X: ArrayLike) -> Array:
+        """The score: the gradient of the log-density at each row of ``X``."""
+        data = self._fitted_data(X)
+        return self._model.apply(_grad_log_density, data, data.rows.shape[1])
+
+    def score_samples(self, X: ArrayLike) -> Array:
+        """The normalised log-density of each row of ``X``; ValueError while log Z is unknown."""
+        data = self._fitted_data(X)
+        return self._model.apply(_log_density, data)
+
+    def objective(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The loss that ``method`` minimises, on ``X``."""
+        data = self._fitted_data(X, sample_weight)
+        estimator = self._estimator()
+        estimator.configure(getattr(self, "_seed", 0))
+        return estimator.objective(self._model, data)
+
+    def score(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The negated `objective`, for model selection: higher is better.
+
+        The loss is measured in the model's whitened coordinates. So it compares models that have
+        the same ``method`` and ``n_components`` and were fitted to the same data, and no others.
+        """
+        return -self.objective(X, sample_weight)

@@ -1,0 +1,6 @@
+"""From photographs to rows, and from filters to a picture."""
+
+from ._contrast import ContrastNormalization
+from ._patches import mosaic, remove_mean, sample_patches
+
+__all__ = ["ContrastNormalization", "mosaic", "remove_mean", "sample_patches"]

@@ -1,0 +1,115 @@
+"""Cutting patches from images, and laying filters side by side."""
+
+import ctypes
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arguments import Array, RandomState, doubles, seed_from, size, whole
+from .._library import Int, Pointer, Seed, function
+
+_standardize = function("standardize_image", Pointer, Int)
+_sample = function("sample_patches", Pointer, Pointer, Pointer, Int, Int, Int, Seed, Pointer, Int)
+_remove_means = function("remove_patch_means", Pointer, Int, Int)
+_mosaic_size = function("mosaic_size", Int, Int, Int, Int, Pointer, Pointer)
+_mosaic = function("mosaic", Pointer, Int, Int, Int, Int, Pointer, Int)
+
+_LUMA = np.array([0.299, 0.587, 0.114])
+
+
+def _grey(index: int, image: ArrayLike, standardize: bool) -> Array:
+    if getattr(image, "mode", None) in ("P", "PA", "CMYK"):
+        image = image.convert("RGB")  # type: ignore[union-attr]
+    pixels = np.asarray(image)
+    if pixels.ndim == 3 and pixels.shape[2] <= 4:
+        pixels = pixels[..., :3] @ _LUMA if pixels.shape[2] >= 3 else pixels[..., 0]
+    if pixels.ndim != 2:
+        raise ValueError(
+            f"image {index} has shape {pixels.shape}; pass a list of arrays of pixels, "
+            "each of shape (height, width) or (height, width, channels)"
+        )
+    grey = np.array(pixels, np.float64, order="C")
+    if standardize:
+        try:
+            _standardize(grey, grey.size)
+        except ValueError as error:
+            raise ValueError(f"image {index}: {error}") from None
+    return grey
+
+
+def sample_patches(
+    images: Iterable[ArrayLike],
+    patch_size: int,
+    n_patches: int,
+    *,
+    standardize: bool = True,
+    random_state: RandomState = None,
+) -> Array:
+    """Cut square patches at random places, from each image in turn.
+
+    Parameters
+    ----------
+    images : iterable of arrays, or one array
+        Each of shape (height, width) or (height, width, channels). Colour is turned to grey.
+    patch_size : int
+        The side of a patch in pixels.
+    n_patches : int
+    standardize : bool, default=True
+        First give each image mean 0 and variance 1.
+    random_state : int, RandomState or Generator, optional
+
+    Returns
+    -------
+    ndarray of shape (n_patches, patch_size ** 2)
+    """
+    if isinstance(images, np.ndarray) and (
+        images.ndim == 2 or images.ndim == 3 and images.shape[2] <= 4
+    ):
+        images = [images]
+    greys = [_grey(i, image, standardize) for i, image in enumerate(images)]
+    addresses = np.array([grey.ctypes.data for grey in greys], np.uintp)
+    heights, widths = (np.array([grey.shape[i] for grey in greys], np.int64) for i in (0, 1))
+    side, count = whole("patch_size", patch_size), whole("n_patches", n_patches)
+    patches = np.empty((count, side * side))
+    seed = seed_from(random_state)
+    _sample(addresses, heights, widths, len(greys), side, count, seed, patches, patches.size)
+    return patches
+
+
+def remove_mean(patches: ArrayLike) -> Array:
+    """A copy of ``patches``, of shape (n_patches, n_pixels), with each row's mean subtracted."""
+    rows = np.array(patches, np.float64, order="C")
+    if rows.ndim != 2:
+        raise ValueError(f"patches must have shape (n_patches, n_pixels), not {rows.shape}")
+    _remove_means(rows, *rows.shape)
+    return rows
+
+
+def mosaic(filters: ArrayLike, n_columns: int | None = None) -> Array:
+    """Lay filters side by side as one grey picture, each at full contrast.
+
+    Parameters
+    ----------
+    filters : array-like of shape (n_filters, height, width) or (n_filters, side ** 2)
+    n_columns : int, optional
+        Filters to a row. The default makes the picture nearly square.
+
+    Returns
+    -------
+    ndarray of uint8
+    """
+    stack = doubles(filters)
+    if stack.ndim == 2 and (side := math.isqrt(stack.shape[1])) ** 2 == stack.shape[1]:
+        stack = stack.reshape(len(stack), side, side)
+    if stack.ndim != 3:
+        raise ValueError(
+            "filters must have shape (n_filters, height, width), or one square patch to a row, "
+            f"not {stack.shape}"
+        )
+    across, height, width = size("n_columns", n_columns), Int(), Int()
+    _mosaic_size(*stack.shape, across, ctypes.byref(height), ctypes.byref(width))
+    pixels = np.empty((height.value, width.value), np.uint8)
+    _mosaic(stack, *stack.shape, across, pixels, pixels.size)
+    return pixels

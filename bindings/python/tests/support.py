@@ -1,0 +1,35 @@
+"""What the tests share."""
+
+import os
+import warnings
+from pathlib import Path
+
+import numpy as np
+from sklearn.utils.estimator_checks import check_estimator
+
+ROOT = Path(__file__).parents[3]
+PHOTOGRAPHS = sorted((ROOT / "examples/data").glob("*.png"))
+BUILD = Path(os.environ.get("UNNORM_BUILD", ROOT / "build"))
+
+NEEDS_LOG_Z = dict.fromkeys(
+    ["check_methods_subset_invariance", "check_methods_sample_order_invariance"],
+    "they call score_samples, which raises until log Z is known",
+)
+
+
+def mixed_sources(n_rows, n_sources=4, seed=0):
+    """Rows of mixed Laplace sources of unit variance, and the mixing matrix."""
+    rng = np.random.default_rng(seed)
+    mixing = rng.normal(size=(n_sources, n_sources)) + 2 * np.eye(n_sources)
+    return rng.laplace(scale=0.5**0.5, size=(n_rows, n_sources)) @ mixing.T, mixing
+
+
+def assert_conforms(estimator, exceptions=None):
+    """Run scikit-learn's checks: exactly those in `exceptions`, a dict of reasons, may fail."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        results = check_estimator(estimator, on_fail=None, on_skip=None)
+    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    unexpected = {name: error for name, error in failed.items() if name not in (exceptions or {})}
+    assert not unexpected, "\n".join(f"{name}: {error!r}" for name, error in unexpected.items())
+    assert set(exceptions or {}) <= set(failed), "these exceptions are no longer needed"
