@@ -9,7 +9,19 @@
 /** Creates an estimator that minimises J = E[div ψ + |ψ|²/2] by L-BFGS, where ψ is the gradient of
  * the log-density in whitened coordinates. The normalising constant does not enter.
  *
+ * A model that has no formula for J, such as the caller's own energy, is fitted by differences of
+ * its log-density, always in double precision. On a column with a boundary, that column's term is
+ * then h′ψ + h(∂ψ + ψ²/2), with h = min(δ, 10)² and δ the standardised distance to the nearer end.
+ *
  * A fit fails with UNNORM_ERROR_NUMERIC if J has no lower bound on the data. */
 UNNORM_API unnorm_status unnorm_score_matching_create(unnorm_estimator **estimator);
+
+/** Sets along how many directions each row's differences are taken; each costs two evaluations.
+ *
+ * With at least as many as there are dimensions, they are the axes and J is exact. With fewer they
+ * are random, drawn for each row from the estimator's seed, and the estimate is noisier but still
+ * consistent. The default, 0, takes the axes in up to 16 dimensions, and otherwise 8 directions. */
+UNNORM_API unnorm_status unnorm_score_matching_set_directions(unnorm_estimator *estimator,
+                                                              int64_t n_directions);
 
 #endif

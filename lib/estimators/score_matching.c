@@ -2,20 +2,40 @@
 #include <unnorm/score_matching.h>
 
 #include "estimators/minimize.h"
+#include "estimators/sandwich.h"
 #include "model/energy.h"
+
+typedef struct score_matching_estimator {
+    unnorm_estimator base;
+    int64_t n_directions;
+} score_matching_estimator;
 
 /* J is −(Fisher information)/2 at its minimum, which is −1/2 per dimension for white Gaussian rows.
  * Below this, the density is a ridge a ten-thousandth as wide as the data. */
 static const double LEAST_LOSS_PER_DIMENSION = -1e8;
 
 static bool suits(const unnorm_model *model) {
-    return model->kind->energy && model->kind->energy->score_matching;
+    return model->kind->energy != NULL;
+}
+
+static un_differences differences_of(const unnorm_estimator *estimator) {
+    un_differences options = UN_DEFAULT_DIFFERENCES;
+    options.n_directions = ((const score_matching_estimator *)estimator)->n_directions;
+    options.seed = estimator->seed;
+    return options;
+}
+
+static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_model *model,
+                             un_view *view, double *value, double *gradient) {
+    if (model->kind->energy->score_matching)
+        return model->kind->energy->score_matching(model, view, value, gradient);
+    return un_score_matching_by_differences(model, view, differences_of(estimator), value,
+                                            gradient);
 }
 
 static unnorm_status evaluate(void *context, double *value, double *gradient) {
     const un_fit *fit = context;
-    return fit->model->kind->energy->score_matching(fit->model, fit->training.view, value,
-                                                    gradient);
+    return measure(fit->estimator, fit->model, fit->training.view, value, gradient);
 }
 
 static unnorm_status inspect(void *context, double value) {
@@ -29,21 +49,51 @@ static unnorm_status inspect(void *context, double value) {
     return UNNORM_OK;
 }
 
+static unnorm_status add_standard_errors(un_fit *fit) {
+    const unnorm_stop stop = fit->report->stop;
+    if (stop != UNNORM_STOP_CONVERGED && stop != UNNORM_STOP_STALLED)
+        return UNNORM_OK;
+    const unnorm_status status = un_fill_sandwich(fit, differences_of(fit->estimator));
+    if (status != UNNORM_CANCELLED)
+        return status;
+    fit->report->stop = UNNORM_STOP_CANCELLED;
+    return UNNORM_OK;
+}
+
 static unnorm_status run(un_fit *fit) {
-    UN_TRY(un_view_cache(fit->training.view, fit->arena));
+    un_view *view = fit->training.view;
+    const bool by_differences = !fit->model->kind->energy->score_matching;
+    if (by_differences)
+        *view = un_view_of(view->dataset, view->map, UNNORM_DOUBLE);
+    UN_TRY(un_view_cache(view, fit->arena));
     UN_TRY(un_fit_initialize(fit));
-    return un_minimize(fit, &(un_loss){.context = fit, .evaluate = evaluate, .inspect = inspect});
+    const un_loss loss = {.context = fit,
+                          .evaluate = evaluate,
+                          .inspect = inspect,
+                          .rounding = by_differences ? UN_DIFFERENCES_ROUNDING : 0};
+    UN_TRY(un_minimize(fit, &loss));
+    return by_differences ? add_standard_errors(fit) : UNNORM_OK;
 }
 
 static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_model *model,
                                un_view *view, double *value) {
-    (void)estimator;
-    return model->kind->energy->score_matching(model, view, value, NULL);
+    return measure(estimator, model, view, value, NULL);
 }
 
 const un_method un_score_matching = {
     .name = "score matching", .suits = suits, .run = run, .objective = objective};
 
 unnorm_status unnorm_score_matching_create(unnorm_estimator **estimator) {
-    return un_estimator_create(&un_score_matching, sizeof **estimator, estimator);
+    return un_estimator_create(&un_score_matching, sizeof(score_matching_estimator), estimator);
+}
+
+unnorm_status unnorm_score_matching_set_directions(unnorm_estimator *estimator,
+                                                   int64_t n_directions) {
+    UN_REQUIRE(estimator);
+    if (estimator->method != &un_score_matching)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "this option belongs to score matching, not to %s",
+                       estimator->method->name);
+    UN_TRY(un_check_range("n_directions", n_directions, 0, INT64_MAX));
+    ((score_matching_estimator *)estimator)->n_directions = n_directions;
+    return UNNORM_OK;
 }

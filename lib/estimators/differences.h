@@ -1,0 +1,36 @@
+/* The score-matching loss of any energy, from its values alone:
+ *
+ *     J = E Σⱼ [h′(zⱼ) ψⱼ + h(zⱼ) (∂ⱼψⱼ + ψⱼ²/2)]
+ *
+ * h is 1 on a column without a boundary, and otherwise min(δ, cap)^power, where δ is the distance
+ * to the nearer end in the model's coordinates. The result is within about 1e-6 of the exact J. */
+#ifndef UN_ESTIMATORS_DIFFERENCES_H
+#define UN_ESTIMATORS_DIFFERENCES_H
+
+#include "model/model.h"
+
+typedef struct un_differences {
+    /* Random directions per row; with as many as there are coordinates, the axes are used instead.
+     * 0 chooses by the dimension. */
+    int64_t n_directions;
+    uint64_t seed;
+    double power, cap;
+} un_differences;
+
+/* The square keeps the loss's variance finite where log p has a logarithmic singularity. */
+#define UN_DEFAULT_DIFFERENCES ((un_differences){.power = 2, .cap = 10})
+
+/* About how much rounding makes J waver from one set of parameters to the next, relatively. */
+#define UN_DIFFERENCES_ROUNDING 1e-9
+
+/* J and, unless it is NULL, its natural gradient, in double whatever the view's precision. It
+ * ignores the energy's own `score_matching`, and so is an independent check of it. */
+unnorm_status un_score_matching_by_differences(const unnorm_model *model, un_view *view,
+                                               un_differences options, double *loss,
+                                               double *gradient);
+
+/* The function that gives each row's term of J, in double. It may point into the model. */
+unnorm_status un_bind_row_losses(const unnorm_model *model, un_differences options, un_arena *arena,
+                                 un_row_function *function);
+
+#endif
