@@ -16,7 +16,8 @@ typedef struct descent {
     un_fit *fit;
     const un_loss *loss;
     double *natural_gradient;
-    double *packed; /* Room for the optimiser's vector. */
+    double *packed;   /* Room for the optimiser's vector. */
+    double *diagonal; /* The model's guess at the inverse Hessian, if it makes such a one. */
 } descent;
 
 /* The optimiser's vector is the model's free vector, then the extras. */
@@ -41,7 +42,13 @@ static unnorm_status evaluate(void *context, const double *x, double *value, dou
 }
 
 static void precondition(void *context, const double *x, double *v) {
-    unnorm_model *model = ((const descent *)context)->fit->model;
+    const descent *d = context;
+    unnorm_model *model = d->fit->model;
+    if (d->diagonal) {
+        for (int64_t i = 0, n = un_free_length(model); i < n; i++)
+            v[i] *= d->diagonal[i];
+        return;
+    }
     un_unpack(model, x);
     model->kind->energy->precondition(model, v);
 }
@@ -76,6 +83,10 @@ static unnorm_status advance(descent *d, un_lbfgs *lbfgs, int64_t done, bool wit
         UN_TRY(revise(d, lbfgs, false, &moved));
     if (moved)
         return UNNORM_OK;
+    if (d->diagonal) {
+        unpack(d, lbfgs->point.x);
+        UN_TRY(d->fit->model->kind->energy->guess_diagonal(d->fit->model, d->diagonal));
+    }
     un_step step = UN_STEP_BELOW_ROUNDING;
     if (!within_tolerance)
         UN_TRY(un_lbfgs_step(lbfgs, &step));
@@ -113,12 +124,14 @@ unnorm_status un_minimize(un_fit *fit, const un_loss *loss) {
     UN_ARENA(arena);
     descent d = {fit, loss, un_vector(&arena, un_natural_length(model) + loss->n_extras),
                  un_vector(&arena, un_free_length(model) + loss->n_extras)};
+    if (model->kind->energy->guess_diagonal)
+        d.diagonal = un_vector(&arena, un_free_length(model));
     const bool is_float = fit->training.view->precision == UNNORM_FLOAT;
     const un_problem problem = {
         .n = un_free_length(model) + loss->n_extras,
         .context = &d,
         .evaluate = evaluate,
-        .precondition = model->kind->energy->precondition ? precondition : NULL,
+        .precondition = d.diagonal || model->kind->energy->precondition ? precondition : NULL,
         .agree = agree,
         .rounding = fmax(loss->rounding, is_float ? FLT_EPSILON : 16 * DBL_EPSILON),
     };

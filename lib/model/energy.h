@@ -30,6 +30,9 @@ typedef struct un_energy_ops {
                                     double *gradient);
     /* Optional. Multiplies a free vector by a guess at the inverse Hessian. */
     void (*precondition)(const unnorm_model *model, double *v);
+    /* Optional, in its place, for a guess that is diagonal and takes work that may fail. Writes one
+     * factor for each entry of the free vector, once per iteration. */
+    unnorm_status (*guess_diagonal)(const unnorm_model *model, double *diagonal);
     /* Optional. Whether this model keeps a parameter array still, whatever the caller fixes. */
     bool (*holds)(const unnorm_model *model, int array);
     /* Optional. Proposes a change that no gradient step makes, such as regrouping filters, by
