@@ -31,7 +31,7 @@ typedef struct sandwich {
     double *ahead, *behind;  /* Gradients a step away. */
     unnorm_model **stepped;  /* For each parameter, the model a step ahead and a step behind ... */
     un_row_function *losses; /* ... and its rows' losses. */
-    un_list pinned;          /* Parameters with no room for a step. */
+    un_list idle;            /* Parameters along which no bend can be measured. */
 } sandwich;
 
 static int find_result(const unnorm_model *model, const char *name, int64_t length) {
@@ -81,14 +81,18 @@ static unnorm_status differentiate(sandwich *s, int64_t k) {
     for (int trial = 0; trial < MOST_STEP_TRIALS; trial++) {
         UN_TRY(try_step(s, k, step, &bend));
         const double factor = isfinite(bend) ? fmin(fmax(sqrt(s->bend / bend), 1e-3), 1e3) : 0.1;
-        if (step == room / 2 && factor > 100)
-            un_list_add(&s->pinned, "%" PRId64, k);
         if (factor > 0.5 && (factor < 2 || step == room / 2))
             break;
         step = fmin(step * factor, room / 2);
     }
     for (int64_t l = 0; l < s->p; l++)
         s->a[k * s->p + l] = (s->ahead[l] - s->behind[l]) / 2;
+    /* Where the values and the gradients disagree on the bend, both are rounding error. */
+    const double from_gradients = fabs(s->a[k * s->p + k] * s->steps[k]);
+    double measurable = bend > 1e-4 * s->bend && fabs(from_gradients - bend) < bend / 4;
+    UN_TRY(un_team_broadcast(&s->fit->training.view->dataset->team, &measurable, 1));
+    if (measurable == 0)
+        un_list_add(&s->idle, "%" PRId64, k);
     return UNNORM_OK;
 }
 
@@ -195,11 +199,11 @@ static unnorm_status estimate(sandwich *s, int covariance, int errors, un_arena 
     s->bend = BEND * fmax(fabs(s->loss), 0.1);
     for (int64_t k = 0; k < p; k++)
         UN_TRY(differentiate(s, k));
-    if (s->pinned.text[0]) {
+    if (s->idle.text[0]) {
         un_warn(warnings, UNNORM_WARNING_NOT_IDENTIFIED,
                 "there are no standard errors, because these parameters ended at a bound or have "
-                "no effect: %s; widen their bounds, or make them constants",
-                s->pinned.text);
+                "no effect on the density: %s; widen their bounds, or make them constants",
+                s->idle.text);
         return UNNORM_OK;
     }
     un_list flat = {0};

@@ -1,0 +1,209 @@
+"""The caller's own energy."""
+
+import ctypes
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array
+
+from ._arguments import Array, doubles
+from ._base import FittedArray
+from ._data import Data
+from ._interrupt import interruptible
+from ._library import Double, Enum, Int, Pointer, callback, function
+from ._model import Model
+from ._unnormalized import UnnormalizedModel
+
+_create = function("custom_energy_create", Int, Int, Pointer, Pointer)
+_set_callbacks = function(
+    "custom_energy_set_callbacks", Pointer, Pointer, Pointer, Pointer, Pointer, Enum
+)
+_set_domain = function("custom_energy_set_domain", Pointer, Int, Double, Double, Enum)
+_check = function("custom_energy_check", Pointer, Pointer)
+
+BatchFunction: TypeAlias = Callable[[Array, Array], ArrayLike]
+Interval: TypeAlias = Sequence[float | None]
+
+_CLOSED, _OPEN, _JOINED = range(3)
+_NAMED_DOMAINS = {
+    "real": (-math.inf, math.inf, _CLOSED),
+    "non_negative": (0.0, math.inf, _CLOSED),
+    "positive": (0.0, math.inf, _OPEN),
+    "angle": (-math.pi, math.pi, _JOINED),
+}
+
+
+def _is_interval(value: Any) -> bool:
+    return (
+        isinstance(value, Sequence | np.ndarray)
+        and len(value) == 2
+        and all(end is None or isinstance(end, Real) for end in value)
+    )
+
+
+def _one_each(name: str, value: Any, count: int, what: str) -> list[Any]:
+    if isinstance(value, str) or _is_interval(value):
+        return [value] * count
+    if not isinstance(value, Sequence | np.ndarray) or len(value) != count:
+        raise ValueError(f"{name} needs one entry for all, or one for each of the {count} {what}")
+    return list(value)
+
+
+def _ends_of(interval: Any, expected: str) -> tuple[float, float]:
+    if not _is_interval(interval):
+        raise ValueError(f"{expected}, not {interval!r}")
+    lower, upper = interval
+    return -math.inf if lower is None else lower, math.inf if upper is None else upper
+
+
+def _domain_of(entry: Any) -> tuple[float, float, int]:
+    if isinstance(entry, str) and entry in _NAMED_DOMAINS:
+        return _NAMED_DOMAINS[entry]
+    expected = f"a domain is (lower, upper) or one of {', '.join(map(repr, _NAMED_DOMAINS))}"
+    return *_ends_of(entry, expected), _CLOSED
+
+
+def _batch_callback(name: str, given: Any, model: Model, row_shape: tuple[int, ...]) -> Any:
+    """The function gets copies, which it may keep or change."""
+    n_params, n_features = model.size("n_parameters"), model.size("n_features")
+
+    def view(address: int, *shape: int) -> Array:
+        memory: Any = (ctypes.c_char * (8 * math.prod(shape))).from_address(address)
+        return np.ndarray(shape, np.float64, memory)
+
+    def body(params: int, rows: int, n_rows: int, outputs: int) -> None:
+        if not callable(given):
+            raise TypeError(
+                f"{name} must be a function of (params, X), not {given!r}; a file holds no "
+                f"functions, so load one with unnorm.load(path, {name}=...)"
+            )
+        with np.errstate(all="ignore"):
+            results = np.asarray(
+                given(view(params, n_params).copy(), view(rows, n_rows, n_features).copy())
+            )
+        shape = (n_rows, *row_shape)
+        one_value = math.prod(row_shape) == 1 and results.shape in ((n_rows,), (n_rows, 1))
+        if results.shape != shape and not one_value:
+            raise ValueError(
+                f"for X of shape {(n_rows, n_features)}, {name} must return shape {shape}, "
+                f"not {results.shape}"
+            )
+        np.copyto(view(outputs, *results.shape), results)
+
+    return callback(body, ctypes.c_void_p, ctypes.c_void_p, Int, ctypes.c_void_p)
+
+
+@dataclass(repr=False, eq=False)
+class CustomEnergy(UnnormalizedModel):
+    """Any smooth unnormalised log-density, given as a NumPy function.
+
+    The functions are called with batches of rows that lie inside the domain but need not be rows
+    of the data, so each row's result must follow from that row alone. A result that is not finite
+    makes the optimiser take a shorter step; an exception ends the call, and reaches its caller.
+
+    Parameters
+    ----------
+    log_density : callable
+        ``log_density(params, X)`` returns log p + log Z, of shape (n_rows,).
+    initial_params : array-like of shape (n_params,)
+        Where a fit starts. The log-density must be finite there on all the data.
+    gradient : callable, optional
+        ``gradient(params, X)`` returns the derivatives of ``log_density`` in the parameters, of
+        shape (n_rows, n_params). Without it they are found by differences, which is slower.
+    domain : str, pair or sequence of these, default="real"
+        For all columns or for each: "real", "non_negative", "positive", "angle" (in radians), or
+        ``(lower, upper)``. A fit to bounded data is wrong unless the bounds are declared here.
+    bounds : pair or sequence of pairs, optional
+        ``(lower, upper)`` for all parameters or for each; None is no bound. The parameters,
+        including the initial ones, stay strictly inside.
+    x_gradient : callable, optional
+        ``x_gradient(params, X)`` returns the derivatives of ``log_density`` in the row, of shape
+        (n_rows, n_features). Sampling and ``grad_log_density`` use it in place of differences.
+    {shared parameters}
+
+    Attributes
+    ----------
+    params_ : ndarray of shape (n_params,)
+    params_covariance_ : ndarray of shape (n_params, n_params)
+        By the sandwich formula, so it holds even if the model is wrong. It is absent unless the
+        fit reached an isolated optimum inside the bounds, with at most 256 parameters.
+    standard_errors_ : ndarray of shape (n_params,)
+        The roots of its diagonal.
+    {shared attributes}
+    """
+
+    log_density: BatchFunction | None
+    initial_params: ArrayLike
+    gradient: BatchFunction | None = None
+    _: KW_ONLY
+    domain: str | Interval | Sequence[str | Interval] = "real"
+    bounds: Interval | Sequence[Interval] | None = None
+    x_gradient: BatchFunction | None = None
+
+    _kind = "custom_energy"
+    params_ = FittedArray("parameters")
+    params_covariance_ = FittedArray("covariance")
+    standard_errors_ = FittedArray("standard_errors")
+
+    def _create(self, n_features: int) -> Model:
+        start = doubles(np.atleast_1d(self.initial_params))
+        if start.ndim != 1:
+            raise ValueError(f"initial_params must have one dimension, not shape {start.shape}")
+        return Model(_create, n_features, start.size, start)
+
+    def _configure(self, model: Model) -> None:
+        n_features, n_params = model.size("n_features"), model.size("n_parameters")
+        for column, entry in enumerate(_one_each("domain", self.domain, n_features, "columns")):
+            _set_domain(model, column, *_domain_of(entry))
+        given = (None, None) if self.bounds is None else self.bounds
+        pairs = _one_each("bounds", given, n_params, "parameters")
+        model.set("bounds", [_ends_of(pair, "a bound is (lower, upper)") for pair in pairs])
+
+    def _attach(self, model: Model) -> None:
+        callbacks = [_batch_callback("log_density", self.log_density, model, ())]
+        for name, size in ("gradient", "n_parameters"), ("x_gradient", "n_features"):
+            given, shape = getattr(self, name), (model.size(size),)
+            callbacks.append(None if given is None else _batch_callback(name, given, model, shape))
+        _set_callbacks(model, *callbacks, None, False)
+        model.callbacks = callbacks
+
+    @classmethod
+    def _parameters_of(cls, model: Model) -> dict[str, Any]:
+        names = {described: name for name, described in _NAMED_DOMAINS.items()}
+        columns = zip(model.get("domain").tolist(), model.get("ends"), strict=True)
+        return {
+            "log_density": None,
+            "initial_params": model.get("start"),
+            "domain": [names.get((*ends, kind), tuple(ends)) for ends, kind in columns],
+            "bounds": model.get("bounds"),
+        }
+
+    def check_derivatives(self, X: ArrayLike, params: ArrayLike | None = None) -> None:
+        """Compare ``gradient`` and ``x_gradient`` with differences of ``log_density`` on ``X``.
+
+        Every fit does this at its start. A mistake can hide there, behind a parameter of 0 or 1.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        params : array-like of shape (n_params,), optional
+            The default is ``params_`` after a fit, and ``initial_params`` before one.
+
+        Raises
+        ------
+        ValueError
+            Naming each parameter or column whose derivative is off by more than a thousandth.
+        """
+        rows = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
+        model = self._create(rows.shape[1])
+        self._configure(model)
+        self._attach(model)
+        if params is not None or self.__sklearn_is_fitted__():
+            model.set("parameters", self.params_ if params is None else params)
+        with interruptible():
+            _check(model, Data(rows))

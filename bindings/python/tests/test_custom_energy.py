@@ -1,0 +1,167 @@
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import optimize, stats
+from sklearn.exceptions import ConvergenceWarning
+
+import unnorm
+from support import NEEDS_LOG_Z, assert_conforms
+from unnorm._custom_energy import CustomEnergy
+
+
+def gamma(params, X):
+    return (params[0] - 1) * np.log(X[:, 0]) - params[1] * X[:, 0]
+
+
+def gamma_gradient(params, X):
+    return np.column_stack([np.log(X[:, 0]), -X[:, 0]])
+
+
+def isotropic(params, X):
+    return -params[0] * ((X - params[1]) ** 2).sum(axis=1) / 2
+
+
+def student(params, X):
+    return -(params[2] + 1) / 2 * np.log1p(((X - params[0]) / params[1]) ** 2 / params[2])
+
+
+def gamma_model(gradient=gamma_gradient, **options):
+    return CustomEnergy(gamma, [1, 2], gradient, domain="positive", **options)
+
+
+@pytest.fixture
+def waits():
+    return np.random.default_rng(0).gamma(1.5, size=(5000, 1))
+
+
+def test_scikit_learn_checks():
+    assert_conforms(CustomEnergy(isotropic, [1.0, 0.0], max_iter=5), NEEDS_LOG_Z)
+
+
+@pytest.mark.parametrize("gradient", [gamma_gradient, None])
+def test_gamma_data_give_their_shape(waits, gradient):
+    model = gamma_model(gradient).fit(waits)
+    assert model.converged_
+    assert np.all(np.abs(model.params_ - [1.5, 1]) < 3 * model.standard_errors_)
+    assert_allclose(model.params_, waits.mean() / waits.var() * np.r_[waits.mean(), 1], rtol=0.01)
+    assert_allclose(np.diag(model.params_covariance_), model.standard_errors_**2)
+    assert_allclose(model.log_unnormalized(waits), gamma(model.params_, waits), atol=1e-12)
+    shape, rate = model.params_
+    assert_allclose(model.grad_log_density(waits), (shape - 1) / waits - rate, rtol=1e-5, atol=1e-6)
+    waits[12] = -1
+    with pytest.raises(ValueError, match="row 12, column 0 is -1"):
+        model.fit(waits)
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1, 1e3])
+def test_students_t_matches_the_analytic_objective_from_a_far_start(unit):
+    X = stats.t(4, loc=2).rvs((3000, 1), random_state=1)
+
+    def objective(params):
+        centre, scale, dof = params
+        r = X - centre
+        spread = dof * scale**2 + r**2
+        return np.mean((dof + 1) * (((dof + 5) / 2 * r**2 - spread) / spread**2))
+
+    expected = optimize.minimize(objective, [2, 1, 4], method="Nelder-Mead", tol=1e-10).x
+    bounds = [(None, None), (0, None), (0, None)]
+    model = CustomEnergy(student, [np.median(X) * unit, 1, 5], bounds=bounds).fit(X * unit)
+    assert model.converged_
+    assert_allclose(model.params_ / [unit, unit, 1], expected, rtol=2e-3)
+
+
+def test_each_column_has_its_own_domain():
+    rng = np.random.default_rng(2)
+    X = np.column_stack(
+        [rng.vonmises(0, 2, 4000), np.abs(rng.normal(size=4000)), rng.beta(3, 1, 4000)]
+    )
+
+    def log_density(params, X):
+        assert X[:, 1:].min() >= 0 and X[:, 2].max() <= 1
+        return params @ [np.cos(X[:, 0]), -(X[:, 1] ** 2) / 2, np.log(X[:, 2])]
+
+    model = CustomEnergy(log_density, [1, 2, 1], domain=["angle", "non_negative", (0, 1)]).fit(X)
+    assert np.all(np.abs(model.params_ - [2, 1, 2]) < 3 * model.standard_errors_)
+    assert model.standard_errors_.max() < 0.1
+
+
+def test_wrong_derivatives_are_named(waits):
+    model = gamma_model(lambda params, X: gamma_gradient(params, X) * [1, -1])
+    for call in model.check_derivatives, model.fit:
+        with pytest.raises(ValueError, match="parameter 1 has the wrong sign"):
+            call(waits)
+    model = gamma_model(x_gradient=lambda params, X: 2 * (params[0] - 1) / X - params[1])
+    model.check_derivatives(waits)
+    with pytest.raises(ValueError, match="column 0 is off"):
+        model.check_derivatives(waits, [3, 1])
+
+
+@pytest.mark.parametrize("error", [ZeroDivisionError("mine"), KeyboardInterrupt("mine")])
+@pytest.mark.parametrize("n_calls", [0, 30, 200])
+def test_exceptions_come_back(waits, error, n_calls):
+    calls = iter(range(n_calls))
+
+    def failing(params, X):
+        if next(calls, None) is None:
+            raise error
+        return gamma(params, X)
+
+    model = CustomEnergy(failing, [1, 2], domain="positive")
+    with pytest.raises(type(error), match="mine"):
+        model.fit(waits)
+    assert not hasattr(model, "params_")
+
+
+def test_functions_may_change_their_arguments(waits):
+    def careless(params, X):
+        params[0] -= 1
+        X *= params[1]
+        return params[0] * np.log(X) - X
+
+    model = CustomEnergy(careless, [1, 2], domain="positive", bounds=(0, None)).fit(waits)
+    assert_allclose(model.params_, gamma_model().fit(waits).params_, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"log_density": lambda params, X: X.sum()}, r"must return shape \(\d+,\), not \(\)"),
+        ({"gradient": lambda params, X: gamma_gradient(params, X).T}, "gradient must return shape"),
+        ({"domain": "negative"}, "one of 'real'"),
+        ({"domain": ["real", "real"]}, "each of the 1 columns"),
+        ({"domain": (1, 0)}, "must rise"),
+        ({"bounds": [(0, 1), (0, 5)]}, "parameter 0 starts at 1"),
+        ({"bounds": [(0, 5), None]}, "a bound is"),
+        ({"initial_params": [[1, 2]]}, "one dimension"),
+        ({"initial_params": []}, "at least 1"),
+    ],
+)
+def test_bad_arguments_are_named(waits, options, words):
+    with pytest.raises(ValueError, match=words):
+        gamma_model().set_params(**options).fit(waits)
+
+
+def test_a_stopped_fit_has_no_errors_and_carries_on(waits):
+    model = gamma_model(max_iter=2, warm_start=True)
+    with pytest.warns(ConvergenceWarning):
+        model.fit(waits)
+    assert not hasattr(model, "standard_errors_")
+    reached = model.objective_trace_[-1]
+    model.set_params(max_iter=100).fit(waits)
+    assert model.objective_trace_[0] == pytest.approx(reached)
+    assert_allclose(model.standard_errors_, gamma_model().fit(waits).standard_errors_, rtol=1e-3)
+
+
+def test_saving_and_pickling(waits, tmp_path):
+    model = gamma_model(bounds=(0, None)).fit(waits)
+    model.save(tmp_path / "gamma.unnorm")
+    bare = unnorm.load(tmp_path / "gamma.unnorm")
+    assert_array_equal(bare.standard_errors_, model.standard_errors_)
+    with pytest.raises(TypeError, match=r"unnorm.load\(path, log_density="):
+        bare.log_unnormalized(waits)
+    loaded = unnorm.load(tmp_path / "gamma.unnorm", log_density=gamma, gradient=gamma_gradient)
+    for copy in loaded, pickle.loads(pickle.dumps(model)):
+        assert_array_equal(copy.log_unnormalized(waits), model.log_unnormalized(waits))
+        assert_array_equal(copy.fit(waits).params_, model.params_)

@@ -1,0 +1,82 @@
+/** @file
+ * The caller's own energy: any smooth unnormalised log-density, given as a callback.
+ *
+ * With d columns and p parameters, the size "n_parameters", the model has these arrays.
+ *
+ * | Array | Shape | |
+ * |---|---|---|
+ * | "parameters" | p | θ; the start, until a fit |
+ * | "covariance" | p × p | Of the fitted θ, by the sandwich formula; read-only |
+ * | "standard_errors" | p | The roots of its diagonal; read-only |
+ * | "start" | p | Where each fit begins, unless it is warm or "parameters" was set since the last |
+ * | "bounds" | p × 2 | The ends of each parameter's open interval |
+ * | "domain" | d × 2 | The ends of each column's interval |
+ * | "ends" | d | The unnorm_ends of each column |
+ * | "mean", "deviation" | d | Of the training data; they give differences and samplers their steps
+ * | | "shift", "scale" | d | The objective is taken in z = scale · (x − shift); read-only |
+ *
+ * A fit leaves the covariance and standard errors only if it reached an optimum that is isolated
+ * and inside the bounds, and p is at most 256. The arithmetic is always in double precision.
+ */
+#ifndef UNNORM_CUSTOM_ENERGY_H
+#define UNNORM_CUSTOM_ENERGY_H
+
+#include <unnorm/data.h>
+#include <unnorm/model.h>
+
+/** Computes something of each of `n_rows` rows at the given parameters.
+ *
+ * `rows` and `outputs` are row-major and contiguous, and last only for the call. The rows are in
+ * the data's own units and inside the domain, but need not be rows of the data. The parameters are
+ * inside their bounds. A result that is not finite tells the optimiser to take a shorter step.
+ * Returning UNNORM_CANCELLED stops the call, and any other status but UNNORM_OK fails it. */
+typedef unnorm_status (*unnorm_energy_fn)(void *user, const double *parameters, const double *rows,
+                                          int64_t n_rows, double *outputs);
+
+/** What happens at the ends of a column's interval. */
+typedef enum unnorm_ends {
+    UNNORM_ENDS_CLOSED = 0, /**< Rows may lie on them. */
+    UNNORM_ENDS_OPEN = 1,   /**< Rows must lie strictly between them. */
+    UNNORM_ENDS_JOINED = 2 /**< The column is an angle: any value will do, and they are a period. */
+} unnorm_ends;
+
+/** Creates the model, on the whole line and without bounds. It needs its callbacks before use. */
+UNNORM_API unnorm_status unnorm_custom_energy_create(int64_t n_features, int64_t n_parameters,
+                                                     const double *start, unnorm_model **model);
+
+/** Attaches the callbacks, which a clone shares but a file does not hold: call this again after
+ * loading. The model's arrays stay as they are.
+ *
+ * | Callback | Outputs | If NULL |
+ * |---|---|---|
+ * | `log_density` | n_rows values of log p + log Z | An error |
+ * | `gradient` | n_rows × p derivatives of that in the parameters | Differences, at 2p calls |
+ * | `score` | n_rows × d derivatives of it in the row | Differences, at 2d calls |
+ *
+ * Fitting does not need the score; sampling and unnorm_grad_log_density() use it. The callbacks run
+ * on the calling thread, unless `thread_safe` is non-zero. */
+UNNORM_API unnorm_status unnorm_custom_energy_set_callbacks(unnorm_model *model,
+                                                            unnorm_energy_fn log_density,
+                                                            unnorm_energy_fn gradient,
+                                                            unnorm_energy_fn score, void *user,
+                                                            int thread_safe);
+
+/** Restricts a column to an interval. Either end may be infinite, unless they are joined. */
+UNNORM_API unnorm_status unnorm_custom_energy_set_domain(unnorm_model *model, int64_t column,
+                                                         double lower, double upper,
+                                                         unnorm_ends ends);
+
+/** Keeps a parameter strictly between two bounds, as its start must be. Either may be infinite. */
+UNNORM_API unnorm_status unnorm_custom_energy_set_bounds(unnorm_model *model, int64_t parameter,
+                                                         double lower, double upper);
+
+/** Compares the `gradient` and `score` callbacks with differences of `log_density`, at the present
+ * parameters and on the first 4,096 rows. Every fit does this at its start.
+ *
+ * Fails with UNNORM_ERROR_ARGUMENT, naming each parameter or column whose derivative is off by more
+ * than a thousandth, and with UNNORM_ERROR_NUMERIC, naming the row, if log p is not finite at
+ * some row. */
+UNNORM_API unnorm_status unnorm_custom_energy_check(const unnorm_model *model,
+                                                    const unnorm_data *data);
+
+#endif

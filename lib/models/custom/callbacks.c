@@ -1,0 +1,204 @@
+/* Calling the caller's functions, and standing in by differences for those that are not given. */
+#include <string.h>
+
+#include "model/input.h"
+#include "models/custom/custom.h"
+#include "numeric/dense.h"
+
+/* Steps, as parts of a parameter's reach and of a column's deviation. Score matching differences
+ * the first again, so it is as long as its truncation error of about 1e-8 allows. */
+static const double PARAMETER_STEP = 0x1p-12, COLUMN_STEP = 0x1p-17;
+
+/* A reach is extrapolated from a move that changes log p by about this much. */
+static const double PROBE_CHANGE = 0x1p-6;
+
+enum {
+    N_PROBES = 16,
+    MOST_PROBE_TRIALS = 24
+};
+
+unnorm_status un_custom_open(const unnorm_model *model, un_arena *arena, un_custom *custom) {
+    const int64_t d = model->sizes[UN_N_FEATURES], p = model->sizes[CUSTOM_N_PARAMETERS];
+    *custom = (un_custom){.d = d,
+                          .p = p,
+                          .parameters = un_values(model, CUSTOM_PARAMETERS),
+                          .bounds = un_values(model, CUSTOM_BOUNDS),
+                          .mean = un_values(model, CUSTOM_MEAN),
+                          .deviation = un_values(model, CUSTOM_DEVIATION),
+                          .domains = un_raw_domains(model, arena),
+                          .map = un_input_map(model)};
+    memcpy(&custom->callbacks, model->callbacks, sizeof custom->callbacks);
+    if (!custom->callbacks.log_density)
+        return UN_FAIL(UNNORM_ERROR_STATE,
+                       "the custom_energy model has no callbacks, which a file does not hold; "
+                       "attach them with unnorm_custom_energy_set_callbacks");
+    custom->needs = (un_needs){.flops_per_row = 100 + 20 * (double)(d + p),
+                               .panels = d + un_max(d, p) + 3,
+                               .reals = p,
+                               .calling_thread = !custom->callbacks.thread_safe};
+    return arena->status;
+}
+
+un_custom_batch un_custom_batch_in(const un_custom *custom, const un_tile *tile) {
+    const int64_t d = custom->d, lanes = tile->lanes;
+    un_custom_batch batch = {.n = tile->n_rows, .rows = tile->scratch};
+    batch.outputs = batch.rows + d * lanes;
+    batch.ahead = batch.outputs + un_max(d, custom->p) * lanes;
+    batch.behind = batch.ahead + lanes;
+    batch.centres = batch.behind + lanes;
+    batch.parameters = batch.centres + lanes;
+    return batch;
+}
+
+un_custom_batch un_custom_load(const un_custom *custom, const un_tile *tile) {
+    const int64_t d = custom->d, lanes = tile->lanes;
+    const un_custom_batch batch = un_custom_batch_in(custom, tile);
+    for (int64_t j = 0; j < d; j++) {
+        const double *z = (const double *)tile->x + j * lanes;
+        const un_domain domain = custom->domains[j];
+        for (int64_t i = 0; i < batch.n; i++)
+            batch.rows[i * d + j] = un_keep_inside(&domain, un_unmap(&custom->map, j, z[i]));
+    }
+    return batch;
+}
+
+unnorm_status un_custom_values(const un_custom *custom, const double *parameters,
+                               const un_custom_batch *batch, double *values) {
+    const un_custom_callbacks *c = &custom->callbacks;
+    return un_callback_status(c->log_density(c->user, parameters, batch->rows, batch->n, values),
+                              "log_density");
+}
+
+unnorm_status un_custom_call_gradient(const un_custom *custom, const un_custom_batch *batch) {
+    const un_custom_callbacks *c = &custom->callbacks;
+    return un_callback_status(
+        c->gradient(c->user, custom->parameters, batch->rows, batch->n, batch->outputs),
+        "gradient");
+}
+
+unnorm_status un_custom_call_score(const un_custom *custom, const un_custom_batch *batch) {
+    const un_custom_callbacks *c = &custom->callbacks;
+    return un_callback_status(
+        c->score(c->user, custom->parameters, batch->rows, batch->n, batch->outputs), "score");
+}
+
+double un_custom_parameter_step(const un_custom *custom, int64_t k) {
+    const un_domain bounds = un_custom_interval(custom->bounds, k);
+    return fmin(PARAMETER_STEP * custom->reaches[k], un_room(&bounds, custom->parameters[k]) / 4);
+}
+
+unnorm_status un_custom_parameter_slopes(const un_custom *custom, const un_custom_batch *batch,
+                                         int64_t k) {
+    const double step = un_custom_parameter_step(custom, k);
+    const double above = custom->parameters[k] + step, below = custom->parameters[k] - step;
+    un_copy(custom->p, custom->parameters, batch->parameters);
+    batch->parameters[k] = above;
+    UN_TRY(un_custom_values(custom, batch->parameters, batch, batch->ahead));
+    batch->parameters[k] = below;
+    UN_TRY(un_custom_values(custom, batch->parameters, batch, batch->behind));
+    const double rate = above > below ? 1 / (above - below) : 0;
+    for (int64_t i = 0; i < batch->n; i++)
+        batch->ahead[i] = (batch->ahead[i] - batch->behind[i]) * rate;
+    return UNNORM_OK;
+}
+
+/* The step shrinks near a boundary, where log p may be singular, and on one it is one-sided. */
+static double stepped(const un_custom *custom, int64_t j, double x, double side) {
+    const un_domain *domain = &custom->domains[j];
+    const double usual = COLUMN_STEP / custom->map.scale[j], room = un_room(domain, x);
+    const double step = room > 0 ? fmin(usual, 0x1p-10 * room) : 0x1p-10 * usual;
+    return un_keep_inside(domain, x + side * fmax(step, 0x1p-50 * fabs(x)));
+}
+
+unnorm_status un_custom_column_slopes(const un_custom *custom, const un_custom_batch *batch,
+                                      int64_t j) {
+    double *column = batch->rows + j, *x = batch->centres;
+    for (int64_t i = 0; i < batch->n; i++) {
+        x[i] = column[i * custom->d];
+        column[i * custom->d] = stepped(custom, j, x[i], 1);
+    }
+    UN_TRY(un_custom_values(custom, custom->parameters, batch, batch->ahead));
+    for (int64_t i = 0; i < batch->n; i++)
+        column[i * custom->d] = stepped(custom, j, x[i], -1);
+    UN_TRY(un_custom_values(custom, custom->parameters, batch, batch->behind));
+    for (int64_t i = 0; i < batch->n; i++) {
+        const double width = stepped(custom, j, x[i], 1) - column[i * custom->d];
+        batch->ahead[i] = (batch->ahead[i] - batch->behind[i]) / width;
+        column[i * custom->d] = x[i];
+    }
+    return UNNORM_OK;
+}
+
+/* Made-up rows with about the data's mean and deviation, well inside the domain. */
+static void make_probes(const un_custom *custom, double *rows) {
+    un_random random = un_random_seeded(0);
+    un_random_normals(&random, rows, N_PROBES * custom->d);
+    for (int64_t j = 0; j < custom->d; j++) {
+        const un_domain *domain = &custom->domains[j];
+        const double unit = 1 / custom->map.scale[j], mean = custom->mean[j];
+        const double margin = fmin(unit, (domain->upper - domain->lower) / 2);
+        const double centre = un_room(domain, mean) > 0 ? mean
+                              : mean <= domain->lower   ? domain->lower + margin
+                                                        : domain->upper - margin;
+        for (double *x = rows + j; x < rows + N_PROBES * custom->d; x += custom->d) {
+            const double limit = *x > 0 ? domain->upper - centre : domain->lower - centre;
+            *x = centre + (domain->periodic || fabs(*x * unit) < 0.9 * fabs(limit) ? *x * unit
+                                                                                   : 0.9 * limit);
+        }
+    }
+}
+
+/* How much log p changed between `behind` and `ahead`. What all rows share counts for little, since
+ * it is no change in the density. */
+static double change_of(const un_custom_batch *probes) {
+    double changes[N_PROBES], common = 0, spread = 0;
+    for (int i = 0; i < N_PROBES; i++) {
+        changes[i] = isfinite(probes->behind[i]) ? probes->ahead[i] - probes->behind[i] : 0;
+        common += changes[i] / N_PROBES;
+    }
+    for (int i = 0; i < N_PROBES; i++)
+        spread += fabs(changes[i] - common) / N_PROBES;
+    return spread + fabs(common) / 32;
+}
+
+/* The power 2/3 homes in whether the change grows as the move or as its square. A parameter that
+ * has no effect keeps its own size as its reach. */
+static unnorm_status find_reach(const un_custom *custom, const un_custom_batch *probes, int64_t k) {
+    const un_domain bounds = un_custom_interval(custom->bounds, k);
+    const double value = custom->parameters[k];
+    const double side = bounds.upper - value >= value - bounds.lower ? 1 : -1;
+    const double longest = fmax(bounds.upper - value, value - bounds.lower) / 2;
+    custom->reaches[k] = value != 0 ? fabs(value) : 1;
+    double move = fmin(PROBE_CHANGE * custom->reaches[k], longest);
+    for (int trial = 0; trial < MOST_PROBE_TRIALS; trial++) {
+        probes->parameters[k] = value + side * move;
+        UN_TRY(un_custom_values(custom, probes->parameters, probes, probes->ahead));
+        const double change = change_of(probes);
+        const double ratio = isnan(change) ? 0 : PROBE_CHANGE / change;
+        if (ratio > 0.25 && (ratio < 4 || move == longest)) {
+            custom->reaches[k] = move * fmin(ratio, 4) / PROBE_CHANGE;
+            break;
+        }
+        move = fmin(move * fmin(fmax(pow(ratio, 2.0 / 3), 1e-3), 1e3), longest);
+    }
+    probes->parameters[k] = value;
+    return UNNORM_OK;
+}
+
+/* Parameters come in any units and move far from their start, so this is done afresh each time. */
+unnorm_status un_custom_find_reaches(un_custom *custom, un_arena *arena) {
+    double ahead[N_PROBES], behind[N_PROBES];
+    const un_custom_batch probes = {.n = N_PROBES,
+                                    .rows = un_matrix(arena, N_PROBES, custom->d),
+                                    .ahead = ahead,
+                                    .behind = behind,
+                                    .parameters = un_vector(arena, custom->p)};
+    custom->reaches = un_vector(arena, custom->p);
+    UN_TRY(arena->status);
+    make_probes(custom, probes.rows);
+    un_copy(custom->p, custom->parameters, probes.parameters);
+    UN_TRY(un_custom_values(custom, custom->parameters, &probes, behind));
+    for (int64_t k = 0; k < custom->p; k++)
+        UN_TRY(find_reach(custom, &probes, k));
+    return UNNORM_OK;
+}

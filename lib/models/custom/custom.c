@@ -1,0 +1,261 @@
+/* The caller's own energy: its arrays, its domain and bounds, and the units of its columns. */
+#include "models/custom/custom.h"
+
+#include <string.h>
+
+#include "numeric/dense.h"
+
+static const char *const sizes[] = {"n_features", "n_parameters", "n_ends", NULL};
+
+static const un_array_spec arrays[] = {
+    [CUSTOM_PARAMETERS] =
+        {"parameters", UN_PARAMETER, 1, {CUSTOM_N_PARAMETERS}, UN_BOUNDED, CUSTOM_BOUNDS},
+    [CUSTOM_COVARIANCE] = {"covariance", UN_RESULT, 2, {CUSTOM_N_PARAMETERS, CUSTOM_N_PARAMETERS}},
+    [CUSTOM_STANDARD_ERRORS] = {"standard_errors", UN_RESULT, 1, {CUSTOM_N_PARAMETERS}},
+    [CUSTOM_START] = {"start", UN_STATISTIC, 1, {CUSTOM_N_PARAMETERS}},
+    [CUSTOM_BOUNDS] =
+        {"bounds", UN_STATISTIC, 2, {CUSTOM_N_PARAMETERS, CUSTOM_N_ENDS}, UN_EXTENDED},
+    [CUSTOM_DOMAIN] = {"domain", UN_STATISTIC, 2, {UN_N_FEATURES, CUSTOM_N_ENDS}, UN_EXTENDED},
+    [CUSTOM_ENDS] = {"ends", UN_STATISTIC, 1, {UN_N_FEATURES}},
+    [CUSTOM_MEAN] = {"mean", UN_STATISTIC, 1, {UN_N_FEATURES}},
+    [CUSTOM_DEVIATION] = {"deviation", UN_STATISTIC, 1, {UN_N_FEATURES}, UN_POSITIVE},
+    [CUSTOM_SHIFT] = {"shift", UN_DERIVED, 1, {UN_N_FEATURES}},
+    [CUSTOM_SCALE] = {"scale", UN_DERIVED, 1, {UN_N_FEATURES}},
+    {0},
+};
+
+_Static_assert(sizeof(un_custom_callbacks) <= sizeof((unnorm_model *)NULL)->callbacks,
+               "the callbacks must fit in the model");
+
+/* Whether the arrays that the caller chooses, rather than a fit, are all there. */
+static bool is_described(const unnorm_model *model) {
+    for (int i = CUSTOM_START; i <= CUSTOM_ENDS; i++)
+        if (!un_values(model, i))
+            return false;
+    return true;
+}
+
+static un_domain domain_of(const unnorm_model *model, int64_t j) {
+    un_domain domain = un_custom_interval(un_values(model, CUSTOM_DOMAIN), j);
+    domain.open = un_values(model, CUSTOM_ENDS)[j] == UNNORM_ENDS_OPEN;
+    domain.periodic = un_values(model, CUSTOM_ENDS)[j] == UNNORM_ENDS_JOINED;
+    return domain;
+}
+
+static void domains(const unnorm_model *model, un_domain *each) {
+    for (int64_t j = 0; is_described(model) && j < model->sizes[UN_N_FEATURES]; j++)
+        each[j] = domain_of(model, j);
+}
+
+static unnorm_status settle(unnorm_model *model) {
+    return un_set_size(model, CUSTOM_N_ENDS, 2);
+}
+
+static unnorm_status check_domain(const unnorm_model *model, int64_t j) {
+    const un_domain domain = domain_of(model, j);
+    if (!domain.open && !domain.periodic && un_values(model, CUSTOM_ENDS)[j] != UNNORM_ENDS_CLOSED)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "the ends of column %" PRId64 " must be 0 (closed), 1 (open) or 2 (joined)",
+                       j);
+    if (!(domain.lower < domain.upper) || (domain.periodic && isinf(domain.upper - domain.lower)))
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "the domain of column %" PRId64 " runs from %g to %g; it must rise%s", j,
+                       domain.lower, domain.upper, domain.periodic ? " by a finite period" : "");
+    return UNNORM_OK;
+}
+
+static unnorm_status check_within_bounds(const unnorm_model *model, int array) {
+    const double *values = un_values(model, array);
+    for (int64_t k = 0; values && k < model->sizes[CUSTOM_N_PARAMETERS]; k++) {
+        const un_domain bounds = un_custom_interval(un_values(model, CUSTOM_BOUNDS), k);
+        if (!(values[k] > bounds.lower && values[k] < bounds.upper))
+            return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                           "parameter %" PRId64 " %s %g, which must lie strictly between its "
+                           "bounds %g and %g",
+                           k, array == CUSTOM_START ? "starts at" : "is", values[k], bounds.lower,
+                           bounds.upper);
+    }
+    return UNNORM_OK;
+}
+
+/* A column near a boundary is measured from it, so that the smallest distances keep their digits.
+ * An angle is measured in radians. */
+static void choose_units(const unnorm_model *model, int64_t j, double *shift, double *scale) {
+    const un_domain domain = domain_of(model, j);
+    const double mean = un_values(model, CUSTOM_MEAN)[j];
+    *scale = domain.periodic ? 2 * M_PI / (domain.upper - domain.lower)
+                             : 1 / un_values(model, CUSTOM_DEVIATION)[j];
+    *shift = domain.periodic ? (domain.lower + domain.upper) / 2 : mean;
+    if (un_room(&domain, mean) * *scale < 10)
+        *shift = mean - domain.lower <= domain.upper - mean ? domain.lower : domain.upper;
+}
+
+static unnorm_status derive(unnorm_model *model) {
+    if (!is_described(model))
+        return UNNORM_OK;
+    for (int64_t j = 0; j < model->sizes[UN_N_FEATURES]; j++)
+        UN_TRY(check_domain(model, j));
+    UN_TRY(check_within_bounds(model, CUSTOM_START));
+    UN_TRY(check_within_bounds(model, CUSTOM_PARAMETERS));
+    if (!un_values(model, CUSTOM_MEAN) || !un_values(model, CUSTOM_DEVIATION))
+        return UNNORM_OK;
+    UN_TRY(un_make_array(model, CUSTOM_SHIFT));
+    UN_TRY(un_make_array(model, CUSTOM_SCALE));
+    for (int64_t j = 0; j < model->sizes[UN_N_FEATURES]; j++)
+        choose_units(model, j, un_values(model, CUSTOM_SHIFT) + j,
+                     un_values(model, CUSTOM_SCALE) + j);
+    return UNNORM_OK;
+}
+
+static un_map map(const unnorm_model *model) {
+    return (un_map){.shift = un_values(model, CUSTOM_SHIFT),
+                    .scale = un_values(model, CUSTOM_SCALE)};
+}
+
+static unnorm_status add_distances(const void *state, const un_tile *tile, double *sum) {
+    (void)state;
+    const double *x = tile->x, *weights = tile->weights;
+    for (int64_t j = 0; j < tile->n_cols; j++)
+        for (int64_t i = 0; i < tile->n_rows; i++)
+            sum[j] += weights[i] * fabs(x[j * tile->lanes + i]);
+    return UNNORM_OK;
+}
+
+/* The mean absolute deviation, scaled to match a Gaussian's. Heavy tails would inflate the
+ * standard deviation until a step in its units passed over the body of the density. */
+static unnorm_status fit_deviations(unnorm_model *model, un_dataset *dataset) {
+    UN_TRY(un_make_array(model, CUSTOM_DEVIATION));
+    double *deviation = un_values(model, CUSTOM_DEVIATION);
+    un_view centred = un_view_of(dataset, (un_map){.shift = dataset->mean}, UNNORM_DOUBLE);
+    const un_summand distances = {.add = add_distances, .length = dataset->n_cols};
+    UN_TRY(un_sum_rows(&centred, &distances, deviation));
+    un_scale(dataset->n_cols, sqrt(M_PI / 2), deviation);
+    if (dataset->n_rows == 1)
+        return UN_FAIL(UNNORM_ERROR_DATA, "the data have only 1 sample, so no density fits them");
+    for (int64_t j = 0; j < dataset->n_cols; j++)
+        if (!isnormal(deviation[j]) || deviation[j] < 1e-12 * fabs(dataset->mean[j]))
+            return UN_FAIL(UNNORM_ERROR_DATA,
+                           "column %" PRId64 " is constant to rounding, so it has no density; "
+                           "drop it",
+                           j);
+    return UNNORM_OK;
+}
+
+/* A new model has mean 0 and deviation 1, so that it can be used before any fit. Even a warm start
+ * replaces those. */
+static bool needs_fitting(const unnorm_model *model, int array, double initial) {
+    const un_array *held = &model->arrays[array];
+    for (int64_t j = 0; held->values && j < model->sizes[UN_N_FEATURES]; j++)
+        if (held->values[j] != initial || held->given || held->fixed)
+            return false;
+    return true;
+}
+
+static unnorm_status make_copy(unnorm_model *model, int array, const double *values) {
+    UN_TRY(un_make_array(model, array));
+    un_copy(un_length(model, array), values, un_values(model, array));
+    return un_check_array(model, array);
+}
+
+static unnorm_status check_described(const unnorm_model *model) {
+    if (!is_described(model))
+        return UN_FAIL(UNNORM_ERROR_STATE,
+                       "the custom_energy model needs its 'start', 'bounds', 'domain' and 'ends'; "
+                       "set them, and keep them fixed");
+    return UNNORM_OK;
+}
+
+static unnorm_status fit_map(unnorm_model *model, un_dataset *dataset) {
+    UN_TRY(check_described(model));
+    if (needs_fitting(model, CUSTOM_MEAN, 0))
+        UN_TRY(make_copy(model, CUSTOM_MEAN, dataset->mean));
+    return needs_fitting(model, CUSTOM_DEVIATION, 1) ? fit_deviations(model, dataset) : UNNORM_OK;
+}
+
+static unnorm_status initialize(unnorm_model *model, un_training *training) {
+    if (!un_values(model, CUSTOM_PARAMETERS))
+        UN_TRY(make_copy(model, CUSTOM_PARAMETERS, un_values(model, CUSTOM_START)));
+    return un_custom_check(model, training->view);
+}
+
+const un_kind un_custom_energy = {
+    .name = "custom_energy",
+    .sizes = sizes,
+    .arrays = arrays,
+    .fit_map = fit_map,
+    .map = map,
+    .domains = domains,
+    .double_only = true,
+    .settle = settle,
+    .derive = derive,
+    .initialize = initialize,
+    .energy = &un_custom_energy_ops,
+};
+
+static unnorm_status describe(unnorm_model *model, const double *start) {
+    for (int i = CUSTOM_BOUNDS; i <= CUSTOM_DEVIATION; i++)
+        UN_TRY(un_make_array(model, i));
+    UN_TRY(make_copy(model, CUSTOM_START, start));
+    UN_TRY(make_copy(model, CUSTOM_PARAMETERS, start));
+    for (int array = CUSTOM_BOUNDS; array <= CUSTOM_DOMAIN; array++)
+        for (int64_t i = 0; i < un_length(model, array); i++)
+            un_values(model, array)[i] = i % 2 ? INFINITY : -INFINITY;
+    un_fill(model->sizes[UN_N_FEATURES], 1, un_values(model, CUSTOM_DEVIATION));
+    for (int i = CUSTOM_START; i <= CUSTOM_ENDS; i++)
+        model->arrays[i].fixed = true;
+    return un_model_refresh(model);
+}
+
+unnorm_status unnorm_custom_energy_create(int64_t n_features, int64_t n_parameters,
+                                          const double *start, unnorm_model **model) {
+    UN_REQUIRE(model);
+    UN_TRY(un_check_range("n_parameters", n_parameters, 1, UN_MAX_SIZE));
+    UN_REQUIRE(start);
+    const int64_t requested[UN_MAX_SIZES] = {
+        [UN_N_FEATURES] = n_features, [CUSTOM_N_PARAMETERS] = n_parameters};
+    unnorm_model *made = NULL;
+    UN_TRY(un_model_create(&un_custom_energy, requested, &made));
+    const unnorm_status status = describe(made, start);
+    if (status == UNNORM_OK)
+        *model = made;
+    else
+        unnorm_model_free(made);
+    return status;
+}
+
+unnorm_status unnorm_custom_energy_set_callbacks(unnorm_model *model, unnorm_energy_fn log_density,
+                                                 unnorm_energy_fn gradient, unnorm_energy_fn score,
+                                                 void *user, int thread_safe) {
+    UN_TRY(un_model_check_kind(model, &un_custom_energy));
+    UN_REQUIRE(log_density);
+    const un_custom_callbacks callbacks = {log_density, gradient, score, user, thread_safe != 0};
+    memcpy(model->callbacks, &callbacks, sizeof callbacks);
+    return UNNORM_OK;
+}
+
+/* Changes one row of the bounds or of the domain. */
+static unnorm_status set_interval(unnorm_model *model, int array, int64_t index, double lower,
+                                  double upper, unnorm_ends ends) {
+    UN_TRY(un_model_check_kind(model, &un_custom_energy));
+    UN_TRY(check_described(model));
+    UN_TRY(un_check_range(array == CUSTOM_DOMAIN ? "column" : "parameter", index, 0,
+                          model->arrays[array].shape[0] - 1));
+    unnorm_model *clone = NULL;
+    UN_TRY(unnorm_model_clone(model, &clone));
+    un_values(clone, array)[2 * index] = lower;
+    un_values(clone, array)[2 * index + 1] = upper;
+    if (array == CUSTOM_DOMAIN)
+        un_values(clone, CUSTOM_ENDS)[index] = ends;
+    un_model_forget_results(clone);
+    return un_model_commit(model, clone, un_model_refresh(clone));
+}
+
+unnorm_status unnorm_custom_energy_set_domain(unnorm_model *model, int64_t column, double lower,
+                                              double upper, unnorm_ends ends) {
+    return set_interval(model, CUSTOM_DOMAIN, column, lower, upper, ends);
+}
+
+unnorm_status unnorm_custom_energy_set_bounds(unnorm_model *model, int64_t parameter, double lower,
+                                              double upper) {
+    return set_interval(model, CUSTOM_BOUNDS, parameter, lower, upper, UNNORM_ENDS_OPEN);
+}

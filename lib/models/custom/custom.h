@@ -1,0 +1,89 @@
+/* What the files of the caller's own energy share. */
+#ifndef UN_MODELS_CUSTOM_CUSTOM_H
+#define UN_MODELS_CUSTOM_CUSTOM_H
+
+#include <unnorm/custom_energy.h>
+
+#include "model/domain.h"
+#include "model/energy.h"
+
+enum {
+    CUSTOM_N_PARAMETERS = UN_N_FEATURES + 1,
+    CUSTOM_N_ENDS
+};
+
+enum {
+    CUSTOM_PARAMETERS,
+    CUSTOM_COVARIANCE,
+    CUSTOM_STANDARD_ERRORS,
+    CUSTOM_START,
+    CUSTOM_BOUNDS,
+    CUSTOM_DOMAIN,
+    CUSTOM_ENDS,
+    CUSTOM_MEAN,
+    CUSTOM_DEVIATION,
+    CUSTOM_SHIFT,
+    CUSTOM_SCALE
+};
+
+extern const un_kind un_custom_energy;
+extern const un_energy_ops un_custom_energy_ops;
+
+/* Kept in the model's `callbacks`. */
+typedef struct un_custom_callbacks {
+    unnorm_energy_fn log_density, gradient, score;
+    void *user;
+    bool thread_safe;
+} un_custom_callbacks;
+
+/* The callbacks at the model's present parameters. */
+typedef struct un_custom {
+    un_custom_callbacks callbacks;
+    int64_t d, p;
+    const double *parameters, *bounds, *mean, *deviation;
+    const un_domain *domains; /* In the data's coordinates. */
+    un_map map;
+    double *reaches; /* How far each parameter must move to change log p by about 1. */
+    un_needs needs;
+} un_custom;
+
+/* The rows of a tile as the callbacks take them, with room for what they return. */
+typedef struct un_custom_batch {
+    int64_t n;
+    double *rows;
+    double *outputs; /* n × max(d, p) */
+    double *ahead, *behind, *centres, *parameters;
+} un_custom_batch;
+
+/* Leaves `reaches` to un_custom_find_reaches. */
+unnorm_status un_custom_open(const unnorm_model *model, un_arena *arena, un_custom *custom);
+unnorm_status un_custom_find_reaches(un_custom *custom, un_arena *arena);
+
+/* Both lay the batch out in the tile's scratch; the second also fills its rows. */
+un_custom_batch un_custom_batch_in(const un_custom *custom, const un_tile *tile);
+un_custom_batch un_custom_load(const un_custom *custom, const un_tile *tile);
+
+unnorm_status un_custom_values(const un_custom *custom, const double *parameters,
+                               const un_custom_batch *batch, double *values);
+
+/* The derivatives for the whole batch from a callback, in its `outputs` ... */
+unnorm_status un_custom_call_gradient(const un_custom *custom, const un_custom_batch *batch);
+unnorm_status un_custom_call_score(const un_custom *custom, const un_custom_batch *batch);
+
+/* ... or in one parameter or column by differences, in its `ahead`. */
+unnorm_status un_custom_parameter_slopes(const un_custom *custom, const un_custom_batch *batch,
+                                         int64_t k);
+unnorm_status un_custom_column_slopes(const un_custom *custom, const un_custom_batch *batch,
+                                      int64_t j);
+
+/* The step of the differences in a parameter. */
+double un_custom_parameter_step(const un_custom *custom, int64_t k);
+
+/* unnorm_custom_energy_check, on a surveyed view. */
+unnorm_status un_custom_check(const unnorm_model *model, un_view *view);
+
+static inline un_domain un_custom_interval(const double *ends, int64_t i) {
+    return (un_domain){ends[2 * i], ends[2 * i + 1]};
+}
+
+#endif
