@@ -1,0 +1,198 @@
+#include "stats/scatter.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "data/operations.h"
+#include "numeric/blas.h"
+#include "numeric/dense.h"
+#include "numeric/lapack.h"
+#include "stats/moments.h"
+
+enum {
+    SMALL_MATRIX = 128, /* Up to this many columns, C is formed however few the rows. */
+    STRIP = 512         /* Columns of R that are scaled at a time. */
+};
+
+/* Eigenvalues below this share of the largest are rounding. */
+static const double LEAST_SHARE = 1e-12;
+
+static unnorm_status add_row_weights(const void *state, const un_tile *tile, double *weights) {
+    (void)state;
+    un_add_scaled(tile->n_rows, 1, tile->weights, weights + tile->first_row);
+    return UNNORM_OK;
+}
+
+static unnorm_status copy_tile(const void *state, const un_tile *tile, void *outputs) {
+    (void)state;
+    un_copy(tile->n_cols * tile->lanes, tile->x, outputs);
+    return UNNORM_OK;
+}
+
+/* As in un_covariance, a missing cell counts as the survey's mean, and what is left of the mean
+ * corrects it. */
+static unnorm_status gather_rows(un_view *centred, un_scatter *scatter) {
+    un_dataset *dataset = centred->dataset;
+    const int64_t n = scatter->n_rows, d = scatter->n_cols;
+    UN_ARENA(arena);
+    double *weights = un_vector(&arena, n), *offset = un_vector(&arena, d);
+    UN_TRY(arena.status);
+    UN_TRY(un_sum_rows(centred, &(un_summand){.add = add_row_weights, .length = n}, weights));
+    const un_output own = {scatter->rows + dataset->rows_before * d, dataset->n_local_rows * d};
+    const un_row_function copy = {.apply = copy_tile, .n_outputs = d};
+    UN_TRY(un_team_sum(&dataset->team, un_map_rows(centred, &copy, own), scatter->rows, n * d));
+
+    for (int64_t i = 0; i < n; i++) {
+        double *row = scatter->rows + i * d;
+        for (int64_t j = 0; j < d; j++)
+            row[j] = isnan(row[j]) || weights[i] == 0 ? 0 : row[j];
+        un_add_scaled(d, weights[i], row, offset);
+    }
+    for (int64_t i = 0; i < n; i++) {
+        double *row = scatter->rows + i * d;
+        const double root = sqrt(weights[i]);
+        for (int64_t j = 0; j < d; j++) {
+            row[j] = root * (row[j] - offset[j]);
+            scatter->variances[j] += row[j] * row[j];
+        }
+    }
+    for (int64_t j = 0; j < d; j++)
+        scatter->mean[j] = dataset->mean[j] + offset[j];
+    if (!isfinite(un_largest(d, scatter->variances)))
+        return UN_FAIL(UNNORM_ERROR_DATA, "the variance of a column overflows; rescale the data");
+    return UNNORM_OK;
+}
+
+static unnorm_status add_observed(const void *state, const un_tile *tile, double *shares) {
+    (void)state;
+    const double *x = tile->x, *weights = tile->weights;
+    for (int64_t j = 0; j < tile->n_cols; j++)
+        for (int64_t i = 0; i < tile->n_rows; i++)
+            shares[j] += isnan(x[j * tile->lanes + i]) ? 0 : weights[i];
+    return UNNORM_OK;
+}
+
+/* If column j is observed at random with probability pⱼ, filling it with its mean shrinks its
+ * variance by pⱼ, and a covariance by pᵢpⱼ. */
+static unnorm_status allow_for_missing(un_view *view, un_scatter *scatter) {
+    const int64_t d = scatter->n_cols;
+    UN_ARENA(arena);
+    double *p = un_vector(&arena, d);
+    UN_TRY(arena.status);
+    UN_TRY(un_sum_rows(view, &(un_summand){.add = add_observed, .length = d}, p));
+    for (int64_t j = 0; j < d; j++) {
+        scatter->variances[j] /= p[j];
+        for (int64_t i = 0; scatter->matrix && i < d; i++)
+            scatter->matrix[j * d + i] /= i == j ? p[j] : p[i] * p[j];
+        for (int64_t i = 0; scatter->rows && i < scatter->n_rows; i++)
+            scatter->rows[i * d + j] /= sqrt(p[j]);
+    }
+    return UNNORM_OK;
+}
+
+static void clear_constant_columns(un_scatter *scatter) {
+    const int64_t d = scatter->n_cols;
+    for (int64_t j = 0; j < d; j++) {
+        if (scatter->variances[j] > pow(DBL_EPSILON * scatter->mean[j], 2))
+            continue;
+        scatter->variances[j] = 0;
+        for (int64_t i = 0; scatter->matrix && i < d; i++)
+            scatter->matrix[i * d + j] = scatter->matrix[j * d + i] = 0;
+        for (int64_t i = 0; scatter->rows && i < scatter->n_rows; i++)
+            scatter->rows[i * d + j] = 0;
+    }
+}
+
+unnorm_status un_scatter_of(un_dataset *dataset, un_arena *arena, un_scatter *scatter) {
+    const int64_t n = dataset->n_rows, d = dataset->n_cols;
+    const bool wide = d > un_max(n, SMALL_MATRIX);
+    *scatter = (un_scatter){.n_cols = d, .n_rows = n};
+    scatter->mean = un_vector(arena, d);
+    scatter->variances = un_vector(arena, d);
+    scatter->matrix = wide ? NULL : un_matrix(arena, d, d);
+    scatter->rows = wide ? un_matrix(arena, n, d) : NULL;
+    UN_TRY(arena->status);
+    un_view centred = un_view_of(dataset, (un_map){.shift = dataset->mean}, UNNORM_DOUBLE);
+    UN_TRY(wide ? gather_rows(&centred, scatter)
+                : un_covariance(dataset, scatter->mean, scatter->matrix));
+    for (int64_t j = 0; !wide && j < d; j++)
+        scatter->variances[j] = scatter->matrix[j * d + j];
+    if (dataset->has_missing)
+        UN_TRY(allow_for_missing(&centred, scatter));
+    clear_constant_columns(scatter);
+    return UNNORM_OK;
+}
+
+unnorm_status un_scatter_apply(const un_scatter *scatter, int64_t n, const double *vectors,
+                               double *product) {
+    const int64_t d = scatter->n_cols;
+    if (scatter->matrix) {
+        un_gemm_f64(UN_A_B, n, d, d, vectors, scatter->matrix, 0, product);
+        return UNNORM_OK;
+    }
+    UN_ARENA(arena);
+    double *scores = un_matrix(&arena, n, scatter->n_rows);
+    UN_TRY(arena.status);
+    un_gemm_f64(UN_A_BT, n, scatter->n_rows, d, vectors, scatter->rows, 0, scores);
+    un_gemm_f64(UN_A_B, n, d, scatter->n_rows, scores, scatter->rows, 0, product);
+    return UNNORM_OK;
+}
+
+static double scale_of(const double *scales, int64_t j) {
+    return scales ? scales[j] : 1;
+}
+
+/* The lower triangle of D C D, or of R D² Rᵀ, which has the same positive eigenvalues. */
+static unnorm_status make_square(const un_scatter *scatter, const double *scales, double *square) {
+    const int64_t n = scatter->n_rows, d = scatter->n_cols;
+    if (scatter->matrix) {
+        for (int64_t i = 0; i < d; i++)
+            for (int64_t j = 0; j <= i; j++)
+                square[i * d + j] =
+                    scale_of(scales, i) * scatter->matrix[i * d + j] * scale_of(scales, j);
+        return UNNORM_OK;
+    }
+    UN_ARENA(arena);
+    double *strip = un_matrix(&arena, n, STRIP);
+    UN_TRY(arena.status);
+    for (int64_t first = 0; first < d; first += STRIP) {
+        const int64_t width = un_min(STRIP, d - first);
+        for (int64_t i = 0; i < n; i++)
+            for (int64_t j = first; j < first + width; j++)
+                strip[i * width + j - first] = scatter->rows[i * d + j] * scale_of(scales, j);
+        un_add_gram_f64(n, width, strip, square);
+    }
+    return UNNORM_OK;
+}
+
+unnorm_status un_scatter_axes(const un_scatter *scatter, const double *scales, int64_t n_axes,
+                              un_arena *arena, un_axes *result) {
+    const int64_t d = scatter->n_cols, side = scatter->matrix ? d : scatter->n_rows;
+    n_axes = un_min(n_axes, side);
+    *result = (un_axes){.mean = scatter->mean};
+    result->variances = un_vector(arena, side);
+    result->axes = un_matrix(arena, n_axes, d);
+    UN_TRY(arena->status);
+    UN_ARENA(work);
+    double *square = un_matrix(&work, side, side), *eigenvalues = un_vector(&work, side);
+    double *leading = scatter->matrix ? result->axes : un_matrix(&work, n_axes, side);
+    UN_TRY(work.status);
+    UN_TRY(make_square(scatter, scales, square));
+    UN_TRY(un_symmetric_eigen(side, square, eigenvalues));
+    for (int64_t i = side - 1; i >= 0 && eigenvalues[i] > LEAST_SHARE * eigenvalues[side - 1]; i--)
+        result->variances[result->rank++] = eigenvalues[i];
+    n_axes = un_min(n_axes, result->rank);
+    for (int64_t a = 0; a < n_axes; a++)
+        un_copy(side, square + (side - 1 - a) * side, leading + a * side);
+
+    /* An eigenvector u of R D² Rᵀ gives the axis D Rᵀ u. */
+    if (scatter->rows && n_axes > 0)
+        un_gemm_f64(UN_A_B, n_axes, d, side, leading, scatter->rows, 0, result->axes);
+    for (int64_t a = 0; a < n_axes; a++) {
+        double *axis = result->axes + a * d;
+        for (int64_t j = 0; scatter->rows && j < d; j++)
+            axis[j] *= scale_of(scales, j);
+        un_scale(d, un_leading_sign(d, axis) / un_norm(d, axis), axis);
+    }
+    return UNNORM_OK;
+}

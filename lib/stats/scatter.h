@@ -1,0 +1,29 @@
+/* The covariance C of the rows, in the smaller of two forms: the d × d matrix itself or, when there
+ * are fewer rows than columns, the centred and weighted rows R, with C = RᵀR. */
+#ifndef UN_STATS_SCATTER_H
+#define UN_STATS_SCATTER_H
+
+#include "stats/principal_axes.h"
+
+typedef struct un_scatter {
+    int64_t n_cols, n_rows;
+    double *mean;
+    double *variances; /* Exactly 0 for a column that is constant to rounding. */
+    double *matrix;    /* C, or NULL. */
+    double *rows;      /* R, or NULL. */
+} un_scatter;
+
+/* With missing cells, the mean and variances are those of the observed cells, and the rest of C is
+ * a rough estimate, which need not be positive semidefinite. */
+unnorm_status un_scatter_of(un_dataset *dataset, un_arena *arena, un_scatter *scatter);
+
+/* product ← vectors · C, where both are n × d. */
+unnorm_status un_scatter_apply(const un_scatter *scatter, int64_t n, const double *vectors,
+                               double *product);
+
+/* Eigenvectors of D C D, where D is the diagonal `scales`, or the identity for NULL. The result has
+ * every variance that rounding leaves distinct from 0, and the axes of the first n_axes of them. */
+unnorm_status un_scatter_axes(const un_scatter *scatter, const double *scales, int64_t n_axes,
+                              un_arena *arena, un_axes *result);
+
+#endif
