@@ -102,7 +102,7 @@ def _run_once(contender: Contender, timing: Timing) -> None:
 
 
 def measure(contenders: dict[str, Contender], n_rounds: int) -> dict[str, Timing]:
-    """Run the contenders in turn, pausing so that one's idle threads do not spin against the next."""
+    """Run the contenders in turn, with a pause for the last one's threads to go idle."""
     timings = {name: Timing() for name in contenders}
     for _ in range(n_rounds):
         for name, contender in contenders.items():

@@ -20,6 +20,10 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endforeach()
 
+# Built here too, so that the linter knows its flags.
+add_executable(consumer install/consumer.c)
+target_link_libraries(consumer PRIVATE unnorm::unnorm)
+
 if(UNNORM_EXAMPLES)
   add_test(NAME examples COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/examples.sh
            ${PROJECT_BINARY_DIR}/examples ${PROJECT_SOURCE_DIR}/examples/data)

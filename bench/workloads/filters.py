@@ -90,7 +90,7 @@ def torch_gradient(
 
 
 def time_per_pass(model: Any, z: np.ndarray) -> Result:
-    """A short fit, with all its overhead, per evaluation of the loss; its first pass checks cells."""
+    """A short fit with all its overhead, per evaluation of the loss: every pass but the first."""
     seconds = seconds_for(lambda: model.fit(z))
     return Result(model.objective_trace_[0], seconds / (model.n_passes_ - 1))
 

@@ -87,7 +87,7 @@ static unnorm_status check_rank(const unnorm_model *model, const un_dataset *dat
                        m, rank, cause, rank);
     if (m == 0 && rank < d)
         un_warn(warnings, UNNORM_WARNING_RANK_REDUCED,
-                "the %" PRId64 " columns have rank %" PRId64 " (%s), so %" PRId64
+                "the %" PRId64 " columns have rank %" PRId64 " (%s), so at most %" PRId64
                 " components are kept",
                 d, rank, cause, rank);
     return UNNORM_OK;

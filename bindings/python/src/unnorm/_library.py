@@ -129,7 +129,8 @@ def callback(body: Callable[..., int | None], *parameters: Any) -> Any:
             pending.error = error
             return ERROR_CALLBACK
 
-    return ctypes.CFUNCTYPE(Enum, ctypes.c_void_p, *parameters)(guarded)
+    kinds = (ctypes.c_void_p if kind is Pointer else kind for kind in parameters)
+    return ctypes.CFUNCTYPE(Enum, ctypes.c_void_p, *kinds)(guarded)
 
 
 class Handle:

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+import unnorm
+from support import PHOTOGRAPHS, mixed_sources
+from unnorm import vision
+
+
+def test_colour_alpha_and_palette_images_are_read_as_grey():
+    colour = Image.open(next(path for path in PHOTOGRAPHS if path.stem == "coffee"))
+    expected = vision.sample_patches(np.asarray(colour.convert("F")), 8, 50, random_state=0)
+    for mode, tolerance in ("RGB", 1e-5), ("RGBA", 1e-5), ("LA", 0.02), ("P", 0.7):
+        found = vision.sample_patches([colour.convert(mode)], 8, 50, random_state=0)
+        assert_allclose(found, expected, atol=tolerance)
+
+
+def test_bad_images_are_named():
+    good = np.arange(100.0).reshape(10, 10)
+    for bad, words in (
+        (np.ones((9, 9)), "image 1.*blank"),
+        (good[:3], "image 1 is 3 x 10"),
+        ("a.png", "image 1 has shape"),
+    ):
+        with pytest.raises(ValueError, match=words):
+            vision.sample_patches([good, bad], 4, 10)
+
+
+def test_contrast_normalization_is_the_formula_and_survives_saving(tmp_path):
+    patches = np.random.default_rng(0).normal(size=(500, 16))
+    centred = vision.remove_mean(patches)
+    assert_allclose(centred, patches - patches.mean(axis=1, keepdims=True), atol=1e-14)
+    energy = (centred**2).sum(axis=1, keepdims=True)
+    epsilon = np.quantile(energy, 0.25, method="inverted_cdf")
+    vision.ContrastNormalization(0.25).fit(patches).save(tmp_path / "contrast")
+    found = unnorm.load(tmp_path / "contrast").transform(patches)
+    assert_allclose(found, centred / np.sqrt(energy + epsilon), atol=1e-7)
+
+
+def test_plots_show_the_models_numbers():
+    model = unnorm.ICA(random_state=0).fit(mixed_sources(2000, 9)[0])
+    picture = unnorm.plot.filters(model, n_columns=9).images[0].get_array()
+    assert picture.shape == (5, 37)
+    assert_array_equal(picture, vision.mosaic(model.mixing_.T, 9))
+    assert_array_equal(unnorm.plot.trace(model).lines[0].get_ydata(), model.objective_trace_)
+    with pytest.raises(ValueError, match="square patch"):
+        unnorm.plot.filters(np.ones((3, 5)))

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# examples.sh PROGRAMS PHOTOGRAPHS: runs learn_filters on good and bad input.
+set -euo pipefail
+program=$1/learn_filters photographs=$2
+cd "$(mktemp -d)"
+trap 'rm -r "$PWD"' EXIT
+
+# refuses WORDS ARGUMENT...
+refuses() {
+    if "$program" "${@:2}" >output 2>&1 || ! grep -qF -- "$1" output; then
+        echo "expected a refusal that says \"$1\", but got: $(cat output)"
+        exit 1
+    fi
+}
+
+"$program" --help >output
+grep -q -- --patch-size output
+small=(--patch-size 6 --patches 3000 --components 12 --filters 20 --iterations 10)
+"$program" "${small[@]}" --seed 1 "$photographs"/*.png
+"$program" "${small[@]}" --seed 1 --picture again.png --model again.unnorm "$photographs"/*.png
+cmp filters.png again.png
+cmp filters.unnorm again.unnorm
+grep -q PNG filters.png
+
+echo words >text.png
+printf 'P5 2 2 255 abcd' >tiny.pgm
+printf 'P5 2 2 255 aaaa' >blank.pgm
+refuses "cannot open 'absent.png'" absent.png
+refuses "cannot read 'text.png'" "$photographs/camera.png" text.png
+refuses "'tiny.pgm' is 2 x 2 pixels, too small" tiny.pgm
+refuses "'blank.pgm': the image is blank" --patch-size 2 blank.pgm
+refuses "--filters takes a whole number" --filters many tiny.pgm
+refuses "at least one image"

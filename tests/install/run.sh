@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# run.sh BUILD: installs a build, then uses it from C and C++ by each supported route.
+set -euo pipefail
+build=$1 here=$(cd "$(dirname "$0")" && pwd)
+cd "$(mktemp -d)"
+trap 'rm -r "$PWD"' EXIT
+cp "$here"/{CMakeLists.txt,consumer.c} .
+
+works() {
+    for program in "$@"; do
+        [[ $("$program") == "2.000 0.500" ]] || { echo "$program gave the wrong result" && exit 1; }
+    done
+}
+
+DESTDIR=$PWD/stage cmake --install "$build" --prefix /opt/unnorm >/dev/null
+libdir=$(dirname "$(find "$PWD/stage" -name libunnorm.so.1)")
+[[ $(readelf -d "$libdir/libunnorm.so") == *'soname: [libunnorm.so.1]'* ]]
+diff <(nm -D --defined-only "$libdir/libunnorm.so" | awk '$2 != "A" { sub("@.*", "", $3); print $3 }' | sort) \
+    <(echo '#include <unnorm/unnorm.h>' | cc -E -Istage/opt/unnorm/include - | grep -oE '\bunnorm_[a-z0-9_]+\(' | tr -d '(' | sort -u)
+
+read -ra flags < <(PKG_CONFIG_PATH=$libdir/pkgconfig pkg-config --cflags --libs unnorm)
+cc -std=c99 -Wall -Wextra -Wpedantic -Werror consumer.c "${flags[@]}" -o by_pkg_config_c
+c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror -x c++ consumer.c "${flags[@]}" -o by_pkg_config_cxx
+LD_LIBRARY_PATH=$libdir works ./by_pkg_config_*
+
+cmake -B found -DCMAKE_PREFIX_PATH="$PWD/stage/opt/unnorm" >/dev/null
+cmake --build found >/dev/null
+works found/from_*
+
+cmake -B nested -DUNNORM_SOURCE="$here/../.." >/dev/null
+cmake --build nested --parallel 2 >/dev/null
+works nested/from_*
