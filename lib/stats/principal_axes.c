@@ -10,10 +10,8 @@
 #include "numeric/lapack.h"
 #include "stats/moments.h"
 
-/* Eigenvalues of R below this share of the largest are rounding: in our sums, or in the caller's
- * single-precision arithmetic. */
-static const double LEAST_SHARE_DOUBLE = 1e-12;
-static const double LEAST_SHARE_FLOAT = 1e-11;
+/* An eigenvalue of R at this share of the largest is good to three or four digits. */
+static const double LEAST_EIGENVALUE_SHARE = 1e-11;
 
 /* Variances below this share of the largest are lost in the decomposition of B. */
 static const double LEAST_VARIANCE_SHARE = 1e-28;
@@ -50,11 +48,10 @@ unnorm_status un_principal_axes(un_dataset *dataset, un_arena *arena, un_axes *r
                 grain);
     UN_TRY(un_symmetric_eigen(d, q, eigenvalues));
 
-    const double share = dataset->has_floats ? LEAST_SHARE_FLOAT : LEAST_SHARE_DOUBLE;
     int64_t rank = 0;
     for (int64_t i = d - 1; i >= 0; i--) {
         const double *direction = q + i * d;
-        double noise = share * eigenvalues[d - 1];
+        double noise = LEAST_EIGENVALUE_SHARE * eigenvalues[d - 1];
         for (int64_t j = 0; j < d; j++)
             noise += direction[j] * direction[j] * grain[j];
         if (eigenvalues[i] <= noise)

@@ -41,6 +41,7 @@ def test_any_layout_gives_the_same_bits_without_a_copy(dtype, tmp_path):
     assert expected.converged_
     assert expected.transform(rows).dtype == dtype
     for name, same in layouts(rows, tmp_path).items():
+        unnorm.Whitening().fit(same)  # Whatever is imported on first use is no copy.
         tracemalloc.start()
         model = unnorm.ICA(random_state=0).fit(same)
         peak = tracemalloc.get_traced_memory()[1]
