@@ -1,0 +1,198 @@
+"""The convolutional Markov random field."""
+
+import math
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from ._arguments import Array, doubles, real, size, whole
+from ._base import FittedArray
+from ._interrupt import interruptible
+from ._library import Double, Int, Pointer, function
+from ._model import Model
+from ._unnormalized import UnnormalizedModel
+
+_IMAGES = (Pointer, Pointer, Int, Int, Int, Pointer, Int)
+_create = function("random_field_create", Int, Int, Int, Int, Pointer)
+_log_unnormalized = function("random_field_log_unnormalized", *_IMAGES)
+_grad_log_density = function("random_field_grad_log_density", *_IMAGES)
+_denoise = function(
+    "random_field_denoise", Pointer, Pointer, Int, Int, Double, Double, Pointer, Int
+)
+
+
+class _SquareFilters(FittedArray):
+    """C holds each filter as one row."""
+
+    def __get__(self, owner: Any, _type: type | None = None) -> Array:
+        rows = super().__get__(owner)
+        if owner is None:
+            return rows
+        side = math.isqrt(rows.shape[1])
+        return rows.reshape(len(rows), side, side)
+
+    def write(self, model: Model, values: ArrayLike) -> None:
+        filters, side = np.asarray(values), model.size("filter_size")
+        is_stack = filters.shape[1:] == (side, side)
+        super().write(model, filters.reshape(len(filters), -1) if is_stack else filters)
+
+
+@dataclass(repr=False, eq=False)
+class MarkovRandomField(UnnormalizedModel):
+    """A prior for grey images of any size: log p(x) = Σ α G(w·c) − log Z.
+
+    The sum runs over the filters w and over every square c of the image that has their size.
+
+    ``fit`` takes patches of shape (n_patches, height, width), or square patches flattened to rows
+    as `unnorm.vision.sample_patches` gives them. Both sides must be at least
+    ``2 * filter_size - 1``; three times ``filter_size`` is a good choice. The images that the field
+    is then used on must be in the same units as the patches.
+
+    Parameters
+    ----------
+    n_filters : int, optional
+        The default is ``filter_size**2 - 1``.
+    filter_size : int, default=5
+        The side of a filter in pixels.
+    potential : {"student", "logcosh", "logistic", "sqrt"}, default="student"
+        The function G. Student's denoises best; the others make denoising a convex problem.
+    filter_norm : float, default=4.0
+        The deviation of each filter's responses to the training patches.
+    training_noise : float, default=0.15
+        The deviation of Gaussian noise that the objective adds to the patches, as a share of
+        ``contrast_``. Without it the fit dwells on the flattest patches.
+    {shared parameters}
+
+    Attributes
+    ----------
+    filters_ : ndarray of shape (n_filters, filter_size, filter_size)
+        In the units of the patches. Each sums to zero.
+    filter_weights_ : ndarray of shape (n_filters,)
+        Each filter's α.
+    contrast_ : float
+        The root mean square deviation of the patches' pixels from their local mean.
+    patch_shape_ : tuple of int
+        The height and width of the training patches, which `objective` and `score` also take.
+    {shared attributes}
+    """
+
+    n_filters: int | None = None
+    filter_size: int = 5
+    _: KW_ONLY
+    potential: str = "student"
+    filter_norm: float = 4.0
+    training_noise: float = 0.15
+
+    _kind = "random_field"
+    filters_ = _SquareFilters("filters")
+    filter_weights_ = FittedArray("filter_weights")
+
+    @property
+    def contrast_(self) -> float:
+        return float(self._fitted_model().get("contrast"))
+
+    @property
+    def patch_shape_(self) -> tuple[int, int]:
+        model = self._fitted_model()
+        return model.size("height"), model.size("width")
+
+    def _rows(self, X: ArrayLike, reset: bool) -> Array:
+        patches = np.asarray(X)
+        shape = patches.shape[1:]
+        if patches.ndim == 2 and (side := math.isqrt(shape[0])) ** 2 == shape[0]:
+            shape = (side, side)
+        if len(shape) != 2:
+            raise ValueError(
+                "X must have shape (n_patches, height, width), or one square patch to a row, "
+                f"not {patches.shape}; unnorm.vision.sample_patches cuts patches from images"
+            )
+        if reset:
+            self._shape_to_fit = shape
+        elif shape != self.patch_shape_:
+            raise ValueError(f"the patches must have shape {self.patch_shape_}, not {shape}")
+        return super()._rows(patches.reshape(len(patches), math.prod(shape)), reset)
+
+    def _create(self, n_features: int) -> Model:
+        shape = self.patch_shape_ if self._is_warm() else self._shape_to_fit
+        sizes = size("n_filters", self.n_filters), whole("filter_size", self.filter_size, least=2)
+        return Model(_create, *shape, *sizes)
+
+    def _configure(self, model: Model) -> None:
+        model.set_choice("potential", self.potential)
+        model.set_number("filter_norm", self.filter_norm)
+        model.set_number("training_noise", self.training_noise)
+
+    @classmethod
+    def _parameters_of(cls, model: Model) -> dict[str, Any]:
+        return {
+            "n_filters": model.requested_size("n_filters"),
+            "filter_size": model.size("filter_size"),
+            "potential": model.choice("potential"),
+            "filter_norm": model.number("filter_norm"),
+            "training_noise": model.number("training_noise"),
+        }
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
+    def _evaluate(self, declared: Callable[..., None], X: ArrayLike, per_pixel: bool) -> Array:
+        model, given = self._fitted_model(), doubles(X)
+        flattened = given.shape[1:] == (self.n_features_in_,)
+        images = given.reshape(-1, *self.patch_shape_) if flattened else given
+        if images.ndim != 3:
+            raise ValueError(
+                f"X must have shape (n_images, height, width), not {given.shape}; "
+                "pass one image as image[None]"
+            )
+        outputs = np.empty(given.shape if per_pixel else len(given))
+        with interruptible():
+            declared(model, images, *images.shape, outputs, outputs.size)
+        return outputs
+
+    def log_unnormalized(self, X: ArrayLike) -> Array:
+        """The log-density plus log Z of each image in ``X``, of shape (n_images, height, width).
+
+        The images may have any size. Z depends on it, so only images of one size compare.
+        """
+        return self._evaluate(_log_unnormalized, X, per_pixel=False)
+
+    def grad_log_density(self, X: ArrayLike) -> Array:
+        """The gradient of `log_unnormalized` in the pixels, in the shape of ``X``."""
+        return self._evaluate(_grad_log_density, X, per_pixel=True)
+
+    def denoise(self, image: ArrayLike, sigma: float, prior_weight: float | None = None) -> Array:
+        """Remove white Gaussian noise, by maximising λ log p(x) − |x − image|² / 2σ².
+
+        Parameters
+        ----------
+        image : array-like of shape (height, width)
+            Of any size, in the units of the training patches.
+        sigma : float
+            The deviation of the noise, in the same units.
+        prior_weight : float, optional
+            λ; more gives a smoother image. The default minimises Stein's unbiased estimate of the
+            squared error.
+
+        Returns
+        -------
+        ndarray of shape (height, width)
+        """
+        model, noisy = self._fitted_model(), doubles(image)
+        if noisy.ndim != 2:
+            raise ValueError(
+                f"image must have shape (height, width), not {noisy.shape}; "
+                "denoise one grey image or one channel at a time"
+            )
+        weight = 0.0 if prior_weight is None else real("prior_weight", prior_weight)
+        if prior_weight is not None and not weight > 0:
+            raise ValueError(f"prior_weight must be positive or None, not {prior_weight!r}")
+        deviation, denoised = real("sigma", sigma), np.empty(noisy.shape)
+        with interruptible():
+            _denoise(model, noisy, *noisy.shape, deviation, weight, denoised, denoised.size)
+        return denoised
