@@ -12,13 +12,19 @@
 #ifndef UNNORM_UNNORM_H
 #define UNNORM_UNNORM_H
 
+#include <unnorm/custom_energy.h>
 #include <unnorm/data.h>
+#include <unnorm/em.h>
 #include <unnorm/estimator.h>
 #include <unnorm/evaluate.h>
+#include <unnorm/factor.h>
 #include <unnorm/ica.h>
 #include <unnorm/model.h>
+#include <unnorm/pooled.h>
+#include <unnorm/random_field.h>
 #include <unnorm/report.h>
 #include <unnorm/runtime.h>
+#include <unnorm/sampler.h>
 #include <unnorm/score_matching.h>
 #include <unnorm/status.h>
 #include <unnorm/version.h>

@@ -1,7 +1,8 @@
 /* Every method, for telling a caller which would suit a model. */
 #include "estimators/estimator.h"
 
-#define METHODS(X) X(un_closed_form) X(un_em) X(un_plug_in) X(un_score_matching)
+#define METHODS(X)                                                                                 \
+    X(un_closed_form) X(un_em) X(un_likelihood) X(un_nce) X(un_plug_in) X(un_score_matching)
 
 #define DECLARE(method) extern const un_method method __attribute__((weak));
 #define ADDRESS(method) &method,

@@ -104,6 +104,7 @@ typedef struct un_kind {
     const struct un_energy_ops *energy;
     const struct un_quadratic_ops *quadratic;
     const struct un_em_ops *em;
+    const struct un_likelihood_ops *likelihood;
 } un_kind;
 
 #endif

@@ -3,8 +3,10 @@
 
 #define KINDS(X)                                                                                   \
     X(un_contrast_normalization)                                                                   \
-    X(un_custom_energy) X(un_exponential_family) X(un_factor_analysis) X(un_gaussian_mixture)      \
-        X(un_ica) X(un_overcomplete_ica) X(un_pca) X(un_pooled) X(un_random_field) X(un_whitening)
+    X(un_custom_energy)                                                                            \
+    X(un_exponential_family) X(un_factor_analysis) X(un_gaussian_mixture) X(un_ica)                \
+        X(un_overcomplete_ica) X(un_pca) X(un_pooled) X(un_random_field) X(un_layered)             \
+            X(un_network) X(un_sparse_coding) X(un_whitening)
 
 #define DECLARE(kind) extern const un_kind kind __attribute__((weak));
 #define ADDRESS(kind) &kind,

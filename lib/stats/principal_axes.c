@@ -6,6 +6,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 #include "stats/moments.h"
@@ -32,6 +33,20 @@ static void standardize(int64_t d, const double *mean, double epsilon, double *m
                                     : 0;
 }
 
+/* Directions that were dropped from R are not orthogonal to the axes unless the columns have equal
+ * deviations, so those that are not quite null add variance within the axes' span. This takes the
+ * axes again, from all of B projected on that span. */
+static unnorm_status refine(int64_t d, int64_t rank, const double *b, un_axes *result) {
+    UN_ARENA(arena);
+    double *along = un_matrix(&arena, d, rank), *projected = un_matrix(&arena, d, d);
+    UN_TRY(arena.status);
+    un_gemm_f64(UN_A_BT, d, rank, d, b, result->axes, 0, along);
+    un_gemm_f64(UN_A_B, d, d, rank, along, result->axes, 0, projected);
+    UN_TRY(un_right_singular_vectors(d, d, projected, result->variances));
+    un_copy(rank * d, projected, result->axes);
+    return UNNORM_OK;
+}
+
 unnorm_status un_principal_axes(un_dataset *dataset, un_arena *arena, un_axes *result) {
     const int64_t d = dataset->n_cols;
     *result = (un_axes){0};
@@ -49,19 +64,24 @@ unnorm_status un_principal_axes(un_dataset *dataset, un_arena *arena, un_axes *r
     UN_TRY(un_symmetric_eigen(d, q, eigenvalues));
 
     int64_t rank = 0;
+    double least_kept = INFINITY, most_dropped = 0;
     for (int64_t i = d - 1; i >= 0; i--) {
-        const double *direction = q + i * d;
-        double noise = LEAST_EIGENVALUE_SHARE * eigenvalues[d - 1];
-        for (int64_t j = 0; j < d; j++)
-            noise += direction[j] * direction[j] * grain[j];
-        if (eigenvalues[i] <= noise)
-            continue;
-        for (int64_t j = 0; j < d; j++)
-            result->axes[rank * d + j] = sqrt(eigenvalues[i]) * direction[j] * deviations[j];
-        rank++;
+        double *row = q + i * d, noise = LEAST_EIGENVALUE_SHARE * eigenvalues[d - 1];
+        for (int64_t j = 0; j < d; j++) {
+            noise += row[j] * row[j] * grain[j];
+            row[j] *= sqrt(fmax(eigenvalues[i], 0)) * deviations[j];
+        }
+        if (eigenvalues[i] > noise) {
+            un_copy(d, row, result->axes + d * rank++);
+            least_kept = eigenvalues[i];
+        } else {
+            most_dropped = fmax(most_dropped, eigenvalues[i]);
+        }
     }
     if (rank > 0)
         UN_TRY(un_right_singular_vectors(rank, d, result->axes, result->variances));
+    if (most_dropped > 1e-6 * least_kept)
+        UN_TRY(refine(d, rank, q, result));
 
     for (int64_t i = 0; i < rank; i++) {
         double *axis = result->axes + i * d;

@@ -12,6 +12,7 @@ from ._base import IterativeModel, start_arrays
 from ._estimator import Estimator
 from ._library import Double, Pointer, function, result_of
 from ._model import Model, row_function
+from ._sampling import SamplingMixin
 
 _score_matching = function("score_matching_create", Pointer)
 _log_partition = function("log_partition", Pointer, Pointer)
@@ -48,7 +49,7 @@ _SHARED_ATTRIBUTES = """log_partition_ : float
 
 
 @dataclass(repr=False, eq=False)
-class UnnormalizedModel(IterativeModel):
+class UnnormalizedModel(SamplingMixin, IterativeModel):
     """A model of log p(x) + log Z.
 
     In a subclass's docstring, ``{shared parameters}`` and ``{shared attributes}`` stand for the

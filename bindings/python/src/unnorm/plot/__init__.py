@@ -1,5 +1,6 @@
 """Pictures of fitted models. Drawing needs matplotlib: ``pip install "unnorm[plot]"``."""
 
 from ._fits import filters, trace
+from ._loadings import loadings
 
-__all__ = ["filters", "trace"]
+__all__ = ["filters", "loadings", "trace"]
