@@ -31,7 +31,8 @@ typedef struct sandwich {
     double *ahead, *behind;  /* Gradients a step away. */
     unnorm_model **stepped;  /* For each parameter, the model a step ahead and a step behind ... */
     un_row_function *losses; /* ... and its rows' losses. */
-    un_list idle;            /* Parameters along which no bend can be measured. */
+    un_list pinned; /* Parameters with no room for a step. */
+    un_list idle; /* Others, along which no bend can be measured. */
 } sandwich;
 
 static int find_result(const unnorm_model *model, const char *name, int64_t length) {
@@ -92,7 +93,7 @@ static unnorm_status differentiate(sandwich *s, int64_t k) {
     double measurable = bend > 1e-4 * s->bend && fabs(from_gradients - bend) < bend / 4;
     UN_TRY(un_team_broadcast(&s->fit->training.view->dataset->team, &measurable, 1));
     if (measurable == 0)
-        un_list_add(&s->idle, "%" PRId64, k);
+        un_list_add(s->steps[k] == room / 2 ? &s->pinned : &s->idle, "%" PRId64, k);
     return UNNORM_OK;
 }
 
@@ -155,6 +156,32 @@ static unnorm_status find_flat(sandwich *s, double *curvatures, un_list *flat) {
     return UNNORM_OK;
 }
 
+static bool warn_of(const sandwich *s, const un_list *parameters, const char *fault, const char *cure) {
+    if (parameters->text[0])
+        un_warn(s->fit->training.warnings, UNNORM_WARNING_NOT_IDENTIFIED,
+                "there are no standard errors, because %s: %s; %s", fault, parameters->text, cure);
+    return parameters->text[0];
+}
+
+/* Where J cannot be measured, nothing shows that the fit ended at an optimum. */
+static unnorm_status check_optimum(sandwich *s, double *curvatures, bool *isolated) {
+    if (warn_of(s, &s->idle, "the objective has no measurable curvature in these parameters",
+                "each must change the density, and log p must be smooth and of moderate size on "
+                "the data, from the start on")) {
+        s->fit->report->stop = UNNORM_STOP_STALLED;
+        return UNNORM_OK;
+    }
+    if (warn_of(s, &s->pinned, "these parameters ended at a bound",
+                "widen their bounds, or make them constants"))
+        return UNNORM_OK;
+    un_list flat = {0};
+    UN_TRY(find_flat(s, curvatures, &flat));
+    *isolated = !warn_of(s, &flat,
+                         "the objective does not rise along a combination of these parameters",
+                         "remove one that repeats another, or use more rows");
+    return UNNORM_OK;
+}
+
 /* With A⁻¹ in `inverse`. The line search cannot tell a plateau from rounding, and this can. */
 static void judge_stop(const sandwich *s, const double *inverse) {
     double gain = 0;
@@ -188,7 +215,6 @@ static unnorm_status store(const sandwich *s, const double *inverse, int covaria
 
 static unnorm_status estimate(sandwich *s, int covariance, int errors, un_arena *arena) {
     const int64_t p = s->p;
-    un_warnings *warnings = s->fit->training.warnings;
     double *curvatures = un_vector(arena, p), *inverse = un_matrix(arena, p, p);
     UN_TRY(arena->status);
     for (int64_t i = 0; i < 2 * p; i++)
@@ -199,23 +225,10 @@ static unnorm_status estimate(sandwich *s, int covariance, int errors, un_arena 
     s->bend = BEND * fmax(fabs(s->loss), 0.1);
     for (int64_t k = 0; k < p; k++)
         UN_TRY(differentiate(s, k));
-    if (s->idle.text[0]) {
-        un_warn(warnings, UNNORM_WARNING_NOT_IDENTIFIED,
-                "there are no standard errors, because these parameters ended at a bound or have "
-                "no effect on the density: %s; widen their bounds, or make them constants",
-                s->idle.text);
+    bool isolated = false;
+    UN_TRY(check_optimum(s, curvatures, &isolated));
+    if (!isolated)
         return UNNORM_OK;
-    }
-    un_list flat = {0};
-    UN_TRY(find_flat(s, curvatures, &flat));
-    if (flat.text[0]) {
-        un_warn(warnings, UNNORM_WARNING_NOT_IDENTIFIED,
-                "there are no standard errors, because the objective does not rise along a "
-                "combination of these parameters: %s; remove one that repeats another or only adds "
-                "a constant to log p, or use more rows",
-                flat.text);
-        return UNNORM_OK;
-    }
     for (int64_t i = 0; i < p; i++)
         un_scale(p, 1 / sqrt(curvatures[i]), s->a + i * p);
     un_gemm_f64(UN_AT_B, p, p, p, s->a, s->a, 0, inverse);

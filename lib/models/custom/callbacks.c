@@ -148,22 +148,21 @@ static void make_probes(const un_custom *custom, double *rows) {
     }
 }
 
-/* How much log p changed between `behind` and `ahead`. What all rows share counts for little, since
- * it is no change in the density. */
-static double change_of(const un_custom_batch *probes) {
+/* The size of `after` − `before` over the probes. What they all share counts for `common_share`. */
+static double variation(const double *after, const double *before, double common_share) {
     double changes[N_PROBES], common = 0, spread = 0;
     for (int i = 0; i < N_PROBES; i++) {
-        changes[i] = isfinite(probes->behind[i]) ? probes->ahead[i] - probes->behind[i] : 0;
+        changes[i] = isfinite(before[i]) ? after[i] - before[i] : 0;
         common += changes[i] / N_PROBES;
     }
     for (int i = 0; i < N_PROBES; i++)
         spread += fabs(changes[i] - common) / N_PROBES;
-    return spread + fabs(common) / 32;
+    return spread + common_share * fabs(common);
 }
 
 /* The power 2/3 homes in whether the change grows as the move or as its square. A parameter that
  * has no effect keeps its own size as its reach. */
-static unnorm_status find_reach(const un_custom *custom, const un_custom_batch *probes, int64_t k) {
+static unnorm_status find_reach(const un_custom *custom, const un_custom_batch *probes, double unit, int64_t k) {
     const un_domain bounds = un_custom_interval(custom->bounds, k);
     const double value = custom->parameters[k];
     const double side = bounds.upper - value >= value - bounds.lower ? 1 : -1;
@@ -173,7 +172,7 @@ static unnorm_status find_reach(const un_custom *custom, const un_custom_batch *
     for (int trial = 0; trial < MOST_PROBE_TRIALS; trial++) {
         probes->parameters[k] = value + side * move;
         UN_TRY(un_custom_values(custom, probes->parameters, probes, probes->ahead));
-        const double change = change_of(probes);
+        const double change = variation(probes->ahead, probes->behind, 1.0 / 32) / unit;
         const double ratio = isnan(change) ? 0 : PROBE_CHANGE / change;
         if (ratio > 0.25 && (ratio < 4 || move == longest)) {
             custom->reaches[k] = move * fmin(ratio, 4) / PROBE_CHANGE;
@@ -198,7 +197,9 @@ unnorm_status un_custom_find_reaches(un_custom *custom, un_arena *arena) {
     make_probes(custom, probes.rows);
     un_copy(custom->p, custom->parameters, probes.parameters);
     UN_TRY(un_custom_values(custom, custom->parameters, &probes, behind));
+    /* Far from the optimum log p varies by much more than 1, which would be lost in its rounding. */
+    const double unit = fmax(1, variation((double[N_PROBES]){0}, behind, 0));
     for (int64_t k = 0; k < custom->p; k++)
-        UN_TRY(find_reach(custom, &probes, k));
+        UN_TRY(find_reach(custom, &probes, unit, k));
     return UNNORM_OK;
 }

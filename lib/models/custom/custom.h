@@ -43,7 +43,7 @@ typedef struct un_custom {
     const double *parameters, *bounds, *mean, *deviation;
     const un_domain *domains; /* In the data's coordinates. */
     un_map map;
-    double *reaches; /* How far each parameter must move to change log p by about 1. */
+    double *reaches; /* How far each parameter must move to change the density markedly. */
     un_needs needs;
 } un_custom;
 

@@ -82,6 +82,29 @@ static unnorm_status guess_diagonal(const unnorm_model *model, double *diagonal)
     return UNNORM_OK;
 }
 
+/* Against a bound the optimiser's logarithm has no slope left, so a parameter that was pressed there
+ * on the way stays, even if the loss now falls inwards. This offers it the way back. */
+static unnorm_status revise(unnorm_model *model, un_training *training, bool settled,
+                            bool *changed) {
+    (void)training;
+    if (!settled || un_free_length(model) == 0)
+        return UNNORM_OK;
+    UN_ARENA(arena);
+    un_custom custom;
+    UN_TRY(un_custom_open(model, &arena, &custom));
+    UN_TRY(un_custom_find_reaches(&custom, &arena));
+    double *parameters = un_values(model, CUSTOM_PARAMETERS);
+    for (int64_t k = 0; k < custom.p; k++) {
+        const un_domain bounds = un_custom_interval(custom.bounds, k);
+        const double move = 0x1p-6 * fmin(custom.reaches[k], bounds.upper - bounds.lower);
+        if (un_room(&bounds, parameters[k]) < move / 16) {
+            parameters[k] += parameters[k] - bounds.lower < move ? move : -move;
+            *changed = true;
+        }
+    }
+    return UNNORM_OK;
+}
+
 /* No tolerance on the gradient suits parameters in unknown units, so a fit runs to rounding. */
 const un_energy_ops un_custom_energy_ops = {
-    .bind = bind, .guess_diagonal = guess_diagonal, .tolerance = 0};
+    .bind = bind, .guess_diagonal = guess_diagonal, .revise = revise, .tolerance = 0};
