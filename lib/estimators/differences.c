@@ -14,7 +14,7 @@
 #include "numeric/products.h"
 
 /* Truncation costs STEP²/12 of the fourth derivative, and rounding 2⁻⁵²/STEP² of f. */
-static const double STEP = 0x1p-10;
+static const double STEP = 0x1p-10, COARSE_STEP = 0x1p-8;
 
 enum {
     MOST_AXES = 16,
@@ -27,6 +27,7 @@ typedef struct stencil {
     un_energy energy;
     un_differences options;
     const un_domain *domains;
+    double step;
     int64_t d, n_directions;
     int64_t slice; /* The rows in a wide tile. */
     bool axes, with_gradient;
@@ -92,7 +93,7 @@ static void respect_boundary(const stencil *s, const slice *c, int64_t j, const 
         const double root = power == 2 ? capped : pow(capped, power / 2);
         const double side = z[i] - domain->lower <= domain->upper - z[i] ? 1 : -1;
         const double slope = room > 0 && room == capped ? side * power * root / room : 0;
-        const double longest = room > 0 ? STEP * fmin(room, 1) / root : STEP;
+        const double longest = room > 0 ? s->step * fmin(room, 1) / root : s->step;
         for (int64_t k = s->axes ? j : 0; k < (s->axes ? j + 1 : s->n_directions); k++) {
             double *v = c->points + j * c->wide.lanes + (2 * k + 1) * c->n + i;
             c->a[k * c->n + i] += *v * slope;
@@ -106,7 +107,7 @@ static void place_points(const stencil *s, const un_tile *tile, const slice *c) 
     const int64_t n = c->n;
     const double *rows = (const double *)tile->x + c->first;
     choose_directions(s, c);
-    un_fill(s->n_directions * n, STEP, c->t);
+    un_fill(s->n_directions * n, s->step, c->t);
     un_fill(s->n_directions * n, 0, c->a);
     un_fill(c->wide.lanes, 1, c->weights);
     for (int64_t j = 0; j < s->d; j++)
@@ -181,6 +182,7 @@ static unnorm_status make_stencil(const unnorm_model *model, un_differences opti
     const int64_t d = un_mapped_width(model), automatic = d <= MOST_AXES ? d : DEFAULT_DIRECTIONS;
     *s = (stencil){.options = options,
                    .domains = un_mapped_domains(model, arena),
+                   .step = options.coarse ? COARSE_STEP : STEP,
                    .d = d,
                    .n_directions =
                        options.n_directions ? un_min(options.n_directions, d) : automatic};

@@ -15,6 +15,7 @@ typedef struct un_differences {
     int64_t n_directions;
     uint64_t seed;
     double power, cap;
+    bool coarse; /* Takes longer steps, for 16 times less rounding and 16 times more truncation. */
 } un_differences;
 
 /* The square keeps the loss's variance finite where log p has a logarithmic singularity. */

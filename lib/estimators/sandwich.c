@@ -12,7 +12,7 @@
 #include "numeric/lapack.h"
 
 /* A step's second difference of J, relative to J: far above rounding, and still quadratic. */
-static const double BEND = 3e-5;
+static const double BEND = 1e-4;
 
 /* The optimum counts as reached if a Newton step would gain less than this part of J. */
 static const double NEGLIGIBLE_GAIN = 1e-7;
@@ -27,12 +27,13 @@ typedef struct sandwich {
     un_differences options;
     int64_t p;
     double loss, bend;
+    double error; /* The largest that an entry of A has shown. */
     double *gradient, *steps, *a, *b;
     double *ahead, *behind;  /* Gradients a step away. */
     unnorm_model **stepped;  /* For each parameter, the model a step ahead and a step behind ... */
     un_row_function *losses; /* ... and its rows' losses. */
-    un_list pinned; /* Parameters with no room for a step. */
-    un_list idle; /* Others, along which no bend can be measured. */
+    un_list pinned;          /* Parameters with no room for a step. */
+    un_list idle;            /* Others, along which no bend can be measured. */
 } sandwich;
 
 static int find_result(const unnorm_model *model, const char *name, int64_t length) {
@@ -90,6 +91,7 @@ static unnorm_status differentiate(sandwich *s, int64_t k) {
         s->a[k * s->p + l] = (s->ahead[l] - s->behind[l]) / 2;
     /* Where the values and the gradients disagree on the bend, both are rounding error. */
     const double from_gradients = fabs(s->a[k * s->p + k] * s->steps[k]);
+    s->error = fmax(s->error, fabs(from_gradients - bend));
     double measurable = bend > 1e-4 * s->bend && fabs(from_gradients - bend) < bend / 4;
     UN_TRY(un_team_broadcast(&s->fit->training.view->dataset->team, &measurable, 1));
     if (measurable == 0)
@@ -131,10 +133,10 @@ static unnorm_status fill_b(sandwich *s, un_arena *arena) {
 }
 
 /* Replaces A by its eigenvectors, and lists the parameters of those along which J does not
- * measurably rise. A's asymmetry shows how accurate it is. */
+ * measurably rise. A's asymmetry also shows how accurate it is. */
 static unnorm_status find_flat(sandwich *s, double *curvatures, un_list *flat) {
     const int64_t p = s->p;
-    double error = 1e-9 * s->bend;
+    double error = s->error;
     for (int64_t i = 0; i < p * p; i++)
         s->a[i] = isfinite(s->a[i]) ? s->a[i] * s->steps[i % p] : 0;
     for (int64_t k = 0; k < p; k++) {
@@ -148,7 +150,7 @@ static unnorm_status find_flat(sandwich *s, double *curvatures, un_list *flat) {
     UN_TRY(un_symmetric_eigen(p, s->a, curvatures));
     for (int64_t k = 0; k < p; k++) {
         double share = 0;
-        for (int64_t i = 0; i < p && curvatures[i] < fmax(4 * error, 1e-7 * s->bend); i++)
+        for (int64_t i = 0; i < p && curvatures[i] < fmax(10 * error, 1e-7 * s->bend); i++)
             share += pow(s->a[i * p + k], 2);
         if (share > 0.1 / (double)p)
             un_list_add(flat, "%" PRId64, k);
@@ -156,29 +158,27 @@ static unnorm_status find_flat(sandwich *s, double *curvatures, un_list *flat) {
     return UNNORM_OK;
 }
 
-static bool warn_of(const sandwich *s, const un_list *parameters, const char *fault, const char *cure) {
+static bool warn_of(const sandwich *s, const un_list *parameters, const char *fault,
+                    const char *cure) {
     if (parameters->text[0])
         un_warn(s->fit->training.warnings, UNNORM_WARNING_NOT_IDENTIFIED,
                 "there are no standard errors, because %s: %s; %s", fault, parameters->text, cure);
     return parameters->text[0];
 }
 
-/* Where J cannot be measured, nothing shows that the fit ended at an optimum. */
+/* Unless J measurably rises all round, nothing shows that the fit ended at an optimum. */
 static unnorm_status check_optimum(sandwich *s, double *curvatures, bool *isolated) {
-    if (warn_of(s, &s->idle, "the objective has no measurable curvature in these parameters",
-                "each must change the density, and log p must be smooth and of moderate size on "
-                "the data, from the start on")) {
+    if (!s->idle.text[0] && warn_of(s, &s->pinned, "these parameters ended at a bound",
+                                    "widen their bounds, or make them constants"))
+        return UNNORM_OK;
+    un_list flat = s->idle;
+    if (!flat.text[0])
+        UN_TRY(find_flat(s, curvatures, &flat));
+    *isolated = !warn_of(s, &flat, "the objective does not measurably rise along these parameters",
+                         "each must change the density in its own way, and log p must be smooth "
+                         "and of moderate size on the data");
+    if (!*isolated && isnan(s->fit->estimator->tolerance))
         s->fit->report->stop = UNNORM_STOP_STALLED;
-        return UNNORM_OK;
-    }
-    if (warn_of(s, &s->pinned, "these parameters ended at a bound",
-                "widen their bounds, or make them constants"))
-        return UNNORM_OK;
-    un_list flat = {0};
-    UN_TRY(find_flat(s, curvatures, &flat));
-    *isolated = !warn_of(s, &flat,
-                         "the objective does not rise along a combination of these parameters",
-                         "remove one that repeats another, or use more rows");
     return UNNORM_OK;
 }
 
@@ -221,6 +221,9 @@ static unnorm_status estimate(sandwich *s, int covariance, int errors, un_arena 
         UN_TRY(unnorm_model_clone(s->fit->model, &s->stepped[i]));
     UN_TRY(un_score_matching_by_differences(s->fit->model, s->fit->training.view, s->options,
                                             &s->loss, s->gradient));
+    s->options.coarse = true;
+    UN_TRY(un_score_matching_by_differences(s->fit->model, s->fit->training.view, s->options,
+                                            &s->loss, NULL));
     UN_TRY(un_team_broadcast(&s->fit->training.view->dataset->team, &s->loss, 1));
     s->bend = BEND * fmax(fabs(s->loss), 0.1);
     for (int64_t k = 0; k < p; k++)

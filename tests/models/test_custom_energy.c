@@ -226,6 +226,24 @@ TEST(the_normal_matches_its_closed_form_in_any_units) {
     }
 }
 
+/* The estimate of the shape is mean²/variance, whose error follows by the delta method. */
+TEST(errors_hold_for_strongly_correlated_parameters) {
+    enum {
+        N = 2000
+    };
+    const double *rows = gamma_rows(8, N, 60);
+    double mean = 0, variance = 0, spread = 0;
+    for (int i = 0; i < N; i++)
+        mean += rows[i] / N;
+    for (int i = 0; i < N; i++)
+        variance += pow(rows[i] - mean, 2) / N;
+    for (int i = 0; i < N; i++)
+        spread += pow(2 * (rows[i] - mean) / mean - pow(rows[i] - mean, 2) / variance + 1, 2) / N;
+    unnorm_model *model = custom_model_on(0, INFINITY, UNNORM_ENDS_OPEN, 2, ONES, gamma_density);
+    const double shape = fitted(model, rows, N)[0];
+    assert_near(array_of(model, "standard_errors")[0] / (shape * sqrt(spread / N)), 1, 0.03);
+}
+
 /* On the way to a rate of 1e8, the shape is pressed against its bound. */
 TEST(far_starts_reach_the_optimum) {
     enum {
@@ -236,7 +254,8 @@ TEST(far_starts_reach_the_optimum) {
     for (int i = 0; i < 3; i++) {
         double *rows = gamma_rows(7, N, 3);
         un_scale(N, units[i], rows);
-        unnorm_model *model = custom_model_on(0, INFINITY, UNNORM_ENDS_OPEN, 2, ONES, gamma_density);
+        unnorm_model *model =
+            custom_model_on(0, INFINITY, UNNORM_ENDS_OPEN, 2, ONES, gamma_density);
         ok(unnorm_model_set(model, "bounds", (double[]){0, INFINITY, 0, INFINITY}, 4));
         shapes[i] = fitted(model, rows, N)[0];
         assert_near(shapes[i], shapes[0], 1e-3);
@@ -334,7 +353,7 @@ static void assert_no_errors(unnorm_model *model, const char *words) {
 
 TEST(parameters_that_the_data_leave_open_are_named) {
     assert_no_errors(custom_model(1, 3, ONES, redundant), "parameters: 0, 2;");
-    assert_no_errors(custom_model(1, 2, ONES, with_constant), "curvature in these parameters: 1;");
+    assert_no_errors(custom_model(1, 2, ONES, with_constant), "parameters: 1;");
     unnorm_model *model = custom_model(1, 1, (double[]){3}, centred_normal);
     ok(unnorm_custom_energy_set_bounds(model, 0, 2, 5));
     assert_no_errors(model, "at a bound");
@@ -406,6 +425,7 @@ int main(void) {
         cmocka_unit_test(half_normal_data_give_their_precision_on_either_side),
         cmocka_unit_test(intervals_and_angles_are_respected),
         cmocka_unit_test(the_normal_matches_its_closed_form_in_any_units),
+        cmocka_unit_test(errors_hold_for_strongly_correlated_parameters),
         cmocka_unit_test(far_starts_reach_the_optimum),
         cmocka_unit_test(weights_count_as_rows_in_the_errors),
         cmocka_unit_test(differences_stand_in_for_the_gradient),

@@ -6,8 +6,8 @@
 #include "numeric/dense.h"
 
 /* Steps, as parts of a parameter's reach and of a column's deviation. Score matching differences
- * the first again, so it is as long as its truncation error of about 1e-8 allows. */
-static const double PARAMETER_STEP = 0x1p-12, COLUMN_STEP = 0x1p-17;
+ * the first again, so it is as long as its truncation error of about 1e-7 allows. */
+static const double PARAMETER_STEP = 0x1p-11, COLUMN_STEP = 0x1p-17;
 
 /* A reach is extrapolated from a move that changes log p by about this much. */
 static const double PROBE_CHANGE = 0x1p-6;
@@ -162,7 +162,8 @@ static double variation(const double *after, const double *before, double common
 
 /* The power 2/3 homes in whether the change grows as the move or as its square. A parameter that
  * has no effect keeps its own size as its reach. */
-static unnorm_status find_reach(const un_custom *custom, const un_custom_batch *probes, double unit, int64_t k) {
+static unnorm_status find_reach(const un_custom *custom, const un_custom_batch *probes, double unit,
+                                int64_t k) {
     const un_domain bounds = un_custom_interval(custom->bounds, k);
     const double value = custom->parameters[k];
     const double side = bounds.upper - value >= value - bounds.lower ? 1 : -1;
@@ -197,7 +198,8 @@ unnorm_status un_custom_find_reaches(un_custom *custom, un_arena *arena) {
     make_probes(custom, probes.rows);
     un_copy(custom->p, custom->parameters, probes.parameters);
     UN_TRY(un_custom_values(custom, custom->parameters, &probes, behind));
-    /* Far from the optimum log p varies by much more than 1, which would be lost in its rounding. */
+    /* Far from the optimum log p varies by much more than 1, which would be lost in its rounding.
+     */
     const double unit = fmax(1, variation((double[N_PROBES]){0}, behind, 0));
     for (int64_t k = 0; k < custom->p; k++)
         UN_TRY(find_reach(custom, &probes, unit, k));

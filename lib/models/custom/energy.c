@@ -82,8 +82,8 @@ static unnorm_status guess_diagonal(const unnorm_model *model, double *diagonal)
     return UNNORM_OK;
 }
 
-/* Against a bound the optimiser's logarithm has no slope left, so a parameter that was pressed there
- * on the way stays, even if the loss now falls inwards. This offers it the way back. */
+/* Against a bound the optimiser's logarithm has no slope left, so a parameter that was pressed
+ * there on the way stays, even if the loss now falls inwards. This offers it the way back. */
 static unnorm_status revise(unnorm_model *model, un_training *training, bool settled,
                             bool *changed) {
     (void)training;
