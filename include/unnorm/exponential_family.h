@@ -1,0 +1,85 @@
+/** @file
+ * Exponential families: log p(x) = θ·t(x) + b(x) − log Z.
+ *
+ * | Family | θ·t(x) | Coefficients, in order |
+ * |---|---|---|
+ * | "gaussian" | −xᵀKx/2 + η·x | (Kⱼⱼ, ηⱼ) for each column, then Kⱼₖ for j < k |
+ * | "truncated_gaussian" | The same, on x ≥ 0 or an interval | The same |
+ * | "gamma" | −√xᵀK√x + η·log x, on x > 0 | The same |
+ * | "von_mises" | Harmonics of each angle, and products for each pair | (cos x, sin x, cos 2x, ...)
+ *   for each column, then (cos cos, cos sin, sin cos, sin sin) for j < k |
+ * | "polynomial" | Monomials up to a degree | By degree, then x₀², x₀x₁, ..., x₁², ... |
+ * | "custom" | The caller's statistics | The caller's |
+ *
+ * The first four are pairwise. A fit standardises the columns to z = scale ∘ (x − shift), and
+ * losses and penalties are those of z. With d features and p statistics, the size "n_statistics":
+ *
+ * | Array | Shape | |
+ * |---|---|---|
+ * | "shift", "scale" | d | 0 and 1 if coefficients are set before any fit |
+ * | "standardized_coefficients" | p | θ for the statistics of z |
+ * | "coefficients" | p | θ for the statistics of x; setting either replaces the other |
+ * | "precision" | d × d | K of a pairwise family; read-only. For von Mises it is 2d × 2d, and
+ *   holds the negated coefficients of the products of (cos x₀, sin x₀, cos x₁, ...) |
+ * | "linear" | d | η; read-only |
+ * | "standard_errors" | p | Of "coefficients"; see closed_form.h, as for the arrays of a path |
+ *
+ * | Option | |
+ * |---|---|
+ * | "domain" | Of every column: "auto" (the family's own), "real", "non_negative", "angle", or
+ *   "interval", whose ends are the numbers "lower" and "upper" |
+ * | "boundary" | The weight h of score matching, at a distance r in z from the nearer end: "capped"
+ *   for min(r, 3), "square" for r², or "auto", which is r² for gamma and custom families |
+ * | "linear_terms" | "free", or "zero" to leave η out of the first three families |
+ *
+ * unnorm_log_unnormalized() is θ·t(x) + b(x) plus a constant. The Gaussian has an exact log Z and
+ * sampler while K is positive definite. Arithmetic is always in double precision.
+ */
+#ifndef UNNORM_EXPONENTIAL_FAMILY_H
+#define UNNORM_EXPONENTIAL_FAMILY_H
+
+#include <unnorm/model.h>
+
+/** Creates a built-in family. `degree` is for "polynomial" (0 means 4) and "von_mises" (0 means 1),
+ * and must be 0 for the others. */
+UNNORM_API unnorm_status unnorm_exponential_family_create(int64_t n_features, const char *family,
+                                                          int64_t degree, unnorm_model **model);
+
+/** Writes some functions of each of `rows` (n_rows × n_features, in the data's coordinates) to the
+ * matching row of `values`. */
+typedef unnorm_status (*unnorm_statistics_fn)(void *user, const double *rows, int64_t n_rows,
+                                              double *values);
+
+/** Writes the first and second derivatives of those functions in one column, laid out likewise. */
+typedef unnorm_status (*unnorm_statistics_derivatives_fn)(void *user, const double *rows,
+                                                          int64_t n_rows, int64_t column,
+                                                          double *first, double *second);
+
+/** The caller's own statistics. Derivatives left NULL are taken by central differences, which stay
+ * inside the domain. */
+typedef struct unnorm_statistics {
+    int64_t size;                                      /**< sizeof(unnorm_statistics) */
+    unnorm_statistics_fn values;                       /**< t: n_statistics for each row. */
+    unnorm_statistics_derivatives_fn derivatives;      /**< Optional. */
+    unnorm_statistics_fn base;                         /**< Optional. b: one value for each row. */
+    unnorm_statistics_derivatives_fn base_derivatives; /**< Optional. */
+    void *user;
+    int64_t thread_safe; /**< If 0, they are called on the calling thread alone. */
+} unnorm_statistics;
+
+/** Creates the family "custom". `statistics` is copied; what `user` points to is borrowed. */
+UNNORM_API unnorm_status
+unnorm_exponential_family_create_custom(int64_t n_features, int64_t n_statistics,
+                                        const unnorm_statistics *statistics, unnorm_model **model);
+
+/** Gives a custom family its functions again, as one that was loaded from a file needs. */
+UNNORM_API unnorm_status unnorm_exponential_family_attach(unnorm_model *model,
+                                                          const unnorm_statistics *statistics);
+
+/** Writes the name of a statistic, such as "-x0*x2" or "cos(2*x1)", with its final NUL. Fails if
+ * `capacity` bytes are too few; 256 are always enough. */
+UNNORM_API unnorm_status unnorm_exponential_family_statistic_name(const unnorm_model *model,
+                                                                  int64_t index, char *name,
+                                                                  int64_t capacity);
+
+#endif

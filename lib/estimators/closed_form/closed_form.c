@@ -1,0 +1,183 @@
+/* Score matching where the loss is a quadratic form: the method and its options. */
+#include "estimators/closed_form/closed_form.h"
+
+#include <float.h>
+#include <math.h>
+
+#include <unnorm/closed_form.h>
+
+#include "model/energy.h"
+#include "numeric/dense.h"
+
+static bool suits(const unnorm_model *model) {
+    return model->kind->quadratic != NULL;
+}
+
+static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_model *model,
+                               un_view *view, double *value) {
+    (void)estimator;
+    return model->kind->energy->score_matching(model, view, value, NULL);
+}
+
+double un_diagonal_multiplier(double d, double n) {
+    const double r = 6 * log(d) / n;
+    return 2 - 1 / (1 + 4 * M_E * fmax(r, sqrt(r)));
+}
+
+static double multiplier_of(const un_fit *fit, const un_quadratic *form) {
+    const double asked = un_closed_form_of(fit)->multiplier, n = un_fit_dataset(fit)->total_weight;
+    if (asked > 0)
+        return asked;
+    return n > (double)form->side ? 1 : un_diagonal_multiplier((double)form->n_blocks, n);
+}
+
+static void add_ridge(const un_fit *fit, un_quadratic *form) {
+    for (int64_t block = 0; block < form->n_grams; block++)
+        for (int64_t slot = 0; slot < form->side; slot++)
+            un_gram(form, block)[slot * (form->side + 1)] += un_closed_form_of(fit)->ridge;
+}
+
+static unnorm_status fit_sparse(un_fit *fit, un_quadratic *form, un_arena *arena) {
+    const double multiplier = multiplier_of(fit, form);
+    double *excess = un_matrix(arena, form->n_grams, form->side);
+    UN_TRY(arena->status);
+    for (int64_t block = 0; block < form->n_grams; block++) {
+        for (int64_t slot = 0; slot < form->side - form->n_intercepts; slot++) {
+            double *entry = un_gram(form, block) + slot * (form->side + 1);
+            excess[block * form->side + slot] = (multiplier - 1) * *entry;
+            *entry *= multiplier;
+        }
+    }
+    add_ridge(fit, form);
+    UN_TRY(un_invert_blocks(fit, form, NULL));
+    return un_follow_path(fit, form, excess);
+}
+
+static unnorm_status fit_dense(un_fit *fit, un_quadratic *form) {
+    add_ridge(fit, form);
+    UN_TRY(un_solve_form(fit, form));
+    return fit->report->stop == UNNORM_STOP_CONVERGED ? un_form_errors(fit, form) : UNNORM_OK;
+}
+
+static unnorm_status estimate(un_fit *fit) {
+    const un_quadratic_ops *ops = fit->model->kind->quadratic;
+    const bool is_sparse = un_closed_form_of(fit)->n_penalties > 0;
+    if (is_sparse && !ops->is_pairwise(fit->model))
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "the l1 penalty is for the pairwise families; a ridge suits any");
+    UN_TRY(un_fit_initialize(fit));
+    fit->report->stop = UNNORM_STOP_CONVERGED;
+    if (un_is_fixed(fit->model, ops->array)) {
+        double value = 0;
+        UN_TRY(objective(fit->estimator, fit->model, fit->training.view, &value));
+        return un_report_record(fit->report, value);
+    }
+    UN_ARENA(arena);
+    un_quadratic form;
+    UN_TRY(ops->form(fit->model, fit->training.view, &arena, &form));
+    const unnorm_status status = is_sparse ? fit_sparse(fit, &form, &arena) : fit_dense(fit, &form);
+    if (status != UNNORM_CANCELLED || fit->report->trace_length == 0)
+        return status;
+    fit->report->stop = UNNORM_STOP_CANCELLED;
+    return UNNORM_OK;
+}
+
+static unnorm_status run(un_fit *fit) {
+    UN_TRY(estimate(fit));
+    UN_TRY(un_model_refresh(fit->model));
+    return fit->model->kind->quadratic->review(fit->model, fit->training.warnings);
+}
+
+const un_method un_closed_form = {
+    .name = "closed-form score matching", .suits = suits, .run = run, .objective = objective};
+
+unnorm_status unnorm_closed_form_create(unnorm_estimator **estimator) {
+    UN_TRY(un_estimator_create(&un_closed_form, sizeof(un_closed_form_options), estimator));
+    un_closed_form_options *options = (un_closed_form_options *)*estimator;
+    options->ebic_gamma = 0.5;
+    options->calibrates_ebic = true;
+    options->standard_errors = -1;
+    return UNNORM_OK;
+}
+
+static unnorm_status options_of(unnorm_estimator *estimator, un_closed_form_options **options) {
+    UN_REQUIRE(estimator);
+    if (estimator->method != &un_closed_form)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "this is an option of %s, not of %s",
+                       un_closed_form.name, estimator->method->name);
+    *options = (un_closed_form_options *)estimator;
+    return UNNORM_OK;
+}
+
+static unnorm_status check_at_least(const char *name, double value, double least) {
+    if (!(value >= least && value <= DBL_MAX))
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "%s must be finite and at least %g, not %g", name,
+                       least, value);
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_closed_form_set_ridge(unnorm_estimator *estimator, double ridge) {
+    un_closed_form_options *options = NULL;
+    UN_TRY(options_of(estimator, &options));
+    UN_TRY(check_at_least("ridge", ridge, 0));
+    options->ridge = ridge;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_closed_form_set_standard_errors(unnorm_estimator *estimator, int wanted) {
+    un_closed_form_options *options = NULL;
+    UN_TRY(options_of(estimator, &options));
+    UN_TRY(un_check_range("wanted", wanted, -1, 1));
+    options->standard_errors = wanted;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_closed_form_set_penalties(unnorm_estimator *estimator, const double *penalties,
+                                               int64_t length) {
+    un_closed_form_options *options = NULL;
+    UN_TRY(options_of(estimator, &options));
+    UN_TRY(un_check_range("the number of penalties", length, 0, UN_MAX_PENALTIES));
+    if (length > 0)
+        UN_REQUIRE(penalties);
+    for (int64_t i = 0; i < length; i++)
+        UN_TRY(check_at_least("the l1 penalty alpha", penalties[i], 0));
+    int64_t order[UN_MAX_PENALTIES];
+    UN_TRY(un_order_falling(length, penalties, order));
+    for (int64_t i = 0; i < length; i++)
+        options->penalties[i] = penalties[order[i]];
+    options->n_penalties = length;
+    options->path_ratio = 0;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_closed_form_set_path(unnorm_estimator *estimator, int64_t n_penalties,
+                                          double ratio) {
+    un_closed_form_options *options = NULL;
+    UN_TRY(options_of(estimator, &options));
+    UN_TRY(un_check_range("n_penalties", n_penalties, 2, UN_MAX_PENALTIES));
+    if (!(ratio > 0 && ratio < 1))
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "ratio must lie between 0 and 1, not %g", ratio);
+    options->n_penalties = n_penalties;
+    options->path_ratio = ratio;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_closed_form_set_ebic(unnorm_estimator *estimator, double gamma,
+                                          int calibrated) {
+    un_closed_form_options *options = NULL;
+    UN_TRY(options_of(estimator, &options));
+    UN_TRY(check_at_least("eBIC's gamma", gamma, 0));
+    options->ebic_gamma = gamma;
+    options->calibrates_ebic = calibrated != 0;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_closed_form_set_diagonal_multiplier(unnorm_estimator *estimator,
+                                                         double multiplier) {
+    un_closed_form_options *options = NULL;
+    UN_TRY(options_of(estimator, &options));
+    if (multiplier != 0)
+        UN_TRY(check_at_least("the diagonal multiplier", multiplier, 1));
+    options->multiplier = multiplier;
+    return UNNORM_OK;
+}

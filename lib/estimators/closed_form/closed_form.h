@@ -1,0 +1,68 @@
+/* What the files of the closed-form estimator share. */
+#ifndef UN_ESTIMATORS_CLOSED_FORM_CLOSED_FORM_H
+#define UN_ESTIMATORS_CLOSED_FORM_CLOSED_FORM_H
+
+#include "estimators/estimator.h"
+#include "model/quadratic.h"
+
+enum {
+    UN_MAX_PENALTIES = 1000
+};
+
+typedef struct un_closed_form_options {
+    unnorm_estimator estimator;
+    double ridge, multiplier, ebic_gamma;
+    int standard_errors;
+    bool calibrates_ebic;
+    int64_t n_penalties; /* 0 for no l1 penalty. */
+    double path_ratio;   /* 0 if the penalties are listed. */
+    double penalties[UN_MAX_PENALTIES];
+} un_closed_form_options;
+
+static inline const un_closed_form_options *un_closed_form_of(const un_fit *fit) {
+    return (const un_closed_form_options *)fit->estimator;
+}
+
+static inline double *un_theta(const un_fit *fit) {
+    return un_values(fit->model, fit->model->kind->quadratic->array);
+}
+
+static inline un_dataset *un_fit_dataset(const un_fit *fit) {
+    return fit->training.view->dataset;
+}
+
+/* blocks.c. A vector "by slots" is n_blocks × side; any other has an entry for each parameter. */
+
+void un_gather(const un_quadratic *form, const double *v, double *by_slots);
+
+/* Gives each parameter the sum of its slots. */
+void un_scatter(const un_quadratic *form, const double *by_slots, double *v);
+
+/* Multiplies each block's slots by its Gram matrix, in place. Zeros cost nothing. */
+unnorm_status un_multiply_blocks(const un_quadratic *form, double *by_slots);
+
+/* product ← Γv, using `by_slots` as work. */
+unnorm_status un_multiply_form(const un_quadratic *form, const double *v, double *by_slots,
+                               double *product);
+
+/* The diagonal of Γ. */
+void un_form_diagonal(const un_quadratic *form, double *diagonal);
+
+/* Fails, naming the statistics to blame, unless every block is positive definite. Writes the
+ * blocks' inverses unless that is NULL. */
+unnorm_status un_invert_blocks(const un_fit *fit, const un_quadratic *form, double *inverses);
+
+/* solve.c: moves the model to Γ⁻¹q. */
+unnorm_status un_solve_form(un_fit *fit, const un_quadratic *form);
+
+/* sandwich.c: has the model keep its standard errors, if they are wanted. */
+unnorm_status un_form_errors(un_fit *fit, const un_quadratic *form);
+
+/* path.c: solves for each l1 penalty and leaves the model at the best. It alters the form. `excess`
+ * is what the multiplier has added to the diagonal of each Gram matrix. */
+unnorm_status un_follow_path(un_fit *fit, un_quadratic *form, const double *excess);
+
+/* δ for d columns and n rows. */
+double un_diagonal_multiplier(double d, double n);
+
+#endif

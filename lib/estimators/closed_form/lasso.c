@@ -1,0 +1,257 @@
+#include "estimators/closed_form/lasso.h"
+
+#include <math.h>
+
+#include "numeric/dense.h"
+
+enum {
+    MOST_SWEEPS = 50
+};
+
+/* A gradient of this size leaves an error in the loss of about its square. */
+static const double REFIT_TOLERANCE = 1e-4;
+
+typedef struct un_member {
+    int32_t parameter, place[2]; /* Its place in each of its blocks' lists. */
+} un_member;
+
+static int64_t n_leading_of(const un_quadratic *form) {
+    return form->side - form->n_intercepts;
+}
+
+static double *intercept_row(const un_lasso *lasso, int64_t block, int64_t intercept) {
+    const un_quadratic *form = lasso->form;
+    return lasso->intercept_rows +
+           (block % form->n_grams * form->n_intercepts + intercept) * form->side;
+}
+
+/* An intercept is all but collinear with the other statistics of data that are not centred, which
+ * would slow the descent. So the form is minimised over it, by a step of Gaussian elimination. */
+static void eliminate(un_lasso *lasso, un_quadratic *form, int64_t intercept) {
+    const int64_t side = form->side, last = n_leading_of(form) + intercept;
+    for (int64_t block = 0; block < form->n_blocks; block++) {
+        double *row = intercept_row(lasso, block, intercept);
+        double *gram = un_gram(form, block), *q = form->linear + block * side;
+        if (block < form->n_grams) {
+            un_copy(last + 1, gram + last * side, row);
+            for (int64_t slot = 0; slot < last; slot++) {
+                un_add_scaled(last, -row[slot] / row[last], row, gram + slot * side);
+                gram[slot * side + last] = 0;
+            }
+            un_fill(side, 0, gram + last * side);
+        }
+        lasso->intercept_linear[block * form->n_intercepts + intercept] = q[last];
+        form->constant -= q[last] * q[last] / row[last] / 2;
+        un_add_scaled(last, -q[last] / row[last], row, q);
+        q[last] = 0;
+    }
+}
+
+/* Back substitution, with θ in `by_slots`. */
+static void restore_intercepts(const un_lasso *lasso) {
+    const un_quadratic *form = lasso->form;
+    for (int64_t block = 0; block < form->n_blocks; block++) {
+        double *values = lasso->by_slots + block * form->side;
+        for (int64_t k = 0, last = n_leading_of(form); k < form->n_intercepts; k++, last++) {
+            const double *row = intercept_row(lasso, block, k);
+            const double q = lasso->intercept_linear[block * form->n_intercepts + k];
+            values[last] = (q - un_dot(last, row, values)) / row[last];
+            lasso->theta[form->parameters[block * form->side + last]] = values[last];
+        }
+    }
+}
+
+static unnorm_status measure(un_lasso *lasso) {
+    const un_quadratic *form = lasso->form;
+    const int64_t p = form->n_parameters;
+    un_gather(form, lasso->theta, lasso->by_slots);
+    restore_intercepts(lasso);
+    UN_TRY(un_multiply_blocks(form, lasso->by_slots));
+    un_scatter(form, lasso->by_slots, lasso->gradient);
+    un_add_scaled(p, -1, lasso->q, lasso->gradient);
+    lasso->loss =
+        form->constant +
+        (un_dot(p, lasso->theta, lasso->gradient) - un_dot(p, lasso->theta, lasso->q)) / 2;
+    return UNNORM_OK;
+}
+
+static void find_ends(const un_quadratic *form, un_ends *ends) {
+    for (int64_t i = 0; i < form->n_parameters; i++)
+        ends[i] = (un_ends){.block = {-1, -1}};
+    for (int32_t block = 0; block < form->n_blocks; block++) {
+        for (int32_t slot = 0; slot < form->side; slot++) {
+            un_ends *e = &ends[form->parameters[block * form->side + slot]];
+            const int end = e->block[0] >= 0;
+            e->block[end] = block;
+            e->slot[end] = slot;
+        }
+    }
+}
+
+unnorm_status un_lasso_start(un_lasso *lasso, un_quadratic *form, double *theta, un_arena *arena) {
+    const int64_t p = form->n_parameters, n_slots = form->n_blocks * form->side;
+    *lasso = (un_lasso){
+        .form = form,
+        .ends = un_take_uncleared(arena, p, sizeof(un_ends)),
+        .theta = theta,
+        .q = un_vector(arena, p),
+        .gradient = un_vector(arena, p),
+        .intercept_rows = un_matrix(arena, form->n_grams * form->n_intercepts, form->side),
+        .intercept_linear = un_matrix(arena, form->n_blocks, form->n_intercepts),
+        .members = un_take_uncleared(arena, p, sizeof(un_member)),
+        .counts = un_take(arena, form->n_blocks, sizeof(int32_t)),
+        .slots = un_take_uncleared(arena, n_slots, sizeof(int32_t)),
+        .by_slots = un_vector(arena, n_slots),
+    };
+    UN_TRY(arena->status);
+    find_ends(form, lasso->ends);
+    for (int64_t intercept = form->n_intercepts - 1; intercept >= 0; intercept--)
+        eliminate(lasso, form, intercept);
+    un_scatter(form, form->linear, lasso->q);
+    return measure(lasso);
+}
+
+static double violation_of(const un_lasso *lasso, int64_t i, double alpha) {
+    const double gradient = lasso->gradient[i];
+    if (!un_is_edge(lasso, i))
+        return fabs(gradient);
+    if (lasso->theta[i] == 0)
+        return fabs(gradient) - 2 * alpha;
+    return fabs(gradient + copysign(2 * alpha, lasso->theta[i]));
+}
+
+double un_lasso_violation(const un_lasso *lasso, double alpha) {
+    double worst = 0;
+    for (int64_t i = 0; i < lasso->form->n_parameters; i++) {
+        const double violation = violation_of(lasso, i, alpha);
+        worst = violation > worst ? violation : worst;
+    }
+    return worst;
+}
+
+double un_lasso_objective(const un_lasso *lasso, double alpha) {
+    double length = 0;
+    for (int64_t i = 0; i < lasso->form->n_parameters; i++)
+        if (lasso->theta[i] != 0 && un_is_edge(lasso, i))
+            length += 2 * fabs(lasso->theta[i]);
+    return lasso->loss + (length > 0 ? alpha * length : 0);
+}
+
+static void enlist(un_lasso *lasso, int32_t parameter) {
+    const un_ends *e = &lasso->ends[parameter];
+    un_member *member = &lasso->members[lasso->n_members++];
+    member->parameter = parameter;
+    for (int end = 0; end < 2 && e->block[end] >= 0; end++) {
+        member->place[end] = lasso->counts[e->block[end]]++;
+        const int64_t at = e->block[end] * lasso->form->side + member->place[end];
+        lasso->slots[at] = e->slot[end];
+        lasso->by_slots[at] = lasso->theta[parameter];
+    }
+}
+
+/* Admits the edges at zero whose violation exceeds `threshold`, and returns how many they are. */
+static int64_t choose_members(un_lasso *lasso, double alpha, double threshold) {
+    const un_quadratic *form = lasso->form;
+    int64_t n_new = 0;
+    lasso->n_members = 0;
+    for (int64_t block = 0; block < form->n_blocks; block++)
+        lasso->counts[block] = 0;
+    for (int32_t i = 0; i < form->n_parameters; i++) {
+        const bool is_idle = lasso->theta[i] == 0 && un_is_edge(lasso, i);
+        if (is_idle ? violation_of(lasso, i, alpha) > threshold
+                    : lasso->ends[i].slot[0] < n_leading_of(form)) {
+            enlist(lasso, i);
+            n_new += is_idle;
+        }
+    }
+    return n_new;
+}
+
+/* Σ row[slots[i]] values[i] */
+static double sparse_dot(int64_t count, const double *row, const int32_t *slots,
+                         const double *values) {
+    double sums[4] = {0};
+    int64_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (int k = 0; k < 4; k++)
+            sums[k] += row[slots[i + k]] * values[i + k];
+    for (; i < count; i++)
+        sums[0] += row[slots[i]] * values[i];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+static double value_of(const un_lasso *lasso, const un_member *member) {
+    const int64_t block = lasso->ends[member->parameter].block[0];
+    return lasso->by_slots[block * lasso->form->side + member->place[0]];
+}
+
+/* Minimises over one parameter, in both its blocks at once, and returns the gradient it removed. */
+static double update(const un_lasso *lasso, const un_member *member, double alpha) {
+    const int64_t side = lasso->form->side, i = member->parameter;
+    const un_ends *e = &lasso->ends[i];
+    const int n_ends = 1 + un_is_edge(lasso, i);
+    double gradient = -lasso->q[i], curvature = 0;
+    for (int end = 0; end < n_ends; end++) {
+        const int64_t block = e->block[end];
+        const double *row = un_gram(lasso->form, block) + e->slot[end] * side;
+        gradient += sparse_dot(lasso->counts[block], row, lasso->slots + block * side,
+                               lasso->by_slots + block * side);
+        curvature += row[e->slot[end]];
+    }
+    const double before = value_of(lasso, member), pull = curvature * before - gradient;
+    const double surplus = fabs(pull) - (n_ends == 2 ? 2 * alpha : 0);
+    const double after = surplus > 0 ? copysign(surplus, pull) / curvature : 0;
+    for (int end = 0; end < n_ends; end++)
+        lasso->by_slots[e->block[end] * side + member->place[end]] = after;
+    return fabs(after - before) * curvature;
+}
+
+static void sweep(const un_lasso *lasso, double alpha, double tolerance, int most_sweeps) {
+    double largest = INFINITY;
+    for (int done = 0; done < most_sweeps && largest > tolerance / 2; done++) {
+        largest = 0;
+        for (int64_t k = 0; k < lasso->n_members; k++)
+            largest = fmax(largest, update(lasso, &lasso->members[k], alpha));
+    }
+}
+
+unnorm_status un_lasso_descend(un_lasso *lasso, double alpha, double tolerance) {
+    /* Far from the solution most violations are passing, and a sweep's cost is quadratic. */
+    const int64_t n_new = choose_members(lasso, alpha, 0);
+    if (n_new > 2 * (lasso->n_members - n_new) + 8 * lasso->form->n_blocks) {
+        const double threshold = un_lasso_violation(lasso, alpha) / 3;
+        choose_members(lasso, alpha, threshold);
+        tolerance = fmax(tolerance, threshold / 10);
+    }
+    sweep(lasso, alpha, tolerance, MOST_SWEEPS);
+    for (int64_t k = 0; k < lasso->n_members; k++)
+        lasso->theta[lasso->members[k].parameter] = value_of(lasso, &lasso->members[k]);
+    return measure(lasso);
+}
+
+/* From the working set alone. Eliminating an intercept took q²/2G from its block. */
+static double block_loss(const un_lasso *lasso, int64_t block, const double *excess) {
+    const un_quadratic *form = lasso->form;
+    const int64_t side = form->side, count = lasso->counts[block];
+    const int32_t *slots = lasso->slots + block * side;
+    const double *values = lasso->by_slots + block * side;
+    double loss = 0;
+    for (int64_t k = 0; k < count; k++) {
+        const double *row = un_gram(form, block) + slots[k] * side;
+        const double product = sparse_dot(count, row, slots, values) -
+                               excess[block % form->n_grams * side + slots[k]] * values[k];
+        loss += values[k] * (product / 2 - form->linear[block * side + slots[k]]);
+    }
+    for (int64_t k = 0; k < form->n_intercepts; k++)
+        loss -= pow(lasso->intercept_linear[block * form->n_intercepts + k], 2) /
+                intercept_row(lasso, block, k)[n_leading_of(form) + k] / 2;
+    return loss;
+}
+
+void un_lasso_block_losses(un_lasso *lasso, bool refit, const double *excess, double *losses) {
+    choose_members(lasso, 0, INFINITY);
+    if (refit)
+        sweep(lasso, 0, REFIT_TOLERANCE, 4 * MOST_SWEEPS);
+    for (int64_t block = 0; block < lasso->form->n_blocks; block++)
+        losses[block] = block_loss(lasso, block, excess);
+}

@@ -1,0 +1,51 @@
+/* The covariance of the estimate, Γ⁻¹ cov(r) Γ⁻¹ / n, where r is one row's gradient. This is the
+ * only use of the whole of Γ. */
+#include "estimators/closed_form/closed_form.h"
+#include "numeric/dense.h"
+#include "numeric/lapack.h"
+
+enum {
+    MOST_CHEAP_PARAMETERS = 500
+};
+
+static void assemble(const un_quadratic *form, double *gamma) {
+    const int64_t side = form->side;
+    for (int64_t block = 0; block < form->n_blocks; block++) {
+        const int32_t *parameters = form->parameters + block * side;
+        const double *gram = un_gram(form, block);
+        for (int64_t a = 0; a < side; a++)
+            for (int64_t b = 0; b < side; b++)
+                gamma[parameters[a] * form->n_parameters + parameters[b]] += gram[a * side + b];
+    }
+}
+
+static unnorm_status sandwich(un_fit *fit, const un_quadratic *form) {
+    const un_quadratic_ops *ops = fit->model->kind->quadratic;
+    const int64_t p = form->n_parameters;
+    UN_ARENA(arena);
+    double *gamma = un_matrix(&arena, p, p), *filling = un_matrix(&arena, p, p);
+    double *covariance = un_matrix(&arena, p, p);
+    UN_TRY(arena.status);
+    UN_TRY(ops->gradient_covariance(fit->model, fit->training.view, filling));
+    assemble(form, gamma);
+    if (un_cholesky(p, gamma) < p)
+        return UN_FAIL(UNNORM_ERROR_NUMERIC, "the statistics are too nearly dependent for standard "
+                                             "errors; add a ridge, or do without them");
+    un_cholesky_solve(p, gamma, p, filling);
+    un_transpose(p, p, filling, covariance);
+    un_cholesky_solve(p, gamma, p, covariance);
+    un_scale(p * p, 1 / un_fit_dataset(fit)->total_weight, covariance);
+    return ops->keep_errors(fit->model, covariance);
+}
+
+unnorm_status un_form_errors(un_fit *fit, const un_quadratic *form) {
+    const un_closed_form_options *options = un_closed_form_of(fit);
+    if (options->standard_errors == 0)
+        return UNNORM_OK;
+    bool found = false;
+    if (options->ridge == 0)
+        UN_TRY(fit->model->kind->quadratic->find_errors(fit->model, fit->training.view, &found));
+    const bool is_wanted =
+        options->standard_errors > 0 || form->n_parameters <= MOST_CHEAP_PARAMETERS;
+    return is_wanted && !found ? sandwich(fit, form) : UNNORM_OK;
+}

@@ -1,0 +1,217 @@
+/* The family of the caller's own statistics, which are functions of x, so that θ is the same for x
+ * and z. Any statistic may depend on any column, and all columns add to a single block. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "models/exponential_family/family.h"
+#include "numeric/dense.h"
+
+_Static_assert(sizeof(unnorm_statistics) <= sizeof((unnorm_model){0}.callbacks),
+               "the model has no room for the statistics");
+
+/* Differences, in units of z: the step, its most as a share of the distance to an end of the
+ * domain, and how far a row is moved in if it lies closer to an end than that. */
+static const double STEP = 1e-4, SHARE_OF_DISTANCE = 1e-3, LEAST_DISTANCE = 1e-8;
+
+static unnorm_statistics statistics_of(const unnorm_model *model) {
+    unnorm_statistics statistics;
+    memcpy(&statistics, model->callbacks, sizeof statistics);
+    return statistics;
+}
+
+/* The statistics or the base measure. */
+typedef struct function {
+    const char *name;
+    unnorm_statistics_fn values;
+    unnorm_statistics_derivatives_fn derivatives;
+    void *user;
+    int64_t width, first_term;
+} function;
+
+static function function_of(const un_family *s, bool is_base) {
+    const unnorm_statistics own = statistics_of(s->model);
+    if (is_base)
+        return (function){"base measure", own.base, own.base_derivatives, own.user, 1, s->side};
+    return (function){"statistics", own.values, own.derivatives, own.user, s->side, 0};
+}
+
+/* The private scratch: the panels of t and b, then what the callbacks read and write, which is
+ * row-major with room for a centre and two neighbours for each lane. */
+typedef struct buffers {
+    double *panels, *rows, *neighbours, *outputs;
+} buffers;
+
+static buffers buffers_of(const un_family *s, const un_tile *tile) {
+    buffers b = {.panels = tile->scratch};
+    b.rows = b.panels + (s->side + 1) * tile->lanes;
+    b.neighbours = b.rows + s->d * tile->lanes;
+    b.outputs = b.neighbours + 3 * s->d * tile->lanes;
+    return b;
+}
+
+/* Idle lanes repeat the first, since the callbacks see only the tile's rows. */
+static void to_panels(const un_tile *tile, const function *f, const double *outputs, double factor,
+                      double *panels) {
+    for (int64_t k = 0; k < f->width; k++)
+        for (int64_t i = 0; i < tile->lanes; i++)
+            panels[(f->first_term + k) * tile->lanes + i] =
+                factor * outputs[(i < tile->n_rows ? i : 0) * f->width + k];
+}
+
+static unnorm_status prepare(const un_family *s, const un_tile *tile, bool with_values) {
+    const double *shift = un_values(s->model, FAMILY_SHIFT), *z = tile->x;
+    const double *scale = un_values(s->model, FAMILY_SCALE);
+    const un_domain domain = un_family_domain(s->model);
+    const buffers b = buffers_of(s, tile);
+    for (int64_t i = 0; i < tile->n_rows; i++) {
+        for (int64_t j = 0; j < s->d; j++) {
+            const double x = z[j * tile->lanes + i] / scale[j] + shift[j];
+            b.rows[i * s->d + j] = s->lower ? fmin(fmax(x, domain.lower), domain.upper) : x;
+        }
+    }
+    for (int is_base = 0; with_values && is_base <= s->has_base; is_base++) {
+        const function f = function_of(s, is_base);
+        UN_TRY(un_callback_status(f.values(f.user, b.rows, tile->n_rows, b.outputs), f.name));
+        to_panels(tile, &f, b.outputs, 1, b.panels);
+    }
+    return UNNORM_OK;
+}
+
+/* Writes three copies of the rows: with column j a step down, a step up, and between them. */
+static void place_neighbours(const un_family *s, int64_t n_rows, int64_t j, const buffers *b) {
+    const un_domain domain =
+        s->lower ? un_family_domain(s->model) : (un_domain){-INFINITY, INFINITY};
+    const double unit = 1 / un_values(s->model, FAMILY_SCALE)[j];
+    const int64_t length = n_rows * s->d;
+    for (int copy = 0; copy < 3; copy++)
+        un_copy(length, b->rows, b->neighbours + copy * length);
+    for (int64_t at = j; at < length; at += s->d) {
+        const double margin = fmax(LEAST_DISTANCE * unit, 1e-12 * fabs(b->rows[at]));
+        const double x = fmin(fmax(b->rows[at], domain.lower + margin), domain.upper - margin);
+        const double distance = fmin(x - domain.lower, domain.upper - x);
+        const double up = x + fmin(STEP * unit, SHARE_OF_DISTANCE * distance);
+        b->neighbours[at] = x - (up - x);
+        b->neighbours[length + at] = up;
+        b->neighbours[2 * length + at] = x;
+    }
+}
+
+/* Leaves the first derivatives in x, and then the second, in the outputs. */
+static unnorm_status take_differences(const un_family *s, const function *f, int64_t n_rows,
+                                      int64_t j, const buffers *b) {
+    place_neighbours(s, n_rows, j, b);
+    UN_TRY(un_callback_status(f->values(f->user, b->neighbours, 3 * n_rows, b->outputs), f->name));
+    double *down = b->outputs, *up = down + n_rows * f->width;
+    const double *centre = up + n_rows * f->width;
+    for (int64_t i = 0; i < n_rows; i++) {
+        const double step =
+            (b->neighbours[(n_rows + i) * s->d + j] - b->neighbours[i * s->d + j]) / 2;
+        for (int64_t at = i * f->width; at < (i + 1) * f->width; at++) {
+            const double rise = up[at] - centre[at], fall = centre[at] - down[at];
+            down[at] = (rise + fall) / (2 * step);
+            up[at] = (rise - fall) / (step * step);
+        }
+    }
+    return UNNORM_OK;
+}
+
+static unnorm_status check_finite(const un_tile *tile, const function *f, int64_t j,
+                                  const double *derivatives) {
+    for (int64_t at = 0; at < 2 * tile->n_rows * f->width; at++)
+        if (!isfinite(derivatives[at]))
+            return UN_FAIL(UNNORM_ERROR_DATA,
+                           "at row %" PRId64 ", output %" PRId64
+                           " of the %s has no finite derivative in column %" PRId64
+                           "; check the function, and that the model's domain is its own",
+                           tile->first_row + at / f->width % tile->n_rows, at % f->width, f->name,
+                           j);
+    return UNNORM_OK;
+}
+
+static unnorm_status differentiate(const un_family *s, const un_tile *tile, int64_t j, void *first,
+                                   void *second) {
+    const buffers b = buffers_of(s, tile);
+    const double unit = 1 / un_values(s->model, FAMILY_SCALE)[j];
+    for (int is_base = 0; is_base <= s->has_base; is_base++) {
+        const function f = function_of(s, is_base);
+        double *bends = b.outputs + tile->n_rows * f.width;
+        if (f.derivatives)
+            UN_TRY(un_callback_status(
+                f.derivatives(f.user, b.rows, tile->n_rows, j, b.outputs, bends), "derivatives"));
+        else
+            UN_TRY(take_differences(s, &f, tile->n_rows, j, &b));
+        if (s->is_fitting)
+            UN_TRY(check_finite(tile, &f, j, b.outputs));
+        to_panels(tile, &f, b.outputs, unit, first);
+        to_panels(tile, &f, bends, unit * unit, second);
+    }
+    return UNNORM_OK;
+}
+
+static unnorm_status settle(unnorm_model *model) {
+    (void)model;
+    return UNNORM_OK;
+}
+
+static unnorm_status bind_terms(const unnorm_model *model, un_arena *arena, un_family *s) {
+    const unnorm_statistics own = statistics_of(model);
+    if (!own.values)
+        return UN_FAIL(UNNORM_ERROR_STATE,
+                       "a model file does not hold the statistics of a custom family; attach them");
+    const int64_t p = s->n_statistics;
+    int32_t *parameters = un_take(arena, p, sizeof *parameters);
+    UN_TRY(arena->status);
+    for (int32_t k = 0; k < p; k++)
+        parameters[k] = k;
+    s->n_blocks = 1;
+    s->side = p;
+    s->parameters = parameters;
+    s->has_base = own.base != NULL;
+    s->terms = (un_terms){prepare, differentiate};
+    s->n_private = 4 * (p + s->d) + 1;
+    s->calling_thread = !own.thread_safe;
+    return UNNORM_OK;
+}
+
+static un_name name_of(const unnorm_model *model, int64_t statistic) {
+    (void)model;
+    un_name name;
+    snprintf(name.text, sizeof name.text, "t%" PRId64, statistic);
+    return name;
+}
+
+const un_structure un_custom_statistics = {
+    .settle = settle, .bind_terms = bind_terms, .name = name_of};
+
+static unnorm_status check_statistics(const unnorm_statistics *statistics) {
+    UN_REQUIRE(statistics);
+    if (statistics->size < (int64_t)sizeof *statistics)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "set the size of the statistics to sizeof(unnorm_statistics)");
+    UN_REQUIRE(statistics->values);
+    if (statistics->base_derivatives && !statistics->base)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the base measure has derivatives but no values");
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_exponential_family_attach(unnorm_model *model,
+                                               const unnorm_statistics *statistics) {
+    UN_TRY(un_model_check_kind(model, &un_exponential_family));
+    UN_TRY(check_statistics(statistics));
+    if (un_family_of(model) != UN_CUSTOM_STATISTICS || model->sizes[FAMILY_N_STATISTICS] == 0)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "a built-in family has its own statistics");
+    memcpy(model->callbacks, statistics, sizeof *statistics);
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_exponential_family_create_custom(int64_t n_features, int64_t n_statistics,
+                                                      const unnorm_statistics *statistics,
+                                                      unnorm_model **model) {
+    UN_TRY(check_statistics(statistics));
+    UN_TRY(un_check_range("n_statistics", n_statistics, 1, UN_MAX_SIZE));
+    const int64_t requested[UN_MAX_SIZES] = {
+        [UN_N_FEATURES] = n_features, [FAMILY_N_STATISTICS] = n_statistics};
+    UN_TRY(un_model_create(&un_exponential_family, requested, model));
+    return unnorm_exponential_family_attach(*model, statistics);
+}

@@ -1,0 +1,109 @@
+/* An exponential family as an energy. The pairwise families have kernels of their own; the others
+ * go a column at a time. */
+#include <math.h>
+
+#include "models/exponential_family/family.h"
+#include "numeric/dense.h"
+
+static unnorm_status bind_common(const unnorm_model *model, const double *theta, un_arena *arena,
+                                 un_family *s) {
+    const int64_t d = model->sizes[UN_N_FEATURES];
+    *s = (un_family){.name = un_family_of(model),
+                     .d = d,
+                     .n_statistics = model->sizes[FAMILY_N_STATISTICS],
+                     .n_blocks = d,
+                     .theta = theta,
+                     .squares_distance = un_family_squares_distance(model),
+                     .model = model};
+    if (un_structure_of(model) == &un_pairwise) {
+        s->pairs = un_pairs_of(model);
+        s->n_private = s->name == UN_GAMMA || s->name == UN_VON_MISES ? d * s->pairs.n_links : 0;
+    }
+    const un_domain domain = un_family_domain(model);
+    if (domain.periodic || (isinf(domain.lower) && isinf(domain.upper)))
+        return UNNORM_OK;
+    const double *shift = un_values(model, FAMILY_SHIFT), *scale = un_values(model, FAMILY_SCALE);
+    double *lower = un_vector(arena, d), *upper = un_vector(arena, d);
+    UN_TRY(arena->status);
+    for (int64_t j = 0; j < d; j++) {
+        lower[j] = (domain.lower - shift[j]) * scale[j];
+        upper[j] = (domain.upper - shift[j]) * scale[j];
+    }
+    s->lower = lower;
+    s->upper = upper;
+    return UNNORM_OK;
+}
+
+unnorm_status un_bind_blocks(const unnorm_model *model, const double *theta, un_arena *arena,
+                             un_family *s, un_needs *needs) {
+    UN_TRY(bind_common(model, theta, arena, s));
+    UN_TRY(un_structure_of(model)->bind_terms(model, arena, s));
+    const int64_t n_terms = s->side + s->has_base;
+    *needs = (un_needs){.flops_per_row = 40 * (double)s->d * (double)n_terms,
+                        .panels = s->n_private + 2 * n_terms + 3,
+                        .calling_thread = s->calling_thread};
+    if (!theta)
+        return UNNORM_OK;
+    double *block_theta = un_matrix(arena, s->n_blocks, n_terms);
+    UN_TRY(arena->status);
+    for (int64_t j = 0; j < s->n_blocks; j++)
+        for (int64_t slot = 0; slot < n_terms; slot++)
+            block_theta[j * n_terms + slot] =
+                slot < s->side ? theta[s->parameters[j * s->side + slot]] : 1;
+    s->block_theta = block_theta;
+    return UNNORM_OK;
+}
+
+static const un_family_kernels *kernels_of(const unnorm_model *model) {
+    return un_structure_of(model) == &un_pairwise ? un_pairwise_kernels_for(UNNORM_DOUBLE)
+                                                  : un_block_kernels_for(UNNORM_DOUBLE);
+}
+
+static unnorm_status bind_state(const unnorm_model *model, un_arena *arena, un_family *s,
+                                un_needs *needs) {
+    const double *theta = un_values(model, FAMILY_THETA);
+    if (un_structure_of(model) != &un_pairwise)
+        return un_bind_blocks(model, theta, arena, s, needs);
+    UN_TRY(bind_common(model, theta, arena, s));
+    const int64_t side = model->sizes[FAMILY_N_LINKS];
+    double *couplings = un_matrix(arena, side, side);
+    UN_TRY(arena->status);
+    un_spread_pairs(&s->pairs, theta, s->pairs.c, couplings);
+    s->couplings = couplings;
+    *needs = (un_needs){.flops_per_row = 4 * (double)side * (double)(side + 20),
+                        .panels = s->n_private + 2 * side,
+                        .reals = side * side};
+    return UNNORM_OK;
+}
+
+static unnorm_status bind(const unnorm_model *model, unnorm_precision precision, un_arena *arena,
+                          un_energy *energy) {
+    (void)precision;
+    un_family *s = un_take(arena, 1, sizeof *s);
+    UN_TRY(arena->status);
+    *energy = kernels_of(model)->energy;
+    energy->state = s;
+    return bind_state(model, arena, s, &energy->needs);
+}
+
+/* J = E Σⱼ [h′ψⱼ + h (∂ⱼψⱼ + ψⱼ²/2)] */
+static unnorm_status score_matching(const unnorm_model *model, un_view *view, double *loss,
+                                    double *gradient) {
+    UN_ARENA(arena);
+    un_family s;
+    un_summand summand = {.add = kernels_of(model)->score_matching, .state = &s};
+    UN_TRY(bind_state(model, &arena, &s, &summand.needs));
+    s.is_fitting = true;
+    s.with_gradient = gradient != NULL;
+    summand.length = 1 + (gradient ? s.n_statistics : 0);
+    double *means = un_vector(&arena, summand.length);
+    UN_TRY(arena.status);
+    UN_TRY(un_sum_rows(view, &summand, means));
+    *loss = means[0];
+    if (gradient)
+        un_copy(s.n_statistics, means + 1, gradient);
+    return UNNORM_OK;
+}
+
+const un_energy_ops un_family_energy = {
+    .bind = bind, .score_matching = score_matching, .tolerance = 1e-7};

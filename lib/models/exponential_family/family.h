@@ -1,0 +1,204 @@
+/* What the files of the exponential families share. A subscript j on a statistic is a derivative
+ * in zⱼ, and the block of column j lists the statistics whose derivative there is not zero. */
+#ifndef UN_MODELS_EXPONENTIAL_FAMILY_FAMILY_H
+#define UN_MODELS_EXPONENTIAL_FAMILY_FAMILY_H
+
+#include <unnorm/exponential_family.h>
+
+#include "model/energy.h"
+#include "model/quadratic.h"
+#include "numeric/dispatch.h"
+
+enum {
+    FAMILY_N_STATISTICS = UN_N_FEATURES + 1,
+    FAMILY_DEGREE,
+    FAMILY_N_LINKS,
+    FAMILY_PATH_LENGTH
+};
+
+enum {
+    FAMILY_NAME,
+    FAMILY_DOMAIN,
+    FAMILY_LOWER,
+    FAMILY_UPPER,
+    FAMILY_BOUNDARY,
+    FAMILY_LINEAR_TERMS
+};
+
+enum {
+    FAMILY_SHIFT,
+    FAMILY_SCALE,
+    FAMILY_THETA,
+    FAMILY_COEFFICIENTS,
+    FAMILY_PRECISION,
+    FAMILY_LINEAR,
+    FAMILY_ERRORS,
+    FAMILY_PENALTY,
+    FAMILY_PATH_PENALTIES,
+    FAMILY_PATH_EBIC,
+    FAMILY_PATH_EDGES,
+    FAMILY_ENTRY_PENALTIES
+};
+
+typedef enum un_family_name {
+    UN_CUSTOM_STATISTICS,
+    UN_POLYNOMIAL,
+    UN_GAUSSIAN,
+    UN_TRUNCATED_GAUSSIAN,
+    UN_GAMMA,
+    UN_VON_MISES
+} un_family_name;
+
+static inline un_family_name un_family_of(const unnorm_model *model) {
+    return (un_family_name)un_choice(model, FAMILY_NAME);
+}
+
+static inline bool un_has_linear_terms(const unnorm_model *model) {
+    return un_choice(model, FAMILY_LINEAR_TERMS) == 0;
+}
+
+/* The domain of every column, in the data's coordinates. */
+un_domain un_family_domain(const unnorm_model *model);
+
+/* Whether the boundary weight h is the squared distance, rather than the capped distance. */
+bool un_family_squares_distance(const unnorm_model *model);
+
+/* A pairwise family is f = Σⱼ βⱼ·s(zⱼ) + c Σⱼ<ₖ φ(zⱼ)ᵀ Θⱼₖ φ(zₖ), with a few statistics s of each
+ * column's own, and one or two links φ. Its θ is each βⱼ and then each Θⱼₖ. */
+typedef struct un_pairs {
+    int64_t d, n_own, n_links;
+    double c;
+} un_pairs;
+
+un_pairs un_pairs_of(const unnorm_model *model);
+
+/* Where Θⱼₖ starts in θ, for j < k. */
+static inline int64_t un_pair_start(const un_pairs *pairs, int64_t j, int64_t k) {
+    const int64_t pair = j * (2 * pairs->d - j - 1) / 2 + k - j - 1;
+    return pairs->d * pairs->n_own + pair * pairs->n_links * pairs->n_links;
+}
+
+/* Where block j has Θⱼₖ, and where it has βⱼ[a]. The first n_links of βⱼ stand where Θⱼⱼ would, and
+ * the rest come last, so that all blocks of a Gaussian have the same Gram matrix. */
+static inline int64_t un_pair_slot(const un_pairs *pairs, int64_t j, int64_t k) {
+    const int64_t width = pairs->n_links * pairs->n_links;
+    return k <= j ? k * width : (k - 1) * width + pairs->n_links;
+}
+
+static inline int64_t un_own_slot(const un_pairs *pairs, int64_t j, int64_t a) {
+    const int64_t n_before = a < pairs->n_links ? j : pairs->d - 1;
+    return n_before * pairs->n_links * pairs->n_links + a;
+}
+
+/* Monomial 0 is the constant, monomial i > 0 is statistic i − 1, and the first n_lower are those
+ * below the top degree. */
+typedef struct un_monomials {
+    int64_t d, count, n_lower;
+    int32_t *parent, *variable; /* count: a monomial is its parent times its last variable. */
+    int32_t *raised; /* d × n_lower: the statistic that is zⱼ times a lower monomial, */
+    int32_t *power;  /* and the power of zⱼ in it. */
+} un_monomials;
+
+typedef struct un_family un_family;
+
+/* How a family's statistics are computed on a tile, in the first n_private panels of its scratch.
+ */
+typedef struct un_terms {
+    /* Comes first. If `with_values`, it leaves t, then any b, in the panels from `values_at`. */
+    unnorm_status (*prepare)(const un_family *s, const un_tile *tile, bool with_values);
+    /* Writes the panels of tⱼ and tⱼⱼ, slot by slot, then those of any b. */
+    unnorm_status (*differentiate)(const un_family *s, const un_tile *tile, int64_t j, void *first,
+                                   void *second);
+} un_terms;
+
+/* A family at its parameters, as tile functions read it. */
+struct un_family {
+    un_family_name name;
+    int64_t d, n_statistics, n_blocks, side;
+    bool has_base;
+    const double *theta;
+    const int32_t *parameters;   /* n_blocks × side */
+    const double *block_theta;   /* n_blocks × (side + has_base), where b has the coefficient 1. */
+    const double *lower, *upper; /* The ends of each zⱼ; NULL where h = 1. */
+    bool squares_distance;
+
+    un_terms terms;
+    int64_t n_private, values_at;
+    bool calling_thread;
+
+    un_pairs pairs;
+    const double *couplings; /* The symmetric matrix of all cΘⱼₖ, with zeros where j = k. */
+    un_monomials monomials;
+    const unnorm_model *model;
+
+    bool is_fitting;    /* A derivative that is not finite is then an error in the data. */
+    bool with_gradient; /* For score_matching. */
+    int64_t first_column, end_column; /* For add_blocks. */
+};
+
+/* What differs between the pairwise, polynomial and custom families. */
+typedef struct un_structure {
+    /* Checks the degree and sets the sizes that follow. */
+    unnorm_status (*settle)(unnorm_model *model);
+    /* Fills in side, parameters, terms and what those read. */
+    unnorm_status (*bind_terms)(const unnorm_model *model, un_arena *arena, un_family *s);
+    un_name (*name)(const unnorm_model *model, int64_t statistic);
+    /* Optional. Rewrites n rows of coefficients for z = scale ∘ (x − shift) as those for x. */
+    unnorm_status (*substitute)(const unnorm_model *model, un_map map, int64_t n, double *rows);
+    /* Optional. Turns zeros into the coefficients of a plain density. */
+    void (*start)(const unnorm_model *model, double *theta);
+    /* Optional. Gives a reason why exp f has no finite integral, if it finds one. */
+    unnorm_status (*find_divergence)(const unnorm_model *model, const char **reason);
+} un_structure;
+
+extern const un_structure un_pairwise, un_polynomial, un_custom_statistics;
+extern const un_kind un_exponential_family;
+extern const un_energy_ops un_family_energy;
+extern const un_quadratic_ops un_family_quadratic;
+
+const un_structure *un_structure_of(const unnorm_model *model);
+
+/* Rewrites n rows of standardised coefficients for the data's coordinates. */
+unnorm_status un_family_to_raw(const unnorm_model *model, int64_t n, double *rows);
+
+/* Warns if a refreshed model cannot be normalised. */
+unnorm_status un_family_review(const unnorm_model *model, un_warnings *warnings);
+
+/* Binds what the block kernels read; `theta` may be NULL for add_blocks. */
+unnorm_status un_bind_blocks(const unnorm_model *model, const double *theta, un_arena *arena,
+                             un_family *s, un_needs *needs);
+
+/* Writes `factor` times each Θⱼₖ and its transpose into a square matrix, a row for each link. */
+void un_spread_pairs(const un_pairs *pairs, const double *theta, double factor, double *matrix);
+
+/* For the first three pairwise families, K from θ. */
+void un_precision_of(const un_pairs *pairs, const double *theta, double *precision);
+
+/* Builds "precision" and "linear". */
+unnorm_status un_pairwise_derive(unnorm_model *model);
+
+/* Sets log Z, if K is positive definite. */
+unnorm_status un_gaussian_derive(unnorm_model *model);
+unnorm_status un_gaussian_sample(const unnorm_model *model, un_random *random, int64_t n_rows,
+                                 double *rows);
+unnorm_status un_gaussian_errors(unnorm_model *model, un_view *view);
+
+/* The kernels are built for double precision alone. */
+typedef struct un_family_kernels {
+    un_energy energy; /* Its functions. */
+    /* Adds J and then, with_gradient, ∇J. */
+    un_add_fn *score_matching;
+    un_terms terms; /* Of the pairwise families, or of the polynomials. */
+    /* For the columns in a range, adds to each one's block the lower triangle of h tⱼtⱼᵀ and then
+     * the row h′tⱼ + h tⱼⱼ, where any b counts as a last statistic. */
+    un_add_fn *add_blocks;
+    /* Adds the lower triangle of r rᵀ and then r, where r is a row's ∇J. */
+    un_add_fn *add_gradient_moments;
+} un_family_kernels;
+
+typedef un_family_kernels un_block_kernels, un_pairwise_kernels;
+
+UN_KERNEL_TABLE(un_block_kernels);
+UN_KERNEL_TABLE(un_pairwise_kernels);
+
+#endif
