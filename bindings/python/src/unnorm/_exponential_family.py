@@ -1,0 +1,239 @@
+"""Exponential families, and sparse graphs."""
+
+import ctypes
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arguments import Array, doubles, real, size
+from ._base import FittedArray
+from ._estimator import Estimator
+from ._library import Double, Enum, Int, Pointer, Text, function
+from ._model import Model
+from ._statistics import Derivatives, Statistics
+from ._unnormalized import UnnormalizedModel
+
+_create = function("exponential_family_create", Int, Text, Int, Pointer)
+_statistic_name = function("exponential_family_statistic_name", Pointer, Int, Pointer, Int)
+_closed_form = function("closed_form_create", Pointer)
+_set_ridge = function("closed_form_set_ridge", Pointer, Double)
+_set_standard_errors = function("closed_form_set_standard_errors", Pointer, Enum)
+_set_penalties = function("closed_form_set_penalties", Pointer, Pointer, Int)
+_set_path = function("closed_form_set_path", Pointer, Int, Double)
+_set_ebic = function("closed_form_set_ebic", Pointer, Double, Enum)
+_set_multiplier = function("closed_form_set_diagonal_multiplier", Pointer, Double)
+
+_PATH_LENGTH, _PATH_RATIO = 50, 0.01
+
+
+class PenaltyPath(NamedTuple):
+    """Each l1 penalty that was solved, from the largest, with its eBIC and its number of edges.
+
+    ``entry_alphas[j, k]`` is the largest of them at which columns j and k were joined, or 0.
+    """
+
+    alphas: Array
+    ebic: Array
+    n_edges: Array
+    entry_alphas: Array
+
+
+@dataclass(repr=False, eq=False)
+class ExponentialFamily(UnnormalizedModel):
+    """An exponential family, log p(x) = θ·t(x) + b(x) − log Z, fitted without Z.
+
+    Parameters
+    ----------
+    family : str or callable, default="gaussian"
+        The pairwise families are ``"gaussian"`` and ``"truncated_gaussian"``, −xᵀKx/2 + η·x;
+        ``"gamma"``, −√xᵀK√x + η·log x; and ``"von_mises"``, for angles. ``"polynomial"`` has all
+        monomials up to ``degree``. A function ``t(X)`` gives your own statistics, one row of them
+        for each row of ``X``.
+    degree : int, optional
+        Of a polynomial (by default 4), or of the harmonics of von Mises (by default 1).
+    domain : {"real", "non_negative", "angle"} or (lower, upper), optional
+        Of every column. The default is the family's own, or else ``"real"``.
+    alpha : float, sequence of float or "ebic", default=0
+        The l1 penalty on the off-diagonal of a pairwise family's standardised K. Of several values
+        the one with the least eBIC is kept; ``"ebic"`` chooses the values too.
+    ridge : float, default=0
+        A quadratic penalty on the standardised coefficients.
+    solver : {"auto", "closed_form", "lbfgs"}, default="auto"
+        For score matching; ``"auto"`` is the closed form, which alone takes penalties and gives
+        standard errors.
+    assume_centered : bool, default=False
+        Hold η at 0.
+    boundary : {"auto", "capped", "square"}, default="auto"
+        How score matching weighs a row at a standardised distance r from an end of the domain:
+        min(r, 3) or r². ``"auto"`` is r² for gamma and for your own statistics.
+    ebic_gamma : float, default=0.5
+        0 gives BIC, and more gives fewer edges.
+    calibrate_ebic : bool, default=True
+        Put eBIC's loss on the scale of a likelihood. False gives the published 2nJ, which admits
+        many false edges where columns are strongly related.
+    diagonal_multiplier : float, optional
+        Keeps an l1 fit bounded when rows are few. By default it is used only then.
+    standard_errors : bool or "auto", default="auto"
+        ``"auto"`` finds them for up to 500 coefficients, and for a Gaussian of any size.
+    base_measure : callable, optional
+        ``b(X)``, one value for each row, to go with your own statistics.
+    derivatives, base_derivatives : callable, optional
+        ``f(X, column)`` gives the first and the second derivative of ``t`` or ``b`` in one column,
+        each shaped as ``t(X)`` or ``b(X)`` is. The default is central differences.
+    {shared parameters}
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_statistics,)
+        θ, in the units of ``X``.
+    coef_names_ : list of str
+        The statistic that each coefficient multiplies.
+    standard_errors_ : ndarray of shape (n_statistics,)
+        Of ``coef_``, after a closed-form fit with no l1 penalty.
+    precision_ : ndarray of shape (n_features, n_features)
+        K of a pairwise family. For von Mises each column has two rows, its cosine and its sine.
+    linear_ : ndarray of shape (n_features,)
+        η.
+    alpha_ : float
+        The l1 penalty of the fitted model.
+    path_ : PenaltyPath
+        The named tuple ``(alphas, ebic, n_edges, entry_alphas)``, after an l1 fit.
+    {shared attributes}
+    """
+
+    family: str | Callable[[Array], ArrayLike] = "gaussian"
+    degree: int | None = None
+    domain: str | tuple[float, float] | None = None
+    alpha: ArrayLike = 0.0
+    ridge: float = 0.0
+    _: KW_ONLY
+    solver: str = "auto"
+    assume_centered: bool = False
+    boundary: str = "auto"
+    ebic_gamma: float = 0.5
+    calibrate_ebic: bool = True
+    diagonal_multiplier: float | None = None
+    standard_errors: bool | str = "auto"
+    base_measure: Callable[[Array], ArrayLike] | None = None
+    derivatives: Derivatives | None = None
+    base_derivatives: Derivatives | None = None
+
+    _kind = "exponential_family"
+    coef_ = FittedArray("coefficients")
+    standard_errors_ = FittedArray("standard_errors")
+    precision_ = FittedArray("precision")
+    linear_ = FittedArray("linear")
+
+    def _interval(self) -> tuple[float, float]:
+        """The ends of a domain that is given as a pair; else the whole line."""
+        if self.domain is None or isinstance(self.domain, str):
+            return -np.inf, np.inf
+        if np.shape(self.domain) != (2,):
+            raise ValueError(f"domain must be a name or (lower, upper), not {self.domain!r}")
+        return real("lower", self.domain[0]), real("upper", self.domain[1])
+
+    def _statistics(self, n_features: int) -> Statistics | None:
+        own = self.derivatives, self.base_measure, self.base_derivatives
+        if callable(self.family):
+            return Statistics(n_features, self._interval(), self.family, *own)
+        if any(own):
+            raise ValueError("base_measure and derivatives need a function as the family")
+        return None
+
+    def _create(self, n_features: int) -> Model:
+        statistics = self._statistics(n_features)
+        if statistics:
+            model = statistics.create_model()
+        else:
+            model = Model(_create, n_features, str(self.family), size("degree", self.degree))
+        named = isinstance(self.domain, str | None)
+        model.set_choice("domain", (self.domain or "auto") if named else "interval")
+        for name, end in zip(("lower", "upper"), self._interval(), strict=True):
+            model.set_number(name, end)
+        model.set_choice("linear_terms", "zero" if self.assume_centered else "free")
+        return model
+
+    def _configure(self, model: Model) -> None:
+        model.set_choice("boundary", self.boundary)
+
+    def _attach(self, model: Model) -> None:
+        if statistics := self._statistics(model.size("n_features")):
+            statistics.attach(model)
+
+    @classmethod
+    def _parameters_of(cls, model: Model) -> dict[str, Any]:
+        ends = model.number("lower"), model.number("upper")
+        domain = model.choice("domain")
+        return {
+            "family": model.choice("family"),
+            "degree": model.requested_size("degree"),
+            "domain": {"auto": None, "interval": ends}.get(domain, domain),
+            "assume_centered": model.choice("linear_terms") == "zero",
+            "boundary": model.choice("boundary"),
+        }
+
+    def _estimator(self) -> Estimator:
+        if self.solver not in ("auto", "closed_form", "lbfgs"):
+            raise ValueError(
+                f"solver must be 'auto', 'closed_form' or 'lbfgs', not {self.solver!r}"
+            )
+        is_sparse = not np.array_equal(self.alpha, 0)
+        if self.method != "score_matching" or self.solver == "lbfgs":
+            if is_sparse or self.ridge != 0 or self.solver == "closed_form":
+                raise ValueError(
+                    "alpha and ridge need the closed form, and it needs method='score_matching'"
+                )
+            return super()._estimator()
+        if self.standard_errors not in ("auto", True, False):
+            raise ValueError(
+                f"standard_errors must be True, False or 'auto', not {self.standard_errors!r}"
+            )
+        estimator = Estimator(_closed_form)
+        _set_ridge(estimator, real("ridge", self.ridge))
+        _set_standard_errors(
+            estimator, -1 if self.standard_errors == "auto" else int(self.standard_errors)
+        )
+        if is_sparse:
+            self._set_l1(estimator)
+        return estimator
+
+    def _set_l1(self, estimator: Estimator) -> None:
+        _set_ebic(estimator, real("ebic_gamma", self.ebic_gamma), bool(self.calibrate_ebic))
+        if self.diagonal_multiplier is not None:
+            _set_multiplier(estimator, real("diagonal_multiplier", self.diagonal_multiplier))
+        if isinstance(self.alpha, str) and self.alpha == "ebic":
+            _set_path(estimator, _PATH_LENGTH, _PATH_RATIO)
+        elif np.asarray(self.alpha).dtype.kind in "iuf" and np.size(self.alpha) > 0:
+            penalties = doubles(self.alpha)
+            _set_penalties(estimator, penalties, penalties.size)
+        else:
+            raise ValueError(f"alpha must be one or more numbers, or 'ebic', not {self.alpha!r}")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = self.domain == "non_negative" or (
+            self.domain is None and self.family in ("truncated_gaussian", "gamma")
+        )
+        return tags
+
+    @property
+    def coef_names_(self) -> list[str]:
+        model, name = self._fitted_model(), ctypes.create_string_buffer(256)
+        names = []
+        for index in range(model.size("n_statistics")):
+            _statistic_name(model, index, name, len(name))
+            names.append(name.value.decode())
+        return names
+
+    @property
+    def alpha_(self) -> float:
+        return float(FittedArray("penalty").__get__(self))
+
+    @property
+    def path_(self) -> PenaltyPath:
+        names = "path_penalties", "path_ebic", "path_edges", "entry_penalties"
+        alphas, ebic, n_edges, entries = (FittedArray(name).__get__(self) for name in names)
+        return PenaltyPath(alphas, ebic, n_edges.astype(int), entries)
