@@ -23,8 +23,27 @@ UNNORM_API unnorm_status unnorm_em_set_starts(unnorm_estimator *estimator, int64
  * is not taken. With 0, every iteration is one EM step. Default 1. */
 UNNORM_API unnorm_status unnorm_em_set_acceleration(unnorm_estimator *estimator, int accelerate);
 
-/** Also ends the fit one iteration after the objective changes by less than `gain`, as
- * scikit-learn's `tol` does. On a plateau that is far too soon. Default 0, for never. */
+/** If positive, replaces the tolerance by scikit-learn's rule: the fit ends one iteration after the
+ * objective changes by less than `gain`. On a plateau that is far too soon. Default 0. */
 UNNORM_API unnorm_status unnorm_em_set_least_gain(unnorm_estimator *estimator, double gain);
+
+/** With L the likelihood, p the number of free parameters and n the rows' total weight: */
+typedef enum unnorm_criterion {
+    UNNORM_BIC = 0, /**< −2 log L + p log n */
+    UNNORM_AIC = 1  /**< −2 log L + 2p */
+} unnorm_criterion;
+
+/** A fitted model's information criterion on these rows; lower is better. */
+UNNORM_API unnorm_status unnorm_information_criterion(const unnorm_model *model,
+                                                      const unnorm_data *data,
+                                                      unnorm_criterion criterion, double *value);
+
+/** Fits every one of `models`, writes their `n_models` criteria to `values`, and gives the index of
+ * the best. One with a collapsed component, whose likelihood is an artefact of its floor, is the
+ * best only if all have one. */
+UNNORM_API unnorm_status unnorm_select(const unnorm_estimator *estimator,
+                                       unnorm_model *const *models, int64_t n_models,
+                                       const unnorm_data *data, unnorm_criterion criterion,
+                                       double *values, int64_t *best);
 
 #endif

@@ -12,6 +12,7 @@
  * `gradient` and `last`. */
 typedef struct un_em_step {
     double objective; /* The negative mean log-likelihood, in the data's coordinates. */
+    double rounding;  /* Optional. The objective's rounding error, where the model knows it. */
     /* Room for the objective's natural gradient (see parameters.h), all zero. Filling it, and
      * setting `has_gradient`, turns on acceleration and the test of convergence that does not stop
      * on a plateau. Where a floor or a fixed array holds the step back, leave that part out. */
@@ -42,6 +43,8 @@ typedef struct un_em_ops {
     unnorm_status (*finish)(void *state, unnorm_model *model, un_training *training);
     /* The objective of a complete model on any rows. */
     unnorm_status (*objective)(const unnorm_model *model, un_view *view, double *objective);
+    /* Optional, for AIC and BIC. How many parameters are free. */
+    int64_t (*count_parameters)(const unnorm_model *model);
     /* The default tolerance on √(gradient · step), or without a gradient on √(an iteration's
      * gain). Either is about the step's length in units of one row's standard errors. */
     double tolerance;

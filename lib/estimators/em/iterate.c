@@ -75,6 +75,8 @@ static unnorm_status measure(climb *c, bool last, iterate *at) {
 }
 
 static double rounding_of(const climb *c) {
+    if (c->now.found.rounding > 0)
+        return c->now.found.rounding;
     const un_view *view = c->fit->training.view;
     const double size = (double)view->n_cols;
     const double in_double = 4 * DBL_EPSILON * (size + fabs(c->now.found.objective));
@@ -87,8 +89,8 @@ static bool has_converged(const climb *c) {
     const double tolerance = isnan(asked) ? c->fit->model->kind->em->tolerance : asked;
     if (found->revised)
         return false;
-    if (fabs(c->earlier_gain) < c->options->least_gain)
-        return true;
+    if (c->options->least_gain > 0)
+        return fabs(c->earlier_gain) < c->options->least_gain;
     if (!found->last && un_largest(c->n, c->now.point.e) == 0)
         return true;
     const double rounding = rounding_of(c);
@@ -139,6 +141,7 @@ static unnorm_status advance(climb *c, bool last) {
         c->stretch = 1;
         write_parameters(c->fit->model, c->now.next);
         UN_TRY(measure(c, last, &c->trial));
+        c->trial.found.degenerate |= last && c->now.found.degenerate;
     }
     if (smooth && c->trial.found.has_gradient)
         c->stretch =

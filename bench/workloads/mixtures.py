@@ -1,0 +1,124 @@
+"""One EM iteration of a mixture of Gaussians, from the same start, in double precision."""
+
+import ctypes
+import subprocess
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import logsumexp
+from sklearn.mixture import GaussianMixture
+
+import unnorm
+from harness import OURS, ROOT, Contender, Result, photograph_patches, workload
+
+RIDGE = 1e-6
+
+
+@cache
+def patches() -> np.ndarray:
+    """8 × 8 patches less their means, without the last pixel, which the others then determine."""
+    return np.ascontiguousarray(photograph_patches(8, 100_000)[:, :63])
+
+
+def simulated(n_rows: int, n_features: int, n_clusters: int) -> np.ndarray:
+    """Clusters that overlap, so that few responsibilities are negligible."""
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(n_rows, n_features))
+    labels = rng.integers(n_clusters, size=n_rows)
+    for k in range(n_clusters):
+        shape = np.eye(n_features) + 0.1 * rng.normal(size=(n_features, n_features))
+        rows[labels == k] = rows[labels == k] @ shape + 1.5 * rng.normal(size=n_features)
+    return rows
+
+
+@cache
+def armadillo() -> Any:
+    library = ROOT / "build/armadillo_mixture.so"
+    source = Path(__file__).with_name("armadillo_mixture.cpp")
+    flags = ["-O3", "-march=native", "-fopenmp", "-shared", "-fPIC", "-DARMA_NO_DEBUG"]
+    subprocess.run(["c++", *flags, source, "-larmadillo", "-o", library], check=True)
+    learn = ctypes.CDLL(str(library)).learn
+    array = np.ctypeslib.ndpointer(np.float64, flags="C")
+    learn.argtypes = [array, *[ctypes.c_int64] * 5, array, array, array]
+    learn.restype = ctypes.c_bool
+    return learn
+
+
+def negative_log_likelihood(X: np.ndarray, *parameters: np.ndarray) -> float:
+    """In NumPy, on the first rows."""
+    terms = []
+    for weight, mean, covariance in zip(*parameters, strict=True):
+        root = np.linalg.cholesky(covariance if covariance.ndim == 2 else np.diag(covariance))
+        z = (X[:5000] - mean) @ np.linalg.inv(root).T
+        terms.append(np.log(weight) - np.log(np.diag(root)).sum() - (z * z).sum(1) / 2)
+    return X.shape[1] * np.log(2 * np.pi) / 2 - logsumexp(terms, axis=0).mean()
+
+
+def one_iteration(X: np.ndarray, n_components: int, shape: str) -> dict[str, Contender]:
+    """Each time is a fit of several iterations less a fit of one, so no side pays for setting up.
+
+    The objective is the one after that first iteration.
+    """
+    start = unnorm.GaussianMixture(
+        n_components, covariance_type=shape, reg_covar=RIDGE, tol=0, max_iter=5, random_state=0
+    ).fit(X)
+
+    def by_class(cls: Any) -> Callable[[int], tuple[np.ndarray, ...]]:
+        def fit(n_iterations: int) -> tuple[np.ndarray, ...]:
+            model = cls(**(settings | {"max_iter": n_iterations})).fit(X)
+            return model.weights_, model.means_, model.covariances_
+
+        settings = {
+            "n_components": n_components,
+            "covariance_type": shape,
+            "reg_covar": RIDGE,
+            "tol": 0,
+            "weights_init": start.weights_,
+            "means_init": start.means_,
+            "precisions_init": start.precisions_,
+        }
+        return fit
+
+    learn = armadillo()
+
+    def by_armadillo(n_iterations: int) -> tuple[np.ndarray, ...]:
+        arrays = start.weights_.copy(), start.means_.copy(), start.covariances_.copy()
+        if not learn(X, *X.shape, n_components, shape == "full", n_iterations, *arrays):
+            raise RuntimeError("Armadillo's fit failed")
+        return arrays
+
+    def timed(fit: Callable[[int], tuple[np.ndarray, ...]], n_more: int) -> Contender:
+        def run() -> Result:
+            first = time.perf_counter()
+            parameters = fit(1)
+            second = time.perf_counter()
+            fit(1 + n_more)
+            seconds = (time.perf_counter() - second - (second - first)) / n_more
+            return Result(lambda: negative_log_likelihood(X, *parameters), seconds)
+
+        return run
+
+    return {
+        OURS: timed(by_class(unnorm.GaussianMixture), 8),
+        "scikit-learn": timed(by_class(GaussianMixture), 1),
+        "Armadillo": timed(by_armadillo, 1),
+    }
+
+
+@workload("B4", "EM iteration, 100,000 × 63, 32 full covariances", target=20)
+def large_full() -> dict[str, Contender]:
+    return one_iteration(patches(), 32, "full")
+
+
+@workload("B5", "EM iteration, 1,000,000 × 8, 16 full covariances", target=15)
+def small_full() -> dict[str, Contender]:
+    return one_iteration(simulated(1_000_000, 8, 16), 16, "full")
+
+
+@workload("B6", "EM iteration, 100,000 × 63, 256 diagonal covariances", target=10)
+def diagonal() -> dict[str, Contender]:
+    return one_iteration(patches(), 256, "diag")

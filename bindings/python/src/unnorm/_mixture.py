@@ -1,0 +1,308 @@
+"""Mixtures of Gaussians."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import DensityMixin
+from sklearn.utils import Tags
+
+from ._arguments import Array, RandomState, doubles, real, seed_from, whole
+from ._base import FittedArray, IterativeModel
+from ._estimator import Estimator
+from ._interrupt import interruptible
+from ._library import Double, Enum, Int, Pointer, Seed, function, result_of
+from ._model import Model, row_function
+
+_create = function("gaussian_mixture_create", Int, Int, Pointer)
+_sample = function("gaussian_mixture_sample", Pointer, Int, Seed, Pointer, Int, Pointer)
+_predict = row_function("gaussian_mixture_predict")
+_impute = row_function("gaussian_mixture_impute")
+_responsibilities = row_function("transform")
+_log_density = row_function("log_density")
+_em = function("em_create", Pointer)
+_set_starts = function("em_set_starts", Pointer, Int)
+_set_acceleration = function("em_set_acceleration", Pointer, Enum)
+_set_least_gain = function("em_set_least_gain", Pointer, Double)
+_criterion = function("information_criterion", Pointer, Pointer, Enum, Pointer)
+
+_CRITERIA = ("bic", "aic")
+_DEFAULT_FLOOR = 1e-9
+
+#: For each covariance type, the axes of the C array that scikit-learn's arrays leave out.
+_DROPPED_AXES = {"full": (), "tied": (0,), "diag": (1,), "spherical": (1, 2)}
+
+
+class _CovarianceArray(FittedArray):
+    """An array that is laid out as the covariances, in scikit-learn's shape."""
+
+    def __get__(self, owner: Any, _type: type | None = None) -> Array:
+        values = super().__get__(owner)
+        if owner is None:
+            return values
+        return values.squeeze(_DROPPED_AXES[owner._model.choice("covariance")])
+
+    def write(self, model: Model, values: ArrayLike) -> None:
+        array, dropped = doubles(values), _DROPPED_AXES[model.choice("covariance")]
+        sizes = "n_covariances", "covariance_rows", "covariance_columns"
+        shape = tuple(model.size(name) for axis, name in enumerate(sizes) if axis not in dropped)
+        if array.shape != shape:
+            raise ValueError(f"'{self.name}' must have shape {shape}, not {array.shape}")
+        model.set(self.name, np.expand_dims(array, dropped))
+
+
+@dataclass(repr=False, eq=False)
+class GaussianMixture(DensityMixin, IterativeModel):
+    """A mixture of Gaussians, fitted by EM. Rows may have weights, and NaN for missing cells.
+
+    Parameters
+    ----------
+    n_components : int, default=1
+    covariance_type : {"full", "tied", "diag", "spherical"}, default="full"
+    tol : float, optional
+        By default the fit runs to the optimum, with quasi-Newton steps where EM crawls. A number
+        gives scikit-learn's fit: plain EM, until the mean log-likelihood gains less than this.
+    reg_covar : float, optional
+        By default no variance falls below 1e-9 of its column's, so units do not matter. A number
+        is instead added to every variance, as in scikit-learn.
+    max_iter : int, default=1000
+    n_init : int, default=1
+        The best of this many starts is kept, preferring any with no collapsed component.
+    init_params : {"kmeans", "k-means++", "random_from_data", "random"}, default="kmeans"
+        Each works on a sample of the rows, with the columns in units of their deviations.
+    weights_init, means_init, precisions_init : array-like, optional
+        Starting values, in the shapes of the fitted attributes. Components keep their order.
+    assignment : {"soft", "hard"}, default="soft"
+        "hard" gives each row wholly to its most probable component.
+    fixed : str or sequence of str, default=()
+        Any of "weights", "means" and "precisions", to be held at their starting values.
+    random_state : int, RandomState or Generator, optional
+    warm_start : bool, default=False
+    verbose : bool or int, default=0
+        Shows a progress bar.
+    verbose_interval : int, default=10
+        Ignored; the bar redraws by the clock.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (n_components,)
+        Falling, unless a start was given.
+    means_ : ndarray of shape (n_components, n_features)
+    covariances_, precisions_, precisions_cholesky_ : ndarray
+        Of shape (n_components, n_features, n_features) if full, (n_features, n_features) if tied,
+        (n_components, n_features) if diagonal, and (n_components,) if spherical.
+    collapsed_ : ndarray of bool, of shape (n_components,)
+        The components that the fit left at their floor, empty, or on top of another.
+    lower_bounds_ : list of float
+        The mean log-likelihood at the start of each iteration; ``lower_bound_`` is the last.
+    n_iter_, n_passes_ : int
+    converged_ : bool
+    objective_trace_ : ndarray of shape (n_iter_ + 1,)
+        The negative mean log-likelihood at the start and after each iteration.
+    """
+
+    n_components: int = 1
+    _: KW_ONLY
+    covariance_type: str = "full"
+    reg_covar: float | None = None
+    n_init: int = 1
+    init_params: str = "kmeans"
+    weights_init: ArrayLike | None = None
+    means_init: ArrayLike | None = None
+    precisions_init: ArrayLike | None = None
+    assignment: str = "soft"
+    fixed: str | Sequence[str] = ()
+    verbose: bool | int = 0
+    verbose_interval: int = 10
+
+    _kind = "gaussian_mixture"
+    weights_ = FittedArray("weights")
+    means_ = FittedArray("means")
+    covariances_ = _CovarianceArray("covariances")
+    precisions_ = _CovarianceArray("precisions")
+    _factors = _CovarianceArray("precision_factors")
+    _collapsed = FittedArray("collapsed")
+
+    @property
+    def precisions_cholesky_(self) -> Array:
+        factors = self._factors
+        is_matrix = self._model.choice("covariance") in ("full", "tied")
+        return factors.swapaxes(-1, -2) if is_matrix else factors
+
+    @property
+    def collapsed_(self) -> Array:
+        return self._collapsed.astype(bool)
+
+    @property
+    def lower_bounds_(self) -> list[float]:
+        return [-float(objective) for objective in self.objective_trace_[:-1]]
+
+    @property
+    def lower_bound_(self) -> float:
+        return -float(self.objective_trace_[max(self.n_iter_ - 1, 0)])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _create(self, n_features: int) -> Model:
+        model = Model(_create, n_features, whole("n_components", self.n_components))
+        model.set_choice("covariance", self.covariance_type)
+        return model
+
+    def _configure(self, model: Model) -> None:
+        model.set_choice("start", self.init_params)
+        model.set_choice("assignment", self.assignment)
+        ridge = 0 if self.reg_covar is None else real("reg_covar", self.reg_covar)
+        if not ridge >= 0:
+            raise ValueError(f"reg_covar must be 0 or more, not {self.reg_covar!r}")
+        model.set_number("ridge", ridge)
+        model.set_number("floor", _DEFAULT_FLOOR if self.reg_covar is None else 0)
+
+    def _start(self, model: Model) -> None:
+        for name in "weights", "means", "precisions":
+            if (values := getattr(self, f"{name}_init")) is not None:
+                getattr(type(self), f"{name}_").write(model, values)
+        for name in [self.fixed] if isinstance(self.fixed, str) else self.fixed:
+            model.fix(name.rstrip("_"))
+
+    def _estimator(self) -> Estimator:
+        estimator = Estimator(_em)
+        _set_starts(estimator, whole("n_init", self.n_init))
+        if self.tol is not None:
+            _set_acceleration(estimator, False)
+            _set_least_gain(estimator, real("tol", self.tol))
+        return estimator
+
+    @classmethod
+    def _parameters_of(cls, model: Model) -> dict[str, Any]:
+        return {
+            "n_components": model.size("n_components"),
+            "covariance_type": model.choice("covariance"),
+            "init_params": model.choice("start"),
+            "assignment": model.choice("assignment"),
+            "reg_covar": model.number("ridge") or None,
+        }
+
+    def fit_predict(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Array:
+        """Fit the mixture, and return each row's most probable component."""
+        return self.fit(X, y, sample_weight).predict(X)
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Each row's most probable component, of shape (n_samples,)."""
+        return self._fitted_model().apply(_predict, self._fitted_data(X), dtype=np.int64)
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """The responsibilities, of shape (n_samples, n_components)."""
+        model = self._fitted_model()
+        return model.apply(_responsibilities, self._fitted_data(X), model.size("n_components"))
+
+    def score_samples(self, X: ArrayLike) -> Array:
+        """The log-density of each row's observed cells, of shape (n_samples,)."""
+        return self._fitted_model().apply(_log_density, self._fitted_data(X))
+
+    def score(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The mean log-density."""
+        data = self._fitted_data(X, sample_weight)
+        if sample_weight is None:  # Unlike a sum over rows, this allows a column of only NaN.
+            return float(self._model.apply(_log_density, data).mean())
+        return -Estimator(_em).objective(self._model, data)
+
+    def impute(self, X: ArrayLike) -> Array:
+        """A copy of ``X`` with each NaN replaced by its mean given the row's observed cells."""
+        return self._fitted_model().apply(_impute, self._fitted_data(X), self.n_features_in_)
+
+    def sample(self, n_samples: int = 1, random_state: RandomState = None) -> tuple[Array, Array]:
+        """Draw independent rows.
+
+        Parameters
+        ----------
+        n_samples : int, default=1
+        random_state : int, RandomState or Generator, optional
+            The default is the estimator's own.
+
+        Returns
+        -------
+        X : ndarray of shape (n_samples, n_features)
+        y : ndarray of shape (n_samples,)
+            The component that each row came from.
+        """
+        model, n_rows = self._fitted_model(), whole("n_samples", n_samples)
+        rows, labels = np.empty((n_rows, self.n_features_in_)), np.empty(n_rows, np.int64)
+        seed = seed_from(self.random_state if random_state is None else random_state)
+        _sample(model, n_rows, seed, rows, rows.size, labels)
+        return rows, labels
+
+    def _information(self, criterion: str, X: ArrayLike, sample_weight: ArrayLike | None) -> float:
+        data, code = self._fitted_data(X, sample_weight), _CRITERIA.index(criterion)
+        with interruptible():
+            return float(result_of(_criterion, Double, self._model, data, code))
+
+    def bic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The Bayesian information criterion; lower is better. Weights count as rows."""
+        return self._information("bic", X, sample_weight)
+
+    def aic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Akaike's information criterion; lower is better."""
+        return self._information("aic", X, sample_weight)
+
+
+def select_mixture(
+    X: ArrayLike,
+    n_components: Iterable[int] = range(1, 10),
+    covariance_types: Iterable[str] = tuple(_DROPPED_AXES),
+    *,
+    criterion: str = "bic",
+    sample_weight: ArrayLike | None = None,
+    **parameters: Any,
+) -> GaussianMixture:
+    """Fit a mixture of each size and covariance type, and return the best.
+
+    A fit with a collapsed component, whose likelihood is an artefact of the floor, is chosen only
+    if all have one. Only the chosen fit's warnings are shown.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+    n_components : iterable of int, default=range(1, 10)
+        Those above the number of rows are left out.
+    covariance_types : iterable of str, default=all four
+    criterion : {"bic", "aic"}, default="bic"
+    sample_weight : array-like of shape (n_samples,), optional
+    **parameters
+        For every `GaussianMixture`, such as ``n_init`` and ``random_state``.
+
+    Returns
+    -------
+    GaussianMixture
+        Fitted, and with ``criteria_``: a dict from ``(n_components, covariance_type)`` to the
+        criterion of each fit.
+    """
+    if criterion not in _CRITERIA:
+        raise ValueError(f"criterion must be 'bic' or 'aic', not {criterion!r}")
+    sizes = [n for n in n_components if whole("n_components", n) <= np.shape(X)[0]]
+    shapes = [covariance_types] if isinstance(covariance_types, str) else covariance_types
+    fits, criteria = [], {}
+    for size, shape in product(sizes, shapes):
+        mixture = GaussianMixture(size, covariance_type=shape, **parameters)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            mixture.fit(X, sample_weight=sample_weight)
+        criteria[size, shape] = mixture._information(criterion, X, sample_weight)
+        fits.append(((mixture.collapsed_.any(), criteria[size, shape]), mixture, caught))
+    if not fits:
+        raise ValueError("there is nothing to choose from; give some sizes and covariance types")
+    _, best, caught = min(fits, key=lambda fit: fit[0])
+    for warning in caught:
+        warnings.warn(warning.message, stacklevel=2)
+    best.criteria_ = criteria
+    return best

@@ -1,0 +1,63 @@
+/** @file
+ * The mixture of Gaussians, p(x) = Σₖ πₖ N(x; μₖ, Σₖ), which EM fits (em.h).
+ *
+ * NaN marks a missing cell in every call: a row then counts by the density of its observed cells.
+ * With k components, the size "n_components", and d features, the arrays are:
+ *
+ * | Array | Shape | |
+ * |---|---|---|
+ * | "weights" | k | π, which sums to 1 |
+ * | "means" | k × d | |
+ * | "covariances" | see below | Symmetric and positive definite |
+ * | "precisions" | as the covariances | Σ⁻¹; setting either replaces the other |
+ * | "precision_factors" | as the covariances | The lower-triangular A with Σ⁻¹ = AᵀA; read-only |
+ * | "log_peaks" | k | log πₖ N(μₖ; μₖ, Σₖ); read-only |
+ * | "collapsed" | k | 1 if the fit left it at its floor, empty, or on another; read-only |
+ *
+ * Any of the first four may be set as a start, or fixed. If none is, the fitted components go by
+ * falling weight. unnorm_transform() gives the responsibilities, n_rows × k; unnorm_log_density()
+ * and unnorm_sample() work too.
+ *
+ * | Choice | The first is the default |
+ * |---|---|
+ * | "covariance" | "full" (k × d × d), "tied" (1 × d × d), "diag" (k × 1 × d), "spherical" (k × 1 ×
+ * 1) | | "start" | "kmeans", "k-means++" (its seeds alone), "random_from_data", "random" (all near
+ * the mean) | | "assignment" | "soft", or "hard": each row belongs wholly to its most probable
+ * component |
+ *
+ * A hard fit raises the likelihood of the rows together with their labels, and its report traces
+ * that. With equal weights and equal spherical covariances held fixed, it is k-means.
+ *
+ * | Number | |
+ * |---|---|
+ * | "floor" | No Σₖ falls, in any direction, below this times the columns' variances. Default 1e-9
+ * | | "ridge" | Added to every variance in each M-step, which can lower the likelihood. Default 0 |
+ */
+#ifndef UNNORM_GAUSSIAN_MIXTURE_H
+#define UNNORM_GAUSSIAN_MIXTURE_H
+
+#include <unnorm/data.h>
+#include <unnorm/model.h>
+
+/** Creates a mixture with full covariances. Choose another shape before setting any array. */
+UNNORM_API unnorm_status unnorm_gaussian_mixture_create(int64_t n_features, int64_t n_components,
+                                                        unnorm_model **model);
+
+/** The most probable component of each row. */
+UNNORM_API unnorm_status unnorm_gaussian_mixture_predict(const unnorm_model *model,
+                                                         const unnorm_data *data, int64_t *labels,
+                                                         int64_t length);
+
+/** Copies the rows, n_rows × n_features, with each missing cell replaced by its mean given the
+ * row's observed cells. */
+UNNORM_API unnorm_status unnorm_gaussian_mixture_impute(const unnorm_model *model,
+                                                        const unnorm_data *data, double *rows,
+                                                        int64_t length);
+
+/** Draws the rows that unnorm_sample() does, and writes each one's component to `labels`, which
+ * has room for `n_rows`. */
+UNNORM_API unnorm_status unnorm_gaussian_mixture_sample(const unnorm_model *model, int64_t n_rows,
+                                                        uint64_t seed, double *rows, int64_t length,
+                                                        int64_t *labels);
+
+#endif

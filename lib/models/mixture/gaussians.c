@@ -1,0 +1,104 @@
+/* From a mixture's parameters to what its kernels read:
+ *
+ *     log πₖ N(x; μₖ, Σₖ) = log_peakₖ − |Aₖx − Aₖμₖ|²/2
+ */
+#include <float.h>
+#include <math.h>
+
+#include "models/mixture/mixture.h"
+#include "numeric/blas.h"
+#include "numeric/dense.h"
+#include "numeric/lapack.h"
+
+static bool invert_one(const un_mixture_layout *layout, const double *covariance, double *factor,
+                       double *precision) {
+    const int64_t d = layout->d;
+    if (layout->matrices) {
+        un_copy(d * d, covariance, factor);
+        if (un_cholesky(d, factor) < d)
+            return false;
+        un_invert_lower(d, factor);
+        un_gemm_f64(UN_AT_B, d, d, d, factor, factor, 0, precision);
+        return isfinite(un_largest(d * d, precision));
+    }
+    for (int64_t j = 0; j < layout->length; j++) {
+        precision[j] = 1 / covariance[j];
+        factor[j] = sqrt(precision[j]);
+    }
+    return isfinite(un_largest(layout->length, factor));
+}
+
+unnorm_status un_mixture_invert(const unnorm_model *model, int array, double *factors,
+                                double *inverses) {
+    const un_mixture_layout layout = un_mixture_layout_of(model);
+    for (int64_t k = 0, at = 0; k < layout.n_covariances; k++, at += layout.length)
+        if (!invert_one(&layout, un_values(model, array) + at, factors + at, inverses + at))
+            return UN_FAIL(UNNORM_ERROR_NUMERIC,
+                           "entry %" PRId64 " of '%s' is not positive definite", k,
+                           model->kind->arrays[array].name);
+    return UNNORM_OK;
+}
+
+void un_mixture_log_peaks(const unnorm_model *model, const double *factors, double *log_peaks) {
+    const un_mixture_layout layout = un_mixture_layout_of(model);
+    for (int64_t k = 0; k < layout.n_components; k++) {
+        double sum = log(un_values(model, MIXTURE_WEIGHTS)[k]);
+        for (int64_t j = 0; j < layout.d; j++)
+            sum += log(factors[k * layout.stride + j * layout.diagonal_step]);
+        log_peaks[k] = sum - (double)layout.d * log(2 * M_PI) / 2;
+    }
+}
+
+/* Responsibilities below επₖ add up to less than the rounding error of component k's share of the
+ * rows. Those near the denormal numbers, which are slow, are always dropped. */
+static double cutoff_of(double weight, unnorm_precision precision, bool fitting) {
+    if (precision == UNNORM_FLOAT)
+        return fitting ? fmax(log(weight * FLT_EPSILON / 2), -50) : -80;
+    return fitting ? fmax(log(weight * DBL_EPSILON / 2), -500) : -690;
+}
+
+unnorm_status un_mixture_bind(const unnorm_model *model, const un_mixture_factors *factors,
+                              const double *shift, unnorm_precision precision, bool fitting,
+                              un_arena *arena, un_mixture_state *state) {
+    const un_mixture_layout layout = un_mixture_layout_of(model);
+    const int64_t n = layout.n_components, d = layout.d;
+    double *means = un_matrix(arena, n, 3 * d + 1);
+    UN_TRY(arena->status);
+    double *offsets = means + n * d, *scales = offsets + n * d, *cutoffs = scales + n * d;
+    for (int64_t k = 0; k < n; k++) {
+        const double *factor = factors->factors + k * layout.stride;
+        for (int64_t j = 0, at = k * d; j < d; j++, at++) {
+            means[at] = un_values(model, MIXTURE_MEANS)[at] - (shift ? shift[j] : 0);
+            scales[at] = factor[j * layout.diagonal_step];
+            offsets[at] = scales[at] * means[at];
+            for (int64_t i = 0; layout.matrices && i < j; i++)
+                offsets[at] += factor[j * d + i] * means[k * d + i];
+        }
+        cutoffs[k] = cutoff_of(un_values(model, MIXTURE_WEIGHTS)[k], precision, fitting);
+    }
+    *state = (un_mixture_state){
+        .layout = layout,
+        .hard = un_choice(model, MIXTURE_ASSIGNMENT) == 1,
+        .precisions = factors->precisions,
+        .means = means,
+        .centres = un_as_reals(n * d, means, precision, arena),
+        .factors = layout.matrices ? un_as_reals(layout.n_covariances * layout.length,
+                                                 factors->factors, precision, arena)
+                                   : un_as_reals(n * d, scales, precision, arena),
+        .offsets = un_as_reals(n * d, offsets, precision, arena),
+        .log_peaks = un_as_reals(n, factors->log_peaks, precision, arena),
+        .cutoffs = un_as_reals(n, cutoffs, precision, arena),
+    };
+    return arena->status;
+}
+
+/* Room for the panels of mixture_kernels.c, then for finding gaps, then for taking moments. */
+un_needs un_mixture_needs(const un_mixture_state *state) {
+    const int64_t n = state->layout.n_components, d = state->layout.d;
+    const double per_component = state->layout.shape == UN_FULL ? (double)(d * d) : 0;
+    return (un_needs){
+        .flops_per_row = (double)n * (per_component + 4.0 * (double)d + 30),
+        .panels = (n + d + 3) + (d + 8) + (state->with_moments ? 2 * (d + 32) + 4 : 0),
+        .reals = (state->layout.matrices ? 4 * d * d : 0) + 8 * d + 256,
+    };
+}

@@ -1,0 +1,74 @@
+/* What the mixture's kernels share; for its *_kernels.c files only. */
+#ifndef UN_MODELS_MIXTURE_KERNELS_H
+#define UN_MODELS_MIXTURE_KERNELS_H
+
+#include "data/kernel.h"
+#include "models/mixture/mixture.h"
+
+#define log_terms UN_KERNEL(un_mixture_log_terms)
+#define log_terms_of UN_KERNEL(un_mixture_log_terms_of)
+#define find_gaps UN_KERNEL(un_mixture_find_gaps)
+#define fill_gaps UN_KERNEL(un_mixture_fill_gaps)
+#define make_moments UN_KERNEL(un_mixture_make_moments)
+#define add_moments UN_KERNEL(un_mixture_add_moments)
+
+/* Cuts room for `count` items of any type from the front of some scratch. */
+UN_INLINE void *cut_items(vec **scratch, int64_t count, size_t item_bytes) {
+    vec *items = *scratch;
+    *scratch += un_divide_up(count * (int64_t)item_bytes, sizeof(vec));
+    return items;
+}
+
+/* Writes log πₖ N(x; μₖ, Σₖ) for all components, with a panel of d to work in, ... */
+void log_terms(const un_mixture_state *s, const un_tile *tile, vec *work, vec *terms);
+
+/* ... or for one component and any panel x. */
+void log_terms_of(const un_mixture_state *s, const un_tile *tile, int64_t k, const vec *x,
+                  vec *terms);
+
+/* A row that has missing cells. */
+typedef struct gap {
+    const int32_t *columns;
+    int32_t n_columns, lane;
+} gap;
+
+/* A tile's gaps, with like patterns together. */
+typedef struct gaps {
+    int64_t count;
+    gap *rows;
+    double *work;
+} gaps;
+
+/* If there are any, `filled` becomes a copy of the tile. */
+gaps find_gaps(const un_mixture_state *s, const un_tile *tile, vec **scratch, vec *filled);
+
+/* What to do beside filling; each may be NULL. */
+typedef struct gap_work {
+    /* Gains, in each lane, what turns the filled row's log-density into the observed cells'. */
+    real *corrections;
+    /* Only the lanes that have some responsibility need filling. */
+    const real *responsibilities;
+    /* Gains the missing cells' conditional covariance times the responsibility. */
+    double *seconds;
+} gap_work;
+
+/* Gives each missing cell of `filled` its conditional mean under component k. */
+void fill_gaps(const un_mixture_state *s, const un_tile *tile, const gaps *found, int64_t k,
+               vec *filled, gap_work also);
+
+/* Room for taking the moments of one panel, component after component. */
+typedef struct moments {
+    const vec *x;
+    bool transposed;       /* `rows` holds x; to be cleared if x changes. */
+    int64_t width, stride; /* Of a row in `rows`, in vecs: what it uses, and what it takes up. */
+    vec *rows, *centred, *centre, *firsts;
+    int32_t *live;
+} moments;
+
+moments make_moments(const un_tile *tile, const vec *x, vec **scratch);
+
+/* Adds component k's sums, given the responsibilities times the rows' weights. */
+void add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int64_t k,
+                 const vec *responsibilities, double *sum);
+
+#endif

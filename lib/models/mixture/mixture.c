@@ -1,0 +1,146 @@
+/* The mixture of Gaussians: its options, its arrays and their checks. */
+#include "models/mixture/mixture.h"
+
+#include <float.h>
+#include <math.h>
+
+#include <unnorm/gaussian_mixture.h>
+
+#include "numeric/dense.h"
+
+static const char *const sizes[] = {"n_features",      "n_components",       "n_covariances",
+                                    "covariance_rows", "covariance_columns", NULL};
+static const char *const shapes[] = {"full", "tied", "diag", "spherical", NULL};
+static const char *const assignments[] = {"soft", "hard", NULL};
+static const char *const starts[] = {"kmeans", "k-means++", "random_from_data", "random", NULL};
+
+static const un_option_spec options[] = {
+    [MIXTURE_COVARIANCE] = {"covariance", shapes, .structural = true},
+    [MIXTURE_ASSIGNMENT] = {"assignment", assignments},
+    [MIXTURE_START] = {"start", starts},
+    [MIXTURE_FLOOR] = {"floor", NULL, 1e-9, 0, 1},
+    [MIXTURE_RIDGE] = {"ridge", NULL, 0, 0, DBL_MAX},
+    {0},
+};
+
+#define AS_COVARIANCES                                                                             \
+    3, {                                                                                           \
+        MIXTURE_N_COVARIANCES, MIXTURE_COVARIANCE_ROWS, MIXTURE_COVARIANCE_COLUMNS                 \
+    }
+
+static const un_array_spec arrays[] = {
+    [MIXTURE_WEIGHTS] = {"weights", UN_PARAMETER, 1, {MIXTURE_N_COMPONENTS}, UN_NON_NEGATIVE},
+    [MIXTURE_MEANS] = {"means", UN_PARAMETER, 2, {MIXTURE_N_COMPONENTS, UN_N_FEATURES}},
+    [MIXTURE_COVARIANCES] = {"covariances", UN_PARAMETER, AS_COVARIANCES},
+    [MIXTURE_PRECISIONS] = {"precisions", UN_ALIAS, AS_COVARIANCES, UN_FREE, MIXTURE_COVARIANCES},
+    [MIXTURE_FACTORS] = {"precision_factors", UN_DERIVED, AS_COVARIANCES},
+    [MIXTURE_LOG_PEAKS] = {"log_peaks", UN_DERIVED, 1, {MIXTURE_N_COMPONENTS}},
+    [MIXTURE_COLLAPSED] = {"collapsed", UN_RESULT, 1, {MIXTURE_N_COMPONENTS}},
+    {0},
+};
+
+/* What the caller's rounding, perhaps to single precision, may leave of a constraint. */
+static const double SLACK = 1e-5;
+
+un_mixture_layout un_mixture_layout_of(const unnorm_model *model) {
+    const un_covariance_shape shape = (un_covariance_shape)un_choice(model, MIXTURE_COVARIANCE);
+    const int64_t k = model->sizes[MIXTURE_N_COMPONENTS], d = model->sizes[UN_N_FEATURES];
+    switch (shape) {
+    case UN_FULL:
+        return (un_mixture_layout){k, d, shape, true, k, d * d, d * d, d + 1};
+    case UN_TIED:
+        return (un_mixture_layout){k, d, shape, true, 1, d * d, 0, d + 1};
+    case UN_DIAGONAL:
+        return (un_mixture_layout){k, d, shape, false, k, d, d, 1};
+    default:
+        return (un_mixture_layout){k, d, shape, false, k, 1, 1, 0};
+    }
+}
+
+static unnorm_status settle(unnorm_model *model) {
+    const un_mixture_layout layout = un_mixture_layout_of(model);
+    UN_TRY(un_check_range("n_components", layout.n_components, 1, UN_MAX_SIZE));
+    UN_TRY(un_set_size(model, MIXTURE_N_COVARIANCES, layout.n_covariances));
+    UN_TRY(un_set_size(model, MIXTURE_COVARIANCE_ROWS, layout.matrices ? layout.d : 1));
+    return un_set_size(model, MIXTURE_COVARIANCE_COLUMNS,
+                       layout.shape == UN_SPHERICAL ? 1 : layout.d);
+}
+
+static unnorm_status check_weights(int64_t n_components, double *weights) {
+    double sum = 0;
+    for (int64_t k = 0; k < n_components; k++)
+        sum += weights[k];
+    if (fabs(sum - 1) > SLACK)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "'weights' must sum to 1, not %g", sum);
+    if (fabs(sum - 1) > 4 * DBL_EPSILON * (double)n_components)
+        un_scale(n_components, 1 / sum, weights);
+    return UNNORM_OK;
+}
+
+static unnorm_status check_symmetric(const unnorm_model *model, int array) {
+    const un_mixture_layout layout = un_mixture_layout_of(model);
+    const int64_t d = layout.d;
+    for (int64_t k = 0; layout.matrices && k < layout.n_covariances; k++) {
+        double *matrix = un_values(model, array) + k * layout.length;
+        for (int64_t i = 0; i < d; i++)
+            for (int64_t j = 0; j < i; j++) {
+                const double size = sqrt(matrix[i * d + i]) * sqrt(matrix[j * d + j]);
+                if (fabs(matrix[i * d + j] - matrix[j * d + i]) > SLACK * size)
+                    return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                                   "entry %" PRId64 " of '%s' is not symmetric", k,
+                                   arrays[array].name);
+                matrix[j * d + i] = matrix[i * d + j];
+            }
+    }
+    return UNNORM_OK;
+}
+
+/* Makes the covariances from the precisions, or the other way about. */
+static unnorm_status invert(unnorm_model *model, int from, int to) {
+    UN_TRY(check_symmetric(model, from));
+    UN_TRY(un_make_array(model, to));
+    UN_TRY(un_make_array(model, MIXTURE_FACTORS));
+    if (un_mixture_invert(model, from, un_values(model, MIXTURE_FACTORS), un_values(model, to)) !=
+        UNNORM_OK)
+        return UNNORM_ERROR_ARGUMENT;
+    return UNNORM_OK;
+}
+
+static unnorm_status derive(unnorm_model *model) {
+    double *weights = un_values(model, MIXTURE_WEIGHTS);
+    if (weights)
+        UN_TRY(check_weights(model->sizes[MIXTURE_N_COMPONENTS], weights));
+    if (!un_values(model, MIXTURE_COVARIANCES) && un_values(model, MIXTURE_PRECISIONS))
+        UN_TRY(invert(model, MIXTURE_PRECISIONS, MIXTURE_COVARIANCES));
+    if (!un_values(model, MIXTURE_COVARIANCES))
+        return UNNORM_OK;
+    UN_TRY(invert(model, MIXTURE_COVARIANCES, MIXTURE_PRECISIONS));
+    if (weights) {
+        UN_TRY(un_make_array(model, MIXTURE_LOG_PEAKS));
+        un_mixture_log_peaks(model, un_values(model, MIXTURE_FACTORS),
+                             un_values(model, MIXTURE_LOG_PEAKS));
+    }
+    return UNNORM_OK;
+}
+
+const un_kind un_gaussian_mixture = {
+    .name = "gaussian_mixture",
+    .sizes = sizes,
+    .options = options,
+    .arrays = arrays,
+    .takes_missing = true,
+    .settle = settle,
+    .derive = derive,
+    .transform = un_mixture_bind_responsibilities,
+    .log_density = un_mixture_bind_log_density,
+    .sample = un_mixture_sample,
+    .em = &un_mixture_em,
+};
+
+unnorm_status unnorm_gaussian_mixture_create(int64_t n_features, int64_t n_components,
+                                             unnorm_model **model) {
+    const int64_t requested[UN_MAX_SIZES] = {
+        [UN_N_FEATURES] = n_features, [MIXTURE_N_COMPONENTS] = n_components};
+    UN_TRY(un_check_range("n_components", n_components, 1, UN_MAX_SIZE));
+    return un_model_create(&un_gaussian_mixture, requested, model);
+}

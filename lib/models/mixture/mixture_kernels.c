@@ -1,0 +1,178 @@
+/* Recognition in a mixture: rₖ = exp(tₖ) / Σ exp(t), where tₖ = log πₖ N(x; μₖ, Σₖ). A tile goes
+ * from its terms to its responsibilities to its moments while it is in cache. */
+#include <string.h>
+
+#include "models/mixture/kernels.h"
+
+typedef struct recognition {
+    vec *terms;        /* One variable per component. */
+    vec *best, *total; /* The largest term, and Σ exp(t − best). */
+    vec *filled;       /* The tile with its gaps filled, if it has any. */
+    gaps gaps;
+    vec *scratch;
+} recognition;
+
+UN_INLINE bool any_lane(vec_mask mask) {
+#if defined(UN_ISA_AVX2)
+    return NATIVE(movemask)((vec)mask) != 0;
+#else
+    real_bits any = 0;
+    for (int lane = 0; lane < VEC_WIDTH; lane++)
+        any |= mask[lane];
+    return any != 0;
+#endif
+}
+
+static recognition recognize(const un_mixture_state *s, const un_tile *tile) {
+    const int64_t n = tile_vecs(tile), n_components = s->layout.n_components;
+    recognition r = {.scratch = tile->scratch};
+    vec *terms = r.terms = cut_panel(tile, &r.scratch, n_components);
+    vec *best = r.best = cut_panel(tile, &r.scratch, 1);
+    r.total = cut_panel(tile, &r.scratch, 1);
+    r.filled = cut_panel(tile, &r.scratch, s->layout.d);
+    r.gaps = find_gaps(s, tile, &r.scratch, r.filled);
+    if (r.gaps.count == 0)
+        log_terms(s, tile, r.filled, terms);
+    for (int64_t k = 0; r.gaps.count > 0 && k < n_components; k++) {
+        vec *corrections = memset(r.total, 0, (size_t)n * sizeof(vec));
+        fill_gaps(s, tile, &r.gaps, k, r.filled, (gap_work){.corrections = (real *)corrections});
+        log_terms_of(s, tile, k, r.filled, terms + k * n);
+        for (int64_t i = 0; i < n; i++)
+            terms[k * n + i] += corrections[i];
+    }
+    for (int64_t i = 0; i < n; i++)
+        best[i] = vec_all(-BY_PRECISION(DBL_MAX, FLT_MAX));
+    for (int64_t k = 0; k < n_components; k++)
+        for (int64_t i = 0; i < n; i++)
+            best[i] = vec_max(best[i], terms[k * n + i]);
+    return r;
+}
+
+/* Turns each term into exp(t − best), or for a hard assignment into 1 for the first best one. */
+static void exponentiate(const un_mixture_state *s, const un_tile *tile, bool hard,
+                         const recognition *r) {
+    const int64_t n = tile_vecs(tile);
+    const vec zero = vec_all(0), *best = r->best;
+    vec *total = memset(r->total, 0, (size_t)n * sizeof(vec)), *t = r->terms;
+    for (int64_t k = 0; k < s->layout.n_components; k++, t += n) {
+        const vec cutoff = vec_all(((const real *)s->cutoffs)[k]);
+        for (int64_t i = 0; hard && i < n; i++) {
+            t[i] = vec_where(t[i] == best[i], 1 - total[i], zero);
+            total[i] += t[i];
+        }
+        for (int64_t i = 0; !hard && i < n; i++) {
+            const vec below = t[i] - best[i];
+            const vec_mask counts = below > cutoff;
+            t[i] =
+                any_lane(counts) ? vec_where(counts, vec_exp(vec_max(cutoff, below)), zero) : zero;
+            total[i] += t[i];
+        }
+    }
+}
+
+/* Turns the exponentials into responsibilities, times the rows' weights. */
+static void normalize(const un_mixture_state *s, const un_tile *tile, const recognition *r,
+                      vec *responsibilities) {
+    const int64_t n = tile_vecs(tile);
+    const vec *terms = r->terms;
+    vec *scale = r->total;
+    for (int64_t i = 0; i < n; i++)
+        scale[i] = ((const vec *)tile->weights)[i] / scale[i];
+    for (int64_t k = 0; k < s->layout.n_components; k++)
+        for (int64_t i = 0; i < n; i++)
+            responsibilities[k * n + i] = terms[k * n + i] * scale[i];
+}
+
+static unnorm_status expect(const void *state, const un_tile *tile, double *sum) {
+    const un_mixture_state *s = state;
+    const int64_t n = tile_vecs(tile);
+    const un_mixture_sums at = un_mixture_sums_of(&s->layout);
+    recognition r = recognize(s, tile);
+    exponentiate(s, tile, s->hard, &r);
+    double likelihood = 0;
+    for (int64_t i = 0; i < n; i++)
+        likelihood += vec_sum(((const vec *)tile->weights)[i] * (r.best[i] + vec_log(r.total[i])));
+    sum[0] += likelihood;
+    if (!s->with_moments || !isfinite(likelihood))
+        return UNNORM_OK;
+    normalize(s, tile, &r, r.terms);
+    moments m = make_moments(tile, r.gaps.count > 0 ? r.filled : tile->x, &r.scratch);
+    for (int64_t k = 0; k < s->layout.n_components; k++) {
+        if (r.gaps.count > 0) {
+            fill_gaps(s, tile, &r.gaps, k, r.filled,
+                      (gap_work){.responsibilities = (const real *)(r.terms + k * n),
+                                 .seconds = sum + at.seconds + k * at.second_stride});
+            m.transposed = false;
+        }
+        add_moments(s, tile, &m, k, r.terms + k * n, sum);
+    }
+    return UNNORM_OK;
+}
+
+static unnorm_status log_density(const void *state, const un_tile *tile, void *outputs) {
+    const recognition r = recognize(state, tile);
+    exponentiate(state, tile, false, &r);
+    for (int64_t i = 0; i < tile_vecs(tile); i++)
+        ((vec *)outputs)[i] = r.best[i] + vec_log(r.total[i]);
+    return UNNORM_OK;
+}
+
+/* A row whose distances all overflow has no posterior. */
+static unnorm_status check_in_reach(const un_tile *tile, const recognition *r) {
+    for (int64_t i = 0; i < tile->n_rows; i++)
+        if (((const real *)r->best)[i] == -BY_PRECISION(DBL_MAX, FLT_MAX))
+            return UN_FAIL(UNNORM_ERROR_DATA,
+                           "row %" PRId64
+                           " is so far from every component that its distances overflow",
+                           tile->first_row + i);
+    return UNNORM_OK;
+}
+
+static unnorm_status responsibilities(const void *state, const un_tile *tile, void *outputs) {
+    const un_mixture_state *s = state;
+    const recognition r = recognize(s, tile);
+    UN_TRY(check_in_reach(tile, &r));
+    exponentiate(s, tile, s->hard, &r);
+    normalize(s, tile, &r, outputs);
+    return UNNORM_OK;
+}
+
+static unnorm_status predict(const void *state, const un_tile *tile, void *outputs) {
+    const un_mixture_state *s = state;
+    const int64_t n = tile_vecs(tile);
+    const recognition r = recognize(s, tile);
+    UN_TRY(check_in_reach(tile, &r));
+    vec *labels = memset(outputs, 0, (size_t)n * sizeof(vec));
+    for (int64_t k = s->layout.n_components - 1; k >= 0; k--)
+        for (int64_t i = 0; i < n; i++)
+            labels[i] = vec_where(r.terms[k * n + i] == r.best[i], vec_all((real)k), labels[i]);
+    return UNNORM_OK;
+}
+
+/* A missing cell becomes Σₖ rₖ E[cell | observed cells, k]. */
+static unnorm_status impute(const void *state, const un_tile *tile, void *outputs) {
+    const un_mixture_state *s = state;
+    const int64_t n = tile_vecs(tile);
+    const recognition r = recognize(s, tile);
+    UN_TRY(check_in_reach(tile, &r));
+    exponentiate(s, tile, s->hard, &r);
+    normalize(s, tile, &r, r.terms);
+    const vec *x = tile->x;
+    vec *rows = memset(outputs, 0, (size_t)(tile->n_cols * n) * sizeof(vec));
+    for (int64_t k = 0; r.gaps.count > 0 && k < s->layout.n_components; k++) {
+        fill_gaps(s, tile, &r.gaps, k, r.filled,
+                  (gap_work){.responsibilities = (const real *)(r.terms + k * n)});
+        for (int64_t j = 0; j < tile->n_cols; j++)
+            for (int64_t i = 0; i < n; i++)
+                rows[j * n + i] += r.terms[k * n + i] * r.filled[j * n + i];
+    }
+    for (int64_t i = 0; i < tile->n_cols * n; i++)
+        rows[i] = vec_where(x[i] <= (real)INFINITY, x[i], rows[i]);
+    return UNNORM_OK;
+}
+
+const un_mixture_kernels UN_KERNEL(un_mixture_kernels) = {.expect = expect,
+                                                          .log_density = log_density,
+                                                          .responsibilities = responsibilities,
+                                                          .predict = predict,
+                                                          .impute = impute};
