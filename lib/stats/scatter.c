@@ -7,6 +7,7 @@
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
+#include "numeric/leading_eigen.h"
 #include "stats/moments.h"
 
 enum {
@@ -16,6 +17,9 @@ enum {
 
 /* Eigenvalues below this share of the largest are rounding. */
 static const double LEAST_SHARE = 1e-12;
+
+/* The trace less the leading eigenvalues is trusted down to this share of it. */
+static const double LEAST_REST = 1e-6;
 
 static unnorm_status add_row_weights(const void *state, const un_tile *tile, double *weights) {
     (void)state;
@@ -165,8 +169,41 @@ static unnorm_status make_square(const un_scatter *scatter, const double *scales
     return UNNORM_OK;
 }
 
+/* Gives the result its variances and their number, and `leading` its n_axes × side vectors. */
+static unnorm_status decompose(int64_t side, double *square, int64_t n_axes, double *leading,
+                               un_axes *result, double *rest) {
+    double trace = 0;
+    for (int64_t i = 0; i < side; i++) {
+        trace += square[i * side + i];
+        for (int64_t j = 0; j < i; j++)
+            square[j * side + i] = square[i * side + j];
+    }
+    bool found = false;
+    UN_TRY(un_leading_eigen(side, square, n_axes, result->variances, leading, &found));
+    *rest = trace;
+    for (int64_t a = 0; a < n_axes; a++)
+        *rest -= result->variances[a];
+    if (found && *rest > LEAST_REST * trace) {
+        result->rank = n_axes;
+        return UNNORM_OK;
+    }
+    *rest = 0;
+    UN_ARENA(arena);
+    double *rising = un_vector(&arena, side);
+    UN_TRY(arena.status);
+    UN_TRY(un_symmetric_eigen(side, square, rising));
+    for (int64_t a = 0; a < side; a++) {
+        const bool resolved = rising[side - 1 - a] > LEAST_SHARE * rising[side - 1];
+        result->variances[a] = resolved ? rising[side - 1 - a] : 0;
+        result->rank += resolved;
+        if (a < n_axes)
+            un_copy(side, square + (side - 1 - a) * side, leading + a * side);
+    }
+    return UNNORM_OK;
+}
+
 unnorm_status un_scatter_axes(const un_scatter *scatter, const double *scales, int64_t n_axes,
-                              un_arena *arena, un_axes *result) {
+                              un_arena *arena, un_axes *result, double *rest) {
     const int64_t d = scatter->n_cols, side = scatter->matrix ? d : scatter->n_rows;
     n_axes = un_min(n_axes, side);
     *result = (un_axes){.mean = scatter->mean};
@@ -174,16 +211,12 @@ unnorm_status un_scatter_axes(const un_scatter *scatter, const double *scales, i
     result->axes = un_matrix(arena, n_axes, d);
     UN_TRY(arena->status);
     UN_ARENA(work);
-    double *square = un_matrix(&work, side, side), *eigenvalues = un_vector(&work, side);
+    double *square = un_matrix(&work, side, side);
     double *leading = scatter->matrix ? result->axes : un_matrix(&work, n_axes, side);
     UN_TRY(work.status);
     UN_TRY(make_square(scatter, scales, square));
-    UN_TRY(un_symmetric_eigen(side, square, eigenvalues));
-    for (int64_t i = side - 1; i >= 0 && eigenvalues[i] > LEAST_SHARE * eigenvalues[side - 1]; i--)
-        result->variances[result->rank++] = eigenvalues[i];
+    UN_TRY(decompose(side, square, n_axes, leading, result, rest));
     n_axes = un_min(n_axes, result->rank);
-    for (int64_t a = 0; a < n_axes; a++)
-        un_copy(side, square + (side - 1 - a) * side, leading + a * side);
 
     /* An eigenvector u of R D² Rᵀ gives the axis D Rᵀ u. */
     if (scatter->rows && n_axes > 0)

@@ -22,8 +22,9 @@ unnorm_status un_scatter_apply(const un_scatter *scatter, int64_t n, const doubl
                                double *product);
 
 /* Eigenvectors of D C D, where D is the diagonal `scales`, or the identity for NULL. The result has
- * every variance that rounding leaves distinct from 0, and the axes of the first n_axes of them. */
+ * the axes of the first n_axes variances, as far as rounding leaves them distinct from 0. It either
+ * lists all such variances, or stops at n_axes and gives the others' positive sum as `rest`. */
 unnorm_status un_scatter_axes(const un_scatter *scatter, const double *scales, int64_t n_axes,
-                              un_arena *arena, un_axes *result);
+                              un_arena *arena, un_axes *result, double *rest);
 
 #endif

@@ -91,6 +91,31 @@ TEST(tiny_directions_are_whitened_or_dropped) {
     }
 }
 
+/* A few axes of a large matrix are found by iteration, or by the full decomposition if that fails.
+ * The spectra have a gap, no gap, a repeated value, and nothing past the leading ones. */
+TEST(a_few_axes_are_those_of_the_whole_spectrum) {
+    const int64_t n = 320, d = 300, k = 3;
+    double *spiked = doubles(d * d);
+    for (int64_t j = 0; j < d; j++)
+        spiked[j * d + j] = j < k ? 9 : 1;
+    const double *loadings = normals(10, 5 * d);
+    const unnorm_data *samples[] = {data_of(factor_rows(11, n, d, 5, loadings, 0.5), n, d),
+                                    data_of(factor_rows(12, n, d, 0, NULL, 1), n, d),
+                                    covariance_data(spiked, d, 1000),
+                                    data_of(factor_rows(13, n, d, k, loadings, 0), n, d)};
+    for (int i = 0; i < UN_COUNT(samples); i++) {
+        unnorm_model *few = pca(d, k), *all = pca(d, 0);
+        fit_by_em(few, samples[i]);
+        fit_by_em(all, samples[i]);
+        assert_all_near(k, array_of(few, "variances"), array_of(all, "variances"), 1e-10);
+        assert_all_near(k, array_of(few, "variance_shares"), array_of(all, "variance_shares"),
+                        1e-13);
+        double overlap[3 * 3];
+        un_gemm_f64(UN_A_BT, k, k, d, array_of(few, "axes"), array_of(all, "axes"), 0, overlap);
+        assert_near(un_dot(k * k, overlap, overlap), 3, 1e-12);
+    }
+}
+
 TEST(a_model_without_noise_has_a_density) {
     const int64_t n = 50, d = 5;
     const unnorm_estimator *em = estimator_from(unnorm_em_create);
@@ -112,6 +137,7 @@ int main(void) {
         cmocka_unit_test(the_dimension_is_chosen),
         cmocka_unit_test(a_subspace_is_found_through_missing_cells),
         cmocka_unit_test(tiny_directions_are_whitened_or_dropped),
+        cmocka_unit_test(a_few_axes_are_those_of_the_whole_spectrum),
         cmocka_unit_test(a_model_without_noise_has_a_density),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,6 +20,7 @@ enum {
 typedef struct pca {
     un_factor_fit fit;
     un_axes spectrum;
+    double rest; /* The variance that the spectrum does not list. */
     int64_t k;
     bool closed_form;
 } pca;
@@ -94,12 +95,14 @@ static unnorm_status find_spectrum(pca *state, un_arena *arena) {
     un_dataset *dataset = state->fit.dataset;
     const int64_t d = scatter->n_cols, last = state->k ? un_min(state->k, d - 1) : d - 1;
     un_axes *found = &state->spectrum;
-    UN_TRY(un_scatter_axes(scatter, NULL, last + 1, arena, found));
-    double redo = scatter->matrix && !dataset->has_missing &&
+    UN_TRY(un_scatter_axes(scatter, NULL, state->k ? state->k : d, arena, found, &state->rest));
+    double redo = scatter->matrix && !dataset->has_missing && state->rest == 0 &&
                   found->variances[last] < LEAST_ACCURATE_SHARE * found->variances[0];
     UN_TRY(un_team_broadcast(&dataset->team, &redo, 1));
-    if (redo > 0)
+    if (redo > 0) {
+        state->rest = 0;
         UN_TRY(un_principal_axes(dataset, arena, found));
+    }
     if (found->rank == 0)
         return UN_FAIL(UNNORM_ERROR_DATA, "the rows differ by no more than their rounding");
     return UNNORM_OK;
@@ -122,7 +125,7 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
 
 static double best_noise(const pca *state) {
     const int64_t n_rest = state->fit.scatter.n_cols - state->k;
-    return n_rest ? sum_from(&state->spectrum, state->k) / (double)n_rest : 0;
+    return n_rest ? (state->rest + sum_from(&state->spectrum, state->k)) / (double)n_rest : 0;
 }
 
 static unnorm_status solve(const pca *state, unnorm_model *model) {

@@ -33,7 +33,8 @@ static unnorm_status start_loadings(const un_factor_fit *fit, unnorm_model *mode
     for (int64_t j = 0; j < f.d; j++)
         scales[j] = 1 / sqrt(f.noise[j]);
     un_axes found;
-    UN_TRY(un_scatter_axes(&fit->scatter, scales, f.k, &arena, &found));
+    double rest = 0;
+    UN_TRY(un_scatter_axes(&fit->scatter, scales, f.k, &arena, &found, &rest));
     for (int64_t a = 0; a < un_min(f.k, found.rank); a++) {
         const double length = sqrt(fmax(found.variances[a] - 1, LEAST_STRENGTH));
         for (int64_t j = 0; j < f.d; j++)
