@@ -4,9 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <unnorm/em.h>
-#include <unnorm/factor.h>
-
 #include "support/support.h"
 
 enum {

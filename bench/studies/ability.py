@@ -11,7 +11,7 @@ import sys
 
 import numpy as np
 
-from unnorm._factor import FactorAnalysis
+from unnorm import FactorAnalysis
 
 N_PEOPLE = 112
 

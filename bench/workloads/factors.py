@@ -8,7 +8,7 @@ import numpy as np
 from sklearn import decomposition
 
 from harness import OURS, Contender, Result, photograph_patches, workload
-from unnorm._factor import FactorAnalysis
+from unnorm import FactorAnalysis
 
 N_ROWS, N_COLUMNS, N_FACTORS = 50_000, 255, 32
 LAPACK = "scikit-learn, LAPACK"

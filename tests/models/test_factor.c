@@ -1,4 +1,6 @@
 /* What factor analysis and PCA share: the grid, the E-step, and EM's guarantee. */
+#include <float.h>
+
 #include "numeric/lapack.h"
 #include "support/factor_rows.h"
 #include "support/grid.h"
@@ -166,7 +168,18 @@ static void blank_by_pattern(un_random *random, int64_t pattern, int64_t n, int6
             un_fill(d / 2, NAN, rows + (i + 1) * d - d / 2);
 }
 
-/* The margin is rounding, which a noise at its floor magnifies. */
+/* The objective's rounding error grows with the ratio of the variance to the least noise. */
+static double rounding_of(const unnorm_model *model, const char *noise_name) {
+    const int64_t d = size_of(model, "n_features"), n_noises = length_of(model, noise_name);
+    const double *covariance = implied_covariance(model), *noise = array_of(model, noise_name);
+    double ratios = 0;
+    for (int64_t j = 0; j < d; j++) {
+        const double variance = covariance[j * d + j];
+        ratios += variance / fmax(noise[j % n_noises], 1e-9 * variance);
+    }
+    return fmin(1e-12 + 4 * DBL_EPSILON * ratios, 1e-7);
+}
+
 TEST(the_likelihood_never_falls) {
     for (uint64_t seed = 0; seed < 320; seed++) {
         un_random random = un_random_seeded(seed);
@@ -185,12 +198,14 @@ TEST(the_likelihood_never_falls) {
         unnorm_estimator *em = estimator_from(unnorm_em_create);
         ok(unnorm_em_set_acceleration(em, seed / 16 % 4 > 0));
         ok(unnorm_estimator_set_max_iterations(em, 150));
-        const unnorm_report *report = fit(em, factor_model(creators[seed % 2], d, k), data);
+        unnorm_model *model = factor_model(creators[seed % 2], d, k);
+        const unnorm_report *report = fit(em, model, data);
+        const double rounding = rounding_of(model, noise_names[seed % 2]);
         const int64_t length = unnorm_report_trace_length(report);
         double *trace = doubles(length);
         ok(unnorm_report_trace(report, trace, length));
         for (int64_t i = 1; i < length; i++)
-            assert_near(fmax(trace[i] - trace[i - 1], 0), 0, 1e-9);
+            assert_near(fmax(trace[i] - trace[i - 1], 0), 0, rounding);
     }
 }
 

@@ -2,9 +2,6 @@
 #ifndef TESTS_FACTOR_ROWS_H
 #define TESTS_FACTOR_ROWS_H
 
-#include <unnorm/em.h>
-#include <unnorm/factor.h>
-
 #include "support/testing.h"
 
 /* Rows 3 + Gᵀv + noise, for the k × d loadings G and a noise of this deviation. */

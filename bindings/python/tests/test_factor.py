@@ -10,8 +10,8 @@ from sklearn.datasets import load_wine
 
 import unnorm
 from support import assert_conforms
-from unnorm._factor import PCA, FactorAnalysis
-from unnorm.plot._loadings import loadings
+from unnorm import PCA, FactorAnalysis
+from unnorm.plot import loadings
 
 both = pytest.mark.parametrize("cls", [FactorAnalysis, PCA])
 
