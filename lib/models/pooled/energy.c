@@ -7,6 +7,10 @@
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 
+/* About how much flatter the loss is in a root of M than in a filter, on patches and on simulated
+ * subspaces alike. */
+static const double ROOT_FLATNESS = 20;
+
 void un_pooled_mean_inputs(const unnorm_model *model, double *means) {
     const int64_t k = model->sizes[POOLED_N_FILTERS], m = model->sizes[UN_N_COMPONENTS];
     un_fill(model->sizes[POOLED_N_POOLS], 0, means);
@@ -120,7 +124,7 @@ static void precondition(const unnorm_model *model, double *v) {
         if (rows >= 0)
             un_scale(m, squared_length, v + rows + j * m);
         for (int64_t h = 0; h < model->sizes[POOLED_N_POOLS]; h++)
-            v[roots + h * k + j] /= squared_length;
+            v[roots + h * k + j] *= ROOT_FLATNESS / squared_length;
     }
 }
 

@@ -1,0 +1,57 @@
+/* Learns independent subspaces, a model of complex cells, from photographs by score matching. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <unnorm/pooled.h>
+
+#include "support/support.h"
+
+enum {
+    PATCH_SIZE = 12,
+    N_PIXELS = PATCH_SIZE * PATCH_SIZE,
+    N_PATCHES = 50000,
+    N_COMPONENTS = 64,
+    SUBSPACE_SIZE = 4,
+    N_ITERATIONS = 60
+};
+
+int main(int argc, char **argv) {
+    if (argc < 2 || argv[1][0] == '-')
+        die("usage: learn_subspaces IMAGE...\n"
+            "Fits ISA to patches of the images and draws the subspaces in subspaces.png.");
+
+    double *patches = patches_from_files(argv + 1, argc - 1, PATCH_SIZE, N_PATCHES, /*seed*/ 0);
+    unnorm_data *data = NULL;
+    check(unnorm_data_from_f64(patches, N_PATCHES, N_PIXELS, N_PIXELS, 1, &data));
+
+    unnorm_model *isa = NULL;
+    check(unnorm_isa_create(N_PIXELS, N_COMPONENTS, SUBSPACE_SIZE, &isa));
+
+    unnorm_estimator *score_matching = NULL;
+    check(unnorm_score_matching_create(&score_matching));
+    check(unnorm_estimator_set_max_iterations(score_matching, N_ITERATIONS));
+    check(unnorm_estimator_set_precision(score_matching, UNNORM_FLOAT));
+    check(unnorm_estimator_set_progress(score_matching, print_progress, NULL));
+
+    unnorm_report *report = NULL;
+    check(unnorm_fit(score_matching, isa, data, &report));
+    print_report(report);
+
+    /* ISA's log Z is exact, so its densities are normalised. */
+    double *log_densities = allocate(N_PATCHES, 1, sizeof *log_densities), sum = 0;
+    check(unnorm_log_density(isa, data, log_densities, N_PATCHES));
+    for (int i = 0; i < N_PATCHES; i++)
+        sum += log_densities[i];
+    printf("The mean log-density of a patch is %.2f\n", sum / N_PATCHES);
+
+    write_mosaic("subspaces.png", isa, "basis", PATCH_SIZE, /*n_columns*/ SUBSPACE_SIZE * 2L);
+    printf("The picture is in subspaces.png, with two subspaces to a row\n");
+
+    free(log_densities);
+    unnorm_report_free(report);
+    unnorm_estimator_free(score_matching);
+    unnorm_model_free(isa);
+    unnorm_data_free(data);
+    free(patches);
+    return 0;
+}
