@@ -2,8 +2,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <unnorm/pooled.h>
-
 #include "support/support.h"
 
 enum {

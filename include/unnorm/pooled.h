@@ -21,7 +21,11 @@
  * |---|---|
  * | "epsilon" | The number ε, from 1e-6 to 100. Default 1 |
  * | "input" | The choice "whiten" (the default), or "identity" for rows that are already white |
+ * | "precision_floor" | A number up to 1, below, or 0 for none. Default 0.5 |
  * | "start_pool_size" | The number of filters that a learned pool may choose among. Default 32 |
+ *
+ * Score matching may abandon a direction of z, which leaves no density. So a fit to whitened rows
+ * holds the model's precision in every direction near or above the floor; the data's is 1.
  *
  * The default start is ICA, with the filters placed so that those whose magnitudes correlate share
  * pools. A pass over the rows costs, for each row, four products with a matrix of the size of W and

@@ -31,10 +31,30 @@ static void unpack(const descent *d, const double *x) {
     un_copy(d->loss->n_extras, x + un_free_length(d->fit->model), d->loss->extras);
 }
 
+/* The optimiser's value is the loss plus the model's barrier; reports hold the loss alone. */
+static unnorm_status barrier(const descent *d, double *penalty, double *gradient) {
+    const unnorm_model *model = d->fit->model;
+    *penalty = 0;
+    return model->kind->energy->barrier ? model->kind->energy->barrier(model, penalty, gradient)
+                                        : UNNORM_OK;
+}
+
+/* Puts the optimiser's best point in the model, and gives its loss. */
+static unnorm_status adopt(const descent *d, const un_lbfgs *lbfgs, double *loss) {
+    double penalty = 0;
+    unpack(d, lbfgs->point.x);
+    UN_TRY(barrier(d, &penalty, NULL));
+    *loss = lbfgs->point.value - penalty;
+    return UNNORM_OK;
+}
+
 static unnorm_status evaluate(void *context, const double *x, double *value, double *gradient) {
     const descent *d = context;
     unpack(d, x);
     UN_TRY(d->loss->evaluate(d->loss->context, value, d->natural_gradient));
+    double penalty = 0;
+    UN_TRY(barrier(d, &penalty, d->natural_gradient));
+    *value += penalty;
     un_free_gradient(d->fit->model, x, d->natural_gradient, gradient);
     un_copy(d->loss->n_extras, d->natural_gradient + un_natural_length(d->fit->model),
             gradient + un_free_length(d->fit->model));
@@ -112,10 +132,11 @@ static unnorm_status iterate(descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) {
             UN_TRY(advance(d, lbfgs, done, largest <= tolerance, stop));
         if (*stop != UNNORM_STOP_NONE)
             return UNNORM_OK;
-        unpack(d, lbfgs->point.x);
+        double loss = 0;
+        UN_TRY(adopt(d, lbfgs, &loss));
         if (d->loss->inspect)
-            UN_TRY(d->loss->inspect(d->loss->context, lbfgs->point.value));
-        UN_TRY(un_fit_progress(fit, lbfgs->point.value));
+            UN_TRY(d->loss->inspect(d->loss->context, loss));
+        UN_TRY(un_fit_progress(fit, loss));
     }
 }
 
@@ -139,7 +160,9 @@ unnorm_status un_minimize(un_fit *fit, const un_loss *loss) {
     pack(&d, d.packed);
     un_lbfgs lbfgs;
     UN_TRY(un_lbfgs_start(&lbfgs, &problem, d.packed, &arena));
-    UN_TRY(un_report_record(fit->report, lbfgs.point.value));
+    double start = 0;
+    UN_TRY(adopt(&d, &lbfgs, &start));
+    UN_TRY(un_report_record(fit->report, start));
 
     const unnorm_status status = iterate(&d, &lbfgs, &fit->report->stop);
     unpack(&d, lbfgs.point.x);

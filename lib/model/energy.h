@@ -33,6 +33,9 @@ typedef struct un_energy_ops {
     /* Optional, in its place, for a guess that is diagonal and takes work that may fail. Writes one
      * factor for each entry of the free vector, once per iteration. */
     unnorm_status (*guess_diagonal)(const unnorm_model *model, double *diagonal);
+    /* Optional. A penalty that is 0 for all sound parameters, and keeps an optimiser from those
+     * that make no density. Unless `gradient` is NULL, it adds its natural gradient to that. */
+    unnorm_status (*barrier)(const unnorm_model *model, double *penalty, double *gradient);
     /* Optional. Whether this model keeps a parameter array still, whatever the caller fixes. */
     bool (*holds)(const unnorm_model *model, int array);
     /* Optional. Proposes a change that no gradient step makes, such as regrouping filters, by

@@ -1,5 +1,4 @@
-#include <unnorm/pooled.h>
-
+#include "models/pooled/pooled.h"
 #include "numeric/blas.h"
 #include "support/grid.h"
 #include "support/shards.h"
@@ -345,14 +344,18 @@ TEST(isa_has_one_order_rotation_and_sign) {
 }
 
 TEST(a_fixed_pooling_stays_and_is_filled_to_suit) {
-    const planted p = plant((int64_t[]){3, 1, 2, 0}, 10000, 4);
-    const double pooling[3 * D] = {1, 0, 0, 1, 0, 0, 0, 1, 1, 0, 0, 1, 0, 0, 0, 0, 1, 0};
-    unnorm_model *model = two_layer(D, D, 3);
-    ok(unnorm_model_set(model, "pooling", pooling, 3 * D));
-    ok(unnorm_model_fix(model, "pooling", true));
-    fit(score_matching(0, 1000), model, p.data);
-    assert_all_near(3 * D, array_of(model, "pooling"), pooling, 0);
-    assert_true(recovery(model, &p) > 0.97);
+    for (uint64_t seed = 0; seed < 5; seed++) {
+        const planted p = plant((int64_t[]){5, 1, 3, 2, 4, 1, 0}, 10000, seed);
+        double *pooling = doubles(p.n_groups * p.d);
+        for (int64_t j = 0; j < p.d; j++)
+            pooling[p.group_of[3 * j % p.d] * p.d + j] = 1;
+        unnorm_model *model = two_layer(p.d, p.d, p.n_groups);
+        ok(unnorm_model_set(model, "pooling", pooling, p.n_groups * p.d));
+        ok(unnorm_model_fix(model, "pooling", true));
+        fit(score_matching(seed, 1000), model, p.data);
+        assert_all_near(p.n_groups * p.d, array_of(model, "pooling"), pooling, 0);
+        assert_true(recovery(model, &p) > 0.95);
+    }
 }
 
 TEST(fixed_filters_stay_while_the_pooling_is_learned) {
@@ -364,6 +367,28 @@ TEST(fixed_filters_stay_while_the_pooling_is_learned) {
     fit(score_matching(0, 1000), model, p.data);
     assert_all_near(D * D, array_of(model, "filters"), array_of(first, "filters"), 1e-10);
     assert_true(recovery(model, &p) > 0.9);
+}
+
+TEST(the_barrier_is_idle_at_a_sound_fit_and_has_the_right_gradient) {
+    const planted p = plant((int64_t[]){2, 2, 2, 0}, 2000, 9);
+    unnorm_model *model = two_layer(D, 8, 4);
+    fit(score_matching(0, 5), model, p.data);
+    double penalty = 1, gradient[8 * D + 4 * 8] = {0};
+    ok(un_pooled_barrier(model, &penalty, NULL));
+    assert_near(penalty, 0, 0);
+
+    double *w = un_values(model, POOLED_WHITENED_FILTERS);
+    for (int i = 0; i < 8 * D; i++)
+        w[i] *= i % D < 2 ? 0.3 : 1;
+    ok(un_pooled_barrier(model, &penalty, gradient));
+    assert_true(penalty > 1);
+    for (int i = 0; i < UN_COUNT(gradient); i++) {
+        double *entry = i < 8 * D ? w + i : un_values(model, POOLED_POOLING) + i - 8 * D, moved = 0;
+        *entry += 1e-7;
+        ok(un_pooled_barrier(model, &moved, NULL));
+        *entry -= 1e-7;
+        assert_near(gradient[i], (moved - penalty) / 1e-7, 1e-4);
+    }
 }
 
 TEST(flat_patches_are_named) {
@@ -433,6 +458,7 @@ int main(void) {
         cmocka_unit_test(isa_has_one_order_rotation_and_sign),
         cmocka_unit_test(a_fixed_pooling_stays_and_is_filled_to_suit),
         cmocka_unit_test(fixed_filters_stay_while_the_pooling_is_learned),
+        cmocka_unit_test(the_barrier_is_idle_at_a_sound_fit_and_has_the_right_gradient),
         cmocka_unit_test(flat_patches_are_named),
         cmocka_unit_test(automatic_sizes_follow_the_rank),
         cmocka_unit_test(impossible_shapes_are_refused),

@@ -7,6 +7,7 @@
 #include "models/pooled/pooled.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/threads.h"
 #include "numeric/blas.h"
@@ -14,7 +15,9 @@
 
 enum {
     N_TEMPERATURES = 120,
-    MAX_CLIMBS = 50
+    MAX_CLIMBS = 50,
+    MAX_ANNEALINGS = 20,
+    PAIRS_TO_ANNEAL = 20000 /* Small problems are annealed again until they have cost this much. */
 };
 
 /* Temperatures, in units of the typical gain of a random swap. */
@@ -109,6 +112,23 @@ static bool sweep(const assignment *a, double temperature, un_random *random) {
     return swapped;
 }
 
+/* Takes the swaps that gain, until there are none. Returns whether there were any. */
+static bool climb(const assignment *a) {
+    int n_sweeps = 0;
+    while (n_sweeps < MAX_CLIMBS && sweep(a, 0, NULL))
+        n_sweeps++;
+    return n_sweeps > 0;
+}
+
+static double worth_of(const assignment *a) {
+    double worth = 0;
+    for (int64_t i = 0; i < a->k; i++)
+        for (int64_t e = a->sharing.starts[i]; e < a->sharing.starts[i + 1]; e++)
+            worth += a->sharing.values[e] *
+                     a->dependence[a->order[i] * a->k + a->order[a->sharing.columns[e]]];
+    return worth / 2;
+}
+
 static unnorm_status anneal(const assignment *a, un_random *random) {
     double squares = 0;
     for (int64_t i = 0; i < a->k; i++)
@@ -122,6 +142,25 @@ static unnorm_status anneal(const assignment *a, un_random *random) {
     return UNNORM_OK;
 }
 
+/* Pools of unequal sizes trap a single annealing more often than not. */
+static unnorm_status search(const assignment *a, un_random *random, un_arena *arena) {
+    int64_t *best = un_take(arena, a->k, sizeof *best);
+    UN_TRY(arena->status);
+    const int64_t n_tries = un_min(MAX_ANNEALINGS, un_divide_up(PAIRS_TO_ANNEAL, a->k * a->k));
+    double most = 0;
+    for (int64_t i = 0; i < n_tries; i++) {
+        UN_TRY(anneal(a, random));
+        climb(a);
+        const double worth = worth_of(a);
+        if (i == 0 || worth > most + LEAST_GAIN) {
+            most = worth;
+            memcpy(best, a->order, (size_t)a->k * sizeof *best);
+        }
+    }
+    memcpy(a->order, best, (size_t)a->k * sizeof *best);
+    return UNNORM_OK;
+}
+
 unnorm_status un_pooled_arrange(unnorm_model *model, un_view *view, un_random *random,
                                 bool *changed) {
     const int64_t k = model->sizes[POOLED_N_FILTERS];
@@ -132,10 +171,9 @@ unnorm_status un_pooled_arrange(unnorm_model *model, un_view *view, un_random *r
     UN_TRY(un_pooled_dependence(model, view, dependence));
     for (int64_t i = 0; i < k; i++)
         a.order[i] = i;
-    UN_TRY(un_team_check(&view->dataset->team, random ? anneal(&a, random) : UNNORM_OK));
-    *changed = random != NULL;
-    for (int climb = 0; climb < MAX_CLIMBS && sweep(&a, 0, NULL); climb++)
-        *changed = true;
+    if (random)
+        UN_TRY(un_team_check(&view->dataset->team, search(&a, random, &arena)));
+    *changed = random || climb(&a);
     return un_reorder_rows(k, model->sizes[UN_N_COMPONENTS], a.order,
                            un_values(model, POOLED_WHITENED_FILTERS));
 }

@@ -136,6 +136,7 @@ const un_energy_ops un_pooled_energy = {
     .bind = bind,
     .score_matching = score_matching,
     .precondition = precondition,
+    .barrier = un_pooled_barrier,
     .holds = holds,
     .revise = un_pooled_revise,
     .tolerance = 1e-4,

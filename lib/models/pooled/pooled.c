@@ -17,6 +17,7 @@ static const un_option_spec options[] = {
     [POOLED_EPSILON] = {"epsilon", .initial = 1, .least = 1e-6, .most = 100},
     [POOLED_INPUT] = {"input", inputs, .structural = true},
     [POOLED_START_POOL_SIZE] = {"start_pool_size", .initial = 32, .least = 1, .most = UN_MAX_SIZE},
+    [POOLED_PRECISION_FLOOR] = {"precision_floor", .initial = 0.5, .least = 0, .most = 1},
     {0},
 };
 

@@ -19,7 +19,8 @@ enum {
 enum {
     POOLED_EPSILON,
     POOLED_INPUT,
-    POOLED_START_POOL_SIZE
+    POOLED_START_POOL_SIZE,
+    POOLED_PRECISION_FLOOR
 };
 
 enum {
@@ -52,9 +53,10 @@ void un_pooled_normalize(unnorm_model *model, double log_determinant);
 /* energy.c: the mean of each uₕ over white rows, Σⱼ Mₕⱼ |wⱼ|². */
 void un_pooled_mean_inputs(const unnorm_model *model, double *means);
 
-/* start.c, order.c and revise.c: the hooks of kind.h and energy.h. */
+/* start.c, order.c, barrier.c and revise.c: the hooks of kind.h and energy.h. */
 unnorm_status un_pooled_initialize(unnorm_model *model, un_training *training);
 unnorm_status un_pooled_canonicalize(unnorm_model *model);
+unnorm_status un_pooled_barrier(const unnorm_model *model, double *penalty, double *gradient);
 unnorm_status un_pooled_revise(unnorm_model *model, un_training *training, bool settled,
                                bool *changed);
 

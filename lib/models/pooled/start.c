@@ -16,6 +16,9 @@ enum {
 /* ICA has done enough once the filters turn by less than this, as a mean of 1 − |cos|. */
 static const double LEAST_TURN = 1e-4;
 
+/* The plain step vanishes for a nearly Gaussian source, which would then magnify rounding. */
+static const double DAMPING = 0.02;
+
 /* Together, a learned pool's other filters start with this share of the weight of its own. */
 static const double START_SHARE = 0.3;
 
@@ -38,7 +41,7 @@ static unnorm_status orthogonalize(int64_t m, double *matrix, double *work, bool
     return UNNORM_OK;
 }
 
-/* The fixed-point step w ← E g(y) z − E g′(y) w (Hyvärinen 1999) on m orthonormal rows. */
+/* The fixed-point step w ← E g(y) z − E g′(y) w (Hyvärinen 1999), damped, on m orthonormal rows. */
 static unnorm_status take_ica_step(un_view *view, int64_t m, double *w, double *turn) {
     UN_ARENA(arena);
     const un_pooled_state state = {
@@ -52,7 +55,7 @@ static unnorm_status take_ica_step(un_view *view, int64_t m, double *w, double *
     UN_TRY(arena.status);
     UN_TRY(un_sum_rows(view, &summand, next));
     for (int64_t i = 0; i < m; i++)
-        un_add_scaled(m, -next[m * m + i], w + i * m, next + i * m);
+        un_add_scaled(m, -next[m * m + i] - DAMPING, w + i * m, next + i * m);
     bool singular = false;
     UN_TRY(orthogonalize(m, next, work, &singular));
     *turn = 0;
