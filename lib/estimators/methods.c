@@ -1,10 +1,15 @@
 /* Every method, for telling a caller which would suit a model. */
 #include "estimators/estimator.h"
 
-#define METHODS(X)                                                                                 \
-    X(un_closed_form) X(un_em) X(un_likelihood) X(un_nce) X(un_plug_in) X(un_score_matching)
+/* clang-format off */
+#define METHODS(X) \
+    X(un_closed_form) \
+    X(un_em) \
+    X(un_plug_in) \
+    X(un_score_matching)
+/* clang-format on */
 
-#define DECLARE(method) extern const un_method method __attribute__((weak));
+#define DECLARE(method) extern const un_method method;
 #define ADDRESS(method) &method,
 
 METHODS(DECLARE)
@@ -18,7 +23,7 @@ unnorm_status un_check_method(const unnorm_estimator *estimator, const unnorm_mo
         return UNNORM_OK;
     un_list suitable = {0};
     for (int i = 0; i < UN_COUNT(methods); i++)
-        if (methods[i] && methods[i]->suits(model))
+        if (methods[i]->suits(model))
             un_list_add(&suitable, "%s", methods[i]->name);
     return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "%s cannot fit this %s model; these can: %s",
                    estimator->method->name, model->kind->name, suitable.text);

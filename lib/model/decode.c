@@ -70,9 +70,9 @@ unnorm_status un_check_header(const unsigned char *bytes, int64_t file_length) {
 
 static unnorm_status get_blank_model(reader *r, const un_kind *const *kinds, unnorm_model **model) {
     const char *kind_name = get_text(r);
-    while (!*kinds || ((*kinds)->sizes && strcmp((*kinds)->name, kind_name) != 0))
+    while (*kinds && strcmp((*kinds)->name, kind_name) != 0)
         kinds++;
-    if (!(*kinds)->sizes)
+    if (!*kinds)
         return UN_FAIL(UNNORM_ERROR_FORMAT, "there is no kind of model called '%s'", kind_name);
     int64_t requested[UN_MAX_SIZES] = {0};
     for (const char *name = get_text(r); *name; name = get_text(r)) {

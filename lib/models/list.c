@@ -1,19 +1,27 @@
 /* Every kind of model, for reading files. */
 #include "model/format.h"
 
-#define KINDS(X)                                                                                   \
-    X(un_contrast_normalization)                                                                   \
-    X(un_custom_energy)                                                                            \
-    X(un_exponential_family) X(un_factor_analysis) X(un_gaussian_mixture) X(un_ica)                \
-        X(un_overcomplete_ica) X(un_pca) X(un_pooled) X(un_random_field) X(un_layered)             \
-            X(un_network) X(un_sparse_coding) X(un_whitening)
+/* clang-format off */
+#define KINDS(X) \
+    X(un_contrast_normalization) \
+    X(un_custom_energy) \
+    X(un_exponential_family) \
+    X(un_factor_analysis) \
+    X(un_gaussian_mixture) \
+    X(un_ica) \
+    X(un_overcomplete_ica) \
+    X(un_pca) \
+    X(un_pooled) \
+    X(un_random_field) \
+    X(un_whitening)
+/* clang-format on */
 
-#define DECLARE(kind) extern const un_kind kind __attribute__((weak));
+#define DECLARE(kind) extern const un_kind kind;
 #define ADDRESS(kind) &kind,
 
 KINDS(DECLARE)
 
-static const un_kind *const kinds[] = {KINDS(ADDRESS) & (un_kind){.name = ""}};
+static const un_kind *const kinds[] = {KINDS(ADDRESS) NULL};
 
 unnorm_status unnorm_model_load(const char *path, unnorm_model **model) {
     return un_read_model(kinds, path, model);
