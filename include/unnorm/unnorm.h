@@ -12,12 +12,15 @@
 #ifndef UNNORM_UNNORM_H
 #define UNNORM_UNNORM_H
 
+#include <unnorm/closed_form.h>
 #include <unnorm/custom_energy.h>
 #include <unnorm/data.h>
 #include <unnorm/em.h>
 #include <unnorm/estimator.h>
 #include <unnorm/evaluate.h>
+#include <unnorm/exponential_family.h>
 #include <unnorm/factor.h>
+#include <unnorm/gaussian_mixture.h>
 #include <unnorm/ica.h>
 #include <unnorm/model.h>
 #include <unnorm/pooled.h>

@@ -4,15 +4,25 @@
 
 #include "support/grid.h"
 
-#define GRID_CHECKS(X)                                                                             \
-    X(gradients_match_differences)                                                                 \
-    X(scores_match_differences) X(instruction_sets_agree) X(float_agrees_with_double)              \
-        X(weights_are_repeated_rows) X(bad_cells_and_weights_are_named)                            \
-            X(degenerate_data_end_cleanly) X(units_do_not_matter)                                  \
-                X(layout_and_cache_do_not_matter) X(threads_do_not_matter)                         \
-                    X(shards_agree_with_the_whole) X(one_bad_shard_ends_all)                       \
-                        X(saving_loses_nothing) X(stopped_fits_carry_on)                           \
-                            X(failed_allocations_are_clean) X(forks_and_parallel_fits_finish)
+/* clang-format off */
+#define GRID_CHECKS(X) \
+    X(gradients_match_differences) \
+    X(scores_match_differences) \
+    X(instruction_sets_agree) \
+    X(float_agrees_with_double) \
+    X(weights_are_repeated_rows) \
+    X(bad_cells_and_weights_are_named) \
+    X(degenerate_data_end_cleanly) \
+    X(units_do_not_matter) \
+    X(layout_and_cache_do_not_matter) \
+    X(threads_do_not_matter) \
+    X(shards_agree_with_the_whole) \
+    X(one_bad_shard_ends_all) \
+    X(saving_loses_nothing) \
+    X(stopped_fits_carry_on) \
+    X(failed_allocations_are_clean) \
+    X(forks_and_parallel_fits_finish)
+/* clang-format on */
 
 #define DECLARE_CHECK(name) void name(const grid_case *c);
 GRID_CHECKS(DECLARE_CHECK)

@@ -4,19 +4,27 @@ from . import plot, vision
 from ._config import show_config
 from ._custom_energy import CustomEnergy
 from ._estimator import FitWarning
+from ._exponential_family import ExponentialFamily
 from ._factor import PCA, FactorAnalysis
 from ._ica import ICA, OvercompleteICA
 from ._library import version as __version__
+from ._pooled import ISA, TopographicICA, TwoLayerModel
+from ._random_field import MarkovRandomField
 from ._storage import load
 from ._whitening import Whitening
 
 __all__ = [
     "CustomEnergy",
+    "ExponentialFamily",
     "FactorAnalysis",
     "FitWarning",
     "ICA",
+    "ISA",
+    "MarkovRandomField",
     "OvercompleteICA",
     "PCA",
+    "TopographicICA",
+    "TwoLayerModel",
     "Whitening",
     "__version__",
     "load",

@@ -61,7 +61,7 @@ class Statistics:
             base and self._of_values("base_measure", base, 1),
             base_derivatives and self._of_derivatives("base_derivatives", base_derivatives, 1),
         ]
-        addresses = (ctypes.cast(each, ctypes.c_void_p) for each in self.callbacks)
+        addresses = (ctypes.cast(each or 0, ctypes.c_void_p) for each in self.callbacks)
         self.table = _Table(ctypes.sizeof(_Table), tuple(addresses))
 
     def _rows(self, pointer: Any, n_rows: int) -> Array:
