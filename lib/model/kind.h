@@ -51,7 +51,8 @@ typedef struct un_array_spec {
     int n_dims;
     int dims[UN_MAX_DIMS]; /* Indices of sizes. */
     un_constraint constraint;
-    int original; /* For an alias; for a bounded array, its bounds. */
+    int original;  /* For an alias; for a bounded array, its bounds. */
+    bool optional; /* A model is complete without it for as long as one of its sizes is unknown. */
 } un_array_spec;
 
 /* What a model is given to work with during a fit. */
@@ -91,6 +92,10 @@ typedef struct un_kind {
     unnorm_status (*derive)(unnorm_model *model);
     /* Optional. Fixes the remaining sizes and gives values to every absent array. */
     unnorm_status (*initialize)(unnorm_model *model, un_training *training);
+    /* Optional, for a model that is fitted in stages: how many follow the one that it is at, and
+     * the step to the next, which leaves it complete. */
+    int64_t (*stages_to_come)(const unnorm_model *model);
+    unnorm_status (*grow)(unnorm_model *model, un_training *training);
     /* Optional. After a fit from the default start, gives components a fixed order and sign. */
     unnorm_status (*canonicalize)(unnorm_model *model);
 

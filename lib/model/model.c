@@ -115,7 +115,7 @@ const char *un_model_missing(const unnorm_model *model) {
     const int first = model->kind->whitens && !un_whitens(model) ? UN_N_INPUT_ARRAYS : 0;
     for (int i = first; specs[i].name; i++)
         if ((specs[i].role == UN_STATISTIC || specs[i].role == UN_PARAMETER) &&
-            !un_values(model, i))
+            !un_values(model, i) && !(specs[i].optional && un_length(model, i) == 0))
             return specs[i].name;
     return NULL;
 }
