@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# examples.sh PROGRAMS PHOTOGRAPHS: runs learn_filters on good and bad input.
+# examples.sh PROGRAMS PHOTOGRAPHS: runs the examples, and learn_filters on bad input too.
 set -euo pipefail
 program=$1/learn_filters photographs=$2
 cd "$(mktemp -d)"
@@ -12,6 +12,11 @@ refuses() {
         exit 1
     fi
 }
+
+"$1/find_clusters" >output
+grep -q "^kinds 2 .* best" output
+"$1/find_factors" >output
+grep -q Converged output
 
 "$program" --help >output
 grep -q -- --patch-size output

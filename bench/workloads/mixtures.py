@@ -12,8 +12,8 @@ import numpy as np
 from scipy.special import logsumexp
 from sklearn.mixture import GaussianMixture
 
-import unnorm
 from harness import OURS, ROOT, Contender, Result, photograph_patches, workload
+from unnorm import GaussianMixture as Ours
 
 RIDGE = 1e-6
 
@@ -63,7 +63,7 @@ def one_iteration(X: np.ndarray, n_components: int, shape: str) -> dict[str, Con
 
     The objective is the one after that first iteration.
     """
-    start = unnorm.GaussianMixture(
+    start = Ours(
         n_components, covariance_type=shape, reg_covar=RIDGE, tol=0, max_iter=5, random_state=0
     ).fit(X)
 
@@ -103,7 +103,7 @@ def one_iteration(X: np.ndarray, n_components: int, shape: str) -> dict[str, Con
         return run
 
     return {
-        OURS: timed(by_class(unnorm.GaussianMixture), 8),
+        OURS: timed(by_class(Ours), 8),
         "scikit-learn": timed(by_class(GaussianMixture), 1),
         "Armadillo": timed(by_armadillo, 1),
     }

@@ -20,18 +20,19 @@
  *
  * | Choice | The first is the default |
  * |---|---|
- * | "covariance" | "full" (k × d × d), "tied" (1 × d × d), "diag" (k × 1 × d), "spherical" (k × 1 ×
- * 1) | | "start" | "kmeans", "k-means++" (its seeds alone), "random_from_data", "random" (all near
- * the mean) | | "assignment" | "soft", or "hard": each row belongs wholly to its most probable
- * component |
+ * | "covariance" | "full", "tied", "diag", "spherical" |
+ * | "start" | "kmeans", "k-means++" (its seeds alone), "random_from_data", "random" |
+ * | "assignment" | "soft", or "hard": each row belongs wholly to its most probable component |
+ *
+ * In that order, the covariances have shape k × d × d, 1 × d × d, k × 1 × d and k × 1 × 1.
  *
  * A hard fit raises the likelihood of the rows together with their labels, and its report traces
  * that. With equal weights and equal spherical covariances held fixed, it is k-means.
  *
- * | Number | |
- * |---|---|
- * | "floor" | No Σₖ falls, in any direction, below this times the columns' variances. Default 1e-9
- * | | "ridge" | Added to every variance in each M-step, which can lower the likelihood. Default 0 |
+ * | Number | Default | |
+ * |---|---|---|
+ * | "floor" | 1e-9 | No Σₖ falls, in any direction, below this times the columns' variances |
+ * | "ridge" | 0 | Added to every variance in each M-step, which can lower the likelihood |
  */
 #ifndef UNNORM_GAUSSIAN_MIXTURE_H
 #define UNNORM_GAUSSIAN_MIXTURE_H

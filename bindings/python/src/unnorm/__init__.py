@@ -8,6 +8,7 @@ from ._exponential_family import ExponentialFamily
 from ._factor import PCA, FactorAnalysis
 from ._ica import ICA, OvercompleteICA
 from ._library import version as __version__
+from ._mixture import GaussianMixture, select_mixture
 from ._pooled import ISA, TopographicICA, TwoLayerModel
 from ._random_field import MarkovRandomField
 from ._storage import load
@@ -18,6 +19,7 @@ __all__ = [
     "ExponentialFamily",
     "FactorAnalysis",
     "FitWarning",
+    "GaussianMixture",
     "ICA",
     "ISA",
     "MarkovRandomField",
@@ -29,6 +31,7 @@ __all__ = [
     "__version__",
     "load",
     "plot",
+    "select_mixture",
     "show_config",
     "vision",
 ]

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Array, RandomState, doubles, real, seed_from, size, whole
-from ._base import FittedArray, IterativeModel
+from ._arguments import Array, RandomState, doubles, real, size, whole
+from ._base import FittedArray
 from ._data import Data
+from ._em import EM, LatentModel
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
 from ._library import Double, Enum, Handle, Int, Pointer, Seed, Text, function
@@ -22,16 +23,11 @@ if TYPE_CHECKING:
 
 _create_analysis = function("factor_analysis_create", Int, Int, Pointer)
 _create_pca = function("pca_create", Int, Int, Pointer)
-_create_em = function("em_create", Pointer)
-_set_starts = function("em_set_starts", Pointer, Int)
-_set_least_gain = function("em_set_least_gain", Pointer, Double)
 _from_covariance = function("data_from_covariance", Pointer, Pointer, Int, Double, Pointer)
 _rotate = function("factor_rotate", Pointer, Text, Enum)
 _covariance = function("factor_covariance", Pointer, Pointer, Int)
 _precision = function("factor_precision", Pointer, Pointer, Int)
 _sample = function("sample", Pointer, Int, Seed, Pointer, Int)
-_impute = row_function("factor_impute")
-_log_density = row_function("log_density")
 
 
 class _Moments(Data):
@@ -59,18 +55,16 @@ def _check_among(name: str, value: object, *choices: str | None) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
-class FactorModel(InvertibleTransformer, IterativeModel):
+class FactorModel(InvertibleTransformer, LatentModel):
     """A row is ``mean + loadings.T @ v + noise``, all Gaussian. NaN marks a missing cell."""
 
+    _impute = row_function("factor_impute")
     mean_ = FittedArray("mean")
     posterior_covariance_ = FittedArray("posterior_covariance")
 
     @property
     def n_components_(self) -> int:
         return self._fitted_model().size("n_components")
-
-    def _estimator(self) -> Estimator:
-        return Estimator(_create_em)
 
     def _fit(self, model: Model, data: Data) -> Report:
         self.n_samples_ = _count(data)
@@ -100,32 +94,11 @@ class FactorModel(InvertibleTransformer, IterativeModel):
         report.warn(stacklevel=2)
         return self
 
-    def impute(self, X: ArrayLike) -> Array:
-        """A copy of ``X`` with each NaN replaced by its expectation given the rest of its row."""
-        data = self._fitted_data(X)
-        filled = self._model.apply(_impute, data, self.n_features_in_)
-        return filled.astype(data.rows.dtype, copy=False)
-
-    def score_samples(self, X: ArrayLike) -> Array:
-        """The log-density of each row's observed cells."""
-        data = self._fitted_data(X)
-        return self._model.apply(_log_density, data)
-
-    def score(
-        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
-    ) -> float:
-        """The mean log-density of the rows, which compares any two models of the same columns."""
-        data = self._fitted_data(X, sample_weight)
-        if sample_weight is None:
-            return float(self._model.apply(_log_density, data).mean())
-        return -Estimator(_create_em).objective(self._model, data)
-
     def sample(self, n_samples: int = 1, random_state: RandomState = None) -> Array:
         """Draw rows from the model. ``random_state`` defaults to the estimator's."""
         model = self._fitted_model()
         rows = np.empty((whole("n_samples", n_samples), self.n_features_in_))
-        seed = seed_from(self.random_state if random_state is None else random_state)
-        _sample(model, len(rows), seed, rows, rows.size)
+        _sample(model, len(rows), self._sampling_seed(random_state), rows, rows.size)
         return rows
 
     def _matrix(self, write: Callable[..., None]) -> Array:
@@ -142,13 +115,8 @@ class FactorModel(InvertibleTransformer, IterativeModel):
         """The inverse of the model's covariance matrix."""
         return self._matrix(_precision)
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
-
-class _GainEstimator(Estimator):
+class _GainEstimator(EM):
     """EM whose ``tol`` is scikit-learn's: a gain in the log-likelihood of the whole sample."""
 
     def configure(
@@ -163,7 +131,7 @@ class _GainEstimator(Estimator):
 
     def fit(self, model: Model, data: Data) -> Report:
         count = _count(data)
-        _set_least_gain(self, self.gain / count if count > 0 else 0)
+        self.stop_at_gain(self.gain / count if count > 0 else 0)
         return super().fit(model, data)
 
 
@@ -278,9 +246,7 @@ class FactorAnalysis(FactorModel):
             model.set("noise_variances", self.noise_variance_init)
 
     def _estimator(self) -> Estimator:
-        estimator = _GainEstimator(_create_em)
-        _set_starts(estimator, whole("n_init", self.n_init))
-        return estimator
+        return _GainEstimator(self.n_init)
 
     def _fit(self, model: Model, data: Data) -> Report:
         report = super()._fit(model, data)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import DensityMixin
-from sklearn.utils import Tags
 
-from ._arguments import Array, RandomState, doubles, real, seed_from, whole
-from ._base import FittedArray, IterativeModel
+from ._arguments import Array, RandomState, doubles, real, whole
+from ._base import FittedArray
+from ._em import EM, LatentModel
 from ._estimator import Estimator
 from ._interrupt import interruptible
 from ._library import Double, Enum, Int, Pointer, Seed, function, result_of
@@ -21,13 +21,8 @@ from ._model import Model, row_function
 _create = function("gaussian_mixture_create", Int, Int, Pointer)
 _sample = function("gaussian_mixture_sample", Pointer, Int, Seed, Pointer, Int, Pointer)
 _predict = row_function("gaussian_mixture_predict")
-_impute = row_function("gaussian_mixture_impute")
 _responsibilities = row_function("transform")
-_log_density = row_function("log_density")
-_em = function("em_create", Pointer)
-_set_starts = function("em_set_starts", Pointer, Int)
-_set_acceleration = function("em_set_acceleration", Pointer, Enum)
-_set_least_gain = function("em_set_least_gain", Pointer, Double)
+_responsibilities_f32 = row_function("transform_f32")
 _criterion = function("information_criterion", Pointer, Pointer, Enum, Pointer)
 
 _CRITERIA = ("bic", "aic")
@@ -56,7 +51,7 @@ class _CovarianceArray(FittedArray):
 
 
 @dataclass(repr=False, eq=False)
-class GaussianMixture(DensityMixin, IterativeModel):
+class GaussianMixture(DensityMixin, LatentModel):
     """A mixture of Gaussians, fitted by EM. Rows may have weights, and NaN for missing cells.
 
     Parameters
@@ -120,6 +115,7 @@ class GaussianMixture(DensityMixin, IterativeModel):
     verbose_interval: int = 10
 
     _kind = "gaussian_mixture"
+    _impute = row_function("gaussian_mixture_impute")
     weights_ = FittedArray("weights")
     means_ = FittedArray("means")
     covariances_ = _CovarianceArray("covariances")
@@ -133,6 +129,12 @@ class GaussianMixture(DensityMixin, IterativeModel):
         is_matrix = self._model.choice("covariance") in ("full", "tied")
         return factors.swapaxes(-1, -2) if is_matrix else factors
 
+    @precisions_cholesky_.setter
+    def precisions_cholesky_(self, values: ArrayLike) -> None:
+        factors = doubles(values)
+        is_matrix = self._fitted_model().choice("covariance") in ("full", "tied")
+        self.precisions_ = factors @ factors.swapaxes(-1, -2) if is_matrix else factors**2
+
     @property
     def collapsed_(self) -> Array:
         return self._collapsed.astype(bool)
@@ -144,11 +146,6 @@ class GaussianMixture(DensityMixin, IterativeModel):
     @property
     def lower_bound_(self) -> float:
         return -float(self.objective_trace_[max(self.n_iter_ - 1, 0)])
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
     def _create(self, n_features: int) -> Model:
         model = Model(_create, n_features, whole("n_components", self.n_components))
@@ -172,11 +169,9 @@ class GaussianMixture(DensityMixin, IterativeModel):
             model.fix(name.rstrip("_"))
 
     def _estimator(self) -> Estimator:
-        estimator = Estimator(_em)
-        _set_starts(estimator, whole("n_init", self.n_init))
+        estimator = EM(self.n_init, accelerate=self.tol is None)
         if self.tol is not None:
-            _set_acceleration(estimator, False)
-            _set_least_gain(estimator, real("tol", self.tol))
+            estimator.stop_at_gain(real("tol", self.tol))
         return estimator
 
     @classmethod
@@ -189,6 +184,8 @@ class GaussianMixture(DensityMixin, IterativeModel):
             "reg_covar": model.number("ridge") or None,
         }
 
+    score = LatentModel.score  # DensityMixin's does nothing.
+
     def fit_predict(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Array:
@@ -200,26 +197,11 @@ class GaussianMixture(DensityMixin, IterativeModel):
         return self._fitted_model().apply(_predict, self._fitted_data(X), dtype=np.int64)
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        """The responsibilities, of shape (n_samples, n_components)."""
-        model = self._fitted_model()
-        return model.apply(_responsibilities, self._fitted_data(X), model.size("n_components"))
-
-    def score_samples(self, X: ArrayLike) -> Array:
-        """The log-density of each row's observed cells, of shape (n_samples,)."""
-        return self._fitted_model().apply(_log_density, self._fitted_data(X))
-
-    def score(
-        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
-    ) -> float:
-        """The mean log-density."""
-        data = self._fitted_data(X, sample_weight)
-        if sample_weight is None:  # Unlike a sum over rows, this allows a column of only NaN.
-            return float(self._model.apply(_log_density, data).mean())
-        return -Estimator(_em).objective(self._model, data)
-
-    def impute(self, X: ArrayLike) -> Array:
-        """A copy of ``X`` with each NaN replaced by its mean given the row's observed cells."""
-        return self._fitted_model().apply(_impute, self._fitted_data(X), self.n_features_in_)
+        """The responsibilities, of shape (n_samples, n_components), in the precision of ``X``."""
+        data = self._fitted_data(X)
+        declared = _responsibilities_f32 if data.is_float32 else _responsibilities
+        width = self._model.size("n_components")
+        return self._model.apply(declared, data, width, dtype=data.rows.dtype)
 
     def sample(self, n_samples: int = 1, random_state: RandomState = None) -> tuple[Array, Array]:
         """Draw independent rows.
@@ -238,8 +220,7 @@ class GaussianMixture(DensityMixin, IterativeModel):
         """
         model, n_rows = self._fitted_model(), whole("n_samples", n_samples)
         rows, labels = np.empty((n_rows, self.n_features_in_)), np.empty(n_rows, np.int64)
-        seed = seed_from(self.random_state if random_state is None else random_state)
-        _sample(model, n_rows, seed, rows, rows.size, labels)
+        _sample(model, n_rows, self._sampling_seed(random_state), rows, rows.size, labels)
         return rows, labels
 
     def _information(self, criterion: str, X: ArrayLike, sample_weight: ArrayLike | None) -> float:

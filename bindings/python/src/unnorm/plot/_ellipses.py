@@ -20,7 +20,8 @@ def _plane_covariances(mixture: GaussianMixture, columns: list[int]) -> Array:
     stored = mixture._model.get("covariances")
     if stored.shape[1] == n_features:
         return np.broadcast_to(stored[:, columns][:, :, columns], (n_components, 2, 2))
-    return np.broadcast_to(stored, (n_components, 1, n_features))[:, :, columns] * np.eye(2)
+    variances = np.broadcast_to(stored, (n_components, 1, n_features))[:, :, columns]
+    return np.where(np.eye(2, dtype=bool), variances, 0)
 
 
 def ellipses(
@@ -57,13 +58,14 @@ def ellipses(
     if X is not None:
         rows, labels = np.asarray(X)[:, pair], mixture.predict(X)
         for k in range(len(means)):
-            ax.scatter(*rows[labels == k].T, s=10, color=f"C{k}", alpha=0.5, linewidths=0)
+            x, y = rows[labels == k].T
+            ax.scatter(x, y, s=10, color=f"C{k}", alpha=0.5, linewidths=0)
     angles = np.linspace(0, 2 * np.pi, 181)
     circle = np.sqrt(-2 * np.log1p(-mass)) * np.array([np.cos(angles), np.sin(angles)])
     for k, covariance in enumerate(_plane_covariances(mixture, pair)):
         outline = means[k, pair, None] + np.linalg.cholesky(covariance) @ circle
         ax.plot(*outline, color=f"C{k}", label=f"{k}: weight {mixture.weights_[k]:.2f}")
-        ax.scatter(*means[k, pair], marker="+", s=80, color="black", zorder=3)
+        ax.scatter(means[k, pair[0]], means[k, pair[1]], marker="+", s=80, color="black", zorder=3)
     names = getattr(mixture, "feature_names_in_", [f"column {j}" for j in range(means.shape[1])])
     ax.set(xlabel=names[pair[0]], ylabel=names[pair[1]])
     if len(means) <= 10:

@@ -1,0 +1,67 @@
+"""The EM estimator, and what the models with a likelihood that it fits have in common."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from ._arguments import Array, RandomState, seed_from, whole
+from ._base import IterativeModel
+from ._estimator import Estimator
+from ._library import Double, Enum, Int, Pointer, function
+from ._model import row_function
+
+_create = function("em_create", Pointer)
+_set_starts = function("em_set_starts", Pointer, Int)
+_set_acceleration = function("em_set_acceleration", Pointer, Enum)
+_set_least_gain = function("em_set_least_gain", Pointer, Double)
+_log_density = row_function("log_density")
+
+
+class EM(Estimator):
+    """Expectation-maximisation, from the best of ``n_init`` starts."""
+
+    def __init__(self, n_init: int = 1, accelerate: bool = True) -> None:
+        super().__init__(_create)
+        _set_starts(self, whole("n_init", n_init))
+        _set_acceleration(self, accelerate)
+
+    def stop_at_gain(self, gain: float) -> None:
+        """Stop as scikit-learn does, once an iteration gains less than this per row."""
+        _set_least_gain(self, gain)
+
+
+class LatentModel(IterativeModel):
+    """A normalised density with hidden causes. NaN marks a missing cell."""
+
+    _impute: ClassVar[Callable[..., None]]
+
+    def _estimator(self) -> Estimator:
+        return EM()
+
+    def _sampling_seed(self, random_state: RandomState) -> int:
+        return seed_from(self.random_state if random_state is None else random_state)
+
+    def score_samples(self, X: ArrayLike) -> Array:
+        """The log-density of each row's observed cells, of shape (n_samples,)."""
+        return self._fitted_model().apply(_log_density, self._fitted_data(X))
+
+    def score(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The mean log-density of the rows, which compares any two models of the same columns."""
+        if sample_weight is None:  # Unlike a sum over rows, this allows a column of only NaN.
+            return float(self.score_samples(X).mean())
+        return -EM().objective(self._fitted_model(), self._fitted_data(X, sample_weight))
+
+    def impute(self, X: ArrayLike) -> Array:
+        """A copy of ``X`` with each NaN replaced by its mean given the row's observed cells."""
+        data = self._fitted_data(X)
+        filled = self._model.apply(type(self)._impute, data, self.n_features_in_)
+        return filled.astype(data.rows.dtype, copy=False)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
