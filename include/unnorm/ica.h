@@ -14,8 +14,10 @@
  *
  * | Choice | |
  * |---|---|
- * | "potential" | G: "logcosh" (the default), "logistic", "sqrt" or "student" |
+ * | "potential" | G: "logcosh" (the default), "logistic", "sqrt", "student" or "laplace" |
  * | "input" | "whiten" (the default), or "identity" for rows that are already white |
+ *
+ * Laplace's potential has a kink, so score matching cannot fit it.
  */
 #ifndef UNNORM_ICA_H
 #define UNNORM_ICA_H

@@ -1,5 +1,6 @@
 /* Every method, for telling a caller which would suit a model. */
 #include "estimators/estimator.h"
+#include "model/energy.h"
 
 /* clang-format off */
 #define METHODS(X) \
@@ -25,6 +26,7 @@ unnorm_status un_check_method(const unnorm_estimator *estimator, const unnorm_mo
     for (int i = 0; i < UN_COUNT(methods); i++)
         if (methods[i]->suits(model))
             un_list_add(&suitable, "%s", methods[i]->name);
-    return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "%s cannot fit this %s model; these can: %s",
-                   estimator->method->name, model->kind->name, suitable.text);
+    return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "%s cannot fit this %s model%s; these can: %s",
+                   estimator->method->name, model->kind->name,
+                   un_has_kinks(model) ? ", whose log-density has a kink" : "", suitable.text);
 }

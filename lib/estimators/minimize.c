@@ -113,8 +113,10 @@ static unnorm_status advance(descent *d, un_lbfgs *lbfgs, int64_t done, bool wit
     if (step == UN_STEP_TAKEN)
         return UNNORM_OK;
     UN_TRY(revise(d, lbfgs, true, &moved));
+    /* With kinks, an optimum is where no line search gains, whatever the gradient. */
+    const bool stalled = step == UN_STEP_FAILED && !un_has_kinks(d->fit->model);
     if (!moved)
-        *stop = step == UN_STEP_FAILED ? UNNORM_STOP_STALLED : UNNORM_STOP_CONVERGED;
+        *stop = stalled ? UNNORM_STOP_STALLED : UNNORM_STOP_CONVERGED;
     return UNNORM_OK;
 }
 

@@ -15,7 +15,7 @@ typedef struct score_matching_estimator {
 static const double LEAST_LOSS_PER_DIMENSION = -1e8;
 
 static bool suits(const unnorm_model *model) {
-    return model->kind->energy != NULL;
+    return model->kind->energy && !un_has_kinks(model);
 }
 
 static un_differences differences_of(const unnorm_estimator *estimator) {

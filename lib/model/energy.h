@@ -44,8 +44,16 @@ typedef struct un_energy_ops {
      * processes call this together, with equal parameters, so it may pass over the rows. */
     unnorm_status (*revise)(unnorm_model *model, un_training *training, bool settled,
                             bool *changed);
+    /* Optional. Whether f has kinks. Score matching cannot see them, and at the optimum of another
+     * loss the gradient need not vanish. */
+    bool (*has_kinks)(const unnorm_model *model);
     /* The default tolerance on the gradient. */
     double tolerance;
 } un_energy_ops;
+
+static inline bool un_has_kinks(const unnorm_model *model) {
+    const un_energy_ops *energy = model->kind->energy;
+    return energy && energy->has_kinks && energy->has_kinks(model);
+}
 
 #endif

@@ -14,6 +14,8 @@ UN_INLINE vec potential_value(un_potential potential, vec u) {
         return -2 * vec_log_cosh((real)UN_LOGISTIC_RATE * u);
     case UN_SQRT:
         return -vec_sqrt(1 + u * u);
+    case UN_LAPLACE:
+        return -(real)M_SQRT2 * vec_abs(u);
     default:
         return -vec_log(1 + u * u / 2);
     }
@@ -29,6 +31,8 @@ UN_INLINE vec potential_slope(un_potential potential, vec u) {
         return -2 * c * vec_tanh(c * u);
     case UN_SQRT:
         return -u / vec_sqrt(1 + u * u);
+    case UN_LAPLACE:
+        return vec_times_sign(vec_all(-(real)M_SQRT2), u);
     default:
         return -2 * u / (2 + u * u);
     }
@@ -54,6 +58,8 @@ UN_INLINE bends potential_bends(un_potential potential, vec u, vec g) {
         const vec r = 1 / vec_sqrt(1 + u * u), r3 = r * r * r;
         return (bends){-r3, -3 * g * r * r3};
     }
+    case UN_LAPLACE: /* Away from the kink, where all its curvature is. */
+        return (bends){vec_all(0), vec_all(0)};
     default: {
         const vec r = 2 / (2 + u * u);
         return (bends){g * g - r, g * (2 * g * g - 3 * r)};

@@ -16,7 +16,7 @@ static const char *const sizes[] = {"n_features",  "height", "width",        "n_
                                     "filter_size", "n_taps", "n_components", NULL};
 
 static const un_option_spec options[] = {
-    [FIELD_POTENTIAL] = {"potential", un_potential_names, .initial = UN_STUDENT},
+    [FIELD_POTENTIAL] = {"potential", un_smooth_potential_names, .initial = UN_STUDENT},
     [FIELD_FILTER_NORM] = {"filter_norm", .initial = 4, .least = 1e-3, .most = 1e3,
                            .structural = true},
     [FIELD_TRAINING_NOISE] = {"training_noise", .initial = 0.15, .least = 0, .most = 1e3,

@@ -132,11 +132,16 @@ static void precondition(const unnorm_model *model, double *v) {
     }
 }
 
+static bool has_kinks(const unnorm_model *model) {
+    return un_choice(model, ICA_POTENTIAL) == UN_LAPLACE;
+}
+
 const un_energy_ops un_ica_energy = {
     .bind = bind,
     .finish_gradient = finish_gradient,
     .score_matching = score_matching,
     .precondition = precondition,
+    .has_kinks = has_kinks,
     .tolerance = 1e-6,
 };
 
@@ -146,5 +151,6 @@ const un_energy_ops un_overcomplete_ica_energy = {
     .finish_gradient = finish_gradient,
     .score_matching = score_matching,
     .precondition = precondition,
+    .has_kinks = has_kinks,
     .tolerance = 1e-3,
 };

@@ -155,6 +155,7 @@ const un_kind un_ica = {
     .canonicalize = canonicalize,
     .transform = un_bind_filters,
     .inverse_transform = un_bind_basis,
+    .sample = un_ica_sample,
     .energy = &un_ica_energy,
 };
 

@@ -26,6 +26,9 @@ enum {
 extern const un_kind un_ica, un_overcomplete_ica;
 extern const un_energy_ops un_ica_energy, un_overcomplete_ica_energy;
 
+unnorm_status un_ica_sample(const unnorm_model *model, un_random *random, int64_t n_rows,
+                            double *rows);
+
 /* f = Σₖ αₖ G(wₖ·z), in a kernel's precision. A square model's scales are folded into W. */
 typedef struct un_ica_state {
     int64_t n_filters, n_components;

@@ -48,8 +48,8 @@ class ICA(InvertibleTransformer, _BaseICA):
     ----------
     n_components : int, optional
         How many sources. The default is the rank of the data.
-    potential : {"logcosh", "logistic", "sqrt", "student"}, default="logcosh"
-        The function G.
+    potential : {"logcosh", "logistic", "sqrt", "student", "laplace"}, default="logcosh"
+        The function G. Laplace's has a kink, so score matching cannot fit it.
     whiten : bool, default=True
         Pass False for rows that are already white.
     w_init : array-like of shape (n_components, n_components), optional
@@ -94,8 +94,8 @@ class OvercompleteICA(_BaseICA):
         The default is twice ``n_components``.
     n_components : int, optional
         How many principal components to keep. The default is the rank of the data.
-    potential : {"logcosh", "logistic", "sqrt", "student"}, default="logcosh"
-        The function G.
+    potential : {"logcosh", "logistic", "sqrt", "student", "laplace"}, default="logcosh"
+        The function G. Laplace's has a kink, so score matching cannot fit it.
     whiten : bool, default=True
         Pass False for rows that are already white.
     {shared parameters}
