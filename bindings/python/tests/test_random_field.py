@@ -29,7 +29,7 @@ def psnr(image, clean):
 
 @pytest.fixture(scope="module")
 def field():
-    return MarkovRandomField(random_state=0).fit(patches(15, 3000).astype(np.float32))
+    return MarkovRandomField(random_state=0).fit(patches(15, 1500).astype(np.float32))
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_filters_are_oriented(field):
         return np.median(np.abs((power * doubled).sum((1, 2))) / power.sum((1, 2)))
 
     with pytest.warns(UserWarning, match="converge"):
-        start = MarkovRandomField(max_iter=0, random_state=0).fit(patches(15, 3000))
+        start = MarkovRandomField(max_iter=0, random_state=0).fit(patches(15, 1500))
     assert coherence(field.filters_) > 2 * coherence(start.filters_)
 
 
