@@ -37,12 +37,17 @@ def _load() -> ctypes.CDLL:
 
 library = _load()
 
-OK, CANCELLED, ERROR_STATE, ERROR_MEMORY, ERROR_IO, ERROR_CALLBACK = 0, 1, 4, 6, 7, 10
+OK, CANCELLED = 0, 1
+ERROR_STATE, ERROR_UNSUPPORTED, ERROR_MEMORY, ERROR_IO, ERROR_CALLBACK = 4, 5, 6, 7, 10
 
 Int = ctypes.c_int64
 Enum = ctypes.c_int
 Seed = ctypes.c_uint64
 Double = ctypes.c_double
+
+
+class UnsupportedError(ValueError):
+    """The model does not offer the operation or method."""
 
 
 class Text:
@@ -88,6 +93,8 @@ def _check(status: int, *_: Any) -> None:
         raise MemoryError(message)
     if status == ERROR_IO:
         raise OSError(errno, message)
+    if status == ERROR_UNSUPPORTED:
+        raise UnsupportedError(message)
     raise ValueError(message)
 
 

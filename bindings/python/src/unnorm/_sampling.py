@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from ._arguments import Array, RandomState, seed_from, whole
 from ._base import BaseModel
 from ._interrupt import interruptible
-from ._library import Double, Handle, Int, Pointer, Seed, function
+from ._library import Double, Handle, Int, Pointer, Seed, UnsupportedError, function
 
 _create = function("sampler_create", Pointer)
 _set_seed = function("sampler_set_seed", Pointer, Seed)
@@ -105,7 +105,7 @@ class SamplingMixin(BaseModel):
         ndarray of shape (n_samples, n_features)
         """
         rows, seed = self._blank_rows(n_samples), self._sampling_seed(random_state)
-        with suppress(ValueError):
+        with suppress(UnsupportedError):
             _sample_exactly(self._model, len(rows), seed, rows, rows.size)
             return rows
         return self._run_chains(n_samples, _Sampler(seed)).samples
