@@ -9,6 +9,7 @@ from ._factor import PCA, FactorAnalysis
 from ._ica import ICA, OvercompleteICA
 from ._library import version as __version__
 from ._mixture import GaussianMixture, select_mixture
+from ._network import EnergyNetwork
 from ._pooled import ISA, TopographicICA, TwoLayerModel
 from ._random_field import MarkovRandomField
 from ._storage import load
@@ -16,6 +17,7 @@ from ._whitening import Whitening
 
 __all__ = [
     "CustomEnergy",
+    "EnergyNetwork",
     "ExponentialFamily",
     "FactorAnalysis",
     "FitWarning",

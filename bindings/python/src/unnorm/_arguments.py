@@ -27,6 +27,12 @@ def size(name: str, value: object) -> int:
     return 0 if value is None else whole(name, value)
 
 
+def widths(name: str, value: object) -> Array:
+    """The sizes of some layers, given as a sequence or as one number."""
+    given = np.ravel(np.array(value, object))
+    return np.array([whole(f"each of {name}", width) for width in given], np.int64)
+
+
 def real(name: str, value: object) -> float:
     if not isinstance(value, Real):
         raise ValueError(f"{name} must be a number, not {value!r}")
