@@ -21,6 +21,16 @@ typedef struct un_output {
 /* Applies a function to each local row. */
 unnorm_status un_map_rows(un_view *view, const un_row_function *function, un_output output);
 
+/* Takes a map's results as they come, in row order, on the calling thread. */
+typedef struct un_sink {
+    /* `values` is row-major, in the view's precision, and lasts until the call returns. */
+    unnorm_status (*take)(void *context, const void *values, int64_t n_rows);
+    void *context;
+} un_sink;
+
+/* A map whose results are never all in memory at once. */
+unnorm_status un_map_into(un_view *view, const un_row_function *function, const un_sink *sink);
+
 /* Draws `count` rows from all shards in proportion to their weights, in random order, as a
  * row-major count × view->n_cols matrix that every process gets. The draws are spread evenly
  * through the data, so a row repeats only if it has more than about 1/count of the weight. */

@@ -14,6 +14,7 @@
 static const double FLOPS_TO_LOAD_A_CELL = 16;
 static const double FLOPS_PER_CHUNK = 2e6;
 static const double FLOPS_BETWEEN_POLLS = 2e9;
+static const double OUTPUTS_PER_RUN = 5e5; /* For a sink. */
 
 typedef struct worker {
     un_loader loader;
@@ -105,7 +106,7 @@ static unnorm_status do_tile(const sweep *s, worker *w, int64_t offset, int64_t 
                    ? pass->summand->add(pass->summand->state, &tile, w->sum)
                    : UNNORM_OK;
     UN_TRY(pass->function->apply(pass->function->state, &tile, w->outputs));
-    store_outputs(pass, &tile, row, w->outputs);
+    store_outputs(pass, &tile, pass->sink ? offset : row, w->outputs);
     return UNNORM_OK;
 }
 
@@ -137,6 +138,8 @@ unnorm_status un_check_row_count(const un_dataset *dataset, int64_t n_read, bool
 }
 
 static unnorm_status check_output(const un_pass *pass, int64_t n_rows, bool at_end) {
+    if (pass->sink)
+        return UNNORM_OK;
     const int64_t needed = un_times(n_rows, pass->function->n_outputs);
     if (at_end)
         return un_check_length("the output", pass->output.length, needed);
@@ -185,7 +188,10 @@ unnorm_status un_run_pass(un_pass *pass) {
     if (n_rows > s.chunk_rows && !needs.calling_thread)
         loop.n_threads = un_min(unnorm_threads(), un_divide_up(n_rows, s.chunk_rows));
     const int64_t chunk_each = loop.n_threads * s.chunk_rows;
-    const double turns = ceil(FLOPS_BETWEEN_POLLS / flops_per_row / (double)s.chunk_rows);
+    double turns = ceil(FLOPS_BETWEEN_POLLS / flops_per_row / (double)s.chunk_rows);
+    if (pass->sink)
+        turns =
+            fmin(turns, ceil(OUTPUTS_PER_RUN / (double)(chunk_each * pass->function->n_outputs)));
 
     UN_ARENA(arena);
     un_reader reader = {.run_length = chunk_each * (needs.calling_thread ? 1 : (int64_t)turns)};
@@ -196,6 +202,10 @@ unnorm_status un_run_pass(un_pass *pass) {
     const int64_t lanes = un_round_up(un_min(n_rows, view->tile_rows), UN_LANE_MULTIPLE);
     for (int64_t t = 0; t < loop.n_threads; t++)
         s.workers[t] = make_worker(pass, needs, lanes, &arena);
+    if (pass->sink)
+        pass->output.values = un_take_uncleared(
+            &arena, un_times(un_min(n_rows, reader.run_length), pass->function->n_outputs),
+            un_real_bytes(pass->output.type));
     UN_TRY(arena.status);
 
     UN_TRY(next_run(&s, &reader));
@@ -203,6 +213,8 @@ unnorm_status un_run_pass(un_pass *pass) {
         UN_TRY(un_poll());
         loop.n_pieces = un_divide_up(s.run.n_rows, s.chunk_rows);
         UN_TRY(un_run_loop(&loop));
+        if (pass->sink)
+            UN_TRY(pass->sink->take(pass->sink->context, pass->output.values, s.run.n_rows));
         pass->n_rows += s.run.n_rows;
         UN_TRY(next_run(&s, &reader));
     }
@@ -225,5 +237,12 @@ unnorm_status un_map_rows(un_view *view, const un_row_function *function, un_out
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the output is null");
     un_view uncached = un_view_of(view->dataset, view->map, view->precision);
     un_pass pass = {.view = &uncached, .function = function, .output = output};
+    return un_run_pass(&pass);
+}
+
+unnorm_status un_map_into(un_view *view, const un_row_function *function, const un_sink *sink) {
+    un_view uncached = un_view_of(view->dataset, view->map, view->precision);
+    un_pass pass = {
+        .view = &uncached, .function = function, .output.type = view->precision, .sink = sink};
     return un_run_pass(&pass);
 }

@@ -12,6 +12,7 @@ typedef struct un_pass {
     /* ... or these. */
     const un_row_function *function;
     un_output output;
+    const un_sink *sink; /* Optional. The output is then the pass's own, and holds one run. */
     /* What the pass found. */
     int64_t n_rows;
     bool saw_floats;
