@@ -55,6 +55,11 @@ UNNORM_API unnorm_status unnorm_estimator_set_warm_start(unnorm_estimator *estim
 UNNORM_API unnorm_status unnorm_estimator_set_cache_budget(unnorm_estimator *estimator,
                                                            int64_t n_bytes);
 
+/** Learns from minibatches of `n_rows`, where the method and the model allow it. Default 0, for
+ * all the rows at every step. */
+UNNORM_API unnorm_status unnorm_estimator_set_batch_size(unnorm_estimator *estimator,
+                                                         int64_t n_rows);
+
 /** Called on the fitting thread after each iteration, counted from 1. It may read, evaluate, clone
  * and save `model`, but not keep it. Returns UNNORM_OK to go on or UNNORM_CANCELLED to stop; any
  * other status fails the fit. */

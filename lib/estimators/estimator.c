@@ -66,6 +66,13 @@ unnorm_status unnorm_estimator_set_cache_budget(unnorm_estimator *estimator, int
     return UNNORM_OK;
 }
 
+unnorm_status unnorm_estimator_set_batch_size(unnorm_estimator *estimator, int64_t n_rows) {
+    UN_REQUIRE(estimator);
+    UN_TRY(un_check_range("the batch size", n_rows, 0, UN_MAX_SIZE));
+    estimator->batch_size = n_rows;
+    return UNNORM_OK;
+}
+
 unnorm_status unnorm_estimator_set_progress(unnorm_estimator *estimator,
                                             unnorm_progress_fn progress, void *user) {
     UN_REQUIRE(estimator);

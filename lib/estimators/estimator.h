@@ -35,6 +35,7 @@ struct unnorm_estimator {
     unnorm_precision precision;
     bool warm_start;
     int64_t cache_budget;
+    int64_t batch_size; /* 0 for all the rows. */
     unnorm_progress_fn progress;
     void *user;
 };

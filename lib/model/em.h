@@ -9,17 +9,20 @@
 #include "model/model.h"
 
 /* What a step finds out about the parameters that it started from. It arrives zeroed, but for
- * `gradient` and `last`. */
+ * `gradient`, `last` and `trial`. */
 typedef struct un_em_step {
     double objective; /* The negative mean log-likelihood, in the data's coordinates. */
     double rounding;  /* Optional. The objective's rounding error, where the model knows it. */
+    /* For an objective that is a cost with units, its size: tolerances are then shares of it. */
+    double scale;
     /* Room for the objective's natural gradient (see parameters.h), all zero. Filling it, and
      * setting `has_gradient`, turns on acceleration and the test of convergence that does not stop
      * on a plateau. Where a floor or a fixed array holds the step back, leave that part out. */
     double *gradient;
     bool has_gradient;
-    bool last;       /* Only the objective will be used, so the M-step may be left out. */
-    bool revised;    /* The step is no EM step (it split a component, say), and may do harm. */
+    bool last;    /* Only the objective will be used, so the M-step may be left out. */
+    bool trial;   /* The parameters are extrapolated, and are dropped if the step is `revised`. */
+    bool revised; /* The step is no EM step (it split a component, say), and may do harm. */
     bool degenerate; /* A restart that ends so loses to any that does not. */
 } un_em_step;
 
@@ -48,6 +51,9 @@ typedef struct un_em_ops {
     /* The default tolerance on √(gradient · step), or without a gradient on √(an iteration's
      * gain). Either is about the step's length in units of one row's standard errors. */
     double tolerance;
+    /* If positive, the model takes minibatches, and this is its default with them. A step is then
+     * many of them; it gives no gradient, and may carry running sums in `state`. */
+    double batch_tolerance;
 } un_em_ops;
 
 #endif

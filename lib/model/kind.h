@@ -60,6 +60,7 @@ typedef struct un_training {
     un_view *view; /* The rows, in the model's coordinates. */
     un_random random;
     un_warnings *warnings;
+    int64_t batch_size; /* For a model that takes its own minibatches under EM; 0 for none. */
 } un_training;
 
 /* Says how to compute something of each row: the map that the rows go through first, and the

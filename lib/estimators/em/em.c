@@ -7,7 +7,7 @@
 typedef struct attempt {
     unnorm_model *model;
     unnorm_report *report;
-    bool degenerate;
+    un_em_step end;
 } attempt;
 
 static bool suits(const unnorm_model *model) {
@@ -27,14 +27,15 @@ static unnorm_status make_attempt(const un_fit *whole, void *state, int64_t inde
     fit.training.random = un_random_branch(&whole->training.random, index);
     const un_em_ops *ops = a->model->kind->em;
     UN_TRY(ops->start ? ops->start(state, a->model, &fit.training) : un_fit_initialize(&fit));
-    return un_em_iterate(&fit, state, &a->degenerate);
+    return un_em_iterate(&fit, state, &a->end);
 }
 
 /* The margin keeps rounding from choosing between two starts that found the same optimum. */
 static bool is_better(const attempt *a, const attempt *best) {
-    if (!best->model || a->degenerate != best->degenerate)
-        return !best->model || best->degenerate;
-    return unnorm_report_objective(a->report) < unnorm_report_objective(best->report) - 1e-10;
+    if (!best->model || a->end.degenerate != best->end.degenerate)
+        return !best->model || best->end.degenerate;
+    const double margin = 1e-10 * (a->end.scale > 0 ? a->end.scale : 1);
+    return unnorm_report_objective(a->report) < unnorm_report_objective(best->report) - margin;
 }
 
 static unnorm_status find_best(const un_fit *fit, void *state, attempt *best) {
@@ -65,6 +66,11 @@ static unnorm_status find_best(const un_fit *fit, void *state, attempt *best) {
 
 static unnorm_status run(un_fit *fit) {
     const un_em_ops *ops = fit->model->kind->em;
+    fit->training.batch_size = fit->estimator->batch_size;
+    if (fit->training.batch_size > 0 && ops->batch_tolerance == 0)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "EM takes no minibatches for the %s model; set the batch size to 0",
+                       fit->model->kind->name);
     void *state = NULL;
     if (ops->open)
         UN_TRY(ops->open(fit->model, &fit->training, fit->arena, &state));

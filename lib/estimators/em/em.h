@@ -13,7 +13,8 @@ typedef struct un_em_estimator {
 } un_em_estimator;
 
 /* Iterates from the model's present parameters, and leaves the last accepted ones there. Fills the
- * report's trace and stop. CANCELLED means that not even the start was measured. */
-unnorm_status un_em_iterate(un_fit *fit, void *state, bool *degenerate);
+ * report's trace and stop, and `end` with what their step found. CANCELLED means that not even the
+ * start was measured. */
+unnorm_status un_em_iterate(un_fit *fit, void *state, un_em_step *end);
 
 #endif

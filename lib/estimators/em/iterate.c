@@ -53,13 +53,14 @@ static void write_parameters(unnorm_model *model, const double *x) {
 }
 
 /* Steps from the parameters in the model. Every process goes on with rank 0's findings. */
-static unnorm_status measure(climb *c, bool last, iterate *at) {
+static unnorm_status measure(climb *c, un_em_step request, iterate *at) {
     unnorm_model *model = c->fit->model;
     un_team *team = &c->fit->training.view->dataset->team;
     const un_em_point *p = &at->point;
     read_parameters(model, p->x);
     un_fill(c->n, 0, p->g);
-    at->found = (un_em_step){.gradient = p->g, .last = last};
+    at->found = request;
+    at->found.gradient = p->g;
     UN_TRY(model->kind->em->step(c->state, model, &c->fit->training, &at->found));
     read_parameters(model, at->next);
     UN_TRY(un_team_broadcast(team, &at->found.objective, 1));
@@ -70,7 +71,7 @@ static unnorm_status measure(climb *c, bool last, iterate *at) {
     at->promise = -un_dot(c->n, p->g, p->e);
     if (!isfinite(at->found.objective) || !isfinite(un_largest(c->n, p->e)))
         return UN_FAIL(UNNORM_ERROR_NUMERIC,
-                       "the likelihood is not finite; rescale the data, or give another start");
+                       "the objective is not finite; rescale the data, or give another start");
     return UNNORM_OK;
 }
 
@@ -83,10 +84,17 @@ static double rounding_of(const climb *c) {
     return view->precision == UNNORM_FLOAT ? FLT_EPSILON * size / 64 : in_double;
 }
 
+/* The tolerance, as a change in the objective. */
+static double negligible_gain(const climb *c) {
+    const un_em_ops *ops = c->fit->model->kind->em;
+    const double usual = c->fit->training.batch_size > 0 ? ops->batch_tolerance : ops->tolerance;
+    const double asked = c->options->base.tolerance, tolerance = isnan(asked) ? usual : asked;
+    return tolerance * (c->now.found.scale > 0 ? c->now.found.scale : tolerance);
+}
+
 static bool has_converged(const climb *c) {
     const un_em_step *found = &c->now.found;
-    const double asked = c->options->base.tolerance;
-    const double tolerance = isnan(asked) ? c->fit->model->kind->em->tolerance : asked;
+    const double negligible = negligible_gain(c);
     if (found->revised)
         return false;
     if (c->options->least_gain > 0)
@@ -95,8 +103,8 @@ static bool has_converged(const climb *c) {
         return true;
     const double rounding = rounding_of(c);
     if (!found->has_gradient)
-        return fabs(c->gain) <= fmax(tolerance * tolerance, rounding);
-    return c->now.promise <= tolerance * tolerance ||
+        return fabs(c->gain) <= fmax(negligible, rounding);
+    return c->now.promise <= negligible ||
            (c->now.promise <= rounding && c->gain <= 0 && c->earlier_gain <= rounding);
 }
 
@@ -117,7 +125,7 @@ static unnorm_status try_leap(climb *c, bool *taken) {
         write_parameters(model, c->trial.point.x);
         if (!model->kind->em->admit(c->state, model))
             continue;
-        const unnorm_status status = measure(c, false, &c->trial);
+        const unnorm_status status = measure(c, (un_em_step){.trial = true}, &c->trial);
         if (status != UNNORM_OK && status != UNNORM_ERROR_NUMERIC)
             return status;
         *taken = status == UNNORM_OK && !c->trial.found.revised &&
@@ -140,7 +148,7 @@ static unnorm_status advance(climb *c, bool last) {
         c->secants.count = 0;
         c->stretch = 1;
         write_parameters(c->fit->model, c->now.next);
-        UN_TRY(measure(c, last, &c->trial));
+        UN_TRY(measure(c, (un_em_step){.last = last}, &c->trial));
         c->trial.found.degenerate |= last && c->now.found.degenerate;
     }
     if (smooth && c->trial.found.has_gradient)
@@ -175,7 +183,7 @@ static unnorm_status run(climb *c, un_arena *arena, unnorm_stop *stop) {
     return UNNORM_OK;
 }
 
-unnorm_status un_em_iterate(un_fit *fit, void *state, bool *degenerate) {
+unnorm_status un_em_iterate(un_fit *fit, void *state, un_em_step *end) {
     UN_ARENA(arena);
     const int64_t n = un_natural_length(fit->model);
     climb c = {.fit = fit,
@@ -188,12 +196,13 @@ unnorm_status un_em_iterate(un_fit *fit, void *state, bool *degenerate) {
                .earlier_gain = INFINITY,
                .stretch = 1};
     UN_TRY(arena.status);
-    UN_TRY(measure(&c, fit->estimator->max_iterations == 0, &c.now));
+    UN_TRY(measure(&c, (un_em_step){.last = fit->estimator->max_iterations == 0}, &c.now));
     UN_TRY(un_report_record(fit->report, c.now.found.objective));
 
     const unnorm_status status = run(&c, &arena, &fit->report->stop);
     write_parameters(fit->model, c.now.point.x);
-    *degenerate = c.now.found.degenerate;
+    *end = c.now.found;
+    end->gradient = NULL;
     if (status != UNNORM_CANCELLED)
         return status;
     fit->report->stop = UNNORM_STOP_CANCELLED;
