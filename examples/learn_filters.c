@@ -89,6 +89,8 @@ static settings parse_options(int argc, char **argv) {
 int main(int argc, char **argv) {
     const settings s = parse_options(argc, argv);
     const int64_t n_pixels = s.patch_size * s.patch_size;
+    check_writable(s.model);
+    check_writable(s.picture);
 
     unnorm_model *ica = NULL;
     check(unnorm_overcomplete_ica_create(n_pixels, s.n_components, s.n_filters, &ica));

@@ -35,4 +35,6 @@ refuses "cannot read 'text.png'" "$photographs/camera.png" text.png
 refuses "'tiny.pgm' is 2 x 2 pixels, too small" tiny.pgm
 refuses "'blank.pgm': the image is blank" --patch-size 2 blank.pgm
 refuses "--filters takes a whole number" --filters many tiny.pgm
+refuses "cannot open '.': Is a directory" .
+refuses "cannot write 'absent/out.png'" --picture absent/out.png tiny.pgm
 refuses "at least one image"

@@ -11,7 +11,7 @@
 
 static double *read_image(const char *path, int64_t least_side, int64_t *height, int64_t *width) {
     FILE *file = fopen(path, "rb");
-    if (!file)
+    if (!file || (ungetc(getc(file), file) == EOF && ferror(file)))
         die("cannot open '%s': %s", path, strerror(errno));
     int columns = 0, rows = 0;
     uint16_t *grey = stbi_load_from_file_16(file, &columns, &rows, NULL, 1);

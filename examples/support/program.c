@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 void die(const char *format, ...) {
     va_list arguments;
@@ -26,6 +29,16 @@ void *allocate(int64_t n_rows, int64_t n_cols, int64_t item_bytes) {
     if (!memory)
         die("out of memory for %" PRId64 " x %" PRId64 " values", n_rows, n_cols);
     return memory;
+}
+
+void check_writable(const char *path) {
+    const bool existed = access(path, F_OK) == 0;
+    FILE *file = fopen(path, "ab");
+    if (!file)
+        die("cannot write '%s': %s", path, strerror(errno));
+    fclose(file);
+    if (!existed)
+        remove(path);
 }
 
 int64_t whole_number(const char *option, const char *text, int64_t least, int64_t most) {

@@ -13,6 +13,9 @@ void check(unnorm_status status);
 /* A zeroed n_rows × n_cols array. */
 void *allocate(int64_t n_rows, int64_t n_cols, int64_t item_bytes);
 
+/* Ends the program now, not after a long fit, if its result could not be written. */
+void check_writable(const char *path);
+
 /* The value of a command-line option that must be a whole number. */
 int64_t whole_number(const char *option, const char *text, int64_t least, int64_t most);
 

@@ -13,7 +13,8 @@ UNNORM_API unnorm_status unnorm_standardize_image(double *pixels, int64_t n_pixe
 
 /** Cuts patches at random places, from each image in turn: n_patches × patch_size².
  *
- * A longer sample with the same seed begins with the shorter one. */
+ * A patch whose pixels are all equal, as in a border or a blown-out sky, is drawn again, up to 100
+ * times. A longer sample with the same seed begins with the shorter one. */
 UNNORM_API unnorm_status unnorm_sample_patches(const double *const *images, const int64_t *heights,
                                                const int64_t *widths, int64_t n_images,
                                                int64_t patch_size, int64_t n_patches, uint64_t seed,

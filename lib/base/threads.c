@@ -79,7 +79,7 @@ static bool attempt(const un_loop *loop, int64_t piece, first_failure *failure) 
 
 static unnorm_status run_in_parallel(const un_loop *loop, int n_threads) {
     first_failure failure = {.piece = INT64_MAX};
-    if (loop->merge) {
+    if (loop->merge) { /* NOLINT(bugprone-branch-clone): it does not see into the pragmas. */
 #pragma omp parallel for ordered schedule(dynamic) num_threads(n_threads)
         for (int64_t piece = 0; piece < loop->n_pieces; piece++) {
             const bool done = attempt(loop, piece, &failure);

@@ -174,7 +174,8 @@ unnorm_status un_run_pass(un_pass *pass) {
     un_view *view = pass->view;
     un_dataset *dataset = view->dataset;
     const un_needs needs = pass->summand ? pass->summand->needs : pass->function->needs;
-    const double flops_to_load = FLOPS_TO_LOAD_A_CELL + (view->map.matrix ? 2 * view->n_cols : 0);
+    const double flops_to_load =
+        FLOPS_TO_LOAD_A_CELL + (view->map.matrix ? 2 * (double)view->n_cols : 0);
     const double flops_per_row = needs.flops_per_row + flops_to_load * (double)dataset->n_cols;
     const int64_t n_rows = expected_rows(dataset);
     if (pass->function && n_rows != INT64_MAX)

@@ -1,6 +1,7 @@
 /* Moving a model's bytes to and from disk. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,9 +36,7 @@ static bool write_and_close(FILE *file, const void *bytes, size_t length) {
     return written && closed;
 }
 
-unnorm_status unnorm_model_save(const unnorm_model *model, const char *path) {
-    UN_REQUIRE(model);
-    UN_REQUIRE(path);
+static unnorm_status replace_file(const unnorm_model *model, const char *path) {
     const int64_t length = unnorm_model_byte_count(model);
     const size_t name_bytes = strlen(path) + 48;
     UN_ARENA(arena);
@@ -63,6 +62,18 @@ unnorm_status unnorm_model_save(const unnorm_model *model, const char *path) {
     remove(temporary);
     errno = error;
     return io_error("write", path);
+}
+
+unnorm_status unnorm_model_save(const unnorm_model *model, const char *path) {
+    UN_REQUIRE(model);
+    UN_REQUIRE(path);
+    /* Renaming onto a symbolic link would replace the link, not the file it names. */
+    struct stat about;
+    char target[PATH_MAX];
+    const bool linked = lstat(path, &about) == 0 && S_ISLNK(about.st_mode);
+    if (linked && !realpath(path, target))
+        return io_error("follow the link", path);
+    return replace_file(model, linked ? target : path);
 }
 
 static unnorm_status read_open_file(const un_kind *const *kinds, FILE *file, const char *path,

@@ -5,6 +5,7 @@
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "stats/principal_axes.h"
+#include "stats/variances.h"
 
 bool un_input_ready(const unnorm_model *model) {
     return !un_whitens(model) || un_values(model, UN_WHITENING);
@@ -116,6 +117,34 @@ static unnorm_status fit_axes(unnorm_model *model, un_dataset *dataset, un_warni
     return un_values(model, UN_MEAN) ? UNNORM_OK : store(model, UN_MEAN, found.mean);
 }
 
+/* Compares each column's mean square about the model's mean with the variance that the axes give
+ * it. */
+static unnorm_status warn_if_unlike(const unnorm_model *model, un_dataset *dataset,
+                                    un_warnings *warnings) {
+    const int64_t d = dataset->n_cols;
+    const double *axes = un_values(model, UN_AXES), *variances = un_values(model, UN_VARIANCES);
+    UN_ARENA(arena);
+    double *found = un_vector(&arena, d);
+    UN_TRY(arena.status);
+    UN_TRY(un_column_scales(dataset, found));
+    for (int64_t j = 0; j < d; j++) {
+        double expected = 0;
+        for (int64_t i = 0; i < model->sizes[UN_RANK]; i++)
+            expected += variances[i] * axes[i * d + j] * axes[i * d + j];
+        const double shift = dataset->mean[j] - un_values(model, UN_MEAN)[j];
+        const double ratio = sqrt((found[j] + shift * shift) / expected);
+        const bool was_constant = expected < 1e-20 * variances[0];
+        if (was_constant || (ratio > 1 / 3.0 && ratio < 3))
+            continue;
+        un_warn(warnings, UNNORM_WARNING_MISMATCH,
+                "the fit keeps the whitening that the model had, but column %" PRId64
+                " strays %.2g times as far from its mean as that expects; fit afresh",
+                j, ratio);
+        break;
+    }
+    return UNNORM_OK;
+}
+
 unnorm_status un_input_fit(unnorm_model *model, un_dataset *dataset, un_warnings *warnings) {
     if (model->kind->fit_map) {
         UN_TRY(model->kind->fit_map(model, dataset));
@@ -123,10 +152,13 @@ unnorm_status un_input_fit(unnorm_model *model, un_dataset *dataset, un_warnings
     }
     if (!un_whitens(model))
         return UNNORM_OK;
-    if (!un_input_ready(model))
+    const bool kept = un_input_ready(model);
+    if (!kept)
         UN_TRY(fit_axes(model, dataset, warnings));
     if (!un_values(model, UN_MEAN))
         UN_TRY(store(model, UN_MEAN, dataset->mean));
+    if (kept)
+        UN_TRY(warn_if_unlike(model, dataset, warnings));
     return un_model_refresh(model);
 }
 

@@ -49,6 +49,28 @@ static unnorm_status check_image(int64_t index, const double *pixels, int64_t he
     return UNNORM_OK;
 }
 
+enum {
+    MAX_TRIES = 100
+};
+
+static bool is_flat(const double *patch, int64_t n_pixels) {
+    for (int64_t i = 1; i < n_pixels; i++)
+        if (patch[i] != patch[0])
+            return false;
+    return n_pixels > 1;
+}
+
+static void cut_patch(const double *image, int64_t height, int64_t width, int64_t side,
+                      un_random *random, double *patch) {
+    int n_tries = 0;
+    do {
+        const int64_t top = un_random_below(random, height - side + 1);
+        const int64_t left = un_random_below(random, width - side + 1);
+        for (int64_t row = 0; row < side; row++)
+            un_copy(side, image + (top + row) * width + left, patch + row * side);
+    } while (is_flat(patch, side * side) && ++n_tries < MAX_TRIES);
+}
+
 unnorm_status unnorm_sample_patches(const double *const *images, const int64_t *heights,
                                     const int64_t *widths, int64_t n_images, int64_t patch_size,
                                     int64_t n_patches, uint64_t seed, double *patches,
@@ -66,12 +88,9 @@ unnorm_status unnorm_sample_patches(const double *const *images, const int64_t *
 
     un_random random = un_random_seeded(seed);
     for (int64_t patch = 0; patch < n_patches; patch++) {
-        const int64_t image = patch % n_images, width = widths[image];
-        const int64_t top = un_random_below(&random, heights[image] - patch_size + 1);
-        const int64_t left = un_random_below(&random, width - patch_size + 1);
-        for (int64_t row = 0; row < patch_size; row++)
-            un_copy(patch_size, images[image] + (top + row) * width + left,
-                    patches + (patch * patch_size + row) * patch_size);
+        const int64_t image = patch % n_images;
+        cut_patch(images[image], heights[image], widths[image], patch_size, &random,
+                  patches + patch * patch_size * patch_size);
     }
     return UNNORM_OK;
 }

@@ -158,6 +158,21 @@ TEST(a_failed_save_leaves_the_old_file_and_nothing_else) {
     assert_int_equal(rmdir(folder), 0);
 }
 
+TEST(saving_through_a_link_writes_its_target) {
+    char folder[] = "files-XXXXXX", link[64], target[64];
+    assert_non_null(mkdtemp(folder));
+    snprintf(link, sizeof link, "%s/latest", folder);
+    snprintf(target, sizeof target, "%s/first", folder);
+    assert_int_equal(symlink("first", link), 0);
+    fails(unnorm_model_save(blank(), link), UNNORM_ERROR_IO, "cannot follow the link");
+    ok(unnorm_model_save(blank(), target));
+    ok(unnorm_model_save(fitted(), link));
+    unnorm_model *model = NULL;
+    ok(unnorm_model_load(target, &model));
+    assert_true(same_model(keep_model(model), fitted()));
+    assert_int_equal(remove(link) | remove(target) | rmdir(folder), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arrays_are_listed_and_sizes_follow_them),
@@ -168,6 +183,7 @@ int main(void) {
         cmocka_unit_test(any_damage_is_refused),
         cmocka_unit_test(nonsense_under_a_good_checksum_is_refused_or_usable),
         cmocka_unit_test(a_failed_save_leaves_the_old_file_and_nothing_else),
+        cmocka_unit_test(saving_through_a_link_writes_its_target),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

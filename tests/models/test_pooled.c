@@ -312,7 +312,7 @@ TEST(a_fit_stopped_anywhere_has_the_objective_it_reports) {
         unnorm_model *model = made_by(stop % 2 ? two_layers : subspaces);
         fit(score_matching(0, 0), model, p.data);
         unnorm_report *report = NULL;
-        int64_t left = 2 + stop / 2;
+        int64_t left = 3 + stop / 2;
         unnorm_set_interrupt(interrupt_when_due, &left);
         const unnorm_status status = unnorm_fit(carrying_on(1000), model, p.data, &report);
         unnorm_set_interrupt(NULL, NULL);

@@ -145,15 +145,26 @@ def test_a_failed_fit_loses_nothing():
     assert_array_equal(model.transform(X), before)
 
 
-def test_a_warm_start_carries_on():
+def test_a_warm_start_carries_on(tmp_path):
     with pytest.warns(ConvergenceWarning, match="2 iterations"):
         model = unnorm.ICA(max_iter=2, warm_start=True, random_state=0).fit(X)
     assert (model.n_iter_, model.converged_) == (2, False)
     reached = model.objective_trace_[-1]
     assert model.set_params(max_iter=200).fit(X).converged_
     assert_allclose(model.objective_trace_[0], reached)
-    with pytest.raises(ValueError, match="warm start"):
-        model.set_params(n_components=2).fit(X)
+    model.save(tmp_path / "model")
+    assert unnorm.load(tmp_path / "model").fit(X).n_iter_ <= 1
+    for same in model, unnorm.load(tmp_path / "model"):
+        with pytest.raises(ValueError, match="warm start"):
+            same.set_params(n_components=2).fit(X)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("other", [X * 100, X / 100, X + 1000])
+def test_a_warm_start_on_other_units_says_that_it_keeps_the_whitening(other):
+    model = unnorm.ICA(warm_start=True, random_state=0).fit(X)
+    with pytest.warns(unnorm.FitWarning, match="keeps the whitening"):
+        model.fit(other)
 
 
 def test_assigning_an_array_changes_the_model_and_editing_one_is_refused():

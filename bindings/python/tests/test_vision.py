@@ -12,8 +12,13 @@ def test_colour_alpha_and_palette_images_are_read_as_grey():
     colour = Image.open(next(path for path in PHOTOGRAPHS if path.stem == "coffee"))
     expected = vision.sample_patches(np.asarray(colour.convert("F")), 8, 50, random_state=0)
     for mode, tolerance in ("RGB", 1e-5), ("RGBA", 1e-5), ("LA", 0.02), ("P", 0.7):
-        found = vision.sample_patches([colour.convert(mode)], 8, 50, random_state=0)
+        found = vision.sample_patches(colour.convert(mode), 8, 50, random_state=0)
         assert_allclose(found, expected, atol=tolerance)
+
+
+def test_a_flat_border_gives_no_patches():
+    framed = np.pad(np.random.default_rng(0).normal(size=(30, 30)), 20)
+    assert np.ptp(vision.sample_patches(framed, 4, 500, random_state=0), axis=1).all()
 
 
 def test_bad_images_are_named():
@@ -21,7 +26,8 @@ def test_bad_images_are_named():
     for bad, words in (
         (np.ones((9, 9)), "image 1.*blank"),
         (good[:3], "image 1 is 3 x 10"),
-        ("a.png", "image 1 has shape"),
+        ("a.png", "image 1 is a file name"),
+        (good[0], "image 1 has shape"),
     ):
         with pytest.raises(ValueError, match=words):
             vision.sample_patches([good, bad], 4, 10)

@@ -4,6 +4,7 @@ A model is a dataclass, whose fields are its scikit-learn parameters. It names i
 to create the handle and the estimator, and lists its arrays as `FittedArray` attributes.
 """
 
+import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -60,6 +61,8 @@ class BaseModel(BaseEstimator):
     #: The C kind that `unnorm.load` gives this class for, when the file names no class.
     _kind: ClassVar[str]
     _model: Model
+    #: The parameters as they were when the model was created.
+    _created_with: dict[str, Any]
 
     def _create(self, n_features: int) -> Model:
         """A blank C model of the right sizes."""
@@ -133,12 +136,12 @@ class BaseModel(BaseEstimator):
 
     def _model_to_fit(self, n_features: int) -> Model:
         model = self._create(n_features)
-        blank = model.to_bytes()
         if self._is_warm():
-            if blank != getattr(self, "_blank", blank):
+            creator = copy.copy(self).set_params(**self._created_with)
+            if model.to_bytes() != creator._create(n_features).to_bytes():
                 raise ValueError("a warm start cannot change the model's sizes; fit afresh")
             model = self._model.clone()
-        self._blank = blank
+        self._created_with = self.get_params(deep=False)
         model.text = ""
         self._configure(model)
         self._attach(model)

@@ -61,7 +61,8 @@ def save(estimator: "BaseModel", path: str | os.PathLike[str]) -> None:
     model = estimator._fitted_model()
     if not model.text or model.text.startswith(_OPENING):
         parameters = estimator.get_params(deep=False)
-        state = {name: value for name, value in vars(estimator).items() if name not in parameters}
+        skipped = {*parameters, "_created_with"}
+        state = {name: value for name, value in vars(estimator).items() if name not in skipped}
         description = {
             "classes": [cls.__name__ for cls in type(estimator).__mro__],
             "parameters": dict(_encodable(parameters)),
@@ -104,9 +105,11 @@ def load(path: str | os.PathLike[str], **parameters: Any) -> Any:
 
     known = cls._get_param_names()
     stored = {k: _decode(v) for k, v in saved.get("parameters", {}).items() if k in known}
-    estimator = cls(**(cls._parameters_of(model) | stored | parameters))
+    created_with = cls._parameters_of(model) | stored
+    estimator = cls(**(created_with | parameters))
     vars(estimator).update({name: _decode(v) for name, v in saved.get("state", {}).items()})
     estimator.n_features_in_ = model.size("n_features")
+    estimator._created_with = created_with | {k: v for k, v in parameters.items() if callable(v)}
     estimator._model = model
     estimator._attach(model)
     return estimator

@@ -2,7 +2,9 @@
 
 import ctypes
 import math
+import os
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,9 +21,17 @@ _mosaic = function("mosaic", Pointer, Int, Int, Int, Int, Pointer, Int)
 _LUMA = np.array([0.299, 0.587, 0.114])
 
 
-def _grey(index: int, image: ArrayLike, standardize: bool) -> Array:
+def _is_one_image(images: object) -> bool:
+    if isinstance(images, np.ndarray):
+        return images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4)
+    return isinstance(images, str) or not isinstance(images, Iterable)
+
+
+def _grey(index: int, image: Any, standardize: bool) -> Array:
+    if isinstance(image, str | os.PathLike):
+        raise ValueError(f"image {index} is a file name; read it first, as with plt.imread")
     if getattr(image, "mode", None) in ("P", "PA", "CMYK"):
-        image = image.convert("RGB")  # type: ignore[union-attr]
+        image = image.convert("RGB")
     pixels = np.asarray(image)
     if pixels.ndim == 3 and pixels.shape[2] <= 4:
         pixels = pixels[..., :3] @ _LUMA if pixels.shape[2] >= 3 else pixels[..., 0]
@@ -49,6 +59,8 @@ def sample_patches(
 ) -> Array:
     """Cut square patches at random places, from each image in turn.
 
+    A patch whose pixels are all equal, as in a border, is drawn again.
+
     Parameters
     ----------
     images : iterable of arrays, or one array
@@ -64,11 +76,8 @@ def sample_patches(
     -------
     ndarray of shape (n_patches, patch_size ** 2)
     """
-    if isinstance(images, np.ndarray) and (
-        images.ndim == 2 or images.ndim == 3 and images.shape[2] <= 4
-    ):
-        images = [images]
-    greys = [_grey(i, image, standardize) for i, image in enumerate(images)]
+    several = [images] if _is_one_image(images) else images
+    greys = [_grey(i, image, standardize) for i, image in enumerate(several)]
     addresses = np.array([grey.ctypes.data for grey in greys], np.uintp)
     heights, widths = (np.array([grey.shape[i] for grey in greys], np.int64) for i in (0, 1))
     side, count = whole("patch_size", patch_size), whole("n_patches", n_patches)
