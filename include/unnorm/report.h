@@ -39,6 +39,12 @@ UNNORM_API int64_t unnorm_report_passes(const unnorm_report *report);
 /** The objective of the fitted model; NaN for a method that has none. */
 UNNORM_API double unnorm_report_objective(const unnorm_report *report);
 
+/** NCE's estimate of log Z, even for a model that has an exact one; NaN for other methods. */
+UNNORM_API double unnorm_report_log_partition(const unnorm_report *report);
+
+/** Its standard error; NaN unless the fit found standard errors. */
+UNNORM_API double unnorm_report_log_partition_error(const unnorm_report *report);
+
 /** The trace holds the objective at the start and after each iteration. */
 UNNORM_API int64_t unnorm_report_trace_length(const unnorm_report *report);
 

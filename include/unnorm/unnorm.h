@@ -23,6 +23,7 @@
 #include <unnorm/gaussian_mixture.h>
 #include <unnorm/ica.h>
 #include <unnorm/model.h>
+#include <unnorm/nce.h>
 #include <unnorm/network.h>
 #include <unnorm/pooled.h>
 #include <unnorm/random_field.h>

@@ -5,12 +5,31 @@
 #include "numeric/dense.h"
 #include "numeric/products.h"
 
-un_loader un_loader_make(const un_view *view, bool weighted, int64_t lanes, un_arena *arena) {
+static un_loader plain_loader(const un_view *view, bool weighted, int64_t lanes, un_arena *arena) {
     un_loader loader = {.view = view, .weighted = weighted};
     if (view->map.matrix)
         loader.raw = un_take_uncleared(arena, view->dataset->n_cols * lanes, sizeof(double));
     if (view->precision == UNNORM_FLOAT)
-        loader.mapped = un_take_uncleared(arena, (view->n_cols + 1) * lanes, sizeof(double));
+        loader.mapped = un_take_uncleared(arena, un_tile_variables(view) * lanes, sizeof(double));
+    return loader;
+}
+
+un_loader un_loader_make(const un_view *view, bool weighted, int64_t lanes, un_arena *arena) {
+    un_loader loader = plain_loader(view, weighted, lanes, arena);
+    if (!view->aside)
+        return loader;
+    const un_needs needs = view->aside->function.needs;
+    loader.aside_scratch = un_take_uncleared(
+        arena, un_plus(un_times(needs.panels, lanes), needs.reals), sizeof(double));
+    if (!view->aside->map)
+        return loader;
+    un_view *other = un_take(arena, 1, sizeof *other);
+    loader.aside_loader = un_take(arena, 1, sizeof *loader.aside_loader);
+    if (arena->status != UNNORM_OK)
+        return loader;
+    *other = un_view_of(view->dataset, *view->aside->map, UNNORM_DOUBLE);
+    *loader.aside_loader = plain_loader(other, weighted, lanes, arena);
+    loader.aside_tile = un_take_uncleared(arena, un_tile_variables(other) * lanes, sizeof(double));
     return loader;
 }
 
@@ -102,12 +121,12 @@ static void fill_idle_lanes(double *panel, int64_t n_cols, int64_t lanes, const 
                 panel[j * lanes + i] = live < lanes ? panel[j * lanes + live] : 0;
 }
 
-unnorm_status un_load_tile(const un_loader *loader, const unnorm_block *rows, int64_t first_row,
-                           int64_t lanes, void *tile) {
+/* Writes the panel and the weights, in double. */
+static unnorm_status load_mapped(const un_loader *loader, const unnorm_block *rows,
+                                 int64_t first_row, int64_t lanes, double *mapped) {
     const un_view *view = loader->view;
     const un_dataset *dataset = view->dataset;
     const int64_t d = dataset->n_cols;
-    double *mapped = loader->mapped ? loader->mapped : tile;
     double *raw = loader->raw ? loader->raw : mapped;
     double *weights = mapped + view->n_cols * lanes;
 
@@ -127,8 +146,41 @@ unnorm_status un_load_tile(const un_loader *loader, const unnorm_block *rows, in
     if (view->map.matrix)
         un_products_for(UNNORM_DOUBLE)
             ->multiply(view->n_cols, d, view->map.matrix, lanes, raw, mapped);
+    return UNNORM_OK;
+}
+
+static unnorm_status load_aside(const un_loader *loader, const unnorm_block *rows,
+                                int64_t first_row, int64_t lanes, double *mapped) {
+    const un_view *view = loader->view;
+    un_tile tile = {.x = mapped,
+                    .weights = mapped + view->n_cols * lanes,
+                    .n_rows = rows->n_rows,
+                    .n_cols = view->n_cols,
+                    .lanes = lanes,
+                    .first_row = view->dataset->rows_before + first_row,
+                    .scratch = loader->aside_scratch};
+    double *outputs = mapped + (view->n_cols + 1) * lanes;
+    if (un_largest(lanes, tile.weights) == 0) {
+        un_fill(lanes, 0, outputs);
+        return UNNORM_OK;
+    }
+    if (loader->aside_loader) {
+        UN_TRY(load_mapped(loader->aside_loader, rows, first_row, lanes, loader->aside_tile));
+        tile.x = loader->aside_tile;
+        tile.n_cols = loader->aside_loader->view->n_cols;
+    }
+    return view->aside->function.apply(view->aside->function.state, &tile, outputs);
+}
+
+unnorm_status un_load_tile(const un_loader *loader, const unnorm_block *rows, int64_t first_row,
+                           int64_t lanes, void *tile) {
+    const un_view *view = loader->view;
+    double *mapped = loader->mapped ? loader->mapped : tile;
+    UN_TRY(load_mapped(loader, rows, first_row, lanes, mapped));
+    if (view->aside)
+        UN_TRY(load_aside(loader, rows, first_row, lanes, mapped));
     if (view->precision == UNNORM_FLOAT)
-        for (int64_t i = 0; i < (view->n_cols + 1) * lanes; i++)
+        for (int64_t i = 0, n = un_tile_variables(view) * lanes; i < n; i++)
             ((float *)tile)[i] = (float)mapped[i];
     return UNNORM_OK;
 }

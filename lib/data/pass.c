@@ -43,7 +43,7 @@ static worker make_worker(const un_pass *pass, un_needs needs, int64_t lanes, un
     worker made = {0};
     if (!view->cache_filled) {
         made.loader = un_loader_make(view, pass->summand != NULL, lanes, arena);
-        made.tile = un_take_uncleared(arena, (view->n_cols + 1) * lanes, real_bytes);
+        made.tile = un_take_uncleared(arena, un_tile_variables(view) * lanes, real_bytes);
     }
     made.scratch =
         un_take_uncleared(arena, un_plus(un_times(needs.panels, lanes), needs.reals), real_bytes);
@@ -92,14 +92,16 @@ static unnorm_status do_tile(const sweep *s, worker *w, int64_t offset, int64_t 
         const unnorm_block rows = un_slice(&s->run, offset, n_rows);
         UN_TRY(un_load_tile(&w->loader, &rows, row, lanes, memory));
     }
+    const int64_t variable_bytes = lanes * (int64_t)un_real_bytes(view->precision);
     const un_tile tile = {
         .x = memory,
-        .weights = memory + view->n_cols * lanes * (int64_t)un_real_bytes(view->precision),
+        .weights = memory + view->n_cols * variable_bytes,
         .n_rows = n_rows,
         .n_cols = view->n_cols,
         .lanes = lanes,
         .first_row = view->dataset->rows_before + row,
         .scratch = w->scratch,
+        .aside = view->aside ? memory + (view->n_cols + 1) * variable_bytes : NULL,
     };
     if (pass->summand)
         return has_weight(&tile, view->precision)
@@ -173,7 +175,9 @@ static unnorm_status next_run(sweep *s, un_reader *reader) {
 unnorm_status un_run_pass(un_pass *pass) {
     un_view *view = pass->view;
     un_dataset *dataset = view->dataset;
-    const un_needs needs = pass->summand ? pass->summand->needs : pass->function->needs;
+    un_needs needs = pass->summand ? pass->summand->needs : pass->function->needs;
+    if (view->aside && !view->cache_filled)
+        needs.calling_thread |= view->aside->function.needs.calling_thread;
     const double flops_to_load =
         FLOPS_TO_LOAD_A_CELL + (view->map.matrix ? 2 * (double)view->n_cols : 0);
     const double flops_per_row = needs.flops_per_row + flops_to_load * (double)dataset->n_cols;

@@ -5,14 +5,16 @@
 #include "numeric/dense.h"
 
 /* The sum holds Σ w x over each column's observed cells, then their Σ w, then Σ w over all rows,
- * then the number of missing cells. */
+ * then the numbers of missing cells and of rows that have weight. */
 static unnorm_status add_totals(const void *state, const un_tile *tile, double *sum) {
     (void)state;
     const int64_t d = tile->n_cols;
     const double *weights = tile->weights;
     double weight = 0;
-    for (int64_t i = 0; i < tile->n_rows; i++)
+    for (int64_t i = 0; i < tile->n_rows; i++) {
         weight += weights[i];
+        sum[2 * d + 2] += weights[i] > 0;
+    }
     sum[2 * d] += weight;
     for (int64_t j = 0; j < d; j++) {
         const double *x = (const double *)tile->x + j * tile->lanes;
@@ -60,16 +62,16 @@ static unnorm_status check_totals(const un_dataset *dataset, const double *obser
 
 unnorm_status un_survey(un_dataset *dataset, un_arena *arena) {
     un_team *team = &dataset->team;
-    const int64_t d = dataset->n_cols, length = 2 * d + 2 + SHARD_LENGTH * team->size;
+    const int64_t d = dataset->n_cols, length = 2 * d + 3 + SHARD_LENGTH * team->size;
     double *sum = un_vector(arena, length);
     UN_TRY(arena->status);
 
     un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
     const un_summand totals = {
-        .add = add_totals, .length = 2 * d + 2, .needs = {.flops_per_row = 2.0 * (double)d}};
+        .add = add_totals, .length = 2 * d + 3, .needs = {.flops_per_row = 2.0 * (double)d}};
     un_pass pass = {.view = &raw, .summand = &totals, .sum = sum};
     const unnorm_status status = un_run_pass(&pass);
-    double *shards = sum + 2 * d + 2, *own = shards + SHARD_LENGTH * team->rank;
+    double *shards = sum + 2 * d + 3, *own = shards + SHARD_LENGTH * team->rank;
     own[ROWS] = (double)pass.n_rows;
     own[WEIGHT] = sum[2 * d];
     own[FLOATS] = pass.saw_floats;
@@ -88,6 +90,7 @@ unnorm_status un_survey(un_dataset *dataset, un_arena *arena) {
     for (int64_t j = 0; j < d; j++)
         sum[j] /= sum[d + j];
     dataset->has_missing = sum[2 * d + 1] > 0;
+    dataset->n_weighted_rows = (int64_t)sum[2 * d + 2];
     dataset->mean = sum;
     UN_TRY(check_totals(dataset, sum + d));
     dataset->n_local_rows = pass.n_rows;

@@ -17,17 +17,24 @@ enum {
     LENGTH_MODULUS = 8191
 };
 
+static un_team *owner_of(un_team *team) {
+    while (team->owner)
+        team = team->owner;
+    return team;
+}
+
 static unnorm_status allreduce(un_team *team, double *values, int64_t length) {
     const unnorm_status status = team->allreduce(team->user, values, length);
     if (status == UNNORM_OK)
         return UNNORM_OK;
-    team->disbanded = true;
+    owner_of(team)->disbanded = true;
     return UN_FAIL(UNNORM_ERROR_CALLBACK, "the allreduce callback failed with status %d",
                    (int)status);
 }
 
 static unnorm_status exchange_header(un_team *team, unnorm_status status, int64_t length,
                                      bool finished) {
+    team = owner_of(team);
     if (team->size == 1 || (team->disbanded && status != UNNORM_OK))
         return status;
     if (team->disbanded)

@@ -14,7 +14,8 @@ typedef struct un_team {
     int64_t rank, size;
     unnorm_allreduce_fn allreduce;
     void *user;
-    bool disbanded; /* Every process knows of a failure, and none will exchange again. */
+    struct un_team *owner; /* NULL, or the team that this one is a copy of, and speaks through. */
+    bool disbanded;        /* Every process knows of a failure, and none will exchange again. */
 } un_team;
 
 /* Gives all processes the same verdict on their statuses: a failure if any failed, else CANCELLED

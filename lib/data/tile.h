@@ -13,6 +13,7 @@ typedef struct un_tile {
     int64_t n_rows, n_cols, lanes;
     int64_t first_row; /* Counted over all shards. */
     void *scratch;     /* This thread's own, uncleared, on a cache line. */
+    const void *aside; /* A panel of one, if the view has an aside. */
 } un_tile;
 
 /* What a tile function needs. It must follow from the problem alone, since it decides the order of

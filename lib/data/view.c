@@ -6,6 +6,28 @@ un_dataset un_dataset_of(const unnorm_data *data) {
     return (un_dataset){.data = data, .team = data->team, .n_cols = data->n_cols, .weight_unit = 1};
 }
 
+un_dataset un_dataset_beside(const unnorm_data *data, un_dataset *other) {
+    un_dataset dataset = un_dataset_of(data);
+    dataset.team = other->team;
+    dataset.team.owner = &other->team;
+    dataset.cache_budget = other->cache_budget;
+    return dataset;
+}
+
+un_dataset un_dataset_split(const unnorm_data *data, un_dataset *other, int64_t n_rows,
+                            int64_t unit) {
+    un_dataset dataset = un_dataset_beside(data, other);
+    const int64_t n_units = un_divide_up(n_rows, unit), rank = other->team.rank;
+    const int64_t end = un_min(n_rows, n_units * (rank + 1) / other->team.size * unit);
+    dataset.rows_before = n_units * rank / other->team.size * unit;
+    dataset.n_local_rows = end - dataset.rows_before;
+    dataset.n_rows = dataset.n_weighted_rows = n_rows;
+    dataset.weight_before = (double)dataset.rows_before;
+    dataset.total_weight = (double)n_rows;
+    dataset.surveyed = true;
+    return dataset;
+}
+
 /* 240 lanes fill the products' register blocks at every vector width, and are no multiple of a
  * large power of two, at which the variables of a panel would compete for the same cache lines. */
 static int64_t tile_rows(int64_t n_cols) {
@@ -21,7 +43,7 @@ un_view un_view_of(un_dataset *dataset, un_map map, unnorm_precision precision) 
 }
 
 int64_t un_tile_bytes(const un_view *view) {
-    return (view->n_cols + 1) * view->tile_rows * (int64_t)un_real_bytes(view->precision);
+    return un_tile_variables(view) * view->tile_rows * (int64_t)un_real_bytes(view->precision);
 }
 
 unnorm_status un_view_cache(un_view *view, un_arena *arena) {

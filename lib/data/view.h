@@ -5,6 +5,7 @@
 #include <unnorm/runtime.h>
 
 #include "data/source.h"
+#include "data/tile.h"
 
 /* The values that a column may take. */
 typedef struct un_domain {
@@ -27,6 +28,7 @@ typedef struct un_dataset {
     int64_t n_local_rows;
     int64_t n_rows, rows_before;        /* In all shards, and in those of lower rank. */
     double total_weight, weight_before; /* Likewise. */
+    int64_t n_weighted_rows;            /* Those of positive weight, in all shards. */
     double weight_unit;                 /* A power of two that brings the mean weight near 1. */
     const double *mean;                 /* Of each column's observed cells. */
     bool has_missing;
@@ -34,6 +36,15 @@ typedef struct un_dataset {
 } un_dataset;
 
 un_dataset un_dataset_of(const unnorm_data *data);
+
+/* Further rows for the same call: they share the other's processes, and take what is left of its
+ * cache budget. */
+un_dataset un_dataset_beside(const unnorm_data *data, un_dataset *other);
+
+/* The same, for n_rows rows of weight 1 that the library makes itself, and that need no survey. The
+ * result says which of them this process's `data` must yield: a share made of whole `unit`s. */
+un_dataset un_dataset_split(const unnorm_data *data, un_dataset *other, int64_t n_rows,
+                            int64_t unit);
 
 /* The first pass of a fit: checks every cell and weight, counts the rows, and finds the mean.
  * Sums and draws need it; maps do not. */
@@ -46,13 +57,21 @@ typedef struct un_map {
     int64_t n_outputs;
 } un_map;
 
+/* One more number for each row that a sum sees, such as its density under some noise. It is
+ * computed in double as the tile is loaded, and is cached with it. */
+typedef struct un_aside {
+    const un_map *map; /* What the function sees the rows through; NULL for the view's own map. */
+    un_row_function function;
+} un_aside;
+
 typedef struct un_view {
     un_dataset *dataset;
     un_map map;
     unnorm_precision precision;
     int64_t n_cols; /* After the map. */
     int64_t tile_rows;
-    char *cache; /* Tiles as tile functions see them, or NULL. */
+    const un_aside *aside; /* Optional. Set before any cache. */
+    char *cache;           /* Tiles as tile functions see them, or NULL. */
     bool cache_filled;
 } un_view;
 
@@ -61,7 +80,12 @@ un_view un_view_of(un_dataset *dataset, un_map map, unnorm_precision precision);
 /* Has the view keep its tiles after the next sum, if the budget allows. */
 unnorm_status un_view_cache(un_view *view, un_arena *arena);
 
-/* The bytes of a full tile: its panel and its weights. */
+/* A tile holds its panel, its weights, and any aside. */
+static inline int64_t un_tile_variables(const un_view *view) {
+    return view->n_cols + 1 + (view->aside != NULL);
+}
+
+/* The bytes of a full tile. */
 int64_t un_tile_bytes(const un_view *view);
 
 #endif

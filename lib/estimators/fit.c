@@ -1,6 +1,8 @@
 /* What every fit does around its method. */
 #include "estimators/estimator.h"
 
+#include <math.h>
+
 #include "model/input.h"
 #include "numeric/dense.h"
 
@@ -113,7 +115,10 @@ static unnorm_status prepare_and_fit(const unnorm_estimator *estimator, const un
     UN_TRY(un_check_method(estimator, model));
     UN_TRY(unnorm_model_clone(model, clone));
     *report = un_allocate(1, sizeof **report);
-    return *report ? fit_clone(estimator, *clone, dataset, *report) : UNNORM_ERROR_MEMORY;
+    if (!*report)
+        return UNNORM_ERROR_MEMORY;
+    (*report)->log_partition = (*report)->log_partition_error = NAN;
+    return fit_clone(estimator, *clone, dataset, *report);
 }
 
 unnorm_status unnorm_fit(const unnorm_estimator *estimator, unnorm_model *model,

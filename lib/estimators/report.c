@@ -40,6 +40,14 @@ double unnorm_report_objective(const unnorm_report *report) {
     return report && report->trace_length ? report->trace[report->trace_length - 1] : NAN;
 }
 
+double unnorm_report_log_partition(const unnorm_report *report) {
+    return report ? report->log_partition : NAN;
+}
+
+double unnorm_report_log_partition_error(const unnorm_report *report) {
+    return report ? report->log_partition_error : NAN;
+}
+
 unnorm_status unnorm_report_trace(const unnorm_report *report, double *trace, int64_t length) {
     UN_REQUIRE(report);
     UN_TRY(un_check_length("trace", length, report->trace_length));

@@ -7,6 +7,8 @@
 struct unnorm_report {
     unnorm_stop stop;
     int64_t n_passes;
+    double log_partition,
+        log_partition_error; /* In the data's coordinates; NaN if not estimated. */
     double *trace;
     int64_t trace_length, trace_capacity;
     un_warnings warnings;

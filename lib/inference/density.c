@@ -3,6 +3,8 @@
  *
  *     log p(x) + log Z = f(z) − |r|²/2          ∇ log p(x) = Vᵀ(ψ(z), −r)
  */
+#include "inference/density.h"
+
 #include <unnorm/evaluate.h>
 
 #include "model/energy.h"
@@ -85,9 +87,10 @@ static unnorm_status bind_unnormalized(const unnorm_model *model, unnorm_precisi
     return bind_less(model, 0, arena, map, function);
 }
 
-static unnorm_status bind_normalized(const unnorm_model *model, unnorm_precision precision,
-                                     un_arena *arena, un_map *map, un_row_function *function) {
-    (void)precision;
+unnorm_status un_bind_log_density(const unnorm_model *model, unnorm_precision precision,
+                                  un_arena *arena, un_map *map, un_row_function *function) {
+    if (model->kind->log_density)
+        return model->kind->log_density(model, precision, arena, map, function);
     double log_partition = 0;
     UN_TRY(unnorm_log_partition(model, &log_partition));
     return bind_less(model, log_partition, arena, map, function);
@@ -114,8 +117,11 @@ unnorm_status unnorm_log_partition(const unnorm_model *model, double *log_partit
     UN_TRY(check_has_energy(model));
     if (model->partition_origin == UN_PARTITION_UNKNOWN)
         return UN_FAIL(UNNORM_ERROR_STATE,
-                       "log Z of this %s model is not known; use its unnormalised log-density",
-                       model->kind->name);
+                       "log Z of this %s model is not known; %suse its unnormalised log-density",
+                       model->kind->name,
+                       model->kind->interior_only
+                           ? ""
+                           : "estimate it by annealing (estimate_log_partition), fit by NCE, or ");
     *log_partition = model->log_partition + un_input_log_partition(model);
     return UNNORM_OK;
 }
@@ -130,8 +136,8 @@ unnorm_status unnorm_log_unnormalized(const unnorm_model *model, const unnorm_da
 unnorm_status unnorm_log_density(const unnorm_model *model, const unnorm_data *data, double *values,
                                  int64_t length) {
     UN_REQUIRE(model);
-    un_bind_fn *bind = model->kind->log_density ? model->kind->log_density : bind_normalized;
-    return un_model_apply(model, bind, data, (un_output){values, length, UNNORM_DOUBLE});
+    return un_model_apply(model, un_bind_log_density, data,
+                          (un_output){values, length, UNNORM_DOUBLE});
 }
 
 unnorm_status unnorm_grad_log_density(const unnorm_model *model, const unnorm_data *data,

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
@@ -12,6 +12,7 @@ from ._base import IterativeModel, start_arrays
 from ._estimator import Estimator
 from ._library import Double, Pointer, function, result_of
 from ._model import Model, row_function
+from ._nce import Noise, nce_estimator
 from ._sampling import SamplingMixin
 
 _score_matching = function("score_matching_create", Pointer)
@@ -21,8 +22,14 @@ _log_density = row_function("log_density")
 _grad_log_density = row_function("grad_log_density")
 
 #: Docstring entries for the parameters and attributes below.
-_SHARED_PARAMETERS = """method : {"score_matching"}, default="score_matching"
-        How to fit.
+_SHARED_PARAMETERS = """method : {"score_matching", "nce"}, default="score_matching"
+        How to fit. Noise-contrastive estimation also estimates log Z.
+    noise : fitted model or (samples, log_density), optional
+        The noise for NCE: a model that is sampled exactly, such as a `GaussianMixture`, or an array
+        of rows and a function that gives any rows' normalised log-densities. The default is
+        Gaussian with the data's mean and covariance, or its like on a bounded domain.
+    noise_ratio : float, default=1.0
+        How much noise NCE takes for each row of data. More is slower and more accurate.
     init : dict, optional
         Starting arrays by name, such as ``{"components": rows}``.
     fixed : sequence of str, default=()
@@ -58,8 +65,13 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
 
     _: KW_ONLY
     method: str = "score_matching"
+    noise: Noise = None
+    noise_ratio: float = 1.0
     init: Mapping[str, ArrayLike] | None = None
     fixed: Sequence[str] = ()
+
+    #: For messages; a subclass that adds a method handles it in `_estimator`.
+    _methods: ClassVar[tuple[str, ...]] = ("score_matching", "nce")
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -74,8 +86,10 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
         start_arrays(self, model, self.init, self.fixed)
 
     def _estimator(self) -> Estimator:
+        if self.method == "nce":
+            return nce_estimator(self.noise, self.noise_ratio)
         if self.method != "score_matching":
-            raise ValueError(f"method must be 'score_matching', not {self.method!r}")
+            raise ValueError(f"method must be one of {self._methods}, not {self.method!r}")
         return Estimator(_score_matching)
 
     @property

@@ -1,0 +1,170 @@
+/* Noise-contrastive estimation: the loss of loss.h against the noise of noise.h. */
+#include <unnorm/nce.h>
+
+#include <math.h>
+
+#include "estimators/minimize.h"
+#include "estimators/nce/loss.h"
+#include "estimators/nce/noise.h"
+#include "model/input.h"
+#include "model/quadratic.h"
+
+typedef struct nce_estimator {
+    unnorm_estimator base;
+    double ratio;
+    un_noise_choice noise;
+} nce_estimator;
+
+/* Branches of the estimator's random numbers, apart from those that starts use. */
+enum {
+    FITTING_NOISE = -1,
+    HELD_OUT_NOISE = -2
+};
+
+/* Below this, about one row in 200 is mistaken for the other side. */
+static const double LEAST_OVERLAP = 0.01;
+
+typedef struct contest {
+    const nce_estimator *options;
+    const unnorm_model *model;
+    un_noise noise;
+    un_nce_task task;
+    double c;
+} contest;
+
+static bool suits(const unnorm_model *model) {
+    return model->kind->energy && !model->kind->interior_only;
+}
+
+/* Weights are frequencies, as far as that costs no more than a few times the rows themselves. */
+static unnorm_status count_noise(const un_dataset *data, double ratio, int64_t *count) {
+    const double n_rows = (double)data->n_weighted_rows;
+    const double wanted = ratio * fmin(fmax(data->total_weight, n_rows), fmax(16 * n_rows, 1e5));
+    if (wanted > 1e12)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "a noise ratio of %g asks for %g rows of noise; lower it", ratio, wanted);
+    *count = un_max(1, llround(wanted));
+    return UNNORM_OK;
+}
+
+/* The data get the cache before the noise does. */
+static unnorm_status open_contest(contest *s, un_view *data, int branch, un_arena *arena) {
+    const nce_estimator *options = s->options;
+    UN_TRY(un_noise_open(&options->noise, s->model, data, arena, &s->noise));
+    data->aside = &s->noise.log_density;
+    UN_TRY(un_view_cache(data, arena));
+    s->task = (un_nce_task){{data}, options->ratio};
+    un_view **noise = &s->task.views[UN_NOISE_SIDE];
+    if (s->noise.draw) {
+        int64_t count = 0;
+        UN_TRY(count_noise(data->dataset, options->ratio, &count));
+        const un_random root = un_random_seeded(options->base.seed);
+        UN_TRY(
+            un_drawn_noise(&s->noise, un_random_branch(&root, branch), count, data, arena, noise));
+    } else {
+        UN_TRY(un_given_noise(&s->noise, options->noise.samples, data, arena, noise));
+    }
+    return un_view_cache(*noise, arena);
+}
+
+static unnorm_status evaluate(void *context, double *value, double *gradient) {
+    const contest *s = context;
+    return un_nce_loss(&s->task, s->model, s->c, value, gradient);
+}
+
+/* What needs further passes once the optimiser has stopped. */
+static unnorm_status assess(un_fit *fit, contest *s) {
+    double overlap = 0;
+    UN_TRY(un_nce_overlap(&s->task, s->model, s->c, &overlap));
+    if (overlap < LEAST_OVERLAP) {
+        un_warn(fit->training.warnings, UNNORM_WARNING_SEPARABLE,
+                "the data and the noise are separable (their overlap is %.2g), so neither the "
+                "parameters nor log Z are determined; choose noise that is more like the data, or "
+                "use more rows or a smaller model",
+                overlap);
+    }
+    return UNNORM_OK;
+}
+
+/* The model keeps −c as log Z, unless it has an exact one or knows that it has none. */
+static unnorm_status keep_constant(un_fit *fit, double c) {
+    unnorm_model *model = fit->model;
+    un_warnings *warnings = fit->training.warnings;
+    fit->report->log_partition = un_input_log_partition(model) - c;
+    UN_TRY(un_model_refresh(model));
+    const int64_t n_warnings = warnings->count;
+    if (model->kind->quadratic)
+        UN_TRY(model->kind->quadratic->review(model, warnings));
+    if (model->partition_origin != UN_PARTITION_EXACT && warnings->count == n_warnings) {
+        model->log_partition = -c;
+        model->log_partition_error = fit->report->log_partition_error;
+        model->partition_origin = UN_PARTITION_NCE;
+    }
+    return UNNORM_OK;
+}
+
+static unnorm_status run(un_fit *fit) {
+    contest s = {.options = (const nce_estimator *)fit->estimator, .model = fit->model};
+    UN_TRY(open_contest(&s, fit->training.view, FITTING_NOISE, fit->arena));
+    UN_TRY(un_fit_initialize(fit));
+    double start = 0;
+    UN_TRY(un_nce_normalize(&s.task, s.model, &s.c, &start));
+    const un_loss loss = {.context = &s, .n_extras = 1, .extras = &s.c, .evaluate = evaluate};
+    UN_TRY(un_minimize(fit, &loss));
+    const unnorm_status status =
+        fit->report->stop == UNNORM_STOP_CANCELLED ? UNNORM_CANCELLED : assess(fit, &s);
+    if (status == UNNORM_CANCELLED)
+        fit->report->stop = UNNORM_STOP_CANCELLED;
+    else
+        UN_TRY(status);
+    return keep_constant(fit, s.c);
+}
+
+static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_model *model,
+                               un_view *view, double *value) {
+    UN_ARENA(arena);
+    contest s = {.options = (const nce_estimator *)estimator, .model = model};
+    un_view data = *view;
+    data.dataset->cache_budget = estimator->cache_budget;
+    UN_TRY(open_contest(&s, &data, HELD_OUT_NOISE, &arena));
+    return un_nce_normalize(&s.task, model, &s.c, value);
+}
+
+const un_method un_nce = {.name = "NCE", .suits = suits, .run = run, .objective = objective};
+
+unnorm_status unnorm_nce_create(unnorm_estimator **estimator) {
+    UN_TRY(un_estimator_create(&un_nce, sizeof(nce_estimator), estimator));
+    return unnorm_nce_set_noise_ratio(*estimator, 1);
+}
+
+static unnorm_status check_is_nce(const unnorm_estimator *estimator) {
+    UN_REQUIRE(estimator);
+    if (estimator->method != &un_nce)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "this option belongs to NCE, not to %s",
+                       estimator->method->name);
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_nce_set_noise_ratio(unnorm_estimator *estimator, double ratio) {
+    UN_TRY(check_is_nce(estimator));
+    if (!(ratio > 0 && isnormal(ratio)))
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the noise ratio must be positive and finite, not %g",
+                       ratio);
+    ((nce_estimator *)estimator)->ratio = ratio;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_nce_set_noise_model(unnorm_estimator *estimator, const unnorm_model *noise) {
+    UN_TRY(check_is_nce(estimator));
+    ((nce_estimator *)estimator)->noise = (un_noise_choice){.model = noise};
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_nce_set_noise_samples(unnorm_estimator *estimator, const unnorm_data *samples,
+                                           unnorm_noise_fn log_density, void *user) {
+    UN_TRY(check_is_nce(estimator));
+    UN_REQUIRE(samples);
+    UN_REQUIRE(log_density);
+    ((nce_estimator *)estimator)->noise = (un_noise_choice){NULL, samples, log_density, user};
+    return UNNORM_OK;
+}
