@@ -14,7 +14,8 @@ typedef struct un_fit {
     unnorm_model *model; /* A clone of the caller's. */
     un_training training;
     unnorm_report *report;
-    un_arena *arena; /* Lasts for the call. */
+    un_arena *arena;        /* Lasts while the method runs. */
+    int64_t max_iterations; /* The estimator's, or this stage's share of them. */
 } un_fit;
 
 typedef struct un_method {

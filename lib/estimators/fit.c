@@ -53,7 +53,7 @@ static bool has_start(const unnorm_model *model) {
     return false;
 }
 
-static void warn_if_unconverged(unnorm_report *report) {
+static void warn_if_unconverged(unnorm_report *report, bool in_float) {
     const int64_t n_iterations = unnorm_report_iterations(report);
     if (report->stop == UNNORM_STOP_ITERATION_LIMIT)
         un_warn(&report->warnings, UNNORM_WARNING_NOT_CONVERGED,
@@ -63,8 +63,8 @@ static void warn_if_unconverged(unnorm_report *report) {
     if (report->stop == UNNORM_STOP_STALLED)
         un_warn(&report->warnings, UNNORM_WARNING_NOT_CONVERGED,
                 "the fit stalled short of its tolerance after %" PRId64
-                " iterations; try double precision or another seed",
-                n_iterations);
+                " iterations; try %sanother start",
+                n_iterations, in_float ? "double precision or " : "");
 }
 
 /* Every process ends with rank 0's arrays, whatever rounding did to its own. */
@@ -80,6 +80,33 @@ static unnorm_status finish_model(unnorm_model *model, un_team *team, bool canon
             UN_TRY(un_team_broadcast(team, un_values(model, i), un_length(model, i)));
     }
     return un_model_refresh(model);
+}
+
+/* Whatever the method caches, or attaches to the view, ends with it. */
+static unnorm_status run_method(const un_fit *fit) {
+    UN_ARENA(arena);
+    un_view view = *fit->training.view;
+    un_fit stage = *fit;
+    stage.arena = &arena;
+    stage.training.view = &view;
+    view.dataset->cache_budget = fit->estimator->cache_budget;
+    return fit->estimator->method->run(&stage);
+}
+
+/* Stages share the iterations that are left. In the trace, each one's start takes the place of the
+ * last one's end. */
+static unnorm_status run_stages(un_fit *fit) {
+    const un_kind *kind = fit->model->kind;
+    unnorm_report *report = fit->report;
+    for (int64_t later = kind->grow ? kind->stages_to_come(fit->model) : 0;; later--) {
+        report->trace_length = unnorm_report_iterations(report);
+        fit->max_iterations = (fit->estimator->max_iterations - report->trace_length) / (later + 1);
+        UN_TRY(run_method(fit));
+        if (later == 0 || report->stop == UNNORM_STOP_CANCELLED)
+            return UNNORM_OK;
+        un_model_forget_results(fit->model);
+        UN_TRY(kind->grow(fit->model, &fit->training));
+    }
 }
 
 static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *model,
@@ -101,11 +128,10 @@ static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *
         .model = model,
         .training = {&view, un_random_seeded(estimator->seed), &report->warnings},
         .report = report,
-        .arena = &arena,
     };
-    UN_TRY(estimator->method->run(&fit));
+    UN_TRY(run_stages(&fit));
     report->n_passes = dataset->n_passes;
-    warn_if_unconverged(report);
+    warn_if_unconverged(report, view.precision == UNNORM_FLOAT);
     return finish_model(model, &dataset->team, default_start);
 }
 

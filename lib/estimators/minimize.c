@@ -128,7 +128,7 @@ static unnorm_status iterate(descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) {
     for (int64_t done = 0;; done++) {
         double largest = un_largest(lbfgs->problem.n, lbfgs->point.gradient);
         UN_TRY(agree(d, &largest, 1));
-        if (done == fit->estimator->max_iterations)
+        if (done == fit->max_iterations)
             *stop = largest <= tolerance ? UNNORM_STOP_CONVERGED : UNNORM_STOP_ITERATION_LIMIT;
         else
             UN_TRY(advance(d, lbfgs, done, largest <= tolerance, stop));
