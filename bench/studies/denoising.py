@@ -12,7 +12,7 @@ from scipy import ndimage, optimize
 from skimage import color, io, restoration, util
 
 import unnorm
-from unnorm._random_field import MarkovRandomField
+from unnorm import MarkovRandomField
 
 FOLDER = Path(__file__).parents[2] / "examples/data"
 NAMES = ("camera", "chelsea", "coffee", "grass", "gravel")

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 import unnorm
-from unnorm._pooled import ISA, TopographicICA, TwoLayerModel
+from unnorm import ISA, TopographicICA, TwoLayerModel
 
 ROOT = Path(__file__).parents[2]
 SIDE = 12
@@ -25,7 +25,7 @@ def patches(n_patches):
 
 
 def orientations(patterns):
-    """The mean direction of each pattern's spectrum, as a unit complex number of twice the angle."""
+    """The mean direction of each pattern's spectrum, as exp(2i · angle)."""
     power = np.abs(np.fft.fft2(patterns.reshape(-1, SIDE, SIDE), (64, 64))) ** 2
     frequencies = np.fft.fftfreq(64) + 1j * np.fft.fftfreq(64)[:, None]
     mean = (power * np.exp(2j * np.angle(frequencies)) * (frequencies != 0)).sum(axis=(1, 2))
@@ -33,7 +33,7 @@ def orientations(patterns):
 
 
 def strongest_members(patterns, pooling, count):
-    """For each pool, its heaviest patterns; blank where the weight is under a tenth of the first."""
+    """For each pool, its heaviest patterns; blank under a tenth of the first's weight."""
     order = np.argsort(-pooling)[:, :count]
     weights = np.take_along_axis(pooling, order, axis=1)
     return (patterns[order] * (weights > weights[:, :1] / 10)[..., None]).reshape(-1, SIDE**2)
@@ -66,6 +66,7 @@ def cost():
     """Time per pass as the pools widen, with 256 filters."""
     X = np.random.default_rng(0).laplace(size=(10_000, 256)).astype(np.float32)
     options = {"whiten": False, "init": {"components": np.eye(256) / 2}, "max_iter": 10}
+    options["method"] = "score_matching"
     for model in [
         ISA(subspace_size=1, **options),
         ISA(subspace_size=4, **options),
@@ -83,7 +84,7 @@ def cost():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    settings = {"max_iter": 100, "random_state": 0}
+    settings = {"method": "score_matching", "max_iter": 100, "random_state": 0}
     match sys.argv[1:]:
         case ["isa"]:
             study("isa", ISA(64, 4, **settings), 8)

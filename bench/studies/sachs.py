@@ -14,7 +14,7 @@ from sklearn.covariance import GraphicalLassoCV, graphical_lasso
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
 
-from unnorm._exponential_family import ExponentialFamily
+from unnorm import ExponentialFamily
 
 PENALTIES = np.geomspace(10, 1e-4, 400)
 
@@ -36,9 +36,8 @@ def by_score_matching(family: str, X: np.ndarray) -> tuple[np.ndarray, np.ndarra
 def by_graphical_lasso(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The same, with the choice by cross-validation."""
     correlations = np.corrcoef(X.T)
-    with warnings.catch_warnings(action="ignore"):
-        entries = [a * (graphical_lasso(correlations, a)[1] != 0) for a in PENALTIES if a < 1]
-        return np.max(entries, axis=0), GraphicalLassoCV().fit(scale(X)).precision_
+    entries = [a * (graphical_lasso(correlations, a)[1] != 0) for a in PENALTIES if a < 1]
+    return np.max(entries, axis=0), GraphicalLassoCV().fit(scale(X)).precision_
 
 
 def main(proteins: str, graph: str) -> None:
@@ -64,4 +63,5 @@ def main(proteins: str, graph: str) -> None:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", module="sklearn")
     main(*sys.argv[1:])

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from sklearn.covariance import graphical_lasso
 
-from unnorm._exponential_family import ExponentialFamily
+from unnorm import ExponentialFamily
 
 N_ROWS, N_BLOCKS, BLOCK, MULTIPLIER = 1000, 10, 10, 1.6438
 D = N_BLOCKS * BLOCK
@@ -53,8 +53,7 @@ def by_score_matching(X: np.ndarray, boundary: str) -> list[np.ndarray]:
 
 def by_graphical_lasso(X: np.ndarray) -> list[np.ndarray]:
     correlations = np.corrcoef(X.T)
-    with warnings.catch_warnings(action="ignore"):
-        fits = [graphical_lasso(correlations, alpha) for alpha in np.geomspace(0.15, 0.005, 20)]
+    fits = [graphical_lasso(correlations, alpha) for alpha in np.geomspace(0.15, 0.005, 20)]
     return [precision[PAIRS] != 0 for _, precision in fits]
 
 
@@ -70,4 +69,5 @@ def main(n_draws: int = 10, first_seed: int = 0) -> None:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", module="sklearn")
     main(*map(int, sys.argv[1:]))
