@@ -206,10 +206,22 @@ static double update(const un_lasso *lasso, const un_member *member, double alph
     return fabs(after - before) * curvature;
 }
 
+static void shuffle(const un_lasso *lasso, un_random *random) {
+    for (int64_t k = lasso->n_members - 1; k > 0; k--) {
+        un_member *other = &lasso->members[un_random_below(random, k + 1)];
+        const un_member held = *other;
+        *other = lasso->members[k];
+        lasso->members[k] = held;
+    }
+}
+
+/* Statistics of positive data all correlate, and there a fixed order converges far more slowly. */
 static void sweep(const un_lasso *lasso, double alpha, double tolerance, int most_sweeps) {
+    un_random random = un_random_seeded(0);
     double largest = INFINITY;
     for (int done = 0; done < most_sweeps && largest > tolerance / 2; done++) {
         largest = 0;
+        shuffle(lasso, &random);
         for (int64_t k = 0; k < lasso->n_members; k++)
             largest = fmax(largest, update(lasso, &lasso->members[k], alpha));
     }
