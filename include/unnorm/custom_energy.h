@@ -12,8 +12,11 @@
  * | "bounds" | p × 2 | The ends of each parameter's open interval |
  * | "domain" | d × 2 | The ends of each column's interval |
  * | "ends" | d | The unnorm_ends of each column |
- * | "mean", "deviation" | d | Of the training data; they give differences and samplers their steps
- * | | "shift", "scale" | d | The objective is taken in z = scale · (x − shift); read-only |
+ * | "mean", "deviation" | d | Of the training data; differences and samplers step by them |
+ * | "shift", "scale" | d | The objective is taken in z = scale · (x − shift); read-only |
+ *
+ * If the density at "start" is flat on the data, or has a feature about a hundred times narrower
+ * than they are, a fit first rescales up to four of its entries.
  *
  * A fit leaves the covariance and standard errors only if it reached an optimum that is isolated
  * and inside the bounds, and p is at most 256. The arithmetic is always in double precision.
@@ -75,7 +78,8 @@ UNNORM_API unnorm_status unnorm_custom_energy_set_bounds(unnorm_model *model, in
  *
  * Fails with UNNORM_ERROR_ARGUMENT, naming each parameter or column whose derivative is off by more
  * than a thousandth, and with UNNORM_ERROR_NUMERIC, naming the row, if log p is not finite at
- * some row. */
+ * some row. It also fails with the first if log p of a row depends on its batch, or is not periodic
+ * in an angle. */
 UNNORM_API unnorm_status unnorm_custom_energy_check(const unnorm_model *model,
                                                     const unnorm_data *data);
 

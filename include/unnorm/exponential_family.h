@@ -26,8 +26,8 @@
  *
  * | Option | |
  * |---|---|
- * | "domain" | Of every column: "auto" (the family's own), "real", "non_negative", "angle", or
- *   "interval", whose ends are the numbers "lower" and "upper" |
+ * | "domain" | Of every column: "auto" (the family's own), "real", "non_negative", "positive",
+ *   "angle", or "interval", whose ends are the numbers "lower" and "upper" |
  * | "boundary" | The weight h of score matching, at a distance r in z from the nearer end: "capped"
  *   for min(r, 3), "square" for r², or "auto", which is r² for gamma and custom families |
  * | "linear_terms" | "free", or "zero" to leave η out of the first three families |
@@ -56,7 +56,11 @@ typedef unnorm_status (*unnorm_statistics_derivatives_fn)(void *user, const doub
                                                           double *first, double *second);
 
 /** The caller's own statistics. Derivatives left NULL are taken by central differences, which stay
- * inside the domain. */
+ * inside the domain.
+ *
+ * A fit first tries the functions on a few rows. It fails with UNNORM_ERROR_ARGUMENT if a row's
+ * values depend on its batch, if those of an angle are not periodic, or if a derivative disagrees
+ * with differences. Score matching warns if it finds that a function is not smooth. */
 typedef struct unnorm_statistics {
     int64_t size;                                      /**< sizeof(unnorm_statistics) */
     unnorm_statistics_fn values;                       /**< t: n_statistics for each row. */

@@ -23,8 +23,7 @@
  * |---|---|
  * | "potential" | G: "student" (the default), "logcosh", "logistic" or "sqrt" |
  * | "filter_norm" | The deviation of each filter's responses in training; default 4 |
- * | "training_noise" | Gaussian noise that the loss adds, as a share of the contrast; default 0.15
- * |
+ * | "training_noise" | The share of the contrast that the loss adds as noise; default 0.15 |
  *
  * Set the last two before fitting. Setting either array of filters replaces the other.
  *

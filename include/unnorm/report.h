@@ -26,7 +26,8 @@ typedef enum unnorm_warning {
     UNNORM_WARNING_COLLAPSED = 5,        /**< A component is empty, duplicated or at its floor. */
     UNNORM_WARNING_HEYWOOD = 6,          /**< A variable has no noise of its own left. */
     UNNORM_WARNING_SEPARABLE = 7,        /**< The noise is too unlike the data to learn from. */
-    UNNORM_WARNING_MISMATCH = 8          /**< The data are not of the kind that the fit assumes. */
+    UNNORM_WARNING_MISMATCH = 8,         /**< The data are not of the kind that the fit assumes. */
+    UNNORM_WARNING_NOT_SMOOTH = 9        /**< A callback is too rough for score matching. */
 } unnorm_warning;
 
 UNNORM_API unnorm_stop unnorm_report_stop(const unnorm_report *report);

@@ -47,6 +47,9 @@ typedef struct un_energy_ops {
     /* Optional. Whether f has kinks. Score matching cannot see them, and at the optimum of another
      * loss the gradient need not vanish. */
     bool (*has_kinks)(const unnorm_model *model);
+    /* Optional, for an energy that the caller wrote. Score matching asks once in a fit, of all
+     * processes together, and at the fitted parameters if smoothness may depend on them. */
+    unnorm_status (*warn_unless_smooth)(const unnorm_model *model, un_training *training);
     /* The default tolerance on the gradient. */
     double tolerance;
 } un_energy_ops;

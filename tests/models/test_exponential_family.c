@@ -331,8 +331,9 @@ TEST(fits_that_are_no_density_are_flagged) {
         assert_true(heavy == warned(fit(closed_form(), family(1, "polynomial", 4), data),
                                     UNNORM_WARNING_NOT_NORMALIZABLE, "top degree"));
     }
-    assert_true(warned(fit(closed_form(), family(1, "polynomial", 3), data),
-                       UNNORM_WARNING_NOT_NORMALIZABLE, "top degree"));
+    for (int degree = 1; degree <= 3; degree += 2)
+        assert_true(warned(fit(closed_form(), family(1, "polynomial", degree), data),
+                           UNNORM_WARNING_NOT_NORMALIZABLE, "top degree"));
 
     const char *names[] = {"gaussian", "truncated_gaussian", "gamma"};
     for (int i = 0; i < 6; i++) {

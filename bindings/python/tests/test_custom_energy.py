@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import unnorm
 from support import NEEDS_LOG_Z, assert_conforms
-from unnorm._custom_energy import CustomEnergy
+from unnorm import CustomEnergy
 
 
 def gamma(params, X):
@@ -55,7 +55,7 @@ def test_gamma_data_give_their_shape(waits, gradient):
         model.fit(waits)
 
 
-@pytest.mark.parametrize("unit", [1e-3, 1, 1e3])
+@pytest.mark.parametrize("unit", [1e-6, 1e-3, 1, 1e3, 1e6])
 def test_students_t_matches_the_analytic_objective_from_a_far_start(unit):
     X = stats.t(4, loc=2).rvs((3000, 1), random_state=1)
 
@@ -70,6 +70,21 @@ def test_students_t_matches_the_analytic_objective_from_a_far_start(unit):
     model = CustomEnergy(student, [np.median(X) * unit, 1, 5], bounds=bounds).fit(X * unit)
     assert model.converged_
     assert_allclose(model.params_ / [unit, unit, 1], expected, rtol=2e-3)
+
+
+def test_a_start_in_the_datas_units_is_kept():
+    X = stats.t(4).rvs((500, 1), random_state=1)
+    with pytest.warns(ConvergenceWarning):
+        model = CustomEnergy(student, [0.5, 3, 7], bounds=(-1, None), max_iter=0).fit(X)
+    assert_allclose(model.params_, [0.5, 3, 7])
+
+
+def test_scipys_bounds_are_taken(waits):
+    with pytest.warns(unnorm.FitWarning, match="at a bound: 0"):
+        model = gamma_model(bounds=optimize.Bounds(0, [1.2, 9])).fit(waits)
+    assert model.params_[0] == pytest.approx(1.2, abs=1e-4)
+    with pytest.raises(AttributeError, match="inside the bounds"):
+        _ = model.standard_errors_
 
 
 def test_each_column_has_its_own_domain():
@@ -129,6 +144,8 @@ def test_functions_may_change_their_arguments(waits):
     [
         ({"log_density": lambda params, X: X.sum()}, r"must return shape \(\d+,\), not \(\)"),
         ({"gradient": lambda params, X: gamma_gradient(params, X).T}, "gradient must return shape"),
+        ({"log_density": lambda params, X: gamma(params, X / X.mean())}, "that row alone"),
+        ({"domain": "angle"}, "does not repeat after 6.28"),
         ({"domain": "negative"}, "one of 'real'"),
         ({"domain": ["real", "real"]}, "each of the 1 columns"),
         ({"domain": (1, 0)}, "must rise"),

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
@@ -9,7 +10,7 @@ from sklearn.model_selection import GridSearchCV
 
 import unnorm
 from support import NEEDS_LOG_Z, assert_conforms
-from unnorm._exponential_family import ExponentialFamily
+from unnorm import ExponentialFamily
 
 NO_RANK = {
     "check_sample_weight_equivalence_on_dense_data": "its 15 rows cannot determine 30 columns"
@@ -58,6 +59,51 @@ def test_coefficients_multiply_the_named_statistics(family):
     names = vars(np) | {f"x{j}": X[:, j] for j in range(3)}
     t = np.transpose([eval(name.replace("^", "**"), names) for name in model.coef_names_])
     assert np.ptp(model.log_unnormalized(X) - t @ model.coef_) < 1e-10
+
+
+def test_a_data_frame_names_the_statistics():
+    model = ExponentialFamily().fit(pd.DataFrame(chain(50, 2), columns=["x1", "age"]))
+    assert model.coef_names_ == ["-x1^2/2", "x1", "-age^2/2", "age", "-x1*age"]
+    with pytest.raises(AttributeError, match="needs an l1 penalty"):
+        _ = model.path_
+
+
+@pytest.mark.parametrize("domain", ["positive", (0, None)])
+def test_domains_are_written_as_for_a_custom_energy(domain):
+    X = np.random.default_rng(0).gamma(1.5, size=(500, 1))
+    model = ExponentialFamily(gamma_statistics, domain=domain).fit(X)
+    assert_allclose(model.coef_[0], X.mean() / X.var(), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "statistics",
+    [
+        lambda X: np.c_[X, X**2, np.abs(X[:, 1] - 0.3)],
+        lambda X: np.c_[X, X**2, X[:, 0] * (X[:, 0] > 0.5)],
+        lambda X: np.c_[X, X**2].astype(np.float32),
+    ],
+    ids=["kink", "jump", "float32"],
+)
+def test_rough_statistics_are_flagged(statistics):
+    with pytest.warns(unnorm.FitWarning, match="not smooth"):
+        ExponentialFamily(statistics).fit(chain(200, 2))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("unit", "origin"), [(1, 0), (1e-8, 0), (1e8, 0), (1, 1e6)])
+def test_steep_statistics_and_their_derivatives_pass(unit, origin):
+    def statistics(X):
+        z = (X - origin) / unit
+        return np.c_[z, z**2, np.tanh(300 * z)]
+
+    def derivatives(X, column):
+        z = (X - origin) / unit
+        t = np.tanh(300 * z)
+        first, second = [z**0, 2 * z, 300 * (1 - t**2)], [0 * z, 2 * z**0, -18e4 * t * (1 - t**2)]
+        return np.hstack(first) / unit, np.hstack(second) / unit**2
+
+    model = ExponentialFamily(statistics, derivatives=derivatives)
+    assert model.fit(origin + unit * chain(5000, 1)).coef_[1] == pytest.approx(-0.5, abs=0.05)
 
 
 def test_quartic_and_its_errors_are_the_equations_at_any_shift():
@@ -176,6 +222,17 @@ def test_cross_validation_prefers_a_sparse_graph():
         ({"alpha": "bic"}, "'ebic'"),
         ({"alpha": -1}, "alpha"),
         ({"ridge": 1, "solver": "lbfgs"}, "closed form"),
+        ({"alpha": 0.1, "standard_errors": True}, "no standard errors"),
+        ({"family": "custom"}, "function that gives"),
+        ({"family": np.sin, "domain": ["angle", "real"]}, "for all the columns"),
+        ({"family": lambda X: (X - X.mean(axis=0)) ** 2}, "that row alone"),
+        ({"family": np.square, "domain": "angle"}, "does not repeat"),
+        ({"family": lambda X: np.exp(1j * X)}, "real numbers"),
+        ({"family": np.square, "derivatives": lambda X, j: 2 * X}, "a pair"),
+        (
+            {"family": np.square, "derivatives": lambda X, j: (2 * X, 2 + 0 * X)},
+            "first derivative in column 0 of output 1",
+        ),
         ({"solver": "newton"}, "solver"),
         ({"base_measure": np.abs}, "function as the family"),
     ],

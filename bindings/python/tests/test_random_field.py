@@ -10,7 +10,7 @@ from sklearn.utils import estimator_checks
 
 import unnorm
 from support import PHOTOGRAPHS
-from unnorm._random_field import MarkovRandomField
+from unnorm import MarkovRandomField
 
 CAMERA, *OTHERS = (imread(path) for path in PHOTOGRAPHS)
 

@@ -66,6 +66,8 @@ static unnorm_status estimate(un_fit *fit) {
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "the l1 penalty is for the pairwise families; a ridge suits any");
     UN_TRY(un_fit_initialize(fit));
+    if (fit->model->kind->energy->warn_unless_smooth)
+        UN_TRY(fit->model->kind->energy->warn_unless_smooth(fit->model, &fit->training));
     fit->report->stop = UNNORM_STOP_CONVERGED;
     if (un_is_fixed(fit->model, ops->array)) {
         double value = 0;

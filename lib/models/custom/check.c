@@ -1,9 +1,12 @@
-/* Comparing the caller's derivatives with differences of the caller's log-density. */
+/* Vetting the caller's log-density, and comparing the caller's derivatives with its differences. */
 #include "model/input.h"
 #include "models/custom/custom.h"
 #include "numeric/dense.h"
 
 static const double TOLERANCE = 1e-3;
+
+/* About the step that score matching takes in a column. */
+static const double SMOOTHNESS_STEP = 0x1p-10;
 
 enum {
     ROWS_COMPARED = 4096
@@ -75,10 +78,34 @@ static void judge(const double *terms, double noise, const char *what, int64_t i
                     100 * terms[GAP] / terms[SIZE]);
 }
 
+static unnorm_status call_log_density(void *user, const double *rows, int64_t n_rows, double *f) {
+    const un_custom *custom = user;
+    return custom->callbacks.log_density(custom->callbacks.user, custom->parameters, rows, n_rows,
+                                         f);
+}
+
+un_suspect un_custom_suspect(un_custom *custom) {
+    return (un_suspect){"log_density", call_log_density, custom, 1};
+}
+
+unnorm_status un_custom_warn_unless_smooth(const unnorm_model *model, un_training *training) {
+    UN_ARENA(arena);
+    un_custom custom;
+    un_trial trial;
+    UN_TRY(un_custom_open(model, &arena, &custom));
+    UN_TRY(un_draw_trial(model, training->view->dataset, UN_TRIAL_ROWS, &arena, &trial));
+    const un_suspect f = un_custom_suspect(&custom);
+    return un_vet_smoothness(&trial, &f, SMOOTHNESS_STEP, training->warnings);
+}
+
 unnorm_status un_custom_check(const unnorm_model *model, un_view *view) {
     UN_ARENA(arena);
     un_custom custom;
     UN_TRY(un_custom_open(model, &arena, &custom));
+    un_trial trial;
+    UN_TRY(un_draw_trial(model, view->dataset, UN_TRIAL_ROWS, &arena, &trial));
+    const un_suspect f = un_custom_suspect(&custom);
+    UN_TRY(un_vet_values(&trial, &f));
     UN_TRY(un_custom_find_reaches(&custom, &arena));
     const un_summand summand = {add_comparisons, &custom, 1 + N_TERMS * (custom.p + custom.d),
                                 custom.needs};

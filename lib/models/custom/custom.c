@@ -173,9 +173,11 @@ static unnorm_status fit_map(unnorm_model *model, un_dataset *dataset) {
 }
 
 static unnorm_status initialize(unnorm_model *model, un_training *training) {
-    if (!un_values(model, CUSTOM_PARAMETERS))
-        UN_TRY(make_copy(model, CUSTOM_PARAMETERS, un_values(model, CUSTOM_START)));
-    return un_custom_check(model, training->view);
+    if (un_values(model, CUSTOM_PARAMETERS))
+        return un_custom_check(model, training->view);
+    UN_TRY(make_copy(model, CUSTOM_PARAMETERS, un_values(model, CUSTOM_START)));
+    UN_TRY(un_custom_check(model, training->view));
+    return un_custom_rescale_start(model, training->view->dataset);
 }
 
 const un_kind un_custom_energy = {

@@ -6,6 +6,7 @@
 
 #include "model/domain.h"
 #include "model/energy.h"
+#include "models/vetting.h"
 
 enum {
     CUSTOM_N_PARAMETERS = UN_N_FEATURES + 1,
@@ -81,6 +82,14 @@ double un_custom_parameter_step(const un_custom *custom, int64_t k);
 
 /* unnorm_custom_energy_check, on a surveyed view. */
 unnorm_status un_custom_check(const unnorm_model *model, un_view *view);
+
+/* log p at the parameters that `custom` points to. */
+un_suspect un_custom_suspect(un_custom *custom);
+
+/* Leaves the parameters alone unless their density is far too narrow or too wide for the rows. */
+unnorm_status un_custom_rescale_start(unnorm_model *model, un_dataset *dataset);
+
+unnorm_status un_custom_warn_unless_smooth(const unnorm_model *model, un_training *training);
 
 static inline un_domain un_custom_interval(const double *ends, int64_t i) {
     return (un_domain){ends[2 * i], ends[2 * i + 1]};

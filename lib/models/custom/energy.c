@@ -106,5 +106,8 @@ static unnorm_status revise(unnorm_model *model, un_training *training, bool set
 }
 
 /* No tolerance on the gradient suits parameters in unknown units, so a fit runs to rounding. */
-const un_energy_ops un_custom_energy_ops = {
-    .bind = bind, .guess_diagonal = guess_diagonal, .revise = revise, .tolerance = 0};
+const un_energy_ops un_custom_energy_ops = {.bind = bind,
+                                            .guess_diagonal = guess_diagonal,
+                                            .revise = revise,
+                                            .warn_unless_smooth = un_custom_warn_unless_smooth,
+                                            .tolerance = 0};

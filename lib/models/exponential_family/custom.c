@@ -10,9 +10,9 @@
 _Static_assert(sizeof(unnorm_statistics) <= sizeof((unnorm_model){0}.callbacks),
                "the model has no room for the statistics");
 
-/* Differences, in units of z: the step, its most as a share of the distance to an end of the
+/* Differences, in units of z: the longest step as a share of the distance to an end of the
  * domain, and how far a row is moved in if it lies closer to an end than that. */
-static const double STEP = 1e-4, SHARE_OF_DISTANCE = 1e-3, LEAST_DISTANCE = 1e-8;
+static const double SHARE_OF_DISTANCE = 1e-3, LEAST_DISTANCE = 1e-8;
 
 static unnorm_statistics statistics_of(const unnorm_model *model) {
     unnorm_statistics statistics;
@@ -20,20 +20,12 @@ static unnorm_statistics statistics_of(const unnorm_model *model) {
     return statistics;
 }
 
-/* The statistics or the base measure. */
-typedef struct function {
-    const char *name;
-    unnorm_statistics_fn values;
-    unnorm_statistics_derivatives_fn derivatives;
-    void *user;
-    int64_t width, first_term;
-} function;
-
-static function function_of(const un_family *s, bool is_base) {
-    const unnorm_statistics own = statistics_of(s->model);
+un_own_function un_own_function_of(const unnorm_model *model, bool is_base) {
+    const unnorm_statistics own = statistics_of(model);
+    const int64_t p = model->sizes[FAMILY_N_STATISTICS];
     if (is_base)
-        return (function){"base measure", own.base, own.base_derivatives, own.user, 1, s->side};
-    return (function){"statistics", own.values, own.derivatives, own.user, s->side, 0};
+        return (un_own_function){{"base measure", own.base, own.user, 1}, own.base_derivatives, p};
+    return (un_own_function){{"statistics", own.values, own.user, p}, own.derivatives, 0};
 }
 
 /* The private scratch: the panels of t and b, then what the callbacks read and write, which is
@@ -51,12 +43,12 @@ static buffers buffers_of(const un_family *s, const un_tile *tile) {
 }
 
 /* Idle lanes repeat the first, since the callbacks see only the tile's rows. */
-static void to_panels(const un_tile *tile, const function *f, const double *outputs, double factor,
-                      double *panels) {
-    for (int64_t k = 0; k < f->width; k++)
+static void to_panels(const un_tile *tile, const un_own_function *f, const double *outputs,
+                      double factor, double *panels) {
+    for (int64_t k = 0; k < f->values.width; k++)
         for (int64_t i = 0; i < tile->lanes; i++)
             panels[(f->first_term + k) * tile->lanes + i] =
-                factor * outputs[(i < tile->n_rows ? i : 0) * f->width + k];
+                factor * outputs[(i < tile->n_rows ? i : 0) * f->values.width + k];
 }
 
 static unnorm_status prepare(const un_family *s, const un_tile *tile, bool with_values) {
@@ -71,8 +63,8 @@ static unnorm_status prepare(const un_family *s, const un_tile *tile, bool with_
         }
     }
     for (int is_base = 0; with_values && is_base <= s->has_base; is_base++) {
-        const function f = function_of(s, is_base);
-        UN_TRY(un_callback_status(f.values(f.user, b.rows, tile->n_rows, b.outputs), f.name));
+        const un_own_function f = un_own_function_of(s->model, is_base);
+        UN_TRY(un_call_suspect(&f.values, b.rows, tile->n_rows, b.outputs));
         to_panels(tile, &f, b.outputs, 1, b.panels);
     }
     return UNNORM_OK;
@@ -90,7 +82,7 @@ static void place_neighbours(const un_family *s, int64_t n_rows, int64_t j, cons
         const double margin = fmax(LEAST_DISTANCE * unit, 1e-12 * fabs(b->rows[at]));
         const double x = fmin(fmax(b->rows[at], domain.lower + margin), domain.upper - margin);
         const double distance = fmin(x - domain.lower, domain.upper - x);
-        const double up = x + fmin(STEP * unit, SHARE_OF_DISTANCE * distance);
+        const double up = x + fmin(UN_FAMILY_STEP * unit, SHARE_OF_DISTANCE * distance);
         b->neighbours[at] = x - (up - x);
         b->neighbours[length + at] = up;
         b->neighbours[2 * length + at] = x;
@@ -98,16 +90,16 @@ static void place_neighbours(const un_family *s, int64_t n_rows, int64_t j, cons
 }
 
 /* Leaves the first derivatives in x, and then the second, in the outputs. */
-static unnorm_status take_differences(const un_family *s, const function *f, int64_t n_rows,
+static unnorm_status take_differences(const un_family *s, const un_own_function *f, int64_t n_rows,
                                       int64_t j, const buffers *b) {
     place_neighbours(s, n_rows, j, b);
-    UN_TRY(un_callback_status(f->values(f->user, b->neighbours, 3 * n_rows, b->outputs), f->name));
-    double *down = b->outputs, *up = down + n_rows * f->width;
-    const double *centre = up + n_rows * f->width;
+    UN_TRY(un_call_suspect(&f->values, b->neighbours, 3 * n_rows, b->outputs));
+    double *down = b->outputs, *up = down + n_rows * f->values.width;
+    const double *centre = up + n_rows * f->values.width;
     for (int64_t i = 0; i < n_rows; i++) {
         const double step =
             (b->neighbours[(n_rows + i) * s->d + j] - b->neighbours[i * s->d + j]) / 2;
-        for (int64_t at = i * f->width; at < (i + 1) * f->width; at++) {
+        for (int64_t at = i * f->values.width; at < (i + 1) * f->values.width; at++) {
             const double rise = up[at] - centre[at], fall = centre[at] - down[at];
             down[at] = (rise + fall) / (2 * step);
             up[at] = (rise - fall) / (step * step);
@@ -116,16 +108,16 @@ static unnorm_status take_differences(const un_family *s, const function *f, int
     return UNNORM_OK;
 }
 
-static unnorm_status check_finite(const un_tile *tile, const function *f, int64_t j,
+static unnorm_status check_finite(const un_tile *tile, const un_own_function *f, int64_t j,
                                   const double *derivatives) {
-    for (int64_t at = 0; at < 2 * tile->n_rows * f->width; at++)
+    for (int64_t at = 0; at < 2 * tile->n_rows * f->values.width; at++)
         if (!isfinite(derivatives[at]))
             return UN_FAIL(UNNORM_ERROR_DATA,
                            "at row %" PRId64 ", output %" PRId64
                            " of the %s has no finite derivative in column %" PRId64
                            "; check the function, and that the model's domain is its own",
-                           tile->first_row + at / f->width % tile->n_rows, at % f->width, f->name,
-                           j);
+                           tile->first_row + at / f->values.width % tile->n_rows,
+                           at % f->values.width, f->values.name, j);
     return UNNORM_OK;
 }
 
@@ -134,11 +126,12 @@ static unnorm_status differentiate(const un_family *s, const un_tile *tile, int6
     const buffers b = buffers_of(s, tile);
     const double unit = 1 / un_values(s->model, FAMILY_SCALE)[j];
     for (int is_base = 0; is_base <= s->has_base; is_base++) {
-        const function f = function_of(s, is_base);
-        double *bends = b.outputs + tile->n_rows * f.width;
+        const un_own_function f = un_own_function_of(s->model, is_base);
+        double *bends = b.outputs + tile->n_rows * f.values.width;
         if (f.derivatives)
             UN_TRY(un_callback_status(
-                f.derivatives(f.user, b.rows, tile->n_rows, j, b.outputs, bends), "derivatives"));
+                f.derivatives(f.values.user, b.rows, tile->n_rows, j, b.outputs, bends),
+                "derivatives"));
         else
             UN_TRY(take_differences(s, &f, tile->n_rows, j, &b));
         if (s->is_fitting)

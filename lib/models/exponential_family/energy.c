@@ -105,5 +105,7 @@ static unnorm_status score_matching(const unnorm_model *model, un_view *view, do
     return UNNORM_OK;
 }
 
-const un_energy_ops un_family_energy = {
-    .bind = bind, .score_matching = score_matching, .tolerance = 1e-7};
+const un_energy_ops un_family_energy = {.bind = bind,
+                                        .score_matching = score_matching,
+                                        .warn_unless_smooth = un_family_warn_unless_smooth,
+                                        .tolerance = 1e-7};

@@ -11,8 +11,8 @@ static const char *const sizes[] = {"n_features", "n_statistics", "degree",
                                     "n_links",    "path_length",  NULL};
 static const char *const families[] = {"custom", "polynomial", "gaussian", "truncated_gaussian",
                                        "gamma",  "von_mises",  NULL};
-static const char *const domain_names[] = {"auto",     "real",  "non_negative",
-                                           "interval", "angle", NULL};
+static const char *const domain_names[] = {"auto",     "real", "non_negative", "interval", "angle",
+                                           "positive", NULL};
 static const char *const boundaries[] = {"auto", "capped", "square", NULL};
 static const char *const linear_terms[] = {"free", "zero", NULL};
 
@@ -21,7 +21,8 @@ enum {
     REAL,
     NON_NEGATIVE,
     INTERVAL,
-    ANGLE
+    ANGLE,
+    POSITIVE
 };
 
 enum {
@@ -59,11 +60,11 @@ static const un_array_spec arrays[] = {
 static const struct {
     int own, others;
 } family_domains[] = {
-    [UN_CUSTOM_STATISTICS] = {REAL, 1 << NON_NEGATIVE | 1 << INTERVAL | 1 << ANGLE},
-    [UN_POLYNOMIAL] = {REAL, 1 << NON_NEGATIVE | 1 << INTERVAL},
+    [UN_CUSTOM_STATISTICS] = {REAL, 1 << NON_NEGATIVE | 1 << POSITIVE | 1 << INTERVAL | 1 << ANGLE},
+    [UN_POLYNOMIAL] = {REAL, 1 << NON_NEGATIVE | 1 << POSITIVE | 1 << INTERVAL},
     [UN_GAUSSIAN] = {REAL},
-    [UN_TRUNCATED_GAUSSIAN] = {NON_NEGATIVE, 1 << INTERVAL},
-    [UN_GAMMA] = {NON_NEGATIVE},
+    [UN_TRUNCATED_GAUSSIAN] = {NON_NEGATIVE, 1 << POSITIVE | 1 << INTERVAL},
+    [UN_GAMMA] = {POSITIVE, 1 << NON_NEGATIVE},
     [UN_VON_MISES] = {ANGLE},
 };
 
@@ -76,6 +77,8 @@ un_domain un_family_domain(const unnorm_model *model) {
     switch (domain_choice(model)) {
     case NON_NEGATIVE:
         return (un_domain){0, INFINITY, .open = un_family_of(model) == UN_GAMMA};
+    case POSITIVE:
+        return (un_domain){0, INFINITY, .open = true};
     case INTERVAL:
         return (un_domain){model->options[FAMILY_LOWER], model->options[FAMILY_UPPER]};
     case ANGLE:
@@ -270,7 +273,7 @@ static unnorm_status derive(unnorm_model *model) {
 }
 
 static unnorm_status initialize(unnorm_model *model, un_training *training) {
-    (void)training;
+    UN_TRY(un_family_check_functions(model, training));
     if (un_values(model, FAMILY_THETA))
         return UNNORM_OK;
     UN_TRY(un_make_array(model, FAMILY_THETA));

@@ -7,6 +7,7 @@
 
 #include "model/energy.h"
 #include "model/quadratic.h"
+#include "models/vetting.h"
 #include "numeric/dispatch.h"
 
 enum {
@@ -163,6 +164,21 @@ unnorm_status un_family_to_raw(const unnorm_model *model, int64_t n, double *row
 
 /* Warns if a refreshed model cannot be normalised. */
 unnorm_status un_family_review(const unnorm_model *model, un_warnings *warnings);
+
+/* The caller's statistics or base measure, whose outputs are the terms from `first_term` on. */
+typedef struct un_own_function {
+    un_suspect values;
+    unnorm_statistics_derivatives_fn derivatives;
+    int64_t first_term;
+} un_own_function;
+
+un_own_function un_own_function_of(const unnorm_model *model, bool is_base);
+
+/* The step of differences of those, in units of z. */
+static const double UN_FAMILY_STEP = 1e-4;
+
+unnorm_status un_family_check_functions(const unnorm_model *model, un_training *training);
+unnorm_status un_family_warn_unless_smooth(const unnorm_model *model, un_training *training);
 
 /* Binds what the block kernels read; `theta` may be NULL for add_blocks. */
 unnorm_status un_bind_blocks(const unnorm_model *model, const double *theta, un_arena *arena,

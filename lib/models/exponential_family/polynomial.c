@@ -163,8 +163,8 @@ static unnorm_status find_divergence(const unnorm_model *model, const char **rea
                    : isfinite(domain.upper) ? -fabs(z[j])
                                             : z[j];
         evaluate_monomials(&m, z, values);
-        if (un_dot(m.count - m.n_lower, top, values + m.n_lower) > 0) {
-            *reason = "its terms of top degree grow without bound in some direction; change the "
+        if (un_dot(m.count - m.n_lower, top, values + m.n_lower) >= 0) {
+            *reason = "its terms of top degree do not fall in every direction; change the "
                       "degree, or give an interval as the domain";
             break;
         }

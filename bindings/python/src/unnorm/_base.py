@@ -30,18 +30,20 @@ if TYPE_CHECKING:
 class FittedArray:
     """An attribute that is one of the C model's arrays.
 
-    Reading gives a read-only copy; assigning a whole array changes the model.
+    Reading gives a read-only copy; assigning a whole array changes the model. ``needs`` says
+    which fits have an array that others lack.
     """
 
-    def __init__(self, name: str, transposed: bool = False) -> None:
-        self.name, self.transposed = name, transposed
+    def __init__(self, name: str, transposed: bool = False, needs: str = "") -> None:
+        self.name, self.transposed, self.needs = name, transposed, needs
 
     def __get__(self, owner: "BaseModel | None", _type: type | None = None) -> Array:
         if owner is None:
             return self  # type: ignore[return-value]
         model = owner._fitted_model()
         if self.name not in model.array_names():
-            raise AttributeError(f"this {type(owner).__name__} has no '{self.name}'")
+            reason = self.needs and f"; that needs {self.needs}"
+            raise AttributeError(f"this {type(owner).__name__} has no '{self.name}'{reason}")
         values = model.get(self.name)
         values.flags.writeable = False
         return values.T if self.transposed else values

@@ -4,16 +4,17 @@ import ctypes
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.optimize import Bounds
 from sklearn.utils import check_array
 
 from ._arguments import Array, doubles
 from ._base import FittedArray
 from ._data import Data
+from ._domains import Interval, ends_of, is_interval
 from ._interrupt import interruptible
 from ._library import Double, Enum, Int, Pointer, callback, function
 from ._model import Model
@@ -27,7 +28,8 @@ _set_domain = function("custom_energy_set_domain", Pointer, Int, Double, Double,
 _check = function("custom_energy_check", Pointer, Pointer)
 
 BatchFunction: TypeAlias = Callable[[Array, Array], ArrayLike]
-Interval: TypeAlias = Sequence[float | None]
+
+_OPTIMUM = "a fit of at most 256 parameters that reached an isolated optimum inside the bounds"
 
 _CLOSED, _OPEN, _JOINED = range(3)
 _NAMED_DOMAINS = {
@@ -38,34 +40,21 @@ _NAMED_DOMAINS = {
 }
 
 
-def _is_interval(value: Any) -> bool:
-    return (
-        isinstance(value, Sequence | np.ndarray)
-        and len(value) == 2
-        and all(end is None or isinstance(end, Real) for end in value)
-    )
-
-
 def _one_each(name: str, value: Any, count: int, what: str) -> list[Any]:
-    if isinstance(value, str) or _is_interval(value):
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, str) or is_interval(value):
         return [value] * count
-    if not isinstance(value, Sequence | np.ndarray) or len(value) != count:
+    if not isinstance(value, Sequence) or len(value) != count:
         raise ValueError(f"{name} needs one entry for all, or one for each of the {count} {what}")
     return list(value)
-
-
-def _ends_of(interval: Any, expected: str) -> tuple[float, float]:
-    if not _is_interval(interval):
-        raise ValueError(f"{expected}, not {interval!r}")
-    lower, upper = interval
-    return -math.inf if lower is None else lower, math.inf if upper is None else upper
 
 
 def _domain_of(entry: Any) -> tuple[float, float, int]:
     if isinstance(entry, str) and entry in _NAMED_DOMAINS:
         return _NAMED_DOMAINS[entry]
     expected = f"a domain is (lower, upper) or one of {', '.join(map(repr, _NAMED_DOMAINS))}"
-    return *_ends_of(entry, expected), _CLOSED
+    return *ends_of(entry, expected), _CLOSED
 
 
 def _batch_callback(name: str, given: Any, model: Model, row_shape: tuple[int, ...]) -> Any:
@@ -78,9 +67,9 @@ def _batch_callback(name: str, given: Any, model: Model, row_shape: tuple[int, .
 
     def body(params: int, rows: int, n_rows: int, outputs: int) -> None:
         if not callable(given):
+            cure = f"; a file holds no functions, so load one with unnorm.load(path, {name}=...)"
             raise TypeError(
-                f"{name} must be a function of (params, X), not {given!r}; a file holds no "
-                f"functions, so load one with unnorm.load(path, {name}=...)"
+                f"{name} must be a function of (params, X), not {given!r}{cure * (given is None)}"
             )
         with np.errstate(all="ignore"):
             results = np.asarray(
@@ -111,14 +100,15 @@ class CustomEnergy(UnnormalizedModel):
     log_density : callable
         ``log_density(params, X)`` returns log p + log Z, of shape (n_rows,).
     initial_params : array-like of shape (n_params,)
-        Where a fit starts. The log-density must be finite there on all the data.
+        Where a fit starts. The log-density must be finite there on all the data. A start whose
+        density is far too narrow or too wide for the data is first rescaled.
     gradient : callable, optional
         ``gradient(params, X)`` returns the derivatives of ``log_density`` in the parameters, of
         shape (n_rows, n_params). Without it they are found by differences, which is slower.
     domain : str, pair or sequence of these, default="real"
         For all columns or for each: "real", "non_negative", "positive", "angle" (in radians), or
         ``(lower, upper)``. A fit to bounded data is wrong unless the bounds are declared here.
-    bounds : pair or sequence of pairs, optional
+    bounds : pair, sequence of pairs or scipy.optimize.Bounds, optional
         ``(lower, upper)`` for all parameters or for each; None is no bound. The parameters,
         including the initial ones, stay strictly inside.
     x_gradient : callable, optional
@@ -142,13 +132,13 @@ class CustomEnergy(UnnormalizedModel):
     gradient: BatchFunction | None = None
     _: KW_ONLY
     domain: str | Interval | Sequence[str | Interval] = "real"
-    bounds: Interval | Sequence[Interval] | None = None
+    bounds: Interval | Sequence[Interval] | Bounds | None = None
     x_gradient: BatchFunction | None = None
 
     _kind = "custom_energy"
     params_ = FittedArray("parameters")
-    params_covariance_ = FittedArray("covariance")
-    standard_errors_ = FittedArray("standard_errors")
+    params_covariance_ = FittedArray("covariance", needs=_OPTIMUM)
+    standard_errors_ = FittedArray("standard_errors", needs=_OPTIMUM)
 
     def _create(self, n_features: int) -> Model:
         start = doubles(np.atleast_1d(self.initial_params))
@@ -160,9 +150,11 @@ class CustomEnergy(UnnormalizedModel):
         n_features, n_params = model.size("n_features"), model.size("n_parameters")
         for column, entry in enumerate(_one_each("domain", self.domain, n_features, "columns")):
             _set_domain(model, column, *_domain_of(entry))
-        given = (None, None) if self.bounds is None else self.bounds
+        given: Any = (None, None) if self.bounds is None else self.bounds
+        if isinstance(given, Bounds):
+            given = np.broadcast_to(np.transpose([given.lb, given.ub]), (n_params, 2))
         pairs = _one_each("bounds", given, n_params, "parameters")
-        model.set("bounds", [_ends_of(pair, "a bound is (lower, upper)") for pair in pairs])
+        model.set("bounds", [ends_of(pair, "a bound is (lower, upper)") for pair in pairs])
 
     def _attach(self, model: Model) -> None:
         callbacks = [_batch_callback("log_density", self.log_density, model, ())]

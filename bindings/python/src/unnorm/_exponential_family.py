@@ -1,6 +1,7 @@
 """Exponential families, and sparse graphs."""
 
 import ctypes
+import re
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ._arguments import Array, doubles, real, size
 from ._base import FittedArray
+from ._domains import Interval, ends_of
 from ._estimator import Estimator
 from ._library import Double, Enum, Int, Pointer, Text, function
 from ._model import Model
@@ -27,6 +29,8 @@ _set_ebic = function("closed_form_set_ebic", Pointer, Double, Enum)
 _set_multiplier = function("closed_form_set_diagonal_multiplier", Pointer, Double)
 
 _PATH_LENGTH, _PATH_RATIO = 50, 0.01
+_L1 = "an l1 penalty, alpha"
+_ERRORS = "the closed form with alpha=0, and standard_errors=True for over 500 coefficients"
 
 
 class PenaltyPath(NamedTuple):
@@ -54,7 +58,7 @@ class ExponentialFamily(UnnormalizedModel):
         for each row of ``X``.
     degree : int, optional
         Of a polynomial (by default 4), or of the harmonics of von Mises (by default 1).
-    domain : {"real", "non_negative", "angle"} or (lower, upper), optional
+    domain : {"real", "non_negative", "positive", "angle"} or (lower, upper), optional
         Of every column. The default is the family's own, or else ``"real"``.
     alpha : float, sequence of float or "ebic", default=0
         The l1 penalty on the off-diagonal of a pairwise family's standardised K. Of several values
@@ -82,7 +86,8 @@ class ExponentialFamily(UnnormalizedModel):
         ``b(X)``, one value for each row, to go with your own statistics.
     derivatives, base_derivatives : callable, optional
         ``f(X, column)`` gives the first and the second derivative of ``t`` or ``b`` in one column,
-        each shaped as ``t(X)`` or ``b(X)`` is. The default is central differences.
+        each shaped as ``t(X)`` or ``b(X)`` is. The default is central differences. A fit
+        checks them against differences.
     {shared parameters}
 
     Attributes
@@ -90,7 +95,7 @@ class ExponentialFamily(UnnormalizedModel):
     coef_ : ndarray of shape (n_statistics,)
         θ, in the units of ``X``.
     coef_names_ : list of str
-        The statistic that each coefficient multiplies.
+        The statistic that each coefficient multiplies, with a DataFrame's names for the columns.
     standard_errors_ : ndarray of shape (n_statistics,)
         Of ``coef_``, after a closed-form fit with no l1 penalty.
     precision_ : ndarray of shape (n_features, n_features)
@@ -106,7 +111,7 @@ class ExponentialFamily(UnnormalizedModel):
 
     family: str | Callable[[Array], ArrayLike] = "gaussian"
     degree: int | None = None
-    domain: str | tuple[float, float] | None = None
+    domain: str | Interval | None = None
     alpha: ArrayLike = 0.0
     ridge: float = 0.0
     _: KW_ONLY
@@ -123,17 +128,16 @@ class ExponentialFamily(UnnormalizedModel):
 
     _kind = "exponential_family"
     coef_ = FittedArray("coefficients")
-    standard_errors_ = FittedArray("standard_errors")
-    precision_ = FittedArray("precision")
-    linear_ = FittedArray("linear")
+    standard_errors_ = FittedArray("standard_errors", needs=_ERRORS)
+    precision_ = FittedArray("precision", needs="a pairwise family")
+    linear_ = FittedArray("linear", needs="a Gaussian or gamma family")
 
     def _interval(self) -> tuple[float, float]:
         """The ends of a domain that is given as a pair; else the whole line."""
         if self.domain is None or isinstance(self.domain, str):
             return -np.inf, np.inf
-        if np.shape(self.domain) != (2,):
-            raise ValueError(f"domain must be a name or (lower, upper), not {self.domain!r}")
-        return real("lower", self.domain[0]), real("upper", self.domain[1])
+        expected = "domain must be one name or (lower, upper) for all the columns"
+        return ends_of(self.domain, f"{expected} (CustomEnergy takes one for each)")
 
     def _statistics(self, n_features: int) -> Statistics | None:
         own = self.derivatives, self.base_measure, self.base_derivatives
@@ -147,6 +151,11 @@ class ExponentialFamily(UnnormalizedModel):
         statistics = self._statistics(n_features)
         if statistics:
             model = statistics.create_model()
+        elif self.family == "custom":
+            raise ValueError(
+                "family must be the function that gives your statistics; a file holds no "
+                "functions, so load one with unnorm.load(path, family=...)"
+            )
         else:
             model = Model(_create, n_features, str(self.family), size("degree", self.degree))
         named = isinstance(self.domain, str | None)
@@ -181,7 +190,12 @@ class ExponentialFamily(UnnormalizedModel):
                 f"solver must be 'auto', 'closed_form' or 'lbfgs', not {self.solver!r}"
             )
         is_sparse = not np.array_equal(self.alpha, 0)
-        if self.method != "score_matching" or self.solver == "lbfgs":
+        is_iterative = self.method != "score_matching" or self.solver == "lbfgs"
+        if self.standard_errors is True and is_sparse:
+            raise ValueError("an l1 fit has no standard errors; set alpha=0")
+        if self.standard_errors is True and self.solver == "lbfgs":
+            raise ValueError("solver='lbfgs' gives no standard errors; use the closed form")
+        if is_iterative:
             if is_sparse or self.ridge != 0 or self.solver == "closed_form":
                 raise ValueError(
                     "alpha and ridge need the closed form, and it needs method='score_matching'"
@@ -214,7 +228,7 @@ class ExponentialFamily(UnnormalizedModel):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = self.domain == "non_negative" or (
+        tags.input_tags.positive_only = str(self.domain) in ("non_negative", "positive") or (
             self.domain is None and self.family in ("truncated_gaussian", "gamma")
         )
         return tags
@@ -226,14 +240,19 @@ class ExponentialFamily(UnnormalizedModel):
         for index in range(model.size("n_statistics")):
             _statistic_name(model, index, name, len(name))
             names.append(name.value.decode())
-        return names
+        if not hasattr(self, "feature_names_in_"):
+            return names
+        columns = self.feature_names_in_
+        return [re.sub(r"x(\d+)", lambda found: columns[int(found[1])], each) for each in names]
 
     @property
     def alpha_(self) -> float:
-        return float(FittedArray("penalty").__get__(self))
+        return float(FittedArray("penalty", needs=_L1).__get__(self))
 
     @property
     def path_(self) -> PenaltyPath:
         names = "path_penalties", "path_ebic", "path_edges", "entry_penalties"
-        alphas, ebic, n_edges, entries = (FittedArray(name).__get__(self) for name in names)
+        alphas, ebic, n_edges, entries = (
+            FittedArray(name, needs=_L1).__get__(self) for name in names
+        )
         return PenaltyPath(alphas, ebic, n_edges.astype(int), entries)

@@ -158,7 +158,8 @@ class MarkovRandomField(UnnormalizedModel):
     def log_unnormalized(self, X: ArrayLike) -> Array:
         """The log-density plus log Z of each image in ``X``, of shape (n_images, height, width).
 
-        The images may have any size. Z depends on it, so only images of one size compare.
+        The images may have any size. Z depends on it, so only images of one size compare. A
+        2-D ``X`` is flattened training patches, so pass one image as ``image[None]``.
         """
         return self._evaluate(_log_unnormalized, X, per_pixel=False)
 

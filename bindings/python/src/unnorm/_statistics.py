@@ -32,6 +32,8 @@ def _write(name: str, values: ArrayLike, pointer: Any, n_rows: int, width: int) 
     array = np.asarray(values)
     if array.shape != (n_rows, width) and (width != 1 or array.shape != (n_rows,)):
         raise ValueError(f"{name} must give shape {(n_rows, width)}, not {array.shape}")
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must give real numbers, not {array.dtype}")
     np.ctypeslib.as_array(pointer, (n_rows, width))[:] = array.reshape(n_rows, width)
 
 
@@ -47,6 +49,14 @@ class Statistics:
         base: Values | None,
         base_derivatives: Derivatives | None,
     ) -> None:
+        optional = {
+            "derivatives": derivatives,
+            "base_measure": base,
+            "base_derivatives": base_derivatives,
+        }
+        for name, given in optional.items():
+            if not (given is None or callable(given)):
+                raise TypeError(f"{name} must be a function or None, not {given!r}")
         lower, upper = interval
         margin = min(1, (upper - lower) / 2)
         probe = np.full((2, n_features), np.clip(1, lower + margin, upper - margin), float)
@@ -70,13 +80,17 @@ class Statistics:
 
     def _of_values(self, name: str, values: Values, width: int) -> Any:
         def body(rows: Any, n_rows: int, outputs: Any) -> None:
-            _write(name, values(self._rows(rows, n_rows)), outputs, n_rows, width)
+            with np.errstate(all="ignore"):
+                _write(name, values(self._rows(rows, n_rows)), outputs, n_rows, width)
 
         return callback(body, _Doubles, Int, _Doubles)
 
     def _of_derivatives(self, name: str, derivatives: Derivatives, width: int) -> Any:
         def body(rows: Any, n_rows: int, column: int, first: Any, second: Any) -> None:
-            slopes, bends = derivatives(self._rows(rows, n_rows), column)
+            pair = derivatives(self._rows(rows, n_rows), column)
+            if not np.iterable(pair) or len(pair) != 2:
+                raise ValueError(f"{name} must give a pair: the first and the second derivatives")
+            slopes, bends = pair
             _write(name, slopes, first, n_rows, width)
             _write(name, bends, second, n_rows, width)
 
