@@ -49,11 +49,16 @@ static unnorm_status inspect(void *context, double value) {
     return UNNORM_OK;
 }
 
-static unnorm_status add_standard_errors(un_fit *fit) {
+static unnorm_status review(un_fit *fit) {
+    const un_energy_ops *energy = fit->model->kind->energy;
     const unnorm_stop stop = fit->report->stop;
     if (stop != UNNORM_STOP_CONVERGED && stop != UNNORM_STOP_STALLED)
         return UNNORM_OK;
-    const unnorm_status status = un_fill_sandwich(fit, differences_of(fit->estimator));
+    unnorm_status status = UNNORM_OK;
+    if (energy->warn_unless_smooth)
+        status = energy->warn_unless_smooth(fit->model, &fit->training);
+    if (status == UNNORM_OK && !energy->score_matching)
+        status = un_fill_sandwich(fit, differences_of(fit->estimator));
     if (status != UNNORM_CANCELLED)
         return status;
     fit->report->stop = UNNORM_STOP_CANCELLED;
@@ -72,7 +77,7 @@ static unnorm_status run(un_fit *fit) {
                           .inspect = inspect,
                           .rounding = by_differences ? UN_DIFFERENCES_ROUNDING : 0};
     UN_TRY(un_minimize(fit, &loss));
-    return by_differences ? add_standard_errors(fit) : UNNORM_OK;
+    return review(fit);
 }
 
 static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_model *model,

@@ -8,7 +8,7 @@ static const double AGREEMENT = 1e-5;
 
 /* A second difference has not settled if it is this share of the usual first two derivatives, and
  * has grown by this factor over the last LOOK_BACK halvings of the step. A kink's grows by 8. */
-static const double NOTICEABLE = 0.1, GROWTH = 3;
+static const double NOTICEABLE = 0.01, GROWTH = 3;
 
 enum {
     LOOK_BACK = 3,
@@ -149,7 +149,7 @@ static double usual_change(const hunt *h, int64_t output) {
             count++;
         }
     }
-    return change / count + 1e-4 * fmin(fmax(value / count, 1), 1e3);
+    return change / count + 1e-3 * fmin(fmax(value / count, 1), 1e3);
 }
 
 /* One search from each row, starting half a unit to each side. A search that meets a value that is

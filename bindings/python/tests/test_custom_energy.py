@@ -55,6 +55,7 @@ def test_gamma_data_give_their_shape(waits, gradient):
         model.fit(waits)
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("unit", [1e-6, 1e-3, 1, 1e3, 1e6])
 def test_students_t_matches_the_analytic_objective_from_a_far_start(unit):
     X = stats.t(4, loc=2).rvs((3000, 1), random_state=1)
@@ -77,6 +78,21 @@ def test_a_start_in_the_datas_units_is_kept():
     with pytest.warns(ConvergenceWarning):
         model = CustomEnergy(student, [0.5, 3, 7], bounds=(-1, None), max_iter=0).fit(X)
     assert_allclose(model.params_, [0.5, 3, 7])
+
+
+@pytest.mark.filterwarnings("ignore:there are no standard errors|the fit stalled")
+@pytest.mark.parametrize(
+    "log_density",
+    [
+        lambda params, X: -params[0] * np.abs(X[:, 0]),
+        lambda params, X: (-params[0] * X[:, 0] ** 2).astype(np.float32),
+        lambda params, X: 1e10 - params[0] * X[:, 0] ** 2,
+    ],
+    ids=["kink", "float32", "large constant"],
+)
+def test_a_rough_density_is_flagged(log_density):
+    with pytest.warns(unnorm.FitWarning, match="not smooth"):
+        CustomEnergy(log_density, [2]).fit(np.random.default_rng(0).laplace(size=(5000, 1)))
 
 
 def test_scipys_bounds_are_taken(waits):
