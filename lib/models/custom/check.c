@@ -5,8 +5,9 @@
 
 static const double TOLERANCE = 1e-3;
 
-/* About the step that score matching takes in a column. */
-static const double SMOOTHNESS_STEP = 0x1p-10;
+/* An eighth of the step that score matching takes, so that rounding which would harm it stands out.
+ */
+static const double SMOOTHNESS_STEP = 0x1p-13;
 
 enum {
     ROWS_COMPARED = 4096
