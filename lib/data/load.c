@@ -33,32 +33,6 @@ un_loader un_loader_make(const un_view *view, bool weighted, int64_t lanes, un_a
     return loader;
 }
 
-/* Eight rows at a time, so that each cache line of the panel is written at once. */
-static inline __attribute__((always_inline)) void gather_as(bool is_float, const unnorm_block *rows,
-                                                            int64_t n_cols, const double *shift,
-                                                            int64_t lanes, double *restrict panel) {
-    unnorm_block from = *rows;
-    from.is_float = is_float;
-    int64_t first = 0;
-    for (; first + 8 <= from.n_rows; first += 8) {
-        for (int64_t j = 0; j < n_cols; j++) {
-            const double centre = shift ? shift[j] : 0;
-            for (int64_t i = 0; i < 8; i++)
-                panel[j * lanes + first + i] = un_cell(&from, first + i, j) - centre;
-        }
-    }
-    for (int64_t i = first; i < from.n_rows; i++)
-        for (int64_t j = 0; j < n_cols; j++)
-            panel[j * lanes + i] = un_cell(&from, i, j) - (shift ? shift[j] : 0);
-}
-
-static bool looks_finite(const double *panel, int64_t n_cols, int64_t n_rows, int64_t lanes) {
-    double sum = 0;
-    for (int64_t j = 0; j < n_cols; j++)
-        sum += un_dot(n_rows, panel + j * lanes, panel + j * lanes);
-    return isfinite(sum);
-}
-
 static bool is_inside(const un_domain *domain, double cell) {
     if (domain->periodic || isnan(cell))
         return true;
@@ -130,13 +104,11 @@ static unnorm_status load_mapped(const un_loader *loader, const unnorm_block *ro
     double *raw = loader->raw ? loader->raw : mapped;
     double *weights = mapped + view->n_cols * lanes;
 
-    if (rows->is_float)
-        gather_as(true, rows, d, view->map.shift, lanes, raw);
-    else
-        gather_as(false, rows, d, view->map.shift, lanes, raw);
+    const un_load_kernels *kernels = un_load_kernels_for(UNNORM_DOUBLE);
+    kernels->gather(rows, d, view->map.shift, lanes, raw);
     UN_TRY(load_weights(loader, rows, first_row, lanes, weights));
     const bool already_checked = dataset->surveyed && !dataset->data->next;
-    if (!already_checked && (dataset->domains || !looks_finite(raw, d, rows->n_rows, lanes)))
+    if (!already_checked && (dataset->domains || !kernels->is_finite(raw, d, rows->n_rows, lanes)))
         UN_TRY(check_cells(dataset, rows, weights, first_row));
     if (rows->weights || rows->n_rows < lanes)
         fill_idle_lanes(raw, d, lanes, weights);
@@ -180,7 +152,6 @@ unnorm_status un_load_tile(const un_loader *loader, const unnorm_block *rows, in
     if (view->aside)
         UN_TRY(load_aside(loader, rows, first_row, lanes, mapped));
     if (view->precision == UNNORM_FLOAT)
-        for (int64_t i = 0, n = un_tile_variables(view) * lanes; i < n; i++)
-            ((float *)tile)[i] = (float)mapped[i];
+        un_load_kernels_for(UNNORM_FLOAT)->narrow(un_tile_variables(view) * lanes, mapped, tile);
     return UNNORM_OK;
 }

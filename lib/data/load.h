@@ -3,6 +3,7 @@
 #define UN_DATA_LOAD_H
 
 #include "data/view.h"
+#include "numeric/dispatch.h"
 
 typedef struct un_loader {
     const un_view *view;
@@ -21,5 +22,16 @@ un_loader un_loader_make(const un_view *view, bool weighted, int64_t lanes, un_a
  * `first_row`. */
 unnorm_status un_load_tile(const un_loader *loader, const unnorm_block *rows, int64_t first_row,
                            int64_t lanes, void *tile);
+
+/* Cells are centred in double, so the builds in float only narrow. */
+typedef struct un_load_kernels {
+    /* Writes rows less `shift`, which may be NULL, to their lanes of a panel. */
+    void (*gather)(const unnorm_block *rows, int64_t n_cols, const double *shift, int64_t lanes,
+                   double *panel);
+    bool (*is_finite)(const double *panel, int64_t n_cols, int64_t n_rows, int64_t lanes);
+    void (*narrow)(int64_t length, const double *wide, float *panel);
+} un_load_kernels;
+
+UN_KERNEL_TABLE(un_load_kernels);
 
 #endif

@@ -1,4 +1,5 @@
 #include "data/operations.h"
+#include "numeric/dispatch.h"
 #include "support/testing.h"
 
 static unnorm_status add_squares(const void *unused, const un_tile *tile, double *sum) {
@@ -25,6 +26,45 @@ static un_view surveyed(const unnorm_data *data, un_map map, un_arena *arena) {
     *dataset = un_dataset_of(data);
     ok(un_survey(dataset, arena));
     return un_view_of(dataset, map, UNNORM_DOUBLE);
+}
+
+static unnorm_status copy_rows(const void *unused, const un_tile *tile, void *outputs) {
+    (void)unused;
+    memcpy(outputs, tile->x, (size_t)(tile->n_cols * tile->lanes) * sizeof(double));
+    return UNNORM_OK;
+}
+
+static void check_loading(int64_t n, int64_t d, bool is_float, bool by_columns) {
+    const int64_t down = by_columns ? 1 : d + 1, across = by_columns ? n : 1;
+    const int64_t length = (n - 1) * down + (d - 1) * across + 1;
+    double *cells = normals(1, length), *shift = normals(2, d), *found = doubles(n * d);
+    float *floats = zeroed(length, sizeof *floats);
+    for (int64_t i = 0; i < length; i++)
+        cells[i] = floats[i] = (float)cells[i];
+    unnorm_data *data = NULL;
+    ok(is_float ? unnorm_data_from_f32(floats, n, d, down, across, &data)
+                : unnorm_data_from_f64(cells, n, d, down, across, &data));
+    un_dataset dataset = un_dataset_of(data);
+    un_view view = un_view_of(&dataset, (un_map){.shift = shift}, UNNORM_DOUBLE);
+    const un_row_function copy = {copy_rows, NULL, d};
+    ok(un_map_rows(&view, &copy, (un_output){found, n * d}));
+    for (int64_t i = 0; i < n * d; i++)
+        assert_near(found[i], cells[i / d * down + i % d * across] - shift[i % d], 0);
+    for (int64_t row = n - 1; row >= 0; row -= 11) {
+        cells[row * down + row % d * across] = floats[row * down + row % d * across] = NAN;
+        fails(un_map_rows(&view, &copy, (un_output){found, n * d}), UNNORM_ERROR_DATA, "is NaN");
+        cells[row * down + row % d * across] = floats[row * down + row % d * across] = 0;
+    }
+    unnorm_data_free(data);
+}
+
+TEST(every_loader_reads_every_layout) {
+    const char *usual = unnorm_instruction_set(), *sets[] = {"portable", "avx2", "avx512", "neon"};
+    for (int set = 0; set < UN_COUNT(sets); set++)
+        for (int64_t d = 1; d < 20 && un_use_isa(sets[set]); d++)
+            for (int variant = 0; variant < 8; variant++)
+                check_loading(d + (variant / 4 ? 250 : 0), d, variant % 2, variant / 2 % 2);
+    assert_true(un_use_isa(usual));
 }
 
 TEST(sums_and_maps_match_plain_loops_for_any_shape) {

@@ -76,6 +76,28 @@ def test_the_same_arguments_give_scikit_learns_fit(shape, settings):
         assert_allclose(getattr(ours, method)(IRIS), getattr(theirs, method)(IRIS), atol=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("n_features", "n_components"), [(9, 21), (67, 9), (133, 2)])
+def test_larger_models_step_as_scikit_learns(shape, n_features, n_components):
+    rng = np.random.default_rng(0)
+    means = rng.normal(size=(n_components, n_features)) * rng.uniform(0, 3, (n_components, 1))
+    X = means[rng.integers(n_components, size=1000)] + rng.normal(size=(1000, n_features))
+    X = X.astype(np.float32)
+    settings = {"covariance_type": shape, "reg_covar": 0.5, "tol": 0, "max_iter": 1}
+    start = GaussianMixture(n_components, means_init=means, random_state=0, **settings).fit(X)
+    for name in "weights", "means", "precisions":
+        settings[f"{name}_init"] = getattr(start, f"{name}_")
+    theirs = peer.GaussianMixture(n_components, **settings).fit(X.astype(float))
+    for dtype, tolerance in (np.float64, 1e-10), (np.float32, 2e-4):
+        ours = GaussianMixture(n_components, **settings).fit(X.astype(dtype))
+        for name in ARRAYS:
+            assert_allclose(getattr(ours, name), getattr(theirs, name), atol=tolerance)
+        responsibilities = ours.predict_proba(X.astype(dtype))
+        assert responsibilities.dtype == dtype
+        assert_allclose(responsibilities, theirs.predict_proba(X.astype(float)), atol=tolerance)
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_iris_reaches_mclusts_likelihood(seed):
     model = GaussianMixture(3, random_state=seed).fit(IRIS)

@@ -3,9 +3,9 @@
 #include "models/mixture/kernels.h"
 
 enum {
-    HEIGHT = 4, /* Rows of A, ... */
-    GROUP = 3,  /* ... or diagonal components, ... */
-    WIDTH = 3   /* ... by vecs of samples. */
+    HEIGHT = 4,                 /* Rows of A, ... */
+    GROUP = BY_REGISTERS(4, 3), /* ... or diagonal components, ... */
+    WIDTH = BY_REGISTERS(5, 3)  /* ... by vecs of samples. */
 };
 
 typedef struct strip {
@@ -25,32 +25,30 @@ UN_INLINE void add_block_squares(const strip *p, int64_t row, int height, int wi
         for (int r = 0; r < height; r++)
             for (int c = 0; c < width; c++)
                 y[r][c] -= a[r * p->d + j] * x[c];
-    for (int j = 0; j < height; j++, x += p->n_vecs) {
-        for (int r = j; r < height; r++)
-            for (int c = 0; c < width; c++)
+    UNROLLED for (int j = 0; j < height; j++, x += p->n_vecs) {
+        UNROLLED for (int c = 0; c < width; c++) {
+            UNROLLED for (int r = j; r < height; r++) {
                 y[r][c] -= a[r * p->d + row + j] * x[c];
-        for (int c = 0; c < width; c++)
-            y[0][c] = j ? y[0][c] + y[j][c] * y[j][c] : squares[c] + y[0][c] * y[0][c];
+            }
+            squares[c] += y[j][c] * y[j][c];
+        }
     }
-    for (int c = 0; c < width; c++)
-        squares[c] = y[0][c];
 }
 
 /* The rows left over from whole blocks go first, where they are shortest. */
 UN_INLINE void triangular_strip(const strip *p, real log_peak, int width, vec *terms) {
-    for (int c = 0; c < width; c++)
-        terms[c] = vec_all(0);
+    vec squares[WIDTH] = {{0}};
     const int64_t extra = p->d % HEIGHT;
     if (extra == 1)
-        add_block_squares(p, 0, 1, width, terms);
+        add_block_squares(p, 0, 1, width, squares);
     else if (extra == 2)
-        add_block_squares(p, 0, 2, width, terms);
+        add_block_squares(p, 0, 2, width, squares);
     else if (extra == 3)
-        add_block_squares(p, 0, 3, width, terms);
+        add_block_squares(p, 0, 3, width, squares);
     for (int64_t row = extra; row < p->d; row += HEIGHT)
-        add_block_squares(p, row, HEIGHT, width, terms);
+        add_block_squares(p, row, HEIGHT, width, squares);
     for (int c = 0; c < width; c++)
-        terms[c] = log_peak - terms[c] / 2;
+        terms[c] = log_peak - squares[c] / 2;
 }
 
 /* `p->a` holds the diagonals of `group` components, or with `whitened` is not read. */
@@ -59,11 +57,12 @@ UN_INLINE void diagonal_strip(const strip *p, const real *log_peaks, bool whiten
     vec squares[GROUP][WIDTH] = {{{0}}};
     const vec *x = p->x;
     for (int64_t j = 0; j < p->d; j++, x += p->n_vecs)
-        for (int g = 0; g < group; g++)
-            for (int c = 0; c < width; c++) {
+        UNROLLED for (int g = 0; g < group; g++) {
+            UNROLLED for (int c = 0; c < width; c++) {
                 const vec y = (whitened ? 1 : p->a[g * p->d + j]) * x[c] - p->b[g * p->d + j];
                 squares[g][c] += y * y;
             }
+        }
     for (int g = 0; g < group; g++)
         for (int c = 0; c < width; c++)
             terms[g * p->n_vecs + c] = log_peaks[g] - squares[g][c] / 2;

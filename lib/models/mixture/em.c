@@ -193,6 +193,14 @@ static double rounding_of(const un_mixture_fit *fit, const unnorm_model *model) 
     return 4 * DBL_EPSILON * sum;
 }
 
+/* The M-step is a maximum, so moments that are out by e cost it only about e². The first step,
+ * whose gain is not known, may be the last of a warm start. */
+static bool float_suffices(double gain, double rounding) {
+    const double error = rounding * (FLT_EPSILON / DBL_EPSILON);
+    const double tolerable = gain == INFINITY ? LEAST_GAIN_IN_FLOAT : fmin(gain, 0.25);
+    return gain > LEAST_GAIN_IN_FLOAT && error * error < tolerable;
+}
+
 static unnorm_status step(void *state, unnorm_model *model, un_training *training,
                           un_em_step *found) {
     un_mixture_fit *fit = state;
@@ -202,9 +210,8 @@ static unnorm_status step(void *state, unnorm_model *model, un_training *trainin
     UN_TRY(expect(fit, model, dataset, !found->last));
     found->objective = -fit->sums[0];
     found->rounding = rounding_of(fit, model);
-    const bool needs_double = !(fit->last_objective - found->objective > LEAST_GAIN_IN_FLOAT) ||
-                              found->rounding * (FLT_EPSILON / DBL_EPSILON) > 1e-2;
-    if (fit->precision == UNNORM_FLOAT && needs_double) {
+    if (fit->precision == UNNORM_FLOAT &&
+        !float_suffices(fit->last_objective - found->objective, found->rounding)) {
         fit->precision = UNNORM_DOUBLE;
         UN_TRY(expect(fit, model, dataset, !found->last));
         found->objective = -fit->sums[0];

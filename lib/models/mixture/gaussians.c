@@ -98,7 +98,7 @@ un_needs un_mixture_needs(const un_mixture_state *state) {
     const double per_component = state->layout.shape == UN_FULL ? (double)(d * d) : 0;
     return (un_needs){
         .flops_per_row = (double)n * (per_component + 4.0 * (double)d + 30),
-        .panels = (n + d + 3) + (d + 8) + (state->with_moments ? 2 * (d + 32) + 4 : 0),
+        .panels = (n + d + 5) + (d + 8) + (state->with_moments ? 2 * (d + 32) + 4 : 0),
         .reals = (state->layout.matrices ? 4 * d * d : 0) + 8 * d + 256,
     };
 }

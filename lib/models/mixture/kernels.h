@@ -4,6 +4,7 @@
 
 #include "data/kernel.h"
 #include "models/mixture/mixture.h"
+#include "numeric/lanes.h"
 
 #define log_terms UN_KERNEL(un_mixture_log_terms)
 #define log_terms_of UN_KERNEL(un_mixture_log_terms_of)
@@ -17,6 +18,27 @@ UN_INLINE void *cut_items(vec **scratch, int64_t count, size_t item_bytes) {
     vec *items = *scratch;
     *scratch += un_divide_up(count * (int64_t)item_bytes, sizeof(vec));
     return items;
+}
+
+/* Whether more than about one lane in `ratio` exceeds `least`, judging by every third vec. */
+UN_INLINE bool many_above(const un_tile *tile, const vec *values, real least, int ratio) {
+    int64_t count = 0, seen = 0;
+    for (int64_t i = 0; i < tile_vecs(tile); i += 3, seen += VEC_WIDTH)
+        count += __builtin_popcountll(vec_bits(values[i] > least));
+    return ratio * count > seen;
+}
+
+/* Lists the lanes of one variable that exceed `least`, and returns how many do. */
+UN_INLINE int64_t list_above(const un_tile *tile, const vec *values, real least, int32_t *lanes) {
+    const int64_t n_lanes = tile->lanes;
+    int64_t count = 0;
+    for (int32_t first = 0; first < n_lanes; first += 16) {
+        uint64_t bits = 0;
+        for (int at = 0; at < 16; at += VEC_WIDTH)
+            bits |= vec_bits(*values++ > least) << at;
+        count += list_bits((uint16_t)bits, first, lanes + count);
+    }
+    return count;
 }
 
 /* Writes log πₖ N(x; μₖ, Σₖ) for all components, with a panel of d to work in, ... */

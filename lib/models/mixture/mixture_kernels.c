@@ -12,17 +12,6 @@ typedef struct recognition {
     vec *scratch;
 } recognition;
 
-UN_INLINE bool any_lane(vec_mask mask) {
-#if defined(UN_ISA_AVX2)
-    return NATIVE(movemask)((vec)mask) != 0;
-#else
-    real_bits any = 0;
-    for (int lane = 0; lane < VEC_WIDTH; lane++)
-        any |= mask[lane];
-    return any != 0;
-#endif
-}
-
 static recognition recognize(const un_mixture_state *s, const un_tile *tile) {
     const int64_t n = tile_vecs(tile), n_components = s->layout.n_components;
     recognition r = {.scratch = tile->scratch};
@@ -48,25 +37,44 @@ static recognition recognize(const un_mixture_state *s, const un_tile *tile) {
     return r;
 }
 
+/* t ← exp(t), or 0 from `cutoff` down. Where few lanes count, they are packed together first. */
+static void exp_above(const un_tile *tile, real cutoff, vec *t, vec *scratch) {
+    const int64_t n = tile_vecs(tile);
+    if (many_above(tile, t, cutoff, 4)) {
+        for (int64_t i = 0; i < n; i++)
+            t[i] = vec_where(t[i] > cutoff, vec_exp(vec_max(vec_all(cutoff), t[i])), vec_all(0));
+        return;
+    }
+    vec *packed = cut_panel(tile, &scratch, 1);
+    int32_t *lanes = (int32_t *)scratch;
+    const int64_t count = list_above(tile, t, cutoff, lanes);
+    packed[un_min(count / VEC_WIDTH, n - 1)] = vec_all(0);
+    for (int64_t i = 0; i < count; i++)
+        ((real *)packed)[i] = ((real *)t)[lanes[i]];
+    memset(t, 0, (size_t)n * sizeof(vec));
+    for (int64_t i = 0; i * VEC_WIDTH < count; i++)
+        packed[i] = vec_exp(packed[i]);
+    for (int64_t i = 0; i < count; i++)
+        ((real *)t)[lanes[i]] = ((real *)packed)[i];
+}
+
 /* Turns each term into exp(t − best), or for a hard assignment into 1 for the first best one. */
 static void exponentiate(const un_mixture_state *s, const un_tile *tile, bool hard,
                          const recognition *r) {
     const int64_t n = tile_vecs(tile);
-    const vec zero = vec_all(0), *best = r->best;
+    const vec *best = r->best;
     vec *total = memset(r->total, 0, (size_t)n * sizeof(vec)), *t = r->terms;
     for (int64_t k = 0; k < s->layout.n_components; k++, t += n) {
-        const vec cutoff = vec_all(((const real *)s->cutoffs)[k]);
-        for (int64_t i = 0; hard && i < n; i++) {
-            t[i] = vec_where(t[i] == best[i], 1 - total[i], zero);
-            total[i] += t[i];
+        if (hard) {
+            for (int64_t i = 0; i < n; i++)
+                t[i] = vec_where(t[i] == best[i], 1 - total[i], vec_all(0));
+        } else {
+            for (int64_t i = 0; i < n; i++)
+                t[i] -= best[i];
+            exp_above(tile, ((const real *)s->cutoffs)[k], t, r->scratch);
         }
-        for (int64_t i = 0; !hard && i < n; i++) {
-            const vec below = t[i] - best[i];
-            const vec_mask counts = below > cutoff;
-            t[i] =
-                any_lane(counts) ? vec_where(counts, vec_exp(vec_max(cutoff, below)), zero) : zero;
+        for (int64_t i = 0; i < n; i++)
             total[i] += t[i];
-        }
     }
 }
 

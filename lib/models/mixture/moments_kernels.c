@@ -5,10 +5,15 @@
 #include "models/mixture/kernels.h"
 
 enum {
-    SIDE = 3,   /* Of a block of products with samples across the lanes. */
-    HEIGHT = 4, /* With features across them, a block is this many features ... */
-    WIDTH = 3,  /* ... by this many vecs, ... */
-    RUN = 4,    /* ... or for a diagonal this many. */
+    /* Of a block of products with samples across the lanes. */
+    SIDE = BY_REGISTERS(4, 3),
+    /* With features across them, a block is HEIGHT features by WIDTH vecs, or RUN of a diagonal. */
+    HEIGHT = BY_REGISTERS(8, 4),
+    WIDTH = 3,
+    RUN = BY_REGISTERS(8, 4),
+    /* Centred rows are taken in batches that fit the nearest cache. */
+    BATCH_BYTES = 32 * 1024,
+    LEAST_BATCH = 48,
     LINE_VECS = UN_ALIGNMENT / sizeof(vec)
 };
 
@@ -21,7 +26,7 @@ moments make_moments(const un_tile *tile, const vec *x, vec **scratch) {
     moments m = {.x = x, .width = un_divide_up(un_round_up(tile->n_cols, HEIGHT), VEC_WIDTH)};
     m.stride = (un_divide_up(m.width, LINE_VECS) | 1) * LINE_VECS;
     m.rows = cut_items(scratch, tile->lanes * m.stride, sizeof(vec));
-    m.centred = cut_items(scratch, tile->lanes * m.stride + SIDE * tile_vecs(tile), sizeof(vec));
+    m.centred = cut_items(scratch, tile->lanes * m.stride, sizeof(vec));
     m.centre = cut_items(scratch, m.width, sizeof(vec));
     m.firsts = cut_items(scratch, m.width, sizeof(vec));
     m.live = cut_items(scratch, tile->lanes, sizeof(int32_t));
@@ -43,43 +48,54 @@ static void diagonal_by_lanes(const un_tile *tile, const vec *x, const real *cen
     }
 }
 
-UN_INLINE void lanes_block(const vec *v, int64_t n, int64_t d, int64_t row, int64_t col,
-                           bool on_diagonal, targets to) {
-    vec sums[SIDE][SIDE] = {{{0}}};
-    for (int64_t i = 0; i < n; i++)
-        for (int a = 0; a < SIDE; a++)
-            for (int b = 0; b < SIDE; b++)
-                sums[a][b] += v[(row + a) * n + i] * v[(col + b) * n + i];
-    for (int a = 0; a < SIDE; a++)
-        for (int b = 0; b < SIDE; b++) {
-            if (on_diagonal && b > a)
-                continue;
-            if (row + a < d)
-                to.seconds[(row + a) * d + col + b] += vec_sum(sums[a][b]);
-            else if (row + a == d && col + b < d)
-                to.firsts[col + b] += vec_sum(sums[a][b]);
+/* A block of Σ r u uᵀ, and on the diagonal its part of Σ r u too. The compiler drops the sums
+ * that are not stored. */
+UN_INLINE void lanes_block(const un_tile *tile, const vec *x, const real *centre, const vec *r,
+                           int64_t row, int height, int64_t col, bool on_diagonal, targets to) {
+    const int64_t d = tile->n_cols, n = tile_vecs(tile);
+    vec sums[SIDE][SIDE] = {{{0}}}, firsts[SIDE] = {{0}};
+    const int width = on_diagonal ? height : SIDE;
+    for (int64_t i = 0; i < n; i++) {
+        vec u[SIDE];
+        UNROLLED for (int b = 0; b < width; b++) {
+            u[b] = x[(col + b) * n + i] - centre[col + b];
         }
+        UNROLLED for (int a = 0; a < height; a++) {
+            const vec share = r[i] * (x[(row + a) * n + i] - centre[row + a]);
+            firsts[a] += share;
+            UNROLLED for (int b = 0; b < width; b++) {
+                sums[a][b] += share * u[b];
+            }
+        }
+    }
+    UNROLLED for (int a = 0; a < height; a++) {
+        if (on_diagonal)
+            to.firsts[row + a] += vec_sum(firsts[a]);
+        UNROLLED for (int b = 0; b < width; b++) {
+            if (b <= a || !on_diagonal)
+                to.seconds[(row + a) * d + col + b] += vec_sum(sums[a][b]);
+        }
+    }
 }
 
-/* The lower triangle of Σ v vᵀ for v = √r (u, 1), padded with zeros to whole blocks. */
-static void matrix_by_lanes(const un_tile *tile, const moments *m, const real *centre, const vec *r,
+UN_INLINE void lanes_band(const un_tile *tile, const vec *x, const real *centre, const vec *r,
+                          int64_t row, int height, targets to) {
+    for (int64_t col = 0; col < row; col += SIDE)
+        lanes_block(tile, x, centre, r, row, height, col, false, to);
+    lanes_block(tile, x, centre, r, row, height, row, true, to);
+}
+
+static void matrix_by_lanes(const un_tile *tile, const vec *x, const real *centre, const vec *r,
                             targets to) {
-    const int64_t d = tile->n_cols, n = tile_vecs(tile), padded = un_round_up(d + 1, SIDE);
-    vec *v = m->centred, *roots = v + d * n;
-    const vec *x = m->x;
-    for (int64_t i = 0; i < n; i++)
-        roots[i] = vec_sqrt(r[i]);
-    for (int64_t j = 0; j < d; j++) {
-        const vec mean = vec_all(centre[j]);
-        for (int64_t i = 0; i < n; i++)
-            v[j * n + i] = roots[i] * (x[j * n + i] - mean);
-    }
-    memset(roots + n, 0, (size_t)((padded - d - 1) * n) * sizeof(vec));
-    for (int64_t row = 0; row < padded; row += SIDE) {
-        for (int64_t col = 0; col < row; col += SIDE)
-            lanes_block(v, n, d, row, col, false, to);
-        lanes_block(v, n, d, row, row, true, to);
-    }
+    const int64_t extra = tile->n_cols % SIDE, whole = tile->n_cols - extra;
+    for (int64_t row = 0; row < whole; row += SIDE)
+        lanes_band(tile, x, centre, r, row, SIDE, to);
+    if (extra == 1)
+        lanes_band(tile, x, centre, r, whole, 1, to);
+    else if (extra == 2)
+        lanes_band(tile, x, centre, r, whole, 2, to);
+    else if (extra == 3)
+        lanes_band(tile, x, centre, r, whole, 3, to);
 }
 
 /* Adds a vec to the doubles at `sum`, of which there may be fewer. */
@@ -97,15 +113,18 @@ UN_INLINE void add_lanes(vec x, int64_t room, double *sum) {
 }
 
 static void transpose(const un_tile *tile, moments *m) {
-    const int64_t d = tile->n_cols, stride = m->stride * VEC_WIDTH;
-    const real *x = (const real *)m->x;
-    real *rows = (real *)m->rows;
-    for (int64_t i = 0; i < tile->n_rows; i++) {
-        for (int64_t c = d / VEC_WIDTH; c < m->width; c++)
-            m->rows[i * m->stride + c] = vec_all(0);
-        for (int64_t j = 0; j < d; j++)
-            rows[i * stride + j] = x[j * tile->lanes + i];
-    }
+    const int64_t n = tile_vecs(tile);
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t c = 0, j = 0; c < m->width; c++, j += VEC_WIDTH) {
+            vec square[VEC_WIDTH];
+            UNROLLED for (int a = 0; a < VEC_WIDTH; a++) {
+                square[a] = j + a < tile->n_cols ? m->x[(j + a) * n + i] : vec_all(0);
+            }
+            vec_transpose(square);
+            UNROLLED for (int a = 0; a < VEC_WIDTH; a++) {
+                m->rows[(i * VEC_WIDTH + a) * m->stride + c] = square[a];
+            }
+        }
     m->transposed = true;
 }
 
@@ -115,13 +134,13 @@ UN_INLINE void diagonal_run(const moments *m, int64_t n_live, const real *r, int
     for (int64_t t = 0; t < n_live; t++) {
         const vec *x = m->rows + m->live[t] * m->stride + col;
         const real share = r[m->live[t]];
-        for (int c = 0; c < width; c++) {
+        UNROLLED for (int c = 0; c < width; c++) {
             const vec u = x[c] - m->centre[col + c];
             firsts[c] += share * u;
             seconds[c] += share * u * u;
         }
     }
-    for (int c = 0; c < width; c++) {
+    UNROLLED for (int c = 0; c < width; c++) {
         const int64_t j = (col + c) * VEC_WIDTH;
         add_lanes(firsts[c], d - j, to.firsts + j);
         add_lanes(seconds[c], d - j, to.seconds + j);
@@ -133,6 +152,8 @@ static void diagonal_by_rows(const moments *m, int64_t n_live, const real *r, in
     int64_t col = 0;
     for (; col + RUN <= m->width; col += RUN)
         diagonal_run(m, n_live, r, d, col, RUN, to);
+    for (; col + RUN / 2 <= m->width; col += RUN / 2)
+        diagonal_run(m, n_live, r, d, col, RUN / 2, to);
     for (; col * VEC_WIDTH < d; col++)
         diagonal_run(m, n_live, r, d, col, 1, to);
 }
@@ -142,30 +163,35 @@ UN_INLINE void rows_block(const moments *m, int64_t n_live, int64_t d, int64_t r
     vec sums[HEIGHT][WIDTH] = {{{0}}};
     const vec *v = m->centred;
     for (int64_t t = 0; t < n_live; t++, v += m->stride)
-        for (int a = 0; a < HEIGHT; a++)
-            for (int c = 0; c < width; c++)
+        UNROLLED for (int a = 0; a < HEIGHT; a++) {
+            UNROLLED for (int c = 0; c < width; c++) {
                 sums[a][c] += ((const real *)v)[row + a] * v[col + c];
-    for (int a = 0; a < HEIGHT; a++)
-        for (int c = 0; c < width; c++) {
+            }
+        }
+    UNROLLED for (int a = 0; a < HEIGHT; a++) {
+        UNROLLED for (int c = 0; c < width; c++) {
             const int64_t j = (col + c) * VEC_WIDTH;
             if (row + a < d)
                 add_lanes(sums[a][c], d - j, seconds + (row + a) * d + j);
         }
+    }
 }
 
 /* The blocks of Σ v vᵀ that touch its lower triangle, for v = √r u. */
-static void matrix_by_rows(const moments *m, int64_t n_live, const real *r, int64_t d, targets to) {
+static void add_batch(const moments *m, const int32_t *live, int64_t n_live, const real *r,
+                      int64_t d, targets to) {
     const int64_t width = m->width;
     vec *firsts = m->firsts;
     const vec *centre = m->centre;
     memset(firsts, 0, (size_t)width * sizeof(vec));
     for (int64_t t = 0; t < n_live; t++) {
-        const real root = BY_PRECISION(sqrt, sqrtf)(r[m->live[t]]);
-        const vec *x = m->rows + m->live[t] * m->stride;
+        const real root = BY_PRECISION(sqrt, sqrtf)(r[live[t]]);
+        const vec *x = m->rows + live[t] * m->stride;
         vec *v = m->centred + t * m->stride;
         for (int64_t c = 0; c < width; c++) {
-            v[c] = root * (x[c] - centre[c]);
-            firsts[c] += root * v[c];
+            const vec scaled = root * (x[c] - centre[c]);
+            firsts[c] += root * scaled;
+            v[c] = scaled;
         }
     }
     for (int64_t j = 0; j < d; j += VEC_WIDTH)
@@ -182,8 +208,16 @@ static void matrix_by_rows(const moments *m, int64_t n_live, const real *r, int6
         }
 }
 
-static bool suits_lanes(const un_mixture_layout *layout, int64_t n_live, int64_t lanes) {
-    return layout->d <= 4 || (layout->d <= (layout->matrices ? 16 : 8) && 3 * n_live > lanes);
+static void matrix_by_rows(const moments *m, int64_t n_live, const real *r, int64_t d, targets to) {
+    const int64_t most = un_max(LEAST_BATCH, BATCH_BYTES / (m->stride * (int64_t)sizeof(vec)));
+    const int64_t size = un_divide_up(n_live, un_divide_up(n_live, most));
+    for (int64_t first = 0; first < n_live; first += size)
+        add_batch(m, m->live + first, un_min(size, n_live - first), r, d, to);
+}
+
+static bool suits_lanes(const un_mixture_layout *layout, const un_tile *tile, const vec *r) {
+    return layout->d <= 4 ||
+           (layout->d <= (layout->matrices ? 16 : 8) && many_above(tile, r, 0, 4));
 }
 
 void add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int64_t k,
@@ -193,29 +227,22 @@ void add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int
     const targets to = {sum + at.firsts + k * d, sum + at.seconds + k * at.second_stride};
     const real *centre = (const real *)s->centres + k * d, *r = (const real *)responsibilities;
     vec count = vec_all(0);
-    vec_mask live = {0};
-    for (int64_t i = 0; i < tile_vecs(tile); i++) {
+    for (int64_t i = 0; i < tile_vecs(tile); i++)
         count += responsibilities[i];
-        live -= responsibilities[i] > 0;
-    }
-    sum[at.counts + k] += vec_sum(count);
-    const int64_t n_live = (int64_t)vec_sum(__builtin_convertvector(live, vec));
-    if (n_live == 0)
+    const real total = vec_sum(count);
+    sum[at.counts + k] += total;
+    if (total == 0)
         return;
-    if (suits_lanes(&s->layout, n_live, tile->lanes)) {
+    if (suits_lanes(&s->layout, tile, responsibilities)) {
         if (s->layout.matrices)
-            matrix_by_lanes(tile, m, centre, responsibilities, to);
+            matrix_by_lanes(tile, m->x, centre, responsibilities, to);
         else
             diagonal_by_lanes(tile, m->x, centre, responsibilities, to);
         return;
     }
     if (!m->transposed)
         transpose(tile, m);
-    int32_t *lanes = m->live;
-    for (int64_t i = 0, t = 0; t < n_live; i++) {
-        lanes[t] = (int32_t)i;
-        t += r[i] > 0;
-    }
+    const int64_t n_live = list_above(tile, responsibilities, 0, m->live);
     memset(m->centre, 0, (size_t)m->width * sizeof(vec));
     memcpy(m->centre, centre, (size_t)d * sizeof(real));
     (s->layout.matrices ? matrix_by_rows : diagonal_by_rows)(m, n_live, r, d, to);

@@ -1,0 +1,77 @@
+/* Operations across the lanes of vecs; for *_kernels.c files only. */
+#ifndef UN_NUMERIC_LANES_H
+#define UN_NUMERIC_LANES_H
+
+#include "numeric/vector.h"
+
+/* Picks a block's size by whether there are 32 vector registers or 16. */
+#if defined(UN_ISA_AVX512) || defined(UN_ISA_NEON)
+#define BY_REGISTERS(many, few) many
+#else
+#define BY_REGISTERS(many, few) few
+#endif
+
+/* For a loop over an array that must stay in registers. */
+#define UNROLLED _Pragma("GCC unroll 16")
+
+/* Bit i is lane i of the result of a comparison. */
+UN_INLINE uint64_t vec_bits(vec_mask mask) {
+#if defined(UN_ISA_AVX512)
+    return BY_PRECISION(_mm512_movepi64_mask, _mm512_movepi32_mask)((__m512i)mask);
+#elif defined(UN_ISA_AVX2)
+    return (uint64_t)NATIVE(movemask)((vec)mask);
+#else
+    uint64_t bits = 0;
+    for (int lane = 0; lane < VEC_WIDTH; lane++)
+        bits |= (uint64_t)(mask[lane] & 1) << lane;
+    return bits;
+#endif
+}
+
+/* Writes first + i for each bit i that is set, to room for 16, and returns how many are. */
+UN_INLINE int list_bits(uint16_t bits, int32_t first, int32_t *places) {
+#if defined(UN_ISA_AVX512)
+    const __m512i all = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    _mm512_storeu_si512(places, _mm512_add_epi32(_mm512_set1_epi32(first),
+                                                 _mm512_mask_compress_epi32(all, bits, all)));
+    return __builtin_popcount(bits);
+#else
+    int count = 0;
+    for (unsigned rest = bits; rest; rest &= rest - 1)
+        places[count++] = first + __builtin_ctz(rest);
+    return count;
+#endif
+}
+
+/* Alternates the lanes of a and b, from lane `first` of each. */
+UN_INLINE vec vec_zip(vec a, vec b, int first) {
+#if defined(__clang__)
+    vec zipped = a;
+    for (int lane = 0; lane < VEC_WIDTH; lane++)
+        zipped[lane] = (lane % 2 ? b : a)[first + lane / 2];
+    return zipped;
+#else
+    vec_mask from = {0};
+    UNROLLED for (int lane = 0; lane < VEC_WIDTH; lane++) {
+        from[lane] = first + lane / 2 + lane % 2 * VEC_WIDTH;
+    }
+    return __builtin_shuffle(a, b, from);
+#endif
+}
+
+UN_INLINE void vec_transpose(vec square[VEC_WIDTH]) {
+    enum {
+        HALF = VEC_WIDTH / 2
+    };
+    UNROLLED for (int round = 0; round < __builtin_ctz(VEC_WIDTH); round++) {
+        vec next[VEC_WIDTH];
+        UNROLLED for (int i = 0; i < VEC_WIDTH; i++) {
+            next[i] = vec_zip(square[i / 2], square[i / 2 + HALF], i % 2 * HALF);
+        }
+        UNROLLED for (int i = 0; i < VEC_WIDTH; i++) {
+            square[i] = next[i];
+        }
+    }
+}
+
+#endif
