@@ -2,6 +2,8 @@
 #ifndef UN_NUMERIC_LANES_H
 #define UN_NUMERIC_LANES_H
 
+#include <string.h>
+
 #include "numeric/vector.h"
 
 /* Picks a block's size by whether there are 32 vector registers or 16. */
@@ -10,6 +12,11 @@
 #else
 #define BY_REGISTERS(many, few) few
 #endif
+
+enum {
+    HALF_WIDTH = VEC_WIDTH / 2,
+    LOG_WIDTH = 1 + (VEC_WIDTH > 2) + (VEC_WIDTH > 4) + (VEC_WIDTH > 8)
+};
 
 /* For a loop over an array that must stay in registers. */
 #define UNROLLED _Pragma("GCC unroll 16")
@@ -59,14 +66,37 @@ UN_INLINE vec vec_zip(vec a, vec b, int first) {
 #endif
 }
 
+/* Lane i of the result is the sum of the lanes of square[i], which is overwritten. */
+UN_INLINE vec vec_sums(vec square[VEC_WIDTH]) {
+    UNROLLED for (int round = 1; round <= LOG_WIDTH; round++) {
+        const int count = VEC_WIDTH >> round;
+        UNROLLED for (int i = 0; i < count; i++) {
+            square[i] = vec_zip(square[i], square[i + count], 0) +
+                        vec_zip(square[i], square[i + count], HALF_WIDTH);
+        }
+    }
+    return square[0];
+}
+
+/* Adds a vec to the doubles at `sum`, of which there may be fewer. */
+UN_INLINE void add_lanes(vec x, int64_t room, double *sum) {
+    typedef double doubles
+        __attribute__((vector_size(VEC_WIDTH * sizeof(double)), aligned(8), may_alias));
+    if (room >= VEC_WIDTH) {
+        *(doubles *)sum += __builtin_convertvector(x, doubles);
+        return;
+    }
+    real lanes[VEC_WIDTH];
+    memcpy(lanes, &x, sizeof x);
+    for (int64_t lane = 0; lane < room; lane++)
+        sum[lane] += lanes[lane];
+}
+
 UN_INLINE void vec_transpose(vec square[VEC_WIDTH]) {
-    enum {
-        HALF = VEC_WIDTH / 2
-    };
-    UNROLLED for (int round = 0; round < __builtin_ctz(VEC_WIDTH); round++) {
+    UNROLLED for (int round = 0; round < LOG_WIDTH; round++) {
         vec next[VEC_WIDTH];
         UNROLLED for (int i = 0; i < VEC_WIDTH; i++) {
-            next[i] = vec_zip(square[i / 2], square[i / 2 + HALF], i % 2 * HALF);
+            next[i] = vec_zip(square[i / 2], square[i / 2 + HALF_WIDTH], i % 2 * HALF_WIDTH);
         }
         UNROLLED for (int i = 0; i < VEC_WIDTH; i++) {
             square[i] = next[i];

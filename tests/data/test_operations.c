@@ -180,6 +180,7 @@ TEST(impossible_sources_are_refused) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_loader_reads_every_layout),
         cmocka_unit_test(sums_and_maps_match_plain_loops_for_any_shape),
         cmocka_unit_test(a_draw_follows_the_weights_as_if_rows_were_repeated),
         cmocka_unit_test(a_stream_that_changes_or_fails_is_an_error),

@@ -98,20 +98,6 @@ static void matrix_by_lanes(const un_tile *tile, const vec *x, const real *centr
         lanes_band(tile, x, centre, r, whole, 3, to);
 }
 
-/* Adds a vec to the doubles at `sum`, of which there may be fewer. */
-UN_INLINE void add_lanes(vec x, int64_t room, double *sum) {
-    typedef double doubles
-        __attribute__((vector_size(VEC_WIDTH * sizeof(double)), aligned(8), may_alias));
-    if (room >= VEC_WIDTH) {
-        *(doubles *)sum += __builtin_convertvector(x, doubles);
-        return;
-    }
-    real lanes[VEC_WIDTH];
-    memcpy(lanes, &x, sizeof x);
-    for (int64_t lane = 0; lane < room; lane++)
-        sum[lane] += lanes[lane];
-}
-
 static void transpose(const un_tile *tile, moments *m) {
     const int64_t n = tile_vecs(tile);
     for (int64_t i = 0; i < n; i++)

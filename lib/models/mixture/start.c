@@ -9,7 +9,8 @@
 enum {
     LEAST_SAMPLE = 1024,
     ROWS_PER_COMPONENT = 48,
-    MOST_TRIES = 8
+    MOST_TRIES = 8,
+    SWEEP_OVERHEAD = 6 /* Moving the centres costs about as much as this many more of them. */
 };
 
 /* Products of sample, columns and components that the first start may spend on its tries. */
@@ -24,7 +25,7 @@ static unnorm_status find_clusters(const un_mixture_fit *fit, const unnorm_model
     for (int64_t i = 0; means && i < c->n_clusters * d; i++)
         c->centres[i] = (means[i] - map->shift[i % d]) * map->scale[i % d];
     /* Later starts are there to differ, so each takes what its one try gives. */
-    const double work = (double)c->n_points * (double)d * (double)c->n_clusters;
+    const double work = (double)c->n_points * (double)d * (double)(c->n_clusters + SWEEP_OVERHEAD);
     const int64_t n_tries =
         fit->n_starts > 0 ? 1 : (int64_t)fmin(MOST_TRIES, ceil(WORK_FOR_TRIES / work));
     return un_cluster(c, means ? UN_GIVEN_CENTRES : (un_clustering)un_choice(model, MIXTURE_START),
