@@ -196,7 +196,7 @@ static void add_batch(const moments *m, const int32_t *live, int64_t n_live, con
 
 static void matrix_by_rows(const moments *m, int64_t n_live, const real *r, int64_t d, targets to) {
     const int64_t most = un_max(LEAST_BATCH, BATCH_BYTES / (m->stride * (int64_t)sizeof(vec)));
-    const int64_t size = un_divide_up(n_live, un_divide_up(n_live, most));
+    const int64_t size = un_divide_up(n_live, n_live / most + 1);
     for (int64_t first = 0; first < n_live; first += size)
         add_batch(m, m->live + first, un_min(size, n_live - first), r, d, to);
 }
