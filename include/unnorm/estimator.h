@@ -56,7 +56,11 @@ UNNORM_API unnorm_status unnorm_estimator_set_cache_budget(unnorm_estimator *est
                                                            int64_t n_bytes);
 
 /** Learns from minibatches of `n_rows`, where the method and the model allow it. Default 0, for
- * all the rows at every step. */
+ * all the rows at every step.
+ *
+ * Score matching and NCE then use Adam in place of L-BFGS. An iteration is a sweep of the rows, of
+ * at least 32 batches. The step starts at 0.04 and is halved whenever a sweep gains nothing that
+ * matters, and the tolerance is the step at which the fit ends, by default 0.001. */
 UNNORM_API unnorm_status unnorm_estimator_set_batch_size(unnorm_estimator *estimator,
                                                          int64_t n_rows);
 

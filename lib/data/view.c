@@ -1,5 +1,7 @@
 #include "data/view.h"
 
+#include <math.h>
+
 #include "numeric/dense.h"
 
 un_dataset un_dataset_of(const unnorm_data *data) {
@@ -26,6 +28,11 @@ un_dataset un_dataset_split(const unnorm_data *data, un_dataset *other, int64_t 
     dataset.total_weight = (double)n_rows;
     dataset.surveyed = true;
     return dataset;
+}
+
+double un_effective_rows(const un_dataset *dataset) {
+    const double n_rows = (double)dataset->n_weighted_rows;
+    return fmin(fmax(dataset->total_weight, n_rows), fmax(16 * n_rows, 1e5));
 }
 
 /* 240 lanes fill the products' register blocks at every vector width, and are no multiple of a

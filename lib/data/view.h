@@ -50,6 +50,10 @@ un_dataset un_dataset_split(const unnorm_data *data, un_dataset *other, int64_t 
  * Sums and draws need it; maps do not. */
 unnorm_status un_survey(un_dataset *dataset, un_arena *arena);
 
+/* How many rows to draw in order to stand for a surveyed dataset. Weights are frequencies, as far
+ * as that costs no more than a few times the rows themselves. */
+double un_effective_rows(const un_dataset *dataset);
+
 /* z = matrix · (scale ∘ (x − shift)), in double. A NULL part is left out. */
 typedef struct un_map {
     const double *shift, *scale;

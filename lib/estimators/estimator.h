@@ -55,4 +55,7 @@ unnorm_status un_fit_initialize(un_fit *fit);
  * Returns CANCELLED, in every process, if any was asked to stop. */
 unnorm_status un_fit_progress(un_fit *fit, double objective);
 
+/* For a step that leaves a model worth keeping: turns CANCELLED into the report's stop. */
+unnorm_status un_fit_absorb_cancellation(un_fit *fit, unnorm_status status);
+
 #endif

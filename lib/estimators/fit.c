@@ -26,6 +26,13 @@ unnorm_status un_fit_progress(un_fit *fit, double objective) {
     return un_team_check(&fit->training.view->dataset->team, call_progress(fit, objective));
 }
 
+unnorm_status un_fit_absorb_cancellation(un_fit *fit, unnorm_status status) {
+    if (status != UNNORM_CANCELLED)
+        return status;
+    fit->report->stop = UNNORM_STOP_CANCELLED;
+    return UNNORM_OK;
+}
+
 /* A refresh moves the arrays that the model's own map points into, so the view gets copies. */
 static const double *copy_of(const double *values, int64_t length, un_arena *arena) {
     double *copy = values ? un_vector(arena, length) : NULL;

@@ -10,16 +10,19 @@ typedef struct un_loss {
     int64_t n_extras;
     double *extras;
     /* The loss at the parameters now in the fit's model and in `extras`, and its gradient in the
-     * natural parameters and then the extras. */
+     * natural parameters and then the extras, unless that is NULL. */
     unnorm_status (*evaluate)(void *context, double *value, double *gradient);
+    /* Optional. The same on a minibatch of the fit's view. */
+    unnorm_status (*evaluate_batch)(void *context, un_view *batch, double *value, double *gradient);
     /* Optional. Sees each accepted value, and may fail the fit. */
     unnorm_status (*inspect)(void *context, double value);
     /* The relative error of a value, where it exceeds the rounding of the view's precision. */
     double rounding;
 } un_loss;
 
-/* Runs L-BFGS from the model's present parameters, and leaves the best that it found there.
- * A revision by the model (see energy.h) that is kept counts as an iteration. */
+/* Runs L-BFGS, or Adam if the estimator has a batch size, from the model's present parameters, and
+ * leaves the best that it found there. A revision by the model (see energy.h) that is kept counts
+ * as an iteration. */
 unnorm_status un_minimize(un_fit *fit, const un_loss *loss);
 
 #endif

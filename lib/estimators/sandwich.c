@@ -1,12 +1,13 @@
-/* cov θ = A⁻¹BA⁻¹/n, where A is the Hessian of J and B the covariance of one row's gradient. Both
- * come from central differences in θ, and are held in units of those differences' steps, which are
- * chosen so that J bends alike along each. */
+/* cov θ = A⁻¹BA⁻¹/n, where A is the Hessian of J and B the covariance of one row's gradient; with
+ * two samples, B/n is the sum of theirs. Both come from central differences in θ, and are held in
+ * units of those differences' steps, which are chosen so that J bends alike along each. */
 #include "estimators/sandwich.h"
 
 #include <string.h>
 
 #include "model/domain.h"
 #include "model/parameters.h"
+#include "model/quadratic.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -18,20 +19,20 @@ static const double BEND = 1e-4;
 static const double NEGLIGIBLE_GAIN = 1e-7;
 
 enum {
-    MOST_PARAMETERS = 256,
     MOST_STEP_TRIALS = 12
 };
 
 typedef struct sandwich {
     un_fit *fit;
-    un_differences options;
-    int64_t p;
+    const un_sampled_loss *sampled;
+    int64_t n_natural, p; /* The model's parameters, and those with the constant. */
     double loss, bend;
     double error; /* The largest that an entry of A has shown. */
     double *gradient, *steps, *a, *b;
     double *ahead, *behind;  /* Gradients a step away. */
-    unnorm_model **stepped;  /* For each parameter, the model a step ahead and a step behind ... */
-    un_row_function *losses; /* ... and its rows' losses. */
+    unnorm_model **stepped;  /* For each parameter, the model a step ahead and a step behind, */
+    double *constants;       /* its constant, */
+    un_row_function *losses; /* and its rows' losses. */
     un_list pinned;          /* Parameters with no room for a step. */
     un_list idle;            /* Others, along which no bend can be measured. */
 } sandwich;
@@ -60,15 +61,28 @@ static double *entry_of(const unnorm_model *model, int64_t k, double *room) {
     return un_values(model, i) + k;
 }
 
+/* Parameter k as one of the stepped models has it. */
+static double *stepped_entry(const sandwich *s, int64_t k, int side, double *room) {
+    *room = INFINITY;
+    return k < s->n_natural ? entry_of(s->stepped[2 * k + side], k, room)
+                            : &s->constants[2 * k + side];
+}
+
+static void list_parameter(const sandwich *s, int64_t k, un_list *list) {
+    if (k < s->n_natural)
+        un_list_add(list, "%" PRId64, k);
+    else
+        un_list_add(list, "log Z");
+}
+
 /* Moves parameter k's two models, and gives J's second difference between them. */
-static unnorm_status try_step(sandwich *s, int64_t k, double step, double *bend) {
+static unnorm_status try_step(sandwich *s, int64_t k, double centre, double step, double *bend) {
     double room = 0, losses[2] = {0};
-    const double centre = *entry_of(s->fit->model, k, &room);
     for (int side = 0; side < 2; side++) {
-        unnorm_model *model = s->stepped[2 * k + side];
-        *entry_of(model, k, &room) = side ? centre - step : centre + step;
-        UN_TRY(un_score_matching_by_differences(model, s->fit->training.view, s->options,
-                                                &losses[side], side ? s->behind : s->ahead));
+        *stepped_entry(s, k, side, &room) = side ? centre - step : centre + step;
+        UN_TRY(s->sampled->measure(s->sampled->context, s->stepped[2 * k + side],
+                                   s->constants[2 * k + side], true, &losses[side],
+                                   side ? s->behind : s->ahead));
     }
     s->steps[k] = step;
     *bend = fabs(losses[0] + losses[1] - 2 * s->loss);
@@ -78,10 +92,10 @@ static unnorm_status try_step(sandwich *s, int64_t k, double step, double *bend)
 /* Chooses step k and fills row k of A, still to be multiplied by the other steps. */
 static unnorm_status differentiate(sandwich *s, int64_t k) {
     double room = 0, bend = 0;
-    const double size = fabs(*entry_of(s->fit->model, k, &room));
+    const double centre = *stepped_entry(s, k, 0, &room), size = fabs(centre);
     double step = fmin(0x1p-8 * (size > 0 ? size : 1), room / 2);
     for (int trial = 0; trial < MOST_STEP_TRIALS; trial++) {
-        UN_TRY(try_step(s, k, step, &bend));
+        UN_TRY(try_step(s, k, centre, step, &bend));
         const double factor = isfinite(bend) ? fmin(fmax(sqrt(s->bend / bend), 1e-3), 1e3) : 0.1;
         if (factor > 0.5 && (factor < 2 || step == room / 2))
             break;
@@ -95,11 +109,12 @@ static unnorm_status differentiate(sandwich *s, int64_t k) {
     double measurable = bend > 1e-4 * s->bend && fabs(from_gradients - bend) < bend / 4;
     UN_TRY(un_team_broadcast(&s->fit->training.view->dataset->team, &measurable, 1));
     if (measurable == 0)
-        un_list_add(s->steps[k] == room / 2 ? &s->pinned : &s->idle, "%" PRId64, k);
+        list_parameter(s, k, s->steps[k] == room / 2 ? &s->pinned : &s->idle);
     return UNNORM_OK;
 }
 
-/* Adds w g gᵀ to a lower triangle, where g is a row's gradient in units of the steps. */
+/* Adds w g gᵀ to a lower triangle and then w g, where g is a row's gradient in units of the steps.
+ */
 static unnorm_status add_gradients(const void *state, const un_tile *tile, double *sum) {
     const sandwich *s = state;
     const int64_t lanes = tile->lanes;
@@ -111,24 +126,39 @@ static unnorm_status add_gradients(const void *state, const un_tile *tile, doubl
         const un_row_function *pair = s->losses + 2 * k;
         UN_TRY(pair[0].apply(pair[0].state, &rest, g + k * lanes));
         UN_TRY(pair[1].apply(pair[1].state, &rest, behind));
-        for (int64_t i = 0; i < lanes; i++)
-            g[k * lanes + i] = sqrt(weights[i]) * (g[k * lanes + i] - behind[i]) / 2;
+        for (int64_t i = 0; i < lanes; i++) {
+            const double slope = (g[k * lanes + i] - behind[i]) / 2;
+            sum[s->p * s->p + k] += weights[i] * slope;
+            g[k * lanes + i] = sqrt(weights[i]) * slope;
+        }
     }
     un_add_gram_f64(s->p, lanes, g, sum);
     return UNNORM_OK;
 }
 
-static unnorm_status fill_b(sandwich *s, un_arena *arena) {
-    for (int64_t i = 0; i < 2 * s->p; i++)
-        UN_TRY(un_bind_row_losses(s->stepped[i], s->options, arena, &s->losses[i]));
+/* Adds one sample's B/n to `b`. */
+static unnorm_status add_sample(sandwich *s, int sample) {
+    const int64_t p = s->p;
+    un_view *view = s->sampled->samples[sample];
+    UN_ARENA(arena);
+    double *squares = un_matrix(&arena, p + 1, p);
+    UN_TRY(arena.status);
+    for (int64_t i = 0; i < 2 * p; i++)
+        UN_TRY(s->sampled->bind_terms(s->sampled->context, sample, s->stepped[i], s->constants[i],
+                                      &arena, &s->losses[i]));
     un_summand summand = {
-        .add = add_gradients, .state = s, .length = s->p * s->p, .needs = s->losses[0].needs};
-    summand.needs.flops_per_row *= 2 * (double)s->p;
-    summand.needs.panels += s->p + 1;
-    UN_TRY(un_sum_rows(s->fit->training.view, &summand, s->b));
-    for (int64_t k = 0; k < s->p; k++)
-        for (int64_t l = 0; l < k; l++)
-            s->b[l * s->p + k] = s->b[k * s->p + l];
+        .add = add_gradients, .state = s, .length = (p + 1) * p, .needs = s->losses[0].needs};
+    summand.needs.flops_per_row *= 2 * (double)p;
+    summand.needs.panels += p + 1;
+    UN_TRY(un_sum_rows(view, &summand, squares));
+    const double *mean = squares + p * p;
+    for (int64_t k = 0; k < p; k++) {
+        for (int64_t l = 0; l <= k; l++) {
+            s->b[k * p + l] +=
+                (squares[k * p + l] - mean[k] * mean[l]) / view->dataset->total_weight;
+            s->b[l * p + k] = s->b[k * p + l];
+        }
+    }
     return UNNORM_OK;
 }
 
@@ -153,7 +183,7 @@ static unnorm_status find_flat(sandwich *s, double *curvatures, un_list *flat) {
         for (int64_t i = 0; i < p && curvatures[i] < fmax(10 * error, 1e-7 * s->bend); i++)
             share += pow(s->a[i * p + k], 2);
         if (share > 0.1 / (double)p)
-            un_list_add(flat, "%" PRId64, k);
+            list_parameter(s, k, flat);
     }
     return UNNORM_OK;
 }
@@ -194,36 +224,53 @@ static void judge_stop(const sandwich *s, const double *inverse) {
             gain <= NEGLIGIBLE_GAIN * s->bend / BEND ? UNNORM_STOP_CONVERGED : UNNORM_STOP_STALLED;
 }
 
-static unnorm_status store(const sandwich *s, const double *inverse, int covariance, int errors) {
-    unnorm_model *model = s->fit->model;
-    const int64_t p = s->p;
-    const double n = s->fit->training.view->dataset->total_weight;
-    un_gemm_f64(UN_A_B, p, p, p, inverse, s->b, 0, s->a);
-    un_gemm_f64(UN_A_B, p, p, p, s->a, inverse, 0, s->b);
+static bool has_results(const unnorm_model *model) {
+    const int64_t p = un_natural_length(model);
+    return find_result(model, "covariance", p * p) >= 0 &&
+           find_result(model, "standard_errors", p) >= 0;
+}
+
+static unnorm_status keep_results(unnorm_model *model, const double *c) {
+    const int64_t p = un_natural_length(model);
+    const int covariance = find_result(model, "covariance", p * p);
+    const int errors = find_result(model, "standard_errors", p);
     UN_TRY(un_make_array(model, covariance));
     UN_TRY(un_make_array(model, errors));
-    double *c = un_values(model, covariance);
-    for (int64_t k = 0; k < p; k++) {
-        for (int64_t l = 0; l <= k; l++)
-            c[k * p + l] = c[l * p + k] = s->steps[k] * s->b[k * p + l] * s->steps[l] / n;
+    un_copy(p * p, c, un_values(model, covariance));
+    for (int64_t k = 0; k < p; k++)
         un_values(model, errors)[k] = sqrt(fmax(c[k * p + k], 0));
-    }
-    if (!isfinite(un_largest(p * p, c)))
-        un_model_forget_results(model);
     return UNNORM_OK;
 }
 
-static unnorm_status estimate(sandwich *s, int covariance, int errors, un_arena *arena) {
+static unnorm_status store(const sandwich *s, const double *inverse) {
+    unnorm_model *model = s->fit->model;
+    const int64_t p = s->p, m = s->n_natural;
+    un_gemm_f64(UN_A_B, p, p, p, inverse, s->b, 0, s->a);
+    un_gemm_f64(UN_A_B, p, p, p, s->a, inverse, 0, s->b);
+    double *c = s->a;
+    for (int64_t k = 0; k < m; k++)
+        for (int64_t l = 0; l <= k; l++)
+            c[k * m + l] = c[l * m + k] = s->steps[k] * s->b[k * p + l] * s->steps[l];
+    if (!isfinite(un_largest(m * m, c)))
+        return UNNORM_OK;
+    if (m < p)
+        s->fit->report->log_partition_error = s->steps[m] * sqrt(fmax(s->b[m * p + m], 0));
+    return has_results(model) ? keep_results(model, c)
+                              : model->kind->quadratic->keep_errors(model, c);
+}
+
+static unnorm_status estimate(sandwich *s, un_arena *arena) {
+    const un_sampled_loss *sampled = s->sampled;
     const int64_t p = s->p;
+    const double constant = sampled->constant ? *sampled->constant : 0;
     double *curvatures = un_vector(arena, p), *inverse = un_matrix(arena, p, p);
     UN_TRY(arena->status);
+    un_fill(2 * p, constant, s->constants);
     for (int64_t i = 0; i < 2 * p; i++)
         UN_TRY(unnorm_model_clone(s->fit->model, &s->stepped[i]));
-    UN_TRY(un_score_matching_by_differences(s->fit->model, s->fit->training.view, s->options,
-                                            &s->loss, s->gradient));
-    s->options.coarse = true;
-    UN_TRY(un_score_matching_by_differences(s->fit->model, s->fit->training.view, s->options,
-                                            &s->loss, NULL));
+    UN_TRY(
+        sampled->measure(sampled->context, s->fit->model, constant, false, &s->loss, s->gradient));
+    UN_TRY(sampled->measure(sampled->context, s->fit->model, constant, true, &s->loss, NULL));
     UN_TRY(un_team_broadcast(&s->fit->training.view->dataset->team, &s->loss, 1));
     s->bend = BEND * fmax(fabs(s->loss), 0.1);
     for (int64_t k = 0; k < p; k++)
@@ -236,21 +283,31 @@ static unnorm_status estimate(sandwich *s, int covariance, int errors, un_arena 
         un_scale(p, 1 / sqrt(curvatures[i]), s->a + i * p);
     un_gemm_f64(UN_AT_B, p, p, p, s->a, s->a, 0, inverse);
     judge_stop(s, inverse);
-    UN_TRY(fill_b(s, arena));
-    return store(s, inverse, covariance, errors);
+    for (int i = 0; i < UN_COUNT(sampled->samples) && sampled->samples[i]; i++)
+        UN_TRY(add_sample(s, i));
+    return store(s, inverse);
 }
 
-unnorm_status un_fill_sandwich(un_fit *fit, un_differences options) {
-    const int64_t p = un_natural_length(fit->model);
-    if (p > MOST_PARAMETERS || un_free_length(fit->model) != p)
+/* Minibatches stop short of the optimum, from which the differences are taken. */
+static bool has_errors(const un_fit *fit) {
+    const unnorm_model *model = fit->model;
+    const unnorm_stop stop = fit->report->stop;
+    const int64_t p = un_natural_length(model);
+    return (stop == UNNORM_STOP_CONVERGED || stop == UNNORM_STOP_STALLED) &&
+           fit->estimator->batch_size == 0 && fit->training.view->precision == UNNORM_DOUBLE &&
+           p <= UN_MOST_SANDWICH_PARAMETERS && un_free_length(model) == p &&
+           (has_results(model) || model->kind->quadratic);
+}
+
+unnorm_status un_fill_sandwich(un_fit *fit, const un_sampled_loss *loss) {
+    if (!has_errors(fit))
         return UNNORM_OK;
-    const int covariance = find_result(fit->model, "covariance", p * p);
-    const int errors = find_result(fit->model, "standard_errors", p);
-    if (covariance < 0 || errors < 0)
-        return UNNORM_OK;
+    const int64_t n_natural = un_natural_length(fit->model);
+    const int64_t p = n_natural + (loss->constant != NULL);
     UN_ARENA(arena);
     sandwich s = {.fit = fit,
-                  .options = options,
+                  .sampled = loss,
+                  .n_natural = n_natural,
                   .p = p,
                   .gradient = un_vector(&arena, p),
                   .steps = un_vector(&arena, p),
@@ -259,10 +316,11 @@ unnorm_status un_fill_sandwich(un_fit *fit, un_differences options) {
                   .ahead = un_vector(&arena, p),
                   .behind = un_vector(&arena, p),
                   .stepped = un_take(&arena, 2 * p, sizeof(unnorm_model *)),
+                  .constants = un_vector(&arena, 2 * p),
                   .losses = un_take(&arena, 2 * p, sizeof(un_row_function))};
     UN_TRY(arena.status);
-    const unnorm_status status = estimate(&s, covariance, errors, &arena);
+    const unnorm_status status = estimate(&s, &arena);
     for (int64_t i = 0; i < 2 * p; i++)
         unnorm_model_free(s.stepped[i]);
-    return status;
+    return un_fit_absorb_cancellation(fit, status);
 }

@@ -1,12 +1,31 @@
-/* Standard errors of a fit by differences. */
+/* Standard errors of a fit, by differences of its loss. */
 #ifndef UN_ESTIMATORS_SANDWICH_H
 #define UN_ESTIMATORS_SANDWICH_H
 
-#include "estimators/differences.h"
 #include "estimators/estimator.h"
 
-/* For a model at its optimum that has the results "covariance" and "standard_errors" of its natural
- * parameters, fills them or warns why it cannot. Does nothing for any other model. */
-unnorm_status un_fill_sandwich(un_fit *fit, un_differences options);
+enum {
+    UN_MOST_SANDWICH_PARAMETERS = 256
+};
+
+/* J as a sum, over independent samples, of the mean of one term per row. */
+typedef struct un_sampled_loss {
+    const void *context;
+    un_view *samples[2]; /* In double. The second may be NULL. */
+    /* NULL, or the method's estimate of −log Z, which counts as one more parameter. */
+    const double *constant;
+    /* J and, unless it is NULL, its gradient in the natural parameters and then the constant. With
+     * `for_differences`, J should be smooth rather than exact. */
+    unnorm_status (*measure)(const void *context, const unnorm_model *model, double constant,
+                             bool for_differences, double *value, double *gradient);
+    /* The function that gives the terms of one sample's rows. It may point into the model. */
+    unnorm_status (*bind_terms)(const void *context, int sample, const unnorm_model *model,
+                                double constant, un_arena *arena, un_row_function *function);
+} un_sampled_loss;
+
+/* For a fit that ended at its optimum, fills the model's standard errors and the report's for log
+ * Z, or warns why it cannot. The model needs the results "covariance" and "standard_errors" of its
+ * natural parameters, or a quadratic form's `keep_errors`; for any other this does nothing. */
+unnorm_status un_fill_sandwich(un_fit *fit, const un_sampled_loss *loss);
 
 #endif

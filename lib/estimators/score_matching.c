@@ -1,6 +1,7 @@
 /* Score matching: minimise J = E Σᵢ [∂ᵢψᵢ + ψᵢ²/2]. */
 #include <unnorm/score_matching.h>
 
+#include "estimators/differences.h"
 #include "estimators/minimize.h"
 #include "estimators/sandwich.h"
 #include "model/energy.h"
@@ -33,9 +34,15 @@ static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_mod
                                             gradient);
 }
 
+static unnorm_status evaluate_batch(void *context, un_view *batch, double *value,
+                                    double *gradient) {
+    const un_fit *fit = context;
+    return measure(fit->estimator, fit->model, batch, value, gradient);
+}
+
 static unnorm_status evaluate(void *context, double *value, double *gradient) {
     const un_fit *fit = context;
-    return measure(fit->estimator, fit->model, fit->training.view, value, gradient);
+    return evaluate_batch(context, fit->training.view, value, gradient);
 }
 
 static unnorm_status inspect(void *context, double value) {
@@ -49,20 +56,42 @@ static unnorm_status inspect(void *context, double value) {
     return UNNORM_OK;
 }
 
+static unnorm_status measure_by_differences(const void *context, const unnorm_model *model,
+                                            double constant, bool coarse, double *value,
+                                            double *gradient) {
+    (void)constant;
+    const un_fit *fit = context;
+    un_differences options = differences_of(fit->estimator);
+    options.coarse = coarse;
+    return un_score_matching_by_differences(model, fit->training.view, options, value, gradient);
+}
+
+static unnorm_status bind_terms(const void *context, int sample, const unnorm_model *model,
+                                double constant, un_arena *arena, un_row_function *function) {
+    (void)sample, (void)constant;
+    const un_fit *fit = context;
+    un_differences options = differences_of(fit->estimator);
+    options.coarse = true;
+    return un_bind_row_losses(model, options, arena, function);
+}
+
+static unnorm_status add_standard_errors(un_fit *fit) {
+    const un_sampled_loss loss = {.context = fit,
+                                  .samples = {fit->training.view},
+                                  .measure = measure_by_differences,
+                                  .bind_terms = bind_terms};
+    return un_fill_sandwich(fit, &loss);
+}
+
 static unnorm_status review(un_fit *fit) {
     const un_energy_ops *energy = fit->model->kind->energy;
     const unnorm_stop stop = fit->report->stop;
     if (stop != UNNORM_STOP_CONVERGED && stop != UNNORM_STOP_STALLED)
         return UNNORM_OK;
-    unnorm_status status = UNNORM_OK;
     if (energy->warn_unless_smooth)
-        status = energy->warn_unless_smooth(fit->model, &fit->training);
-    if (status == UNNORM_OK && !energy->score_matching)
-        status = un_fill_sandwich(fit, differences_of(fit->estimator));
-    if (status != UNNORM_CANCELLED)
-        return status;
-    fit->report->stop = UNNORM_STOP_CANCELLED;
-    return UNNORM_OK;
+        UN_TRY(un_fit_absorb_cancellation(fit,
+                                          energy->warn_unless_smooth(fit->model, &fit->training)));
+    return energy->score_matching ? UNNORM_OK : add_standard_errors(fit);
 }
 
 static unnorm_status run(un_fit *fit) {
@@ -74,6 +103,7 @@ static unnorm_status run(un_fit *fit) {
     UN_TRY(un_fit_initialize(fit));
     const un_loss loss = {.context = fit,
                           .evaluate = evaluate,
+                          .evaluate_batch = evaluate_batch,
                           .inspect = inspect,
                           .rounding = by_differences ? UN_DIFFERENCES_ROUNDING : 0};
     UN_TRY(un_minimize(fit, &loss));

@@ -156,8 +156,7 @@ unnorm_status un_lbfgs_start(un_lbfgs *lbfgs, const un_problem *problem, const d
     un_copy(n, x, lbfgs->point.x);
     UN_TRY(evaluate(problem, &lbfgs->point));
     if (!isfinite(lbfgs->point.value))
-        return UN_FAIL(UNNORM_ERROR_NUMERIC, "the objective is not finite at the start; give a "
-                                             "start nearer the scale of the data, or none");
+        return UN_FAIL(UNNORM_ERROR_NUMERIC, UN_START_IS_NOT_FINITE);
     return UNNORM_OK;
 }
 

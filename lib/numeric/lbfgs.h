@@ -44,6 +44,9 @@ typedef enum un_step {
     UN_STEP_FAILED
 } un_step;
 
+#define UN_START_IS_NOT_FINITE                                                                     \
+    "the objective is not finite at the start; give a start nearer the scale of the data, or none"
+
 /* Evaluates the start; UNNORM_ERROR_NUMERIC if it is out of bounds. */
 unnorm_status un_lbfgs_start(un_lbfgs *lbfgs, const un_problem *problem, const double *x,
                              un_arena *arena);

@@ -3,22 +3,32 @@
 
 #include <math.h>
 
+#include "data/batches.h"
 #include "estimators/minimize.h"
 #include "estimators/nce/loss.h"
 #include "estimators/nce/noise.h"
+#include "estimators/sandwich.h"
 #include "model/input.h"
+#include "model/parameters.h"
 #include "model/quadratic.h"
 
 typedef struct nce_estimator {
     unnorm_estimator base;
     double ratio;
     un_noise_choice noise;
+    int standard_errors;
 } nce_estimator;
 
 /* Branches of the estimator's random numbers, apart from those that starts use. */
 enum {
     FITTING_NOISE = -1,
-    HELD_OUT_NOISE = -2
+    HELD_OUT_NOISE = -2,
+    MINIBATCH_NOISE = -4
+};
+
+/* Standard errors take about five passes for each parameter. */
+enum {
+    MOST_CHEAP_PARAMETERS = 40
 };
 
 /* Below this, about one row in 200 is mistaken for the other side. */
@@ -30,16 +40,16 @@ typedef struct contest {
     un_noise noise;
     un_nce_task task;
     double c;
+    un_random random;   /* For minibatches, ... */
+    un_batches samples; /* ... as are these. */
 } contest;
 
 static bool suits(const unnorm_model *model) {
     return model->kind->energy && !model->kind->interior_only;
 }
 
-/* Weights are frequencies, as far as that costs no more than a few times the rows themselves. */
 static unnorm_status count_noise(const un_dataset *data, double ratio, int64_t *count) {
-    const double n_rows = (double)data->n_weighted_rows;
-    const double wanted = ratio * fmin(fmax(data->total_weight, n_rows), fmax(16 * n_rows, 1e5));
+    const double wanted = ratio * un_effective_rows(data);
     if (wanted > 1e12)
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                        "a noise ratio of %g asks for %g rows of noise; lower it", ratio, wanted);
@@ -72,8 +82,51 @@ static unnorm_status evaluate(void *context, double *value, double *gradient) {
     return un_nce_loss(&s->task, s->model, s->c, value, gradient);
 }
 
+/* Each minibatch meets noise of its own: newly drawn, or a minibatch of the caller's samples. */
+static unnorm_status evaluate_batch(void *context, un_view *batch, double *value,
+                                    double *gradient) {
+    contest *s = context;
+    un_nce_task task = {{batch}, s->task.ratio};
+    un_view **noise = &task.views[UN_NOISE_SIDE];
+    UN_ARENA(arena);
+    if (s->noise.draw) {
+        int64_t count = 0;
+        UN_TRY(count_noise(batch->dataset, task.ratio, &count));
+        const un_random random = un_random_seeded(un_random_bits(&s->random));
+        UN_TRY(un_drawn_noise(&s->noise, random, count, batch, &arena, noise));
+    } else {
+        UN_TRY(un_batches_next(&s->samples, noise));
+    }
+    return un_nce_loss(&task, s->model, s->c, value, gradient);
+}
+
+static unnorm_status start_batches(contest *s, un_fit *fit) {
+    s->random = un_random_branch(&fit->training.random, MINIBATCH_NOISE);
+    if (s->noise.draw || fit->estimator->batch_size == 0)
+        return UNNORM_OK;
+    const double n_rows = ceil(s->task.ratio * (double)fit->estimator->batch_size);
+    return un_batches_start(&s->samples, s->task.views[UN_NOISE_SIDE],
+                            (int64_t)fmin(n_rows, UN_MAX_SIZE), s->random, fit->arena);
+}
+
+static unnorm_status measure(const void *context, const unnorm_model *model, double c,
+                             bool for_differences, double *value, double *gradient) {
+    (void)for_differences;
+    return un_nce_loss(context, model, c, value, gradient);
+}
+
+static unnorm_status bind_terms(const void *context, int side, const unnorm_model *model, double c,
+                                un_arena *arena, un_row_function *function) {
+    return un_nce_bind_rows(context, side, model, c, arena, function);
+}
+
+static bool wants_errors(const contest *s) {
+    const int asked = s->options->standard_errors;
+    return asked > 0 || (asked < 0 && un_natural_length(s->model) <= MOST_CHEAP_PARAMETERS);
+}
+
 /* What needs further passes once the optimiser has stopped. */
-static unnorm_status assess(un_fit *fit, contest *s) {
+static unnorm_status assess(un_fit *fit, const contest *s) {
     double overlap = 0;
     UN_TRY(un_nce_overlap(&s->task, s->model, s->c, &overlap));
     if (overlap < LEAST_OVERLAP) {
@@ -82,8 +135,14 @@ static unnorm_status assess(un_fit *fit, contest *s) {
                 "parameters nor log Z are determined; choose noise that is more like the data, or "
                 "use more rows or a smaller model",
                 overlap);
+        return UNNORM_OK;
     }
-    return UNNORM_OK;
+    const un_sampled_loss loss = {.context = &s->task,
+                                  .samples = {s->task.views[0], s->task.views[1]},
+                                  .constant = &s->c,
+                                  .measure = measure,
+                                  .bind_terms = bind_terms};
+    return wants_errors(s) ? un_fill_sandwich(fit, &loss) : UNNORM_OK;
 }
 
 /* The model keeps −c as log Z, unless it has an exact one or knows that it has none. */
@@ -109,14 +168,15 @@ static unnorm_status run(un_fit *fit) {
     UN_TRY(un_fit_initialize(fit));
     double start = 0;
     UN_TRY(un_nce_normalize(&s.task, s.model, &s.c, &start));
-    const un_loss loss = {.context = &s, .n_extras = 1, .extras = &s.c, .evaluate = evaluate};
+    UN_TRY(start_batches(&s, fit));
+    const un_loss loss = {.context = &s,
+                          .n_extras = 1,
+                          .extras = &s.c,
+                          .evaluate = evaluate,
+                          .evaluate_batch = evaluate_batch};
     UN_TRY(un_minimize(fit, &loss));
-    const unnorm_status status =
-        fit->report->stop == UNNORM_STOP_CANCELLED ? UNNORM_CANCELLED : assess(fit, &s);
-    if (status == UNNORM_CANCELLED)
-        fit->report->stop = UNNORM_STOP_CANCELLED;
-    else
-        UN_TRY(status);
+    if (fit->report->stop != UNNORM_STOP_CANCELLED)
+        UN_TRY(un_fit_absorb_cancellation(fit, assess(fit, &s)));
     return keep_constant(fit, s.c);
 }
 
@@ -134,6 +194,7 @@ const un_method un_nce = {.name = "NCE", .suits = suits, .run = run, .objective 
 
 unnorm_status unnorm_nce_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_nce, sizeof(nce_estimator), estimator));
+    UN_TRY(unnorm_nce_set_standard_errors(*estimator, -1));
     return unnorm_nce_set_noise_ratio(*estimator, 1);
 }
 
@@ -166,5 +227,12 @@ unnorm_status unnorm_nce_set_noise_samples(unnorm_estimator *estimator, const un
     UN_REQUIRE(samples);
     UN_REQUIRE(log_density);
     ((nce_estimator *)estimator)->noise = (un_noise_choice){NULL, samples, log_density, user};
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_nce_set_standard_errors(unnorm_estimator *estimator, int wanted) {
+    UN_TRY(check_is_nce(estimator));
+    UN_TRY(un_check_range("the choice of standard errors", wanted, -1, 1));
+    ((nce_estimator *)estimator)->standard_errors = wanted;
     return UNNORM_OK;
 }

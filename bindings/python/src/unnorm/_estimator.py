@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from ._arguments import Array, real, whole
+from ._arguments import Array, real, size, whole
 from ._data import Data
 from ._interrupt import interruptible
 from ._library import Double, Enum, Handle, Int, Pointer, Seed, Text, callback, function, result_of
@@ -22,10 +22,13 @@ _set_max_iterations = function("estimator_set_max_iterations", Pointer, Int)
 _set_tolerance = function("estimator_set_tolerance", Pointer, Double)
 _set_precision = function("estimator_set_precision", Pointer, Enum)
 _set_warm_start = function("estimator_set_warm_start", Pointer, Enum)
+_set_batch_size = function("estimator_set_batch_size", Pointer, Int)
 _set_progress = function("estimator_set_progress", Pointer, Pointer, Pointer)
 _stop = function("report_stop", Pointer, returns=Enum)
 _iterations = function("report_iterations", Pointer, returns=Int)
 _passes = function("report_passes", Pointer, returns=Int)
+_log_partition = function("report_log_partition", Pointer, returns=Double)
+_log_partition_error = function("report_log_partition_error", Pointer, returns=Double)
 _trace_length = function("report_trace_length", Pointer, returns=Int)
 _trace = function("report_trace", Pointer, Pointer, Int)
 _warning = function("report_warning", Pointer, Int, returns=Enum)
@@ -62,6 +65,11 @@ class Report(Handle):
         _trace(self, trace, trace.size)
         return trace
 
+    @property
+    def log_partition(self) -> tuple[float, float]:
+        """NCE's estimate and its standard error; NaN where there is none."""
+        return _log_partition(self), _log_partition_error(self)
+
     def warn(self, stacklevel: int) -> None:
         for i, kind in enumerate(takewhile(bool, (_warning(self, i) for i in count()))):
             category = ConvergenceWarning if kind == _WARNING_NOT_CONVERGED else FitWarning
@@ -89,6 +97,9 @@ class Estimator(Handle):
             _set_max_iterations(self, whole("max_iter", max_iter, least=0))
         if tol is not None:
             _set_tolerance(self, real("tol", tol))
+
+    def set_batch_size(self, batch_size: int | None) -> None:
+        _set_batch_size(self, size("batch_size", batch_size))
 
     @contextmanager
     def progress_bar(self, title: str, total: int | None) -> Iterator[None]:

@@ -190,15 +190,17 @@ class ExponentialFamily(UnnormalizedModel):
                 f"solver must be 'auto', 'closed_form' or 'lbfgs', not {self.solver!r}"
             )
         is_sparse = not np.array_equal(self.alpha, 0)
-        is_iterative = self.method != "score_matching" or self.solver == "lbfgs"
         if self.standard_errors is True and is_sparse:
             raise ValueError("an l1 fit has no standard errors; set alpha=0")
-        if self.standard_errors is True and self.solver == "lbfgs":
+        if self.standard_errors is True and self.batch_size:
+            raise ValueError("minibatches give no standard errors; unset batch_size")
+        if self.standard_errors is True and self.solver == "lbfgs" and self.method != "nce":
             raise ValueError("solver='lbfgs' gives no standard errors; use the closed form")
-        if is_iterative:
+        if self.method != "score_matching" or self.solver == "lbfgs" or self.batch_size:
             if is_sparse or self.ridge != 0 or self.solver == "closed_form":
                 raise ValueError(
-                    "alpha and ridge need the closed form, and it needs method='score_matching'"
+                    "alpha and ridge need the closed form, and it needs method='score_matching' "
+                    "and no batch_size"
                 )
             return super()._estimator()
         if self.standard_errors not in ("auto", True, False):

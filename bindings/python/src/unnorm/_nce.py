@@ -13,12 +13,13 @@ from ._arguments import Array, real
 from ._base import BaseModel
 from ._data import Data
 from ._estimator import Estimator
-from ._library import Double, Int, Pointer, callback, function
+from ._library import Double, Enum, Int, Pointer, callback, function
 
 _create = function("nce_create", Pointer)
 _set_ratio = function("nce_set_noise_ratio", Pointer, Double)
 _set_model = function("nce_set_noise_model", Pointer, Pointer)
 _set_samples = function("nce_set_noise_samples", Pointer, Pointer, Pointer, Pointer)
+_set_standard_errors = function("nce_set_standard_errors", Pointer, Enum)
 
 LogDensity: TypeAlias = Callable[[Array], ArrayLike]
 Noise: TypeAlias = BaseModel | FrozenEstimator | tuple[ArrayLike, LogDensity] | None
@@ -56,8 +57,11 @@ def _use_model(estimator: Estimator, noise: BaseModel) -> None:
     _set_model(estimator, estimator.borrowed)
 
 
-def nce_estimator(noise: Any, ratio: object) -> Estimator:
+def nce_estimator(noise: Any, ratio: object, standard_errors: bool | str) -> Estimator:
+    if standard_errors not in ("auto", True, False):
+        raise ValueError(f"standard_errors must be True, False or 'auto', not {standard_errors!r}")
     estimator = Estimator(_create)
+    _set_standard_errors(estimator, -1 if standard_errors == "auto" else int(standard_errors))
     _set_ratio(estimator, real("noise_ratio", ratio))
     if isinstance(noise, FrozenEstimator):
         noise = noise.estimator

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from ._arguments import Array
 from ._base import IterativeModel, start_arrays
-from ._estimator import Estimator
+from ._data import Data
+from ._estimator import Estimator, Report
 from ._library import Double, Pointer, function, result_of
 from ._model import Model, row_function
 from ._nce import Noise, nce_estimator
@@ -21,6 +22,8 @@ _log_unnormalized = row_function("log_unnormalized")
 _log_density = row_function("log_density")
 _grad_log_density = row_function("grad_log_density")
 
+_NCE_ATTRIBUTES = "nce_log_partition_", "nce_log_partition_error_"
+
 #: Docstring entries for the parameters and attributes below.
 _SHARED_PARAMETERS = """method : {"score_matching", "nce"}, default="score_matching"
         How to fit. Noise-contrastive estimation also estimates log Z.
@@ -30,6 +33,9 @@ _SHARED_PARAMETERS = """method : {"score_matching", "nce"}, default="score_match
         Gaussian with the data's mean and covariance, or its like on a bounded domain.
     noise_ratio : float, default=1.0
         How much noise NCE takes for each row of data. More is slower and more accurate.
+    batch_size : int, optional
+        Learn from minibatches of this many rows, by Adam rather than L-BFGS. An iteration is then a
+        sweep of the rows, and ``tol`` is the step at which the fit ends, by default 0.001.
     init : dict, optional
         Starting arrays by name, such as ``{"components": rows}``.
     fixed : sequence of str, default=()
@@ -48,6 +54,9 @@ _SHARED_PARAMETERS = """method : {"score_matching", "nce"}, default="score_match
 
 _SHARED_ATTRIBUTES = """log_partition_ : float
         log Z, where it is known.
+    nce_log_partition_, nce_log_partition_error_ : float
+        After NCE, its own estimate of log Z, even where an exact one is known; and the standard
+        error of that, which is NaN unless the model's parameters have standard errors.
     n_iter_, n_passes_ : int
         The iterations run, and the sweeps over the rows that the fit took.
     converged_ : bool
@@ -67,6 +76,7 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
     method: str = "score_matching"
     noise: Noise = None
     noise_ratio: float = 1.0
+    batch_size: int | None = None
     init: Mapping[str, ArrayLike] | None = None
     fixed: Sequence[str] = ()
 
@@ -87,10 +97,22 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
 
     def _estimator(self) -> Estimator:
         if self.method == "nce":
-            return nce_estimator(self.noise, self.noise_ratio)
-        if self.method != "score_matching":
+            wanted = getattr(self, "standard_errors", "auto")
+            estimator = nce_estimator(self.noise, self.noise_ratio, wanted)
+        elif self.method == "score_matching":
+            estimator = Estimator(_score_matching)
+        else:
             raise ValueError(f"method must be one of {self._methods}, not {self.method!r}")
-        return Estimator(_score_matching)
+        estimator.set_batch_size(self.batch_size)
+        return estimator
+
+    def _fit(self, model: Model, data: Data) -> Report:
+        report = super()._fit(model, data)
+        for name, value in zip(_NCE_ATTRIBUTES, report.log_partition, strict=True):
+            vars(self).pop(name, None)
+            if self.method == "nce":
+                setattr(self, name, value)
+        return report
 
     @property
     def log_partition_(self) -> float:
@@ -129,5 +151,6 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
 
         The loss is measured in the model's whitened coordinates. So it compares models that have
         the same ``method`` and ``n_components`` and were fitted to the same data, and no others.
+        Under NCE they need the same ``noise`` and ``noise_ratio`` too.
         """
         return -self.objective(X, sample_weight)
