@@ -31,6 +31,7 @@
 #include <unnorm/runtime.h>
 #include <unnorm/sampler.h>
 #include <unnorm/score_matching.h>
+#include <unnorm/sparse_coding.h>
 #include <unnorm/status.h>
 #include <unnorm/version.h>
 #include <unnorm/vision.h>

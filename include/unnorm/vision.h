@@ -11,6 +11,13 @@
 /** Shifts and scales an image, in place, to mean 0 and variance 1. A blank one is an error. */
 UNNORM_API unnorm_status unnorm_standardize_image(double *pixels, int64_t n_pixels);
 
+/** Filters an image, in place, by ρ · exp(−(ρ/cutoff)⁴), where ρ is the frequency in cycles per
+ * pixel. That flattens the spectrum of a natural scene and cuts off the noise at its top; Olshausen
+ * and Field's cutoff is 0.4. The image is taken to be mirrored at its borders. After a failure the
+ * pixels are of no use. It costs 4 · height · width · (height + width) operations. */
+UNNORM_API unnorm_status unnorm_whiten_image(double *pixels, int64_t height, int64_t width,
+                                             double cutoff);
+
 /** Cuts patches at random places, from each image in turn: n_patches × patch_size².
  *
  * A patch whose pixels are all equal, as in a border or a blown-out sky, is drawn again, up to 100

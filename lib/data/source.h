@@ -27,6 +27,13 @@ static inline double un_cell(const unnorm_block *block, int64_t row, int64_t col
                            : ((const double *)block->values)[at];
 }
 
+/* A source over a row-major matrix that the library itself holds, in this process alone. */
+static inline unnorm_data un_own_rows(const double *rows, int64_t n_rows, int64_t n_cols) {
+    const unnorm_block matrix = {
+        .values = rows, .n_rows = n_rows, .row_stride = n_cols, .col_stride = 1, .is_set = true};
+    return (unnorm_data){.n_cols = n_cols, .matrix = matrix, .team.size = 1};
+}
+
 unnorm_block un_slice(const unnorm_block *block, int64_t first_row, int64_t n_rows);
 
 /* One pass over a source. A stream's blocks are recut into runs, so that nothing after the reader

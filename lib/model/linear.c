@@ -2,9 +2,9 @@
 
 #include "numeric/dense.h"
 
-static unnorm_status bind_affine(int64_t n_outputs, int64_t n_inputs, const double *matrix,
-                                 const double *offset, unnorm_precision precision, un_arena *arena,
-                                 un_row_function *function) {
+unnorm_status un_bind_affine(int64_t n_outputs, int64_t n_inputs, const double *matrix,
+                             const double *offset, unnorm_precision precision, un_arena *arena,
+                             un_row_function *function) {
     un_affine *affine = un_take(arena, 1, sizeof *affine);
     UN_TRY(arena->status);
     *affine = (un_affine){
@@ -34,8 +34,8 @@ unnorm_status un_bind_filters(const unnorm_model *model, unnorm_precision precis
     UN_TRY(find(model, "filters", &filters));
     UN_TRY(find(model, "mean", &mean));
     *map = (un_map){.shift = mean->values};
-    return bind_affine(filters->shape[0], filters->shape[1], filters->values, NULL, precision,
-                       arena, function);
+    return un_bind_affine(filters->shape[0], filters->shape[1], filters->values, NULL, precision,
+                          arena, function);
 }
 
 unnorm_status un_bind_basis(const unnorm_model *model, unnorm_precision precision, un_arena *arena,
@@ -48,5 +48,5 @@ unnorm_status un_bind_basis(const unnorm_model *model, unnorm_precision precisio
     UN_TRY(arena->status);
     un_transpose(n_patterns, d, basis->values, transposed);
     *map = (un_map){0};
-    return bind_affine(d, n_patterns, transposed, mean->values, precision, arena, function);
+    return un_bind_affine(d, n_patterns, transposed, mean->values, precision, arena, function);
 }

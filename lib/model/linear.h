@@ -9,7 +9,12 @@
  * that is absent is zero. */
 un_bind_fn un_bind_filters, un_bind_basis;
 
-/* x ↦ matrix · x + offset, in a kernel's precision. */
+/* x ↦ matrix · x + offset, for any n_outputs × n_inputs matrix. The offset may be NULL. */
+unnorm_status un_bind_affine(int64_t n_outputs, int64_t n_inputs, const double *matrix,
+                             const double *offset, unnorm_precision precision, un_arena *arena,
+                             un_row_function *function);
+
+/* The same, in a kernel's precision. */
 typedef struct un_affine {
     int64_t n_outputs;
     const void *matrix, *offset;

@@ -14,6 +14,7 @@
     X(un_pca) \
     X(un_pooled) \
     X(un_random_field) \
+    X(un_sparse_coding) \
     X(un_whitening)
 /* clang-format on */
 

@@ -100,6 +100,10 @@ UN_INLINE vec vec_abs(vec x) {
     return (vec)((vec_mask)x & ~(vec_mask)vec_all((real)-0.0));
 }
 
+UN_INLINE vec_mask vec_is_missing(vec x) {
+    return ~(vec_abs(x) >= 0);
+}
+
 /* x, negated in the lanes where `sign` is negative. */
 UN_INLINE vec vec_times_sign(vec x, vec sign) {
     return (vec)((vec_mask)x ^ ((vec_mask)sign & (vec_mask)vec_all((real)-0.0)));

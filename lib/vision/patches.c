@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "numeric/dense.h"
+#include "vision/image.h"
 
 /* Working from the first value makes a constant array's mean exact. */
 static double mean_of(const double *values, int64_t count) {
@@ -14,13 +15,18 @@ static double mean_of(const double *values, int64_t count) {
     return values[0] + sum / (double)count;
 }
 
-unnorm_status unnorm_standardize_image(double *pixels, int64_t n_pixels) {
-    UN_REQUIRE(pixels);
-    UN_TRY(un_check_range("n_pixels", n_pixels, 1, INT64_MAX));
+unnorm_status un_check_finite_pixels(const double *pixels, int64_t n_pixels) {
     for (int64_t i = 0; i < n_pixels; i++)
         if (!isfinite(pixels[i]))
             return UN_FAIL(UNNORM_ERROR_DATA, "pixel %" PRId64 " is %s", i,
                            isnan(pixels[i]) ? "NaN" : "infinite");
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_standardize_image(double *pixels, int64_t n_pixels) {
+    UN_REQUIRE(pixels);
+    UN_TRY(un_check_range("n_pixels", n_pixels, 1, INT64_MAX));
+    UN_TRY(un_check_finite_pixels(pixels, n_pixels));
     const double mean = mean_of(pixels, n_pixels);
     double squares = 0;
     for (int64_t i = 0; i < n_pixels; i++)

@@ -28,10 +28,23 @@ unnorm_model *grid_fit(const grid_case *c, const unnorm_data *data) {
     return model;
 }
 
+/* Unlike the outputs themselves, this does not depend on their order. */
+static double *rebuilt(const unnorm_model *model, const unnorm_data *data, int64_t n_rows) {
+    const int64_t length = n_rows * model->sizes[UN_N_FEATURES];
+    int64_t width = 0;
+    double *rows = doubles(length);
+    ok(unnorm_transform_width(model, &width));
+    ok(unnorm_inverse_transform(model, data_of(transformed(model, data, n_rows), n_rows, width),
+                                rows, length));
+    return rows;
+}
+
 double *behaviour(const unnorm_model *model, const double *rows) {
     const unnorm_data *data = data_of(rows, N_PROBES, model->sizes[UN_N_FEATURES]);
     if (!model->kind->energy && !model->kind->log_density)
-        return transformed(model, data, N_PROBES);
+        return (model->kind->canonicalize && model->kind->inverse_transform
+                    ? rebuilt
+                    : transformed)(model, data, N_PROBES);
     double *values = doubles(N_PROBES);
     ok((model->kind->energy ? unnorm_log_unnormalized : unnorm_log_density)(model, data, values,
                                                                             N_PROBES));

@@ -12,6 +12,7 @@ from ._mixture import GaussianMixture, select_mixture
 from ._network import EnergyNetwork
 from ._pooled import ISA, TopographicICA, TwoLayerModel
 from ._random_field import MarkovRandomField
+from ._sparse_coding import SparseCoding, sparse_encode
 from ._storage import load
 from ._whitening import Whitening
 
@@ -27,6 +28,7 @@ __all__ = [
     "MarkovRandomField",
     "OvercompleteICA",
     "PCA",
+    "SparseCoding",
     "TopographicICA",
     "TwoLayerModel",
     "Whitening",
@@ -35,5 +37,6 @@ __all__ = [
     "plot",
     "select_mixture",
     "show_config",
+    "sparse_encode",
     "vision",
 ]

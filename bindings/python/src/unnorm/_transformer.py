@@ -11,12 +11,17 @@ from ._arguments import Array
 from ._base import BaseModel
 from ._data import Data
 from ._library import Int, Pointer, function, result_of
-from ._model import row_function
+from ._model import Model, row_function
 
 _width = function("transform_width", Pointer, Pointer)
 _transform = row_function("transform")
 _transform_f32 = row_function("transform_f32")
 _inverse_transform = row_function("inverse_transform")
+
+
+def transform_with(model: Model, data: Data, n_outputs: int) -> Array:
+    declared = _transform_f32 if data.is_float32 else _transform
+    return model.apply(declared, data, n_outputs, dtype=data.rows.dtype)
 
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseModel):
@@ -29,8 +34,7 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseModel):
     def transform(self, X: ArrayLike) -> Array:
         """The model's outputs for each row of ``X``, in the precision of ``X``."""
         data = self._fitted_data(X)
-        declared = _transform_f32 if data.is_float32 else _transform
-        return self._model.apply(declared, data, self._n_features_out, dtype=data.rows.dtype)
+        return transform_with(self._model, data, self._n_features_out)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

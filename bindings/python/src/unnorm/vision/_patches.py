@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import Array, RandomState, doubles, seed_from, size, whole
-from .._library import Int, Pointer, Seed, function
+from .._arguments import Array, RandomState, doubles, real, seed_from, size, whole
+from .._library import Double, Int, Pointer, Seed, function
 
 _standardize = function("standardize_image", Pointer, Int)
+_whiten = function("whiten_image", Pointer, Int, Int, Double)
 _sample = function("sample_patches", Pointer, Pointer, Pointer, Int, Int, Int, Seed, Pointer, Int)
 _remove_means = function("remove_patch_means", Pointer, Int, Int)
 _mosaic_size = function("mosaic_size", Int, Int, Int, Int, Pointer, Pointer)
@@ -46,6 +47,27 @@ def _grey(index: int, image: Any, standardize: bool) -> Array:
             _standardize(grey, grey.size)
         except ValueError as error:
             raise ValueError(f"image {index}: {error}") from None
+    return grey
+
+
+def whiten_image(image: ArrayLike, cutoff: float = 0.4) -> Array:
+    """Apply Olshausen and Field's filter, ρ · exp(−(ρ / cutoff)⁴), to a whole image.
+
+    It flattens the spectrum of a natural scene, and cuts off the noise at the top of it.
+
+    Parameters
+    ----------
+    image : array-like of shape (height, width) or (height, width, channels)
+        Colour is turned to grey. The image is taken to be mirrored at its borders.
+    cutoff : float, default=0.4
+        In cycles per pixel, as ρ is.
+
+    Returns
+    -------
+    ndarray of shape (height, width)
+    """
+    grey = _grey(0, image, standardize=False)
+    _whiten(grey, *grey.shape, real("cutoff", cutoff))
     return grey
 
 

@@ -1,0 +1,334 @@
+"""Sparse coding."""
+
+import warnings
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+from sklearn.utils import Tags, check_array
+
+from ._arguments import Array, RandomState, seed_from, size, whole
+from ._base import FittedArray, IterativeModel
+from ._data import Data
+from ._em import EM
+from ._estimator import Estimator, FitWarning
+from ._interrupt import interruptible
+from ._library import Double, Enum, Handle, Int, Pointer, Seed, function, result_of
+from ._model import Model, row_function
+from ._transformer import InvertibleTransformer, transform_with
+
+_create = function("sparse_coding_create", Int, Int, Pointer)
+_set_batch_size = function("estimator_set_batch_size", Pointer, Int)
+_reconstruct = row_function("sparse_reconstruct")
+_impute = row_function("sparse_impute")
+_largest_alpha = function("sparse_largest_alpha", Pointer, Pointer, Pointer)
+_encode = function("sparse_encode", Pointer, Pointer, Enum, Pointer)
+_count_codes = function("codes_count", Pointer, returns=Int)
+_get_codes = function("codes_get", Pointer, Pointer, Int, Pointer, Pointer, Int)
+_sample = function("sample", Pointer, Int, Seed, Pointer, Int)
+
+#: scikit-learn's solvers of the lasso all have the same answer.
+_ENCODERS = {"map": "map", "lasso_lars": "map", "lasso_cd": "map", "omp": "omp"}
+_SIGNS = ("any", "non_negative")
+
+
+class _Codes(Handle):
+    """``_Codes(_encode, model, data, precision)``: compressed sparse rows."""
+
+    _free = function("codes_free", Pointer, returns=None)
+
+    def to_scipy(self, shape: tuple[int, int], dtype: Any) -> csr_array:
+        count = _count_codes(self)
+        starts = np.empty(shape[0] + 1, np.int64)
+        atoms, values = np.empty(count, np.int32), np.empty(count)
+        _get_codes(self, starts, starts.size, atoms, values, count)
+        narrowest = starts.astype(np.int32 if count < 2**31 else np.int64, copy=False)
+        return csr_array((values.astype(dtype, copy=False), atoms, narrowest), shape=shape)
+
+
+def _set_encoder(
+    model: Model, algorithm: str, n_nonzero: int | None, residual: float | None
+) -> None:
+    if algorithm not in _ENCODERS:
+        names = ", ".join(map(repr, _ENCODERS))
+        raise ValueError(f"the algorithm must be one of {names}, not {algorithm!r}")
+    model.set_choice("encoder", _ENCODERS[algorithm])
+    model.set_number("n_nonzero", size("n_nonzero_coefs", n_nonzero))
+    model.set_number("residual", 0 if residual is None else residual)
+
+
+def _codes(model: Model, data: Data, sparse: bool) -> Any:
+    """Encode, and warn if α leaves nothing."""
+    shape = len(data.rows), model.size("n_components")
+    with interruptible():
+        if sparse:
+            codes = _Codes(_encode, model, data, data.is_float32).to_scipy(shape, data.rows.dtype)
+        else:
+            codes = transform_with(model, data, shape[1])
+        is_lasso = (model.choice("encoder"), model.choice("prior")) == ("map", "laplace")
+        if is_lasso and not (codes.nnz if sparse else any(map(np.any, codes))):
+            whole_rows = Data(np.nan_to_num(data.rows)) if np.isnan(data.rows.sum()) else data
+            if largest := result_of(_largest_alpha, Double, model, whole_rows):
+                warnings.warn(
+                    f"every code is zero at alpha = {model.number('alpha'):g}; "
+                    f"the largest useful alpha for these rows is {largest:g}",
+                    FitWarning,
+                    stacklevel=3,
+                )
+    return codes
+
+
+@dataclass(repr=False, eq=False)
+class SparseCoding(InvertibleTransformer, IterativeModel):
+    """Learn a dictionary in which each row is the sum of a few atoms.
+
+    The codes v of a row x minimise ``|x - v @ components_|² / 2 + alpha * Σ|v|``, and the fit
+    minimises the mean of that cost over atoms of unit length. NaN marks a missing cell.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        The number of atoms. The default is that of ``dict_init``, or one for each feature.
+    alpha : float, default=1
+        As in scikit-learn's ``DictionaryLearning``, and ``lambda1`` in SPAMS.
+    prior : {"laplace", "cauchy"}, default="laplace"
+        The Cauchy prior's penalty is ``alpha * Σ log(1 + (v / cauchy_scale)²)``. Its codes are
+        small rather than zero.
+    positive_code, positive_dict : bool, default=False
+        Keep the codes, or the atoms, from being negative.
+    cauchy_scale : float, default=1
+    batch_size : int, optional
+        Learn from minibatches of this many rows, which is much quicker on large data; 2,000 is a
+        good size. An iteration is then a pass over the rows, or over 32 MiB of them.
+    dict_init : array-like of shape (n_components, n_features), optional
+        The starting atoms. The default is rows of the data.
+    n_init : int, default=1
+        Keep the best of this many starts.
+    transform_algorithm : {"map", "omp"}, default="map"
+        Encode with the cost of the fit, or by orthogonal matching pursuit. ``"lasso_lars"`` and
+        ``"lasso_cd"`` mean ``"map"``.
+    transform_alpha : float, optional
+        Encode with this in place of ``alpha``.
+    transform_n_nonzero_coefs : int, optional
+        Pursuit stops at this many atoms; by default, a tenth of the features.
+    transform_residual : float, optional
+        Pursuit stops once a row's squared error is at most this.
+    sparse_output : bool, default=False
+        ``transform`` gives a ``scipy.sparse.csr_array``, without ever forming the dense codes.
+    max_iter : int, default=1000
+    tol : float, optional
+        Stop when an iteration gains less than this share of the cost. The default is 1e-6, or 1e-4
+        with minibatches.
+    random_state : int, RandomState or Generator, optional
+    warm_start : bool, default=False
+        Carry on from the last fit.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        The atoms, or projective fields. From the default start, the strongest come first.
+    usage_ : ndarray of shape (n_components,)
+        The share of rows that use each atom.
+    code_scales_ : ndarray of shape (n_components,)
+        The root mean square of each code.
+    noise_variance_ : float
+        The mean square of the residual.
+    n_replaced_ : int
+        How often an unused or duplicate atom was replaced from the data.
+    n_iter_ : int
+    converged_ : bool
+    objective_trace_ : ndarray
+        The mean cost. With minibatches it is measured on a fixed sample of 2,048 rows, as are
+        ``usage_``, ``code_scales_`` and ``noise_variance_``.
+    """
+
+    n_components: int | None = None
+    alpha: float = 1.0
+    prior: str = "laplace"
+    positive_code: bool = False
+    positive_dict: bool = False
+    _: KW_ONLY
+    cauchy_scale: float = 1.0
+    batch_size: int | None = None
+    dict_init: ArrayLike | None = None
+    n_init: int = 1
+    transform_algorithm: str = "map"
+    transform_alpha: float | None = None
+    transform_n_nonzero_coefs: int | None = None
+    transform_residual: float | None = None
+    sparse_output: bool = False
+
+    _kind = "sparse_coding"
+
+    components_ = FittedArray("atoms")
+    usage_ = FittedArray("usage")
+    code_scales_ = FittedArray("code_scales")
+    _noise_variance = FittedArray("noise_variance")
+    _n_replaced = FittedArray("n_replaced")
+
+    @property
+    def noise_variance_(self) -> float:
+        return float(self._noise_variance)
+
+    @property
+    def n_replaced_(self) -> int:
+        return int(self._n_replaced)
+
+    def _create(self, n_features: int) -> Model:
+        return Model(_create, n_features, size("n_components", self.n_components))
+
+    def _configure(self, model: Model) -> None:
+        model.set_number("alpha", self.alpha)
+        model.set_choice("prior", self.prior)
+        model.set_number("cauchy_scale", self.cauchy_scale)
+        model.set_choice("code_signs", _SIGNS[bool(self.positive_code)])
+        model.set_choice("atom_signs", _SIGNS[bool(self.positive_dict)])
+        self._configure_encoder(model)
+
+    def _configure_encoder(self, model: Model) -> None:
+        _set_encoder(
+            model, self.transform_algorithm, self.transform_n_nonzero_coefs, self.transform_residual
+        )
+
+    def _start(self, model: Model) -> None:
+        if self.dict_init is not None:
+            model.set("atoms", self.dict_init)
+
+    def _estimator(self) -> Estimator:
+        estimator = EM(self.n_init)
+        _set_batch_size(estimator, size("batch_size", self.batch_size))
+        return estimator
+
+    @classmethod
+    def _parameters_of(cls, model: Model) -> dict[str, Any]:
+        return {
+            "n_components": model.requested_size("n_components"),
+            "alpha": model.number("alpha"),
+            "prior": model.choice("prior"),
+            "cauchy_scale": model.number("cauchy_scale"),
+            "positive_code": model.choice("code_signs") == _SIGNS[True],
+            "positive_dict": model.choice("atom_signs") == _SIGNS[True],
+            "transform_algorithm": model.choice("encoder"),
+            "transform_n_nonzero_coefs": int(model.number("n_nonzero")) or None,
+            "transform_residual": model.number("residual") or None,
+        }
+
+    def _encoder(self) -> Model:
+        """The fitted model under the ``transform_`` parameters, which may change after a fit."""
+        model = self._fitted_model().clone()
+        self._configure_encoder(model)
+        if self.transform_alpha is not None:
+            model.set_number("alpha", self.transform_alpha)
+        return model
+
+    def transform(self, X: ArrayLike) -> Any:
+        """The codes, of shape (n_samples, n_components), in the precision of ``X``."""
+        return _codes(self._encoder(), self._fitted_data(X), self.sparse_output)
+
+    def inverse_transform(self, X: Any) -> Array:
+        """The rows that have these codes, which may be dense or sparse."""
+        if hasattr(X, "tocsr"):
+            codes = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32])
+            return np.asarray(codes @ self.components_, codes.dtype)
+        return super().inverse_transform(X)
+
+    def _rows_by(self, declared: Any, X: ArrayLike) -> Array:
+        data = self._fitted_data(X)
+        rows = self._encoder().apply(declared, data, self.n_features_in_)
+        return rows.astype(data.rows.dtype, copy=False)
+
+    def reconstruct(self, X: ArrayLike) -> Array:
+        """Each row as its codes give it back, which removes noise and fills missing cells."""
+        return self._rows_by(_reconstruct, X)
+
+    def impute(self, X: ArrayLike) -> Array:
+        """A copy of ``X`` with each NaN taken from the row's reconstruction."""
+        return self._rows_by(_impute, X)
+
+    def score(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The negated mean cost, which compares dictionaries at one ``alpha`` and ``prior``."""
+        return -EM().objective(self._fitted_model(), self._fitted_data(X, sample_weight))
+
+    def sample(self, n_samples: int = 1, random_state: RandomState = None) -> Array:
+        """Draw independent causes from the prior, mix the atoms by them, and add the noise.
+
+        Laplace causes have the sizes in ``code_scales_``, and Cauchy ones have ``cauchy_scale``.
+        """
+        model = self._fitted_model()
+        rows = np.empty((whole("n_samples", n_samples), self.n_features_in_))
+        seed = seed_from(self.random_state if random_state is None else random_state)
+        _sample(model, len(rows), seed, rows, rows.size)
+        return rows
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def sparse_encode(
+    X: ArrayLike,
+    dictionary: ArrayLike,
+    *,
+    alpha: float | None = None,
+    algorithm: str = "map",
+    prior: str = "laplace",
+    cauchy_scale: float = 1.0,
+    positive: bool = False,
+    n_nonzero_coefs: int | None = None,
+    residual: float | None = None,
+    sparse_output: bool = False,
+    gram: object = None,
+    cov: object = None,
+    copy_cov: object = True,
+    init: object = None,
+    max_iter: object = None,
+    n_jobs: object = None,
+    check_input: object = True,
+    verbose: object = 0,
+) -> Any:
+    """Find the codes v that minimise ``|x - v @ dictionary|² / 2 + alpha * Σ|v|`` for each row x.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+        NaN marks a missing cell. float32 sets the precision of the arithmetic.
+    dictionary : array-like of shape (n_components, n_features)
+        Atoms of any length.
+    alpha : float, default=1
+        As in scikit-learn's function of this name, and ``lambda1`` in SPAMS.
+    algorithm : {"map", "omp"}, default="map"
+        The minimum of the cost, or orthogonal matching pursuit. ``"lasso_lars"`` and ``"lasso_cd"``
+        mean ``"map"``.
+    prior : {"laplace", "cauchy"}, default="laplace"
+    cauchy_scale : float, default=1
+        As in `SparseCoding`.
+    positive : bool, default=False
+        Keep the codes from being negative.
+    n_nonzero_coefs : int, optional
+        Pursuit stops at this many atoms; by default, a tenth of the features.
+    residual : float, optional
+        Pursuit stops once a row's squared error is at most this.
+    sparse_output : bool, default=False
+        Give a ``scipy.sparse.csr_array``, without ever forming the dense codes.
+    gram, cov, copy_cov, init, max_iter, n_jobs, check_input, verbose : ignored
+        scikit-learn's hints to its solvers, which do not change the answer.
+
+    Returns
+    -------
+    ndarray or csr_array of shape (n_samples, n_components)
+    """
+    rows = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
+    atoms = check_array(dictionary, input_name="dictionary")
+    model = Model(_create, atoms.shape[1], len(atoms))
+    alpha = 1 if alpha is None else alpha
+    SparseCoding(None, alpha, prior, positive, cauchy_scale=cauchy_scale)._configure(model)
+    _set_encoder(model, algorithm, n_nonzero_coefs, residual)
+    model.set("atoms", atoms)
+    return _codes(model, Data(rows), sparse_output)

@@ -1,0 +1,120 @@
+/* Making a dictionary ready for the kernels, and the two things they do: encode, and sum. */
+#include <math.h>
+
+#include "models/sparse/sparse.h"
+#include "numeric/blas.h"
+#include "numeric/dense.h"
+#include "numeric/lapack.h"
+#include "numeric/products.h"
+
+/* Beyond this, the Gram matrix is over 32 MB, and correlations come from the residual instead. */
+enum {
+    MOST_ATOMS_WITH_GRAM = 2048
+};
+
+static const un_coder_kernels *kernels_of(const un_coder *coder, unnorm_precision precision) {
+    return (coder->coding == SPARSE_CAUCHY ? un_cauchy_kernels_for
+                                           : un_lasso_kernels_for)(precision);
+}
+
+static unnorm_status lay_out(const double *atoms, unnorm_precision precision, un_arena *arena,
+                             un_coder *c) {
+    double *padded = un_matrix(arena, c->k_pitch, c->d_pitch);
+    double *columns = un_matrix(arena, c->d_pitch, c->k_pitch);
+    UN_TRY(arena->status);
+    for (int64_t a = 0; a < c->k; a++) {
+        un_copy(c->d, atoms + a * c->d, padded + a * c->d_pitch);
+        c->longest = fmax(c->longest, un_dot(c->d, atoms + a * c->d, atoms + a * c->d));
+    }
+    if (!isfinite(precision == UNNORM_FLOAT ? (float)c->longest : c->longest))
+        return UN_FAIL(UNNORM_ERROR_NUMERIC, "the squared length of an atom overflows; rescale it");
+    un_transpose(c->k_pitch, c->d_pitch, padded, columns);
+    c->atoms = un_as_reals(c->k * c->d_pitch, padded, precision, arena);
+    c->columns = un_as_reals(c->d_pitch * c->k_pitch, columns, precision, arena);
+    return arena->status;
+}
+
+static unnorm_status prepare_descent(const double *atoms, un_arena *arena, un_coder *c) {
+    const int64_t d = c->d, k = c->k, n = un_min(d, k);
+    double *gram = un_matrix(arena, n + 1, n), *eigenvalues = gram + n * n;
+    UN_TRY(arena->status);
+    un_gemm_f64(k < d ? UN_A_BT : UN_AT_B, n, n, un_max(d, k), atoms, atoms, 0, gram);
+    UN_TRY(un_symmetric_eigen(n, gram, eigenvalues));
+    c->curvature = eigenvalues[n - 1] > 0 ? eigenvalues[n - 1] : 1;
+    c->needs = (un_needs){.flops_per_row = 400 * (double)k * (double)(d + 10),
+                          .panels = 2 * k + d,
+                          .reals = UN_CAUCHY_BLOCK * (2 * d + 4 * k + 2)};
+    return UNNORM_OK;
+}
+
+static unnorm_status prepare_search(unnorm_precision precision, un_arena *arena, un_coder *c) {
+    if (c->k <= MOST_ATOMS_WITH_GRAM) {
+        void *gram = un_take_uncleared(arena, c->k * c->k_pitch, un_real_bytes(precision));
+        UN_TRY(arena->status);
+        un_products_for(precision)->multiply(c->k, c->d_pitch, c->atoms, c->k_pitch, c->columns,
+                                             gram);
+        c->gram = gram;
+    }
+    const int64_t pitch = un_round_up(c->capacity, UN_LANE_MULTIPLE);
+    c->needs = (un_needs){.flops_per_row = 10 * (double)c->k_pitch * (double)c->d_pitch,
+                          .reals = un_plus((UN_LASSO_BLOCK + 1) * (2 * c->d_pitch + c->k_pitch),
+                                           un_times(c->capacity + 5, pitch))};
+    return UNNORM_OK;
+}
+
+static void limit_pursuit(const unnorm_model *model, un_coder *c) {
+    const int64_t asked = (int64_t)model->options[SPARSE_N_NONZERO];
+    c->alpha = 0;
+    c->residual = model->options[SPARSE_RESIDUAL];
+    if (asked > 0 || c->residual == 0)
+        c->capacity = un_min(c->capacity, asked > 0 ? asked : un_max(c->d / 10, 1));
+}
+
+static unnorm_status make_coder(const unnorm_model *model, un_coding coding,
+                                unnorm_precision precision, un_arena *arena, un_coder **coder) {
+    const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
+    const int64_t multiple = coding == SPARSE_CAUCHY ? 1 : UN_LANE_MULTIPLE;
+    const double *atoms = un_values(model, SPARSE_ATOMS);
+    un_coder *c = *coder = un_take(arena, 1, sizeof *c);
+    UN_TRY(arena->status);
+    *c = (un_coder){.coding = coding,
+                    .d = d,
+                    .k = k,
+                    .d_pitch = un_round_up(d, multiple),
+                    .k_pitch = un_round_up(k, multiple),
+                    .alpha = model->options[SPARSE_ALPHA],
+                    .non_negative = un_choice(model, SPARSE_CODE_SIGNS),
+                    .capacity = un_min(d, k),
+                    .cauchy_scale = model->options[SPARSE_CAUCHY_SCALE]};
+    if (coding == SPARSE_PURSUIT)
+        limit_pursuit(model, c);
+    UN_TRY(lay_out(atoms, precision, arena, c));
+    return coding == SPARSE_CAUCHY ? prepare_descent(atoms, arena, c)
+                                   : prepare_search(precision, arena, c);
+}
+
+unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool learning,
+                               double *means) {
+    UN_ARENA(arena);
+    un_coder *c = NULL;
+    UN_TRY(make_coder(model, un_choice(model, SPARSE_PRIOR), view->precision, &arena, &c));
+    c->learning = learning;
+    const un_summand summand = {kernels_of(c, view->precision)->add, c,
+                                un_code_means_length(c->d, c->k, learning), c->needs};
+    return un_sum_rows(view, &summand, means);
+}
+
+unnorm_status un_sparse_bind_coding(const unnorm_model *model, un_coding coding,
+                                    unnorm_precision precision, un_arena *arena,
+                                    un_row_function *function) {
+    un_coder *c = NULL;
+    UN_TRY(make_coder(model, coding, precision, arena, &c));
+    *function = (un_row_function){kernels_of(c, precision)->encode, c, c->k, c->needs};
+    return UNNORM_OK;
+}
+
+unnorm_status un_sparse_bind_codes(const unnorm_model *model, unnorm_precision precision,
+                                   un_arena *arena, un_map *map, un_row_function *function) {
+    *map = (un_map){0};
+    return un_sparse_bind_coding(model, un_sparse_encoder(model), precision, arena, function);
+}

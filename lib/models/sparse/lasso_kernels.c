@@ -1,0 +1,374 @@
+/* Codes by active sets, a row at a time: the lasso, and orthogonal matching pursuit.
+ *
+ * With q = A(x − Aᵀv), the lasso's codes have qₐ = α sign vₐ where vₐ ≠ 0, and |qₐ| ≤ α elsewhere.
+ * The first condition is kept throughout. An atom that breaks the second enters: its code grows,
+ * and the others make way, until it meets the first; any code that reaches zero on the way leaves.
+ * Each entry lowers the cost, so the search ends, and it ends at the exact minimum. Pursuit is the
+ * same with α = 0, where no code leaves unless it must not be negative. */
+#include <string.h>
+
+#include "data/kernel.h"
+#include "models/sparse/active_set_vector.h"
+#include "models/sparse/sparse.h"
+
+#define EPSILON BY_PRECISION(DBL_EPSILON, FLT_EPSILON)
+
+enum {
+    /* Computing q is the costly part, so each time the best of every 16th atom is tried. */
+    N_CANDIDATES = UN_LANE_MULTIPLE,
+    CANDIDATE_VECS = N_CANDIDATES / VEC_WIDTH,
+    ROUNDS_PER_ATOM = 40 /* Of capacity; only rounding can make the search go on so long. */
+};
+
+/* One thread's work on one row. */
+typedef struct search {
+    const un_coder *coder;
+    int64_t d_vecs, k_vecs;
+    real alpha;
+    vec *x;          /* With zeros for missing cells. */
+    const vec *c;    /* A x */
+    const vec *seen; /* 1 or 0 for each cell; NULL if all are observed. */
+    active_set set;
+    vec *q, *residual, *masked, *g, *u;
+    vec *block_x, *block_c, *block_seen;
+    bool has_gaps[UN_LASSO_BLOCK];
+} search;
+
+static vec *cut(vec **scratch, int64_t n_vecs) {
+    vec *piece = *scratch;
+    *scratch += n_vecs;
+    return piece;
+}
+
+static search search_in(const un_coder *coder, vec *scratch) {
+    const int64_t d_vecs = coder->d_pitch / VEC_WIDTH, k_vecs = coder->k_pitch / VEC_WIDTH;
+    const int64_t pitch = vecs_for(coder->capacity);
+    search s = {.coder = coder, .d_vecs = d_vecs, .k_vecs = k_vecs, .alpha = (real)coder->alpha};
+    s.block_x = cut(&scratch, UN_LASSO_BLOCK * d_vecs);
+    s.block_c = cut(&scratch, UN_LASSO_BLOCK * k_vecs);
+    s.block_seen = cut(&scratch, UN_LASSO_BLOCK * d_vecs);
+    s.q = cut(&scratch, k_vecs);
+    s.residual = cut(&scratch, d_vecs);
+    s.masked = cut(&scratch, d_vecs);
+    s.g = cut(&scratch, pitch);
+    s.u = cut(&scratch, pitch);
+    s.set.pitch = pitch;
+    s.set.atoms = (int32_t *)cut(&scratch, pitch);
+    s.set.codes = (real *)cut(&scratch, pitch);
+    s.set.signs = (real *)cut(&scratch, pitch);
+    s.set.root = scratch;
+    return s;
+}
+
+UN_INLINE void subtract_strip(const active_set *set, const vec *matrix, int64_t n_vecs, int width,
+                              const vec *from, vec *to) {
+    vec sums[9];
+    for (int i = 0; i < width; i++)
+        sums[i] = from[i];
+    for (int64_t a = 0; a < set->size; a++)
+        for (int i = 0; i < width; i++)
+            sums[i] -= set->codes[a] * matrix[set->atoms[a] * n_vecs + i];
+    for (int i = 0; i < width; i++)
+        to[i] = sums[i];
+}
+
+/* to ← from − Σ vₐ · (row a of the matrix) */
+static void subtract_active(const active_set *set, const vec *matrix, int64_t n_vecs,
+                            const vec *from, vec *to) {
+    int64_t i = 0;
+    for (; i + 9 <= n_vecs; i += 9)
+        subtract_strip(set, matrix + i, n_vecs, 9, from + i, to + i);
+    for (; i + 4 <= n_vecs; i += 4)
+        subtract_strip(set, matrix + i, n_vecs, 4, from + i, to + i);
+    for (; i < n_vecs; i++)
+        subtract_strip(set, matrix + i, n_vecs, 1, from + i, to + i);
+}
+
+static bool has_gram(const search *s) {
+    return s->coder->gram && !s->seen;
+}
+
+static void find_residual(search *s) {
+    subtract_active(&s->set, s->coder->atoms, s->d_vecs, s->x, s->residual);
+}
+
+static const vec *observed_part(search *s, const vec *row) {
+    for (int64_t j = 0; s->seen && j < s->d_vecs; j++)
+        s->masked[j] = s->seen[j] * row[j];
+    return s->seen ? s->masked : row;
+}
+
+static void find_correlations(search *s) {
+    const un_coder *coder = s->coder;
+    if (has_gram(s) || s->set.size == 0) {
+        subtract_active(&s->set, coder->gram ? coder->gram : s->c, s->k_vecs, s->c, s->q);
+        return;
+    }
+    find_residual(s);
+    UN_KERNEL(un_products)
+        .multiply(1, coder->d, observed_part(s, s->residual), coder->k_pitch, coder->columns, s->q);
+}
+
+/* Writes g, the products of an atom with the active ones, and returns its squared length. */
+static real find_couplings(search *s, int32_t atom) {
+    const active_set *set = &s->set;
+    real *g = (real *)s->g;
+    if (set->size % VEC_WIDTH)
+        s->g[set->size / VEC_WIDTH] = vec_all(0);
+    if (has_gram(s)) {
+        const real *row = (const real *)s->coder->gram + atom * s->coder->k_pitch;
+        for (int64_t i = 0; i < set->size; i++)
+            g[i] = row[set->atoms[i]];
+        return row[atom];
+    }
+    const vec *atoms = s->coder->atoms, *own = observed_part(s, atoms + atom * s->d_vecs);
+    for (int64_t i = 0; i < set->size; i++)
+        g[i] = dot(s->d_vecs, own, atoms + set->atoms[i] * s->d_vecs);
+    return dot(s->d_vecs, own, own);
+}
+
+/* Brings an atom in if |q| exceeds α by more than `margin`. One that lies in the span of the others
+ * can only take the place of one of them. Says whether it came in. */
+static bool enter(search *s, int32_t atom, real sign, real margin) {
+    active_set *set = &s->set;
+    real code = 0;
+    for (bool moved = false;; moved = true) {
+        const int64_t n = vecs_for(set->size);
+        const real square = find_couplings(s, atom);
+        const real q = ((const real *)s->c)[atom] - dot(n, s->g, set->codes) - square * code;
+        const real excess = sign * q - s->alpha;
+        if (!moved && !(excess > margin))
+            return false;
+        real remainder = square - solve(set, s->g, s->u);
+        const real rounding = 8 * EPSILON * (square + (real)s->coder->longest * dot(n, s->u, s->u));
+        const bool spanned = !(remainder > rounding) || set->size == s->coder->capacity;
+        remainder = spanned ? rounding : remainder;
+        real step = excess > 0 ? sign * excess / remainder : 0;
+        const int64_t blocker = move_codes(set, s->u, &step, spanned && !moved);
+        code += step;
+        if (blocker >= 0) {
+            withdraw(set, blocker, s->g);
+            continue;
+        }
+        if (spanned && !moved)
+            return false;
+        const bool keeps_sign = s->coder->coding == SPARSE_LAPLACE || s->coder->non_negative;
+        append(set, atom, code, keeps_sign ? sign : 0, s->u, remainder);
+        return true;
+    }
+}
+
+UN_INLINE real largest_lane(vec x) {
+    real largest = x[0];
+    for (int lane = 1; lane < VEC_WIDTH; lane++)
+        largest = x[lane] > largest ? x[lane] : largest;
+    return largest;
+}
+
+/* The rounding error of q. */
+static real rounding_of(const search *s, real row_size) {
+    vec sum = vec_all(0);
+    for (int64_t i = 0; i < vecs_for(s->set.size); i++)
+        sum += vec_abs(((const vec *)s->set.codes)[i]);
+    return 4 * EPSILON * (row_size + (real)s->coder->longest * vec_sum(sum));
+}
+
+/* Clears q for the active atoms. If rounding has let them drift from their condition, takes a
+ * Newton step back to it, after which q is stale, and says so. */
+static bool mend(search *s, real rounding, bool allowed) {
+    active_set *set = &s->set;
+    real *q = (real *)s->q, *g = (real *)s->g, drift = 0;
+    if (set->size % VEC_WIDTH)
+        s->g[set->size / VEC_WIDTH] = vec_all(0);
+    for (int64_t i = 0; i < set->size; i++) {
+        g[i] = s->alpha * set->signs[i] - q[set->atoms[i]];
+        q[set->atoms[i]] = 0;
+        const real size = BY_PRECISION(fabs, fabsf)(g[i]);
+        drift = size > drift ? size : drift;
+    }
+    if (!allowed || drift <= 4 * rounding)
+        return false;
+    solve(set, s->g, s->u);
+    real step = 1;
+    const int64_t blocker = move_codes(set, s->u, &step, false);
+    if (blocker >= 0)
+        withdraw(set, blocker, s->g);
+    return true;
+}
+
+typedef struct candidates {
+    int count;
+    int32_t atoms[N_CANDIDATES];
+    real sizes[N_CANDIDATES]; /* Of q, falling. */
+} candidates;
+
+static void find_candidates(const search *s, real least, candidates *found) {
+    vec best[CANDIDATE_VECS] = {{0}}, where[CANDIDATE_VECS] = {{0}};
+    const bool non_negative = s->coder->non_negative;
+    real group = 0;
+    for (int64_t i = 0; i < s->k_vecs; i += CANDIDATE_VECS, group++) {
+        for (int j = 0; j < CANDIDATE_VECS; j++) {
+            const vec size = non_negative ? s->q[i + j] : vec_abs(s->q[i + j]);
+            where[j] = vec_where(size > best[j], vec_all(group), where[j]);
+            best[j] = vec_max(best[j], size);
+        }
+    }
+    /* Ranks by counting, since the branches of a sort cannot be predicted. */
+    const real *sizes = (const real *)best, *groups = (const real *)where;
+    int32_t ranks[N_CANDIDATES] = {0};
+    for (int32_t j = 0; j < N_CANDIDATES; j++)
+        for (int32_t i = 0; i < N_CANDIDATES; i++)
+            ranks[i] += (sizes[j] > sizes[i]) | ((sizes[j] == sizes[i]) & (j < i));
+    found->count = 0;
+    for (int32_t i = 0; i < N_CANDIDATES; i++) {
+        found->atoms[ranks[i]] = (int32_t)groups[i] * N_CANDIDATES + i;
+        found->sizes[ranks[i]] = sizes[i];
+        found->count += sizes[i] > least;
+    }
+}
+
+static real sign_of_correlation(const search *s, int32_t atom) {
+    return ((const real *)s->q)[atom] < 0 ? -1 : 1;
+}
+
+/* An atom with far less excess than the best would often have to leave again. */
+static bool try_candidates(search *s, const candidates *found, real rounding) {
+    const real margin = (found->sizes[0] - s->alpha) / 4;
+    bool changed = false;
+    for (int i = 0; i < found->count; i++) {
+        const real least = changed && margin > rounding ? margin : rounding;
+        if (found->sizes[i] - s->alpha <= least)
+            break;
+        changed |= enter(s, found->atoms[i], sign_of_correlation(s, found->atoms[i]), least);
+    }
+    return changed;
+}
+
+static real squared_error(search *s) {
+    find_residual(s);
+    return dot(s->d_vecs, s->residual, observed_part(s, s->residual));
+}
+
+static bool pursue(search *s, const candidates *found, real rounding) {
+    const un_coder *coder = s->coder;
+    if (s->set.size == coder->capacity ||
+        (coder->residual > 0 && squared_error(s) <= coder->residual))
+        return false;
+    return enter(s, found->atoms[0], sign_of_correlation(s, found->atoms[0]), rounding);
+}
+
+static void find_codes(search *s) {
+    vec largest = vec_all(0);
+    for (int64_t i = 0; i < s->k_vecs; i++)
+        largest = vec_max(largest, vec_abs(s->c[i]));
+    const real row_size = largest_lane(largest);
+    s->set.size = 0;
+    bool going = row_size > s->alpha;
+    int n_mends = 0;
+    for (int64_t left = ROUNDS_PER_ATOM * (s->coder->capacity + 1); going && left > 0; left--) {
+        const real rounding = rounding_of(s, row_size);
+        find_correlations(s);
+        if (mend(s, rounding, n_mends++ < 3))
+            continue;
+        n_mends = 0;
+        candidates found;
+        find_candidates(s, s->alpha + rounding, &found);
+        going = found.count > 0 &&
+                (s->coder->coding == SPARSE_PURSUIT ? pursue : try_candidates)(s, &found, rounding);
+    }
+    for (int64_t i = 0; i < s->set.size; i++)
+        if (s->set.signs[i] * s->set.codes[i] < 0)
+            s->set.codes[i] = 0;
+}
+
+/* Turns a block of rows out of the panel, and finds their correlations in one product. */
+static void load_block(search *s, const un_tile *tile, int64_t first) {
+    const un_coder *coder = s->coder;
+    const int64_t height = un_min(UN_LASSO_BLOCK, tile->n_rows - first);
+    for (int64_t r = 0; r < height; r++) {
+        vec *x = s->block_x + r * s->d_vecs, *seen = s->block_seen + r * s->d_vecs;
+        const real *cells = (const real *)tile->x + first + r;
+        for (int64_t j = coder->d / VEC_WIDTH; j < s->d_vecs; j++)
+            x[j] = vec_all(0);
+        for (int64_t j = 0; j < coder->d; j++)
+            ((real *)x)[j] = cells[j * tile->lanes];
+        s->has_gaps[r] = isnan(dot(s->d_vecs, x, x));
+        for (int64_t j = 0; s->has_gaps[r] && j < s->d_vecs; j++) {
+            seen[j] = vec_where(vec_is_missing(x[j]), vec_all(0), vec_all(1));
+            x[j] = vec_where(vec_is_missing(x[j]), vec_all(0), x[j]);
+        }
+    }
+    UN_KERNEL(un_products)
+        .multiply(height, coder->d_pitch, s->block_x, coder->k_pitch, coder->columns, s->block_c);
+}
+
+/* Makes row i the one in hand; i must go through the tile in order. */
+static void take_row(search *s, const un_tile *tile, int64_t i) {
+    const int64_t place = i % UN_LASSO_BLOCK;
+    if (place == 0)
+        load_block(s, tile, i);
+    s->x = s->block_x + place * s->d_vecs;
+    s->c = s->block_c + place * s->k_vecs;
+    s->seen = s->has_gaps[place] ? s->block_seen + place * s->d_vecs : NULL;
+}
+
+static unnorm_status encode(const void *state, const un_tile *tile, void *outputs) {
+    search s = search_in(state, tile->scratch);
+    real *codes = outputs;
+    memset(codes, 0, sizeof(real) * s.coder->k * tile->lanes);
+    for (int64_t i = 0; i < tile->n_rows; i++) {
+        take_row(&s, tile, i);
+        find_codes(&s);
+        for (int64_t a = 0; a < s.set.size; a++)
+            codes[s.set.atoms[a] * tile->lanes + i] = s.set.codes[a];
+    }
+    return UNNORM_OK;
+}
+
+static void add_products(const search *s, double weight, const un_code_means *sums) {
+    const int64_t d = s->coder->d, k = s->coder->k;
+    const active_set *set = &s->set;
+    for (int64_t j = 0; s->seen && j < s->d_vecs; j++)
+        s->x[j] -= (1 - s->seen[j]) * s->residual[j];
+    const real *restrict x = (const real *)s->x;
+    for (int64_t a = 0; a < set->size; a++) {
+        const double v = weight * set->codes[a];
+        double *restrict with_codes = sums->code_code + set->atoms[a] * k;
+        double *restrict with_row = sums->code_row + set->atoms[a] * d;
+        for (int64_t b = 0; b < set->size; b++)
+            with_codes[set->atoms[b]] += v * set->codes[b];
+        for (int64_t j = 0; j < d; j++)
+            with_row[j] += v * x[j];
+    }
+}
+
+static unnorm_status add(const void *state, const un_tile *tile, double *sum) {
+    search s = search_in(state, tile->scratch);
+    const un_coder *coder = s.coder;
+    const un_code_means sums = un_code_means_in(sum, coder->k, coder->learning);
+    for (int64_t i = 0; i < tile->n_rows; i++) {
+        const double weight = ((const real *)tile->weights)[i];
+        take_row(&s, tile, i);
+        if (weight == 0)
+            continue;
+        find_codes(&s);
+        const double error = squared_error(&s);
+        const double padding = (double)(coder->d_pitch - coder->d);
+        double length = 0;
+        for (int64_t a = 0; a < s.set.size; a++) {
+            const double v = s.set.codes[a];
+            length += fabs(v);
+            sums.usage[s.set.atoms[a]] += v != 0 ? weight : 0;
+            sums.squares[s.set.atoms[a]] += weight * v * v;
+        }
+        *sums.cost += weight * (error / 2 + coder->alpha * length);
+        *sums.squared_error += weight * error;
+        *sums.n_observed +=
+            weight * (s.seen ? dot(s.d_vecs, s.seen, s.seen) - padding : (double)coder->d);
+        if (sums.code_code)
+            add_products(&s, weight, &sums);
+    }
+    return UNNORM_OK;
+}
+
+const un_lasso_kernels UN_KERNEL(un_lasso_kernels) = {.encode = encode, .add = add};

@@ -1,0 +1,165 @@
+/* Learning the atoms, as EM whose E-step finds the most probable causes. */
+#include <float.h>
+#include <math.h>
+
+#include "models/sparse/atoms.h"
+#include "models/sparse/minibatch.h"
+#include "numeric/dense.h"
+
+enum {
+    SWEEPS = 3 /* Of a full batch's M-step. */
+};
+
+typedef struct learner {
+    double *means; /* un_code_means */
+    bool *idle;
+    int64_t n_replaced;
+    int64_t n_left_idle; /* For want of a row to use them. A trial that adds to these is dropped. */
+    bool online;
+    un_minibatches batches;
+} learner;
+
+static unnorm_status open(unnorm_model *model, un_training *training, un_arena *arena,
+                          void **state) {
+    const int64_t d = model->sizes[UN_N_FEATURES];
+    if (!model->sizes[SPARSE_N_COMPONENTS])
+        UN_TRY(un_set_size(model, SPARSE_N_COMPONENTS, d));
+    const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
+    const bool learning = !un_is_fixed(model, SPARSE_ATOMS);
+    learner *l = *state = un_take(arena, 1, sizeof *l);
+    UN_TRY(arena->status);
+    l->means = un_take_uncleared(arena, un_code_means_length(d, k, learning), sizeof(double));
+    l->idle = un_take(arena, k, sizeof *l->idle);
+    l->online = learning && training->batch_size > 0;
+    UN_TRY(arena->status);
+    return l->online ? un_minibatches_open(model, training, arena, &l->batches) : UNNORM_OK;
+}
+
+static bool admit(void *state, unnorm_model *model) {
+    (void)state;
+    bool all = true;
+    for (int64_t a = 0; a < model->sizes[SPARSE_N_COMPONENTS]; a++)
+        all &=
+            un_make_atom(model, un_values(model, SPARSE_ATOMS) + a * model->sizes[UN_N_FEATURES]);
+    return all;
+}
+
+static unnorm_status start(void *state, unnorm_model *model, un_training *training) {
+    learner *l = state;
+    l->n_replaced = 0;
+    l->batches.n_seen = 0;
+    l->batches.cautious = un_values(model, SPARSE_ATOMS) != NULL;
+    if (!un_values(model, SPARSE_ATOMS))
+        return un_start_atoms(model, training);
+    if (!un_is_fixed(model, SPARSE_ATOMS))
+        admit(state, model);
+    return UNNORM_OK;
+}
+
+/* Keeps what the E-step found about the atoms that it used. */
+static unnorm_status describe(const learner *l, unnorm_model *model) {
+    const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
+    const un_code_means means = un_code_means_in(l->means, k, false);
+    if (!isfinite(un_largest(un_code_means_length(0, k, false), l->means)))
+        return UN_FAIL(UNNORM_ERROR_NUMERIC, "the cost of the codes overflows; rescale the data");
+    for (int array = SPARSE_USAGE; array <= SPARSE_N_REPLACED; array++)
+        UN_TRY(un_make_array(model, array));
+    un_copy(k, means.usage, un_values(model, SPARSE_USAGE));
+    for (int64_t a = 0; a < k; a++)
+        un_values(model, SPARSE_CODE_SCALES)[a] = sqrt(means.squares[a]);
+    *un_values(model, SPARSE_NOISE) =
+        *means.n_observed > 0 ? *means.squared_error / *means.n_observed : 0;
+    *un_values(model, SPARSE_N_REPLACED) = (double)l->n_replaced;
+    return UNNORM_OK;
+}
+
+static unnorm_status revive(learner *l, unnorm_model *model, un_training *training,
+                            un_em_step *step) {
+    const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
+    int64_t n_idle = 0, n_replaced = 0;
+    for (int64_t a = 0; a < k; a++)
+        n_idle += l->idle[a];
+    step->degenerate = n_idle > 0;
+    if (step->trial) {
+        step->revised = n_idle > l->n_left_idle;
+        return UNNORM_OK;
+    }
+    if (n_idle > 0)
+        UN_TRY(un_replace_atoms(model, training, l->idle, &n_replaced));
+    l->n_left_idle = n_idle - n_replaced;
+    for (int64_t a = 0; l->online && a < k; a++)
+        if (l->idle[a])
+            un_minibatches_forget(&l->batches, model, a);
+    l->n_replaced += n_replaced;
+    step->revised = n_replaced > 0;
+    return UNNORM_OK;
+}
+
+static unnorm_status take_step(void *state, unnorm_model *model, un_training *training,
+                               un_em_step *step) {
+    learner *l = state;
+    const bool moving = !step->last && !un_is_fixed(model, SPARSE_ATOMS);
+    const un_code_means means =
+        un_code_means_in(l->means, model->sizes[SPARSE_N_COMPONENTS], moving);
+    UN_TRY(l->online ? un_minibatches_measure(&l->batches, model, training, l->means)
+                     : un_sparse_expect(model, training->view, moving, l->means));
+    UN_TRY(describe(l, model));
+    step->objective = step->scale = *means.cost;
+    step->rounding = *means.cost * (training->view->precision == UNNORM_FLOAT ? FLT_EPSILON / 4
+                                                                              : 64 * DBL_EPSILON);
+    if (!moving)
+        return UNNORM_OK;
+    UN_TRY(un_find_idle_atoms(model, means.usage, l->idle));
+    if (l->online) {
+        /* The fixed sample may miss a rare atom's rows, so the batches say which are unused. */
+        UN_TRY(un_minibatches_learn(&l->batches, model, training, l->means));
+        for (int64_t a = 0; a < model->sizes[SPARSE_N_COMPONENTS]; a++)
+            if (un_values(model, SPARSE_USAGE)[a] == 0)
+                l->idle[a] = means.usage[a] == 0;
+    } else {
+        un_atom_gradient(model, &means, step->gradient);
+        step->has_gradient = true;
+        UN_TRY(un_update_atoms(model, &means, SWEEPS));
+    }
+    return revive(l, model, training, step);
+}
+
+static unnorm_status finish(void *state, unnorm_model *model, un_training *training) {
+    const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
+    const learner *l = state;
+    int64_t n_unused = 0;
+    for (int64_t a = 0; a < k; a++)
+        n_unused += un_values(model, SPARSE_USAGE)[a] == 0;
+    if (n_unused == k && un_sparse_threshold(model) > 0) {
+        double largest = 0;
+        UN_TRY(un_sparse_largest_alpha(model, training->view->dataset, &largest));
+        un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
+                "every code is zero at alpha = %g; the largest useful alpha for these atoms is %g",
+                model->options[SPARSE_ALPHA], largest);
+    } else if (n_unused > 0) {
+        un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
+                "%" PRId64 " of the %" PRId64
+                " atoms are used by no row%s; ask for fewer, or lower alpha",
+                n_unused, k, l->online ? " of the sample that measures the fit" : "");
+    }
+    return UNNORM_OK;
+}
+
+static unnorm_status objective(const unnorm_model *model, un_view *view, double *cost) {
+    UN_ARENA(arena);
+    double *means =
+        un_vector(&arena, un_code_means_length(0, model->sizes[SPARSE_N_COMPONENTS], false));
+    UN_TRY(arena.status);
+    UN_TRY(un_sparse_expect(model, view, false, means));
+    *cost = means[0];
+    return UNNORM_OK;
+}
+
+const un_em_ops un_sparse_em = {.open = open,
+                                .start = start,
+                                .step = take_step,
+                                .admit = admit,
+                                .finish = finish,
+                                .objective = objective,
+                                .tolerance = 1e-6,
+                                .batch_tolerance = 1e-4};

@@ -1,0 +1,32 @@
+/* Learning from minibatches (after Mairal, Bach, Ponce and Sapiro 2010): each one is coded, its
+ * means are blended into running ones, and the atoms take one sweep towards the best for those. */
+#ifndef UN_MODELS_SPARSE_MINIBATCH_H
+#define UN_MODELS_SPARSE_MINIBATCH_H
+
+#include "models/sparse/sparse.h"
+
+typedef struct un_minibatches {
+    int64_t batch_size, n_batches; /* To an iteration. */
+    double *rows;                  /* An iteration's. */
+    double *probes;                /* The fixed sample that measures the cost. */
+    double *running;               /* un_code_means */
+    double n_seen;                 /* Rows behind the running means. */
+    bool cautious;                 /* The start may be good, so one batch must not decide. */
+} un_minibatches;
+
+unnorm_status un_minibatches_open(const unnorm_model *model, un_training *training, un_arena *arena,
+                                  un_minibatches *batches);
+
+/* The E-step, without the products, on the fixed sample. */
+unnorm_status un_minibatches_measure(const un_minibatches *batches, const unnorm_model *model,
+                                     un_training *training, double *means);
+
+/* One iteration. It leaves in `means` each atom's usage over all its batches, and nothing else of
+ * use. */
+unnorm_status un_minibatches_learn(un_minibatches *batches, unnorm_model *model,
+                                   un_training *training, double *means);
+
+/* Clears what the running means say about an atom that was replaced. */
+void un_minibatches_forget(un_minibatches *batches, const unnorm_model *model, int64_t atom);
+
+#endif

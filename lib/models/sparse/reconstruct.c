@@ -1,0 +1,131 @@
+/* From codes back to rows, and the α at which there are no codes. */
+#include <math.h>
+#include <stdatomic.h>
+
+#include <unnorm/sparse_coding.h>
+
+#include "model/linear.h"
+#include "models/sparse/sparse.h"
+#include "numeric/dense.h"
+#include "numeric/products.h"
+
+unnorm_status un_sparse_bind_inverse(const unnorm_model *model, unnorm_precision precision,
+                                     un_arena *arena, un_map *map, un_row_function *function) {
+    const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
+    double *columns = un_matrix(arena, d, k);
+    UN_TRY(arena->status);
+    un_transpose(k, d, un_values(model, SPARSE_ATOMS), columns);
+    *map = (un_map){0};
+    return un_bind_affine(d, k, columns, NULL, precision, arena, function);
+}
+
+/* In double. */
+typedef struct round_trip {
+    un_row_function encode, decode;
+    bool keeps_observed;
+} round_trip;
+
+static unnorm_status make_round_trip(const void *state, const un_tile *tile, void *outputs) {
+    const round_trip *trip = state;
+    double *codes = tile->scratch, *rows = outputs;
+    un_tile rest = *tile;
+    rest.scratch = codes + trip->encode.n_outputs * tile->lanes;
+    UN_TRY(trip->encode.apply(trip->encode.state, &rest, codes));
+    rest.x = codes;
+    rest.n_cols = trip->encode.n_outputs;
+    UN_TRY(trip->decode.apply(trip->decode.state, &rest, rows));
+    const double *x = tile->x;
+    for (int64_t i = 0; trip->keeps_observed && i < tile->n_cols * tile->lanes; i++)
+        rows[i] = isnan(x[i]) ? rows[i] : x[i];
+    return UNNORM_OK;
+}
+
+unnorm_status un_sparse_reconstruct(const unnorm_model *model, un_coding coding,
+                                    bool keeps_observed, const unnorm_data *data,
+                                    un_output output) {
+    UN_ARENA(arena);
+    un_dataset dataset;
+    un_map map;
+    round_trip trip = {.keeps_observed = keeps_observed};
+    UN_TRY(un_model_open(model, data, &arena, &dataset));
+    UN_TRY(un_sparse_bind_coding(model, coding, UNNORM_DOUBLE, &arena, &trip.encode));
+    UN_TRY(un_sparse_bind_inverse(model, UNNORM_DOUBLE, &arena, &map, &trip.decode));
+    un_row_function function = {make_round_trip, &trip, trip.decode.n_outputs, trip.encode.needs};
+    function.needs.panels += trip.encode.n_outputs;
+    un_view view = un_view_of(&dataset, map, UNNORM_DOUBLE);
+    return un_map_rows(&view, &function, output);
+}
+
+unnorm_status unnorm_sparse_reconstruct(const unnorm_model *model, const unnorm_data *data,
+                                        double *rows, int64_t length) {
+    UN_TRY(un_sparse_check(model));
+    return un_sparse_reconstruct(model, un_sparse_encoder(model), false, data,
+                                 (un_output){rows, length, UNNORM_DOUBLE});
+}
+
+unnorm_status unnorm_sparse_impute(const unnorm_model *model, const unnorm_data *data, double *rows,
+                                   int64_t length) {
+    UN_TRY(un_sparse_check(model));
+    return un_sparse_reconstruct(model, un_sparse_encoder(model), true, data,
+                                 (un_output){rows, length, UNNORM_DOUBLE});
+}
+
+/* A maximum does not depend on the order of its terms, so all threads may share one. */
+typedef struct peak {
+    const unnorm_model *model;
+    _Atomic double *largest;
+} peak;
+
+static unnorm_status raise_peak(const void *state, const un_tile *tile, double *sum) {
+    (void)sum;
+    const peak *p = state;
+    const int64_t d = tile->n_cols, k = p->model->sizes[SPARSE_N_COMPONENTS], lanes = tile->lanes;
+    const double *x = tile->x;
+    double *filled = tile->scratch, *c = filled + d * lanes, largest = 0;
+    for (int64_t i = 0; i < d * lanes; i++)
+        filled[i] = isnan(x[i]) ? 0 : x[i];
+    un_products_for(UNNORM_DOUBLE)
+        ->multiply(k, d, un_values(p->model, SPARSE_ATOMS), lanes, filled, c);
+    const bool non_negative = un_choice(p->model, SPARSE_CODE_SIGNS);
+    for (int64_t i = 0; i < k * lanes; i++)
+        largest = fmax(largest, non_negative ? c[i] : fabs(c[i]));
+    double seen = *p->largest;
+    while (largest > seen && !atomic_compare_exchange_weak(p->largest, &seen, largest))
+        continue;
+    return UNNORM_OK;
+}
+
+unnorm_status un_sparse_largest_alpha(const unnorm_model *model, un_dataset *dataset,
+                                      double *alpha) {
+    const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
+    UN_ARENA(arena);
+    double *by_rank = un_vector(&arena, dataset->team.size);
+    UN_TRY(arena.status);
+    _Atomic double largest = 0;
+    const peak p = {model, &largest};
+    const un_summand summand = {
+        raise_peak, &p, 1, {.flops_per_row = 2 * (double)(d * k), .panels = d + k}};
+    un_view view = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
+    UN_TRY(un_sum_rows(&view, &summand, alpha));
+    by_rank[dataset->team.rank] = largest;
+    UN_TRY(un_team_sum(&dataset->team, UNNORM_OK, by_rank, dataset->team.size));
+    *alpha = un_largest(dataset->team.size, by_rank);
+    return UNNORM_OK;
+}
+
+static unnorm_status survey_for_alpha(const unnorm_model *model, un_dataset *dataset,
+                                      double *alpha) {
+    UN_REQUIRE(alpha);
+    UN_TRY(un_sparse_check(model));
+    UN_ARENA(arena);
+    UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
+    UN_TRY(un_survey(dataset, &arena));
+    return un_sparse_largest_alpha(model, dataset, alpha);
+}
+
+unnorm_status unnorm_sparse_largest_alpha(const unnorm_model *model, const unnorm_data *data,
+                                          double *alpha) {
+    UN_REQUIRE(data);
+    un_dataset dataset = un_dataset_of(data);
+    return un_team_finish(&dataset.team, survey_for_alpha(model, &dataset, alpha));
+}

@@ -1,0 +1,127 @@
+/* Sparse coding: the tables of the kind, and the coder that finds the causes of rows. */
+#ifndef UN_MODELS_SPARSE_SPARSE_H
+#define UN_MODELS_SPARSE_SPARSE_H
+
+#include "model/em.h"
+#include "numeric/dispatch.h"
+
+enum {
+    SPARSE_N_COMPONENTS = UN_N_FEATURES + 1
+};
+
+enum {
+    SPARSE_ATOMS,
+    SPARSE_USAGE,
+    SPARSE_CODE_SCALES,
+    SPARSE_NOISE,
+    SPARSE_N_REPLACED
+};
+
+enum {
+    SPARSE_ALPHA,
+    SPARSE_PRIOR,
+    SPARSE_CAUCHY_SCALE,
+    SPARSE_CODE_SIGNS,
+    SPARSE_ATOM_SIGNS,
+    SPARSE_ENCODER,
+    SPARSE_N_NONZERO,
+    SPARSE_RESIDUAL
+};
+
+/* The first two are the priors, in the order of that option. */
+typedef enum un_coding {
+    SPARSE_LAPLACE,
+    SPARSE_CAUCHY,
+    SPARSE_PURSUIT
+} un_coding;
+
+extern const un_kind un_sparse_coding;
+extern const un_em_ops un_sparse_em;
+
+/* A dictionary made ready for the kernels, in their precision. For the active-set methods, d
+ * and k are padded with zeros to whole vectors, which gives the two pitches. */
+typedef struct un_coder {
+    un_coding coding;
+    int64_t d, k, d_pitch, k_pitch;
+    const void *atoms;   /* k × d_pitch */
+    const void *columns; /* d_pitch × k_pitch */
+    const void *gram;    /* k × k_pitch, or NULL if that is too large. */
+    double alpha;
+    bool non_negative;
+    double longest;                 /* The largest squared length of an atom. */
+    int64_t capacity;               /* The most atoms that are active at once. */
+    double residual;                /* Pursuit stops at this squared error. */
+    double cauchy_scale, curvature; /* σ, and the Gram matrix's largest eigenvalue. */
+    bool learning;                  /* Sums include the products. */
+    un_needs needs;
+} un_coder;
+
+/* The means over rows that an E-step gives, laid end to end. */
+typedef struct un_code_means {
+    double *cost, *squared_error, *n_observed;
+    double *usage, *squares; /* k: of v ≠ 0, and of v². */
+    double *code_code;       /* k × k: of v vᵀ, when learning. */
+    double *code_row;        /* k × d: of v xᵀ, with missing cells reconstructed; likewise. */
+} un_code_means;
+
+static inline un_code_means un_code_means_in(double *sum, int64_t k, bool learning) {
+    double *products = sum + 3 + 2 * k;
+    return (un_code_means){sum,
+                           sum + 1,
+                           sum + 2,
+                           sum + 3,
+                           sum + 3 + k,
+                           learning ? products : NULL,
+                           learning ? products + k * k : NULL};
+}
+
+static inline int64_t un_code_means_length(int64_t d, int64_t k, bool learning) {
+    return un_plus(3 + 2 * k, learning ? un_times(k, k + d) : 0);
+}
+
+/* The state of each function is a un_coder. */
+typedef struct un_coder_kernels {
+    un_apply_fn *encode;
+    un_add_fn *add; /* The terms of un_code_means. */
+} un_coder_kernels;
+
+typedef un_coder_kernels un_lasso_kernels, un_cauchy_kernels;
+UN_KERNEL_TABLE(un_lasso_kernels);
+UN_KERNEL_TABLE(un_cauchy_kernels);
+
+enum {
+    UN_LASSO_BLOCK = 32, /* Rows whose correlations with the atoms are found at once. */
+    UN_CAUCHY_BLOCK = 48 /* Rows that descend together. */
+};
+
+static inline un_coding un_sparse_encoder(const unnorm_model *model) {
+    return un_choice(model, SPARSE_ENCODER) ? SPARSE_PURSUIT : un_choice(model, SPARSE_PRIOR);
+}
+
+/* The correlation that an atom must have with a residual to be used. */
+static inline double un_sparse_threshold(const unnorm_model *model) {
+    return un_choice(model, SPARSE_PRIOR) == SPARSE_LAPLACE ? model->options[SPARSE_ALPHA] : 0;
+}
+
+/* The E-step under the model's prior. */
+unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool learning,
+                               double *means);
+
+/* The function that gives codes; its state lives in `arena`. */
+unnorm_status un_sparse_bind_coding(const unnorm_model *model, un_coding coding,
+                                    unnorm_precision precision, un_arena *arena,
+                                    un_row_function *function);
+
+un_bind_fn un_sparse_bind_codes, un_sparse_bind_inverse;
+
+/* Writes Aᵀv for each row, or if it `keeps_observed`, only for the missing cells. */
+unnorm_status un_sparse_reconstruct(const unnorm_model *model, un_coding coding,
+                                    bool keeps_observed, const unnorm_data *data, un_output output);
+
+unnorm_status un_sparse_largest_alpha(const unnorm_model *model, un_dataset *dataset,
+                                      double *alpha);
+
+/* Fails unless this is a sparse coding model with atoms. */
+unnorm_status un_sparse_check(const unnorm_model *model);
+
+#endif
