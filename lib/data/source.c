@@ -144,6 +144,12 @@ unnorm_status un_reader_next(un_reader *reader, unnorm_block *run) {
         *run = take_pending(reader, reader->run_length);
         return UNNORM_OK;
     }
+    if (reader->pending.n_rows == 0 && !reader->exhausted)
+        UN_TRY(fetch_block(reader));
+    if (reader->pending.n_rows >= reader->run_length) {
+        *run = take_pending(reader, reader->run_length);
+        return UNNORM_OK;
+    }
     const int64_t n_cols = reader->data->n_cols;
     *run = (unnorm_block){.values = reader->values, .row_stride = n_cols, .col_stride = 1};
     while (run->n_rows < reader->run_length && !reader->exhausted) {

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.utils.estimator_checks import check_estimator
 
+import unnorm
+
 ROOT = Path(__file__).parents[3]
 PHOTOGRAPHS = sorted((ROOT / "examples/data").glob("*.png"))
 BUILD = Path(os.environ.get("UNNORM_BUILD", ROOT / "build"))
@@ -33,3 +35,21 @@ def assert_conforms(estimator, exceptions=None):
     unexpected = {name: error for name, error in failed.items() if name not in (exceptions or {})}
     assert not unexpected, "\n".join(f"{name}: {error!r}" for name, error in unexpected.items())
     assert set(exceptions or {}) <= set(failed), "these exceptions are no longer needed"
+
+
+def every_method():
+    """An estimator for each way of fitting, by name, to suit `mixed_sources`."""
+    return {
+        "closed form": unnorm.ExponentialFamily("gaussian"),
+        "score matching": unnorm.OvercompleteICA(6, tol=1e-9, random_state=0),
+        "NCE": unnorm.ICA(method="nce", tol=1e-9, random_state=0),
+        "mixture": unnorm.GaussianMixture(2, random_state=0),
+        "factors": unnorm.FactorAnalysis(1),
+        "ICA": unnorm.ICA(tol=1e-9, random_state=0),
+    }
+
+
+def behaviour(model, rows):
+    """The log-density of some rows, up to a constant."""
+    values = getattr(model, "log_unnormalized", model.score_samples)(rows)
+    return values - values[0]

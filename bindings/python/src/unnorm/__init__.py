@@ -7,11 +7,13 @@ from ._estimator import FitWarning
 from ._exponential_family import ExponentialFamily
 from ._factor import PCA, FactorAnalysis
 from ._ica import ICA, OvercompleteICA
+from ._library import PeerError
 from ._library import version as __version__
 from ._mixture import GaussianMixture, select_mixture
 from ._network import EnergyNetwork
 from ._pooled import ISA, TopographicICA, TwoLayerModel
 from ._random_field import MarkovRandomField
+from ._shard import Shard
 from ._sparse_coding import SparseCoding, sparse_encode
 from ._storage import load
 from ._whitening import Whitening
@@ -28,6 +30,8 @@ __all__ = [
     "MarkovRandomField",
     "OvercompleteICA",
     "PCA",
+    "PeerError",
+    "Shard",
     "SparseCoding",
     "TopographicICA",
     "TwoLayerModel",

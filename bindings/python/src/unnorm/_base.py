@@ -7,8 +7,9 @@ to create the handle and the estimator, and lists its arrays as `FittedArray` at
 import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -17,11 +18,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _storage
-from ._arguments import Array, RandomState, seed_from
+from ._arguments import Array, RandomState, real, seed_from
 from ._data import Data
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
 from ._model import Model
+from ._progress import Checkpoint, observers_of
+from ._shard import Shard, SharedData
+from ._stream import Rows, open_data
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -100,7 +104,9 @@ class BaseModel(BaseEstimator):
         )
         return rows
 
-    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> "Self":
+    def fit(
+        self, X: Rows | Shard, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> "Self":
         """Fit the model.
 
         A fit that fails leaves the estimator as it was. Ctrl-C keeps the model reached so far,
@@ -110,6 +116,8 @@ class BaseModel(BaseEstimator):
         ----------
         X : array-like of shape (n_samples, n_features)
             Arrays of float32 or float64 are not copied, and set the precision of the arithmetic.
+            An HDF5 or Zarr array is read in slices, and a function is called for each pass over
+            the batches that it yields. A `Shard` shares the fit between processes.
         y : ignored
         sample_weight : array-like of shape (n_samples,), optional
             Frequencies: a row of weight 3 counts as three rows.
@@ -118,11 +126,18 @@ class BaseModel(BaseEstimator):
         -------
         self
         """
-        with interruptible(), self._unchanged_on_error():
-            data = Data(self._rows(X, reset=not self._is_warm()), sample_weight)
-            report = self._fit(self._model_to_fit(data.rows.shape[1]), data)
-        report.warn(stacklevel=2)
+        self._fit_rows(X, sample_weight).warn(stacklevel=2)
         return self
+
+    def _fit_rows(self, X: Rows | Shard, sample_weight: ArrayLike | None) -> Report:
+        check = partial(self._rows, reset=not self._is_warm())
+        with interruptible(), self._unchanged_on_error():
+            data = (
+                SharedData(X, sample_weight, check)
+                if isinstance(X, Shard)
+                else open_data(X, sample_weight, check)
+            )
+            return self._fit(self._model_to_fit(data.n_cols), data)
 
     @contextmanager
     def _unchanged_on_error(self) -> Iterator[None]:
@@ -163,9 +178,9 @@ class BaseModel(BaseEstimator):
         check_is_fitted(self)
         return self._model
 
-    def _fitted_data(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> Data:
+    def _fitted_data(self, X: Rows, sample_weight: ArrayLike | None = None) -> Data:
         check_is_fitted(self)
-        return Data(self._rows(X, reset=False), sample_weight)
+        return open_data(X, sample_weight, partial(self._rows, reset=False))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -189,12 +204,29 @@ class IterativeModel(BaseModel):
     warm_start: bool = False
     verbose: bool | int = False
 
+    def set_checkpoint(self, path: str | os.PathLike[str] | None, seconds: float = 60) -> "Self":
+        """Have later fits save the model at intervals. ``unnorm.load(path).fit(X)`` carries on.
+
+        Parameters
+        ----------
+        path : path-like or None
+            Each save replaces the file whole. None stops the saving; so does cloning or loading.
+        seconds : float, default=60
+            The least time between saves. The first is after the first iteration.
+
+        Returns
+        -------
+        self
+        """
+        self._checkpoint = None if path is None else Checkpoint(path, real("seconds", seconds))
+        return self
+
     def _fit(self, model: Model, data: Data) -> Report:
         estimator = self._estimator()
-        self._seed = seed_from(self.random_state)
+        self._seed = data.common_seed(seed_from(self.random_state))
         estimator.configure(self._seed, self.max_iter, self.tol, self._is_warm())
-        title = type(self).__name__
-        with estimator.progress_bar(title, self.max_iter) if self.verbose else nullcontext():
+        with ExitStack() as stack:
+            estimator.watch(observers_of(self, stack) if data.rank == 0 else [])
             report = estimator.fit(model, data)
         self._model = model
         self.n_iter_ = report.n_iterations

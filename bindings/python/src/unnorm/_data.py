@@ -1,4 +1,4 @@
-"""Rows as the library sees them."""
+"""Rows in memory, as the library sees them."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,23 +13,50 @@ _FROM_MATRIX = {
 _set_weights = function("data_set_weights", Pointer, Pointer, Int)
 
 
+def borrowable(rows: Array) -> tuple[Array, int, int]:
+    """The rows, copied only if they are misaligned, and their strides in elements."""
+    rows = rows if rows.flags.aligned else rows.copy()
+    return rows, rows.strides[0] // rows.itemsize, rows.strides[1] // rows.itemsize
+
+
+def weights_for(n_rows: int, sample_weight: ArrayLike) -> Array:
+    weights = doubles(np.asarray(sample_weight))
+    if weights.ndim > 1:
+        raise ValueError(f"sample_weight must have one dimension, not shape {weights.shape}")
+    return weights if weights.ndim else np.full(n_rows, weights)
+
+
 class Data(Handle):
     """Borrows a 2-D array of floats or doubles, whatever its strides."""
 
     _free = function("data_free", Pointer, returns=None)
 
+    weights: Array | None = None
+    #: Of the processes that share the rows, this one's number.
+    rank = 0
+
     def __init__(self, rows: Array, sample_weight: ArrayLike | None = None) -> None:
-        self.rows = rows if rows.flags.aligned else rows.copy()
-        strides = (stride // rows.itemsize for stride in self.rows.strides)
+        self.rows, *strides = borrowable(rows)
+        self.n_cols, self.dtype = rows.shape[1], rows.dtype
         super().__init__(_FROM_MATRIX[rows.dtype], self.rows, *rows.shape, *strides)
-        if sample_weight is None:
-            return
-        weights = doubles(np.asarray(sample_weight))
-        if weights.ndim > 1:
-            raise ValueError(f"sample_weight must have one dimension, not shape {weights.shape}")
-        self.weights = weights if weights.ndim else np.full(len(rows), weights)
-        _set_weights(self, self.weights, self.weights.size)
+        if sample_weight is not None:
+            self.weights = weights_for(len(rows), sample_weight)
+            _set_weights(self, self.weights, self.weights.size)
 
     @property
     def is_float32(self) -> bool:
-        return bool(self.rows.dtype == np.float32)
+        return bool(self.dtype == np.float32)
+
+    @property
+    def n_rows(self) -> int:
+        """The rows that this process has."""
+        return len(self.rows)
+
+    @property
+    def total_weight(self) -> float:
+        """Of the rows of all processes."""
+        return self.n_rows if self.weights is None else float(self.weights.sum())
+
+    def common_seed(self, seed: int) -> int:
+        """The seed that all processes are to use, given this one's choice."""
+        return seed

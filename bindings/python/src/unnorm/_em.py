@@ -59,7 +59,7 @@ class LatentModel(IterativeModel):
         """A copy of ``X`` with each NaN replaced by its mean given the row's observed cells."""
         data = self._fitted_data(X)
         filled = self._model.apply(type(self)._impute, data, self.n_features_in_)
-        return filled.astype(data.rows.dtype, copy=False)
+        return filled.astype(data.dtype, copy=False)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,10 +1,9 @@
 """The library's estimator and report handles."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from itertools import count, takewhile
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -33,6 +32,9 @@ _trace_length = function("report_trace_length", Pointer, returns=Int)
 _trace = function("report_trace", Pointer, Pointer, Int)
 _warning = function("report_warning", Pointer, Int, returns=Enum)
 _warning_text = function("report_warning_text", Pointer, Int, returns=Text)
+
+#: Takes the objective, and the address of a model that lasts until it returns.
+Observer: TypeAlias = Callable[[float, int], None]
 
 _STOP_CONVERGED = 1
 _WARNING_NOT_CONVERGED = 1
@@ -70,10 +72,17 @@ class Report(Handle):
         """NCE's estimate and its standard error; NaN where there is none."""
         return _log_partition(self), _log_partition_error(self)
 
+    def warnings(self) -> list[Warning]:
+        return [
+            (ConvergenceWarning if kind == _WARNING_NOT_CONVERGED else FitWarning)(
+                _warning_text(self, i)
+            )
+            for i, kind in enumerate(takewhile(bool, (_warning(self, i) for i in count())))
+        ]
+
     def warn(self, stacklevel: int) -> None:
-        for i, kind in enumerate(takewhile(bool, (_warning(self, i) for i in count()))):
-            category = ConvergenceWarning if kind == _WARNING_NOT_CONVERGED else FitWarning
-            warnings.warn(_warning_text(self, i), category, stacklevel=stacklevel + 1)
+        for warning in self.warnings():
+            warnings.warn(warning, stacklevel=stacklevel + 1)
 
 
 class Estimator(Handle):
@@ -101,22 +110,15 @@ class Estimator(Handle):
     def set_batch_size(self, batch_size: int | None) -> None:
         _set_batch_size(self, size("batch_size", batch_size))
 
-    @contextmanager
-    def progress_bar(self, title: str, total: int | None) -> Iterator[None]:
-        from tqdm.auto import tqdm
+    def watch(self, observers: Sequence[Observer]) -> None:
+        """Call each observer after every iteration."""
 
-        with tqdm(desc=title, total=total) as bar:
+        def tell(_iteration: int, objective: float, model: int) -> None:
+            for observer in observers:
+                observer(objective, model)
 
-            def advance(_iteration: int, objective: float, _model: object) -> None:
-                bar.set_postfix_str(f"objective {objective:.6g}", refresh=False)
-                bar.update()
-
-            progress = callback(advance, Int, Double, Pointer)
-            _set_progress(self, progress, None)
-            try:
-                yield
-            finally:
-                _set_progress(self, None, None)
+        self.progress = callback(tell, Int, Double, Pointer)
+        _set_progress(self, self.progress if observers else None, None)
 
     def fit(self, model: Model, data: Data) -> Report:
         _set_precision(self, data.is_float32)

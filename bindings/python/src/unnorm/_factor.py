@@ -42,12 +42,11 @@ class _Moments(Data):
         if centre.shape != (d,):
             raise ValueError(f"mean must have shape {(d,)}, not {centre.shape}")
         Handle.__init__(self, _from_covariance, self.rows, centre, d, real("n_samples", n_samples))
-        self.weights = np.array([n_samples])
+        self.n_cols, self.dtype, self.n_samples = d, self.rows.dtype, n_samples
 
-
-def _count(data: Data) -> float:
-    """The rows' total weight."""
-    return np.sum(getattr(data, "weights", len(data.rows))).item()  # type: ignore[no-any-return]
+    @property
+    def total_weight(self) -> float:
+        return self.n_samples
 
 
 def _check_among(name: str, value: object, *choices: str | None) -> None:
@@ -67,8 +66,9 @@ class FactorModel(InvertibleTransformer, LatentModel):
         return self._fitted_model().size("n_components")
 
     def _fit(self, model: Model, data: Data) -> Report:
-        self.n_samples_ = _count(data)
-        return super()._fit(model, data)
+        report = super()._fit(model, data)
+        self.n_samples_ = data.total_weight
+        return report
 
     def fit_covariance(
         self, C: ArrayLike, n_samples: float, mean: ArrayLike | None = None
@@ -90,7 +90,7 @@ class FactorModel(InvertibleTransformer, LatentModel):
         """
         with interruptible(), self._unchanged_on_error():
             data = _Moments(self._rows(C, reset=not self._is_warm()), mean, n_samples)
-            report = self._fit(self._model_to_fit(len(data.rows)), data)
+            report = self._fit(self._model_to_fit(data.n_cols), data)
         report.warn(stacklevel=2)
         return self
 
@@ -130,7 +130,7 @@ class _GainEstimator(EM):
         super().configure(seed, max_iter, None if tol is None else min(self.gain, 0), warm_start)
 
     def fit(self, model: Model, data: Data) -> Report:
-        count = _count(data)
+        count = data.total_weight if self.gain else 0
         self.stop_at_gain(self.gain / count if count > 0 else 0)
         return super().fit(model, data)
 

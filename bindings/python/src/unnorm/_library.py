@@ -38,7 +38,8 @@ def _load() -> ctypes.CDLL:
 library = _load()
 
 OK, CANCELLED = 0, 1
-ERROR_STATE, ERROR_UNSUPPORTED, ERROR_MEMORY, ERROR_IO, ERROR_CALLBACK = 4, 5, 6, 7, 10
+ERROR_STATE, ERROR_UNSUPPORTED, ERROR_MEMORY, ERROR_IO = 4, 5, 6, 7
+ERROR_CALLBACK, ERROR_PEER = 10, 11
 
 Int = ctypes.c_int64
 Enum = ctypes.c_int
@@ -48,6 +49,10 @@ Double = ctypes.c_double
 
 class UnsupportedError(ValueError):
     """The model does not offer the operation or method."""
+
+
+class PeerError(RuntimeError):
+    """Another process that shares the fit has failed, stopped or been lost."""
 
 
 class Text:
@@ -95,6 +100,8 @@ def _check(status: int, *_: Any) -> None:
         raise OSError(errno, message)
     if status == ERROR_UNSUPPORTED:
         raise UnsupportedError(message)
+    if status in (ERROR_PEER, CANCELLED):
+        raise PeerError(message)
     raise ValueError(message)
 
 

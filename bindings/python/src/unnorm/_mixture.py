@@ -201,7 +201,7 @@ class GaussianMixture(DensityMixin, LatentModel):
         data = self._fitted_data(X)
         declared = _responsibilities_f32 if data.is_float32 else _responsibilities
         width = self._model.size("n_components")
-        return self._model.apply(declared, data, width, dtype=data.rows.dtype)
+        return self._model.apply(declared, data, width, dtype=data.dtype)
 
     def sample(self, n_samples: int = 1, random_state: RandomState = None) -> tuple[Array, Array]:
         """Draw independent rows.

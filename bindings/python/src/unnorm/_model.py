@@ -54,6 +54,10 @@ class Model(Handle):
         return cls(_load, os.fspath(path))
 
     @classmethod
+    def copy_of(cls, address: int) -> "Model":
+        return cls(_clone, address)
+
+    @classmethod
     def from_bytes(cls, contents: bytes) -> "Model":
         return cls(_from_bytes, contents, len(contents))
 
@@ -134,7 +138,7 @@ class Model(Handle):
         dtype: DTypeLike = np.float64,
     ) -> Array:
         """Run a `row_function` whose result for each row has this shape."""
-        outputs = np.empty((len(data.rows), *row_shape), dtype)
+        outputs = np.empty((data.n_rows, *row_shape), dtype)
         with interruptible():
             declared(self, data, outputs, outputs.size)
         return outputs

@@ -61,10 +61,10 @@ def _set_encoder(
 
 def _codes(model: Model, data: Data, sparse: bool) -> Any:
     """Encode, and warn if α leaves nothing."""
-    shape = len(data.rows), model.size("n_components")
+    shape = data.n_rows, model.size("n_components")
     with interruptible():
         if sparse:
-            codes = _Codes(_encode, model, data, data.is_float32).to_scipy(shape, data.rows.dtype)
+            codes = _Codes(_encode, model, data, data.is_float32).to_scipy(shape, data.dtype)
         else:
             codes = transform_with(model, data, shape[1])
         is_lasso = (model.choice("encoder"), model.choice("prior")) == ("map", "laplace")
@@ -239,7 +239,7 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
     def _rows_by(self, declared: Any, X: ArrayLike) -> Array:
         data = self._fitted_data(X)
         rows = self._encoder().apply(declared, data, self.n_features_in_)
-        return rows.astype(data.rows.dtype, copy=False)
+        return rows.astype(data.dtype, copy=False)
 
     def reconstruct(self, X: ArrayLike) -> Array:
         """Each row as its codes give it back, which removes noise and fills missing cells."""

@@ -21,7 +21,7 @@ _inverse_transform = row_function("inverse_transform")
 
 def transform_with(model: Model, data: Data, n_outputs: int) -> Array:
     declared = _transform_f32 if data.is_float32 else _transform
-    return model.apply(declared, data, n_outputs, dtype=data.rows.dtype)
+    return model.apply(declared, data, n_outputs, dtype=data.dtype)
 
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseModel):

@@ -130,7 +130,7 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
     def grad_log_density(self, X: ArrayLike) -> Array:
         """The score: the gradient of the log-density at each row of ``X``."""
         data = self._fitted_data(X)
-        return self._model.apply(_grad_log_density, data, data.rows.shape[1])
+        return self._model.apply(_grad_log_density, data, data.n_cols)
 
     def score_samples(self, X: ArrayLike) -> Array:
         """The normalised log-density of each row of ``X``; ValueError while log Z is unknown."""

@@ -1,0 +1,81 @@
+"""Rows that several processes share."""
+
+import ctypes
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arguments import Array, whole
+from ._data import Data
+from ._library import Double, Int, PeerError, Pointer, callback, function
+from ._stream import Check, checked_layout, open_data
+
+_set_communicator = function("data_set_communicator", Pointer, Int, Int, Pointer, Pointer)
+
+
+@dataclass
+class Shard:
+    """One process's part of the rows, to be passed to ``fit`` in place of ``X``.
+
+    Every process calls ``fit`` on an equal estimator, and all end with the same model. An error
+    in one ends the fit in the others with a `PeerError`.
+
+    Parameters
+    ----------
+    X : array-like, stored array or function
+        Anything that ``fit`` takes. It may have no rows.
+    rank, size : int
+        This process's number, from 0, and how many there are.
+    allreduce : callable
+        Given a 1-D array of doubles, returns its sum over all the processes, as ``allreduce``
+        does in mpi4py.
+    """
+
+    X: Any
+    rank: int
+    size: int
+    allreduce: Callable[[Array], ArrayLike]
+
+    def _sum(self, *values: float) -> Array:
+        return np.asarray(self.allreduce(np.array(values, np.float64)))
+
+
+class SharedData(Data):
+    """A shard's rows, joined to the others. Every process must use it in the same way."""
+
+    def __init__(self, shard: Shard, sample_weight: ArrayLike | None, check: Check) -> None:
+        self.shard, self.rank = shard, whole("rank", shard.rank, least=0)
+
+        def exchange(address: Any, length: int) -> None:
+            values = np.ctypeslib.as_array(address, (length,))
+            values[:] = shard.allreduce(values.copy())
+
+        self.exchange = callback(exchange, ctypes.POINTER(Double), Int)
+        try:
+            self.local = open_data(shard.X, sample_weight, lambda X: checked_layout(X, check))
+            _set_communicator(self.local, self.rank, whole("size", shard.size), self.exchange, None)
+        except Exception:
+            shard._sum(1)
+            raise
+        if shard._sum(0)[0] > 0:
+            raise PeerError("another rank could not open its rows; its own message says why")
+        self._as_parameter_ = self.local._as_parameter_
+        self.n_cols, self.dtype = self.local.n_cols, self.local.dtype
+
+    def __del__(self) -> None:
+        """The handle belongs to `local`."""
+
+    @property
+    def n_rows(self) -> int:
+        return self.local.n_rows
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.shard._sum(self.local.total_weight)[0])
+
+    def common_seed(self, seed: int) -> int:
+        high, low = self.shard._sum(*divmod(seed if self.rank == 0 else 0, 2**32))
+        return int(high) * 2**32 + int(low)

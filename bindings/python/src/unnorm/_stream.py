@@ -1,0 +1,152 @@
+"""Rows that are read a batch at a time, and telling them from rows in memory."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array
+
+from ._arguments import Array
+from ._data import Data, borrowable, weights_for
+from ._library import Handle, Int, Pointer, callback, function
+
+#: Each call starts a pass, which yields rows or ``(rows, weights)``.
+Batches: TypeAlias = Callable[[], Iterable[Any]]
+Rows: TypeAlias = ArrayLike | Batches
+#: An estimator's own validation, which turns its input into a matrix of floats or doubles.
+Check: TypeAlias = Callable[[Any], Array]
+
+_from_stream = function("data_from_stream", Int, Pointer, Pointer, Pointer)
+_SET_BLOCK = {
+    np.dtype(np.float64): function("block_set_f64", Pointer, Pointer, Int, Int, Int, Pointer),
+    np.dtype(np.float32): function("block_set_f32", Pointer, Pointer, Int, Int, Int, Pointer),
+}
+
+_CELLS_IN_A_SLICE = 1 << 21
+
+
+def _split(batch: Any) -> tuple[Any, Any]:
+    return batch if isinstance(batch, tuple) and len(batch) == 2 else (batch, None)
+
+
+def checked_layout(rows: Any, check: Check) -> Array:
+    """``check(rows)``, which also takes a batch that has columns but no rows."""
+    if np.ndim(rows) < 2 or len(rows) > 0:
+        return check(rows)
+    if hasattr(rows, "reindex"):
+        return check(rows.reindex([0]))[:0]
+    return check(np.zeros((1, *rows.shape[1:]), rows.dtype))[:0]
+
+
+class _Reader:
+    """Hands batches to the library, holding each to the layout of the first."""
+
+    def __init__(self, batches: Batches, first: Any) -> None:
+        self.batches = batches
+        self.row_shape = np.shape(first)[1:]
+        self.columns = list(getattr(first, "columns", []))
+        self.totals: tuple[int, float] | None = None
+
+    def convert(self, index: int, batch: Any) -> tuple[Array, Array | None]:
+        given, weights = _split(batch)
+        if np.shape(given)[1:] != self.row_shape:
+            raise ValueError(
+                f"batch {index} has shape {np.shape(given)}, "
+                f"but the rows of the first have shape {self.row_shape}"
+            )
+        if self.columns and list(getattr(given, "columns", self.columns)) != self.columns:
+            raise ValueError(f"batch {index} has other columns than the first, or another order")
+        rows = given
+        if not (isinstance(rows, np.ndarray) and rows.dtype in _SET_BLOCK):
+            rows = check_array(
+                given,
+                dtype=list(_SET_BLOCK),
+                ensure_all_finite=False,
+                allow_nd=True,
+                ensure_min_samples=0,
+            )
+        if weights is not None and len(weights := weights_for(len(rows), weights)) != len(rows):
+            raise ValueError(f"batch {index} has {len(rows)} rows but {len(weights)} weights")
+        return rows.reshape(len(rows), math.prod(self.row_shape)), weights
+
+    def one_pass(self) -> Iterator[tuple[Array, Array | None]]:
+        n_rows, weight = 0, 0
+        for index, batch in enumerate(self.batches()):
+            rows, weights = self.convert(index, batch)
+            n_rows += len(rows)
+            weight += len(rows) if weights is None else weights.sum().item()
+            yield rows, weights
+        self.totals = n_rows, weight
+
+    def count(self) -> tuple[int, float]:
+        """The number of rows and their weight, at the cost of a pass if there has been none."""
+        while self.totals is None:
+            for _ in self.one_pass():
+                pass
+        return self.totals
+
+    def fill(self, index: int, block: int) -> None:
+        if index == 0:
+            self.remaining = self.one_pass()
+        if (batch := next(self.remaining, None)) is not None:
+            self.rows, *strides = borrowable(batch[0])
+            self.weights = batch[1]
+            _SET_BLOCK[self.rows.dtype](block, self.rows, len(self.rows), *strides, self.weights)
+
+
+class Stream(Data):
+    """Reads its rows afresh on every pass. The first batch sets the columns and the precision."""
+
+    def __init__(self, batches: Batches, check: Check, n_rows: int | None = None) -> None:
+        first = next(iter(batches()), None)
+        if first is None:
+            raise ValueError("the function yielded no batches")
+        layout = checked_layout(_split(first)[0], check)
+        self.n_cols, self.dtype, self.known_rows = layout.shape[1], layout.dtype, n_rows
+        self.reader = _Reader(batches, _split(first)[0])
+        self.fill = callback(self.reader.fill, Int, Pointer)
+        Handle.__init__(self, _from_stream, self.n_cols, self.fill, None)
+
+    @property
+    def n_rows(self) -> int:
+        return self.reader.count()[0] if self.known_rows is None else self.known_rows
+
+    @property
+    def total_weight(self) -> float:
+        return self.reader.count()[1]
+
+
+def _slices(array: Any, weights: Any) -> Iterator[tuple[Array, Array | None]]:
+    """Whole chunks at a time, so that none is decompressed twice in a pass."""
+    chunk = int(np.ravel((getattr(array, "chunks", None) or [1])[0])[0]) or 1
+    step = chunk * max(1, _CELLS_IN_A_SLICE // max(1, chunk * math.prod(array.shape[1:])))
+    for start in range(0, max(1, array.shape[0]), step):
+        part = slice(start, start + step)
+        yield np.asarray(array[part]), np.asarray(weights[part]) if np.ndim(weights) else weights
+
+
+def _is_stored(X: Any) -> bool:
+    """Whether ``X`` is an array that would have to be loaded or converted whole."""
+    if isinstance(X, np.memmap):
+        return X.dtype not in _SET_BLOCK and X.ndim > 1
+    return hasattr(X, "chunks") and hasattr(X, "dtype") and len(getattr(X, "shape", ())) > 1
+
+
+def open_data(X: Any, sample_weight: ArrayLike | None, check: Check) -> Data:
+    """The library's view of anything that an estimator takes as ``X``."""
+    if isinstance(X, Iterator):
+        raise ValueError("X is read many times, so pass the function that makes the iterator")
+    if callable(X):
+        if sample_weight is not None:
+            raise ValueError("a function gives its weights by yielding (rows, weights)")
+        return Stream(X, check)
+    if not _is_stored(X):
+        return Data(check(X), sample_weight)
+    if sample_weight is not None and np.shape(sample_weight) not in ((), X.shape[:1]):
+        raise ValueError(
+            f"sample_weight has shape {np.shape(sample_weight)}, but X has {X.shape[0]} rows"
+        )
+    return Stream(partial(_slices, X, sample_weight), check, X.shape[0])

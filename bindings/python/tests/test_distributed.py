@@ -1,0 +1,115 @@
+"""Fits that several processes share."""
+
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import dask.array as da
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
+
+import unnorm
+import unnorm.dask
+from support import behaviour, every_method, mixed_sources
+
+pytestmark = pytest.mark.filterwarnings("ignore:Heywood")
+
+X, _ = mixed_sources(3000)
+WEIGHTS = np.random.default_rng(0).integers(0, 4, len(X))
+
+
+def fit_in_threads(make, parts):
+    """Each part's fitted model, or its error."""
+    barrier, offers = threading.Barrier(len(parts), timeout=60), [None] * len(parts)
+
+    def fit(rank):
+        def allreduce(values):
+            offers[rank] = values
+            barrier.wait()
+            total = sum(offers)
+            barrier.wait()
+            return total
+
+        return make().fit(unnorm.Shard(parts[rank], rank, len(parts), allreduce))
+
+    with ThreadPoolExecutor(len(parts)) as threads:
+        futures = [threads.submit(fit, rank) for rank in range(len(parts))]
+    return [future.exception() or future.result() for future in futures]
+
+
+def test_shards_agree_on_a_seed_and_count_all_rows():
+    parts = X[:0], X[:10], lambda: [X[10:]]
+    first, *others = fit_in_threads(lambda: unnorm.ICA(method="nce"), parts)
+    for other in others:
+        assert_array_equal(other.components_, first.components_)
+    assert {model.n_samples_ for model in fit_in_threads(unnorm.PCA, parts)} == {len(X)}
+
+
+@pytest.mark.parametrize(("bad", "words"), [(X * np.nan, "NaN"), (X[0], "2D array")])
+def test_one_bad_shard_ends_the_others(bad, words):
+    good, failed = fit_in_threads(unnorm.Whitening, [X, bad])
+    assert isinstance(good, unnorm.PeerError)
+    assert isinstance(failed, ValueError) and words in str(failed)
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=3, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+def spread(client, rows):
+    """Uneven chunks over three workers, of which the second has only an empty one."""
+    workers = sorted(client.nthreads())
+    parts = zip(np.split(rows, [50, 50, 2000]), [0, 1, 2, 0], strict=True)
+    return da.concatenate(
+        [
+            da.from_delayed(
+                client.scatter([part], workers=workers[worker], hash=False)[0],
+                part.shape,
+                part.dtype,
+            )
+            for part, worker in parts
+        ]
+    )
+
+
+@pytest.mark.parametrize("name", every_method())
+def test_dask_reaches_the_fit_in_memory(client, name):
+    whole = every_method()[name].fit(X, sample_weight=WEIGHTS)
+    shared = unnorm.dask.fit(every_method()[name], spread(client, X), WEIGHTS, client=client)
+    assert_allclose(behaviour(shared, X), behaviour(whole, X), atol=1e-4)
+    assert_allclose(shared.score(X), whole.score(X), rtol=1e-7)
+
+
+def test_dask_passes_on_warnings_and_errors(client):
+    model = unnorm.ICA(max_iter=2)
+    with pytest.warns(ConvergenceWarning):
+        unnorm.dask.fit(model, da.from_array(X, chunks=(700, 2)))
+    assert_allclose(model.transform(da.from_array(X)), model.transform(X))
+    before, bad = model.components_, X.copy()
+    bad[60, 1] = np.inf
+    with pytest.raises(ValueError, match="among the rows on .*row 10, column 1 is infinite"):
+        unnorm.dask.fit(model, spread(client, bad))
+    assert_array_equal(model.components_, before)
+
+
+@pytest.mark.parametrize("victim", [0, 2])
+def test_losing_a_worker_ends_the_fit(client, victim):
+    client.wait_for_workers(3, timeout=120)
+    doomed = client.run(os.getpid)[sorted(client.nthreads())[victim]]
+
+    def log_density(params, rows):
+        if os.getpid() == doomed and params[0] != 3:
+            os.kill(doomed, signal.SIGKILL)
+        return -params[0] * (rows**2).sum(axis=1)
+
+    with pytest.raises(unnorm.PeerError, match="was lost"):
+        unnorm.dask.fit(unnorm.CustomEnergy(log_density, [3.0]), spread(client, X))
+    client.wait_for_workers(3, timeout=120)
+    assert unnorm.dask.fit(unnorm.PCA(), spread(client, X)).n_samples_ == len(X)

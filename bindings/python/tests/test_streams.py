@@ -1,0 +1,138 @@
+"""Rows that are not in memory, and fits that are saved as they go."""
+
+import pickle
+import signal
+import subprocess
+import sys
+import tracemalloc
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import zarr
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+
+import unnorm
+from support import behaviour, every_method, mixed_sources
+
+pytestmark = pytest.mark.filterwarnings("ignore:Heywood")
+
+X, _ = mixed_sources(3000)
+WEIGHTS = np.random.default_rng(0).integers(0, 4, len(X))
+CUTS = [0, 7, 7, 1900]
+
+
+@pytest.mark.parametrize("name", every_method())
+def test_a_function_gives_the_bits_of_the_array(name):
+    def batches():
+        return zip(np.split(X, CUTS), np.split(WEIGHTS, CUTS), strict=True)
+
+    whole = every_method()[name].fit(X, sample_weight=WEIGHTS)
+    streamed = every_method()[name].fit(batches)
+    assert_array_equal(behaviour(streamed, batches), behaviour(whole, X))
+    assert getattr(streamed, "n_samples_", WEIGHTS.sum()) == WEIGHTS.sum()
+
+
+@pytest.fixture(params=["memory map", "HDF5", "Zarr"])
+def store(request, tmp_path):
+    def write(values):
+        path = tmp_path / f"array{values.ndim}"
+        chunks = (5000, *values.shape[1:])
+        if request.param == "HDF5":
+            return h5py.File(path, "w").create_dataset("x", data=values, chunks=chunks)
+        if request.param == "Zarr":
+            return zarr.array(values, chunks=chunks, store=str(path))
+        values.tofile(path)
+        return np.memmap(path, values.dtype, "r", shape=values.shape)
+
+    return write
+
+
+def test_stored_arrays_are_read_a_slice_at_a_time(store, monkeypatch):
+    monkeypatch.setattr("unnorm._stream._CELLS_IN_A_SLICE", 1000)
+    rows = (100 * mixed_sources(100_000, 8)[0]).astype(np.int16)
+    weights = np.arange(len(rows)) % 3
+    expected = unnorm.Whitening().fit(rows, sample_weight=weights)
+    stored, stored_weights = store(rows), store(weights)
+    tracemalloc.start()
+    model = unnorm.Whitening().fit(stored, sample_weight=stored_weights)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < rows.size * 8 / 3
+    assert_array_equal(model.transform(stored), expected.transform(rows))
+    with pytest.raises(ValueError, match="100000 rows"):
+        model.fit(stored, sample_weight=weights[1:])
+
+
+def test_batches_keep_their_names_precision_and_shape():
+    frame = pd.DataFrame(X.astype(np.float32), columns=list("abcd"))
+    model = unnorm.Whitening().fit(lambda: [frame[:0], frame[:100], frame[100:]])
+    assert list(model.feature_names_in_) == list("abcd")
+    assert model.transform(lambda: [frame]).dtype == np.float32
+    with pytest.raises(ValueError, match="batch 1 has other columns"):
+        model.fit(lambda: [frame, frame[list("badc")]])
+
+    patches = np.random.default_rng(0).laplace(size=(60, 6, 7))
+    field = unnorm.MarkovRandomField(2, 2, random_state=0)
+    assert_array_equal(
+        clone(field).fit(lambda: np.split(patches, 3)).filters_, field.fit(patches).filters_
+    )
+
+
+def changing(change):
+    passes = iter(range(10**6))
+    return lambda: [X[:1000], X[1000:] if next(passes) < 2 else change()]
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "words"),
+    [
+        (changing(lambda: 1 / 0), ZeroDivisionError, "division"),
+        (changing(lambda: X[1001:]), ValueError, "3000 rows on its first pass and fewer"),
+        (changing(lambda: X), ValueError, "3000 rows on its first pass and more"),
+        (changing(lambda: X[1000:, :3]), ValueError, r"batch 1 has shape \(2000, 3\)"),
+        (changing(lambda: (X[1000:], WEIGHTS)), ValueError, "2000 rows but 3000 weights"),
+        (lambda: [X, X * np.nan], ValueError, "row 3000, column 0 is NaN"),
+        (lambda: [], ValueError, "no batches"),
+        (iter([X]), ValueError, "pass the function"),
+    ],
+)
+def test_a_bad_source_is_named_and_loses_nothing(source, error, words):
+    model = unnorm.ICA(random_state=0).fit(X)
+    before = model.components_
+    with pytest.raises(error, match=words):
+        model.fit(source)
+    assert_array_equal(model.components_, before)
+
+
+KILLED_AT_ITS_FOURTH_SAVE = """
+import os, signal, sys, numpy, pickle, unnorm
+model, X = pickle.load(sys.stdin.buffer)
+saves, save = iter(range(4)), type(model).save
+def save_or_die(*arguments):
+    save(*arguments) if next(saves) < 3 else os.kill(os.getpid(), signal.SIGKILL)
+type(model).save = save_or_die
+model.set_checkpoint("checkpoint", seconds=0).fit(X)
+"""
+
+
+@pytest.mark.parametrize("name", ["score matching", "NCE", "mixture", "ICA"])
+def test_a_killed_fit_resumes_from_its_checkpoint(name, tmp_path):
+    model = every_method()[name]
+    command = [sys.executable, "-c", KILLED_AT_ITS_FOURTH_SAVE]
+    killed = subprocess.run(command, input=pickle.dumps((model, X)), cwd=tmp_path)
+    assert killed.returncode == -signal.SIGKILL
+    resumed = unnorm.load(tmp_path / "checkpoint")
+    assert (resumed.n_iter_, resumed.converged_) == (3, False)
+    trace, expected = resumed.fit(X).objective_trace_, model.fit(X).objective_trace_
+    assert abs(trace[0] - expected[-1]) <= abs(expected[3] - expected[-1]) + 1e-9
+    assert_allclose(trace[-1], expected[-1], rtol=1e-7)
+
+
+def test_a_checkpoint_that_cannot_be_written_stops_the_fit_at_once(tmp_path):
+    model = unnorm.ICA(random_state=0).set_checkpoint(tmp_path / "absent" / "model")
+    with pytest.raises(FileNotFoundError, match="absent"):
+        model.fit(X)
+    assert clone(model).fit(X).converged_
