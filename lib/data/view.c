@@ -57,7 +57,7 @@ unnorm_status un_view_cache(un_view *view, un_arena *arena) {
     un_dataset *dataset = view->dataset;
     const int64_t n_bytes =
         un_times(un_divide_up(dataset->n_local_rows, view->tile_rows), un_tile_bytes(view));
-    if (!view->cache && n_bytes <= dataset->cache_budget) {
+    if (n_bytes <= dataset->cache_budget) {
         dataset->cache_budget -= n_bytes;
         view->cache = un_take_uncleared(arena, n_bytes, 1);
     }
