@@ -22,6 +22,7 @@
 #include <unnorm/factor.h>
 #include <unnorm/gaussian_mixture.h>
 #include <unnorm/ica.h>
+#include <unnorm/layered.h>
 #include <unnorm/model.h>
 #include <unnorm/nce.h>
 #include <unnorm/network.h>

@@ -9,6 +9,7 @@
     X(un_factor_analysis) \
     X(un_gaussian_mixture) \
     X(un_ica) \
+    X(un_layered) \
     X(un_network) \
     X(un_overcomplete_ica) \
     X(un_pca) \

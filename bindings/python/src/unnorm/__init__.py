@@ -7,6 +7,7 @@ from ._estimator import FitWarning
 from ._exponential_family import ExponentialFamily
 from ._factor import PCA, FactorAnalysis
 from ._ica import ICA, OvercompleteICA
+from ._layered import LayeredImageModel
 from ._library import PeerError
 from ._library import version as __version__
 from ._mixture import GaussianMixture, select_mixture
@@ -27,6 +28,7 @@ __all__ = [
     "GaussianMixture",
     "ICA",
     "ISA",
+    "LayeredImageModel",
     "MarkovRandomField",
     "OvercompleteICA",
     "PCA",

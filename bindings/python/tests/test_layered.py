@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+
+import unnorm
+from support import assert_conforms, mixed_sources
+from unnorm import LayeredImageModel
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+X, _ = mixed_sources(1500, n_sources=7)
+SIZES = (8, 5, 3)
+
+
+def fitted(n_layers, **options):
+    return LayeredImageModel(SIZES[:n_layers], 6, max_iter=15, random_state=0, **options).fit(X)
+
+
+def onto_sphere(rows, size):
+    return rows * np.sqrt(size / (rows * rows).sum(axis=1, keepdims=True))
+
+
+def pooled(model):
+    """The outputs of the second layer, or of the only one, by the definition."""
+    z = (X - model.mean_) @ model.whitening_.T
+    s = onto_sphere(z - z.mean(axis=1, keepdims=True), 5)
+    y = s @ (model.components_ @ np.linalg.pinv(model.whitening_)).T
+    return np.log1p(y**2 @ getattr(model, "pooling_", np.eye(8)).T)
+
+
+@pytest.mark.parametrize("n_layers", [1, 2, 3])
+def test_the_model_is_its_definition(n_layers):
+    model = fitted(n_layers)
+    h = pooled(model)
+    if n_layers == 3:
+        u = (h - model.pool_mean_) @ model.pool_whitening_.T
+        assert_allclose(u.T @ u / len(u), np.eye(5), atol=0.02)
+        h = np.maximum(0, onto_sphere(u, 5) @ model.contour_weights_.T)
+    assert_allclose(model.transform(X), h, atol=1e-10)
+
+    ratio = model.log_direction_ratio(X)
+    assert np.ptp(ratio - np.logaddexp(0, 4 * (h + model.biases_)).sum(axis=1) / 4) < 1e-9
+    gaussian = stats.multivariate_normal(X.mean(axis=0), np.cov(X.T, bias=True))
+    assert_allclose(model.score_samples(X), ratio + gaussian.logpdf(X))
+
+
+def test_given_filters_can_be_held_under_learned_layers():
+    filters = fitted(1).components_
+    model = fitted(3, init={"components": filters}, fixed=["components"])
+    assert_allclose(model.components_, filters, atol=1e-12)
+    assert model.n_iter_ <= 15 and model.contour_weights_.shape == (3, 5)
+
+
+def test_a_file_without_python_text_gives_the_same_model(tmp_path):
+    model = fitted(2)
+    model._model.save(tmp_path / "model")
+    loaded = unnorm.load(tmp_path / "model")
+    assert repr(loaded) == "LayeredImageModel(layer_sizes=(8, 5), n_components=6)"
+    assert_array_equal(loaded.score_samples(X), model.score_samples(X))
+    assert not hasattr(loaded, "contour_weights_")
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [
+        ({"layer_sizes": (4, 4, 4, 4)}, "at most 3"),
+        ({"layer_sizes": (4, 0.5)}, "layer_sizes"),
+        ({"method": "score_matching"}, "NCE"),
+    ],
+)
+def test_bad_parameters_are_named(parameters, words):
+    with pytest.raises(ValueError, match=words):
+        LayeredImageModel(**parameters).fit(X)
+
+
+def test_scikit_learn_checks():
+    assert_conforms(LayeredImageModel((4, 3, 2), max_iter=3))

@@ -1,0 +1,162 @@
+/* The start of each layer, from what the layers below it make of the data. */
+#include "models/layered/layered.h"
+
+#include <math.h>
+
+#include "numeric/dense.h"
+#include "numeric/lapack.h"
+
+/* A unit's threshold starts this many deviations above its mean output. From much lower, units
+ * settle where th is linear and learn no features; from much higher, nothing reaches them. */
+static const double START_THRESHOLD = 2;
+
+/* What a pool's random weights start with in all, beside 1 for its own filter. */
+static const double RANDOM_SHARE = 0.1;
+
+/* The share of the mean variance that is added to each, so that idle units are not magnified. */
+static const double RIDGE = 1e-3;
+
+/* The mean of a layer's outputs, followed by their covariance. */
+static unnorm_status find_moments(const unnorm_model *model, int depth, un_view *view,
+                                  un_arena *arena, double **moments) {
+    un_layers *net = NULL;
+    UN_TRY(un_layers_of(model, depth, view->precision, arena, &net));
+    const int64_t n = net->n_outputs;
+    const un_summand summand = {un_layered_kernels_for(view->precision)->moments, net, n * (n + 1),
+                                net->needs};
+    double *mean = *moments = un_vector(arena, summand.length);
+    UN_TRY(arena->status);
+    UN_TRY(un_sum_rows(view, &summand, mean));
+    double *covariance = mean + n, total = 0;
+    for (int64_t i = 0; i < n; i++) {
+        un_add_scaled(n, -mean[i], mean, covariance + i * n);
+        total += covariance[i * n + i];
+    }
+    const double rounding = 1e-6 * un_dot(n, mean, mean) + 1e-12;
+    for (int64_t i = 0; i < n; i++)
+        covariance[i * n + i] += RIDGE * total / (double)n + rounding;
+    return UNNORM_OK;
+}
+
+/* Unit rows, orthogonal in each run of as many as there are columns. */
+static unnorm_status start_rows(unnorm_model *model, int array, un_random *random) {
+    UN_TRY(un_make_array(model, array));
+    const int64_t n_rows = model->arrays[array].shape[0], m = model->arrays[array].shape[1];
+    double *rows = un_values(model, array);
+    un_random_normals(random, rows, n_rows * m);
+    for (int64_t i = 0; i < n_rows; i += m)
+        UN_TRY(un_orthonormalize_rows(un_min(m, n_rows - i), m, rows + i * m));
+    return UNNORM_OK;
+}
+
+/* The mean of a filter's entries has no effect on s, and no gradient would ever remove it. */
+static unnorm_status start_filters(unnorm_model *model, un_random *random) {
+    const int64_t m = model->sizes[UN_N_COMPONENTS];
+    UN_TRY(start_rows(model, LAYERED_WHITENED_FILTERS, random));
+    double *w = un_values(model, LAYERED_WHITENED_FILTERS);
+    for (int64_t k = 0; k < model->sizes[LAYERED_N_FILTERS]; k++, w += m) {
+        double sum = 0;
+        for (int64_t j = 0; j < m; j++)
+            sum += w[j];
+        for (int64_t j = 0; j < m; j++)
+            w[j] -= sum / (double)m;
+    }
+    return UNNORM_OK;
+}
+
+/* Each pool starts around the filter that is least pooled so far, with the filters whose outputs
+ * rise and fall with that one's. Every entry is positive, since a zero could not grow. */
+static unnorm_status start_pooling(unnorm_model *model, un_training *training) {
+    const int64_t k = model->sizes[LAYERED_N_FILTERS];
+    UN_ARENA(arena);
+    double *mean = NULL, *pooled = un_vector(&arena, k);
+    UN_TRY(find_moments(model, 1, training->view, &arena, &mean));
+    UN_TRY(un_make_array(model, LAYERED_POOLING));
+    const double *covariance = mean + k;
+    double *q = un_values(model, LAYERED_POOLING);
+    for (int64_t h = 0; h < model->sizes[LAYERED_N_POOLS]; h++, q += k) {
+        int64_t seed = 0;
+        for (int64_t j = 1; j < k; j++)
+            seed = pooled[j] < pooled[seed] ? j : seed;
+        for (int64_t j = 0; j < k; j++) {
+            const double correlation = covariance[seed * k + j] /
+                                       sqrt(covariance[seed * k + seed] * covariance[j * k + j]);
+            const double jitter = 0.5 + un_random_uniform(&training->random);
+            q[j] = fmax(0, correlation) + RANDOM_SHARE * jitter / (double)k;
+        }
+        un_add_scaled(k, 1, q, pooled);
+    }
+    return UNNORM_OK;
+}
+
+/* With the covariance L Lᵀ, the whitening is L⁻¹. */
+static unnorm_status whiten_pools(unnorm_model *model, un_view *view) {
+    const int64_t n = model->sizes[LAYERED_N_POOLS];
+    UN_ARENA(arena);
+    double *mean = NULL;
+    UN_TRY(find_moments(model, 2, view, &arena, &mean));
+    if (!un_values(model, LAYERED_POOL_MEAN)) {
+        UN_TRY(un_make_array(model, LAYERED_POOL_MEAN));
+        un_copy(n, mean, un_values(model, LAYERED_POOL_MEAN));
+    }
+    if (un_values(model, LAYERED_POOL_WHITENING))
+        return UNNORM_OK;
+    if (!isfinite(un_largest(n * n, mean + n)) || un_cholesky(n, mean + n) < n)
+        return UN_FAIL(UNNORM_ERROR_NUMERIC, "the second layer's outputs cannot be whitened; start "
+                                             "from smaller filters and pooling");
+    un_invert_lower(n, mean + n);
+    UN_TRY(un_make_array(model, LAYERED_POOL_WHITENING));
+    un_copy(n * n, mean + n, un_values(model, LAYERED_POOL_WHITENING));
+    return UNNORM_OK;
+}
+
+static unnorm_status start_biases(unnorm_model *model, int layer, un_view *view) {
+    const int array = un_layered_biases(layer);
+    if (un_values(model, array))
+        return UNNORM_OK;
+    UN_TRY(un_make_array(model, array));
+    const int64_t n = un_length(model, array);
+    UN_ARENA(arena);
+    double *mean = NULL;
+    UN_TRY(find_moments(model, layer, view, &arena, &mean));
+    for (int64_t k = 0; k < n; k++)
+        un_values(model, array)[k] = -mean[k] - START_THRESHOLD * sqrt(mean[n + k * n + k]);
+    return UNNORM_OK;
+}
+
+static unnorm_status start_layers(unnorm_model *model, un_training *training) {
+    const int depth = un_layered_depth(model);
+    if (!un_values(model, LAYERED_WHITENED_FILTERS))
+        UN_TRY(start_filters(model, &training->random));
+    UN_TRY(start_biases(model, 1, training->view));
+    if (depth < 2)
+        return UNNORM_OK;
+    if (!un_values(model, LAYERED_POOLING))
+        UN_TRY(start_pooling(model, training));
+    UN_TRY(start_biases(model, 2, training->view));
+    if (depth < 3)
+        return UNNORM_OK;
+    if (!un_values(model, LAYERED_POOL_MEAN) || !un_values(model, LAYERED_POOL_WHITENING))
+        UN_TRY(whiten_pools(model, training->view));
+    if (!un_values(model, LAYERED_CONTOUR_WEIGHTS))
+        UN_TRY(start_rows(model, LAYERED_CONTOUR_WEIGHTS, &training->random));
+    return start_biases(model, 3, training->view);
+}
+
+unnorm_status un_layered_initialize(unnorm_model *model, un_training *training) {
+    const int64_t m = model->sizes[UN_N_COMPONENTS];
+    if (m < 3 && !un_values(model, LAYERED_BIASES_1))
+        un_warn(training->warnings, UNNORM_WARNING_NOT_IDENTIFIED,
+                "with %" PRId64 " components there are no directions for the layers to tell "
+                "apart, so the model is a Gaussian; it needs at least 3",
+                m);
+    return start_layers(model, training);
+}
+
+unnorm_status un_layered_grow(unnorm_model *model, un_training *training) {
+    const bool adds_third = un_layered_depth(model) == 2;
+    UN_TRY(un_set_size(model, adds_third ? LAYERED_N_CONTOURS : LAYERED_N_POOLS,
+                       model->sizes[adds_third ? LAYERED_WIDTH_3 : LAYERED_WIDTH_2]));
+    UN_TRY(model->kind->settle(model));
+    return start_layers(model, training);
+}
