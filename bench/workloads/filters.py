@@ -90,9 +90,9 @@ def torch_gradient(
 
 
 def time_per_pass(model: Any, z: np.ndarray) -> Result:
-    """A short fit with all its overhead, per evaluation of the loss: every pass but the first."""
+    """A short fit with all its overhead, per evaluation of the loss. Two passes check the rows."""
     seconds = seconds_for(lambda: model.fit(z))
-    return Result(model.objective_trace_[0], seconds / (model.n_passes_ - 1))
+    return Result(model.objective_trace_[0], seconds / (model.n_passes_ - 2))
 
 
 def one_pass(dtype: type) -> dict[str, Contender]:

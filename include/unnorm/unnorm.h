@@ -23,6 +23,7 @@
 #include <unnorm/gaussian_mixture.h>
 #include <unnorm/ica.h>
 #include <unnorm/layered.h>
+#include <unnorm/likelihood.h>
 #include <unnorm/model.h>
 #include <unnorm/nce.h>
 #include <unnorm/network.h>

@@ -89,6 +89,17 @@ static unnorm_status finish_model(unnorm_model *model, un_team *team, bool canon
     return un_model_refresh(model);
 }
 
+/* An interruption here costs only the warnings. */
+static unnorm_status review(un_fit *fit) {
+    if (!fit->model->kind->review || fit->report->stop == UNNORM_STOP_CANCELLED)
+        return UNNORM_OK;
+    const unnorm_status status = fit->model->kind->review(fit->model, &fit->training);
+    if (status != UNNORM_CANCELLED)
+        return status;
+    fit->report->stop = UNNORM_STOP_CANCELLED;
+    return UNNORM_OK;
+}
+
 /* Whatever the method caches, or attaches to the view, ends with it. */
 static unnorm_status run_method(const un_fit *fit) {
     UN_ARENA(arena);
@@ -97,7 +108,8 @@ static unnorm_status run_method(const un_fit *fit) {
     stage.arena = &arena;
     stage.training.view = &view;
     view.dataset->cache_budget = fit->estimator->cache_budget;
-    return fit->estimator->method->run(&stage);
+    UN_TRY(fit->estimator->method->run(&stage));
+    return review(&stage);
 }
 
 /* Stages share the iterations that are left. In the trace, each one's start takes the place of the

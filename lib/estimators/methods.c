@@ -6,6 +6,7 @@
 #define METHODS(X) \
     X(un_closed_form) \
     X(un_em) \
+    X(un_likelihood) \
     X(un_nce) \
     X(un_plug_in) \
     X(un_score_matching)

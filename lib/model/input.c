@@ -4,6 +4,7 @@
 
 #include "numeric/blas.h"
 #include "numeric/dense.h"
+#include "stats/moments.h"
 #include "stats/principal_axes.h"
 #include "stats/variances.h"
 
@@ -160,6 +161,37 @@ unnorm_status un_input_fit(unnorm_model *model, un_dataset *dataset, un_warnings
     if (kept)
         UN_TRY(warn_if_unlike(model, dataset, warnings));
     return un_model_refresh(model);
+}
+
+/* The margin lets through rows that were whitened with the moments of another sample. */
+unnorm_status un_input_check_white(const unnorm_model *model, un_training *training,
+                                   bool any_covariance) {
+    if (un_whitens(model))
+        return UNNORM_OK;
+    un_dataset *dataset = training->view->dataset;
+    const int64_t d = dataset->n_cols;
+    const double margin = 0.1 + 8 / sqrt(fmax(dataset->total_weight, (double)dataset->n_rows));
+    UN_ARENA(arena);
+    double *mean = un_vector(&arena, d), *covariance = un_matrix(&arena, d, d);
+    UN_TRY(arena.status);
+    UN_TRY(un_covariance(dataset, mean, covariance));
+    un_list fault = {0};
+    for (int64_t i = 0; i < d && !fault.text[0]; i++) {
+        const double *row = covariance + i * d;
+        if (fabs(mean[i]) > margin * sqrt(row[i]))
+            un_list_add(&fault, "column %" PRId64 " has mean %.3g", i, mean[i]);
+        else if (!any_covariance && fabs(log(row[i])) > margin)
+            un_list_add(&fault, "column %" PRId64 " has variance %.3g", i, row[i]);
+        for (int64_t j = 0; !any_covariance && j < i && !fault.text[0]; j++)
+            if (fabs(row[j]) > margin)
+                un_list_add(&fault, "columns %" PRId64 " and %" PRId64 " have covariance %.3g", j, i,
+                            row[j]);
+    }
+    if (fault.text[0])
+        un_warn(training->warnings, UNNORM_WARNING_MISMATCH,
+                "without whitening this fit takes the rows to be %s, but %s; turn whitening on",
+                any_covariance ? "centred" : "white", fault.text);
+    return UNNORM_OK;
 }
 
 un_map un_input_map(const unnorm_model *model) {

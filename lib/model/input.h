@@ -42,6 +42,11 @@ unnorm_status un_input_derive(unnorm_model *model);
 /* Fits whichever of the mean, and the axes with their variances, are absent. */
 unnorm_status un_input_fit(unnorm_model *model, un_dataset *dataset, un_warnings *warnings);
 
+/* For a model that does not whiten, passes over the rows and warns unless they are white; or, with
+ * `any_covariance`, unless they are centred. */
+unnorm_status un_input_check_white(const unnorm_model *model, un_training *training,
+                                   bool any_covariance);
+
 bool un_input_ready(const unnorm_model *model);
 
 /* The map to the model's own coordinates. It points into the model, until the next refresh. */

@@ -97,6 +97,8 @@ typedef struct un_kind {
      * the step to the next, which leaves it complete. */
     int64_t (*stages_to_come)(const unnorm_model *model);
     unnorm_status (*grow)(unnorm_model *model, un_training *training);
+    /* Optional. After a fit by any method, warns of what the rows show to be wrong with it. */
+    unnorm_status (*review)(const unnorm_model *model, un_training *training);
     /* Optional. After a fit from the default start, gives components a fixed order and sign. */
     unnorm_status (*canonicalize)(unnorm_model *model);
 

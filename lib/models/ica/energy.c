@@ -28,7 +28,7 @@ static double squared_length_of(const unnorm_model *model, int64_t k) {
     return pow(scale_of(model, k), 2) * un_dot(model->sizes[UN_N_COMPONENTS], row, row);
 }
 
-static unnorm_status make_state(const unnorm_model *model, unnorm_precision precision,
+unnorm_status un_ica_make_state(const unnorm_model *model, unnorm_precision precision,
                                 un_arena *arena, un_ica_state *state) {
     const int64_t n_filters = n_filters_of(model), m = model->sizes[UN_N_COMPONENTS];
     double *w = un_matrix(arena, n_filters, m), *weighted_w_t = un_matrix(arena, m, n_filters);
@@ -49,6 +49,7 @@ static unnorm_status make_state(const unnorm_model *model, unnorm_precision prec
         .alpha = un_as_reals(n_filters, alpha, precision, arena),
         .weighted_w_t = un_as_reals(n_filters * m, weighted_w_t, precision, arena),
         .squared_lengths = un_as_reals(n_filters, squared_lengths, precision, arena),
+        .light_tails = un_values(model, ICA_LIGHT_TAILS),
     };
     return arena->status;
 }
@@ -63,7 +64,7 @@ static unnorm_status bind(const unnorm_model *model, unnorm_precision precision,
                           un_energy *energy) {
     un_ica_state *state = un_take(arena, 1, sizeof *state);
     UN_TRY(arena->status);
-    UN_TRY(make_state(model, precision, arena, state));
+    UN_TRY(un_ica_make_state(model, precision, arena, state));
     const un_ica_kernels *kernels = un_ica_kernels_for(precision);
     *energy = (un_energy){.state = state,
                           .needs = needs_of(state, 2),
@@ -91,7 +92,7 @@ static unnorm_status score_matching(const unnorm_model *model, un_view *view, do
     const int64_t n_filters = n_filters_of(model), m = model->sizes[UN_N_COMPONENTS];
     UN_ARENA(arena);
     un_ica_state state;
-    UN_TRY(make_state(model, view->precision, &arena, &state));
+    UN_TRY(un_ica_make_state(model, view->precision, &arena, &state));
     state.with_gradient = gradient != NULL;
     const un_summand summand = {.add = un_ica_kernels_for(view->precision)->score_matching,
                                 .state = &state,

@@ -18,26 +18,23 @@ static const un_option_spec options[] = {
     {0},
 };
 
-#define ICA_ARRAYS(gains, n_rows)                                                                  \
-    {                                                                                              \
-        UN_INPUT_ARRAYS,                                                                           \
-            [ICA_WHITENED_FILTERS] = {"whitened_filters",                                          \
-                                      UN_PARAMETER,                                                \
-                                      2,                                                           \
-                                      {n_rows, UN_N_COMPONENTS},                                   \
-                                      UN_UNIT_ROWS},                                               \
-            [ICA_GAINS] = {gains, UN_PARAMETER, 1, {n_rows}, UN_POSITIVE},                         \
-            [ICA_FILTERS] = {"filters",                                                            \
-                             UN_ALIAS,                                                             \
-                             2,                                                                    \
-                             {n_rows, UN_N_FEATURES},                                              \
-                             UN_UNIT_ROWS,                                                         \
-                             ICA_WHITENED_FILTERS},                                                \
-            [ICA_BASIS] = {"basis", UN_DERIVED, 2, {n_rows, UN_N_FEATURES}}, {0},                  \
-    }
+/* clang-format off */
+#define ICA_ARRAYS(gains, n_rows) \
+    UN_INPUT_ARRAYS, \
+    [ICA_WHITENED_FILTERS] = \
+        {"whitened_filters", UN_PARAMETER, 2, {n_rows, UN_N_COMPONENTS}, UN_UNIT_ROWS}, \
+    [ICA_GAINS] = {gains, UN_PARAMETER, 1, {n_rows}, UN_POSITIVE}, \
+    [ICA_FILTERS] = \
+        {"filters", UN_ALIAS, 2, {n_rows, UN_N_FEATURES}, UN_UNIT_ROWS, ICA_WHITENED_FILTERS}, \
+    [ICA_BASIS] = {"basis", UN_DERIVED, 2, {n_rows, UN_N_FEATURES}}
+/* clang-format on */
 
-static const un_array_spec square_arrays[] = ICA_ARRAYS("scales", UN_N_COMPONENTS);
-static const un_array_spec overcomplete_arrays[] = ICA_ARRAYS("filter_weights", ICA_N_FILTERS);
+static const un_array_spec square_arrays[] = {
+    ICA_ARRAYS("scales", UN_N_COMPONENTS),
+    [ICA_LIGHT_TAILS] = {"light_tails", UN_STATISTIC, 1, {UN_N_COMPONENTS}},
+    {0},
+};
+static const un_array_spec overcomplete_arrays[] = {ICA_ARRAYS("filter_weights", ICA_N_FILTERS), {0}};
 
 static bool whitens(const unnorm_model *model) {
     return un_choice(model, ICA_INPUT) == 0;
@@ -58,8 +55,21 @@ static unnorm_status settle_overcomplete(unnorm_model *model) {
     return UNNORM_OK;
 }
 
+/* A model that has scales and says nothing of its tails has heavy ones. */
+static unnorm_status derive_tails(unnorm_model *model) {
+    const double *light = un_values(model, ICA_LIGHT_TAILS);
+    if (!light)
+        return un_values(model, ICA_GAINS) ? un_make_array(model, ICA_LIGHT_TAILS) : UNNORM_OK;
+    for (int64_t k = 0; k < model->sizes[UN_N_COMPONENTS]; k++)
+        if (light[k] != 0 && light[k] != 1)
+            return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                           "entry %" PRId64 " of 'light_tails' is %g; it must be 0 or 1", k, light[k]);
+    return UNNORM_OK;
+}
+
 /* The basis is (W⁻¹)ᵀ, and log Z = Σ (log ∫ exp G − log s) − log |det W|. */
 static unnorm_status derive_square(unnorm_model *model) {
+    UN_TRY(derive_tails(model));
     UN_TRY(un_derive_filters(model, ICA_FILTERS));
     if (!un_values(model, ICA_WHITENED_FILTERS))
         return UNNORM_OK;
@@ -77,10 +87,10 @@ static unnorm_status derive_square(unnorm_model *model) {
         un_patterns_to_raw(model, m, patterns, un_values(model, ICA_BASIS));
     }
     if (un_values(model, ICA_GAINS)) {
-        const un_potential potential = (un_potential)un_choice(model, ICA_POTENTIAL);
-        model->log_partition = (double)m * un_potential_log_partition(potential) - log_determinant;
+        model->log_partition = -log_determinant;
         for (int64_t k = 0; k < m; k++)
-            model->log_partition -= log(un_values(model, ICA_GAINS)[k]);
+            model->log_partition += un_ica_log_partition(model, un_ica_is_light(model, k)) -
+                                    log(un_values(model, ICA_GAINS)[k]);
         model->partition_origin = UN_PARTITION_EXACT;
     }
     return UNNORM_OK;
@@ -109,23 +119,32 @@ static unnorm_status start_filters(unnorm_model *model, un_random *random) {
 }
 
 /* With α = 1.5 m / n_filters, the start's score has about the size that white data call for. */
-static unnorm_status initialize(unnorm_model *model, un_training *training) {
+unnorm_status un_ica_fill_absent(unnorm_model *model, un_random *random) {
     const int64_t m = model->sizes[UN_N_COMPONENTS];
     if (model->sizes[ICA_N_FILTERS] == 0)
         UN_TRY(un_set_size(model, ICA_N_FILTERS, 2 * m));
     const int64_t n_filters = model->sizes[ICA_N_FILTERS];
     if (!un_values(model, ICA_WHITENED_FILTERS))
-        UN_TRY(start_filters(model, &training->random));
+        UN_TRY(start_filters(model, random));
     if (!un_values(model, ICA_GAINS)) {
         UN_TRY(un_make_array(model, ICA_GAINS));
         un_fill(n_filters, 1.5 * (double)m / (double)n_filters, un_values(model, ICA_GAINS));
     }
-    return UNNORM_OK;
+    return model->kind == &un_ica ? derive_tails(model) : UNNORM_OK;
+}
+
+static unnorm_status initialize(unnorm_model *model, un_training *training) {
+    UN_TRY(un_input_check_white(model, training, false));
+    return un_ica_fill_absent(model, &training->random);
 }
 
 /* Filters go in falling order of the variance that their patterns carry, with the largest entry of
- * each pattern positive. G is even, so the density does not change. */
+ * each pattern positive. G is even, so the density does not change. Tails that the caller gave
+ * keep their order. */
 static unnorm_status canonicalize(unnorm_model *model) {
+    const un_array *tails = &model->arrays[ICA_LIGHT_TAILS];
+    if (tails->given || tails->fixed)
+        return UNNORM_OK;
     const int64_t n_filters = model->sizes[ICA_N_FILTERS];
     const int64_t d = model->sizes[UN_N_FEATURES], m = model->sizes[UN_N_COMPONENTS];
     double *w = un_values(model, ICA_WHITENED_FILTERS);
@@ -140,6 +159,8 @@ static unnorm_status canonicalize(unnorm_model *model) {
     }
     UN_TRY(un_order_falling(n_filters, strengths, order));
     UN_TRY(un_reorder_rows(n_filters, m, order, w));
+    if (tails->values)
+        UN_TRY(un_reorder_rows(n_filters, 1, order, tails->values));
     return un_reorder_rows(n_filters, 1, order, un_values(model, ICA_GAINS));
 }
 
@@ -152,11 +173,13 @@ const un_kind un_ica = {
     .settle = settle_square,
     .derive = derive_square,
     .initialize = initialize,
+    .review = un_ica_review_tails,
     .canonicalize = canonicalize,
     .transform = un_bind_filters,
     .inverse_transform = un_bind_basis,
     .sample = un_ica_sample,
     .energy = &un_ica_energy,
+    .likelihood = &un_ica_likelihood,
 };
 
 const un_kind un_overcomplete_ica = {

@@ -2,7 +2,7 @@
 #include "models/ica/ica.h"
 
 #include "data/kernel.h"
-#include "models/potential_vector.h"
+#include "models/ica/sources.h"
 
 /* The first two panels of the scratch are y, and G(y) or g. */
 static vec *responses(const un_ica_state *s, const un_tile *tile, vec **scratch) {
@@ -12,21 +12,25 @@ static vec *responses(const un_ica_state *s, const un_tile *tile, vec **scratch)
 }
 
 static void slopes(const un_ica_state *s, const un_tile *tile, const vec *y, vec *g) {
-    const un_potential potential = s->potential;
-    const int64_t count = s->n_filters * tile_vecs(tile);
-    for (int64_t i = 0; i < count; i++)
-        g[i] = potential_slope(potential, y[i]);
+    const int64_t n = tile_vecs(tile);
+    for (int64_t filter = 0; filter < s->n_filters; filter++) {
+        const source p = source_of(s, filter);
+        for (int64_t i = filter * n; i < (filter + 1) * n; i++)
+            g[i] = source_slope(p, y[i]);
+    }
 }
 
 static unnorm_status forward(const void *state, const un_tile *tile, void *f) {
     const un_ica_state *s = state;
-    const un_potential potential = s->potential;
-    const int64_t count = s->n_filters * tile_vecs(tile);
+    const int64_t n = tile_vecs(tile);
     vec *scratch = tile->scratch;
     const vec *y = responses(s, tile, &scratch);
     vec *values = cut_panel(tile, &scratch, s->n_filters);
-    for (int64_t i = 0; i < count; i++)
-        values[i] = potential_value(potential, y[i]);
+    for (int64_t filter = 0; filter < s->n_filters; filter++) {
+        const source p = source_of(s, filter);
+        for (int64_t i = filter * n; i < (filter + 1) * n; i++)
+            values[i] = source_value(p, y[i]);
+    }
     multiply(tile, s->alpha, 1, s->n_filters, values, f);
     return UNNORM_OK;
 }
@@ -61,7 +65,6 @@ static unnorm_status score(const void *state, const un_tile *tile, void *psi) {
 /* ψ is multiplied by the rows' weights once its square is taken, so u = Wψ carries them too. */
 static unnorm_status score_matching(const void *state, const un_tile *tile, double *sum) {
     const un_ica_state *s = state;
-    const un_potential potential = s->potential;
     const bool with_gradient = s->with_gradient;
     const int64_t k = s->n_filters, m = s->n_components, n = tile_vecs(tile);
     const vec *weights = tile->weights;
@@ -80,10 +83,11 @@ static unnorm_status score_matching(const void *state, const un_tile *tile, doub
         multiply(tile, s->w, k, m, psi, u);
 
     for (int64_t filter = 0; filter < k; filter++) {
+        const source p = source_of(s, filter);
         const real squared_length = squared_lengths[filter];
         vec first = vec_all(0), cross = vec_all(0);
         for (int64_t i = 0, at = filter * n; i < n; i++, at++) {
-            const bends b = potential_bends(potential, y[at], g[at]);
+            const bends b = source_bends(p, y[at], g[at]);
             first += weights[i] * b.first;
             if (with_gradient) {
                 cross += g[at] * u[at];

@@ -22,7 +22,7 @@ void un_pooled_mean_inputs(const unnorm_model *model, double *means) {
     }
 }
 
-static unnorm_status make_state(const unnorm_model *model, unnorm_precision precision,
+unnorm_status un_pooled_make_state(const unnorm_model *model, unnorm_precision precision,
                                 un_arena *arena, un_pooled_state *state) {
     const int64_t k = model->sizes[POOLED_N_FILTERS], m = model->sizes[UN_N_COMPONENTS];
     *state = (un_pooled_state){
@@ -45,7 +45,7 @@ static unnorm_status bind(const unnorm_model *model, unnorm_precision precision,
     un_pooled_state *state = un_take(arena, 1, sizeof *state);
     double *w_t = un_matrix(arena, m, k);
     UN_TRY(arena->status);
-    UN_TRY(make_state(model, precision, arena, state));
+    UN_TRY(un_pooled_make_state(model, precision, arena, state));
     un_transpose(k, m, un_values(model, POOLED_WHITENED_FILTERS), w_t);
     state->w_t = un_as_reals(m * k, w_t, precision, arena);
     const int64_t n_pools = state->pools.n_rows;
@@ -97,7 +97,7 @@ static unnorm_status score_matching(const unnorm_model *model, un_view *view, do
     const double *w = un_values(model, POOLED_WHITENED_FILTERS);
     UN_ARENA(arena);
     un_pooled_state state;
-    UN_TRY(make_state(model, view->precision, &arena, &state));
+    UN_TRY(un_pooled_make_state(model, view->precision, &arena, &state));
     state.with_gradient = gradient != NULL;
     const un_summand summand = matching_summand(&state, view->precision);
     double *gram = un_matrix(&arena, k, k), *means = un_vector(&arena, summand.length);

@@ -122,8 +122,8 @@ static double log_pool_partition(int64_t n, double delta) {
     return (order - 1) * log(2 * M_PI) + order * log(delta) + peak + log(sum * step);
 }
 
-/* For a square W with this log |det|. If no two pools share a filter they are independent. */
-void un_pooled_normalize(unnorm_model *model, double log_determinant) {
+/* If no two pools share a filter they are independent. */
+bool un_pooled_log_partition(const unnorm_model *model, double *log_partition) {
     const int64_t k = model->sizes[POOLED_N_FILTERS], n_pools = model->sizes[POOLED_N_POOLS];
     const double *pooling = un_values(model, POOLED_POOLING);
     for (int64_t j = 0; j < k; j++) {
@@ -131,18 +131,18 @@ void un_pooled_normalize(unnorm_model *model, double log_determinant) {
         for (int64_t h = 0; h < n_pools; h++)
             n_uses += pooling[h * k + j] > 0;
         if (n_uses != 1)
-            return;
+            return false;
     }
-    model->log_partition = -log_determinant;
+    *log_partition = 0;
     for (int64_t h = 0; h < n_pools; h++) {
         int64_t size = 0;
         for (int64_t j = 0; j < k; j++) {
             if (pooling[h * k + j] > 0) {
-                model->log_partition -= log(pooling[h * k + j]) / 2;
+                *log_partition -= log(pooling[h * k + j]) / 2;
                 size++;
             }
         }
-        model->log_partition += log_pool_partition(size, sqrt(model->options[POOLED_EPSILON]));
+        *log_partition += log_pool_partition(size, sqrt(model->options[POOLED_EPSILON]));
     }
-    model->partition_origin = UN_PARTITION_EXACT;
+    return true;
 }

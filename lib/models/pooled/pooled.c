@@ -66,8 +66,10 @@ static unnorm_status derive(unnorm_model *model) {
         if (!isfinite(log_determinant) || !isfinite(un_largest(k * k, inverse)))
             return UN_FAIL(UNNORM_ERROR_NUMERIC,
                            "the filters are linearly dependent, so they make no density");
-        if (un_values(model, POOLED_POOLING))
-            un_pooled_normalize(model, log_determinant);
+        if (un_values(model, POOLED_POOLING) && un_pooled_log_partition(model, &model->log_partition)) {
+            model->log_partition -= log_determinant;
+            model->partition_origin = UN_PARTITION_EXACT;
+        }
         patterns = inverse;
     }
     if (!un_input_ready(model))
@@ -98,6 +100,7 @@ const un_kind un_pooled = {
     .transform = un_bind_filters,
     .inverse_transform = bind_inverse,
     .energy = &un_pooled_energy,
+    .likelihood = &un_pooled_likelihood,
 };
 
 unnorm_status unnorm_isa_create(int64_t n_features, int64_t n_components, int64_t subspace_size,

@@ -4,6 +4,7 @@
 
 #include "model/energy.h"
 #include "model/input.h"
+#include "model/likelihood.h"
 #include "models/pooled/sparse.h"
 #include "numeric/dispatch.h"
 
@@ -38,6 +39,7 @@ typedef enum un_layout {
 
 extern const un_kind un_pooled;
 extern const un_energy_ops un_pooled_energy;
+extern const un_likelihood_ops un_pooled_likelihood;
 
 static inline un_layout un_layout_of(const unnorm_model *model) {
     if (model->sizes[POOLED_SUBSPACE_SIZE])
@@ -45,10 +47,11 @@ static inline un_layout un_layout_of(const unnorm_model *model) {
     return model->sizes[POOLED_NEIGHBORHOOD] ? UN_TORUS : UN_ANY_POOLING;
 }
 
-/* layout.c: the sizes and the pooling that a layout implies, and log Z where it has a formula. */
+/* layout.c: the sizes and the pooling that a layout implies, and whether log Z at W = I has a
+ * formula. */
 unnorm_status un_pooled_settle(unnorm_model *model);
 unnorm_status un_pooled_lay_out(unnorm_model *model);
-void un_pooled_normalize(unnorm_model *model, double log_determinant);
+bool un_pooled_log_partition(const unnorm_model *model, double *log_partition);
 
 /* energy.c: the mean of each uₕ over white rows, Σⱼ Mₕⱼ |wⱼ|². */
 void un_pooled_mean_inputs(const unnorm_model *model, double *means);
@@ -59,6 +62,9 @@ unnorm_status un_pooled_canonicalize(unnorm_model *model);
 unnorm_status un_pooled_barrier(const unnorm_model *model, double *penalty, double *gradient);
 unnorm_status un_pooled_revise(unnorm_model *model, un_training *training, bool settled,
                                bool *changed);
+
+/* revise.c: swaps filters between pools, unless the caller gave them or holds them. */
+unnorm_status un_pooled_regroup(unnorm_model *model, un_view *view, bool *changed);
 
 /* arrange.c: the k × k correlations between the magnitudes of the filters' responses. */
 unnorm_status un_pooled_dependence(const unnorm_model *model, un_view *view, double *dependence);
@@ -79,7 +85,11 @@ typedef struct un_pooled_state {
     const void *gram;    /* G = WWᵀ, for score matching. */
     bool with_gradient;
     bool learns_pooling; /* Derivatives in M are wanted. They are given where M is not zero. */
+    un_detail detail; /* For the likelihood. */
 } un_pooled_state;
+
+unnorm_status un_pooled_make_state(const unnorm_model *model, unnorm_precision precision,
+                                   un_arena *arena, un_pooled_state *state);
 
 /* The products xxᵀ within a pool are formed this many rows at a time. */
 enum {
@@ -93,9 +103,10 @@ typedef struct un_pooled_kernels {
     /* Adds J; then, with_gradient, its derivatives in W through y alone, in G (doubled, and right
      * only in the lower triangle), and in the non-zeros of M. */
     un_add_fn *score_matching;
-    /* The start's passes read only W. This adds g(y) zᵀ and then g′(y), for g = y/√(1 + y²). */
-    un_add_fn *contrast;
-    /* Adds |y| |y|ᵀ and then |y|. */
+    /* As likelihood.h says, without the constant. Curvatures are followed by each filter's
+     * yⱼ² Σₕ Mₕⱼ² rₕ³. */
+    un_add_fn *likelihood;
+    /* Reads only W. Adds |y| |y|ᵀ and then |y|. */
     un_add_fn *magnitudes;
 } un_pooled_kernels;
 

@@ -285,22 +285,55 @@ static unnorm_status score_matching(const void *state, const un_tile *tile, doub
     return UNNORM_OK;
 }
 
-static unnorm_status contrast(const void *state, const un_tile *tile, double *sum) {
-    const un_pooled_state *s = state;
-    const int64_t k = s->n_filters, m = s->n_components, n = tile_vecs(tile);
-    const vec *weights = tile->weights;
-    vec *y = tile->scratch;
-    multiply(tile, s->w, k, m, tile->x, y);
-    for (int64_t j = 0; j < k; j++) {
-        vec bend = vec_all(0);
-        for (int64_t i = 0, at = j * n; i < n; i++, at++) {
-            const vec r = 1 / vec_sqrt(1 + y[at] * y[at]);
-            bend += weights[i] * r * r * r;
-            y[at] *= weights[i] * r;
+/* Fills c = Σₕ Mₕⱼ rₕ³ times ε for the scales, and times Mₕⱼ for the curvatures. */
+static void find_bends(const un_pooled_state *s, const un_tile *tile, const layers *l, vec *c) {
+    const int64_t n = tile_vecs(tile);
+    const real *weights = s->weights;
+    memset(c, 0, (size_t)(s->n_filters * n) * sizeof(vec));
+    for (int64_t h = 0; h < s->pools.n_rows; h++) {
+        const vec *r = l->r + h * n;
+        for (int64_t e = s->pools.starts[h]; e < s->pools.starts[h + 1]; e++) {
+            vec *sum = c + s->pools.columns[e] * n;
+            const real weight = weights[e] * (s->detail == UN_SCALES ? (real)s->epsilon : weights[e]);
+            for (int64_t i = 0; i < n; i++)
+                sum[i] += weight * r[i] * r[i] * r[i];
         }
-        sum[k * m + j] += vec_sum(bend);
     }
-    add_outer(tile, y, k, tile->x, m, sum);
+}
+
+/* Here g = v, and ∂vⱼ/∂yⱼ = bⱼ − yⱼ² Σₕ Mₕⱼ² rₕ³. */
+static unnorm_status likelihood(const void *state, const un_tile *tile, double *sum) {
+    const un_pooled_state *s = state;
+    const int64_t k = s->n_filters, n = tile_vecs(tile);
+    const vec *weights = tile->weights;
+    layers l = cut_layers(s, tile);
+    ascend(s, tile, &l);
+    for (int64_t h = 0; h < s->pools.n_rows; h++)
+        sum[0] += lane_dot(tile, weights, l.r + h * n);
+    descend(s, tile, &l);
+    for (int64_t j = 0; j < k; j++)
+        for (int64_t i = 0; i < n; i++)
+            l.v[j * n + i] *= weights[i];
+    if (s->detail != UN_SCALES)
+        add_outer(tile, l.v, k, l.y, k, sum + 1);
+    if (s->detail == UN_SLOPES)
+        return UNNORM_OK;
+
+    vec *c = cut_panel(tile, &l.rest, k);
+    double *bends = sum + 1 + (s->detail == UN_SCALES ? k : 2 * k * k);
+    find_bends(s, tile, &l, c);
+    for (int64_t j = 0; j < k; j++) {
+        if (s->detail == UN_SCALES)
+            sum[1 + j] += lane_dot(tile, l.v + j * n, l.y + j * n);
+        for (int64_t i = 0, at = j * n; i < n; i++, at++) {
+            l.y[at] *= l.y[at];
+            c[at] *= l.y[at];
+            l.b[at] = weights[i] * (l.b[at] - c[at]);
+        }
+        bends[j] += lane_dot(tile, weights, c + j * n);
+    }
+    if (s->detail == UN_CURVATURES)
+        add_outer(tile, l.b, k, l.y, k, sum + 1 + k * k);
     return UNNORM_OK;
 }
 
@@ -325,5 +358,5 @@ const un_pooled_kernels UN_KERNEL(un_pooled_kernels) = {.forward = forward,
                                                         .score = score,
                                                         .backward = backward,
                                                         .score_matching = score_matching,
-                                                        .contrast = contrast,
+                                                        .likelihood = likelihood,
                                                         .magnitudes = magnitudes};

@@ -51,6 +51,13 @@ static unnorm_status warn_of_collapse(const unnorm_model *model, un_warnings *wa
     return UNNORM_OK;
 }
 
+unnorm_status un_pooled_regroup(unnorm_model *model, un_view *view, bool *changed) {
+    if (model->arrays[POOLED_WHITENED_FILTERS].given || model->arrays[POOLED_FILTERS].given ||
+        !un_is_free(model, POOLED_WHITENED_FILTERS))
+        return UNNORM_OK;
+    return un_pooled_arrange(model, view, NULL, changed);
+}
+
 unnorm_status un_pooled_revise(unnorm_model *model, un_training *training, bool settled,
                                bool *changed) {
     UN_TRY(warn_of_collapse(model, training->warnings));
@@ -58,9 +65,5 @@ unnorm_status un_pooled_revise(unnorm_model *model, un_training *training, bool 
         *changed = prune(model, settled);
         return UNNORM_OK;
     }
-    /* A caller's start keeps its order. */
-    if (model->arrays[POOLED_WHITENED_FILTERS].given || model->arrays[POOLED_FILTERS].given ||
-        !un_is_free(model, POOLED_WHITENED_FILTERS))
-        return UNNORM_OK;
-    return un_pooled_arrange(model, training->view, NULL, changed);
+    return un_pooled_regroup(model, training->view, changed);
 }

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "numeric/blas.h"
+#include "models/ica/fixed_point.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 
@@ -13,72 +13,19 @@ enum {
     MAX_ICA_STEPS = 50
 };
 
-/* ICA has done enough once the filters turn by less than this, as a mean of 1 − |cos|. */
-static const double LEAST_TURN = 1e-4;
-
-/* The plain step vanishes for a nearly Gaussian source, which would then magnify rounding. */
-static const double DAMPING = 0.02;
-
 /* Together, a learned pool's other filters start with this share of the weight of its own. */
 static const double START_SHARE = 0.3;
-
-/* Replaces the m × m `matrix` B by (BBᵀ)^−½ B, the nearest orthogonal one, unless it is singular.
- * `work` has room for 2m + 1 rows. */
-static unnorm_status orthogonalize(int64_t m, double *matrix, double *work, bool *singular) {
-    double *vectors = work, *turned = vectors + m * m, *values = turned + m * m;
-    un_gemm_f64(UN_A_BT, m, m, m, matrix, matrix, 0, vectors);
-    *singular = !isfinite(un_largest(m * m, vectors));
-    if (*singular)
-        return UNNORM_OK;
-    UN_TRY(un_symmetric_eigen(m, vectors, values));
-    *singular = !(values[0] > 1e-12 * values[m - 1]);
-    if (*singular)
-        return UNNORM_OK;
-    un_gemm_f64(UN_A_B, m, m, m, vectors, matrix, 0, turned);
-    for (int64_t i = 0; i < m; i++)
-        un_scale(m, 1 / sqrt(values[i]), turned + i * m);
-    un_gemm_f64(UN_AT_B, m, m, m, vectors, turned, 0, matrix);
-    return UNNORM_OK;
-}
-
-/* The fixed-point step w ← E g(y) z − E g′(y) w (Hyvärinen 1999), damped, on m orthonormal rows. */
-static unnorm_status take_ica_step(un_view *view, int64_t m, double *w, double *turn) {
-    UN_ARENA(arena);
-    const un_pooled_state state = {
-        .n_filters = m, .n_components = m, .w = un_as_reals(m * m, w, view->precision, &arena)};
-    const un_summand summand = {
-        .add = un_pooled_kernels_for(view->precision)->contrast,
-        .state = &state,
-        .length = m * (m + 1),
-        .needs = {.flops_per_row = (double)m * (double)(4 * m + 30), .panels = m}};
-    double *next = un_vector(&arena, summand.length), *work = un_matrix(&arena, 2 * m + 1, m);
-    UN_TRY(arena.status);
-    UN_TRY(un_sum_rows(view, &summand, next));
-    for (int64_t i = 0; i < m; i++)
-        un_add_scaled(m, -next[m * m + i] - DAMPING, w + i * m, next + i * m);
-    bool singular = false;
-    UN_TRY(orthogonalize(m, next, work, &singular));
-    *turn = 0;
-    if (!singular) {
-        for (int64_t i = 0; i < m; i++)
-            *turn += (1 - fabs(un_dot(m, next + i * m, w + i * m))) / (double)m;
-        un_copy(m * m, next, w);
-    }
-    UN_TRY(un_team_broadcast(&view->dataset->team, w, m * m));
-    return un_team_broadcast(&view->dataset->team, turn, 1);
-}
 
 /* Unit rows: an ICA basis, then random orthonormal bases for any further filters. */
 static unnorm_status start_filters(unnorm_model *model, un_training *training) {
     const int64_t k = model->sizes[POOLED_N_FILTERS], m = model->sizes[UN_N_COMPONENTS];
     UN_TRY(un_make_array(model, POOLED_WHITENED_FILTERS));
-    double *w = un_values(model, POOLED_WHITENED_FILTERS), turn = 1;
+    double *w = un_values(model, POOLED_WHITENED_FILTERS);
     un_random_normals(&training->random, w, k * m);
     for (int64_t j = 0; j < k; j += m)
         UN_TRY(un_orthonormalize_rows(un_min(m, k - j), m, w + j * m));
-    for (int step = 0; step < MAX_ICA_STEPS && turn > LEAST_TURN; step++)
-        UN_TRY(take_ica_step(training->view, m, w, &turn));
-    return UNNORM_OK;
+    UN_TRY(un_input_check_white(model, training, false));
+    return un_fixed_point_ica(training->view, false, MAX_ICA_STEPS, w);
 }
 
 /* Each pool grows around a filter of its own. With fewer pools than filters, each is the filter

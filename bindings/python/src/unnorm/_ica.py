@@ -9,6 +9,7 @@ from ._arguments import size
 from ._base import FittedArray
 from ._filters import FilterModel
 from ._library import Int, Pointer, function
+from ._likelihood import LikelihoodModel
 from ._model import Model
 from ._transformer import InvertibleTransformer
 
@@ -38,11 +39,12 @@ class _BaseICA(FilterModel):
 
 
 @dataclass(repr=False, eq=False)
-class ICA(InvertibleTransformer, _BaseICA):
+class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     """Square ICA: log p(z) = Σ G(s w·z) − log Z on whitened rows z.
 
-    Every potential has heavy tails, so sources with light tails, such as uniform ones, are not
-    separated.
+    By default it finds the sources that FastICA and Picard find, whether their tails are heavy or
+    light. From the default start they come in falling order of the variance that they carry, and
+    the largest entry of each column of ``mixing_`` is positive.
 
     Parameters
     ----------
@@ -50,8 +52,12 @@ class ICA(InvertibleTransformer, _BaseICA):
         How many sources. The default is the rank of the data.
     potential : {"logcosh", "logistic", "sqrt", "student", "laplace"}, default="logcosh"
         The function G. Laplace's has a kink, so score matching cannot fit it.
+    extended : bool, optional
+        Whether likelihood finds the sources with light tails, such as uniform ones, and gives them
+        G(u) = −u²/2 + log cosh u. It does by default. No other method separates them.
     whiten : bool, default=True
-        Pass False for rows that are already white.
+        Pass False for rows that are already white. Likelihood with ``ortho=False`` needs them only
+        to be centred, but then the sources do not have unit variance.
     w_init : array-like of shape (n_components, n_components), optional
         Starting filters, in whitened coordinates.
     {shared parameters}
@@ -63,6 +69,8 @@ class ICA(InvertibleTransformer, _BaseICA):
     mixing_ : ndarray of shape (n_features, n_components)
     scales_ : ndarray of shape (n_components,)
         The density's own scale s for each source.
+    light_tails_ : ndarray of shape (n_components,)
+        1 for a source that has the light-tailed density, and 0 for one that has ``potential``.
     mean_ : ndarray of shape (n_features,)
     whitening_ : ndarray of shape (n_components, n_features)
     {shared attributes}
@@ -70,10 +78,12 @@ class ICA(InvertibleTransformer, _BaseICA):
 
     n_components: int | None = None
     _: KW_ONLY
+    extended: bool | None = None
     w_init: ArrayLike | None = None
 
     _kind = "ica"
     scales_ = FittedArray("scales")
+    light_tails_ = FittedArray("light_tails")
 
     def _create(self, n_features: int) -> Model:
         return Model(_create_square, n_features, size("n_components", self.n_components))

@@ -7,8 +7,8 @@ import numpy as np
 
 from ._arguments import size, whole
 from ._base import FittedArray
-from ._filters import FilterModel
 from ._library import Int, Pointer, function
+from ._likelihood import LikelihoodModel
 from ._model import Model
 from ._transformer import InvertibleTransformer
 
@@ -17,10 +17,14 @@ _create_topographic = function("topographic_ica_create", Int, Int, Int, Int, Int
 _create_two_layer = function("two_layer_create", Int, Int, Int, Int, Pointer)
 
 
+def _default_epsilon(method: str) -> float:
+    return 0.1 if method == "likelihood" else 1.0
+
+
 @dataclass(repr=False, eq=False)
-class _PooledModel(InvertibleTransformer, FilterModel):
+class _PooledModel(InvertibleTransformer, LikelihoodModel):
     _: KW_ONLY
-    epsilon: float = 1.0
+    epsilon: float | None = None
     precision_floor: float = 0.5
     whiten: bool = True
 
@@ -29,15 +33,17 @@ class _PooledModel(InvertibleTransformer, FilterModel):
     def _configure(self, model: Model) -> None:
         if self.whiten not in (True, False):
             raise ValueError(f"whiten must be True or False, not {self.whiten!r}")
-        model.set_number("epsilon", self.epsilon)
+        epsilon = _default_epsilon(self.method) if self.epsilon is None else self.epsilon
+        model.set_number("epsilon", epsilon)
         model.set_number("precision_floor", self.precision_floor)
         model.set_choice("input", "whiten" if self.whiten else "identity")
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
+        epsilon = model.number("epsilon")
         return {
             "n_components": model.requested_size("n_components"),
-            "epsilon": model.number("epsilon"),
+            "epsilon": None if epsilon == _default_epsilon(cls.method) else epsilon,
             "precision_floor": model.number("precision_floor"),
             "whiten": model.choice("input") == "whiten",
         }
@@ -55,10 +61,11 @@ class ISA(_PooledModel):
     n_components : int, optional
         A multiple of ``subspace_size``. The default is the largest that the data's rank allows.
     subspace_size : int, default=2
-    epsilon : float, default=1.0
-        The ε that rounds the density's peak.
+    epsilon : float, optional
+        The ε that rounds the density's peak. The default is 0.1 for likelihood, and otherwise 1.
     precision_floor : float, default=0.5
-        Keeps the filters from abandoning a direction of the whitened rows; 0 lets them.
+        Keeps filters from abandoning a direction of the whitened rows; 0 lets them. Likelihood has
+        no need of it.
     whiten : bool, default=True
         Pass False for rows that are already white.
     {shared parameters}
@@ -108,11 +115,12 @@ class TopographicICA(_PooledModel):
         A pool reaches this many steps along each axis: 1 gives 3 × 3, and 2 gives 5 × 5.
     n_components : int, optional
         How many principal components to keep. The default is as many as the grid and the rank of
-        the data allow.
-    epsilon : float, default=1.0
-        The ε that rounds the density's peak.
+        the data allow. Likelihood needs one for each place.
+    epsilon : float, optional
+        The ε that rounds the density's peak. The default is 0.1 for likelihood, and otherwise 1.
     precision_floor : float, default=0.5
-        Keeps the filters from abandoning a direction of the whitened rows; 0 lets them.
+        Keeps filters from abandoning a direction of the whitened rows; 0 lets them. Likelihood has
+        no need of it.
     whiten : bool, default=True
         Pass False for rows that are already white.
     {shared parameters}
@@ -171,7 +179,7 @@ class TwoLayerModel(_PooledModel):
 
     Here y is ``transform(X)`` and M is ``pooling_``, which is non-negative and turns sparse. An
     entry that is zero stays zero. For a pooling of your own, pass ``init={"pooling": M}`` and
-    ``fixed=["pooling"]``.
+    ``fixed=["pooling"]``; only then can likelihood fit it.
 
     Parameters
     ----------
@@ -185,10 +193,11 @@ class TwoLayerModel(_PooledModel):
     start_pool_size : int, default=32
         How many filters each pool may choose among. The cost of the first iterations grows as its
         square.
-    epsilon : float, default=1.0
-        The ε that rounds the density's peak.
+    epsilon : float, optional
+        The ε that rounds the density's peak. The default is 0.1 for likelihood, and otherwise 1.
     precision_floor : float, default=0.5
-        Keeps the filters from abandoning a direction of the whitened rows; 0 lets them.
+        Keeps filters from abandoning a direction of the whitened rows; 0 lets them. Likelihood has
+        no need of it.
     whiten : bool, default=True
         Pass False for rows that are already white.
     {shared parameters}
@@ -212,6 +221,7 @@ class TwoLayerModel(_PooledModel):
     n_components: int | None = None
     _: KW_ONLY
     start_pool_size: int = 32
+    method: str = "score_matching"
 
     _kind = "pooled"
 

@@ -1,0 +1,292 @@
+/* Maximum likelihood for a square W: L-BFGS whose origin moves to each point that it accepts. */
+#include <unnorm/likelihood.h>
+
+#include <float.h>
+#include <math.h>
+
+#include "estimators/estimator.h"
+#include "estimators/likelihood/relative.h"
+#include "model/energy.h"
+#include "numeric/dense.h"
+#include "numeric/lbfgs.h"
+
+enum {
+    ITERATIONS_PER_CURVATURE = 5, /* Finding the curvatures makes a pass half as long again. */
+    ITERATIONS_PER_REVISION = 20,
+    LEAST_COMPONENTS_FOR_FLOAT = 32
+};
+
+/* The relative errors of a loss. Those of single precision mostly cancel over the tiles. */
+static const double DOUBLE_ROUNDING = 16 * DBL_EPSILON, FLOAT_ROUNDING = FLT_EPSILON / 8;
+
+/* At a kink the gradient never vanishes, so by default such a fit ends with a step that gains less. */
+static const double LEAST_GAIN_AT_KINKS = 1e-8;
+
+typedef struct likelihood_estimator {
+    unnorm_estimator base;
+    un_likelihood_rules rules;
+} likelihood_estimator;
+
+typedef struct descent {
+    un_fit *fit;
+    un_relative relative;
+    un_lbfgs lbfgs;
+    const double *origin; /* The step of zero. */
+    double last_gain;
+} descent;
+
+static un_likelihood_rules rules_of(const unnorm_estimator *estimator) {
+    return ((const likelihood_estimator *)estimator)->rules;
+}
+
+static const char *obstacle_in(const unnorm_model *model) {
+    return model->kind->likelihood->obstacle ? model->kind->likelihood->obstacle(model) : NULL;
+}
+
+static bool suits(const unnorm_model *model) {
+    return model->kind->likelihood && !obstacle_in(model);
+}
+
+static unnorm_status evaluate(void *context, const double *step, double *value, double *gradient) {
+    return un_relative_evaluate(context, step, value, gradient);
+}
+
+static void precondition(void *context, const double *step, double *v) {
+    (void)step;
+    un_relative_precondition(context, v);
+}
+
+static unnorm_status agree(void *context, double *values, int64_t count) {
+    const un_relative *r = context;
+    return un_team_broadcast(&r->view->dataset->team, values, count);
+}
+
+static double rounding_of(const un_view *view) {
+    return view->precision == UNNORM_FLOAT ? FLOAT_ROUNDING : DOUBLE_ROUNDING;
+}
+
+/* Moves to the change that the model proposes, if it has one and the loss allows. */
+static unnorm_status try_revision(descent *d, unnorm_model *revised, bool *moved) {
+    un_relative *r = &d->relative;
+    un_training training = d->fit->training;
+    training.view = r->view;
+    bool changed = false;
+    UN_TRY(revised->kind->likelihood->revise(revised, &training, r->rules, &changed));
+    double verdict = changed;
+    UN_TRY(agree(r, &verdict, 1));
+    if (verdict == 0)
+        return UNNORM_OK;
+    r->model = revised;
+    r->value_to_beat = d->lbfgs.point.value;
+    un_relative_rebase(r);
+    return un_lbfgs_jump(&d->lbfgs, d->origin, moved);
+}
+
+static unnorm_status revise(descent *d, bool *moved) {
+    unnorm_model *model = d->fit->model, *revised = NULL;
+    *moved = false;
+    UN_TRY(unnorm_model_clone(model, &revised));
+    const unnorm_status status = try_revision(d, revised, moved);
+    if (*moved) {
+        un_model_commit(model, revised, UNNORM_OK);
+        d->last_gain = INFINITY;
+    } else {
+        unnorm_model_free(revised);
+    }
+    d->relative.model = model;
+    un_relative_rebase(&d->relative);
+    return status;
+}
+
+/* The model is left at the optimiser's best point, whatever happens. */
+static unnorm_status take_step(descent *d, un_step *step) {
+    un_relative *r = &d->relative;
+    const double before = d->lbfgs.point.value;
+    const unnorm_status status = un_lbfgs_step(&d->lbfgs, step);
+    r->model->kind->likelihood->set(r->model, r->base);
+    if (status != UNNORM_OK || *step != UN_STEP_TAKEN)
+        return status;
+    UN_TRY(un_relative_move(r, d->lbfgs.point.x));
+    un_relative_rebase(r);
+    un_fill(d->lbfgs.problem.n, 0, d->lbfgs.point.x);
+    d->last_gain = before - d->lbfgs.point.value;
+    return UNNORM_OK;
+}
+
+static bool is_rough(const descent *d) {
+    return d->relative.view != d->fit->training.view;
+}
+
+/* Goes on in the caller's precision, with the history that the optimiser has. */
+static unnorm_status refine(descent *d) {
+    const int64_t n_pairs = d->lbfgs.n_pairs;
+    bool moved = false;
+    d->relative.view = d->fit->training.view;
+    d->lbfgs.problem.rounding = rounding_of(d->relative.view);
+    d->lbfgs.point.value = INFINITY;
+    UN_TRY(un_lbfgs_jump(&d->lbfgs, d->origin, &moved));
+    d->lbfgs.n_pairs = n_pairs;
+    return UNNORM_OK;
+}
+
+static unnorm_status check_gradient(descent *d, bool *within_tolerance) {
+    const double asked = d->fit->estimator->tolerance;
+    *within_tolerance = isnan(asked) && un_has_kinks(d->fit->model) && d->last_gain < LEAST_GAIN_AT_KINKS;
+    if (*within_tolerance)
+        return UNNORM_OK;
+    double largest = un_largest(d->lbfgs.problem.n, d->lbfgs.point.gradient);
+    UN_TRY(agree(&d->relative, &largest, 1));
+    *within_tolerance =
+        largest <= (isnan(asked) ? d->fit->model->kind->likelihood->tolerance : asked);
+    return UNNORM_OK;
+}
+
+/* Takes a step in the precision that is due, unless the gradient is within the tolerance. */
+static unnorm_status descend(descent *d, un_step *step) {
+    bool within_tolerance = false;
+    *step = UN_STEP_BELOW_ROUNDING;
+    UN_TRY(check_gradient(d, &within_tolerance));
+    if (is_rough(d)) {
+        if (!within_tolerance && d->last_gain > 2 * FLOAT_ROUNDING * fabs(d->lbfgs.point.value))
+            UN_TRY(take_step(d, step));
+        if (*step == UN_STEP_TAKEN)
+            return UNNORM_OK;
+        *step = UN_STEP_BELOW_ROUNDING;
+        UN_TRY(refine(d));
+        UN_TRY(check_gradient(d, &within_tolerance));
+    }
+    return within_tolerance ? UNNORM_OK : take_step(d, step);
+}
+
+/* One iteration is a step or a revision. If neither can be made, `stop` says why. */
+static unnorm_status advance(descent *d, int64_t done, unnorm_stop *stop) {
+    bool moved = false;
+    if (done > 0 && done % ITERATIONS_PER_REVISION == 0)
+        UN_TRY(revise(d, &moved));
+    if (moved)
+        return UNNORM_OK;
+    if ((done + 1) % ITERATIONS_PER_CURVATURE == 0)
+        d->relative.value_to_beat = d->lbfgs.point.value;
+    un_step step = UN_STEP_FAILED;
+    UN_TRY(descend(d, &step));
+    if (step == UN_STEP_TAKEN)
+        return UNNORM_OK;
+    UN_TRY(revise(d, &moved));
+    if (!moved)
+        *stop = step == UN_STEP_FAILED && !un_has_kinks(d->fit->model) ? UNNORM_STOP_STALLED
+                                                                       : UNNORM_STOP_CONVERGED;
+    return UNNORM_OK;
+}
+
+static unnorm_status iterate(descent *d, unnorm_stop *stop) {
+    *stop = UNNORM_STOP_NONE;
+    for (int64_t done = 0; done < d->fit->max_iterations; done++) {
+        UN_TRY(advance(d, done, stop));
+        if (*stop != UNNORM_STOP_NONE)
+            return UNNORM_OK;
+        UN_TRY(un_fit_progress(d->fit, d->lbfgs.point.value));
+    }
+    bool within_tolerance = false;
+    UN_TRY(check_gradient(d, &within_tolerance));
+    *stop = within_tolerance ? UNNORM_STOP_CONVERGED : UNNORM_STOP_ITERATION_LIMIT;
+    return UNNORM_OK;
+}
+
+/* Starts on `view`, which is the fit's own or one of less precision. */
+static unnorm_status begin(descent *d, un_view *view, un_arena *arena) {
+    un_fit *fit = d->fit;
+    un_relative *r = &d->relative;
+    un_training training = fit->training;
+    training.view = view;
+    UN_TRY(fit->model->kind->likelihood->start(fit->model, &training, rules_of(fit->estimator)));
+    UN_TRY(un_relative_open(r, fit->model, view, rules_of(fit->estimator), arena));
+    if (r->rules.orthogonal)
+        UN_TRY(un_relative_normalize(r, true));
+    const un_problem problem = {.n = r->shape.n * r->shape.n,
+                                .context = r,
+                                .evaluate = evaluate,
+                                .precondition = precondition,
+                                .agree = agree,
+                                .rounding = rounding_of(view)};
+    d->origin = un_vector(arena, problem.n);
+    UN_TRY(arena->status);
+    UN_TRY(un_lbfgs_start(&d->lbfgs, &problem, d->origin, arena));
+    return un_report_record(fit->report, d->lbfgs.point.value);
+}
+
+static unnorm_status run(un_fit *fit) {
+    const char *obstacle = obstacle_in(fit->model);
+    if (obstacle)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "likelihood cannot fit this model, because %s; score matching can", obstacle);
+    UN_ARENA(arena);
+    un_view *view = fit->training.view, rough = un_view_of(view->dataset, view->map, UNNORM_FLOAT);
+    /* Only whitened rows are sure to be within the range of a float. */
+    const bool starts_rough = view->precision == UNNORM_DOUBLE && view->map.matrix &&
+                              view->n_cols >= LEAST_COMPONENTS_FOR_FLOAT;
+    if (starts_rough)
+        UN_TRY(un_view_cache(&rough, fit->arena));
+    UN_TRY(un_view_cache(view, fit->arena));
+
+    descent d = {.fit = fit, .last_gain = INFINITY};
+    UN_TRY(begin(&d, starts_rough ? &rough : view, &arena));
+    unnorm_status status = iterate(&d, &fit->report->stop);
+    if (status == UNNORM_OK && d.relative.rules.orthogonal && !d.relative.shape.holds_lengths)
+        status = un_relative_fit_lengths(&d.relative);
+    if (is_rough(&d))
+        *view = rough; /* For the model's review, since only this one has its rows cached. */
+    if (status != UNNORM_CANCELLED)
+        return status;
+    fit->report->stop = UNNORM_STOP_CANCELLED;
+    return UNNORM_OK;
+}
+
+static unnorm_status measure(unnorm_model *model, un_view *view, un_likelihood_rules rules,
+                             double *value) {
+    UN_ARENA(arena);
+    un_relative r;
+    UN_TRY(un_relative_open(&r, model, view, rules, &arena));
+    const double *origin = un_matrix(&arena, r.shape.n, r.shape.n);
+    UN_TRY(arena.status);
+    if (r.rules.orthogonal)
+        UN_TRY(un_relative_normalize(&r, false));
+    return un_relative_evaluate(&r, origin, value, NULL);
+}
+
+static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_model *model,
+                               un_view *view, double *value) {
+    unnorm_model *clone = NULL;
+    UN_TRY(unnorm_model_clone(model, &clone));
+    const unnorm_status status = measure(clone, view, rules_of(estimator), value);
+    unnorm_model_free(clone);
+    return status;
+}
+
+const un_method un_likelihood = {
+    .name = "likelihood", .suits = suits, .run = run, .objective = objective};
+
+unnorm_status unnorm_likelihood_create(unnorm_estimator **estimator) {
+    UN_TRY(un_estimator_create(&un_likelihood, sizeof(likelihood_estimator), estimator));
+    ((likelihood_estimator *)*estimator)->rules = (un_likelihood_rules){true, true};
+    return UNNORM_OK;
+}
+
+static unnorm_status check_is_likelihood(const unnorm_estimator *estimator) {
+    UN_REQUIRE(estimator);
+    if (estimator->method != &un_likelihood)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "this option belongs to likelihood, not to %s",
+                       estimator->method->name);
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_likelihood_set_orthogonal(unnorm_estimator *estimator, int orthogonal) {
+    UN_TRY(check_is_likelihood(estimator));
+    ((likelihood_estimator *)estimator)->rules.orthogonal = orthogonal != 0;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_likelihood_set_extended(unnorm_estimator *estimator, int extended) {
+    UN_TRY(check_is_likelihood(estimator));
+    ((likelihood_estimator *)estimator)->rules.extended = extended != 0;
+    return UNNORM_OK;
+}

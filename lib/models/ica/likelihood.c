@@ -1,0 +1,91 @@
+/* Square ICA as a likelihood: W = diag(s) · the unit filters, and log q(y) = Σₖ Gₖ(yₖ) − log ∫ exp Gₖ.
+ */
+#include "models/ica/ica.h"
+
+#include "models/ica/fixed_point.h"
+#include "numeric/dense.h"
+
+enum {
+    MAX_START_STEPS = 10
+};
+
+static un_unmixing shape(const unnorm_model *model) {
+    return (un_unmixing){.n = model->sizes[UN_N_COMPONENTS],
+                         .n_tied = 1,
+                         .holds_directions = un_is_fixed(model, ICA_WHITENED_FILTERS),
+                         .holds_lengths = un_is_fixed(model, ICA_GAINS)};
+}
+
+static void get(const unnorm_model *model, double *w) {
+    const int64_t m = model->sizes[UN_N_COMPONENTS];
+    un_copy(m * m, un_values(model, ICA_WHITENED_FILTERS), w);
+    for (int64_t k = 0; k < m; k++)
+        un_scale(m, un_values(model, ICA_GAINS)[k], w + k * m);
+}
+
+static void set(unnorm_model *model, const double *w) {
+    const un_unmixing held = shape(model);
+    const int64_t m = held.n;
+    for (int64_t k = 0; k < m; k++) {
+        double *row = un_values(model, ICA_WHITENED_FILTERS) + k * m;
+        const double length = un_norm(m, w + k * m);
+        for (int64_t j = 0; !held.holds_directions && j < m; j++)
+            row[j] = w[k * m + j] / length;
+        if (!held.holds_lengths)
+            un_values(model, ICA_GAINS)[k] = length / (held.holds_directions ? un_norm(m, row) : 1);
+    }
+}
+
+static unnorm_status measure(const unnorm_model *model, un_view *view, un_likelihood_rules rules,
+                             un_detail detail, double *means) {
+    const int64_t m = model->sizes[UN_N_COMPONENTS];
+    UN_ARENA(arena);
+    un_ica_state state;
+    UN_TRY(un_ica_make_state(model, view->precision, &arena, &state));
+    state.detail = detail;
+    const un_summand summand = {
+        .add = un_separation_kernels_for(view->precision)->likelihood,
+        .state = &state,
+        .length = un_detail_length(detail, m),
+        .needs = {.flops_per_row = (double)m * (double)(4 * m + 60), .panels = 3 * m}};
+    UN_TRY(un_sum_rows(view, &summand, means));
+    const double constants[] = {un_ica_loss_constant(model, false, rules),
+                                un_ica_loss_constant(model, true, rules)};
+    for (int64_t k = 0; k < m; k++)
+        means[0] += constants[un_ica_is_light(model, k)];
+    return UNNORM_OK;
+}
+
+/* The fixed-point steps need white rows, and would not match the order of tails that are given. */
+static unnorm_status start(unnorm_model *model, un_training *training, un_likelihood_rules rules) {
+    const int64_t m = model->sizes[UN_N_COMPONENTS];
+    const bool has_filters = un_values(model, ICA_WHITENED_FILTERS) != NULL;
+    const bool has_scales = un_values(model, ICA_GAINS) != NULL;
+    const un_array *tails = &model->arrays[ICA_LIGHT_TAILS];
+    const bool has_tails = tails->given || tails->fixed;
+    const bool is_warm = has_scales && has_filters && !model->arrays[ICA_GAINS].given &&
+                         !model->arrays[ICA_GAINS].fixed;
+    UN_TRY(un_input_check_white(model, training, !rules.orthogonal));
+    UN_TRY(un_ica_fill_absent(model, &training->random));
+    double *filters = un_values(model, ICA_WHITENED_FILTERS);
+    for (int64_t k = 0; !un_is_fixed(model, ICA_WHITENED_FILTERS) && k < m; k++)
+        un_scale(m, 1 / un_norm(m, filters + k * m), filters + k * m);
+    if (!has_filters && !has_tails && (un_whitens(model) || rules.orthogonal))
+        UN_TRY(un_fixed_point_ica(training->view, rules.extended, MAX_START_STEPS, filters));
+    if (!has_scales)
+        UN_TRY(un_ica_start_scales(model, training->view, rules));
+    if (!rules.extended && !has_tails)
+        un_fill(m, 0, tails->values);
+    return rules.extended && !has_tails && !is_warm ? un_ica_start_tails(model, training->view, rules)
+                                                    : UNNORM_OK;
+}
+
+const un_likelihood_ops un_ica_likelihood = {
+    .start = start,
+    .shape = shape,
+    .get = get,
+    .set = set,
+    .measure = measure,
+    .revise = un_ica_revise_tails,
+    .tolerance = 1e-6,
+};
