@@ -232,13 +232,15 @@ TEST(rows_less_their_mean_lose_one_component) {
     mix_logistic_sources(&random, N, CHANNELS, normals(9, CHANNELS * CHANNELS), rows);
     ok(unnorm_remove_patch_means(rows, N, CHANNELS));
     const unnorm_data *types[] = {data_of(rows, N, CHANNELS), float_data_of(rows, N, CHANNELS)};
-    for (int i = 0; i < 2; i++) {
+    for (int i = 0; i < 4; i++) {
+        const unnorm_estimator *estimator =
+            i < 2 ? score_matching() : estimator_from(unnorm_likelihood_create);
         unnorm_model *model = square(CHANNELS, 0);
         assert_true(
-            warned(fit(score_matching(), model, types[i]), UNNORM_WARNING_RANK_REDUCED, "rank 9"));
+            warned(fit(estimator, model, types[i % 2]), UNNORM_WARNING_RANK_REDUCED, "rank 9"));
         assert_int_equal(size_of(model, "n_components"), 9);
         assert_true(un_largest(9 * CHANNELS, array_of(model, "filters")) < 100);
-        fails(unnorm_fit(score_matching(), square(CHANNELS, 10), types[i], NULL), UNNORM_ERROR_DATA,
+        fails(unnorm_fit(estimator, square(CHANNELS, 10), types[i % 2], NULL), UNNORM_ERROR_DATA,
               "rank 9");
     }
 }

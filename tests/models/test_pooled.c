@@ -1,41 +1,7 @@
 #include "models/pooled/pooled.h"
-#include "numeric/blas.h"
 #include "support/grid.h"
+#include "support/groups.h"
 #include "support/shards.h"
-
-/* Sources in groups that share a random scale, mixed by a matrix. */
-typedef struct planted {
-    int64_t d, n_groups, n_rows;
-    int64_t *group_of;
-    double *mixing, *rows;
-    unnorm_data *data;
-} planted;
-
-/* A normal vector whose variance has a gamma law of shape (n + 1)/2 has density ∝ exp −|s|. */
-static void draw_group(un_random *random, int64_t n, double *sources) {
-    double noise[16];
-    un_random_normals(random, noise, n + 1);
-    un_random_normals(random, sources, n);
-    un_scale(n, un_norm(n + 1, noise) / sqrt((double)n + 1), sources);
-}
-
-/* `sizes` ends with 0. */
-static planted plant(const int64_t *sizes, int64_t n_rows, uint64_t seed) {
-    planted p = {.n_rows = n_rows, .group_of = zeroed(64, sizeof(int64_t))};
-    for (; sizes[p.n_groups]; p.n_groups++)
-        for (int64_t i = 0; i < sizes[p.n_groups]; i++)
-            p.group_of[p.d++] = p.n_groups;
-    double *sources = doubles(n_rows * p.d), *next = sources;
-    un_random random = un_random_seeded(1000 + seed);
-    for (int64_t i = 0; i < n_rows; i++)
-        for (int64_t g = 0; g < p.n_groups; next += sizes[g++])
-            draw_group(&random, sizes[g], next);
-    p.mixing = normals(2000 + seed, p.d * p.d);
-    p.rows = doubles(n_rows * p.d);
-    un_gemm_f64(UN_A_BT, n_rows, p.d, p.d, sources, p.mixing, 0, p.rows);
-    p.data = data_of(p.rows, n_rows, p.d);
-    return p;
-}
 
 enum {
     D = 6
@@ -69,6 +35,8 @@ static unnorm_status overcomplete(unnorm_model **model) {
 }
 
 static const grid_case cases[] = {
+    {"ISA by likelihood", D, draw, subspaces, unnorm_likelihood_create},
+    {"topographic ICA by likelihood", D, draw, ring, unnorm_likelihood_create},
     {"ISA", D, draw, subspaces, unnorm_score_matching_create},
     {"topographic ICA", D, draw, ring, unnorm_score_matching_create},
     {"two layers", D, draw, two_layers, unnorm_score_matching_create},
@@ -98,29 +66,6 @@ static unnorm_estimator *score_matching(uint64_t seed, int64_t max_iterations) {
     ok(unnorm_estimator_set_seed(estimator, seed));
     ok(unnorm_estimator_set_max_iterations(estimator, max_iterations));
     return estimator;
-}
-
-/* Each pool's input is a quadratic form in the sources. Credit each group with the part of its
- * trace that comes from pools where it has the most; this is the least share that any group gets.
- */
-static double recovery(const unnorm_model *model, const planted *p) {
-    const int64_t k = size_of(model, "n_filters"), d = p->d;
-    const double *pooling = array_of(model, "pooling");
-    double *gains = doubles(k * d), *credit = doubles(p->n_groups), *total = doubles(p->n_groups);
-    un_gemm_f64(UN_A_B, k, d, d, array_of(model, "filters"), p->mixing, 0, gains);
-    for (int64_t h = 0; h < size_of(model, "n_pools"); h++) {
-        double *traces = doubles(p->n_groups);
-        for (int64_t i = 0; i < k * d; i++)
-            traces[p->group_of[i % d]] += pooling[h * k + i / d] * gains[i] * gains[i];
-        un_add_scaled(p->n_groups, 1, traces, total);
-        for (int64_t g = 0; g < p->n_groups; g++)
-            if (traces[g] == un_largest(p->n_groups, traces))
-                credit[g] = fmax(credit[g], traces[g]);
-    }
-    double least = 1;
-    for (int64_t g = 0; g < p->n_groups; g++)
-        least = fmin(least, credit[g] / total[g]);
-    return least;
 }
 
 TEST(isa_finds_planted_subspaces) {
@@ -153,35 +98,44 @@ TEST(two_layers_find_groups_of_unknown_number_and_size) {
     assert_true(n_found >= 9);
 }
 
+enum {
+    RING = 10
+};
+
+static void assert_filters_go_round(const unnorm_model *model) {
+    const double *filters = array_of(model, "filters");
+    int64_t source[RING] = {0};
+    for (int64_t j = 0; j < RING; j++) {
+        const double *w = filters + j * RING;
+        while (fabs(w[source[j]]) < un_largest(RING, w))
+            source[j]++;
+        assert_true(un_largest(RING, w) > 0.95 * un_norm(RING, w));
+    }
+    for (int64_t j = 0; j < RING; j++) {
+        const int64_t step = (source[(j + 1) % RING] - source[j] + RING) % RING;
+        assert_true(step == 1 || step == RING - 1);
+    }
+}
+
 /* Each source's variance is the sum of three neighbours' on a ring. */
 TEST(topographic_ica_finds_a_planted_ring) {
     enum {
-        N = 20000,
-        SIDE = 10
+        N = 20000
     };
-    double *rows = normals(1, N * SIDE);
-    const double *noise = normals(2, N * SIDE);
-    for (int64_t i = 0; i < N * SIDE; i++) {
+    double *rows = normals(1, N * RING);
+    const double *noise = normals(2, N * RING);
+    for (int64_t i = 0; i < N * RING; i++) {
         double variance = 0;
-        for (int64_t step = SIDE - 1; step <= SIDE + 1; step++)
-            variance += pow(noise[i - i % SIDE + (i + step) % SIDE], 2);
+        for (int64_t step = RING - 1; step <= RING + 1; step++)
+            variance += pow(noise[i - i % RING + (i + step) % RING], 2);
         rows[i] *= sqrt(variance);
     }
     unnorm_model *model = NULL;
-    ok(unnorm_topographic_ica_create(SIDE, 0, 1, SIDE, 1, &model));
-    fit(score_matching(0, 1000), keep_model(model), data_of(rows, N, SIDE));
-    const double *filters = array_of(model, "filters");
-    int64_t source[SIDE] = {0};
-    for (int64_t j = 0; j < SIDE; j++) {
-        const double *w = filters + j * SIDE;
-        while (fabs(w[source[j]]) < un_largest(SIDE, w))
-            source[j]++;
-        assert_true(un_largest(SIDE, w) > 0.95 * un_norm(SIDE, w));
-    }
-    for (int64_t j = 0; j < SIDE; j++) {
-        const int64_t step = (source[(j + 1) % SIDE] - source[j] + SIDE) % SIDE;
-        assert_true(step == 1 || step == SIDE - 1);
-    }
+    ok(unnorm_topographic_ica_create(RING, 0, 1, RING, 1, &model));
+    fit(score_matching(0, 1000), keep_model(model), data_of(rows, N, RING));
+    assert_filters_go_round(model);
+    fit(estimator_from(unnorm_likelihood_create), model, data_of(rows, N, RING));
+    assert_filters_go_round(model);
 }
 
 /* A model of white rows with random filters. */

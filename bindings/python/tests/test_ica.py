@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from sklearn.decomposition import FastICA
+from sklearn.model_selection import GridSearchCV
 
 import unnorm
 from support import NEEDS_LOG_Z, assert_conforms, mixed_sources
@@ -22,9 +24,17 @@ def test_scikit_learn_checks(estimator, exceptions):
     assert_conforms(estimator, exceptions)
 
 
-def test_ica_recovers_the_mixing():
+def mixed_tails(n_rows):
+    """Two Laplace sources and two uniform ones, mixed."""
+    rng = np.random.default_rng(0)
+    sources = np.c_[rng.laplace(size=(n_rows, 2)), rng.uniform(size=(n_rows, 2))]
+    return sources @ rng.normal(size=(4, 4))
+
+
+@pytest.mark.parametrize("options", [{}, {"ortho": False}, {"method": "score_matching"}])
+def test_ica_recovers_the_mixing(options):
     X, mixing = mixed_sources(20_000)
-    ica = unnorm.ICA(random_state=0).fit(X)
+    ica = unnorm.ICA(random_state=0, **options).fit(X)
     assert ica.converged_
     assert_allclose(
         np.sort(np.abs(ica.components_ @ mixing)), np.tile([0, 0, 0, 1], (4, 1)), atol=0.04
@@ -34,6 +44,61 @@ def test_ica_recovers_the_mixing():
     assert_allclose(sources.std(axis=0), 1)
     assert_allclose(sources @ ica.mixing_.T + ica.mean_, X, atol=1e-12)
     assert_allclose(ica.inverse_transform(sources), X, atol=1e-12)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_the_default_finds_fasticas_sources(dtype):
+    X = mixed_tails(3000)
+    theirs = FastICA(tol=1e-12, random_state=0).fit_transform(X)
+    ica = unnorm.ICA(random_state=0).fit(X.astype(dtype))
+    assert ica.converged_
+    overlaps = np.sort(np.abs(theirs.T @ ica.transform(X)) / len(X))
+    assert_allclose(overlaps, np.tile([0, 0, 0, 1], (4, 1)), atol=1e-5 if dtype is np.float64 else 1e-3)
+    assert_allclose(ica.light_tails_, stats.kurtosis(ica.transform(X)) < 0)
+
+
+def test_light_tails_are_two_gaussians_in_the_density_its_gradient_and_its_samples():
+    X = mixed_tails(3000)
+    ica = unnorm.ICA(ortho=False, random_state=0).fit(X)
+    unmixing, light = ica.scales_[:, None] * ica.components_, ica.light_tails_ == 1
+    u = (X - ica.mean_) @ unmixing.T
+    pair = (stats.norm.pdf(u - 1) + stats.norm.pdf(u + 1)) / 2
+    expected = np.log(np.where(light, pair, stats.hypsecant.pdf(u))).sum(axis=1)
+    expected += np.linalg.slogdet(unmixing)[1]
+    assert_allclose(ica.score_samples(X), expected)
+    assert_allclose(ica.grad_log_density(X), np.where(light, np.tanh(u) - u, -np.tanh(u)) @ unmixing)
+    weights = np.arange(len(X)) % 3
+    assert_allclose(ica.score(X, sample_weight=weights), np.average(expected, weights=weights))
+    drawn = (ica.sample(20_000) - ica.mean_) @ unmixing.T
+    assert_allclose(drawn.var(axis=0), np.where(light, 2, np.pi**2 / 4), rtol=0.06)
+
+
+def test_score_matching_names_light_tails_and_separates_those_that_it_is_told_of():
+    X = mixed_tails(5000)
+    with pytest.warns(unnorm.FitWarning, match="light tails.*likelihood"):
+        unnorm.ICA(method="score_matching", random_state=0).fit(X)
+    expected = unnorm.ICA(random_state=0).fit(X).transform(X)
+    told = unnorm.ICA(method="score_matching", init={"light_tails": [0, 1, 0, 1]}, random_state=0)
+    assert np.abs(expected.T @ told.fit_transform(X) / len(X)).max(axis=1).min() > 0.99
+
+
+def test_a_search_over_n_components_finds_the_number_of_sources():
+    rng = np.random.default_rng(0)
+    X = np.c_[5 * rng.laplace(size=(3000, 3)), rng.normal(size=(3000, 5))]
+    X = X @ stats.ortho_group.rvs(8, random_state=0)
+    search = GridSearchCV(unnorm.ICA(random_state=0), {"n_components": [1, 2, 3, 5, 8]}, cv=3)
+    assert search.fit(X).best_params_ == {"n_components": 3}
+
+
+def test_rows_that_are_not_white_and_options_of_another_method_are_named():
+    X, _ = mixed_sources(2000)
+    with pytest.warns(unnorm.FitWarning, match="takes the rows to be white"):
+        unnorm.ICA(whiten=False, random_state=0).fit(X)
+    for name in "ortho", "extended":
+        with pytest.raises(ValueError, match=f"{name}=True needs method='likelihood'"):
+            unnorm.ICA(method="score_matching", **{name: True}).fit(X)
+        with pytest.raises(ValueError, match=f"{name} must be"):
+            unnorm.ICA(**{name: "yes"}).fit(X)
 
 
 def test_density_is_scipys_logistic():

@@ -147,7 +147,7 @@ def test_a_failed_fit_loses_nothing():
 
 def test_a_warm_start_carries_on(tmp_path):
     with pytest.warns(ConvergenceWarning, match="2 iterations"):
-        model = unnorm.ICA(max_iter=2, warm_start=True, random_state=0).fit(X)
+        model = unnorm.ICA(max_iter=2, warm_start=True, w_init=np.eye(4)).fit(X)
     assert (model.n_iter_, model.converged_) == (2, False)
     reached = model.objective_trace_[-1]
     assert model.set_params(max_iter=200).fit(X).converged_

@@ -35,10 +35,11 @@ def test_scikit_learn_checks(estimator):
     assert_conforms(estimator)
 
 
+@pytest.mark.parametrize("method", ["likelihood", "score_matching"])
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_isa_finds_the_subspaces(dtype):
+def test_isa_finds_the_subspaces(dtype, method):
     X, mixing = mixed_groups([3, 3, 3], 10_000)
-    isa = ISA(subspace_size=3, random_state=0).fit(X.astype(dtype))
+    isa = ISA(subspace_size=3, method=method, random_state=0).fit(X.astype(dtype))
     assert isa.converged_
     assert pooled_groups(isa, mixing) == {(0, 1, 2), (3, 4, 5), (6, 7, 8)}
     assert_array_equal(isa.pooling_, np.kron(np.eye(3), np.ones(3)))
@@ -53,6 +54,19 @@ def test_log_partition_is_a_bessel_function(n, epsilon):
     order, delta = (n + 1) / 2, epsilon**0.5
     each = 2 * (2 * np.pi) ** (order - 1) * delta**order * special.kv(order, delta)
     assert_allclose(isa.log_partition_, 2 * np.log(each) - np.linalg.slogdet(isa.components_)[1])
+
+
+def test_likelihood_is_the_books_objective_and_picks_the_subspace_size():
+    X, _ = mixed_groups([3, 3, 3, 3], 6000)
+    fits = {n: ISA(subspace_size=n, random_state=0).fit(X[:4000]) for n in (1, 2, 3, 4, 6)}
+    assert max(fits, key=lambda n: fits[n].score(X[4000:])) == 3
+
+    model = TopographicICA((3, 4), random_state=0).fit(X)
+    y = model.transform(X)
+    y /= y.std()
+    assert_allclose(np.cov(y.T, bias=True), np.eye(12), atol=1e-10)
+    expected = np.sqrt(y**2 @ model.pooling_.T + 0.1).sum(axis=1).mean()
+    assert_allclose([model.objective(X), -model.score(X), model.objective_trace_[-1]], expected)
 
 
 def test_two_layers_find_groups_that_they_were_not_told():
@@ -74,7 +88,8 @@ def test_a_pooling_of_ones_own():
 def test_topographic_density_and_objective_are_the_equations():
     X, _ = mixed_groups([4, 4, 4], 2000)
     with pytest.warns(ConvergenceWarning):
-        model = TopographicICA((4, 5), epsilon=0.5, max_iter=10, random_state=0).fit(X)
+        model = TopographicICA((4, 5), method="score_matching", epsilon=0.5, max_iter=10)
+        model.set_params(random_state=0).fit(X)
     M, y = model.pooling_, model.transform(X)
     assert model.grid_shape_ == (4, 5)
     assert_array_equal(np.flatnonzero(M[0]), [0, 1, 4, 5, 6, 9, 15, 16, 19])
@@ -94,7 +109,7 @@ def test_topographic_density_and_objective_are_the_equations():
 def test_the_floor_keeps_isa_a_density_on_photographs():
     patches = unnorm.vision.sample_patches(map(Image.open, PHOTOGRAPHS), 12, 15_000, random_state=0)
     X = unnorm.vision.ContrastNormalization().fit_transform(patches).astype(np.float32)
-    isa = ISA(64, 4, max_iter=150, random_state=1).fit(X)
+    isa = ISA(64, 4, method="score_matching", max_iter=150, random_state=1).fit(X)
     W, M = isa.components_ @ np.linalg.pinv(isa.whitening_), isa.pooling_
     precision = W.T * ((M @ (W**2).sum(axis=1) + 1) ** -0.5 @ M) @ W
     assert np.linalg.eigvalsh(precision)[0] > 0.4
@@ -123,6 +138,8 @@ def test_a_file_without_its_description_loads_as_the_right_class(model, tmp_path
         (ISA(5, 2), "not a multiple"),
         (ISA(subspace_size=7), "n_features = 6"),
         (ISA(epsilon=0), "epsilon"),
+        (TopographicICA((3, 3)), "more filters than components"),
+        (TwoLayerModel(method="likelihood"), "score matching"),
         (TopographicICA(16), "grid_shape"),
         (TopographicICA(radius=-1), "radius"),
         (TwoLayerModel(2, n_components=4), "2 filters"),

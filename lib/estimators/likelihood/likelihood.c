@@ -214,6 +214,15 @@ static unnorm_status begin(descent *d, un_view *view, un_arena *arena) {
     return un_report_record(fit->report, d->lbfgs.point.value);
 }
 
+/* This does not change an orthogonal fit's objective. It counts as an iteration if it is the only
+ * one. */
+static unnorm_status fit_lengths(descent *d) {
+    UN_TRY(un_relative_fit_lengths(&d->relative));
+    if (unnorm_report_iterations(d->fit->report) > 0 || d->fit->max_iterations == 0)
+        return UNNORM_OK;
+    return un_fit_progress(d->fit, d->lbfgs.point.value);
+}
+
 static unnorm_status run(un_fit *fit) {
     const char *obstacle = obstacle_in(fit->model);
     if (obstacle)
@@ -232,7 +241,7 @@ static unnorm_status run(un_fit *fit) {
     UN_TRY(begin(&d, starts_rough ? &rough : view, &arena));
     unnorm_status status = iterate(&d, &fit->report->stop);
     if (status == UNNORM_OK && d.relative.rules.orthogonal && !d.relative.shape.holds_lengths)
-        status = un_relative_fit_lengths(&d.relative);
+        status = fit_lengths(&d);
     if (is_rough(&d))
         *view = rough; /* For the model's review, since only this one has its rows cached. */
     if (status != UNNORM_CANCELLED)
