@@ -17,7 +17,8 @@
  * | "potential" | G: "logcosh" (the default), "logistic", "sqrt", "student" or "laplace" |
  * | "input" | "whiten" (the default), or "identity" for rows that are already white |
  *
- * Laplace's potential has a kink, so score matching cannot fit it.
+ * A fit without whitening warns if the rows are not white. Laplace's potential has a kink, so score
+ * matching cannot fit it.
  */
 #ifndef UNNORM_ICA_H
 #define UNNORM_ICA_H
@@ -27,7 +28,11 @@
 /** Creates square ICA: log p(z) = Σ G(s w·z) − log Z, with one filter per component.
  *
  * The positive array "scales" holds each s. Z is known exactly, and the basis inverts the filters.
- * `n_components` may be 0, for the rank of the data. */
+ * `n_components` may be 0, for the rank of the data.
+ *
+ * The array "light_tails" holds 1 for each source whose G is −u²/2 + log cosh u instead of the
+ * potential, and otherwise 0. Likelihood finds it; other methods take it as set, or as all 0, and
+ * warn with UNNORM_WARNING_MISMATCH if that leaves light-tailed sources mixed. */
 UNNORM_API unnorm_status unnorm_ica_create(int64_t n_features, int64_t n_components,
                                            unnorm_model **model);
 

@@ -22,6 +22,8 @@ typedef struct un_method {
     const char *name;
     bool (*suits)(const unnorm_model *model);
     /* Leaves the result in the model's statistics and parameters, and sets the report's stop. */
+    /* Optional. Why it does not suit this model, though it suits others of the kind; or NULL. */
+    const char *(*obstacle)(const unnorm_model *model);
     unnorm_status (*run)(un_fit *fit);
     /* Optional. */
     unnorm_status (*objective)(const unnorm_estimator *estimator, const unnorm_model *model,

@@ -28,6 +28,10 @@ unnorm_status un_check_method(const unnorm_estimator *estimator, const unnorm_mo
     for (int i = 0; i < UN_COUNT(methods); i++)
         if (methods[i]->suits(model))
             un_list_add(&suitable, "%s", methods[i]->name);
+    const char *obstacle = estimator->method->obstacle ? estimator->method->obstacle(model) : NULL;
+    if (obstacle)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "%s cannot be used, because %s; these can: %s",
+                       estimator->method->name, obstacle, suitable.text);
     return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "%s cannot fit this %s model%s; these can: %s",
                    estimator->method->name, model->kind->name,
                    un_has_kinks(model) ? ", whose log-density has a kink" : "", suitable.text);

@@ -184,8 +184,8 @@ unnorm_status un_input_check_white(const unnorm_model *model, un_training *train
             un_list_add(&fault, "column %" PRId64 " has variance %.3g", i, row[i]);
         for (int64_t j = 0; !any_covariance && j < i && !fault.text[0]; j++)
             if (fabs(row[j]) > margin)
-                un_list_add(&fault, "columns %" PRId64 " and %" PRId64 " have covariance %.3g", j, i,
-                            row[j]);
+                un_list_add(&fault, "columns %" PRId64 " and %" PRId64 " have covariance %.3g", j,
+                            i, row[j]);
     }
     if (fault.text[0])
         un_warn(training->warnings, UNNORM_WARNING_MISMATCH,

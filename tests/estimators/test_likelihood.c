@@ -116,7 +116,8 @@ static const grid_case cases[] = {
     {"reduced ICA by likelihood", D, draw, reduced_student, unnorm_likelihood_create},
 };
 
-/* Along a direction that the gradient's own constraints allow, from a point short of the optimum. */
+/* Along a direction that the gradient's own constraints allow, from a point short of the optimum.
+ */
 static void check_relative_gradient(unnorm_model *model, const unnorm_data *data, bool orthogonal) {
     UN_ARENA(arena);
     un_dataset dataset;
@@ -291,7 +292,7 @@ TEST(a_start_far_too_large_does_not_overflow) {
         ok(unnorm_model_set(model, "whitened_filters", diagonal(m.d, 50), m.d * m.d));
         ok(unnorm_model_set(model, "scales", scales, m.d));
         unnorm_estimator *estimator = likelihood(orthogonal);
-        ok(unnorm_estimator_set_max_iterations(estimator, orthogonal ? 2 : 30));
+        ok(unnorm_estimator_set_max_iterations(estimator, 3));
         const unnorm_report *report = fit(estimator, model, m.data);
         assert_never_rises(report, 0);
         assert_true(unnorm_report_objective(report) < 1.6 * 200);

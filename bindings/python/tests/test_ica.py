@@ -53,8 +53,44 @@ def test_the_default_finds_fasticas_sources(dtype):
     ica = unnorm.ICA(random_state=0).fit(X.astype(dtype))
     assert ica.converged_
     overlaps = np.sort(np.abs(theirs.T @ ica.transform(X)) / len(X))
-    assert_allclose(overlaps, np.tile([0, 0, 0, 1], (4, 1)), atol=1e-5 if dtype is np.float64 else 1e-3)
+    assert_allclose(
+        overlaps, np.tile([0, 0, 0, 1], (4, 1)), atol=1e-5 if dtype is np.float64 else 1e-3
+    )
     assert_allclose(ica.light_tails_, stats.kurtosis(ica.transform(X)) < 0)
+
+
+def test_fasticas_arguments_are_accepted_or_refused_by_name():
+    X = mixed_tails(3000)
+    expected = unnorm.ICA(random_state=0).fit_transform(X)
+    other = FastICA(algorithm="deflation", whiten="arbitrary-variance", fun_args={"alpha": 1.0})
+    for theirs in FastICA(), other:
+        ica = unnorm.ICA(**theirs.set_params(random_state=0).get_params()).fit(X)
+        assert_allclose(ica.transform(X, copy=False), expected, atol=0.01)
+        assert_allclose(ica.inverse_transform(expected, copy=False), X, atol=0.05)
+    refused = {"fun": "cube", "fun_args": {"alpha": 2}, "algorithm": "fast", "w_init": np.ones(3)}
+    for name, value in refused.items():
+        with pytest.raises(ValueError, match=name):
+            unnorm.ICA(4, **{name: value}).fit(X)
+
+
+def test_held_scales_are_fasticas_alpha():
+    X = mixed_sources(3000)[0]
+    theirs = FastICA(fun_args={"alpha": 2}, tol=1e-12, random_state=0).fit_transform(X)
+    ours = unnorm.ICA(init={"scales": [2] * 4}, fixed=["scales"], random_state=0).fit_transform(X)
+    assert_allclose(np.sort(np.abs(theirs.T @ ours) / len(X))[:, :3], 0, atol=1e-5)
+
+
+def test_the_mean_can_be_assigned():
+    X = mixed_sources(1000)[0]
+    ica = unnorm.ICA(random_state=0).fit(X)
+    before = ica.transform(X), ica.score_samples(X)
+    ica.mean_ = ica.mean_ + 5
+    assert_allclose(ica.transform(X + 5), before[0], atol=1e-12)
+    assert_allclose(ica.score_samples(X + 5), before[1])
+    unwhitened = unnorm.ICA(whiten=False, random_state=0).fit(before[0])
+    assert not unwhitened.mean_.any()
+    with pytest.raises(ValueError, match="does not whiten"):
+        unwhitened.mean_ = np.ones(4)
 
 
 def test_light_tails_are_two_gaussians_in_the_density_its_gradient_and_its_samples():
@@ -66,7 +102,9 @@ def test_light_tails_are_two_gaussians_in_the_density_its_gradient_and_its_sampl
     expected = np.log(np.where(light, pair, stats.hypsecant.pdf(u))).sum(axis=1)
     expected += np.linalg.slogdet(unmixing)[1]
     assert_allclose(ica.score_samples(X), expected)
-    assert_allclose(ica.grad_log_density(X), np.where(light, np.tanh(u) - u, -np.tanh(u)) @ unmixing)
+    assert_allclose(
+        ica.grad_log_density(X), np.where(light, np.tanh(u) - u, -np.tanh(u)) @ unmixing
+    )
     weights = np.arange(len(X)) % 3
     assert_allclose(ica.score(X, sample_weight=weights), np.average(expected, weights=weights))
     drawn = (ica.sample(20_000) - ica.mean_) @ unmixing.T
@@ -94,6 +132,8 @@ def test_rows_that_are_not_white_and_options_of_another_method_are_named():
     X, _ = mixed_sources(2000)
     with pytest.warns(unnorm.FitWarning, match="takes the rows to be white"):
         unnorm.ICA(whiten=False, random_state=0).fit(X)
+    with pytest.raises(ValueError, match="likelihood takes no batch_size"):
+        unnorm.ICA(batch_size=100).fit(X)
     for name in "ortho", "extended":
         with pytest.raises(ValueError, match=f"{name}=True needs method='likelihood'"):
             unnorm.ICA(method="score_matching", **{name: True}).fit(X)

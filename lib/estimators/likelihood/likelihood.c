@@ -7,6 +7,7 @@
 #include "estimators/estimator.h"
 #include "estimators/likelihood/relative.h"
 #include "model/energy.h"
+#include "model/input.h"
 #include "numeric/dense.h"
 #include "numeric/lbfgs.h"
 
@@ -19,7 +20,8 @@ enum {
 /* The relative errors of a loss. Those of single precision mostly cancel over the tiles. */
 static const double DOUBLE_ROUNDING = 16 * DBL_EPSILON, FLOAT_ROUNDING = FLT_EPSILON / 8;
 
-/* At a kink the gradient never vanishes, so by default such a fit ends with a step that gains less. */
+/* At a kink the gradient never vanishes, so by default such a fit ends with a step that gains less.
+ */
 static const double LEAST_GAIN_AT_KINKS = 1e-8;
 
 typedef struct likelihood_estimator {
@@ -40,7 +42,8 @@ static un_likelihood_rules rules_of(const unnorm_estimator *estimator) {
 }
 
 static const char *obstacle_in(const unnorm_model *model) {
-    return model->kind->likelihood->obstacle ? model->kind->likelihood->obstacle(model) : NULL;
+    const un_likelihood_ops *ops = model->kind->likelihood;
+    return ops && ops->obstacle ? ops->obstacle(model) : NULL;
 }
 
 static bool suits(const unnorm_model *model) {
@@ -131,7 +134,8 @@ static unnorm_status refine(descent *d) {
 
 static unnorm_status check_gradient(descent *d, bool *within_tolerance) {
     const double asked = d->fit->estimator->tolerance;
-    *within_tolerance = isnan(asked) && un_has_kinks(d->fit->model) && d->last_gain < LEAST_GAIN_AT_KINKS;
+    *within_tolerance =
+        isnan(asked) && un_has_kinks(d->fit->model) && d->last_gain < LEAST_GAIN_AT_KINKS;
     if (*within_tolerance)
         return UNNORM_OK;
     double largest = un_largest(d->lbfgs.problem.n, d->lbfgs.point.gradient);
@@ -192,6 +196,22 @@ static unnorm_status iterate(descent *d, unnorm_stop *stop) {
     return UNNORM_OK;
 }
 
+/* Rows of quite the wrong length cost L-BFGS dozens of iterations, and Newton's method a few. */
+static unnorm_status correct_lengths(descent *d) {
+    un_relative *r = &d->relative;
+    double misfit = 0;
+    for (int64_t i = 0; i < r->shape.n; i++)
+        misfit = fmax(misfit, fabs(log(r->slopes[i])));
+    UN_TRY(agree(r, &misfit, 1));
+    if (misfit < 1 || r->rules.orthogonal || r->shape.holds_lengths)
+        return UNNORM_OK;
+    bool moved = false;
+    UN_TRY(un_relative_fit_lengths(r));
+    un_relative_rebase(r);
+    r->value_to_beat = d->lbfgs.point.value = INFINITY;
+    return un_lbfgs_jump(&d->lbfgs, d->origin, &moved);
+}
+
 /* Starts on `view`, which is the fit's own or one of less precision. */
 static unnorm_status begin(descent *d, un_view *view, un_arena *arena) {
     un_fit *fit = d->fit;
@@ -211,6 +231,7 @@ static unnorm_status begin(descent *d, un_view *view, un_arena *arena) {
     d->origin = un_vector(arena, problem.n);
     UN_TRY(arena->status);
     UN_TRY(un_lbfgs_start(&d->lbfgs, &problem, d->origin, arena));
+    UN_TRY(correct_lengths(d));
     return un_report_record(fit->report, d->lbfgs.point.value);
 }
 
@@ -223,11 +244,22 @@ static unnorm_status fit_lengths(descent *d) {
     return un_fit_progress(d->fit, d->lbfgs.point.value);
 }
 
+/* Whitening has settled the sizes that were left to the data. */
+static unnorm_status check_sizes(const unnorm_model *model) {
+    const char *obstacle = obstacle_in(model);
+    if (!obstacle)
+        return UNNORM_OK;
+    return UN_FAIL(UNNORM_ERROR_DATA,
+                   "the data have rank %" PRId64
+                   ", so %s and no likelihood; make it smaller, or use score matching",
+                   model->sizes[UN_RANK], obstacle);
+}
+
 static unnorm_status run(un_fit *fit) {
-    const char *obstacle = obstacle_in(fit->model);
-    if (obstacle)
-        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
-                       "likelihood cannot fit this model, because %s; score matching can", obstacle);
+    if (fit->estimator->batch_size > 0)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "likelihood takes no batch_size, since its steps "
+                                                 "need all the rows; score matching and NCE do");
+    UN_TRY(check_sizes(fit->model));
     UN_ARENA(arena);
     un_view *view = fit->training.view, rough = un_view_of(view->dataset, view->map, UNNORM_FLOAT);
     /* Only whitened rows are sure to be within the range of a float. */
@@ -271,8 +303,11 @@ static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_m
     return status;
 }
 
-const un_method un_likelihood = {
-    .name = "likelihood", .suits = suits, .run = run, .objective = objective};
+const un_method un_likelihood = {.name = "likelihood",
+                                 .suits = suits,
+                                 .obstacle = obstacle_in,
+                                 .run = run,
+                                 .objective = objective};
 
 unnorm_status unnorm_likelihood_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_likelihood, sizeof(likelihood_estimator), estimator));

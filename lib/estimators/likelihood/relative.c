@@ -90,9 +90,9 @@ static void find_gradient(const un_relative *r, const double *slopes, double *gr
     if (r->rules.orthogonal) {
         for (int64_t i = 0; i < n; i++)
             for (int64_t j = 0; j < n; j++)
-                gradient[i * n + j] =
-                    (slopes[i * n + j] * leverage(r, i, j) - slopes[j * n + i] * leverage(r, j, i)) /
-                    2;
+                gradient[i * n + j] = (slopes[i * n + j] * leverage(r, i, j) -
+                                       slopes[j * n + i] * leverage(r, j, i)) /
+                                      2;
         return;
     }
     un_copy(n * n, slopes, gradient);

@@ -34,7 +34,8 @@ static const un_array_spec square_arrays[] = {
     [ICA_LIGHT_TAILS] = {"light_tails", UN_STATISTIC, 1, {UN_N_COMPONENTS}},
     {0},
 };
-static const un_array_spec overcomplete_arrays[] = {ICA_ARRAYS("filter_weights", ICA_N_FILTERS), {0}};
+static const un_array_spec overcomplete_arrays[] = {ICA_ARRAYS("filter_weights", ICA_N_FILTERS),
+                                                    {0}};
 
 static bool whitens(const unnorm_model *model) {
     return un_choice(model, ICA_INPUT) == 0;
@@ -63,7 +64,8 @@ static unnorm_status derive_tails(unnorm_model *model) {
     for (int64_t k = 0; k < model->sizes[UN_N_COMPONENTS]; k++)
         if (light[k] != 0 && light[k] != 1)
             return UN_FAIL(UNNORM_ERROR_ARGUMENT,
-                           "entry %" PRId64 " of 'light_tails' is %g; it must be 0 or 1", k, light[k]);
+                           "entry %" PRId64 " of 'light_tails' is %g; it must be 0 or 1", k,
+                           light[k]);
     return UNNORM_OK;
 }
 

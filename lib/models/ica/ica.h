@@ -100,8 +100,8 @@ enum {
 typedef struct un_separation_kernels {
     un_add_fn *likelihood; /* As likelihood.h says, without the constant. */
     un_add_fn *tails;      /* Those sums, source by source. */
-    un_add_fn *radial;     /* Reads only W, which may have fewer rows. Adds |y|⁴ and then yyᵀ. */
-    un_add_fn *contrast;   /* Reads only W. Adds g(y) zᵀ and then g′(y), for g = y/√(1 + y²). */
+    un_add_fn *radial;   /* Reads only W, which may have fewer rows. Adds |y|⁴ and then yyᵀ. */
+    un_add_fn *contrast; /* Reads only W. Adds g(y) zᵀ and then g′(y), for g = y/√(1 + y²). */
 } un_separation_kernels;
 
 UN_KERNEL_TABLE(un_separation_kernels);

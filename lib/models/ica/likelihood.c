@@ -1,4 +1,5 @@
-/* Square ICA as a likelihood: W = diag(s) · the unit filters, and log q(y) = Σₖ Gₖ(yₖ) − log ∫ exp Gₖ.
+/* Square ICA as a likelihood: W = diag(s) · the unit filters, and log q(y) = Σₖ Gₖ(yₖ) − log ∫ exp
+ * Gₖ.
  */
 #include "models/ica/ica.h"
 
@@ -76,8 +77,9 @@ static unnorm_status start(unnorm_model *model, un_training *training, un_likeli
         UN_TRY(un_ica_start_scales(model, training->view, rules));
     if (!rules.extended && !has_tails)
         un_fill(m, 0, tails->values);
-    return rules.extended && !has_tails && !is_warm ? un_ica_start_tails(model, training->view, rules)
-                                                    : UNNORM_OK;
+    return rules.extended && !has_tails && !is_warm
+               ? un_ica_start_tails(model, training->view, rules)
+               : UNNORM_OK;
 }
 
 const un_likelihood_ops un_ica_likelihood = {

@@ -24,9 +24,11 @@ static const double LEAST_GAIN = 1e-6;
 
 /* E −G(u) for a standard Gaussian u, by quadrature. */
 static double gaussian_loss(un_potential potential) {
-    static const double losses[] = {
-        [UN_LOGCOSH] = 0.374567207491, [UN_LOGISTIC] = 0.638564416604, [UN_SQRT] = 1.354530806481,
-        [UN_STUDENT] = 0.330964186336,                [UN_LAPLACE] = M_2_SQRTPI};
+    static const double losses[] = {[UN_LOGCOSH] = 0.374567207491,
+                                    [UN_LOGISTIC] = 0.638564416604,
+                                    [UN_SQRT] = 1.354530806481,
+                                    [UN_STUDENT] = 0.330964186336,
+                                    [UN_LAPLACE] = M_2_SQRTPI};
     return losses[potential];
 }
 
@@ -60,7 +62,8 @@ static unnorm_status inspect(const unnorm_model *model, un_view *view, responses
     UN_TRY(un_ica_make_state(model, view->precision, arena, &state));
     state.with_losses = which == AS_SCALED;
     if (which == UNSCALED)
-        state.w = un_as_reals(m * m, un_values(model, ICA_WHITENED_FILTERS), view->precision, arena);
+        state.w =
+            un_as_reals(m * m, un_values(model, ICA_WHITENED_FILTERS), view->precision, arena);
     const un_summand summand = {
         .add = un_separation_kernels_for(view->precision)->tails,
         .state = &state,
@@ -147,8 +150,9 @@ static unnorm_status joint_kurtosis(un_view *view, int64_t n, const double *filt
                                     double *score) {
     const int64_t m = view->n_cols;
     UN_ARENA(arena);
-    const un_ica_state state = {
-        .n_filters = n, .n_components = m, .w = un_as_reals(n * m, filters, view->precision, &arena)};
+    const un_ica_state state = {.n_filters = n,
+                                .n_components = m,
+                                .w = un_as_reals(n * m, filters, view->precision, &arena)};
     const un_summand summand = {
         .add = un_separation_kernels_for(view->precision)->radial,
         .state = &state,

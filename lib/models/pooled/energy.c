@@ -23,7 +23,7 @@ void un_pooled_mean_inputs(const unnorm_model *model, double *means) {
 }
 
 unnorm_status un_pooled_make_state(const unnorm_model *model, unnorm_precision precision,
-                                un_arena *arena, un_pooled_state *state) {
+                                   un_arena *arena, un_pooled_state *state) {
     const int64_t k = model->sizes[POOLED_N_FILTERS], m = model->sizes[UN_N_COMPONENTS];
     *state = (un_pooled_state){
         .n_filters = k,

@@ -7,8 +7,9 @@
 static const char *obstacle(const unnorm_model *model) {
     const int64_t k = model->sizes[POOLED_N_FILTERS], m = model->sizes[UN_N_COMPONENTS];
     if (un_is_free(model, POOLED_POOLING))
-        return "its pooling is to be learned";
-    return k && m && k != m ? "it has more filters than components" : NULL;
+        return "the model's pooling is to be learned";
+    const bool is_overcomplete = k > (m ? m : model->sizes[UN_N_FEATURES]);
+    return is_overcomplete ? "the model has more filters than components" : NULL;
 }
 
 static unnorm_status start(unnorm_model *model, un_training *training, un_likelihood_rules rules) {
@@ -27,7 +28,8 @@ static un_unmixing shape(const unnorm_model *model) {
 }
 
 static void get(const unnorm_model *model, double *w) {
-    un_copy(un_length(model, POOLED_WHITENED_FILTERS), un_values(model, POOLED_WHITENED_FILTERS), w);
+    un_copy(un_length(model, POOLED_WHITENED_FILTERS), un_values(model, POOLED_WHITENED_FILTERS),
+            w);
 }
 
 static void set(unnorm_model *model, const double *w) {
@@ -37,7 +39,8 @@ static void set(unnorm_model *model, const double *w) {
 }
 
 /* Turning two filters of one pool into each other does not change that pool. So the curvature that
- * it gives a filter, E yᵢ² yⱼ² Σₕ Mₕᵢ² rₕ³, counts only for the share of its pools that j is not in. */
+ * it gives a filter, E yᵢ² yⱼ² Σₕ Mₕᵢ² rₕ³, counts only for the share of its pools that j is not
+ * in. */
 static void allow_for_sharing(const un_sparse *pools, int64_t k, const double *losses,
                               double *totals, double *curvatures) {
     for (int64_t e = 0; e < un_count_nonzeros(pools); e++)

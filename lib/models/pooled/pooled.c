@@ -66,7 +66,8 @@ static unnorm_status derive(unnorm_model *model) {
         if (!isfinite(log_determinant) || !isfinite(un_largest(k * k, inverse)))
             return UN_FAIL(UNNORM_ERROR_NUMERIC,
                            "the filters are linearly dependent, so they make no density");
-        if (un_values(model, POOLED_POOLING) && un_pooled_log_partition(model, &model->log_partition)) {
+        if (un_values(model, POOLED_POOLING) &&
+            un_pooled_log_partition(model, &model->log_partition)) {
             model->log_partition -= log_determinant;
             model->partition_origin = UN_PARTITION_EXACT;
         }

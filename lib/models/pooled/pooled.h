@@ -85,7 +85,7 @@ typedef struct un_pooled_state {
     const void *gram;    /* G = WWᵀ, for score matching. */
     bool with_gradient;
     bool learns_pooling; /* Derivatives in M are wanted. They are given where M is not zero. */
-    un_detail detail; /* For the likelihood. */
+    un_detail detail;    /* For the likelihood. */
 } un_pooled_state;
 
 unnorm_status un_pooled_make_state(const unnorm_model *model, unnorm_precision precision,

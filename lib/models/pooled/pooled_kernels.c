@@ -294,7 +294,8 @@ static void find_bends(const un_pooled_state *s, const un_tile *tile, const laye
         const vec *r = l->r + h * n;
         for (int64_t e = s->pools.starts[h]; e < s->pools.starts[h + 1]; e++) {
             vec *sum = c + s->pools.columns[e] * n;
-            const real weight = weights[e] * (s->detail == UN_SCALES ? (real)s->epsilon : weights[e]);
+            const real weight =
+                weights[e] * (s->detail == UN_SCALES ? (real)s->epsilon : weights[e]);
             for (int64_t i = 0; i < n; i++)
                 sum[i] += weight * r[i] * r[i] * r[i];
         }

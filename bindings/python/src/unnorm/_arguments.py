@@ -39,6 +39,11 @@ def real(name: str, value: object) -> float:
     return float(value)
 
 
+def check_among(name: str, value: object, *choices: object) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
 def seed_from(random_state: RandomState) -> int:
     """An integer is the library's seed itself, so it gives the same result as in C."""
     if isinstance(random_state, Integral):

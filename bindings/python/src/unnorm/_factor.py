@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Array, RandomState, doubles, real, size, whole
+from ._arguments import Array, RandomState, check_among, doubles, real, size, whole
 from ._base import FittedArray
 from ._data import Data
 from ._em import EM, LatentModel
@@ -47,11 +47,6 @@ class _Moments(Data):
     @property
     def total_weight(self) -> float:
         return self.n_samples
-
-
-def _check_among(name: str, value: object, *choices: str | None) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
 class FactorModel(InvertibleTransformer, LatentModel):
@@ -237,8 +232,8 @@ class FactorAnalysis(FactorModel):
         return Model(_create_analysis, n_features, n_components)
 
     def _configure(self, model: Model) -> None:
-        _check_among("svd_method", self.svd_method, "lapack", "randomized")
-        _check_among("rotation", self.rotation, None, "varimax", "quartimax", "promax")
+        check_among("svd_method", self.svd_method, "lapack", "randomized")
+        check_among("rotation", self.rotation, None, "varimax", "quartimax", "promax")
         model.set_number("noise_floor", self.noise_floor)
 
     def _start(self, model: Model) -> None:
@@ -347,7 +342,7 @@ class PCA(FactorModel):
 
     def _configure(self, model: Model) -> None:
         solvers = "auto", "full", "covariance_eigh", "arpack", "randomized"
-        _check_among("svd_solver", self.svd_solver, *solvers)
+        check_among("svd_solver", self.svd_solver, *solvers)
         model.set_choice("transform", "whiten" if self.whiten else "project")
 
     def _fit(self, model: Model, data: Data) -> Report:

@@ -1,11 +1,28 @@
 """What the models with a layer of filters on whitened rows share."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ._arguments import Array
-from ._base import FittedArray
+from ._base import BaseModel, FittedArray
 from ._transformer import Transformer
 from ._unnormalized import UnnormalizedModel
+
+
+class _InputArray(FittedArray):
+    """An array of the whitening; ``neutral(n_features)`` in a model that does not whiten."""
+
+    def __init__(self, name: str, neutral: Callable[[int], Array]) -> None:
+        super().__init__(name)
+        self.neutral = neutral
+
+    def __get__(self, owner: BaseModel | None, _type: type | None = None) -> Array:
+        if owner is None or self.name in owner._fitted_model().array_names():
+            return super().__get__(owner)
+        values = self.neutral(owner._model.size("n_features"))
+        values.flags.writeable = False
+        return values
 
 
 class FilterModel(Transformer, UnnormalizedModel):
@@ -13,14 +30,5 @@ class FilterModel(Transformer, UnnormalizedModel):
 
     components_ = FittedArray("filters")
     mixing_ = FittedArray("basis", transposed=True)
-
-    def _input_array(self, name: str, without_whitening: Array) -> Array:
-        return self._model.get(name) if name in self._model.array_names() else without_whitening
-
-    @property
-    def mean_(self) -> Array:
-        return self._input_array("mean", np.zeros(self._fitted_model().size("n_features")))
-
-    @property
-    def whitening_(self) -> Array:
-        return self._input_array("whitening", np.eye(self._fitted_model().size("n_features")))
+    mean_ = _InputArray("mean", np.zeros)
+    whitening_ = _InputArray("whitening", np.eye)

@@ -1,16 +1,18 @@
 """Independent component analysis."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ._arguments import size
+from ._arguments import Array, check_among, size
 from ._base import FittedArray
 from ._filters import FilterModel
-from ._library import Int, Pointer, function
+from ._library import Int, Pointer, UnsupportedError, function
 from ._likelihood import LikelihoodModel
 from ._model import Model
+from ._names import renaming
 from ._transformer import InvertibleTransformer
 
 _create_square = function("ica_create", Int, Int, Pointer)
@@ -24,8 +26,7 @@ class _BaseICA(FilterModel):
     whiten: bool | str = True
 
     def _configure(self, model: Model) -> None:
-        if self.whiten not in (True, False, "unit-variance"):
-            raise ValueError(f"whiten must be True, False or 'unit-variance', not {self.whiten!r}")
+        check_among("whiten", self.whiten, True, False, "unit-variance", "arbitrary-variance")
         model.set_choice("potential", self.potential)
         model.set_choice("input", "whiten" if self.whiten else "identity")
 
@@ -55,12 +56,18 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     extended : bool, optional
         Whether likelihood finds the sources with light tails, such as uniform ones, and gives them
         G(u) = −u²/2 + log cosh u. It does by default. No other method separates them.
-    whiten : bool, default=True
+    whiten : bool or str, default=True
         Pass False for rows that are already white. Likelihood with ``ortho=False`` needs them only
-        to be centred, but then the sources do not have unit variance.
+        to be centred, but then the sources do not have unit variance. FastICA's "unit-variance" and
+        "arbitrary-variance" both mean True.
     w_init : array-like of shape (n_components, n_components), optional
-        Starting filters, in whitened coordinates.
+        Starting filters, in the coordinates of ``whitening_``. They keep their order.
     {shared parameters}
+    fun, fun_args
+        FastICA's and Picard's names for the default ``potential``: "logcosh" or "tanh", with
+        ``alpha`` 1. Their other contrasts are no densities, and are refused.
+    algorithm, whiten_solver
+        Accepted for FastICA's sake. They name solvers, and change nothing here.
 
     Attributes
     ----------
@@ -80,6 +87,10 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     _: KW_ONLY
     extended: bool | None = None
     w_init: ArrayLike | None = None
+    fun: str | None = None
+    fun_args: Mapping[str, float] | None = None
+    algorithm: str = "parallel"
+    whiten_solver: str = "svd"
 
     _kind = "ica"
     scales_ = FittedArray("scales")
@@ -88,10 +99,36 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     def _create(self, n_features: int) -> Model:
         return Model(_create_square, n_features, size("n_components", self.n_components))
 
+    def _configure(self, model: Model) -> None:
+        check_among("algorithm", self.algorithm, "parallel", "deflation")
+        check_among("whiten_solver", self.whiten_solver, "svd", "eigh")
+        if self.fun not in (None, "logcosh", "tanh"):
+            raise UnsupportedError(
+                f"fun={self.fun!r} is not offered, since each source here has a density; leave it "
+                "out, or choose a potential ('student' is as robust as 'exp')"
+            )
+        if self.fun and self.potential != "logcosh":
+            raise ValueError(f"fun={self.fun!r} contradicts potential={self.potential!r}")
+        if self.fun_args not in (None, {}, {"alpha": 1}):
+            raise UnsupportedError(
+                f"fun_args={self.fun_args!r} is not offered; for log cosh(alpha u), pass "
+                "init={'scales': [alpha] * n_components} and fixed=['scales']"
+            )
+        super()._configure(model)
+
     def _start(self, model: Model) -> None:
         if self.w_init is not None:
-            model.set("whitened_filters", self.w_init)
+            with renaming({"whitened_filters": "w_init"}):
+                model.set("whitened_filters", self.w_init)
         super()._start(model)
+
+    def transform(self, X: ArrayLike, copy: bool = True) -> Array:
+        """The sources, in the precision of ``X``. It is never changed, whatever ``copy`` says."""
+        return super().transform(X)
+
+    def inverse_transform(self, X: ArrayLike, copy: bool = True) -> Array:
+        """The mixtures of the sources ``X``. They are never changed, whatever ``copy`` says."""
+        return super().inverse_transform(X)
 
 
 @dataclass(repr=False, eq=False)

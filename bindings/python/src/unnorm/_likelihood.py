@@ -52,6 +52,7 @@ class LikelihoodModel(FilterModel):
         estimator = Estimator(_create)
         for setter, value in zip((_set_orthogonal, _set_extended), switches.values(), strict=True):
             setter(estimator, value is None or bool(value))
+        estimator.set_batch_size(self.batch_size)
         return estimator
 
     def score(
