@@ -88,7 +88,7 @@ def test_dask_reaches_the_fit_in_memory(client, name):
 
 
 def test_dask_passes_on_warnings_and_errors(client):
-    model = unnorm.ICA(max_iter=2)
+    model = unnorm.ICA(max_iter=2, method="score_matching")
     with pytest.warns(ConvergenceWarning):
         unnorm.dask.fit(model, da.from_array(X, chunks=(700, 2)))
     assert_allclose(model.transform(da.from_array(X)), model.transform(X))

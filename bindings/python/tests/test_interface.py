@@ -176,6 +176,18 @@ def test_assigning_an_array_changes_the_model_and_editing_one_is_refused():
         model.components_[0] = 0
 
 
+def test_errors_name_attributes_and_not_the_arrays_of_c():
+    model = unnorm.ICA(random_state=0).fit(X)
+    bad = {"components_": np.ones(3), "mixing_": np.eye(4), "mean_": np.full(4, np.nan)}
+    for name, values in bad.items():
+        with pytest.raises(ValueError, match=name):
+            setattr(model, name, values)
+    with pytest.raises(ValueError, match="row 0 of 'components_' is zero"):
+        unnorm.ICA(init={"components": np.zeros((4, 4))}).fit(X)
+    with pytest.raises(ValueError, match="of 'explained_variance_' is -1"):
+        unnorm.PCA(2).fit(X).explained_variance_ = -np.ones(2)
+
+
 def test_verbose_shows_a_bar(capsys):
     model = unnorm.ICA(verbose=True, random_state=0).fit(X)
     assert f" {model.n_iter_}/1000" in capsys.readouterr().err

@@ -23,6 +23,7 @@ from ._data import Data
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
 from ._model import Model
+from ._names import renaming
 from ._progress import Checkpoint, observers_of
 from ._shard import Shard, SharedData
 from ._stream import Rows, open_data
@@ -47,14 +48,16 @@ class FittedArray:
         model = owner._fitted_model()
         if self.name not in model.array_names():
             reason = self.needs and f"; that needs {self.needs}"
-            raise AttributeError(f"this {type(owner).__name__} has no '{self.name}'{reason}")
+            name = owner._attribute_names().get(self.name, self.name)
+            raise AttributeError(f"this {type(owner).__name__} has no '{name}'{reason}")
         values = model.get(self.name)
         values.flags.writeable = False
         return values.T if self.transposed else values
 
     def __set__(self, owner: "BaseModel", values: ArrayLike) -> None:
         model = owner._fitted_model().clone()
-        self.write(model, values)
+        with renaming(owner._attribute_names):
+            self.write(model, values)
         owner._model = model
 
     def write(self, model: Model, values: ArrayLike) -> None:
@@ -97,6 +100,16 @@ class BaseModel(BaseEstimator):
         """The constructor's arguments for a model that was saved from another language."""
         return {}
 
+    @classmethod
+    def _attribute_names(cls) -> dict[str, str]:
+        """The public attribute for each of the C model's arrays that has one."""
+        return {
+            attribute.name: name
+            for base in reversed(cls.__mro__)
+            for name, attribute in vars(base).items()
+            if name[0] != "_" and isinstance(attribute, FittedArray)
+        }
+
     def _rows(self, X: ArrayLike, reset: bool) -> Array:
         """``X`` as a 2-D array of floats or doubles. The library checks the cells."""
         rows: Array = validate_data(
@@ -131,7 +144,7 @@ class BaseModel(BaseEstimator):
 
     def _fit_rows(self, X: Rows | Shard, sample_weight: ArrayLike | None) -> Report:
         check = partial(self._rows, reset=not self._is_warm())
-        with interruptible(), self._unchanged_on_error():
+        with interruptible(), self._unchanged_on_error(), renaming(self._attribute_names):
             data = (
                 SharedData(X, sample_weight, check)
                 if isinstance(X, Shard)

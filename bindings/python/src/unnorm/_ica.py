@@ -118,7 +118,7 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
 
     def _start(self, model: Model) -> None:
         if self.w_init is not None:
-            with renaming({"whitened_filters": "w_init"}):
+            with renaming(lambda: {"whitened_filters": "w_init"}):
                 model.set("whitened_filters", self.w_init)
         super()._start(model)
 

@@ -1,18 +1,20 @@
 """Errors that name arrays as the caller does, not as C does."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+
+_ARRAY_NAME = re.compile(r"(?<=')\w+(?=')|(?<=the length of )\w+")
 
 
 @contextmanager
-def renaming(names: Mapping[str, str]) -> Iterator[None]:
-    """Replace the quoted names in the message of a ValueError."""
+def renaming(find_names: Callable[[], Mapping[str, str]]) -> Iterator[None]:
+    """Replace the C names in the message of a ValueError."""
     try:
         yield
     except ValueError as error:
-        message = str(error)
-        renamed = re.sub(r"'(\w+)'", lambda name: repr(names.get(name[1], name[1])), message)
+        names, message = find_names(), str(error)
+        renamed = _ARRAY_NAME.sub(lambda name: names.get(name[0], name[0]), message)
         if renamed != message:
             error.args = (renamed,)
         raise
