@@ -1,0 +1,72 @@
+"""NCE for the overcomplete ICA of filters.py, against as many rows of Gaussian noise."""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from sklearn.base import clone
+
+import unnorm
+from harness import OURS, Contender, Result, workload
+from workloads.filters import N_FILTERS, jax_gradient, problem, seconds_for, torch_gradient
+
+
+def log_noise(z: np.ndarray) -> np.ndarray:
+    return -((z * z).sum(1) + z.shape[1] * np.log(2 * np.pi)) / 2
+
+
+def margins(xp: Any, v: Any, log_alpha: Any, rows: Any) -> Any:
+    """f − log p₀, for rows that end with their log p₀."""
+    y = xp.abs(rows[:, :-1] @ (v / xp.sqrt((v * v).sum(1))[:, None]).T)
+    log_cosh = y + xp.log((1 + xp.exp(-2 * y)) / 2)
+    return -(log_cosh @ xp.exp(log_alpha)) - rows[:, -1]
+
+
+def logistic_loss(xp: Any, data: Any, noise: Any) -> Any:
+    zeros = xp.zeros_like(data)
+    return (xp.logaddexp(zeros, -data) + xp.logaddexp(zeros, noise)).sum()
+
+
+def summed_loss(xp: Any, v: Any, log_alpha: Any, c: Any, pairs: Any) -> Any:
+    """Each row holds one of the data and one of the noise."""
+    g = margins(xp, v, log_alpha, pairs.reshape(2 * len(pairs), -1)) + c
+    return logistic_loss(xp, g[::2], g[1::2])
+
+
+def time_per_pass(model: Any, z: np.ndarray) -> Result:
+    """What twelve more iterations add to a fit, for each evaluation of the loss that they add."""
+    short, long = (clone(model).set_params(max_iter=n) for n in (1, 13))
+    seconds = seconds_for(lambda: long.fit(z)) - seconds_for(lambda: short.fit(z))
+    return Result(long.objective_trace_[0], seconds / (long.n_passes_ - short.n_passes_))
+
+
+def one_pass(dtype: type) -> dict[str, Contender]:
+    _, z, w, alpha = problem()
+    noise = np.random.default_rng(1).normal(size=z.shape)
+    pairs = np.column_stack([z, log_noise(z), noise, log_noise(noise)])
+    g = margins(np, w, np.log(alpha), pairs.reshape(2 * len(z), -1))
+    c = minimize_scalar(lambda c: logistic_loss(np, g[::2] + c, g[1::2] + c)).x
+
+    start = [np.asarray(array, dtype) for array in (w, np.log(alpha), c)]
+    z, pairs = z.astype(dtype), pairs.astype(dtype)
+    init = {"components": w, "filter_weights": alpha}
+    model = unnorm.OvercompleteICA(
+        N_FILTERS, whiten=False, init=init, method="nce", noise=(noise, log_noise), tol=0
+    )
+    by_jax = jax_gradient(summed_loss, pairs, *start)
+    by_torch = torch_gradient(summed_loss, pairs, *start)
+    return {
+        OURS: lambda: time_per_pass(model, z),
+        "JAX": lambda: by_jax(*start)[0],
+        "PyTorch": lambda: by_torch(*start)[0],
+    }
+
+
+@workload("B3", "NCE loss and gradient", target=4)
+def pass_in_double() -> dict[str, Contender]:
+    return one_pass(np.float64)
+
+
+@workload("B3f", "the same in float32", target=1.8)
+def pass_in_float() -> dict[str, Contender]:
+    return one_pass(np.float32)
