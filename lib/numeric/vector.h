@@ -30,6 +30,7 @@ typedef int32_t real_bits;
 
 typedef real vec __attribute__((vector_size(UN_VECTOR_BYTES), may_alias));
 typedef real_bits vec_mask __attribute__((vector_size(UN_VECTOR_BYTES)));
+typedef BY_PRECISION(uint64_t, uint32_t) vec_unsigned __attribute__((vector_size(UN_VECTOR_BYTES)));
 
 enum {
     VEC_WIDTH = UN_VECTOR_BYTES / sizeof(real)
@@ -109,9 +110,42 @@ UN_INLINE vec vec_times_sign(vec x, vec sign) {
     return (vec)((vec_mask)x ^ ((vec_mask)sign & (vec_mask)vec_all((real)-0.0)));
 }
 
-/* exp(−|x|), kept above the denormal numbers, which are slow. */
+/* Σ cᵢ xⁱ as two chains that run side by side. */
+UN_INLINE vec vec_polynomial(vec x, const real *c, int count) {
+    const vec square = x * x;
+    vec chains[2];
+    chains[(count - 1) % 2] = vec_all(c[count - 1]);
+    chains[count % 2] = vec_all(c[count - 2]);
+#pragma GCC unroll 16
+    for (int i = count - 3; i >= 0; i--)
+        chains[i % 2] = chains[i % 2] * square + c[i];
+    return chains[1] * x + chains[0];
+}
+
+/* The next three are the inner loop of most energies. Their narrow ranges need no special cases,
+ * and being inline they share their work when a loop takes several of one argument. The
+ * coefficients are Chebyshev fits. */
+
+/* exp(−|x|), kept above the denormal numbers, which are slow. It is 2ᵏ eʳ for |r| ≤ (log 2)/2. */
 UN_INLINE vec vec_decay(vec x) {
-    return vec_exp(-vec_min(vec_abs(x), vec_all(BY_PRECISION(300, 40))));
+    /* eʳ = 1 + r + r² p(r) */
+#if UN_REAL_BITS == 64
+    static const real p[] = {0.5000000000000001,     0.16666666666666669,    0.041666666666624164,
+                             0.008333333333330065,   0.0013888888917196719,  0.00019841269863040545,
+                             2.4801521322368692e-05, 2.7557268480310024e-06, 2.7620075879983367e-07,
+                             2.5100375832561234e-08};
+#else
+    static const real p[] = {0.5f, 0.16666577f, 0.041666555f, 0.0083631731f, 0.0013926176f};
+#endif
+    /* Adding this rounds to a whole k, and leaves the exponent of 2ᵏ in the lowest bits. */
+    const real rounder = BY_PRECISION(0x1.8p52 + 1023, 0x1.8p23f + 127);
+    const real log_2_head = BY_PRECISION(0x1.62e42fefa0000p-1, 0x1.62e4p-1f);
+    const real log_2_tail = BY_PRECISION(0x1.cf79abc9e3b3ap-40, 0x1.7f7d1cp-20f);
+    const vec size = vec_min(vec_abs(x), vec_all(BY_PRECISION(300, 40)));
+    const vec rounded = rounder - size * (real)M_LOG2E, minus_k = rounder - rounded;
+    const vec r = (minus_k * log_2_head - size) + minus_k * log_2_tail;
+    const vec power = (vec)((vec_unsigned)rounded << BY_PRECISION(52, 23));
+    return power * ((1 + r) + r * r * vec_polynomial(r, p, sizeof p / sizeof *p));
 }
 
 /* Accurate to rounding in absolute terms, which is what a sum over rows needs. */
@@ -120,8 +154,19 @@ UN_INLINE vec vec_tanh(vec x) {
     return vec_times_sign((1 - e) / (1 + e), x);
 }
 
+/* |x| + log((1 + e)/2), where that logarithm is −2 artanh s for an s between 0 and 1/3. */
 UN_INLINE vec vec_log_cosh(vec x) {
-    return vec_abs(x) + vec_log((1 + vec_decay(2 * x)) / 2);
+    /* 2 artanh s = 2s + s³ p(s²) */
+#if UN_REAL_BITS == 64
+    static const real p[] = {0.6666666666666666,  0.40000000000014585, 0.2857142856710876,
+                             0.22222222717427864, 0.18181789436132859, 0.15385570064958623,
+                             0.13314144209654935, 0.12001072809590713, 0.08800738486144674,
+                             0.1616404561194353};
+#else
+    static const real p[] = {0.6666664f, 0.40007561f, 0.2823662f, 0.26851498f};
+#endif
+    const vec e = vec_decay(2 * x), s = (1 - e) / (3 + e), square = s * s;
+    return vec_abs(x) - s * (2 + square * vec_polynomial(square, p, sizeof p / sizeof *p));
 }
 
 UN_INLINE real vec_sum(vec x) {

@@ -45,6 +45,11 @@ TEST(products_match_plain_loops_on_every_instruction_set) {
                            (unnorm_precision)(trial % 2));
         }
         check_products(131, 140, 48, UNNORM_FLOAT);
+        for (int precision = 0; precision < 2; precision++) {
+            check_products(43, 57, 272, (unnorm_precision)precision);
+            check_products(515, 41, 48, (unnorm_precision)precision);
+            check_products(41, 515, 48, (unnorm_precision)precision);
+        }
     }
     assert_true(un_use_isa(usual));
     assert_false(un_use_isa("abacus"));

@@ -1,0 +1,2 @@
+#define UN_REAL_BITS 64
+#include "numeric/vector_checks.h"
