@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "model/domain.h"
 #include "model/input.h"
 #include "numeric/dense.h"
 
@@ -138,6 +139,7 @@ static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *
     const bool default_start = !has_start(model);
     dataset->cache_budget = estimator->cache_budget;
     UN_TRY(un_survey(dataset, &arena));
+    UN_TRY(un_warn_of_degrees(dataset, &report->warnings));
     UN_TRY(un_input_fit(model, dataset, &report->warnings));
 
     un_view view;

@@ -1,6 +1,7 @@
 #include "model/domain.h"
 
 #include "model/input.h"
+#include "stats/variances.h"
 
 int64_t un_mapped_width(const unnorm_model *model) {
     return model->sizes[un_whitens(model) ? UN_N_COMPONENTS : UN_N_FEATURES];
@@ -25,4 +26,28 @@ un_domain *un_mapped_domains(const unnorm_model *model, un_arena *arena) {
         domains[j].upper = (domains[j].upper - shift) * scale;
     }
     return domains;
+}
+
+unnorm_status un_warn_of_degrees(un_dataset *dataset, un_warnings *warnings) {
+    UN_ARENA(arena);
+    double *variances = NULL;
+    for (int64_t j = 0; dataset->domains && j < dataset->n_cols; j++) {
+        const un_domain *domain = &dataset->domains[j];
+        if (!domain->periodic)
+            continue;
+        if (!variances) {
+            variances = un_vector(&arena, dataset->n_cols);
+            UN_TRY(arena.status);
+            UN_TRY(un_column_scales(dataset, variances));
+        }
+        const double period = domain->upper - domain->lower, spread = sqrt(variances[j]);
+        if (spread > 1.5 * period) {
+            un_warn(warnings, UNNORM_WARNING_MISMATCH,
+                    "column %" PRId64 " has period %.3g but a deviation of %.3g; if it holds "
+                    "degrees, convert them to radians",
+                    j, period, spread);
+            break;
+        }
+    }
+    return UNNORM_OK;
 }

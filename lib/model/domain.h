@@ -13,6 +13,9 @@ int64_t un_mapped_width(const unnorm_model *model);
 un_domain *un_raw_domains(const unnorm_model *model, un_arena *arena);
 un_domain *un_mapped_domains(const unnorm_model *model, un_arena *arena);
 
+/* Warns of a periodic column that spreads over several periods, as angles in degrees do. */
+unnorm_status un_warn_of_degrees(un_dataset *dataset, un_warnings *warnings);
+
 static inline bool un_has_boundary(const un_domain *domain) {
     return !domain->periodic && (isfinite(domain->lower) || isfinite(domain->upper));
 }

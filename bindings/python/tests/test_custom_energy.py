@@ -73,6 +73,13 @@ def test_students_t_matches_the_analytic_objective_from_a_far_start(unit):
     assert_allclose(model.params_ / [unit, unit, 1], expected, rtol=2e-3)
 
 
+@pytest.mark.parametrize(("centre", "scale"), [(1000, 30), (-5e4, 2), (300, 30), (1, 1e-3)])
+def test_a_location_is_found_from_a_standard_start(centre, scale):
+    X = stats.t(4, centre, scale).rvs((3000, 1), random_state=1)
+    model = CustomEnergy(student, [0, 1, 5], bounds=[(None, None), (0, None), (0, None)]).fit(X)
+    assert np.all(np.abs(model.params_ - [centre, scale, 4]) < 4 * model.standard_errors_)
+
+
 def test_a_start_in_the_datas_units_is_kept():
     X = stats.t(4).rvs((500, 1), random_state=1)
     with pytest.warns(ConvergenceWarning):

@@ -240,3 +240,16 @@ def test_cross_validation_prefers_a_sparse_graph():
 def test_mistakes_are_named(options, words):
     with pytest.raises(ValueError, match=words):
         ExponentialFamily(**options).fit(chain(50, 2))
+
+
+def test_angles_in_degrees_are_flagged():
+    angles = np.random.default_rng(0).vonmises(1, 2, (500, 2))
+    ExponentialFamily("von_mises").fit(angles + 2 * np.pi)
+    with pytest.warns(unnorm.FitWarning, match="column 1 .* degrees"):
+        ExponentialFamily("von_mises").fit(angles * [1, 180 / np.pi])
+
+
+def test_the_gaussians_objective_is_half_the_trace_of_its_standardised_precision():
+    X = np.random.default_rng(0).normal(size=(200, 3)) @ np.triu(np.ones((3, 3)))
+    expected = -np.trace(np.linalg.inv(np.corrcoef(X.T))) / 2
+    assert ExponentialFamily().fit(X).objective(X) == pytest.approx(expected)

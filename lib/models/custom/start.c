@@ -15,7 +15,8 @@ static const double FLAT = 1e-3, LEAST_GAIN = 0.05;
 enum {
     N_ROWS = 512,
     MOST_DOUBLINGS = 30,
-    MOST_MOVES = 4
+    MOST_MOVES = 4,
+    MOST_RELOCATIONS = 24
 };
 
 typedef struct yardstick {
@@ -86,18 +87,40 @@ static unnorm_status find_move(const yardstick *y, move *best) {
     return UNNORM_OK;
 }
 
-static unnorm_status descend(const yardstick *y, int64_t n_parameters, double loss) {
+static unnorm_status descend(const yardstick *y, int64_t n_parameters, double *loss) {
     for (int n_moves = 0; n_moves < MOST_MOVES; n_moves++) {
-        move best = {.loss = loss};
+        move best = {.loss = *loss};
         for (int64_t k = 0; k < n_parameters; k++) {
-            move own = {.parameter = k, .loss = loss};
+            move own = {.parameter = k, .loss = *loss};
             UN_TRY(find_move(y, &own));
             best = own.loss < best.loss ? own : best;
         }
-        if (!(best.loss < loss - LEAST_GAIN))
+        if (!(best.loss < *loss - LEAST_GAIN))
             break;
         y->parameters[best.parameter] = best.value;
-        loss = best.loss;
+        *loss = best.loss;
+    }
+    return UNNORM_OK;
+}
+
+/* No rescaling brings a location from far away into the data. So each parameter in turn is put at
+ * each column's mean before the descent, until that leads to a density that sees the rows. */
+static unnorm_status relocate(const yardstick *y, int64_t n_parameters, const double *means) {
+    UN_ARENA(arena);
+    double *start = un_vector(&arena, n_parameters);
+    UN_TRY(arena.status);
+    un_copy(n_parameters, y->parameters, start);
+    for (int64_t i = 0; i < un_min(n_parameters * y->trial.d, MOST_RELOCATIONS); i++) {
+        const un_domain bounds = un_custom_interval(y->bounds, i % n_parameters);
+        if (!(un_room(&bounds, means[i / n_parameters]) > 0))
+            continue;
+        double loss = 0;
+        y->parameters[i % n_parameters] = means[i / n_parameters];
+        UN_TRY(coarse_loss(y, &loss));
+        UN_TRY(descend(y, n_parameters, &loss));
+        if (loss < -LEAST_GAIN && isfinite(loss))
+            break;
+        un_copy(n_parameters, start, y->parameters);
     }
     return UNNORM_OK;
 }
@@ -115,5 +138,15 @@ unnorm_status un_custom_rescale_start(unnorm_model *model, un_dataset *dataset) 
     double loss = 0;
     UN_TRY(un_find_roughness(&y.trial, &y.f, NARROWEST, &roughness));
     UN_TRY(coarse_loss(&y, &loss));
-    return roughness.found || fabs(loss) < FLAT ? descend(&y, custom.p, loss) : UNNORM_OK;
+    const bool rescale = roughness.found || fabs(loss) < FLAT;
+    if (!rescale && !(loss > 0 && custom.p <= MOST_RELOCATIONS))
+        return UNNORM_OK;
+    /* A start that is merely worse than flat is kept, unless no rescaling would find the rows. */
+    double *start = un_vector(&arena, custom.p);
+    UN_TRY(arena.status);
+    un_copy(custom.p, y.parameters, start);
+    UN_TRY(descend(&y, custom.p, &loss));
+    if (!rescale)
+        un_copy(custom.p, start, y.parameters);
+    return loss > -LEAST_GAIN ? relocate(&y, custom.p, dataset->mean) : UNNORM_OK;
 }
