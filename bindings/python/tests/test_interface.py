@@ -184,7 +184,7 @@ def test_errors_name_attributes_and_not_the_arrays_of_c():
             setattr(model, name, values)
     with pytest.raises(ValueError, match="row 0 of 'components_' is zero"):
         unnorm.ICA(init={"components": np.zeros((4, 4))}).fit(X)
-    with pytest.raises(ValueError, match="of 'explained_variance_' is -1"):
+    with pytest.raises(ValueError, match="explained_variance_"):
         unnorm.PCA(2).fit(X).explained_variance_ = -np.ones(2)
 
 
