@@ -22,6 +22,9 @@ awk 'NR > 1 { n += ($(NF - 1) - $(NF - 2)) ^ 2 < (3 * $NF) ^ 2 && $NF < 0.5 } EN
 "$1/learn_subspaces" --patches 2000 "$photographs"/*.png >output
 grep -q "mean log-density of a patch is -\?[0-9]" output
 grep -q PNG subspaces.png
+"$1/learn_atoms" --patches 2000 "$photographs"/*.png >output
+grep -q "uses [1-9][0-9.]* of the 288 atoms" output
+grep -q PNG atoms.png
 "$1/network_density" >output
 grep -q PNG density.png
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,12 +50,17 @@ static double *normalize_contrast(const double *patches, int64_t n_patches, int6
     return normalized;
 }
 
-double *patches_from_files(char *const *paths, int n_files, int64_t size, int64_t n_patches,
-                           uint64_t seed) {
+static double *cut_patches(char *const *paths, int n_files, int64_t size, int64_t n_patches,
+                           uint64_t seed, bool whiten) {
     double **images = allocate(n_files, 1, sizeof *images);
     int64_t *heights = allocate(n_files, 2, sizeof *heights), *widths = heights + n_files;
-    for (int i = 0; i < n_files; i++)
+    for (int i = 0; i < n_files; i++) {
         images[i] = read_image(paths[i], size, &heights[i], &widths[i]);
+        if (whiten) {
+            check(unnorm_whiten_image(images[i], heights[i], widths[i], /*cutoff*/ 0.4));
+            check(unnorm_standardize_image(images[i], heights[i] * widths[i]));
+        }
+    }
 
     double *patches = allocate(n_patches, size * size, sizeof *patches);
     check(unnorm_sample_patches((const double *const *)images, heights, widths, n_files, size,
@@ -63,6 +69,17 @@ double *patches_from_files(char *const *paths, int n_files, int64_t size, int64_
         free(images[i]);
     free(images);
     free(heights);
+    return patches;
+}
+
+double *whitened_patches_from_files(char *const *paths, int n_files, int64_t size,
+                                    int64_t n_patches, uint64_t seed) {
+    return cut_patches(paths, n_files, size, n_patches, seed, true);
+}
+
+double *patches_from_files(char *const *paths, int n_files, int64_t size, int64_t n_patches,
+                           uint64_t seed) {
+    double *patches = cut_patches(paths, n_files, size, n_patches, seed, false);
     double *normalized = normalize_contrast(patches, n_patches, size * size);
     free(patches);
     return normalized;

@@ -24,6 +24,11 @@ int64_t whole_number(const char *option, const char *text, int64_t least, int64_
 double *patches_from_files(char *const *paths, int n_files, int64_t size, int64_t n_patches,
                            uint64_t seed);
 
+/* The same, but of images that are whitened by Olshausen and Field's filter and given unit
+ * variance, and with no change to a patch's contrast. */
+double *whitened_patches_from_files(char *const *paths, int n_files, int64_t size,
+                                    int64_t n_patches, uint64_t seed);
+
 /* Writes grey pixels as a PNG, each as a square of side `zoom`. */
 void write_png(const char *path, const uint8_t *pixels, int64_t height, int64_t width, int zoom);
 

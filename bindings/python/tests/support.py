@@ -37,6 +37,15 @@ def assert_conforms(estimator, exceptions=None):
     assert set(exceptions or {}) <= set(failed), "these exceptions are no longer needed"
 
 
+def mixed_atoms(n_rows, seed=0):
+    """Rows that each mix 3 of 32 atoms in 16 dimensions, with noise of 0.01; and the atoms."""
+    rng = np.random.default_rng(seed)
+    atoms = rng.normal(size=(32, 16))
+    atoms /= np.linalg.norm(atoms, axis=1, keepdims=True)
+    codes = rng.normal(size=(n_rows, 32)) * (rng.random((n_rows, 32)).argsort() < 3)
+    return codes @ atoms + 0.01 * rng.normal(size=(n_rows, 16)), atoms
+
+
 def every_method():
     """An estimator for each way of fitting, by name, to suit `mixed_sources`."""
     return {

@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 import unnorm
 import unnorm.dask
-from support import behaviour, every_method, mixed_sources
+from support import behaviour, every_method, mixed_atoms, mixed_sources
 
 pytestmark = pytest.mark.filterwarnings("ignore:Heywood")
 
@@ -85,6 +86,19 @@ def test_dask_reaches_the_fit_in_memory(client, name):
     shared = unnorm.dask.fit(every_method()[name], spread(client, X), WEIGHTS, client=client)
     assert_allclose(behaviour(shared, X), behaviour(whole, X), atol=1e-4)
     assert_allclose(shared.score(X), whole.score(X), rtol=1e-7)
+
+
+@pytest.mark.parametrize("batch_size", [None, 1000])
+def test_dask_learns_a_dictionary_and_replaces_its_atoms(client, batch_size):
+    rows, atoms = mixed_atoms(2 * len(X))
+    training, held_out = np.split(rows, 2)
+    start = np.vstack([atoms[:29], atoms[:2], np.zeros(16)])
+    whole = unnorm.SparseCoding(
+        alpha=0.1, dict_init=start, batch_size=batch_size, tol=2e-3, random_state=0
+    )
+    shared = unnorm.dask.fit(clone(whole), spread(client, training), client=client)
+    assert_allclose(shared.score(held_out), whole.fit(training).score(held_out), rtol=0.01)
+    assert shared.n_replaced_ >= 3 and shared.usage_.all()
 
 
 def test_dask_passes_on_warnings_and_errors(client):

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 import unnorm
-from support import behaviour, every_method, mixed_sources
+from support import behaviour, every_method, mixed_atoms, mixed_sources
 
 pytestmark = pytest.mark.filterwarnings("ignore:Heywood")
 
@@ -33,6 +33,24 @@ def test_a_function_gives_the_bits_of_the_array(name):
     streamed = every_method()[name].fit(batches)
     assert_array_equal(behaviour(streamed, batches), behaviour(whole, X))
     assert getattr(streamed, "n_samples_", WEIGHTS.sum()) == WEIGHTS.sum()
+
+
+@pytest.mark.parametrize("batch_size", [None, 256])
+def test_a_function_gives_the_dictionary_of_the_array(batch_size):
+    rows, atoms = mixed_atoms(len(X))
+    start = np.vstack([atoms[:29], atoms[:2], np.zeros(16)])
+    whole = unnorm.SparseCoding(alpha=0.1, dict_init=start, batch_size=batch_size, random_state=0)
+    streamed = clone(whole).fit(
+        lambda: zip(np.split(rows, CUTS), np.split(WEIGHTS, CUTS), strict=True)
+    )
+    assert_array_equal(streamed.components_, whole.fit(rows, sample_weight=WEIGHTS).components_)
+    assert streamed.n_replaced_ >= 3
+
+    streamed.set_params(sparse_output=True)
+    codes = streamed.transform(lambda: np.split(rows, CUTS))
+    assert_array_equal(codes.toarray(), whole.transform(rows))
+    with pytest.warns(unnorm.FitWarning, match="largest useful alpha"):
+        streamed.set_params(transform_alpha=100).transform(lambda: np.split(rows, CUTS))
 
 
 @pytest.fixture(params=["memory map", "HDF5", "Zarr"])

@@ -52,3 +52,15 @@ def test_plots_show_the_models_numbers():
     assert_array_equal(unnorm.plot.trace(model).lines[0].get_ydata(), model.objective_trace_)
     with pytest.raises(ValueError, match="square patch"):
         unnorm.plot.filters(np.ones((3, 5)))
+
+
+def test_whitening_an_image_filters_its_mirrored_spectrum():
+    image = np.random.default_rng(0).normal(size=(131, 20))
+    mirrored = np.pad(image, [(0, 131), (0, 20)], mode="symmetric")
+    rho = np.hypot(np.fft.fftfreq(262)[:, None], np.fft.fftfreq(40))
+    expected = np.fft.ifft2(np.fft.fft2(mirrored) * rho * np.exp(-((rho / 0.3) ** 4))).real
+    assert_allclose(vision.whiten_image(image, cutoff=0.3), expected[:131, :20], atol=1e-13)
+    with pytest.raises(ValueError, match="cutoff must be positive"):
+        vision.whiten_image(image, cutoff=0)
+    with pytest.raises(ValueError, match="NaN"):
+        vision.whiten_image(image * np.nan)

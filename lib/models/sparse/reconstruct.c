@@ -113,13 +113,12 @@ unnorm_status un_sparse_largest_alpha(const unnorm_model *model, un_dataset *dat
     return UNNORM_OK;
 }
 
-static unnorm_status survey_for_alpha(const unnorm_model *model, un_dataset *dataset,
-                                      double *alpha) {
+/* No mean is taken, so the rows need no survey, which would refuse a column of only NaN. */
+static unnorm_status open_for_alpha(const unnorm_model *model, un_dataset *dataset, double *alpha) {
     UN_REQUIRE(alpha);
     UN_TRY(un_sparse_check(model));
     UN_ARENA(arena);
     UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
-    UN_TRY(un_survey(dataset, &arena));
     return un_sparse_largest_alpha(model, dataset, alpha);
 }
 
@@ -127,5 +126,5 @@ unnorm_status unnorm_sparse_largest_alpha(const unnorm_model *model, const unnor
                                           double *alpha) {
     UN_REQUIRE(data);
     un_dataset dataset = un_dataset_of(data);
-    return un_team_finish(&dataset.team, survey_for_alpha(model, &dataset, alpha));
+    return un_team_finish(&dataset.team, open_for_alpha(model, &dataset, alpha));
 }

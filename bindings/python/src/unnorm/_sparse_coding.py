@@ -17,6 +17,7 @@ from ._estimator import Estimator, FitWarning
 from ._interrupt import interruptible
 from ._library import Double, Enum, Handle, Int, Pointer, Seed, function, result_of
 from ._model import Model, row_function
+from ._stream import Rows
 from ._transformer import InvertibleTransformer, transform_with
 
 _create = function("sparse_coding_create", Int, Int, Pointer)
@@ -68,15 +69,15 @@ def _codes(model: Model, data: Data, sparse: bool) -> Any:
         else:
             codes = transform_with(model, data, shape[1])
         is_lasso = (model.choice("encoder"), model.choice("prior")) == ("map", "laplace")
-        if is_lasso and not (codes.nnz if sparse else any(map(np.any, codes))):
-            whole_rows = Data(np.nan_to_num(data.rows)) if np.isnan(data.rows.sum()) else data
-            if largest := result_of(_largest_alpha, Double, model, whole_rows):
-                warnings.warn(
-                    f"every code is zero at alpha = {model.number('alpha'):g}; "
-                    f"the largest useful alpha for these rows is {largest:g}",
-                    FitWarning,
-                    stacklevel=3,
-                )
+        is_empty = is_lasso and not (codes.nnz if sparse else codes[:1000].any() or codes.any())
+        largest = result_of(_largest_alpha, Double, model, data) if is_empty else 0
+    if largest:
+        warnings.warn(
+            f"every code is zero at alpha = {model.number('alpha'):g}; "
+            f"the largest useful alpha for these rows is {largest:g}",
+            FitWarning,
+            stacklevel=3,
+        )
     return codes
 
 
@@ -100,7 +101,7 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
         Keep the codes, or the atoms, from being negative.
     cauchy_scale : float, default=1
     batch_size : int, optional
-        Learn from minibatches of this many rows, which is much quicker on large data; 2,000 is a
+        Learn from minibatches of this many rows, which is much quicker on large data; 1,000 is a
         good size. An iteration is then a pass over the rows, or over 32 MiB of them.
     dict_init : array-like of shape (n_components, n_features), optional
         The starting atoms. The default is rows of the data.
@@ -225,7 +226,7 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
             model.set_number("alpha", self.transform_alpha)
         return model
 
-    def transform(self, X: ArrayLike) -> Any:
+    def transform(self, X: Rows) -> Any:
         """The codes, of shape (n_samples, n_components), in the precision of ``X``."""
         return _codes(self._encoder(), self._fitted_data(X), self.sparse_output)
 
@@ -236,22 +237,20 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
             return np.asarray(codes @ self.components_, codes.dtype)
         return super().inverse_transform(X)
 
-    def _rows_by(self, declared: Any, X: ArrayLike) -> Array:
+    def _rows_by(self, declared: Any, X: Rows) -> Array:
         data = self._fitted_data(X)
         rows = self._encoder().apply(declared, data, self.n_features_in_)
         return rows.astype(data.dtype, copy=False)
 
-    def reconstruct(self, X: ArrayLike) -> Array:
+    def reconstruct(self, X: Rows) -> Array:
         """Each row as its codes give it back, which removes noise and fills missing cells."""
         return self._rows_by(_reconstruct, X)
 
-    def impute(self, X: ArrayLike) -> Array:
+    def impute(self, X: Rows) -> Array:
         """A copy of ``X`` with each NaN taken from the row's reconstruction."""
         return self._rows_by(_impute, X)
 
-    def score(
-        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
-    ) -> float:
+    def score(self, X: Rows, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """The negated mean cost, which compares dictionaries at one ``alpha`` and ``prior``."""
         return -EM().objective(self._fitted_model(), self._fitted_data(X, sample_weight))
 

@@ -1,0 +1,202 @@
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import brentq, nnls
+from scipy.stats import kurtosis
+from skimage.io import imread
+from sklearn import decomposition, linear_model
+from sklearn.exceptions import ConvergenceWarning
+
+import unnorm
+from support import PHOTOGRAPHS, assert_conforms, mixed_atoms
+from unnorm import SparseCoding, sparse_encode, vision
+
+X, ATOMS = mixed_atoms(3000)
+FEW = X[:200]
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return SparseCoding(32, alpha=0.1, random_state=0).fit(X)
+
+
+def changed(model, **parameters):
+    return pickle.loads(pickle.dumps(model)).set_params(**parameters)
+
+
+def costs(rows, atoms, codes, alpha):
+    return ((rows - codes @ atoms) ** 2).sum(axis=1) / 2 + alpha * abs(codes).sum(axis=1)
+
+
+def n_recovered(model):
+    return np.sum(abs(ATOMS @ model.components_.T).max(axis=1) > 0.98)
+
+
+@pytest.mark.parametrize("parameters", [{}, {"prior": "cauchy", "alpha": 1}, {"batch_size": 500}])
+def test_conforms_to_scikit_learn(parameters):
+    start = "it shuffles the rows, from which the starting atoms are drawn"
+    model = SparseCoding(3, alpha=0.1, max_iter=3).set_params(**parameters)
+    assert_conforms(model, {"check_sample_weight_equivalence_on_dense_data": start})
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("positive", [False, True])
+@pytest.mark.parametrize("algorithm", ["lasso_lars", "lasso_cd"])
+def test_no_row_costs_more_than_with_scikit_learn(algorithm, positive):
+    options = {"alpha": 0.05, "algorithm": algorithm, "positive": positive}
+    theirs = costs(FEW, ATOMS, decomposition.sparse_encode(FEW, ATOMS, **options), 0.05)
+    for dtype, margin in (np.float64, 1e-12), (np.float32, 1e-6):
+        codes = sparse_encode(FEW.astype(dtype), ATOMS, **options)
+        assert codes.dtype == dtype
+        assert np.all(costs(FEW, ATOMS, codes, 0.05) <= theirs + margin)
+
+
+def test_no_penalty_and_no_negative_codes_is_non_negative_least_squares():
+    codes = sparse_encode(FEW, ATOMS[:12], alpha=0, positive=True)
+    assert_allclose(codes, [nnls(ATOMS[:12].T, row)[0] for row in FEW], atol=1e-10)
+
+
+def test_pursuit_is_scikit_learns():
+    expected = linear_model.orthogonal_mp(ATOMS.T, FEW.T, n_nonzero_coefs=5).T
+    assert_allclose(sparse_encode(FEW, ATOMS, algorithm="omp", n_nonzero_coefs=5), expected)
+    rows = FEW[(FEW**2).sum(axis=1) > 0.05]
+    expected = linear_model.orthogonal_mp(ATOMS.T, rows.T, tol=0.05).T
+    assert_allclose(sparse_encode(rows, ATOMS, algorithm="omp", residual=0.05), expected)
+
+
+def test_planted_atoms_are_recovered(fitted):
+    assert fitted.converged_ and n_recovered(fitted) >= 30
+    assert n_recovered(changed(fitted, batch_size=256).fit(X.astype(np.float32))) >= 30
+    assert (
+        n_recovered(
+            changed(
+                fitted,
+                prior="cauchy",
+                alpha=0.01,
+                cauchy_scale=0.2,
+                dict_init=fitted.components_,
+                tol=1e-2,
+            ).fit(X[:1000])
+        )
+        >= 30
+    )
+
+
+def test_the_fit_describes_its_own_codes(fitted):
+    codes = fitted.transform(X)
+    cost = costs(X, fitted.components_, codes, 0.1).mean()
+    assert_allclose([-fitted.score(X), fitted.objective_trace_[-1]], cost)
+    assert_allclose(fitted.usage_, np.mean(codes != 0, axis=0))
+    assert_allclose(fitted.code_scales_**2, np.mean(codes**2, axis=0))
+    assert_allclose(fitted.noise_variance_, np.mean((X - fitted.reconstruct(X)) ** 2))
+    assert_allclose(fitted.inverse_transform(codes), codes @ fitted.components_, atol=1e-12)
+
+
+def test_weights_are_repeated_rows_and_an_outlier_of_no_weight_is_not_seen():
+    rows, weights = X[:500].copy(), np.arange(500) % 6
+    rows[0] = 1e9
+    for batch_size in None, 200:
+        model = SparseCoding(8, alpha=0.2, batch_size=batch_size, tol=1e-3, random_state=0)
+        expected = model.fit(rows.repeat(weights, axis=0)).components_
+        assert_allclose(model.fit(rows, sample_weight=weights).components_, expected, atol=1e-8)
+
+
+def test_too_large_an_alpha_is_told_the_largest_that_works(fitted):
+    gappy = np.where(np.arange(16) == 3, np.nan, FEW)
+    largest = abs(np.nan_to_num(gappy) @ fitted.components_.T).max()
+    for sparse in False, True:
+        with pytest.warns(unnorm.FitWarning, match=f"largest useful alpha .* is {largest:g}"):
+            changed(fitted, transform_alpha=50, sparse_output=sparse).transform(gappy)
+    assert np.count_nonzero(changed(fitted, transform_alpha=0.999 * largest).transform(gappy)) == 1
+    with pytest.warns(unnorm.FitWarning, match="largest useful alpha"):
+        SparseCoding(4, alpha=50).fit(X)
+
+
+def test_sparse_output_never_forms_the_dense_codes(fitted):
+    sparse = changed(fitted, sparse_output=True)
+    codes = sparse.transform(X)
+    assert codes.has_canonical_format
+    assert_array_equal(codes.toarray(), fitted.transform(X))
+    assert_allclose(sparse.inverse_transform(codes), fitted.reconstruct(X), atol=1e-12)
+    tracemalloc.start()
+    codes = sparse_encode(X, np.tile(ATOMS, (30, 1)), alpha=0.1, sparse_output=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < np.prod(codes.shape)
+
+
+def test_missing_cells_are_learned_through_and_filled():
+    blank = np.random.default_rng(0).random(X.shape) < 0.15
+    gappy = np.where(blank, np.nan, X)
+    model = SparseCoding(32, alpha=0.1, tol=1e-5, random_state=0).fit(gappy)
+    assert n_recovered(model) >= 30
+    filled = model.set_params(transform_alpha=0.01).impute(gappy)
+    assert_array_equal(filled[~blank], X[~blank])
+    assert np.std((filled - X)[blank]) < 0.3 * np.std(X)
+
+
+def test_a_saved_model_encodes_and_samples_alike(fitted, tmp_path):
+    model = changed(fitted, transform_algorithm="omp", transform_n_nonzero_coefs=2)
+    model.save(tmp_path / "model")
+    loaded = unnorm.load(tmp_path / "model")
+    assert_array_equal(loaded.transform(FEW), model.transform(FEW))
+    assert set(np.count_nonzero(loaded.transform(FEW), axis=1)) == {2}
+    assert_array_equal(loaded.sample(5, random_state=1), fitted.sample(5, random_state=1))
+    assert_allclose(loaded.sample(20_000).var(), X.var(), rtol=0.25)
+
+
+@pytest.mark.parametrize("batch_size", [None, 256])
+def test_a_warm_start_carries_on(batch_size, fitted):
+    model = changed(fitted, batch_size=batch_size, max_iter=2)
+    with pytest.warns(ConvergenceWarning):
+        model.fit(X)
+    assert model.set_params(max_iter=1000, warm_start=True).fit(X).converged_
+    assert_allclose(model.score(X), fitted.score(X), rtol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [
+        ({"alpha": -1}, "alpha"),
+        ({"prior": "normal"}, "'cauchy'"),
+        ({"cauchy_scale": 0}, "cauchy_scale"),
+        ({"batch_size": 0}, "batch_size"),
+        ({"dict_init": np.ones((3, 5))}, "atoms"),
+        ({"dict_init": np.full((3, 16), np.nan)}, "atoms"),
+        ({"transform_algorithm": "threshold"}, "'omp'"),
+        ({"transform_n_nonzero_coefs": 1.5}, "n_nonzero_coefs"),
+        ({"transform_alpha": -1}, "alpha"),
+    ],
+)
+def test_bad_parameters_are_named(parameters, words):
+    with pytest.raises(ValueError, match=words):
+        SparseCoding(**parameters).fit(FEW).transform(FEW)
+
+
+def test_photographs_give_oriented_atoms_and_sparser_codes():
+    images = [vision.whiten_image(imread(path)) for path in PHOTOGRAPHS]
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(vision.sample_patches(images, 8, 20_000, random_state=0))
+    held_out, training = np.split(rows.astype(np.float32), [2000])
+    model = SparseCoding(128, alpha=1, batch_size=500, tol=1e-3, random_state=0).fit(training)
+
+    power = abs(np.fft.fft2(model.components_.reshape(-1, 8, 8), (32, 32))) ** 2
+    angles = np.arctan2(np.fft.fftfreq(32)[:, None], np.fft.fftfreq(32))
+    oriented = abs((power * np.exp(2j * angles)).sum((1, 2))) > power.sum((1, 2)) / 2
+    assert oriented.mean() > 0.75
+
+    def kurtosis_at_a_tenth_of_the_variance(atoms):
+        def excess(alpha):
+            rebuilt = sparse_encode(held_out, atoms, alpha=alpha) @ atoms
+            return np.var(held_out - rebuilt) / np.var(held_out) - 0.1
+
+        alpha = brentq(excess, 0.1, 2, xtol=1e-3)
+        return kurtosis(sparse_encode(held_out, atoms, alpha=alpha), axis=None)
+
+    random = rng.normal(size=(128, 64))
+    random /= np.linalg.norm(random, axis=1, keepdims=True)
+    learned, unlearned = map(kurtosis_at_a_tenth_of_the_variance, (model.components_, random))
+    assert learned > 2 * unlearned
