@@ -32,3 +32,9 @@ if(NOT CMAKE_C_FLAGS MATCHES sanitize AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME install COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh
            ${PROJECT_BINARY_DIR})
 endif()
+
+# MPI's own leaks would fail the sanitizers.
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND AND NOT CMAKE_C_FLAGS MATCHES sanitize)
+  add_subdirectory(mpi)
+endif()
