@@ -7,6 +7,7 @@ project(unnorm VERSION ${version} LANGUAGES C
 
 option(UNNORM_OPENMP "Use threads" ON)
 option(UNNORM_SLEEF "Take vector exp and log from SLEEF rather than libm" ON)
+option(UNNORM_SIMD "Build kernels for AVX2 and AVX-512, or NEON, beside the portable ones" ON)
 option(UNNORM_STATIC "Also build libunnorm.a" OFF)
 option(UNNORM_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(UNNORM_BENCHMARKS "Build the C benchmarks" ${PROJECT_IS_TOP_LEVEL})
@@ -24,7 +25,7 @@ endif()
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
-add_compile_definitions(_DEFAULT_SOURCE)
+add_compile_definitions(_DEFAULT_SOURCE $<$<NOT:$<BOOL:${UNNORM_SIMD}>>:UN_PORTABLE_ONLY>)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers $<$<BOOL:${UNNORM_WERROR}>:-Werror>)
 

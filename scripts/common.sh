@@ -2,6 +2,7 @@
 
 build_packages=(build-essential cmake ninja-build pkg-config libopenblas-dev liblapacke-dev
     libsleef-dev libstb-dev libcmocka-dev)
+test_packages=(python3-venv libopenmpi-dev openmpi-bin)
 
 # On Debian and Ubuntu, installs those of the named packages that are missing.
 install_packages() {

@@ -45,7 +45,9 @@ def compare(name: str, model: Any, X: np.ndarray) -> None:
             by_threads.append(seconds_to_fit(model, X, WORLD.size))
     if WORLD.rank == 0:
         ranks, threads = statistics.median(by_ranks), statistics.median(by_threads)
-        print(f"{name}: ranks {ranks:.2f} s, threads {threads:.2f} s: {threads / ranks:.0%} as fast")
+        print(
+            f"{name}: ranks {ranks:.2f} s, threads {threads:.2f} s: {threads / ranks:.0%} as fast"
+        )
     meet()
 
 

@@ -71,7 +71,9 @@ def main() -> None:
     print("|---" * 6 + "|")
     for title, (model, n_columns) in MODELS.items():
         X = unnorm.Whitening(n_columns).fit_transform(patches)
-        n_exchanges, n_bytes, seconds = (costs(model, X, MANY) - costs(model, X, FEW)) / (MANY - FEW)
+        n_exchanges, n_bytes, seconds = (costs(model, X, MANY) - costs(model, X, FEW)) / (
+            MANY - FEW
+        )
         waiting = n_exchanges * SECONDS_PER_EXCHANGE + 2 * n_bytes / BYTES_PER_SECOND
         least = waiting * CORES_PER_MACHINE / seconds
         print(

@@ -11,9 +11,9 @@
 #include <unnorm/runtime.h>
 
 /* From the narrowest to the widest. */
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(UN_PORTABLE_ONLY)
 #define UN_FOR_EACH_ISA(X, name) X(name, portable) X(name, avx2) X(name, avx512)
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) && !defined(UN_PORTABLE_ONLY)
 #define UN_FOR_EACH_ISA(X, name) X(name, portable) X(name, neon)
 #else
 #define UN_FOR_EACH_ISA(X, name) X(name, portable)

@@ -27,6 +27,6 @@ cmake -B found -DCMAKE_PREFIX_PATH="$PWD/stage/opt/unnorm" >/dev/null
 cmake --build found >/dev/null
 works found/from_*
 
-cmake -B nested -DUNNORM_SOURCE="$here/../.." >/dev/null
+cmake -B nested -DUNNORM_SIMD=OFF -DUNNORM_SOURCE="$here/../.." >/dev/null
 cmake --build nested --parallel 2 >/dev/null
 works nested/from_*

@@ -121,8 +121,8 @@ TEST(a_bad_cell_on_one_rank_ends_the_fit_on_all) {
     rows[(N - 1) * D] = INFINITY;
     unnorm_model *model = NULL;
     ok(unnorm_ica_create(D, 0, &model));
-    const unnorm_status status = unnorm_fit(estimator_from(unnorm_nce_create), keep_model(model),
-                                            shard_of(rows), NULL);
+    const unnorm_status status =
+        unnorm_fit(estimator_from(unnorm_nce_create), keep_model(model), shard_of(rows), NULL);
     fails(status, rank == 2 ? UNNORM_ERROR_DATA : UNNORM_ERROR_PEER,
           rank == 2 ? "infinite" : "rank 2 failed");
 }

@@ -24,7 +24,8 @@ for name, folder in zip(["libunnorm", "blas"], sys.argv[1:]):
 PYTHON
 }
 
-python -m build --outdir dist "$root" >build.log 2>&1 || { cat build.log && exit 1; }
+python -m build -C cmake.define.UNNORM_SIMD=OFF --outdir dist "$root" >build.log 2>&1 ||
+    { cat build.log && exit 1; }
 auditwheel repair --wheel-dir repaired dist/*.whl >repair.log 2>&1 || { cat repair.log && exit 1; }
 pip install --quiet repaired/*.whl
 fits_using "$(realpath venv)" "$(realpath venv)"
