@@ -4,12 +4,9 @@
 #include "data/kernel.h"
 #include "models/ica/sources.h"
 
-/* The first two panels of the scratch are y, and G(y) or g. */
-static vec *responses(const un_ica_state *s, const un_tile *tile, vec **scratch) {
-    vec *y = cut_panel(tile, scratch, s->n_filters);
-    multiply(tile, s->w, s->n_filters, s->n_components, tile->x, y);
-    return y;
-}
+enum {
+    FILTERS_IN_A_GROUP = 128
+};
 
 static void slopes(const un_ica_state *s, const un_tile *tile, const vec *y, vec *g) {
     const int64_t n = tile_vecs(tile);
@@ -20,18 +17,37 @@ static void slopes(const un_ica_state *s, const un_tile *tile, const vec *y, vec
     }
 }
 
-static unnorm_status forward(const void *state, const un_tile *tile, void *f) {
-    const un_ica_state *s = state;
-    const int64_t n = tile_vecs(tile);
-    vec *scratch = tile->scratch;
-    const vec *y = responses(s, tile, &scratch);
-    vec *values = cut_panel(tile, &scratch, s->n_filters);
-    for (int64_t filter = 0; filter < s->n_filters; filter++) {
-        const source p = source_of(s, filter);
-        for (int64_t i = filter * n; i < (filter + 1) * n; i++)
-            values[i] = source_value(p, y[i]);
+/* For one filter: adds α G(y) to f, keeps G(y), and replaces y by g. */
+UN_INLINE void activate(source p, real alpha, int64_t n, vec *y, vec *values, vec *f) {
+    for (int64_t i = 0; i < n; i++) {
+        const vec value = source_value(p, y[i]), slope = source_slope(p, y[i]);
+        f[i] += alpha * value;
+        values[i] = value;
+        y[i] = slope;
     }
-    multiply(tile, s->alpha, 1, s->n_filters, values, f);
+}
+
+/* Leaves the panels g and G(y). A group of filters is activated while its y is still in cache. */
+static unnorm_status forward(const void *state, const un_tile *tile, void *outputs) {
+    const un_ica_state *s = state;
+    const int64_t k = s->n_filters, m = s->n_components, n = tile_vecs(tile);
+    const real *w = s->w, *alpha = s->alpha;
+    vec *scratch = tile->scratch, *f = outputs;
+    vec *y = cut_panel(tile, &scratch, k), *values = cut_panel(tile, &scratch, k);
+    for (int64_t i = 0; i < n; i++)
+        f[i] = vec_all(0);
+    for (int64_t filter = 0; filter < k; filter++, y += n, values += n) {
+        if (filter % FILTERS_IN_A_GROUP == 0)
+            multiply(tile, w + filter * m, un_min(FILTERS_IN_A_GROUP, k - filter), m, tile->x, y);
+        /* With the density known, its value and slope share one exponential. */
+        const source p = source_of(s, filter);
+        if (!p.is_light && p.potential == UN_LOGCOSH)
+            activate((source){UN_LOGCOSH, false}, alpha[filter], n, y, values, f);
+        else if (!p.is_light && p.potential == UN_LOGISTIC)
+            activate((source){UN_LOGISTIC, false}, alpha[filter], n, y, values, f);
+        else
+            activate(p, alpha[filter], n, y, values, f);
+    }
     return UNNORM_OK;
 }
 
@@ -39,24 +55,24 @@ static unnorm_status backward(const void *state, const un_tile *tile, const void
                               double *sum) {
     const un_ica_state *s = state;
     const int64_t k = s->n_filters, m = s->n_components, n = tile_vecs(tile);
-    const vec *c = coefficients;
+    const vec *c = coefficients, *z = tile->x;
     vec *scratch = tile->scratch;
-    const vec *y = cut_panel(tile, &scratch, k), *values = cut_panel(tile, &scratch, k);
-    vec *g = cut_panel(tile, &scratch, k);
-    slopes(s, tile, y, g);
-    for (int64_t filter = 0; filter < k; filter++)
-        for (int64_t i = 0; i < n; i++)
-            g[filter * n + i] *= c[i];
-    add_outer(tile, g, k, tile->x, m, sum);
+    const vec *g = cut_panel(tile, &scratch, k), *values = cut_panel(tile, &scratch, k);
+    vec *cz = cut_panel(tile, &scratch, m);
     add_outer(tile, values, k, c, 1, sum + k * m);
+    for (int64_t j = 0; j < m; j++)
+        for (int64_t i = 0; i < n; i++)
+            cz[j * n + i] = c[i] * z[j * n + i];
+    add_outer(tile, g, k, cz, m, sum);
     return UNNORM_OK;
 }
 
+/* Leaves the panels y and g. */
 static unnorm_status score(const void *state, const un_tile *tile, void *psi) {
     const un_ica_state *s = state;
     vec *scratch = tile->scratch;
-    const vec *y = responses(s, tile, &scratch);
-    vec *g = cut_panel(tile, &scratch, s->n_filters);
+    vec *y = cut_panel(tile, &scratch, s->n_filters), *g = cut_panel(tile, &scratch, s->n_filters);
+    multiply(tile, s->w, s->n_filters, s->n_components, tile->x, y);
     slopes(s, tile, y, g);
     multiply(tile, s->weighted_w_t, s->n_components, s->n_filters, g, psi);
     return UNNORM_OK;
