@@ -59,8 +59,9 @@ UNNORM_API unnorm_status unnorm_estimator_set_cache_budget(unnorm_estimator *est
  * all the rows at every step.
  *
  * Score matching and NCE then use Adam in place of L-BFGS. An iteration is a sweep of the rows, of
- * at least 32 batches. The step starts at 0.04 and is halved whenever a sweep gains nothing that
- * matters, and the tolerance is the step at which the fit ends, by default 0.001. */
+ * at least 32 batches but otherwise no more than 2²⁵ cells. The step starts at 0.04 and is halved
+ * whenever a sweep gains nothing that matters, and the tolerance is the step at which the fit ends,
+ * by default 0.001. */
 UNNORM_API unnorm_status unnorm_estimator_set_batch_size(unnorm_estimator *estimator,
                                                          int64_t n_rows);
 

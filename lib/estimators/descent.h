@@ -12,6 +12,7 @@ typedef struct un_descent {
     double *natural_gradient;
     double *packed;   /* Room for the vector. */
     double *diagonal; /* The model's guess at the inverse Hessian, if it makes such a one. */
+    double *level;    /* For L-BFGS: the loss's, if it has one, in the free vector. */
 } un_descent;
 
 /* Leaves the present parameters in `packed`. */

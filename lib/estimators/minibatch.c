@@ -1,6 +1,7 @@
 /* Adam (Kingma and Ba 2015) on minibatches. An iteration is an epoch: it takes as many rows as the
- * data have, averages the points that it visits, and measures that average on all the rows. The
- * step is halved whenever an epoch gains nothing that matters, and the fit ends when it is small.
+ * data have, up to a limit, averages the points that it visits, and measures that average on all
+ * the rows. The step is halved whenever an epoch gains nothing that matters, and the fit ends when
+ * it is small.
  */
 #include <math.h>
 
@@ -18,6 +19,7 @@ static const double GAIN_PER_PARAMETER = 1e-3;
 
 enum {
     LEAST_BATCHES_PER_EPOCH = 32,
+    MOST_POOLS_PER_EPOCH = 8, /* Each is drawn by a pass, so more would cost rows × rows. */
     EPOCHS_PER_REVISION = 4
 };
 
@@ -126,16 +128,16 @@ static unnorm_status iterate(adam *a, unnorm_stop *stop) {
 unnorm_status un_descend_by_minibatches(un_descent *d, un_arena *arena) {
     un_fit *fit = d->fit;
     un_view *view = fit->training.view;
-    const double n_rows = un_effective_rows(view->dataset);
-    adam a = {.d = d,
-              .step = FIRST_STEP,
-              .least_gain = GAIN_PER_PARAMETER * (double)d->n / n_rows,
-              .best_value = INFINITY};
+    adam a = {.d = d, .step = FIRST_STEP, .best_value = INFINITY};
     double **vectors[] = {&a.x, &a.gradient, &a.mean, &a.square, &a.units, &a.average, &a.best};
     for (int i = 0; i < UN_COUNT(vectors); i++)
         *vectors[i] = un_vector(arena, d->n);
     UN_TRY(un_batches_start(&a.batches, view, fit->estimator->batch_size,
                             un_random_branch(&fit->training.random, -3), arena));
+    const int64_t pool_rows = a.batches.n_batches * a.batches.batch_rows;
+    const double n_rows =
+        fmin(un_effective_rows(view->dataset), MOST_POOLS_PER_EPOCH * (double)pool_rows);
+    a.least_gain = GAIN_PER_PARAMETER * (double)d->n / n_rows;
     a.batches_per_epoch = un_max(LEAST_BATCHES_PER_EPOCH, llround(n_rows) / a.batches.batch_rows);
     un_fill(d->n, 1, a.units);
 

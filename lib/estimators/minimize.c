@@ -11,23 +11,33 @@
 #include "numeric/lbfgs.h"
 
 enum {
-    ITERATIONS_PER_REVISION = 20
+    ITERATIONS_PER_REVISION = 20,
+    ITERATIONS_TO_CRAWL = 10
 };
+
+/* Chance alone lowers a loss by about 1/2n for each parameter. A crawl gains under this many 1/n.
+ */
+static const double CRAWL_PER_PARAMETER = 1e-4;
 
 static unnorm_status evaluate(void *context, const double *x, double *value, double *gradient) {
     return un_descent_evaluate(context, NULL, x, value, gradient);
 }
 
+/* With a level m, the guess is for θ and c + m·θ, between which the loss has no cross term. */
 static void precondition(void *context, const double *x, double *v) {
     const un_descent *d = context;
     unnorm_model *model = d->fit->model;
+    if (d->level)
+        un_add_scaled(d->n - 1, -v[d->n - 1], d->level, v);
     if (d->diagonal) {
         for (int64_t i = 0, n = un_free_length(model); i < n; i++)
             v[i] *= d->diagonal[i];
-        return;
+    } else if (model->kind->energy->precondition) {
+        un_unpack(model, x);
+        model->kind->energy->precondition(model, v);
     }
-    un_unpack(model, x);
-    model->kind->energy->precondition(model, v);
+    if (d->level)
+        v[d->n - 1] -= un_dot(d->n - 1, d->level, v);
 }
 
 static unnorm_status agree(void *context, double *values, int64_t count) {
@@ -49,6 +59,10 @@ static unnorm_status advance(const un_descent *d, un_lbfgs *lbfgs, int64_t done,
     if (moved)
         return UNNORM_OK;
     UN_TRY(un_descent_guess(d, lbfgs->point.x));
+    if (d->level) {
+        un_descent_unpack(d, lbfgs->point.x);
+        un_free_gradient(d->fit->model, lbfgs->point.x, d->loss->level, d->level);
+    }
     un_step step = UN_STEP_BELOW_ROUNDING;
     if (!within_tolerance)
         UN_TRY(un_lbfgs_step(lbfgs, &step));
@@ -62,18 +76,31 @@ static unnorm_status advance(const un_descent *d, un_lbfgs *lbfgs, int64_t done,
     return UNNORM_OK;
 }
 
+/* Among kinks the gradient never becomes small, so by default a fit ends when it gains nothing
+ * that the rows could tell from chance. */
+static bool is_crawling(const un_descent *d, int64_t done) {
+    const un_fit *fit = d->fit;
+    if (done < ITERATIONS_TO_CRAWL || !isnan(fit->estimator->tolerance) ||
+        !un_has_kinks(fit->model))
+        return false;
+    const double *last = fit->report->trace + fit->report->trace_length - 1;
+    return last[-ITERATIONS_TO_CRAWL] - *last <
+           CRAWL_PER_PARAMETER * (double)d->n / un_effective_rows(fit->training.view->dataset);
+}
+
 static unnorm_status iterate(const un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) {
     un_fit *fit = d->fit;
     const double asked = fit->estimator->tolerance;
     const double tolerance = isnan(asked) ? fit->model->kind->energy->tolerance : asked;
     *stop = UNNORM_STOP_NONE;
     for (int64_t done = 0;; done++) {
-        double largest = un_largest(lbfgs->problem.n, lbfgs->point.gradient);
-        UN_TRY(un_descent_agree(d, &largest, 1));
+        double settled =
+            un_largest(d->n, lbfgs->point.gradient) <= tolerance || is_crawling(d, done);
+        UN_TRY(un_descent_agree(d, &settled, 1));
         if (done == fit->max_iterations)
-            *stop = largest <= tolerance ? UNNORM_STOP_CONVERGED : UNNORM_STOP_ITERATION_LIMIT;
+            *stop = settled != 0 ? UNNORM_STOP_CONVERGED : UNNORM_STOP_ITERATION_LIMIT;
         else
-            UN_TRY(advance(d, lbfgs, done, largest <= tolerance, stop));
+            UN_TRY(advance(d, lbfgs, done, settled != 0, stop));
         if (*stop != UNNORM_STOP_NONE)
             return UNNORM_OK;
         UN_TRY(un_descent_report(d, lbfgs->point.x, lbfgs->point.value));
@@ -83,11 +110,15 @@ static unnorm_status iterate(const un_descent *d, un_lbfgs *lbfgs, unnorm_stop *
 static unnorm_status descend_by_lbfgs(un_descent *d, un_arena *arena) {
     un_fit *fit = d->fit;
     const bool is_float = fit->training.view->precision == UNNORM_FLOAT;
+    if (d->loss->level)
+        d->level = un_vector(arena, un_free_length(fit->model));
+    UN_TRY(arena->status);
+    const bool has_guess = d->diagonal || d->level || fit->model->kind->energy->precondition;
     const un_problem problem = {
         .n = d->n,
         .context = d,
         .evaluate = evaluate,
-        .precondition = d->diagonal || fit->model->kind->energy->precondition ? precondition : NULL,
+        .precondition = has_guess ? precondition : NULL,
         .agree = agree,
         .rounding = fmax(d->loss->rounding, is_float ? FLT_EPSILON : 16 * DBL_EPSILON),
     };

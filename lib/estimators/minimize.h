@@ -9,6 +9,10 @@ typedef struct un_loss {
     /* The method's own parameters, which are optimised along with the model's. */
     int64_t n_extras;
     double *extras;
+    /* Optional, where the one extra is a constant added to f: the mean of ∇θ f, which `evaluate`
+     * keeps up to date. L-BFGS moves the constant so that a step leaves the mean of f alone.
+     */
+    const double *level;
     /* The loss at the parameters now in the fit's model and in `extras`, and its gradient in the
      * natural parameters and then the extras, unless that is NULL. */
     unnorm_status (*evaluate)(void *context, double *value, double *gradient);

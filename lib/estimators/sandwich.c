@@ -13,7 +13,7 @@
 #include "numeric/lapack.h"
 
 /* A step's second difference of J, relative to J: far above rounding, and still quadratic. */
-static const double BEND = 1e-4;
+static const double BEND = 1e-4, BEND_IF_EXACT = 1e-7;
 
 /* The optimum counts as reached if a Newton step would gain less than this part of J. */
 static const double NEGLIGIBLE_GAIN = 1e-7;
@@ -36,6 +36,10 @@ typedef struct sandwich {
     un_list pinned;          /* Parameters with no room for a step. */
     un_list idle;            /* Others, along which no bend can be measured. */
 } sandwich;
+
+static double size_of_loss(const sandwich *s) {
+    return fmax(fabs(s->loss), 0.1);
+}
 
 static int find_result(const unnorm_model *model, const char *name, int64_t length) {
     const un_array_spec *specs = model->kind->arrays;
@@ -221,7 +225,7 @@ static void judge_stop(const sandwich *s, const double *inverse) {
                     s->gradient[l] / 2;
     if (isnan(s->fit->estimator->tolerance))
         s->fit->report->stop =
-            gain <= NEGLIGIBLE_GAIN * s->bend / BEND ? UNNORM_STOP_CONVERGED : UNNORM_STOP_STALLED;
+            gain <= NEGLIGIBLE_GAIN * size_of_loss(s) ? UNNORM_STOP_CONVERGED : UNNORM_STOP_STALLED;
 }
 
 static bool has_results(const unnorm_model *model) {
@@ -272,7 +276,7 @@ static unnorm_status estimate(sandwich *s, un_arena *arena) {
         sampled->measure(sampled->context, s->fit->model, constant, false, &s->loss, s->gradient));
     UN_TRY(sampled->measure(sampled->context, s->fit->model, constant, true, &s->loss, NULL));
     UN_TRY(un_team_broadcast(&s->fit->training.view->dataset->team, &s->loss, 1));
-    s->bend = BEND * fmax(fabs(s->loss), 0.1);
+    s->bend = (sampled->is_exact ? BEND_IF_EXACT : BEND) * size_of_loss(s);
     for (int64_t k = 0; k < p; k++)
         UN_TRY(differentiate(s, k));
     bool isolated = false;

@@ -14,6 +14,7 @@ typedef struct un_sampled_loss {
     un_view *samples[2]; /* In double. The second may be NULL. */
     /* NULL, or the method's estimate of −log Z, which counts as one more parameter. */
     const double *constant;
+    bool is_exact; /* J is good to rounding, which allows shorter steps. */
     /* J and, unless it is NULL, its gradient in the natural parameters and then the constant. With
      * `for_differences`, J should be smooth rather than exact. */
     unnorm_status (*measure)(const void *context, const unnorm_model *model, double constant,

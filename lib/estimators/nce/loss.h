@@ -19,9 +19,11 @@ typedef struct un_nce_task {
     double ratio;
 } un_nce_task;
 
-/* J and, unless it is NULL, its gradient in the natural parameters and then in c. */
+/* J and, unless it is NULL, its gradient in the natural parameters and then in c. A `level`
+ * that is not NULL then gets the mean of ∇θ f over the rows that are mistaken for the other side.
+ */
 unnorm_status un_nce_loss(const un_nce_task *task, const unnorm_model *model, double c,
-                          double *loss, double *gradient);
+                          double *loss, double *gradient, double *level);
 
 /* Finds the c that minimises J, and that J. */
 unnorm_status un_nce_normalize(const un_nce_task *task, const unnorm_model *model, double *c,

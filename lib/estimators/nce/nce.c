@@ -11,6 +11,7 @@
 #include "model/input.h"
 #include "model/parameters.h"
 #include "model/quadratic.h"
+#include "numeric/dense.h"
 
 typedef struct nce_estimator {
     unnorm_estimator base;
@@ -40,6 +41,7 @@ typedef struct contest {
     un_noise noise;
     un_nce_task task;
     double c;
+    double *level, *new_level, lowest_loss;
     un_random random;   /* For minibatches, ... */
     un_batches samples; /* ... as are these. */
 } contest;
@@ -77,9 +79,16 @@ static unnorm_status open_contest(contest *s, un_view *data, int branch, un_aren
     return un_view_cache(*noise, arena);
 }
 
+/* The level is that of the best point, not of a trial that overshot. */
 static unnorm_status evaluate(void *context, double *value, double *gradient) {
-    const contest *s = context;
-    return un_nce_loss(&s->task, s->model, s->c, value, gradient);
+    contest *s = context;
+    UN_TRY(un_nce_loss(&s->task, s->model, s->c, value, gradient, s->new_level));
+    const int64_t p = un_natural_length(s->model);
+    if (gradient && *value < s->lowest_loss && isfinite(un_largest(p, s->new_level))) {
+        s->lowest_loss = *value;
+        un_copy(p, s->new_level, s->level);
+    }
+    return UNNORM_OK;
 }
 
 /* Each minibatch meets noise of its own: newly drawn, or a minibatch of the caller's samples. */
@@ -97,7 +106,7 @@ static unnorm_status evaluate_batch(void *context, un_view *batch, double *value
     } else {
         UN_TRY(un_batches_next(&s->samples, noise));
     }
-    return un_nce_loss(&task, s->model, s->c, value, gradient);
+    return un_nce_loss(&task, s->model, s->c, value, gradient, NULL);
 }
 
 static unnorm_status start_batches(contest *s, un_fit *fit) {
@@ -112,7 +121,7 @@ static unnorm_status start_batches(contest *s, un_fit *fit) {
 static unnorm_status measure(const void *context, const unnorm_model *model, double c,
                              bool for_differences, double *value, double *gradient) {
     (void)for_differences;
-    return un_nce_loss(context, model, c, value, gradient);
+    return un_nce_loss(context, model, c, value, gradient, NULL);
 }
 
 static unnorm_status bind_terms(const void *context, int side, const unnorm_model *model, double c,
@@ -140,6 +149,7 @@ static unnorm_status assess(un_fit *fit, const contest *s) {
     const un_sampled_loss loss = {.context = &s->task,
                                   .samples = {s->task.views[0], s->task.views[1]},
                                   .constant = &s->c,
+                                  .is_exact = true,
                                   .measure = measure,
                                   .bind_terms = bind_terms};
     return wants_errors(s) ? un_fill_sandwich(fit, &loss) : UNNORM_OK;
@@ -163,21 +173,29 @@ static unnorm_status keep_constant(un_fit *fit, double c) {
 }
 
 static unnorm_status run(un_fit *fit) {
-    contest s = {.options = (const nce_estimator *)fit->estimator, .model = fit->model};
-    UN_TRY(open_contest(&s, fit->training.view, FITTING_NOISE, fit->arena));
+    /* The fit's view points to the noise's density, and outlasts this call. */
+    contest *s = un_take(fit->arena, 1, sizeof *s);
+    UN_TRY(fit->arena->status);
+    *s = (contest){.options = (const nce_estimator *)fit->estimator, .model = fit->model};
+    UN_TRY(open_contest(s, fit->training.view, FITTING_NOISE, fit->arena));
     UN_TRY(un_fit_initialize(fit));
     double start = 0;
-    UN_TRY(un_nce_normalize(&s.task, s.model, &s.c, &start));
-    UN_TRY(start_batches(&s, fit));
-    const un_loss loss = {.context = &s,
+    UN_TRY(un_nce_normalize(&s->task, s->model, &s->c, &start));
+    UN_TRY(start_batches(s, fit));
+    s->level = un_vector(fit->arena, un_natural_length(s->model));
+    s->new_level = un_vector(fit->arena, un_natural_length(s->model));
+    s->lowest_loss = INFINITY;
+    UN_TRY(fit->arena->status);
+    const un_loss loss = {.context = s,
                           .n_extras = 1,
-                          .extras = &s.c,
+                          .extras = &s->c,
+                          .level = s->level,
                           .evaluate = evaluate,
                           .evaluate_batch = evaluate_batch};
     UN_TRY(un_minimize(fit, &loss));
     if (fit->report->stop != UNNORM_STOP_CANCELLED)
-        UN_TRY(un_fit_absorb_cancellation(fit, assess(fit, &s)));
-    return keep_constant(fit, s.c);
+        UN_TRY(un_fit_absorb_cancellation(fit, assess(fit, s)));
+    return keep_constant(fit, s->c);
 }
 
 static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_model *model,
