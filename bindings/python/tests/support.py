@@ -1,7 +1,9 @@
 """What the tests share."""
 
 import os
+import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -62,3 +64,22 @@ def behaviour(model, rows):
     """The log-density of some rows, up to a constant."""
     values = getattr(model, "log_unnormalized", model.score_samples)(rows)
     return values - values[0]
+
+
+def fit_in_threads(make, parts):
+    """Each part's fitted model, or its error."""
+    barrier, offers = threading.Barrier(len(parts), timeout=60), [None] * len(parts)
+
+    def fit(rank):
+        def allreduce(values):
+            offers[rank] = values
+            barrier.wait()
+            total = sum(offers)
+            barrier.wait()
+            return total
+
+        return make().fit(unnorm.Shard(parts[rank], rank, len(parts), allreduce))
+
+    with ThreadPoolExecutor(len(parts)) as threads:
+        futures = [threads.submit(fit, rank) for rank in range(len(parts))]
+    return [future.exception() or future.result() for future in futures]

@@ -2,8 +2,6 @@
 
 import os
 import signal
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import dask.array as da
 import numpy as np
@@ -15,31 +13,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 import unnorm
 import unnorm.dask
-from support import behaviour, every_method, mixed_atoms, mixed_sources
+from support import behaviour, every_method, fit_in_threads, mixed_atoms, mixed_sources
 
 pytestmark = pytest.mark.filterwarnings("ignore:Heywood")
 
 X, _ = mixed_sources(3000)
 WEIGHTS = np.random.default_rng(0).integers(0, 4, len(X))
-
-
-def fit_in_threads(make, parts):
-    """Each part's fitted model, or its error."""
-    barrier, offers = threading.Barrier(len(parts), timeout=60), [None] * len(parts)
-
-    def fit(rank):
-        def allreduce(values):
-            offers[rank] = values
-            barrier.wait()
-            total = sum(offers)
-            barrier.wait()
-            return total
-
-        return make().fit(unnorm.Shard(parts[rank], rank, len(parts), allreduce))
-
-    with ThreadPoolExecutor(len(parts)) as threads:
-        futures = [threads.submit(fit, rank) for rank in range(len(parts))]
-    return [future.exception() or future.result() for future in futures]
 
 
 def test_shards_agree_on_a_seed_and_count_all_rows():

@@ -12,8 +12,10 @@ from sklearn.utils import check_array
 from ._arguments import Array, real
 from ._base import BaseModel
 from ._data import Data
-from ._estimator import Estimator
+from ._estimator import Estimator, Report
 from ._library import Double, Enum, Int, Pointer, callback, function
+from ._model import Model
+from ._shard import SharedData
 
 _create = function("nce_create", Pointer)
 _set_ratio = function("nce_set_noise_ratio", Pointer, Double)
@@ -29,13 +31,9 @@ def _array_at(address: int, *shape: int) -> Array:
     return np.ctypeslib.as_array(cast(address, POINTER(Double)), shape)
 
 
-def _use_samples(estimator: Estimator, samples: ArrayLike, log_density: LogDensity) -> None:
-    rows = check_array(
-        samples, dtype=[np.float64, np.float32], ensure_all_finite=False, input_name="noise"
-    )
-
+def _density_callback(log_density: LogDensity, n_cols: int) -> Any:
     def evaluate(batch: int, n_rows: int, outputs: int) -> None:
-        values = np.asarray(log_density(_array_at(batch, n_rows, rows.shape[1]).copy()), float)
+        values = np.asarray(log_density(_array_at(batch, n_rows, n_cols).copy()), float)
         if values.size != n_rows:
             raise ValueError(
                 f"the noise's log-density must give one value for each of {n_rows} rows, "
@@ -43,35 +41,56 @@ def _use_samples(estimator: Estimator, samples: ArrayLike, log_density: LogDensi
             )
         _array_at(outputs, n_rows)[:] = values.ravel()
 
-    estimator.borrowed = Data(rows), callback(evaluate, Pointer, Int, Pointer)
-    _set_samples(estimator, *estimator.borrowed, None)
+    return callback(evaluate, Pointer, Int, Pointer)
 
 
-def _use_model(estimator: Estimator, noise: BaseModel) -> None:
-    if not noise.__sklearn_is_fitted__():
-        raise ValueError(
-            f"the noise is a {type(noise).__name__} that is not fitted; fit it, and wrap it in "
-            "sklearn.frozen.FrozenEstimator if it must survive cloning, as in a grid search"
+class NCE(Estimator):
+    """Takes the parameters of the same names that an unnormalised model has."""
+
+    samples: Array | None = None
+
+    def __init__(self, noise: Any, noise_ratio: object, standard_errors: bool | str) -> None:
+        if standard_errors not in ("auto", True, False):
+            raise ValueError(
+                f"standard_errors must be True, False or 'auto', not {standard_errors!r}"
+            )
+        super().__init__(_create)
+        _set_standard_errors(self, -1 if standard_errors == "auto" else int(standard_errors))
+        _set_ratio(self, real("noise_ratio", noise_ratio))
+        if isinstance(noise, FrozenEstimator):
+            noise = noise.estimator
+        if isinstance(noise, BaseModel):
+            self._use_model(noise)
+        elif isinstance(noise, tuple | list) and len(noise) == 2 and callable(noise[1]):
+            self._use_samples(*noise)
+        elif noise is not None:
+            raise ValueError(
+                "noise must be None, a fitted unnorm model, or a pair of samples and their "
+                f"log-density function, not {type(noise).__module__}.{type(noise).__name__}"
+            )
+
+    def _use_model(self, noise: BaseModel) -> None:
+        if not noise.__sklearn_is_fitted__():
+            raise ValueError(
+                f"the noise is a {type(noise).__name__} that is not fitted; fit it, and wrap it in "
+                "sklearn.frozen.FrozenEstimator if it must survive cloning, as in a grid search"
+            )
+        self.borrowed = noise._model
+        _set_model(self, self.borrowed)
+
+    def _use_samples(self, samples: ArrayLike, log_density: LogDensity) -> None:
+        rows = check_array(
+            samples, dtype=[np.float64, np.float32], ensure_all_finite=False, input_name="noise"
         )
-    estimator.borrowed = noise._model
-    _set_model(estimator, estimator.borrowed)
+        self.samples, self.log_density = rows, _density_callback(log_density, rows.shape[1])
+        self._lend(rows)
 
+    def _lend(self, rows: Array) -> None:
+        self.borrowed = Data(rows)
+        _set_samples(self, self.borrowed, self.log_density, None)
 
-def nce_estimator(noise: Any, ratio: object, standard_errors: bool | str) -> Estimator:
-    if standard_errors not in ("auto", True, False):
-        raise ValueError(f"standard_errors must be True, False or 'auto', not {standard_errors!r}")
-    estimator = Estimator(_create)
-    _set_standard_errors(estimator, -1 if standard_errors == "auto" else int(standard_errors))
-    _set_ratio(estimator, real("noise_ratio", ratio))
-    if isinstance(noise, FrozenEstimator):
-        noise = noise.estimator
-    if isinstance(noise, BaseModel):
-        _use_model(estimator, noise)
-    elif isinstance(noise, tuple | list) and len(noise) == 2 and callable(noise[1]):
-        _use_samples(estimator, *noise)
-    elif noise is not None:
-        raise ValueError(
-            "noise must be None, a fitted unnorm model, or a pair of samples and their "
-            f"log-density function, not {type(noise).__module__}.{type(noise).__name__}"
-        )
-    return estimator
+    def fit(self, model: Model, data: Data) -> Report:
+        """Every process of a shared fit has all the samples, and each must count only once."""
+        if self.samples is not None and isinstance(data, SharedData):
+            self._lend(np.array_split(self.samples, data.shard.size)[data.rank])
+        return super().fit(model, data)

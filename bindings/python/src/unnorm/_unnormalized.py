@@ -13,7 +13,7 @@ from ._data import Data
 from ._estimator import Estimator, Report
 from ._library import Double, Pointer, function, result_of
 from ._model import Model, row_function
-from ._nce import Noise, nce_estimator
+from ._nce import NCE, Noise
 from ._sampling import SamplingMixin
 
 _score_matching = function("score_matching_create", Pointer)
@@ -98,7 +98,7 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
     def _estimator(self) -> Estimator:
         if self.method == "nce":
             wanted = getattr(self, "standard_errors", "auto")
-            estimator = nce_estimator(self.noise, self.noise_ratio, wanted)
+            estimator: Estimator = NCE(self.noise, self.noise_ratio, wanted)
         elif self.method == "score_matching":
             estimator = Estimator(_score_matching)
         else:
