@@ -9,6 +9,7 @@
 
 #include <unnorm/data.h>
 #include <unnorm/model.h>
+#include <unnorm/runtime.h>
 
 /** How many outputs unnorm_transform() gives for each row. */
 UNNORM_API unnorm_status unnorm_transform_width(const unnorm_model *model, int64_t *n_outputs);
@@ -20,6 +21,15 @@ UNNORM_API unnorm_status unnorm_transform(const unnorm_model *model, const unnor
 /** As unnorm_transform(), computed and stored in single precision. */
 UNNORM_API unnorm_status unnorm_transform_f32(const unnorm_model *model, const unnorm_data *data,
                                               float *outputs, int64_t length);
+
+/** Makes a stream of the model's outputs for the rows of `source`, with their weights and shard.
+ *
+ * The outputs are computed afresh on each pass, a block at a time, so models can be chained over
+ * more rows than memory holds. The model is copied and `source` is borrowed. Only one call at a
+ * time may read the stream. */
+UNNORM_API unnorm_status unnorm_data_from_transform(const unnorm_model *model,
+                                                    const unnorm_data *source,
+                                                    unnorm_precision precision, unnorm_data **data);
 
 /** Maps rows of outputs back to the data's coordinates: n_rows × n_features. */
 UNNORM_API unnorm_status unnorm_inverse_transform(const unnorm_model *model,

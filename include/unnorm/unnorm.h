@@ -13,6 +13,7 @@
 #define UNNORM_UNNORM_H
 
 #include <unnorm/closed_form.h>
+#include <unnorm/complex_cells.h>
 #include <unnorm/custom_energy.h>
 #include <unnorm/data.h>
 #include <unnorm/em.h>

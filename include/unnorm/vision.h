@@ -6,6 +6,7 @@
 #ifndef UNNORM_VISION_H
 #define UNNORM_VISION_H
 
+#include <unnorm/data.h>
 #include <unnorm/model.h>
 
 /** Shifts and scales an image, in place, to mean 0 and variance 1. A blank one is an error. */
@@ -26,6 +27,15 @@ UNNORM_API unnorm_status unnorm_sample_patches(const double *const *images, cons
                                                const int64_t *widths, int64_t n_images,
                                                int64_t patch_size, int64_t n_patches, uint64_t seed,
                                                double *patches, int64_t length);
+
+/** Makes a stream of the patches that unnorm_sample_patches() would cut.
+ *
+ * It borrows the images and the three arrays. Only one call at a time may read the stream. */
+UNNORM_API unnorm_status unnorm_data_from_images(const double *const *images,
+                                                 const int64_t *heights, const int64_t *widths,
+                                                 int64_t n_images, int64_t patch_size,
+                                                 int64_t n_patches, uint64_t seed,
+                                                 unnorm_data **data);
 
 /** Subtracts from each patch, in place, the mean of its pixels. */
 UNNORM_API unnorm_status unnorm_remove_patch_means(double *patches, int64_t n_patches,

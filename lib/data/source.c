@@ -72,6 +72,15 @@ unnorm_status unnorm_data_from_stream(int64_t n_cols, unnorm_stream_fn next, voi
     return create((unnorm_data){.n_cols = n_cols, .next = next, .user = user}, data);
 }
 
+unnorm_status un_own_stream(int64_t n_cols, unnorm_stream_fn next, void *state,
+                            void (*release)(void *state), unnorm_data **data) {
+    const unnorm_status status = create(
+        (unnorm_data){.n_cols = n_cols, .next = next, .user = state, .release = release}, data);
+    if (status != UNNORM_OK)
+        release(state);
+    return status;
+}
+
 unnorm_status unnorm_data_set_weights(unnorm_data *data, const double *weights, int64_t length) {
     UN_REQUIRE(data);
     if (data->next)
@@ -94,6 +103,8 @@ unnorm_status unnorm_data_set_communicator(unnorm_data *data, int64_t rank, int6
 }
 
 void unnorm_data_free(unnorm_data *data) {
+    if (data && data->release)
+        data->release(data->user);
     free(data);
 }
 
@@ -133,8 +144,8 @@ static unnorm_block take_pending(un_reader *reader, int64_t most) {
 static unnorm_status fetch_block(un_reader *reader) {
     const unnorm_data *data = reader->data;
     reader->pending = (unnorm_block){0};
-    UN_TRY(
-        un_callback_status(data->next(data->user, reader->n_blocks++, &reader->pending), "stream"));
+    const unnorm_status status = data->next(data->user, reader->n_blocks++, &reader->pending);
+    UN_TRY(data->release ? status : un_callback_status(status, "stream"));
     reader->exhausted = !reader->pending.is_set;
     return UNNORM_OK;
 }

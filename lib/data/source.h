@@ -18,6 +18,7 @@ struct unnorm_data {
     unnorm_block matrix;
     unnorm_stream_fn next; /* NULL for a matrix. */
     void *user;
+    void (*release)(void *user); /* Set if the stream is the library's own. */
     un_team team;
 };
 
@@ -33,6 +34,11 @@ static inline unnorm_data un_own_rows(const double *rows, int64_t n_rows, int64_
         .values = rows, .n_rows = n_rows, .row_stride = n_cols, .col_stride = 1, .is_set = true};
     return (unnorm_data){.n_cols = n_cols, .matrix = matrix, .team.size = 1};
 }
+
+/* Makes a stream for the caller to free. It owns `state`, even if this fails, and its errors reach
+ * the caller as they are. */
+unnorm_status un_own_stream(int64_t n_cols, unnorm_stream_fn next, void *state,
+                            void (*release)(void *state), unnorm_data **data);
 
 unnorm_block un_slice(const unnorm_block *block, int64_t first_row, int64_t n_rows);
 

@@ -3,6 +3,7 @@
 
 /* clang-format off */
 #define KINDS(X) \
+    X(un_complex_cells) \
     X(un_contrast_normalization) \
     X(un_custom_energy) \
     X(un_exponential_family) \

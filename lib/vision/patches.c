@@ -1,9 +1,11 @@
 /* Images and the patches cut from them. */
 #include <math.h>
+#include <stdlib.h>
 
 #include <unnorm/vision.h>
 
 #include "base/random.h"
+#include "data/source.h"
 #include "numeric/dense.h"
 #include "vision/image.h"
 
@@ -56,7 +58,8 @@ static unnorm_status check_image(int64_t index, const double *pixels, int64_t he
 }
 
 enum {
-    MAX_TRIES = 100
+    MAX_TRIES = 100,
+    BLOCK_PATCHES = 3840
 };
 
 static bool is_flat(const double *patch, int64_t n_pixels) {
@@ -77,28 +80,76 @@ static void cut_patch(const double *image, int64_t height, int64_t width, int64_
     } while (is_flat(patch, side * side) && ++n_tries < MAX_TRIES);
 }
 
+typedef struct cutter {
+    const double *const *images;
+    const int64_t *heights, *widths;
+    int64_t n_images, side, n_patches;
+    uint64_t seed;
+    un_random random;
+    double block[]; /* For a stream. */
+} cutter;
+
+static unnorm_status check_cutter(const cutter *c) {
+    UN_TRY(un_check_range("the number of images", c->n_images, 1, INT64_MAX));
+    if (!c->images || !c->heights || !c->widths)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "'images', 'heights' or 'widths' is null");
+    UN_TRY(un_check_range("patch_size", c->side, 1, UN_MAX_SIZE));
+    UN_TRY(un_check_range("n_patches", c->n_patches, 0, INT64_MAX));
+    for (int64_t i = 0; i < c->n_images; i++)
+        UN_TRY(check_image(i, c->images[i], c->heights[i], c->widths[i], c->side));
+    return UNNORM_OK;
+}
+
+/* Calls must take the patches in order. */
+static void cut_patches(cutter *c, int64_t first, int64_t count, double *patches) {
+    if (first == 0)
+        c->random = un_random_seeded(c->seed);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t image = (first + i) % c->n_images;
+        cut_patch(c->images[image], c->heights[image], c->widths[image], c->side, &c->random,
+                  patches + i * c->side * c->side);
+    }
+}
+
 unnorm_status unnorm_sample_patches(const double *const *images, const int64_t *heights,
                                     const int64_t *widths, int64_t n_images, int64_t patch_size,
                                     int64_t n_patches, uint64_t seed, double *patches,
                                     int64_t length) {
-    UN_TRY(un_check_range("the number of images", n_images, 1, INT64_MAX));
-    UN_REQUIRE(images);
-    UN_REQUIRE(heights);
-    UN_REQUIRE(widths);
+    cutter c = {images, heights, widths, n_images, patch_size, n_patches, seed};
+    UN_TRY(check_cutter(&c));
     UN_REQUIRE(patches);
-    UN_TRY(un_check_range("patch_size", patch_size, 1, UN_MAX_SIZE));
-    UN_TRY(un_check_range("n_patches", n_patches, 0, INT64_MAX));
     UN_TRY(un_check_length("patches", length, un_times(n_patches, patch_size * patch_size)));
-    for (int64_t i = 0; i < n_images; i++)
-        UN_TRY(check_image(i, images[i], heights[i], widths[i], patch_size));
-
-    un_random random = un_random_seeded(seed);
-    for (int64_t patch = 0; patch < n_patches; patch++) {
-        const int64_t image = patch % n_images;
-        cut_patch(images[image], heights[image], widths[image], patch_size, &random,
-                  patches + patch * patch_size * patch_size);
-    }
+    cut_patches(&c, 0, n_patches, patches);
     return UNNORM_OK;
+}
+
+static unnorm_status next_block(void *user, int64_t index, unnorm_block *block) {
+    cutter *c = user;
+    const int64_t first = index * BLOCK_PATCHES,
+                  count = un_min(BLOCK_PATCHES, c->n_patches - first);
+    if (count <= 0)
+        return UNNORM_OK;
+    cut_patches(c, first, count, c->block);
+    return unnorm_block_set_f64(block, c->block, count, c->side * c->side, 1, NULL);
+}
+
+static void release(void *user) {
+    free(user);
+}
+
+unnorm_status unnorm_data_from_images(const double *const *images, const int64_t *heights,
+                                      const int64_t *widths, int64_t n_images, int64_t patch_size,
+                                      int64_t n_patches, uint64_t seed, unnorm_data **data) {
+    const cutter request = {images, heights, widths, n_images, patch_size, n_patches, seed};
+    UN_TRY(check_cutter(&request));
+    const int64_t n_pixels = patch_size * patch_size;
+    const int64_t n_bytes =
+        un_times(un_min(n_patches, BLOCK_PATCHES) * (int64_t)sizeof(double), n_pixels);
+    cutter *c = un_allocate(un_plus(sizeof *c, n_bytes), 1);
+    if (!c)
+        return UNNORM_ERROR_MEMORY;
+    *c = request;
+    return un_own_stream(n_pixels, next_block, c, release, data);
 }
 
 unnorm_status unnorm_remove_patch_means(double *patches, int64_t n_patches, int64_t n_pixels) {

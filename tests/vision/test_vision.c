@@ -44,6 +44,46 @@ TEST(patches_are_windows_from_all_over_each_image) {
           UNNORM_ERROR_ARGUMENT, "overflows");
 }
 
+/* Longer than a block, and read twice. */
+TEST(streams_of_patches_and_of_outputs_equal_the_arrays) {
+    enum {
+        N = 8000
+    };
+    const double *images[] = {normals(1, 20 * 30), normals(2, 9 * 7)};
+    const int64_t heights[] = {20, 9}, widths[] = {30, 7};
+    double *patches = doubles(N * PIXELS);
+    unnorm_data *stream = NULL, *normalized = NULL;
+    unnorm_model *model = NULL, *streamed = NULL, *whole = NULL;
+    const unnorm_estimator *plug_in = estimator_from(unnorm_plug_in_create);
+    ok(unnorm_sample_patches(images, heights, widths, 2, 3, N, 5, patches, N * PIXELS));
+    ok(unnorm_data_from_images(images, heights, widths, 2, 3, N, 5, &stream));
+    ok(contrast(&model));
+    fails(unnorm_data_from_transform(model, stream, UNNORM_DOUBLE, &normalized), UNNORM_ERROR_STATE,
+          "fit it");
+    fit(plug_in, keep_model(model), keep_data(stream));
+    const double *expected = transformed(model, data_of(patches, N, PIXELS), N);
+    assert_all_near(N * PIXELS, transformed(model, stream, N), expected, 0);
+
+    double *weights = doubles(N);
+    for (int i = 0; i < N; i++)
+        weights[i] = i % 3;
+    unnorm_data *rows = data_of(expected, N, PIXELS);
+    ok(unnorm_data_set_weights(rows, weights, N));
+    ok(unnorm_data_from_transform(model, stream_of(patches, weights, N, PIXELS, 999), UNNORM_DOUBLE,
+                                  &normalized));
+    ok(unnorm_whitening_create(PIXELS, 0, &streamed));
+    ok(unnorm_whitening_create(PIXELS, 0, &whole));
+    fit(plug_in, keep_model(streamed), keep_data(normalized));
+    fit(plug_in, keep_model(whole), rows);
+    assert_true(same_model(streamed, whole));
+
+    patches[4000 * PIXELS] = NAN;
+    fails(unnorm_fit(plug_in, streamed, normalized, NULL), UNNORM_ERROR_DATA,
+          "from row 3840: row 160, column 0 is NaN");
+    fails(unnorm_data_from_images(images, heights, widths, 2, 8, N, 5, &stream),
+          UNNORM_ERROR_ARGUMENT, "image 1 is 9 x 7");
+}
+
 TEST(images_are_standardised) {
     double pixels[] = {1, 3, 1, 3}, blank[] = {0.1, 0.1, 0.1};
     ok(unnorm_standardize_image(pixels, 4));
@@ -91,6 +131,7 @@ TEST(a_mosaic_scales_each_filter_between_lines) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(patches_are_windows_from_all_over_each_image),
+        cmocka_unit_test(streams_of_patches_and_of_outputs_equal_the_arrays),
         cmocka_unit_test(images_are_standardised),
         cmocka_unit_test(contrast_uses_a_quantile_of_the_patches_that_are_not_flat),
         cmocka_unit_test(a_mosaic_scales_each_filter_between_lines),

@@ -3,5 +3,15 @@
 from ._ellipses import ellipses
 from ._fits import filters, trace
 from ._loadings import loadings
+from ._vision import anzai_histogram, conditional_histogram, tuning, units
 
-__all__ = ["ellipses", "filters", "loadings", "trace"]
+__all__ = [
+    "anzai_histogram",
+    "conditional_histogram",
+    "ellipses",
+    "filters",
+    "loadings",
+    "trace",
+    "tuning",
+    "units",
+]

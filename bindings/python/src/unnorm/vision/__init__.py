@@ -1,6 +1,46 @@
-"""From photographs to rows, and from filters to a picture."""
+"""From photographs to rows, and from fitted units to what a vision scientist measures."""
 
+from ._complex_cells import ComplexCells
 from ._contrast import ContrastNormalization
+from ._gabors import GaborFits, fit_gabors
+from ._gratings import MACAQUE_V2, AnzaiTest, Tuning, anzai_test, f1_f0, grating_tuning, gratings
+from ._images import luminance, scramble_phases, stream_patches
+from ._layout import Layout
 from ._patches import mosaic, remove_mean, sample_patches, whiten_image
+from ._responses import (
+    SpikeInformation,
+    best_patches,
+    conditional_histogram,
+    sparseness,
+    spike_information,
+)
+from ._units import band_agreement, collinearity
 
-__all__ = ["ContrastNormalization", "mosaic", "remove_mean", "sample_patches", "whiten_image"]
+__all__ = [
+    "MACAQUE_V2",
+    "AnzaiTest",
+    "ComplexCells",
+    "ContrastNormalization",
+    "GaborFits",
+    "Layout",
+    "SpikeInformation",
+    "Tuning",
+    "anzai_test",
+    "band_agreement",
+    "best_patches",
+    "collinearity",
+    "conditional_histogram",
+    "f1_f0",
+    "fit_gabors",
+    "grating_tuning",
+    "gratings",
+    "luminance",
+    "mosaic",
+    "remove_mean",
+    "sample_patches",
+    "scramble_phases",
+    "sparseness",
+    "spike_information",
+    "stream_patches",
+    "whiten_image",
+]

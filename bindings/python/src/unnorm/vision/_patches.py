@@ -50,6 +50,19 @@ def _grey(index: int, image: Any, standardize: bool) -> Array:
     return grey
 
 
+def _greys(images: Any, standardize: bool) -> list[Array]:
+    several = [images] if _is_one_image(images) else images
+    return [_grey(i, image, standardize) for i, image in enumerate(several)]
+
+
+def _sample_from(greys: list[Array], side: int, count: int, seed: int) -> Array:
+    addresses = np.array([grey.ctypes.data for grey in greys], np.uintp)
+    heights, widths = (np.array([grey.shape[i] for grey in greys], np.int64) for i in (0, 1))
+    patches = np.empty((count, side * side))
+    _sample(addresses, heights, widths, len(greys), side, count, seed, patches, patches.size)
+    return patches
+
+
 def whiten_image(image: ArrayLike, cutoff: float = 0.4) -> Array:
     """Apply Olshausen and Field's filter, ρ · exp(−(ρ / cutoff)⁴), to a whole image.
 
@@ -98,15 +111,9 @@ def sample_patches(
     -------
     ndarray of shape (n_patches, patch_size ** 2)
     """
-    several = [images] if _is_one_image(images) else images
-    greys = [_grey(i, image, standardize) for i, image in enumerate(several)]
-    addresses = np.array([grey.ctypes.data for grey in greys], np.uintp)
-    heights, widths = (np.array([grey.shape[i] for grey in greys], np.int64) for i in (0, 1))
+    greys = _greys(images, standardize)
     side, count = whole("patch_size", patch_size), whole("n_patches", n_patches)
-    patches = np.empty((count, side * side))
-    seed = seed_from(random_state)
-    _sample(addresses, heights, widths, len(greys), side, count, seed, patches, patches.size)
-    return patches
+    return _sample_from(greys, side, count, seed_from(random_state))
 
 
 def remove_mean(patches: ArrayLike) -> Array:
