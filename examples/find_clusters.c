@@ -59,7 +59,7 @@ int main(void) {
         printf("kinds %d   BIC %.1f%s\n", i + 1, bic[i], i == best ? "   best" : "");
     print_kinds(models[best], best + 1);
 
-    check(unnorm_gaussian_mixture_impute(models[best], data, filled, N_CELLS));
+    check(unnorm_impute(models[best], data, filled, N_CELLS));
     printf("The first lasted %.1f minutes, so its wait was about %.0f.\n", rows[0], filled[1]);
 
     for (int i = 0; i < MOST_KINDS; i++)

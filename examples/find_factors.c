@@ -58,7 +58,7 @@ int main(void) {
     check(unnorm_factor_rotate(model, "varimax", /*normalize*/ 1));
     print_loadings(model);
 
-    check(unnorm_factor_impute(model, data, filled, N_CELLS));
+    check(unnorm_impute(model, data, filled, N_CELLS));
     printf("\nThe first person scored %.0f in %s and %.0f in %s, so about %.0f in %s.\n", scores[1],
            tests[1], scores[2], tests[2], filled[0], tests[0]);
 

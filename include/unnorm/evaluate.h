@@ -36,6 +36,11 @@ UNNORM_API unnorm_status unnorm_inverse_transform(const unnorm_model *model,
                                                   const unnorm_data *outputs, double *rows,
                                                   int64_t length);
 
+/** Copies the rows, n_rows × n_features, with each missing cell filled in: by its expectation given
+ * the rest of its row or, in sparse coding, from the row's reconstruction. */
+UNNORM_API unnorm_status unnorm_impute(const unnorm_model *model, const unnorm_data *data,
+                                       double *rows, int64_t length);
+
 /** The log-density plus log Z: one value per row.
  *
  * Directions that whitening dropped count as Gaussian, so the density covers the span of the

@@ -77,8 +77,8 @@ unnorm_exponential_family_create_custom(int64_t n_features, int64_t n_statistics
                                         const unnorm_statistics *statistics, unnorm_model **model);
 
 /** Gives a custom family its functions again, as one that was loaded from a file needs. */
-UNNORM_API unnorm_status unnorm_exponential_family_attach(unnorm_model *model,
-                                                          const unnorm_statistics *statistics);
+UNNORM_API unnorm_status
+unnorm_exponential_family_set_statistics(unnorm_model *model, const unnorm_statistics *statistics);
 
 /** Writes the name of a statistic, such as "-x0*x2" or "cos(2*x1)", with its final NUL. Fails if
  * `capacity` bytes are too few; 256 are always enough. */

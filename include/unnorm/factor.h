@@ -71,11 +71,6 @@ UNNORM_API unnorm_status unnorm_pca_create(int64_t n_features, int64_t n_compone
 UNNORM_API unnorm_status unnorm_factor_rotate(unnorm_model *model, const char *criterion,
                                               int normalize);
 
-/** Copies rows out, n_rows × n_features, with each missing cell replaced by its expectation given
- * the rest of its row. Takes either model. */
-UNNORM_API unnorm_status unnorm_factor_impute(const unnorm_model *model, const unnorm_data *data,
-                                              double *rows, int64_t length);
-
 /** Writes the model's covariance matrix, n_features × n_features. Takes either model. */
 UNNORM_API unnorm_status unnorm_factor_covariance(const unnorm_model *model, double *covariance,
                                                   int64_t length);

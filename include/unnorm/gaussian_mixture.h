@@ -49,12 +49,6 @@ UNNORM_API unnorm_status unnorm_gaussian_mixture_predict(const unnorm_model *mod
                                                          const unnorm_data *data, int64_t *labels,
                                                          int64_t length);
 
-/** Copies the rows, n_rows × n_features, with each missing cell replaced by its mean given the
- * row's observed cells. */
-UNNORM_API unnorm_status unnorm_gaussian_mixture_impute(const unnorm_model *model,
-                                                        const unnorm_data *data, double *rows,
-                                                        int64_t length);
-
 /** Draws the rows that unnorm_sample() does, and writes each one's component to `labels`, which
  * has room for `n_rows`. */
 UNNORM_API unnorm_status unnorm_gaussian_mixture_sample(const unnorm_model *model, int64_t n_rows,

@@ -54,10 +54,6 @@ UNNORM_API unnorm_status unnorm_sparse_reconstruct(const unnorm_model *model,
                                                    const unnorm_data *data, double *rows,
                                                    int64_t length);
 
-/** Copies rows out, with each missing cell taken from the row's reconstruction. */
-UNNORM_API unnorm_status unnorm_sparse_impute(const unnorm_model *model, const unnorm_data *data,
-                                              double *rows, int64_t length);
-
 /** Gives the α at and above which the Laplace prior makes every code zero: the largest correlation
  * of an atom with a row, in any shard. */
 UNNORM_API unnorm_status unnorm_sparse_largest_alpha(const unnorm_model *model,

@@ -1,4 +1,4 @@
-/* A model's outputs for each row, and back. */
+/* A model's outputs for each row, and back; and a row's missing cells. */
 #include <unnorm/evaluate.h>
 
 #include "model/model.h"
@@ -53,4 +53,14 @@ unnorm_status unnorm_inverse_transform(const unnorm_model *model, const unnorm_d
     un_dataset dataset = un_dataset_of(outputs);
     un_view view = un_view_of(&dataset, map, UNNORM_DOUBLE);
     return un_map_rows(&view, &function, (un_output){rows, length, UNNORM_DOUBLE});
+}
+
+unnorm_status unnorm_impute(const unnorm_model *model, const unnorm_data *data, double *rows,
+                            int64_t length) {
+    UN_REQUIRE(model);
+    if (!model->kind->impute)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "the %s model takes no missing cells",
+                       model->kind->name);
+    return un_model_apply(model, model->kind->impute, data,
+                          (un_output){rows, length, UNNORM_DOUBLE});
 }

@@ -104,7 +104,7 @@ typedef struct un_kind {
 
     /* Capabilities; each may be NULL. */
     bool plug_in; /* Initialising is the whole fit. */
-    un_bind_fn *transform, *inverse_transform;
+    un_bind_fn *transform, *inverse_transform, *impute;
     un_bind_fn *log_density; /* Normalised, in the data's coordinates, for a kind with no energy. */
     /* Exact draws, in the data's coordinates; UNNORM_ERROR_UNSUPPORTED if this model has none. */
     unnorm_status (*sample)(const unnorm_model *model, un_random *random, int64_t n_rows,

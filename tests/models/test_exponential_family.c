@@ -64,7 +64,7 @@ static const unnorm_statistics own = {sizeof own, own_values,           own_deri
                                       own_base,   own_base_derivatives, .thread_safe = 1};
 
 static void attach_own(unnorm_model *model) {
-    ok(unnorm_exponential_family_attach(model, &own));
+    ok(unnorm_exponential_family_set_statistics(model, &own));
 }
 
 static unnorm_status custom(unnorm_model **model) {
@@ -313,7 +313,7 @@ TEST(differences_stand_in_for_derivatives) {
     unnorm_model *model = blank_of(&cases[7]);
     const double *expected = fitted_coefficients(model, rows, N);
     const unnorm_statistics plain = {sizeof plain, own_values, .base = own_base};
-    ok(unnorm_exponential_family_attach(model, &plain));
+    ok(unnorm_exponential_family_set_statistics(model, &plain));
     assert_all_near(4, fitted_coefficients(model, rows, N), expected, 1e-6);
 
     ok(unnorm_exponential_family_create_custom(D, 4, &plain, &model));
@@ -379,8 +379,8 @@ TEST(impossible_models_are_refused) {
           UNNORM_ERROR_ARGUMENT, "'real'");
     fails(unnorm_model_set(family(1, "gamma", 0), "shift", &(double){1}, 1), UNNORM_ERROR_ARGUMENT,
           "must be 0");
-    fails(unnorm_exponential_family_attach(family(2, "gamma", 0), &own), UNNORM_ERROR_UNSUPPORTED,
-          "built-in");
+    fails(unnorm_exponential_family_set_statistics(family(2, "gamma", 0), &own),
+          UNNORM_ERROR_UNSUPPORTED, "built-in");
     fails(unnorm_fit(closed_form(), family(6000, "gamma", 0),
                      data_of(folded(18000, normals(1, 18000)), 3, 6000), NULL),
           UNNORM_ERROR_MEMORY, "GB");

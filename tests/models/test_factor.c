@@ -97,7 +97,7 @@ TEST(density_and_imputation_are_the_gaussians) {
         unnorm_model *model = factor_model(creators[which % 2], D, which < 2 ? K : D);
         fit_by_em(model, data);
         ok(unnorm_log_density(model, data, found, n));
-        ok(unnorm_factor_impute(model, data, filled, n * D));
+        ok(unnorm_impute(model, data, filled, n * D));
         double *expected = copied(n * D, rows);
         const double *covariance = implied_covariance(model), *mean = array_of(model, "mean");
         for (int64_t i = 0; i < n; i++)

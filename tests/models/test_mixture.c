@@ -130,7 +130,7 @@ static void check_one_step(int64_t d, int shape, double missing, unnorm_precisio
     ok(unnorm_log_density(model, data, found, N));
     assert_all_near(N, found, log_densities, 1e-9);
     assert_all_near(N * K, transformed(model, data, N), responsibilities, 1e-9);
-    ok(unnorm_gaussian_mixture_impute(model, data, found, N * d));
+    ok(unnorm_impute(model, data, found, N * d));
     assert_all_near(N * d, found, imputed, 1e-9);
     int64_t labels[N];
     ok(unnorm_gaussian_mixture_predict(model, data, labels, N));

@@ -94,7 +94,7 @@ TEST(blank_cells_keep_correlations_and_are_imputed) {
             assert_near(c[a * D + b] / sqrt(c[a * D + a] * c[b * D + b]), a == b ? 1 : 0.8, 0.03);
         }
         assert_all_near(2, transformed(model, data, N), array_of(model, "weights"), 1e-12);
-        ok(unnorm_gaussian_mixture_impute(model, data, imputed, N * D));
+        ok(unnorm_impute(model, data, imputed, N * D));
         double error = 0, n_blank = 0;
         for (int i = 0; i < N * D; i++) {
             assert_true(isnan(rows[i]) || imputed[i] == rows[i]);

@@ -60,7 +60,7 @@ TEST(a_subspace_is_found_through_missing_cells) {
     ok(un_orthonormalize_rows(k, d, truth));
     un_gemm_f64(UN_A_BT, k, k, d, truth, array_of(model, "axes"), 0, overlap);
     assert_near(un_dot(k * k, overlap, overlap), 3, 1e-3);
-    ok(unnorm_factor_impute(model, data_of(rows, n, d), filled, n * d));
+    ok(unnorm_impute(model, data_of(rows, n, d), filled, n * d));
     un_add_scaled(n * d, -1, whole, filled);
     assert_near(un_norm(n * d, filled) / sqrt(0.3 * (double)(n * d)), 0.11, 0.01);
 }

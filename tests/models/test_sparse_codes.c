@@ -187,8 +187,7 @@ TEST(missing_cells_are_inpainted) {
     const planting p = {random_atoms(1, k, d, false), k, d, 3, 0};
     const double *rows = mixed_atoms(&p, 2, n), *gappy = with_gaps(rows, n, d);
     double *filled = doubles(n * d);
-    ok(unnorm_sparse_impute(sparse_model(d, k, 1e-5, p.atoms), data_of(gappy, n, d), filled,
-                            n * d));
+    ok(unnorm_impute(sparse_model(d, k, 1e-5, p.atoms), data_of(gappy, n, d), filled, n * d));
     assert_true(un_largest(d, filled) == 0);
     for (int64_t i = d; i < n * d; i++)
         assert_near(filled[i], rows[i], isnan(gappy[i]) ? 1e-4 : 0);

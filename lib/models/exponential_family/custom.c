@@ -188,8 +188,8 @@ static unnorm_status check_statistics(const unnorm_statistics *statistics) {
     return UNNORM_OK;
 }
 
-unnorm_status unnorm_exponential_family_attach(unnorm_model *model,
-                                               const unnorm_statistics *statistics) {
+unnorm_status unnorm_exponential_family_set_statistics(unnorm_model *model,
+                                                       const unnorm_statistics *statistics) {
     UN_TRY(un_model_check_kind(model, &un_exponential_family));
     UN_TRY(check_statistics(statistics));
     if (un_family_of(model) != UN_CUSTOM_STATISTICS || model->sizes[FAMILY_N_STATISTICS] == 0)
@@ -206,5 +206,5 @@ unnorm_status unnorm_exponential_family_create_custom(int64_t n_features, int64_
     const int64_t requested[UN_MAX_SIZES] = {
         [UN_N_FEATURES] = n_features, [FAMILY_N_STATISTICS] = n_statistics};
     UN_TRY(un_model_create(&un_exponential_family, requested, model));
-    return unnorm_exponential_family_attach(*model, statistics);
+    return unnorm_exponential_family_set_statistics(*model, statistics);
 }

@@ -136,8 +136,8 @@ unnorm_status un_factor_bind_transform(const unnorm_model *model, unnorm_precisi
 }
 
 /* The rows come unshifted, so that the observed cells go back to the bit. */
-static unnorm_status bind_impute(const unnorm_model *model, unnorm_precision precision,
-                                 un_arena *arena, un_map *map, un_row_function *function) {
+unnorm_status un_factor_bind_impute(const unnorm_model *model, unnorm_precision precision,
+                                    un_arena *arena, un_map *map, un_row_function *function) {
     UN_TRY(bind(model, arena, map, function));
     *map = (un_map){0};
     function->apply = un_factor_kernels_for(precision)->impute;
@@ -183,12 +183,6 @@ static unnorm_status check_model(const unnorm_model *model) {
     if (model->kind != &un_pca)
         UN_TRY(un_model_check_kind(model, &un_factor_analysis));
     return un_model_check_ready(model);
-}
-
-unnorm_status unnorm_factor_impute(const unnorm_model *model, const unnorm_data *data, double *rows,
-                                   int64_t length) {
-    UN_TRY(check_model(model));
-    return un_model_apply(model, bind_impute, data, (un_output){rows, length, UNNORM_DOUBLE});
 }
 
 /* The covariance is GᵀG + ψ, and its inverse ψ⁻¹ − ψ⁻¹GᵀW. */

@@ -93,7 +93,7 @@ unnorm_status un_recognize(const un_factors *factors, un_arena *arena, un_recogn
 
 /* The kinds' hooks. */
 unnorm_status un_factor_settle(unnorm_model *model);
-un_bind_fn un_factor_bind_transform, un_factor_bind_log_density;
+un_bind_fn un_factor_bind_transform, un_factor_bind_log_density, un_factor_bind_impute;
 unnorm_status un_factor_sample(const unnorm_model *model, un_random *random, int64_t n_rows,
                                double *rows);
 unnorm_status un_factor_objective(const unnorm_model *model, un_view *view, double *objective);

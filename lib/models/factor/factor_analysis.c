@@ -72,6 +72,7 @@ const un_kind un_factor_analysis = {
     .derive = derive,
     .transform = un_factor_bind_transform,
     .inverse_transform = un_bind_basis,
+    .impute = un_factor_bind_impute,
     .log_density = un_factor_bind_log_density,
     .sample = un_factor_sample,
     .em = &un_factor_analysis_em,

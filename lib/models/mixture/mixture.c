@@ -132,6 +132,7 @@ const un_kind un_gaussian_mixture = {
     .settle = settle,
     .derive = derive,
     .transform = un_mixture_bind_responsibilities,
+    .impute = un_mixture_bind_impute,
     .log_density = un_mixture_bind_log_density,
     .sample = un_mixture_sample,
     .em = &un_mixture_em,

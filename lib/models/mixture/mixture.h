@@ -110,7 +110,7 @@ typedef struct un_mixture_kernels {
 UN_KERNEL_TABLE(un_mixture_kernels);
 
 /* Using a fitted mixture. */
-un_bind_fn un_mixture_bind_log_density, un_mixture_bind_responsibilities;
+un_bind_fn un_mixture_bind_log_density, un_mixture_bind_responsibilities, un_mixture_bind_impute;
 unnorm_status un_mixture_sample(const unnorm_model *model, un_random *random, int64_t n_rows,
                                 double *rows);
 unnorm_status un_mixture_objective(const unnorm_model *model, un_view *view, double *objective);

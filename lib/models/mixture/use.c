@@ -33,12 +33,12 @@ static unnorm_status bind_fitted(const unnorm_model *model, unnorm_precision pre
         return UNNORM_OK;                                                                          \
     }
 
-static un_bind_fn bind_predict, bind_impute;
+static un_bind_fn bind_predict;
 
 DEFINE_BIND(un_mixture_bind_log_density, log_density, 1)
 DEFINE_BIND(un_mixture_bind_responsibilities, responsibilities, state->layout.n_components)
 DEFINE_BIND(bind_predict, predict, 1)
-DEFINE_BIND(bind_impute, impute, state->layout.d)
+DEFINE_BIND(un_mixture_bind_impute, impute, state->layout.d)
 
 unnorm_status un_mixture_objective(const unnorm_model *model, un_view *view, double *objective) {
     UN_ARENA(arena);
@@ -65,12 +65,6 @@ unnorm_status unnorm_gaussian_mixture_predict(const unnorm_model *model, const u
         labels[i] = (int64_t)label;
     }
     return UNNORM_OK;
-}
-
-unnorm_status unnorm_gaussian_mixture_impute(const unnorm_model *model, const unnorm_data *data,
-                                             double *rows, int64_t length) {
-    UN_TRY(un_model_check_kind(model, &un_gaussian_mixture));
-    return un_model_apply(model, bind_impute, data, (un_output){rows, length, UNNORM_DOUBLE});
 }
 
 static int64_t draw_component(const unnorm_model *model, un_random *random) {

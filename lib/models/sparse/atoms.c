@@ -153,8 +153,8 @@ static unnorm_status propose(const unnorm_model *model, int64_t n_rows, double *
     double *fitted = un_matrix(&arena, n_rows, d);
     UN_TRY(arena.status);
     const unnorm_data drawn = un_own_rows(rows, n_rows, d);
-    UN_TRY(un_sparse_reconstruct(model, un_choice(model, SPARSE_PRIOR), false, &drawn,
-                                 (un_output){fitted, n_rows * d, UNNORM_DOUBLE}));
+    UN_TRY(un_model_apply(model, un_sparse_bind_explained, &drawn,
+                          (un_output){fitted, n_rows * d, UNNORM_DOUBLE}));
     un_add_scaled(n_rows * d, -1, fitted, rows);
     for (int64_t i = 0; i < n_rows; i++)
         worths[i] = adopt(model, rows + i * d) - 1e-6 * un_norm(d, fitted + i * d) -

@@ -40,34 +40,42 @@ static unnorm_status make_round_trip(const void *state, const un_tile *tile, voi
     return UNNORM_OK;
 }
 
-unnorm_status un_sparse_reconstruct(const unnorm_model *model, un_coding coding,
-                                    bool keeps_observed, const unnorm_data *data,
-                                    un_output output) {
-    UN_ARENA(arena);
-    un_dataset dataset;
-    un_map map;
-    round_trip trip = {.keeps_observed = keeps_observed};
-    UN_TRY(un_model_open(model, data, &arena, &dataset));
-    UN_TRY(un_sparse_bind_coding(model, coding, UNNORM_DOUBLE, &arena, &trip.encode));
-    UN_TRY(un_sparse_bind_inverse(model, UNNORM_DOUBLE, &arena, &map, &trip.decode));
-    un_row_function function = {make_round_trip, &trip, trip.decode.n_outputs, trip.encode.needs};
-    function.needs.panels += trip.encode.n_outputs;
-    un_view view = un_view_of(&dataset, map, UNNORM_DOUBLE);
-    return un_map_rows(&view, &function, output);
+static unnorm_status bind_round_trip(const unnorm_model *model, un_coding coding,
+                                     bool keeps_observed, un_arena *arena, un_map *map,
+                                     un_row_function *function) {
+    round_trip *trip = un_take(arena, 1, sizeof *trip);
+    UN_TRY(arena->status);
+    trip->keeps_observed = keeps_observed;
+    UN_TRY(un_sparse_bind_coding(model, coding, UNNORM_DOUBLE, arena, &trip->encode));
+    UN_TRY(un_sparse_bind_inverse(model, UNNORM_DOUBLE, arena, map, &trip->decode));
+    *function =
+        (un_row_function){make_round_trip, trip, trip->decode.n_outputs, trip->encode.needs};
+    function->needs.panels += trip->encode.n_outputs;
+    return UNNORM_OK;
+}
+
+unnorm_status un_sparse_bind_impute(const unnorm_model *model, unnorm_precision precision,
+                                    un_arena *arena, un_map *map, un_row_function *function) {
+    (void)precision;
+    return bind_round_trip(model, un_sparse_encoder(model), true, arena, map, function);
+}
+
+unnorm_status un_sparse_bind_explained(const unnorm_model *model, unnorm_precision precision,
+                                       un_arena *arena, un_map *map, un_row_function *function) {
+    (void)precision;
+    return bind_round_trip(model, un_choice(model, SPARSE_PRIOR), false, arena, map, function);
+}
+
+static unnorm_status bind_reconstruct(const unnorm_model *model, unnorm_precision precision,
+                                      un_arena *arena, un_map *map, un_row_function *function) {
+    (void)precision;
+    return bind_round_trip(model, un_sparse_encoder(model), false, arena, map, function);
 }
 
 unnorm_status unnorm_sparse_reconstruct(const unnorm_model *model, const unnorm_data *data,
                                         double *rows, int64_t length) {
     UN_TRY(un_sparse_check(model));
-    return un_sparse_reconstruct(model, un_sparse_encoder(model), false, data,
-                                 (un_output){rows, length, UNNORM_DOUBLE});
-}
-
-unnorm_status unnorm_sparse_impute(const unnorm_model *model, const unnorm_data *data, double *rows,
-                                   int64_t length) {
-    UN_TRY(un_sparse_check(model));
-    return un_sparse_reconstruct(model, un_sparse_encoder(model), true, data,
-                                 (un_output){rows, length, UNNORM_DOUBLE});
+    return un_model_apply(model, bind_reconstruct, data, (un_output){rows, length, UNNORM_DOUBLE});
 }
 
 /* A maximum does not depend on the order of its terms, so all threads may share one. */

@@ -87,6 +87,7 @@ const un_kind un_sparse_coding = {
     .canonicalize = canonicalize,
     .transform = un_sparse_bind_codes,
     .inverse_transform = un_sparse_bind_inverse,
+    .impute = un_sparse_bind_impute,
     .sample = sample,
     .em = &un_sparse_em,
 };

@@ -112,11 +112,10 @@ unnorm_status un_sparse_bind_coding(const unnorm_model *model, un_coding coding,
                                     unnorm_precision precision, un_arena *arena,
                                     un_row_function *function);
 
-un_bind_fn un_sparse_bind_codes, un_sparse_bind_inverse;
+un_bind_fn un_sparse_bind_codes, un_sparse_bind_inverse, un_sparse_bind_impute;
 
-/* Writes Aᵀv for each row, or if it `keeps_observed`, only for the missing cells. */
-unnorm_status un_sparse_reconstruct(const unnorm_model *model, un_coding coding,
-                                    bool keeps_observed, const unnorm_data *data, un_output output);
+/* Aᵀv for each row, with the codes of a fit, whatever the encoder. */
+un_bind_fn un_sparse_bind_explained;
 
 unnorm_status un_sparse_largest_alpha(const unnorm_model *model, un_dataset *dataset,
                                       double *alpha);

@@ -1,8 +1,5 @@
 """The EM estimator, and what the models with a likelihood that it fits have in common."""
 
-from collections.abc import Callable
-from typing import ClassVar
-
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
@@ -16,6 +13,7 @@ _create = function("em_create", Pointer)
 _set_starts = function("em_set_starts", Pointer, Int)
 _set_acceleration = function("em_set_acceleration", Pointer, Enum)
 _set_least_gain = function("em_set_least_gain", Pointer, Double)
+_impute = row_function("impute")
 _log_density = row_function("log_density")
 
 
@@ -34,8 +32,6 @@ class EM(Estimator):
 
 class LatentModel(IterativeModel):
     """A normalised density with hidden causes. NaN marks a missing cell."""
-
-    _impute: ClassVar[Callable[..., None]]
 
     def _estimator(self) -> Estimator:
         return EM()
@@ -58,7 +54,7 @@ class LatentModel(IterativeModel):
     def impute(self, X: ArrayLike) -> Array:
         """A copy of ``X`` with each NaN replaced by its mean given the row's observed cells."""
         data = self._fitted_data(X)
-        filled = self._model.apply(type(self)._impute, data, self.n_features_in_)
+        filled = self._model.apply(_impute, data, self.n_features_in_)
         return filled.astype(data.dtype, copy=False)
 
     def __sklearn_tags__(self) -> Tags:

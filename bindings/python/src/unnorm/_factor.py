@@ -15,7 +15,7 @@ from ._em import EM, LatentModel
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
 from ._library import Double, Enum, Handle, Int, Pointer, Seed, Text, function
-from ._model import Model, row_function
+from ._model import Model
 from ._transformer import InvertibleTransformer
 
 if TYPE_CHECKING:
@@ -52,7 +52,6 @@ class _Moments(Data):
 class FactorModel(InvertibleTransformer, LatentModel):
     """A row is ``mean + loadings.T @ v + noise``, all Gaussian. NaN marks a missing cell."""
 
-    _impute = row_function("factor_impute")
     mean_ = FittedArray("mean")
     posterior_covariance_ = FittedArray("posterior_covariance")
 

@@ -115,7 +115,6 @@ class GaussianMixture(DensityMixin, LatentModel):
     verbose_interval: int = 10
 
     _kind = "gaussian_mixture"
-    _impute = row_function("gaussian_mixture_impute")
     weights_ = FittedArray("weights")
     means_ = FittedArray("means")
     covariances_ = _CovarianceArray("covariances")

@@ -23,7 +23,7 @@ from ._transformer import InvertibleTransformer, transform_with
 _create = function("sparse_coding_create", Int, Int, Pointer)
 _set_batch_size = function("estimator_set_batch_size", Pointer, Int)
 _reconstruct = row_function("sparse_reconstruct")
-_impute = row_function("sparse_impute")
+_impute = row_function("impute")
 _largest_alpha = function("sparse_largest_alpha", Pointer, Pointer, Pointer)
 _encode = function("sparse_encode", Pointer, Pointer, Enum, Pointer)
 _count_codes = function("codes_count", Pointer, returns=Int)

@@ -15,7 +15,7 @@ Values: TypeAlias = Callable[[Array], ArrayLike]
 Derivatives: TypeAlias = Callable[[Array, int], tuple[ArrayLike, ArrayLike]]
 
 _create = function("exponential_family_create_custom", Int, Int, Pointer, Pointer)
-_attach = function("exponential_family_attach", Pointer, Pointer)
+_attach = function("exponential_family_set_statistics", Pointer, Pointer)
 _Doubles = ctypes.POINTER(Double)
 
 
