@@ -75,7 +75,7 @@ void degenerate_data_end_cleanly(const grid_case *c) {
     const int64_t n = c->n_rows, d = c->n_cols;
     double *rows = grid_rows(c, n);
     assert_ends_cleanly(c, rows, 1);
-    assert_ends_cleanly(c, rows, un_max(2, d - 1));
+    assert_ends_cleanly(c, rows, un_min(n, un_max(2, d - 1)));
     for (int64_t i = 0; i < n; i++)
         rows[i * d + d - 1] = rows[i * d];
     assert_ends_cleanly(c, rows, n);
