@@ -17,6 +17,8 @@ refuses() {
 grep -q "^kinds 2 .* best" output
 "$1/find_factors" >output
 grep -q Converged output
+"$1/separate_signals" >output
+awk '$2 == "source" { n += $NF > 0.99 } END { exit n != 4 }' output
 "$1/custom_statistics" >output
 awk 'NR > 1 { n += ($(NF - 1) - $(NF - 2)) ^ 2 < (3 * $NF) ^ 2 && $NF < 0.5 } END { exit n != 3 }' output
 "$1/learn_subspaces" --patches 2000 "$photographs"/*.png >output

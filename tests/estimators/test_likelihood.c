@@ -333,7 +333,7 @@ TEST(a_large_fit_ends_in_double_precision_on_any_source) {
     unnorm_model *model = ica(m.d, 0), *streamed = ica(m.d, 0);
     const unnorm_report *report = fit(estimator, model, m.data);
     assert_int_equal(unnorm_report_stop(report), UNNORM_STOP_CONVERGED);
-    assert_never_rises(report, 1e-7);
+    assert_never_rises(report, 0);
     assert_true(separation(model, &m, m.d) > 0.98);
     double objective = 0;
     ok(unnorm_objective(estimator, model, m.data, &objective));
@@ -348,6 +348,13 @@ TEST(a_large_fit_ends_in_double_precision_on_any_source) {
     ok(shards[1].status);
     assert_true(same_model(shards[0].model, shards[1].model));
     assert_all_near(m.d * m.d, array_of(shards[1].model, "basis"), array_of(model, "basis"), 1e-3);
+
+    /* With no tolerance, single precision does not go on chasing its own noise. */
+    ok(unnorm_estimator_set_tolerance(estimator, 0));
+    const unnorm_report *tight = fit(estimator, model, m.data);
+    assert_int_equal(unnorm_report_stop(tight), UNNORM_STOP_CONVERGED);
+    assert_near(unnorm_report_objective(tight), objective, 1e-8);
+    assert_true(unnorm_report_iterations(tight) < 2 * unnorm_report_iterations(report));
 }
 
 TEST(held_arrays_stay) {

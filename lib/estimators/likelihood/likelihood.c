@@ -33,7 +33,8 @@ typedef struct descent {
     un_fit *fit;
     un_relative relative;
     un_lbfgs lbfgs;
-    const double *origin; /* The step of zero. */
+    const double *origin;       /* The step of zero. */
+    const double *last_visited; /* The step at whose end `relative.w` is. */
     double last_gain;
 } descent;
 
@@ -50,22 +51,45 @@ static bool suits(const unnorm_model *model) {
     return model->kind->likelihood && !obstacle_in(model);
 }
 
+static bool is_rough(const descent *d) {
+    return d->relative.view != d->fit->training.view;
+}
+
+/* Single precision loses a step's gain in the rounding of the loss long before it loses the
+ * gradient. The mean of the slopes at the step's two ends still gives it. */
+static bool trusts_slopes(const descent *d) {
+    return is_rough(d) && !un_has_kinks(d->fit->model);
+}
+
 static unnorm_status evaluate(void *context, const double *step, double *value, double *gradient) {
-    return un_relative_evaluate(context, step, value, gradient);
+    descent *d = context;
+    d->last_visited = step;
+    UN_TRY(un_relative_evaluate(&d->relative, step, value, gradient));
+    if (!trusts_slopes(d))
+        return UNNORM_OK;
+    const un_point *from = &d->lbfgs.point;
+    const int64_t n = d->lbfgs.problem.n;
+    const double change = (un_dot(n, from->gradient, step) + un_dot(n, gradient, step)) / 2;
+    const double blur = 16 * FLOAT_ROUNDING * fabs(*value);
+    if (change != 0 && fabs(change) < blur && fabs(from->value + change - *value) < blur)
+        *value = from->value + change;
+    return UNNORM_OK;
 }
 
 static void precondition(void *context, const double *step, double *v) {
+    const descent *d = context;
     (void)step;
-    un_relative_precondition(context, v);
+    un_relative_precondition(&d->relative, v);
 }
 
 static unnorm_status agree(void *context, double *values, int64_t count) {
-    const un_relative *r = context;
-    return un_team_broadcast(&r->view->dataset->team, values, count);
+    const descent *d = context;
+    return un_team_broadcast(&d->relative.view->dataset->team, values, count);
 }
 
-static double rounding_of(const un_view *view) {
-    return view->precision == UNNORM_FLOAT ? FLOAT_ROUNDING : DOUBLE_ROUNDING;
+static double rounding_of(const descent *d) {
+    const bool is_blurred = d->relative.view->precision == UNNORM_FLOAT && !trusts_slopes(d);
+    return is_blurred ? FLOAT_ROUNDING : DOUBLE_ROUNDING;
 }
 
 /* Moves to the change that the model proposes, if it has one and the loss allows. */
@@ -76,7 +100,7 @@ static unnorm_status try_revision(descent *d, unnorm_model *revised, bool *moved
     bool changed = false;
     UN_TRY(revised->kind->likelihood->revise(revised, &training, r->rules, &changed));
     double verdict = changed;
-    UN_TRY(agree(r, &verdict, 1));
+    UN_TRY(agree(d, &verdict, 1));
     if (verdict == 0)
         return UNNORM_OK;
     r->model = revised;
@@ -109,26 +133,36 @@ static unnorm_status take_step(descent *d, un_step *step) {
     r->model->kind->likelihood->set(r->model, r->base);
     if (status != UNNORM_OK || *step != UN_STEP_TAKEN)
         return status;
-    UN_TRY(un_relative_move(r, d->lbfgs.point.x));
+    if (d->last_visited == d->lbfgs.point.x)
+        r->model->kind->likelihood->set(r->model, r->w);
+    else
+        UN_TRY(un_relative_move(r, d->lbfgs.point.x));
     un_relative_rebase(r);
     un_fill(d->lbfgs.problem.n, 0, d->lbfgs.point.x);
     d->last_gain = before - d->lbfgs.point.value;
     return UNNORM_OK;
 }
 
-static bool is_rough(const descent *d) {
-    return d->relative.view != d->fit->training.view;
+/* Whether the last step gained more than single precision can invent. */
+static bool rough_step_gained(const descent *d) {
+    const double noise = trusts_slopes(d) ? (double)d->lbfgs.problem.n * FLOAT_ROUNDING
+                                          : 2 * fabs(d->lbfgs.point.value);
+    return d->last_gain > FLOAT_ROUNDING * noise;
 }
 
-/* Goes on in the caller's precision, with the history that the optimiser has. */
+/* Goes on in the caller's precision, with the history that the optimiser has. The trace so far is
+ * corrected by the rounding error that this reveals. */
 static unnorm_status refine(descent *d) {
     const int64_t n_pairs = d->lbfgs.n_pairs;
+    const double rough_value = d->lbfgs.point.value;
     bool moved = false;
     d->relative.view = d->fit->training.view;
-    d->lbfgs.problem.rounding = rounding_of(d->relative.view);
+    d->lbfgs.problem.rounding = rounding_of(d);
     d->lbfgs.point.value = INFINITY;
     UN_TRY(un_lbfgs_jump(&d->lbfgs, d->origin, &moved));
     d->lbfgs.n_pairs = n_pairs;
+    for (int64_t i = 0; i < d->fit->report->trace_length; i++)
+        d->fit->report->trace[i] += d->lbfgs.point.value - rough_value;
     return UNNORM_OK;
 }
 
@@ -139,7 +173,7 @@ static unnorm_status check_gradient(descent *d, bool *within_tolerance) {
     if (*within_tolerance)
         return UNNORM_OK;
     double largest = un_largest(d->lbfgs.problem.n, d->lbfgs.point.gradient);
-    UN_TRY(agree(&d->relative, &largest, 1));
+    UN_TRY(agree(d, &largest, 1));
     *within_tolerance =
         largest <= (isnan(asked) ? d->fit->model->kind->likelihood->tolerance : asked);
     return UNNORM_OK;
@@ -151,13 +185,15 @@ static unnorm_status descend(descent *d, un_step *step) {
     *step = UN_STEP_BELOW_ROUNDING;
     UN_TRY(check_gradient(d, &within_tolerance));
     if (is_rough(d)) {
-        if (!within_tolerance && d->last_gain > 2 * FLOAT_ROUNDING * fabs(d->lbfgs.point.value))
+        if (!within_tolerance && rough_step_gained(d))
             UN_TRY(take_step(d, step));
         if (*step == UN_STEP_TAKEN)
             return UNNORM_OK;
         *step = UN_STEP_BELOW_ROUNDING;
         UN_TRY(refine(d));
         UN_TRY(check_gradient(d, &within_tolerance));
+        if (!within_tolerance)
+            UN_TRY(un_view_cache(d->relative.view, d->fit->arena));
     }
     return within_tolerance ? UNNORM_OK : take_step(d, step);
 }
@@ -202,7 +238,7 @@ static unnorm_status correct_lengths(descent *d) {
     double misfit = 0;
     for (int64_t i = 0; i < r->shape.n; i++)
         misfit = fmax(misfit, fabs(log(r->slopes[i])));
-    UN_TRY(agree(r, &misfit, 1));
+    UN_TRY(agree(d, &misfit, 1));
     if (misfit < 1 || r->rules.orthogonal || r->shape.holds_lengths)
         return UNNORM_OK;
     bool moved = false;
@@ -223,11 +259,11 @@ static unnorm_status begin(descent *d, un_view *view, un_arena *arena) {
     if (r->rules.orthogonal)
         UN_TRY(un_relative_normalize(r, true));
     const un_problem problem = {.n = r->shape.n * r->shape.n,
-                                .context = r,
+                                .context = d,
                                 .evaluate = evaluate,
                                 .precondition = precondition,
                                 .agree = agree,
-                                .rounding = rounding_of(view)};
+                                .rounding = rounding_of(d)};
     d->origin = un_vector(arena, problem.n);
     UN_TRY(arena->status);
     UN_TRY(un_lbfgs_start(&d->lbfgs, &problem, d->origin, arena));
@@ -265,17 +301,16 @@ static unnorm_status run(un_fit *fit) {
     /* Only whitened rows are sure to be within the range of a float. */
     const bool starts_rough = view->precision == UNNORM_DOUBLE && view->map.matrix &&
                               view->n_cols >= LEAST_COMPONENTS_FOR_FLOAT;
-    if (starts_rough)
-        UN_TRY(un_view_cache(&rough, fit->arena));
-    UN_TRY(un_view_cache(view, fit->arena));
+    UN_TRY(un_view_cache(starts_rough ? &rough : view, fit->arena));
 
     descent d = {.fit = fit, .last_gain = INFINITY};
     UN_TRY(begin(&d, starts_rough ? &rough : view, &arena));
     unnorm_status status = iterate(&d, &fit->report->stop);
+    /* Scales and warnings need few digits, and the rows may be cached only in single precision. */
+    if (starts_rough)
+        *view = rough;
     if (status == UNNORM_OK && d.relative.rules.orthogonal && !d.relative.shape.holds_lengths)
         status = fit_lengths(&d);
-    if (is_rough(&d))
-        *view = rough; /* For the model's review, since only this one has its rows cached. */
     if (status != UNNORM_CANCELLED)
         return status;
     fit->report->stop = UNNORM_STOP_CANCELLED;
