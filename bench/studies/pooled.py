@@ -1,6 +1,9 @@
 """The pooled models on photographs: their pictures, how alike pooled filters are, and their cost.
 
 Usage: pooled.py isa | topographic | two-layer | cost
+
+The first two are likelihood fits at the sizes of Hyvärinen, Hurri and Hoyer's Natural Image
+Statistics.
 """
 
 import sys
@@ -15,18 +18,30 @@ import unnorm
 from unnorm import ISA, TopographicICA, TwoLayerModel
 
 ROOT = Path(__file__).parents[2]
-SIDE = 12
 
 
-def patches(n_patches):
+def patches(side, n_patches):
     images = [Image.open(path) for path in sorted((ROOT / "examples/data").glob("*.png"))]
-    rows = unnorm.vision.sample_patches(images, SIDE, n_patches, random_state=0)
+    rows = unnorm.vision.sample_patches(images, side, n_patches, random_state=0)
     return unnorm.vision.ContrastNormalization().fit_transform(rows).astype(np.float32)
+
+
+def spectra(patterns):
+    side = round(patterns.shape[1] ** 0.5)
+    return np.fft.fft2(patterns.reshape(-1, side, side), (64, 64))
+
+
+def phase_differences(patterns):
+    """Between each pair, in degrees up to 90, at the frequency that they share most."""
+    waves = spectra(patterns).reshape(len(patterns), -1)
+    shared = (wave.conj() * waves for wave in waves)
+    peaks = np.array([s[np.arange(len(s)), np.abs(s).argmax(axis=1)] for s in shared])
+    return np.abs(np.angle(peaks**2, deg=True)) / 2
 
 
 def orientations(patterns):
     """The mean direction of each pattern's spectrum, as exp(2i · angle)."""
-    power = np.abs(np.fft.fft2(patterns.reshape(-1, SIDE, SIDE), (64, 64))) ** 2
+    power = np.abs(spectra(patterns)) ** 2
     frequencies = np.fft.fftfreq(64) + 1j * np.fft.fftfreq(64)[:, None]
     mean = (power * np.exp(2j * np.angle(frequencies)) * (frequencies != 0)).sum(axis=(1, 2))
     return mean / np.abs(mean)
@@ -36,28 +51,34 @@ def strongest_members(patterns, pooling, count):
     """For each pool, its heaviest patterns; blank under a tenth of the first's weight."""
     order = np.argsort(-pooling)[:, :count]
     weights = np.take_along_axis(pooling, order, axis=1)
-    return (patterns[order] * (weights > weights[:, :1] / 10)[..., None]).reshape(-1, SIDE**2)
+    return np.vstack(patterns[order] * (weights > weights[:, :1] / 10)[..., None])
 
 
-def study(name, model, n_columns):
-    X = patches(50_000)
+def study(name, model, side, n_columns):
+    X = patches(side, 50_000)
     start = time.perf_counter()
     model.fit(X)
-    print(f"{name}: {time.perf_counter() - start:.1f} s, objective {model.objective(X):.2f}")
+    print(
+        f"{name}: {time.perf_counter() - start:.1f} s, {model.n_iter_} iterations,"
+        f" converged {model.converged_}, objective {model.objective_trace_[-1]:.3f}"
+    )
 
     patterns, pooling = model.mixing_.T, model.pooling_
     turns = orientations(patterns)
     degrees = np.abs(np.angle(turns[:, None] / turns, deg=True)) / 2
     others = 1 - np.eye(len(patterns))
+    pooled = pooling.T @ pooling * others
     print(
-        f"orientations differ by {np.average(degrees, weights=pooling.T @ pooling * others):.1f}°"
+        f"orientations differ by {np.average(degrees, weights=pooled):.1f}°"
         f" within pools and {np.average(degrees, weights=others):.1f}° over all pairs;"
+        f" phases by {np.average(phase_differences(patterns), weights=pooled):.1f}° within pools;"
         f" {np.mean(pooling > 0):.1%} of the pooling is not zero"
     )
     if isinstance(model, TwoLayerModel):
         patterns = strongest_members(patterns, pooling[:8], n_columns)
     pixels = unnorm.vision.mosaic(patterns, n_columns)
-    Image.fromarray(pixels.repeat(3, axis=0).repeat(3, axis=1)).save(
+    zoom = 36 // side
+    Image.fromarray(pixels.repeat(zoom, axis=0).repeat(zoom, axis=1)).save(
         ROOT / f"docs/images/{name}.png", optimize=True
     )
 
@@ -84,14 +105,13 @@ def cost():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    settings = {"method": "score_matching", "max_iter": 100, "random_state": 0}
     match sys.argv[1:]:
         case ["isa"]:
-            study("isa", ISA(64, 4, **settings), 8)
+            study("isa", ISA(256, 4, random_state=0), 32, 16)
         case ["topographic"]:
-            study("topographic", TopographicICA((10, 10), **settings), 10)
+            study("topographic", TopographicICA((16, 16), 2, random_state=0), 32, 16)
         case ["two-layer"]:
-            study("two-layer", TwoLayerModel(64, **settings), 8)
+            study("two-layer", TwoLayerModel(64, max_iter=100, random_state=0), 12, 8)
         case ["cost"]:
             cost()
         case _:

@@ -66,7 +66,9 @@ def beside_picard() -> dict[str, Contender]:
     from picard import picard
 
     def find_filters(patches: np.ndarray) -> np.ndarray:
-        whitening, rotation, _ = picard(patches.T, n_components=N_COMPONENTS, random_state=0)
+        # From a random start its line searches fail, so it gets fixed-point steps first, as we do.
+        options = {"n_components": N_COMPONENTS, "fastica_it": 10, "random_state": 0}
+        whitening, rotation, _ = picard(patches.T, **options)
         return rotation @ whitening
 
     return race("Picard-O", find_filters)

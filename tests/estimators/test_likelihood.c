@@ -342,9 +342,10 @@ TEST(a_large_fit_ends_in_double_precision_on_any_source) {
     ok(unnorm_estimator_set_cache_budget(frugal, 0));
     fit(frugal, streamed, stream_of(m.rows, NULL, m.n_rows, m.d, 333));
     assert_true(same_model(streamed, model));
-    shard shards[] = {{estimator, ica(m.d, 0), data_of(m.rows, 1000, m.d)},
+    shard shards[] = {{estimator, ica(m.d, 0), data_of(m.rows, 0, m.d)},
+                      {estimator, ica(m.d, 0), data_of(m.rows, 1000, m.d)},
                       {estimator, ica(m.d, 0), data_of(m.rows + 1000 * m.d, 3000, m.d)}};
-    fit_together(2, shards, true);
+    fit_together(3, shards, true);
     ok(shards[1].status);
     assert_true(same_model(shards[0].model, shards[1].model));
     assert_all_near(m.d * m.d, array_of(shards[1].model, "basis"), array_of(model, "basis"), 1e-3);

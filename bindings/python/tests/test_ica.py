@@ -80,6 +80,24 @@ def test_held_scales_are_fasticas_alpha():
     assert_allclose(np.sort(np.abs(theirs.T @ ours) / len(X))[:, :3], 0, atol=1e-5)
 
 
+def test_a_given_mean_is_kept():
+    X = mixed_sources(1000)[0]
+    assert not unnorm.ICA(init={"mean": np.zeros(4)}, random_state=0).fit(X).mean_.any()
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_an_average_reference_costs_one_component(dtype):
+    rng = np.random.default_rng(0)
+    X = (rng.laplace(size=(3000, 10)) @ rng.normal(size=(10, 10))).astype(dtype)
+    X -= X.mean(axis=1, keepdims=True)
+    with pytest.warns(unnorm.FitWarning, match="rank 9"):
+        ica = unnorm.ICA(random_state=0).fit(X)
+    assert ica.components_.shape == (9, 10)
+    assert_allclose(ica.inverse_transform(ica.transform(X)), X, atol=1e-4)
+    with pytest.raises(ValueError, match="rank 9"):
+        unnorm.ICA(10).fit(X)
+
+
 def test_the_mean_can_be_assigned():
     X = mixed_sources(1000)[0]
     ica = unnorm.ICA(random_state=0).fit(X)
