@@ -81,7 +81,7 @@ def expected_error(covariance, unmixing):
 
 def by_ratio(d=4):
     print("| ν | Data sets | Error of B | Formula | Error of c | Formula |")
-    for ratio, n_sets in (1, 400), (10, 400), (100, 60):
+    for ratio, n_sets in (1, 300), (10, 300), (100, 20):
         covariance, found, expected = nce_covariance(Laplace, d, ratio), [], []
         for seed in range(n_sets):
             X, unmixing = simulate(Laplace, d, seed)
@@ -119,7 +119,7 @@ def progress(kind, data, options):
     return np.transpose(points)
 
 
-def by_time(d=10, n_sets=7):
+def by_time(d=10, n_sets=5):
     methods = {"Score matching": {"method": "score_matching"}}
     methods |= {f"NCE, ν = {r}": {"method": "nce", "noise_ratio": r} for r in (1, 5, 25)}
     figure, axes = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True, layout="constrained")
