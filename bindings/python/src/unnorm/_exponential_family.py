@@ -30,7 +30,10 @@ _set_multiplier = function("closed_form_set_diagonal_multiplier", Pointer, Doubl
 
 _PATH_LENGTH, _PATH_RATIO = 50, 0.01
 _L1 = "an l1 penalty, alpha"
-_ERRORS = "the closed form with alpha=0, and standard_errors=True for over 500 coefficients"
+_ERRORS = (
+    "the closed form with alpha=0 or NCE on float64, and standard_errors=True for over 500 "
+    "coefficients, or 40 under NCE"
+)
 
 
 class PenaltyPath(NamedTuple):
@@ -81,7 +84,8 @@ class ExponentialFamily(UnnormalizedModel):
     diagonal_multiplier : float, optional
         Keeps an l1 fit bounded when rows are few. By default it is used only then.
     standard_errors : bool or "auto", default="auto"
-        ``"auto"`` finds them for up to 500 coefficients, and for a Gaussian of any size.
+        ``"auto"`` finds them for up to 500 coefficients, and for a Gaussian of any size; under
+        NCE for up to 40, or 256 if True.
     base_measure : callable, optional
         ``b(X)``, one value for each row, to go with your own statistics.
     derivatives, base_derivatives : callable, optional
@@ -97,7 +101,7 @@ class ExponentialFamily(UnnormalizedModel):
     coef_names_ : list of str
         The statistic that each coefficient multiplies, with a DataFrame's names for the columns.
     standard_errors_ : ndarray of shape (n_statistics,)
-        Of ``coef_``, after a closed-form fit with no l1 penalty.
+        Of ``coef_``, after a closed-form fit with no l1 penalty, or NCE on float64.
     precision_ : ndarray of shape (n_features, n_features)
         K of a pairwise family. For von Mises each column has two rows, its cosine and its sine.
     linear_ : ndarray of shape (n_features,)
