@@ -30,7 +30,8 @@ const arma::mat &diagonal_covariances(const arma::gmm_diag &model) {
 
 } // namespace
 
-// Replaces the last three arrays by the fitted ones.
+// Replaces the last three arrays by the fitted ones. Its only caller is Python.
+// NOLINTNEXTLINE(clang-diagnostic-missing-prototypes)
 extern "C" bool learn(double *x, int64_t n_rows, int64_t d, int64_t n_components, int64_t full,
                       int64_t n_iterations, double *weights, double *means, double *covariances) {
     const arma::mat rows(x, d, n_rows, false, true);

@@ -1,4 +1,4 @@
-"""One EM iteration of a mixture of Gaussians, from the same start, in double precision."""
+"""One EM iteration of a mixture of Gaussians, from the same start."""
 
 import ctypes
 import subprocess
@@ -16,6 +16,9 @@ from harness import OURS, ROOT, Contender, Result, photograph_patches, workload
 from unnorm import GaussianMixture as Ours
 
 RIDGE = 1e-6
+
+# From a number of iterations to the weights, means and covariances after them.
+Fit = Callable[[int], tuple[np.ndarray, ...]]
 
 
 @cache
@@ -58,54 +61,70 @@ def negative_log_likelihood(X: np.ndarray, *parameters: np.ndarray) -> float:
     return X.shape[1] * np.log(2 * np.pi) / 2 - logsumexp(terms, axis=0).mean()
 
 
-def one_iteration(X: np.ndarray, n_components: int, shape: str) -> dict[str, Contender]:
-    """Each time is a fit of several iterations less a fit of one, so no side pays for setting up.
+def started(X: np.ndarray, n_components: int, shape: str) -> Ours:
+    options: dict[str, Any] = {"reg_covar": RIDGE, "tol": 0, "random_state": 0}
+    return Ours(n_components, covariance_type=shape, max_iter=5, **options).fit(X)
 
-    The objective is the one after that first iteration.
-    """
-    start = Ours(
-        n_components, covariance_type=shape, reg_covar=RIDGE, tol=0, max_iter=5, random_state=0
-    ).fit(X)
 
-    def by_class(cls: Any) -> Callable[[int], tuple[np.ndarray, ...]]:
-        def fit(n_iterations: int) -> tuple[np.ndarray, ...]:
-            model = cls(**(settings | {"max_iter": n_iterations})).fit(X)
-            return model.weights_, model.means_, model.covariances_
+def by_class(cls: Any, X: np.ndarray, start: Ours) -> Fit:
+    def fit(n_iterations: int) -> tuple[np.ndarray, ...]:
+        model = cls(
+            start.n_components,
+            covariance_type=start.covariance_type,
+            reg_covar=RIDGE,
+            tol=0,
+            max_iter=n_iterations,
+            weights_init=start.weights_,
+            means_init=start.means_,
+            precisions_init=start.precisions_,
+        ).fit(X)
+        return model.weights_, model.means_, model.covariances_
 
-        settings = {
-            "n_components": n_components,
-            "covariance_type": shape,
-            "reg_covar": RIDGE,
-            "tol": 0,
-            "weights_init": start.weights_,
-            "means_init": start.means_,
-            "precisions_init": start.precisions_,
-        }
-        return fit
+    return fit
 
-    learn = armadillo()
 
-    def by_armadillo(n_iterations: int) -> tuple[np.ndarray, ...]:
+def by_armadillo(X: np.ndarray, start: Ours) -> Fit:
+    learn, is_full = armadillo(), start.covariance_type == "full"
+
+    def fit(n_iterations: int) -> tuple[np.ndarray, ...]:
         arrays = start.weights_.copy(), start.means_.copy(), start.covariances_.copy()
-        if not learn(X, *X.shape, n_components, shape == "full", n_iterations, *arrays):
+        if not learn(X, *X.shape, start.n_components, is_full, n_iterations, *arrays):
             raise RuntimeError("Armadillo's fit failed")
         return arrays
 
-    def timed(fit: Callable[[int], tuple[np.ndarray, ...]], n_more: int) -> Contender:
-        def run() -> Result:
-            first = time.perf_counter()
-            parameters = fit(1)
-            second = time.perf_counter()
-            fit(1 + n_more)
-            seconds = (time.perf_counter() - second - (second - first)) / n_more
-            return Result(lambda: negative_log_likelihood(X, *parameters), seconds)
+    return fit
 
-        return run
 
+def timed(X: np.ndarray, fit: Fit, n_more: int) -> Contender:
+    """The time is a fit of several iterations less a fit of one, so no side pays for setting up.
+
+    The objective is the one after that first iteration.
+    """
+
+    def run() -> Result:
+        first = time.perf_counter()
+        parameters = fit(1)
+        second = time.perf_counter()
+        fit(1 + n_more)
+        seconds = (time.perf_counter() - second - (second - first)) / n_more
+        return Result(lambda: negative_log_likelihood(X, *parameters), seconds)
+
+    return run
+
+
+def one_iteration(X: np.ndarray, n_components: int, shape: str) -> dict[str, Contender]:
+    start = started(X, n_components, shape)
     return {
-        OURS: timed(by_class(Ours), 8),
-        "scikit-learn": timed(by_class(GaussianMixture), 1),
-        "Armadillo": timed(by_armadillo, 1),
+        OURS: timed(X, by_class(Ours, X, start), 8),
+        "scikit-learn": timed(X, by_class(GaussianMixture, X, start), 1),
+        "Armadillo": timed(X, by_armadillo(X, start), 1),
+    }
+
+
+def beside_double(X: np.ndarray, start: Ours) -> dict[str, Contender]:
+    return {
+        OURS: timed(X, by_class(Ours, X.astype(np.float32), start), 8),
+        "unnorm, in double": timed(X, by_class(Ours, X, start), 8),
     }
 
 
@@ -122,3 +141,21 @@ def small_full() -> dict[str, Contender]:
 @workload("B6", "EM iteration, 100,000 × 63, 256 diagonal covariances", target=10)
 def diagonal() -> dict[str, Contender]:
     return one_iteration(patches(), 256, "diag")
+
+
+@workload("B4f", "B4 in float32", target=1.8)
+def large_full_in_float() -> dict[str, Contender]:
+    return beside_double(patches(), started(patches(), 32, "full"))
+
+
+@workload("B5f", "B5 in float32, from a random start", target=1.8)
+def small_full_in_float() -> dict[str, Contender]:
+    """B5's own start is so near the maximum that a fit would finish it in double."""
+    X = simulated(1_000_000, 8, 16)
+    start = Ours(16, init_params="random_from_data", max_iter=1, random_state=0).fit(X)
+    return beside_double(X, start)
+
+
+@workload("B6f", "B6 in float32", target=1.8)
+def diagonal_in_float() -> dict[str, Contender]:
+    return beside_double(patches(), started(patches(), 256, "diag"))
