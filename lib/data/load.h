@@ -23,13 +23,18 @@ un_loader un_loader_make(const un_view *view, bool weighted, int64_t lanes, un_a
 unnorm_status un_load_tile(const un_loader *loader, const unnorm_block *rows, int64_t first_row,
                            int64_t lanes, void *tile);
 
-/* Cells are centred in double, so the builds in float only narrow. */
+/* Cells are centred in double, so the builds in float only narrow and scatter. */
 typedef struct un_load_kernels {
     /* Writes rows less `shift`, which may be NULL, to their lanes of a panel. */
     void (*gather)(const unnorm_block *rows, int64_t n_cols, const double *shift, int64_t lanes,
                    double *panel);
     bool (*is_finite)(const double *panel, int64_t n_cols, int64_t n_rows, int64_t lanes);
+    /* For each variable of a panel, its sum over the lanes, weighted by the variable `a`. */
+    void (*dots)(const double *a, const double *panel, int64_t n_cols, int64_t lanes,
+                 double *results);
     void (*narrow)(int64_t length, const double *wide, float *panel);
+    /* Writes the first n_rows lanes of a panel as a row-major matrix of the same type. */
+    void (*scatter)(const void *panel, int64_t n_cols, int64_t n_rows, int64_t lanes, void *rows);
 } un_load_kernels;
 
 UN_KERNEL_TABLE(un_load_kernels);

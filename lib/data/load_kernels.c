@@ -1,10 +1,44 @@
-/* From the caller's cells to a panel. Rows that lie along memory are transposed in registers. */
+/* From the caller's cells to a panel, and back. Rows that lie along memory are transposed in
+ * registers. */
 #include "data/load.h"
 #include "numeric/lanes.h"
 
+typedef real loose_vec __attribute__((vector_size(sizeof(vec)), aligned(1), may_alias));
+
+/* The last square of a row overlaps the one before it. A row narrower than a vec spills into the
+ * next, which is written after it. */
+UN_INLINE void scatter_squares(const real *panel, int64_t n_cols, int64_t lanes, real *rows) {
+    for (int64_t next = 0; next < n_cols; next += VEC_WIDTH) {
+        const int64_t j = un_max(0, un_min(next, n_cols - VEC_WIDTH));
+        vec square[VEC_WIDTH];
+        UNROLLED for (int c = 0; c < VEC_WIDTH; c++) {
+            square[c] = *(const vec *)(panel + un_min(j + c, n_cols - 1) * lanes);
+        }
+        vec_transpose(square);
+        UNROLLED for (int i = 0; i < VEC_WIDTH; i++) {
+            *(loose_vec *)(rows + i * n_cols + j) = square[i];
+        }
+    }
+}
+
+static void scatter(const void *from, int64_t n_cols, int64_t n_rows, int64_t lanes, void *to) {
+    const real *panel = from;
+    real *rows = to;
+    if (n_cols == 1) {
+        memcpy(rows, panel, (size_t)n_rows * sizeof(real));
+        return;
+    }
+    const int64_t safe_rows = n_rows - (VEC_WIDTH - 1) / n_cols;
+    int64_t i = 0;
+    for (; i + VEC_WIDTH <= safe_rows; i += VEC_WIDTH)
+        scatter_squares(panel + i, n_cols, lanes, rows + i * n_cols);
+    for (; i < n_rows; i++)
+        for (int64_t j = 0; j < n_cols; j++)
+            rows[i * n_cols + j] = panel[j * lanes + i];
+}
+
 #if UN_REAL_BITS == 64
 
-typedef double loose_doubles __attribute__((vector_size(sizeof(vec)), aligned(1), may_alias));
 typedef float loose_floats __attribute__((vector_size(sizeof(vec) / 2), aligned(1), may_alias));
 
 enum {
@@ -20,7 +54,7 @@ UN_INLINE const void *address_of(const unnorm_block *from, int64_t row, int64_t 
 UN_INLINE vec cells_from(const unnorm_block *from, int64_t row, int64_t col) {
     const void *cell = address_of(from, row, col);
     return from->is_float ? __builtin_convertvector(*(const loose_floats *)cell, vec)
-                          : (vec) * (const loose_doubles *)cell;
+                          : (vec) * (const loose_vec *)cell;
 }
 
 /* The last square of a row overlaps the one before it. */
@@ -29,7 +63,7 @@ UN_INLINE void gather_squares(const unnorm_block *from, int64_t first, int64_t n
     const int64_t ahead = un_min(first + ROWS_AHEAD, from->n_rows - VEC_WIDTH);
     for (int64_t next = 0; next < n_cols; next += VEC_WIDTH) {
         const int64_t j = un_min(next, n_cols - VEC_WIDTH);
-        const vec centre = shift ? (vec) * (const loose_doubles *)(shift + j) : vec_all(0);
+        const vec centre = shift ? (vec) * (const loose_vec *)(shift + j) : vec_all(0);
         vec square[VEC_WIDTH];
         UNROLLED for (int i = 0; i < VEC_WIDTH; i++) {
             __builtin_prefetch(address_of(from, ahead + i, j));
@@ -88,7 +122,22 @@ static bool is_finite(const double *panel, int64_t n_cols, int64_t n_rows, int64
     return vec_bits(~finite) == 0;
 }
 
-const un_load_kernels UN_KERNEL(un_load_kernels) = {.gather = gather, .is_finite = is_finite};
+static void dots(const double *a, const double *panel, int64_t n_cols, int64_t lanes,
+                 double *results) {
+    const int64_t n = lanes / VEC_WIDTH;
+    const vec *left = (const vec *)a, *x = (const vec *)panel;
+    for (int64_t j = 0; j < n_cols; j++, x += n) {
+        vec even = vec_all(0), odd = vec_all(0);
+        for (int64_t i = 0; i < n; i += 2) {
+            even += left[i] * x[i];
+            odd += left[i + 1] * x[i + 1];
+        }
+        results[j] = vec_sum(even + odd);
+    }
+}
+
+const un_load_kernels UN_KERNEL(un_load_kernels) = {
+    .gather = gather, .is_finite = is_finite, .dots = dots, .scatter = scatter};
 
 #else
 
@@ -97,6 +146,6 @@ static void narrow(int64_t length, const double *restrict wide, float *restrict 
         panel[i] = (float)wide[i];
 }
 
-const un_load_kernels UN_KERNEL(un_load_kernels) = {.narrow = narrow};
+const un_load_kernels UN_KERNEL(un_load_kernels) = {.narrow = narrow, .scatter = scatter};
 
 #endif

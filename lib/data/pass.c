@@ -70,6 +70,12 @@ static void store_outputs(const un_pass *pass, const un_tile *tile, int64_t firs
                           const void *panel) {
     const int64_t n_outputs = pass->function->n_outputs;
     const unnorm_precision from = pass->view->precision, to = pass->output.type;
+    if (from == to) {
+        char *rows =
+            (char *)pass->output.values + first_row * n_outputs * (int64_t)un_real_bytes(to);
+        un_load_kernels_for(to)->scatter(panel, n_outputs, tile->n_rows, tile->lanes, rows);
+        return;
+    }
     for (int64_t i = 0; i < tile->n_rows; i++) {
         const int64_t start = (first_row + i) * n_outputs;
         for (int64_t j = 0; j < n_outputs; j++) {
@@ -237,16 +243,23 @@ unnorm_status un_sum_rows(un_view *view, const un_summand *summand, double *mean
     return UNNORM_OK;
 }
 
+/* The panel of outputs must fit in cache too. */
+static un_view view_for_map(const un_view *view, const un_row_function *function) {
+    un_view uncached = un_view_of(view->dataset, view->map, view->precision);
+    uncached.tile_rows = un_min(uncached.tile_rows, un_tile_rows(function->n_outputs));
+    return uncached;
+}
+
 unnorm_status un_map_rows(un_view *view, const un_row_function *function, un_output output) {
     if (output.length > 0 && !output.values)
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the output is null");
-    un_view uncached = un_view_of(view->dataset, view->map, view->precision);
+    un_view uncached = view_for_map(view, function);
     un_pass pass = {.view = &uncached, .function = function, .output = output};
     return un_run_pass(&pass);
 }
 
 unnorm_status un_map_into(un_view *view, const un_row_function *function, const un_sink *sink) {
-    un_view uncached = un_view_of(view->dataset, view->map, view->precision);
+    un_view uncached = view_for_map(view, function);
     un_pass pass = {
         .view = &uncached, .function = function, .output.type = view->precision, .sink = sink};
     return un_run_pass(&pass);

@@ -1,8 +1,8 @@
 #include <math.h>
 
+#include "data/load.h"
 #include "data/operations.h"
 #include "data/pass.h"
-#include "numeric/dense.h"
 
 /* The sum holds Σ w x over each column's observed cells, then their Σ w, then Σ w over all rows,
  * then the numbers of missing cells and of rows that have weight. */
@@ -10,15 +10,17 @@ static unnorm_status add_totals(const void *state, const un_tile *tile, double *
     (void)state;
     const int64_t d = tile->n_cols;
     const double *weights = tile->weights;
-    double weight = 0;
+    double *totals = tile->scratch, weight = 0;
+    int64_t n_weighted = 0;
     for (int64_t i = 0; i < tile->n_rows; i++) {
         weight += weights[i];
-        sum[2 * d + 2] += weights[i] > 0;
+        n_weighted += weights[i] > 0;
     }
     sum[2 * d] += weight;
+    sum[2 * d + 2] += (double)n_weighted;
+    un_load_kernels_for(UNNORM_DOUBLE)->dots(weights, tile->x, d, tile->lanes, totals);
     for (int64_t j = 0; j < d; j++) {
-        const double *x = (const double *)tile->x + j * tile->lanes;
-        const double total = un_dot(tile->lanes, weights, x);
+        const double *x = (const double *)tile->x + j * tile->lanes, total = totals[j];
         if (!isnan(total)) {
             sum[j] += total;
             sum[d + j] += weight;
@@ -67,8 +69,9 @@ unnorm_status un_survey(un_dataset *dataset, un_arena *arena) {
     UN_TRY(arena->status);
 
     un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
-    const un_summand totals = {
-        .add = add_totals, .length = 2 * d + 3, .needs = {.flops_per_row = 2.0 * (double)d}};
+    const un_summand totals = {.add = add_totals,
+                               .length = 2 * d + 3,
+                               .needs = {.flops_per_row = 2.0 * (double)d, .reals = d}};
     un_pass pass = {.view = &raw, .summand = &totals, .sum = sum};
     const unnorm_status status = un_run_pass(&pass);
     double *shards = sum + 2 * d + 3, *own = shards + SHARD_LENGTH * team->rank;

@@ -37,7 +37,7 @@ double un_effective_rows(const un_dataset *dataset) {
 
 /* 240 lanes fill the products' register blocks at every vector width, and are no multiple of a
  * large power of two, at which the variables of a panel would compete for the same cache lines. */
-static int64_t tile_rows(int64_t n_cols) {
+int64_t un_tile_rows(int64_t n_cols) {
     return n_cols <= 4096 ? 240 : 48;
 }
 
@@ -46,7 +46,7 @@ un_view un_view_of(un_dataset *dataset, un_map map, unnorm_precision precision) 
                      .map = map,
                      .precision = precision,
                      .n_cols = map.matrix ? map.n_outputs : dataset->n_cols,
-                     .tile_rows = tile_rows(dataset->n_cols)};
+                     .tile_rows = un_tile_rows(dataset->n_cols)};
 }
 
 int64_t un_tile_bytes(const un_view *view) {

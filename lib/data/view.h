@@ -81,6 +81,9 @@ typedef struct un_view {
 
 un_view un_view_of(un_dataset *dataset, un_map map, unnorm_precision precision);
 
+/* The rows in a tile of so many variables. */
+int64_t un_tile_rows(int64_t n_cols);
+
 /* Has the view keep its tiles after the next sum, if the budget allows. */
 unnorm_status un_view_cache(un_view *view, un_arena *arena);
 

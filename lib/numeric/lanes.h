@@ -21,6 +21,15 @@ enum {
 /* For a loop over an array that must stay in registers. */
 #define UNROLLED _Pragma("GCC unroll 16")
 
+/* Makes the compiler load a vec once. It would otherwise read it again in each product, and the
+ * loads would bound the loop. */
+UN_INLINE vec vec_held(vec x) {
+#if defined(UN_ISA_AVX512) || defined(UN_ISA_AVX2)
+    __asm__("" : "+v"(x));
+#endif
+    return x;
+}
+
 /* Bit i is lane i of the result of a comparison. */
 UN_INLINE uint64_t vec_bits(vec_mask mask) {
 #if defined(UN_ISA_AVX512)

@@ -16,10 +16,16 @@ enum {
 UN_INLINE void add_block(const vec *x, int64_t d, int64_t n, int64_t row, int64_t col,
                          double *sum) {
     vec sums[HEIGHT][VEC_WIDTH] = {{{0}}};
+    for (int r = 0; r < HEIGHT; r++) {
+        const double *target = sum + un_min(row + r, d - 1) * d + col;
+        __builtin_prefetch(target, 1);
+        __builtin_prefetch(target + VEC_WIDTH - 1, 1);
+    }
     for (int64_t i = 0; i < n; i++)
         UNROLLED for (int c = 0; c < VEC_WIDTH; c++) {
+            const vec right = vec_held(x[un_min(col + c, d - 1) * n + i]);
             UNROLLED for (int r = 0; r < HEIGHT; r++) {
-                sums[r][c] += x[un_min(row + r, d - 1) * n + i] * x[un_min(col + c, d - 1) * n + i];
+                sums[r][c] += x[un_min(row + r, d - 1) * n + i] * right;
             }
         }
     UNROLLED for (int r = 0; r < HEIGHT; r++) {

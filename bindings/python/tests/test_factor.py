@@ -190,3 +190,18 @@ def test_plot_shows_correlations_with_the_components(cls):
     shown = ax.images[0].get_array()
     assert [label.get_text() for label in ax.get_yticklabels()] == list(X.columns)
     assert_allclose((shown**2).sum(1), 1 - getattr(model, "uniquenesses_", 0))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("n_features", [1, 2, 3, 7, 8, 9, 17, 33, 5000])
+def test_outputs_of_every_width_land_in_their_rows(n_features, dtype):
+    rng = np.random.default_rng(0)
+    model = PCA(1).fit(rng.normal(size=(9, n_features)))
+    for n_rows in 1, 8, 16, 23, 250:
+        scores = rng.normal(size=(n_rows, 1)).astype(dtype)
+        rows = model.inverse_transform(scores)
+        assert_allclose(rows, scores @ model.components_ + model.mean_, atol=1e-5)
+    model = PCA(min(n_features, 33)).fit(rng.normal(size=(40, n_features)))
+    for n_rows in 1, 16, 23, 250:
+        expected = (rows[:n_rows] - model.mean_) @ model.components_.T
+        assert_allclose(model.transform(rows[:n_rows]), expected, atol=1e-4)

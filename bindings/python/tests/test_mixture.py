@@ -164,7 +164,7 @@ def test_selection_passes_over_a_collapsed_fit():
         ({"n_init": 0}, "n_init"),
         ({"precisions_init": np.eye(4)}, r"shape \(1, 4, 4\)"),
         ({"precisions_init": -np.eye(4)[None]}, "not positive definite"),
-        ({"fixed": "means"}, "'means' has no values"),
+        ({"fixed": "means"}, "'means_' has no values"),
     ],
 )
 def test_bad_arguments_are_named(arguments, words):
@@ -181,3 +181,9 @@ def test_ellipses_hold_the_mass_asked_for(shape):
     for k, line in enumerate(ax.lines):
         inside = line.get_path().contains_points(rows[labels == k][:, [3, 1]])
         assert inside.mean() == pytest.approx(0.8, abs=0.03)
+
+
+def test_masked_cells_are_missing():
+    X = np.random.default_rng(0).normal(size=(200, 1))
+    masked = np.ma.masked_greater(X, 0)
+    assert_allclose(GaussianMixture().fit(masked).means_[0], masked.mean(), rtol=1e-6)

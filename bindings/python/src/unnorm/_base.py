@@ -31,6 +31,8 @@ from ._stream import Rows, open_data
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+_FLOATS = np.dtype(np.float64), np.dtype(np.float32)
+
 
 class FittedArray:
     """An attribute that is one of the C model's arrays.
@@ -112,6 +114,16 @@ class BaseModel(BaseEstimator):
 
     def _rows(self, X: ArrayLike, reset: bool) -> Array:
         """``X`` as a 2-D array of floats or doubles. The library checks the cells."""
+        # scikit-learn's validation takes longer than a small job does, and has nothing to do here.
+        plain: Any = X
+        is_plain = type(X) is np.ndarray and plain.ndim == 2 and plain.dtype in _FLOATS
+        if is_plain and plain.size and not hasattr(self, "feature_names_in_"):
+            if reset:
+                self.n_features_in_ = plain.shape[1]
+            if plain.shape[1] == getattr(self, "n_features_in_", None):
+                return np.asarray(plain)
+        if isinstance(X, np.ma.MaskedArray):  # Validation would drop the mask.
+            X = np.where(plain.mask, np.nan, plain.data)
         rows: Array = validate_data(
             self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False
         )
@@ -188,11 +200,12 @@ class BaseModel(BaseEstimator):
         return "_model" in vars(self)
 
     def _fitted_model(self) -> Model:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)  # For its error; it is slow.
         return self._model
 
     def _fitted_data(self, X: Rows, sample_weight: ArrayLike | None = None) -> Data:
-        check_is_fitted(self)
+        self._fitted_model()
         return open_data(X, sample_weight, partial(self._rows, reset=False))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
