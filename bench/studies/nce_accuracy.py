@@ -99,12 +99,12 @@ def by_ratio(d=4):
         print(f"| {ratio} | {n_sets} |", *(f"{a:.3g} ± {b:.2g} | {c:.3g} |" for a, b, c in cells))
 
 
-def progress(kind, data, options):
-    """The median seconds and squared error, for ever more iterations until all fits end early."""
+def progress(kind, data, bound, options):
+    """The median seconds and error over the bound, for more and more iterations."""
     # Score matching cannot fit a kink, and a smooth stand-in would bias the density's scales.
     stands_in = kind is Laplace and options["method"] == "score_matching"
     potential, points = "logcosh" if stands_in else kind.name, []
-    for max_iter in 2, 4, 6, 9, 13, 18, 25, 35, 50, 70, 100, 1000:
+    for max_iter in 3, 6, 10, 16, 25, 40, 60, 1000:
         runs = []
         for seed, (X, unmixing) in enumerate(data):
             model = unnorm.ICA(potential=potential, max_iter=max_iter, random_state=seed, **options)
@@ -112,28 +112,28 @@ def progress(kind, data, options):
             model.fit(X)
             seconds = time.perf_counter() - start
             found = model.components_ * (1 if stands_in else model.scales_[:, None])
-            runs.append([seconds, squared_error(found, unmixing), model.converged_])
+            error = squared_error(found, unmixing) / expected_error(bound, unmixing)
+            runs.append([seconds, error, model.converged_])
         points.append(np.median(runs, axis=0)[:2])
         if all(run[2] for run in runs):
             break
     return np.transpose(points)
 
 
-def by_time(d=10, n_sets=5):
+def by_time(d=10, n_sets=12):
     methods = {"Score matching": {"method": "score_matching"}}
     methods |= {f"NCE, ν = {r}": {"method": "nce", "noise_ratio": r} for r in (1, 5, 25)}
     figure, axes = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True, layout="constrained")
     for ax, kind in zip(axes, (Logistic, Laplace), strict=True):
-        data, covariance = [simulate(kind, d, s) for s in range(n_sets)], cramer_rao_bound(kind, d)
-        bound = np.median([expected_error(covariance, unmixing) for _, unmixing in data])
+        data, bound = [simulate(kind, d, s) for s in range(n_sets)], cramer_rao_bound(kind, d)
         for name, options in methods.items():
-            seconds, errors = progress(kind, data, options)
+            seconds, errors = progress(kind, data, bound, options)
             ax.loglog(seconds, errors, ".-", label=name)
             settled = seconds[np.argmax(errors < 1.1 * errors[-1])]
-            print(f"{kind.name}, {name}: {errors[-1] / bound:.2f} × the bound, by {settled:.3f} s")
-        ax.axhline(bound, color="black", linestyle="--", linewidth=1, label="Cramér-Rao bound")
+            print(f"{kind.name}, {name}: {errors[-1]:.2f} × the bound, by {settled:.3f} s")
+        ax.axhline(1, color="black", linestyle="--", linewidth=1, label="Cramér-Rao bound")
         ax.set(title=f"{kind.__name__} sources", xlabel="Seconds")
-    axes[0].set_ylabel("Squared error of B")
+    axes[0].set_ylabel("Squared error of B, over the bound")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     figure.savefig(Path(__file__).parents[2] / "docs/images/error-against-time.png", dpi=100)
 
