@@ -3,6 +3,7 @@
 import ctypes
 import subprocess
 import time
+import warnings
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,9 @@ from harness import OURS, ROOT, Contender, Result, photograph_patches, workload
 from unnorm import GaussianMixture as Ours
 
 RIDGE = 1e-6
+
+# Flat patches put a few components at the floor, for every contender.
+warnings.filterwarnings("ignore", "these components are at their floor")
 
 # From a number of iterations to the weights, means and covariances after them.
 Fit = Callable[[int], tuple[np.ndarray, ...]]
@@ -116,7 +120,7 @@ def one_iteration(X: np.ndarray, n_components: int, shape: str) -> dict[str, Con
     start = started(X, n_components, shape)
     return {
         OURS: timed(X, by_class(Ours, X, start), 8),
-        "scikit-learn": timed(X, by_class(GaussianMixture, X, start), 1),
+        "scikit-learn": timed(X, by_class(GaussianMixture, X, start), 4),
         "Armadillo": timed(X, by_armadillo(X, start), 1),
     }
 
