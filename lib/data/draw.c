@@ -54,20 +54,24 @@ unnorm_status un_draw_rows(un_view *view, un_random *random, int64_t count, doub
     marks m = {.count = count,
                .places = un_vector(&arena, count),
                .slots = un_take(&arena, count, sizeof(int64_t)),
-               .rows = un_matrix(&arena, count, d + 1)};
+               .n_found = un_vector(&arena, count),
+               .rows = view->map.matrix ? un_matrix(&arena, count, d) : rows};
     UN_TRY(arena.status);
-    m.n_found = m.rows + count * d;
+    if (dataset->team.size > 1)
+        un_fill(count * d, 0, m.rows);
     for (int64_t i = 0; i < count; i++)
         m.places[i] =
             ((double)i + un_random_uniform(random)) / (double)count * dataset->total_weight;
     un_random_permutation(random, m.slots, count);
-    UN_TRY(un_team_sum(&dataset->team, collect(dataset, &m), m.rows, count * (d + 1)));
+    UN_TRY(un_team_sum(&dataset->team, collect(dataset, &m), m.n_found, count));
+    UN_TRY(un_team_sum(&dataset->team, UNNORM_OK, m.rows, count * d));
 
     for (int64_t i = 0; i < count; i++) {
         double *row = m.rows + i * d;
         if (m.n_found[i] == 0)
             un_copy(d, dataset->mean, row);
-        un_scale(d, 1 / fmax(m.n_found[i], 1), row);
+        if (m.n_found[i] > 1)
+            un_scale(d, 1 / m.n_found[i], row);
         if (view->map.shift)
             un_add_scaled(d, -1, view->map.shift, row);
         for (int64_t j = 0; view->map.scale && j < d; j++)
@@ -75,7 +79,5 @@ unnorm_status un_draw_rows(un_view *view, un_random *random, int64_t count, doub
     }
     if (view->map.matrix)
         un_gemm_f64(UN_A_BT, count, view->n_cols, d, m.rows, view->map.matrix, 0, rows);
-    else
-        un_copy(count * d, m.rows, rows);
     return UNNORM_OK;
 }

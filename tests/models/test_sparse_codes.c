@@ -86,8 +86,8 @@ TEST(orthonormal_atoms_give_soft_thresholds) {
 }
 
 TEST(lasso_codes_are_optimal) {
-    const int64_t shapes[][3] = {{1, 1, 40},   {3, 2, 40},   {16, 32, 250},
-                                 {37, 19, 40}, {70, 150, 6}, {5, 2100, 6}};
+    const int64_t shapes[][3] = {{1, 1, 40}, {3, 2, 40},   {16, 32, 250}, {30, 16, 40},
+                                 {9, 9, 40}, {37, 19, 40}, {70, 150, 6},  {5, 2100, 6}};
     const double alphas[] = {0.5, 1e-3, 0};
     for (int i = 0; i < UN_COUNT(shapes); i++) {
         const int64_t d = shapes[i][0], k = shapes[i][1], n = shapes[i][2];
@@ -97,12 +97,14 @@ TEST(lasso_codes_are_optimal) {
             unnorm_model *model = sparse_model(d, k, alphas[trial / 2], atoms);
             ok(unnorm_model_set_choice(model, "code_signs", trial % 2 ? "non_negative" : "any"));
             assert_optimal(model, with_gaps(normals(2, n * d), n, d), n, 1e-9, 2e-2);
+            if (k <= d)
+                assert_optimal(model, normals(2, n * d), n, 1e-9, 2e-2);
         }
     }
 }
 
 TEST(copies_of_atoms_do_no_harm) {
-    const int64_t d = 12, n = 60, counts[] = {4, 20};
+    const int64_t d = 12, n = 60, counts[] = {2, 4, 20};
     for (int i = 0; i < UN_COUNT(counts); i++) {
         const int64_t length = counts[i] * d;
         double *atoms = doubles(5 * length);
@@ -115,6 +117,8 @@ TEST(copies_of_atoms_do_no_harm) {
                        1e-3);
         assert_optimal(sparse_model(d, 5 * counts[i], 0.1, atoms), normals(5, n * d), n, 1e-11,
                        1e-4);
+        assert_optimal(sparse_model(d, 4 * counts[i], 1e-7, atoms), normals(5, n * d), n, 1e-11,
+                       1e-3);
     }
 }
 

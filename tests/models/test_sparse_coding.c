@@ -39,8 +39,7 @@ TEST(planted_atoms_are_recovered) {
     }
 }
 
-TEST(the_cost_falls_to_a_stationary_point) {
-    const planting p = small_planting(false);
+static void assert_falls_to_a_stationary_point(planting p) {
     const int64_t n = 300;
     double *rows = mixed_atoms(&p, 2, n), *residuals = doubles(n * p.d), cost = 0;
     const unnorm_data *data = data_of(rows, n, p.d);
@@ -71,6 +70,12 @@ TEST(the_cost_falls_to_a_stationary_point) {
         assert_near(un_norm(p.d, gradient), 0, 1e-7);
         assert_near(array_of(model, "usage")[a], usage, 1e-12);
     }
+}
+
+/* Few atoms and many are coded and summed by different kernels. */
+TEST(the_cost_falls_to_a_stationary_point) {
+    assert_falls_to_a_stationary_point(small_planting(false));
+    assert_falls_to_a_stationary_point((planting){random_atoms(1, 19, 17, false), 19, 17, 2, 0.01});
 }
 
 TEST(every_variant_recovers_its_atoms) {

@@ -7,8 +7,7 @@
  * side by side, and one that arrives gives its lane to the next. */
 #include <string.h>
 
-#include "data/kernel.h"
-#include "models/sparse/sparse.h"
+#include "models/sparse/panel_sums_vector.h"
 
 /* On the gradient, as a share of |x|. */
 #define TOLERANCE BY_PRECISION(1e-10, 1e-6F)
@@ -120,44 +119,7 @@ static unnorm_status encode(const void *state, const un_tile *tile, void *output
 }
 
 static unnorm_status add(const void *state, const un_tile *tile, double *sum) {
-    const un_coder *coder = state;
-    const int64_t d = coder->d, k = coder->k, n = tile_vecs(tile);
-    const un_code_means sums = un_code_means_in(sum, k, coder->learning);
-    const vec *x = tile->x, *weights = tile->weights;
-    vec *scratch = tile->scratch;
-    vec *v = cut_panel(tile, &scratch, k), *weighted = cut_panel(tile, &scratch, k);
-    vec *filled = cut_panel(tile, &scratch, d);
-    un_tile rest = *tile;
-    rest.scratch = scratch;
-    UN_TRY(encode(coder, &rest, v));
-
-    multiply(tile, coder->columns, d, k, v, filled);
-    vec error = vec_all(0), n_observed = vec_all(0), penalty = vec_all(0);
-    for (int64_t at = 0; at < d * n; at++) {
-        const vec fitted = filled[at];
-        filled[at] = vec_where(vec_is_missing(x[at]), fitted, x[at]);
-        error += weights[at % n] * (filled[at] - fitted) * (filled[at] - fitted);
-        n_observed += vec_where(vec_is_missing(x[at]), vec_all(0), weights[at % n]);
-    }
-    for (int64_t a = 0; a < k; a++) {
-        vec used = vec_all(0);
-        for (int64_t i = 0; i < n; i++) {
-            const vec u = v[a * n + i] / (real)coder->cauchy_scale;
-            penalty += weights[i] * vec_log(1 + u * u);
-            used += vec_where(u != 0, weights[i], vec_all(0));
-            weighted[a * n + i] = weights[i] * v[a * n + i];
-        }
-        sums.usage[a] += vec_sum(used);
-        sums.squares[a] += lane_dot(tile, weighted + a * n, v + a * n);
-    }
-    *sums.cost += vec_sum(error) / 2 + coder->alpha * vec_sum(penalty);
-    *sums.squared_error += vec_sum(error);
-    *sums.n_observed += vec_sum(n_observed);
-    if (coder->learning) {
-        add_outer(tile, weighted, k, v, k, sums.code_code);
-        add_outer(tile, weighted, k, filled, d, sums.code_row);
-    }
-    return UNNORM_OK;
+    return encode_and_add(encode, state, tile, sum);
 }
 
 const un_cauchy_kernels UN_KERNEL(un_cauchy_kernels) = {.encode = encode, .add = add};

@@ -13,8 +13,9 @@ enum {
 };
 
 static const un_coder_kernels *kernels_of(const un_coder *coder, unnorm_precision precision) {
-    return (coder->coding == SPARSE_CAUCHY ? un_cauchy_kernels_for
-                                           : un_lasso_kernels_for)(precision);
+    if (coder->coding == SPARSE_CAUCHY)
+        return un_cauchy_kernels_for(precision);
+    return (coder->search ? un_sweep_kernels_for : un_lasso_kernels_for)(precision);
 }
 
 static unnorm_status lay_out(const double *atoms, unnorm_precision precision, un_arena *arena,
@@ -56,10 +57,24 @@ static unnorm_status prepare_search(unnorm_precision precision, un_arena *arena,
         c->gram = gram;
     }
     const int64_t pitch = un_round_up(c->capacity, UN_LANE_MULTIPLE);
-    c->needs = (un_needs){.flops_per_row = 10 * (double)c->k_pitch * (double)c->d_pitch,
+    c->needs = (un_needs){.flops_per_row = 20 * (double)c->k_pitch * (double)c->d_pitch,
                           .reals = un_plus((UN_LASSO_BLOCK + 1) * (2 * c->d_pitch + c->k_pitch),
                                            un_times(c->capacity + 5, pitch))};
     return UNNORM_OK;
+}
+
+/* Puts sweeps in front of a search. */
+static unnorm_status prepare_sweeps(const double *atoms, unnorm_precision precision,
+                                    un_arena *arena, un_coder *c) {
+    un_coder *search = un_take(arena, 1, sizeof *search);
+    UN_TRY(arena->status);
+    *search = *c;
+    c->search = search;
+    c->d_pitch = c->d;
+    c->k_pitch = c->k;
+    c->needs.flops_per_row = 20 * (double)c->k * (double)(c->d + 10);
+    c->needs.panels = 2 * c->k + c->d;
+    return lay_out(atoms, precision, arena, c);
 }
 
 static void limit_pursuit(const unnorm_model *model, un_coder *c) {
@@ -89,8 +104,11 @@ static unnorm_status make_coder(const unnorm_model *model, un_coding coding,
     if (coding == SPARSE_PURSUIT)
         limit_pursuit(model, c);
     UN_TRY(lay_out(atoms, precision, arena, c));
-    return coding == SPARSE_CAUCHY ? prepare_descent(atoms, arena, c)
-                                   : prepare_search(precision, arena, c);
+    if (coding == SPARSE_CAUCHY)
+        return prepare_descent(atoms, arena, c);
+    UN_TRY(prepare_search(precision, arena, c));
+    const bool are_few = coding == SPARSE_LAPLACE && k <= un_min(d, UN_MOST_SWEPT_ATOMS);
+    return are_few ? prepare_sweeps(atoms, precision, arena, c) : UNNORM_OK;
 }
 
 unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool learning,
@@ -99,9 +117,20 @@ unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool le
     un_coder *c = NULL;
     UN_TRY(make_coder(model, un_choice(model, SPARSE_PRIOR), view->precision, &arena, &c));
     c->learning = learning;
+    if (learning && c->coding == SPARSE_LAPLACE && !c->search) {
+        /* The search keeps a ledger of its tile. */
+        c->needs.flops_per_row *= 3;
+        c->needs.panels += c->d_pitch + 3 * c->k_pitch;
+        c->needs.reals = un_plus(c->needs.reals, c->d_pitch + 2 * c->k_pitch);
+    }
     const un_summand summand = {kernels_of(c, view->precision)->add, c,
                                 un_code_means_length(c->d, c->k, learning), c->needs};
-    return un_sum_rows(view, &summand, means);
+    UN_TRY(un_sum_rows(view, &summand, means));
+    double *code_code = un_code_means_in(means, c->k, learning).code_code;
+    for (int64_t a = 0; code_code && a < c->k; a++)
+        for (int64_t b = a + 1; b < c->k; b++)
+            code_code[a * c->k + b] = code_code[b * c->k + a];
+    return UNNORM_OK;
 }
 
 unnorm_status un_sparse_bind_coding(const unnorm_model *model, un_coding coding,

@@ -9,6 +9,7 @@
 
 #include "data/kernel.h"
 #include "models/sparse/active_set_vector.h"
+#include "models/sparse/combination_vector.h"
 #include "models/sparse/sparse.h"
 
 #define EPSILON BY_PRECISION(DBL_EPSILON, FLT_EPSILON)
@@ -60,28 +61,10 @@ static search search_in(const un_coder *coder, vec *scratch) {
     return s;
 }
 
-UN_INLINE void subtract_strip(const active_set *set, const vec *matrix, int64_t n_vecs, int width,
-                              const vec *from, vec *to) {
-    vec sums[9];
-    for (int i = 0; i < width; i++)
-        sums[i] = from[i];
-    for (int64_t a = 0; a < set->size; a++)
-        for (int i = 0; i < width; i++)
-            sums[i] -= set->codes[a] * matrix[set->atoms[a] * n_vecs + i];
-    for (int i = 0; i < width; i++)
-        to[i] = sums[i];
-}
-
 /* to ← from − Σ vₐ · (row a of the matrix) */
 static void subtract_active(const active_set *set, const vec *matrix, int64_t n_vecs,
                             const vec *from, vec *to) {
-    int64_t i = 0;
-    for (; i + 9 <= n_vecs; i += 9)
-        subtract_strip(set, matrix + i, n_vecs, 9, from + i, to + i);
-    for (; i + 4 <= n_vecs; i += 4)
-        subtract_strip(set, matrix + i, n_vecs, 4, from + i, to + i);
-    for (; i < n_vecs; i++)
-        subtract_strip(set, matrix + i, n_vecs, 1, from + i, to + i);
+    subtract(&(combination){set->size, set->atoms, set->codes, matrix, n_vecs}, n_vecs, from, to);
 }
 
 static bool has_gram(const search *s) {
@@ -213,18 +196,26 @@ static void find_candidates(const search *s, real least, candidates *found) {
             best[j] = vec_max(best[j], size);
         }
     }
-    /* Ranks by counting, since the branches of a sort cannot be predicted. */
     const real *sizes = (const real *)best, *groups = (const real *)where;
-    int32_t ranks[N_CANDIDATES] = {0};
-    for (int32_t j = 0; j < N_CANDIDATES; j++)
-        for (int32_t i = 0; i < N_CANDIDATES; i++)
-            ranks[i] += (sizes[j] > sizes[i]) | ((sizes[j] == sizes[i]) & (j < i));
-    found->count = 0;
-    for (int32_t i = 0; i < N_CANDIDATES; i++) {
-        found->atoms[ranks[i]] = (int32_t)groups[i] * N_CANDIDATES + i;
-        found->sizes[ranks[i]] = sizes[i];
-        found->count += sizes[i] > least;
+    int32_t lanes[N_CANDIDATES];
+    int count = 0;
+    for (int32_t lane = 0; lane < un_min(s->coder->k, N_CANDIDATES); lane++) {
+        lanes[count] = lane;
+        count += sizes[lane] > least;
     }
+    /* Ranks by counting, since the branches of a sort cannot be predicted. */
+    vec_mask ranks[CANDIDATE_VECS] = {{0}};
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < CANDIDATE_VECS; j++)
+            ranks[j] -= best[j] < sizes[lanes[i]];
+    uint8_t ties[N_CANDIDATES] = {0};
+    for (int i = 0; i < count; i++) {
+        const int32_t lane = lanes[i];
+        const int64_t rank = ranks[lane / VEC_WIDTH][lane % VEC_WIDTH], place = rank + ties[rank]++;
+        found->atoms[place] = (int32_t)groups[lane] * N_CANDIDATES + lane;
+        found->sizes[place] = sizes[lane];
+    }
+    found->count = count;
 }
 
 static real sign_of_correlation(const search *s, int32_t atom) {
@@ -325,27 +316,69 @@ static unnorm_status encode(const void *state, const un_tile *tile, void *output
     return UNNORM_OK;
 }
 
-static void add_products(const search *s, double weight, const un_code_means *sums) {
-    const int64_t d = s->coder->d, k = s->coder->k;
+/* A tile's rows and codes, kept so that each atom's products can be summed in registers. */
+typedef struct ledger {
+    int64_t lanes, pitch;
+    vec *rows;       /* x, with missing cells reconstructed, and then v. */
+    int32_t *users;  /* For each atom, the rows that use it ... */
+    real *terms;     /* ... their weights times its codes ... */
+    int32_t *counts; /* ... and how many they are. */
+    vec *total;
+} ledger;
+
+static ledger ledger_in(const un_coder *coder, const un_tile *tile, vec **scratch) {
+    ledger l = {.lanes = tile->lanes, .pitch = (coder->d_pitch + coder->k_pitch) / VEC_WIDTH};
+    l.rows = cut(scratch, l.lanes * l.pitch);
+    l.users = (int32_t *)cut_panel(tile, scratch, coder->k);
+    l.terms = (real *)cut_panel(tile, scratch, coder->k);
+    l.counts = (int32_t *)cut(scratch, coder->k_pitch / VEC_WIDTH);
+    l.total = cut(scratch, l.pitch);
+    memset(l.counts, 0, sizeof *l.counts * coder->k);
+    return l;
+}
+
+static void record(ledger *l, const search *s, int64_t row, real weight) {
     const active_set *set = &s->set;
+    vec *x = l->rows + row * l->pitch, *v = x + s->d_vecs;
+    memcpy(x, s->x, sizeof *x * s->d_vecs);
     for (int64_t j = 0; s->seen && j < s->d_vecs; j++)
-        s->x[j] -= (1 - s->seen[j]) * s->residual[j];
-    const real *restrict x = (const real *)s->x;
-    for (int64_t a = 0; a < set->size; a++) {
-        const double v = weight * set->codes[a];
-        double *restrict with_codes = sums->code_code + set->atoms[a] * k;
-        double *restrict with_row = sums->code_row + set->atoms[a] * d;
-        for (int64_t b = 0; b < set->size; b++)
-            with_codes[set->atoms[b]] += v * set->codes[b];
-        for (int64_t j = 0; j < d; j++)
-            with_row[j] += v * x[j];
+        x[j] -= (1 - s->seen[j]) * s->residual[j];
+    memset(v, 0, sizeof *v * s->k_vecs);
+    for (int64_t i = 0; i < set->size; i++) {
+        const int64_t atom = set->atoms[i], at = atom * l->lanes + l->counts[atom]++;
+        ((real *)v)[atom] = set->codes[i];
+        l->users[at] = (int32_t)row;
+        l->terms[at] = weight * set->codes[i];
+    }
+}
+
+static void subtract_reals(int64_t n, const real *restrict terms, double *restrict sums) {
+    for (int64_t j = 0; j < n; j++)
+        sums[j] -= terms[j];
+}
+
+static void add_products(const ledger *l, const un_coder *coder, const un_code_means *sums) {
+    const real *negated = (const real *)l->total;
+    for (int64_t a = 0; a < coder->k; a++) {
+        if (l->counts[a] == 0)
+            continue;
+        const combination users = {l->counts[a], l->users + a * l->lanes, l->terms + a * l->lanes,
+                                   l->rows, l->pitch};
+        const int64_t n_vecs = vecs_for(coder->d_pitch + a + 1);
+        memset(l->total, 0, sizeof(vec) * n_vecs);
+        subtract(&users, n_vecs, l->total, l->total);
+        subtract_reals(coder->d, negated, sums->code_row + a * coder->d);
+        subtract_reals(a + 1, negated + coder->d_pitch, sums->code_code + a * coder->k);
     }
 }
 
 static unnorm_status add(const void *state, const un_tile *tile, double *sum) {
-    search s = search_in(state, tile->scratch);
-    const un_coder *coder = s.coder;
-    const un_code_means sums = un_code_means_in(sum, coder->k, coder->learning);
+    const un_coder *coder = state;
+    const bool learning = coder->learning;
+    const un_code_means sums = un_code_means_in(sum, coder->k, learning);
+    vec *scratch = tile->scratch;
+    ledger book = learning ? ledger_in(coder, tile, &scratch) : (ledger){0};
+    search s = search_in(coder, scratch);
     for (int64_t i = 0; i < tile->n_rows; i++) {
         const double weight = ((const real *)tile->weights)[i];
         take_row(&s, tile, i);
@@ -365,9 +398,11 @@ static unnorm_status add(const void *state, const un_tile *tile, double *sum) {
         *sums.squared_error += weight * error;
         *sums.n_observed +=
             weight * (s.seen ? dot(s.d_vecs, s.seen, s.seen) - padding : (double)coder->d);
-        if (sums.code_code)
-            add_products(&s, weight, &sums);
+        if (learning && s.set.size > 0)
+            record(&book, &s, i, (real)weight);
     }
+    if (learning)
+        add_products(&book, coder, &sums);
     return UNNORM_OK;
 }
 

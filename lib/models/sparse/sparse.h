@@ -53,6 +53,7 @@ typedef struct un_coder {
     double residual;                /* Pursuit stops at this squared error. */
     double cauchy_scale, curvature; /* σ, and the Gram matrix's largest eigenvalue. */
     bool learning;                  /* Sums include the products. */
+    const struct un_coder *search;  /* What sweeps fall back on; NULL if there are no sweeps. */
     un_needs needs;
 } un_coder;
 
@@ -82,14 +83,16 @@ static inline int64_t un_code_means_length(int64_t d, int64_t k, bool learning) 
 /* The state of each function is a un_coder. */
 typedef struct un_coder_kernels {
     un_apply_fn *encode;
-    un_add_fn *add; /* The terms of un_code_means. */
+    un_add_fn *add; /* The terms of un_code_means; of v vᵀ, at least the lower triangle. */
 } un_coder_kernels;
 
-typedef un_coder_kernels un_lasso_kernels, un_cauchy_kernels;
+typedef un_coder_kernels un_lasso_kernels, un_sweep_kernels, un_cauchy_kernels;
 UN_KERNEL_TABLE(un_lasso_kernels);
+UN_KERNEL_TABLE(un_sweep_kernels);
 UN_KERNEL_TABLE(un_cauchy_kernels);
 
 enum {
+    UN_MOST_SWEPT_ATOMS = 16,
     UN_LASSO_BLOCK = 32, /* Rows whose correlations with the atoms are found at once. */
     UN_CAUCHY_BLOCK = 48 /* Rows that descend together. */
 };
