@@ -29,6 +29,9 @@ grep -q "uses [1-9][0-9.]* of the 288 atoms" output
 grep -q PNG atoms.png
 "$1/network_density" >output
 grep -q PNG density.png
+"$1/v2_pipeline" learn --patches 1000 --components 6 v2 "$photographs"/g*.png >output
+"$1/v2_pipeline" respond v2 "$photographs/camera.png" >responses.csv
+awk -F, 'NF != 26 { exit 1 } NR > 1 { n += $3 > 0 } END { exit NR != 962 || !n || n == 961 }' responses.csv
 
 "$program" --help >output
 grep -q -- --patch-size output

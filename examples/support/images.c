@@ -10,7 +10,7 @@
 #include <stb_image.h>
 #include <stb_image_write.h>
 
-static double *read_image(const char *path, int64_t least_side, int64_t *height, int64_t *width) {
+double *read_image(const char *path, int64_t least_side, int64_t *height, int64_t *width) {
     FILE *file = fopen(path, "rb");
     if (!file || (ungetc(getc(file), file) == EOF && ferror(file)))
         die("cannot open '%s': %s", path, strerror(errno));

@@ -19,6 +19,9 @@ void check_writable(const char *path);
 /* The value of a command-line option that must be a whole number. */
 int64_t whole_number(const char *option, const char *text, int64_t least, int64_t most);
 
+/* An image file in grey, standardised. The caller frees it. */
+double *read_image(const char *path, int64_t least_side, int64_t *height, int64_t *width);
+
 /* Contrast-normalised patches, n_patches × size², from image files read in grey and standardised.
  * The caller frees them. */
 double *patches_from_files(char *const *paths, int n_files, int64_t size, int64_t n_patches,

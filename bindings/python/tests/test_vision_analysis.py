@@ -115,6 +115,24 @@ def test_collinearity_and_agreement_have_their_stated_extremes():
     assert_allclose(vision.band_agreement([weights[0], one_band], LAYOUT), [1, 0])
 
 
+@pytest.mark.parametrize("turns", range(4))
+def test_each_class_is_recognised_whichever_way_it_points(turns):
+    line = [(x, 14, 0, 1) for x in (6, 10, 14)]
+    end = [(22, 14, 0, -1)]
+    examples = {
+        "broad": [*line, (22, 22, 90, -0.2)],
+        "side": [*line, (10, 22, 0, -1)],
+        "cross": [*line, (14, 14, 90, -1)],
+        "end": [(10, 10, 30, 1), (10, 18, 150, 1), *line, *end],
+        "corner": [(10, 10, 150, 1), (10, 18, 30, 1), *line, *end],
+        "unoriented": [(6, 6, 0, 1), (26, 26, 90, 1)],
+    }
+    for name, cells in examples.items():
+        for _ in range(turns):
+            cells = [(y, 32 - x, (angle + 90) % 180, weight) for x, y, angle, weight in cells]
+        assert vision.classify_units(unit(*cells), LAYOUT) == [name]
+
+
 def test_units_are_drawn_where_their_cells_are():
     ellipses = unnorm.plot.units(unit((6, 10, 45, 1), (22, 14, 0, -0.5)), LAYOUT).collections[1]
     assert_array_equal(ellipses.get_offsets()[3:], [[6, 10], [38, 10], [70, 10]])

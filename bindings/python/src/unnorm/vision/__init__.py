@@ -14,10 +14,11 @@ from ._responses import (
     sparseness,
     spike_information,
 )
-from ._units import band_agreement, collinearity
+from ._units import UNIT_CLASSES, band_agreement, classify_units, collinearity
 
 __all__ = [
     "MACAQUE_V2",
+    "UNIT_CLASSES",
     "AnzaiTest",
     "ComplexCells",
     "ContrastNormalization",
@@ -28,6 +29,7 @@ __all__ = [
     "anzai_test",
     "band_agreement",
     "best_patches",
+    "classify_units",
     "collinearity",
     "conditional_histogram",
     "f1_f0",

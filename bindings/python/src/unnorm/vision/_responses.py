@@ -1,6 +1,5 @@
 """Statistics of responses to natural stimuli."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +91,8 @@ def _entropies(words: Array) -> Array:
     n_trials, n_bins = words.shape
     shares = np.zeros((n_bins, words.max() + 1))
     np.add.at(shares, (np.arange(n_bins), words), 1 / n_trials)
-    return np.array([entr(shares.mean(axis=0)).sum(), entr(shares).sum() / n_bins]) / math.log(2)
+    nats = entr(shares.mean(axis=0)).sum(), entr(shares).sum() / n_bins
+    return np.asarray(np.divide(nats, np.log(2)))
 
 
 def spike_information(counts: ArrayLike, random_state: RandomState = 0) -> SpikeInformation:

@@ -6,6 +6,9 @@ from numpy.typing import ArrayLike
 from .._arguments import Array
 from ._layout import Layout, axes_of, places_of, units_over
 
+#: What `classify_units` returns, but for "unoriented".
+UNIT_CLASSES = ("broad", "side", "cross", "end", "corner")
+
 
 def _ratio(above: Array, below: Array) -> Array:
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -56,3 +59,59 @@ def band_agreement(weights: ArrayLike, layout: Layout) -> Array:
     summed = units.reshape(len(units), n_bands, -1).sum(axis=1)
     own = (units**2).sum(axis=1)
     return _ratio((summed**2).sum(axis=1) - own, (n_bands - 1) * own)
+
+
+def _strong(weights: Array) -> Array:
+    """Squares of the weights above a third of the largest, as shares of their sum."""
+    squares = np.where(weights > weights.max() / 3, weights, 0) ** 2
+    return np.asarray(squares / squares.sum())
+
+
+def _class_of(weights: Array, places: Array, axes: Array) -> str:
+    if weights.max() <= 0:
+        return "unoriented"
+    excitation = _strong(weights)
+    axis = excitation @ axes
+    if abs(axis) < 0.5:
+        return "unoriented"
+    if -weights.min() < 0.4 * weights.max():
+        return "broad"
+    inhibition, turns = _strong(-weights), axes * abs(axis) / axis
+    if (inhibition @ turns).real < 0:
+        return "cross"
+    offsets = (places - excitation @ places) * np.exp(-0.5j * np.angle(axis))
+    along, across = offsets.real, offsets.imag
+    if (inhibition - excitation) @ (along**2 - across**2) < 0:
+        return "side"
+    left, right = (excitation * np.maximum(sign * across.round(9), 0) @ turns for sign in (1, -1))
+    narrowing = np.angle(right * np.conj(left), deg=True) / 2 * np.sign(inhibition @ along)
+    return "corner" if narrowing > 20 else "end"
+
+
+def classify_units(weights: ArrayLike, layout: Layout) -> Array:
+    """Sort units into the five classes of Hosoya and Hyvärinen (2015), by a rule of our own.
+
+    A unit's excitation is its weights above a third of the largest, each counting as its square,
+    and its inhibition likewise. Its axis is the mean orientation of the excitation, through the
+    centre of that. The first of these that holds is its class.
+
+    - "unoriented": the excitation's circular variance of orientation exceeds 1/2.
+    - "broad": no inhibitory weight reaches 0.4 of the largest excitatory one.
+    - "cross": the inhibition's mean orientation is more than 45° from the axis.
+    - "side": the inhibition's mean square distance from the centre exceeds the excitation's by
+      more across the axis than along it.
+    - "corner": the excitation on the two sides of the axis converges, at more than 20°, towards the
+      inhibited end.
+    - "end": the rest, which have aligned excitation and inhibition at an end.
+
+    Parameters
+    ----------
+    weights : array-like of shape (n_units, n_cells)
+    layout : Layout
+
+    Returns
+    -------
+    ndarray of str, of shape (n_units,)
+    """
+    places, axes = places_of(layout), axes_of(layout.orientation)
+    return np.array([_class_of(unit, places, axes) for unit in units_over(layout, weights)], str)
