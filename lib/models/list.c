@@ -1,4 +1,6 @@
 /* Every kind of model, for reading files. */
+#include "models/list.h"
+
 #include "model/format.h"
 
 /* clang-format off */
@@ -25,12 +27,12 @@
 
 KINDS(DECLARE)
 
-static const un_kind *const kinds[] = {KINDS(ADDRESS) NULL};
+const un_kind *const un_kinds[] = {KINDS(ADDRESS) NULL};
 
 unnorm_status unnorm_model_load(const char *path, unnorm_model **model) {
-    return un_read_model(kinds, path, model);
+    return un_read_model(un_kinds, path, model);
 }
 
 unnorm_status unnorm_model_from_bytes(const void *bytes, int64_t length, unnorm_model **model) {
-    return un_decode_model(kinds, bytes, length, model);
+    return un_decode_model(un_kinds, bytes, length, model);
 }

@@ -1,0 +1,39 @@
+"""
+Fits unnormalised models by score matching and noise-contrastive estimation, and latent-cause
+models by EM, through libunnorm.
+
+    mixture = fit(GaussianMixture, X, 3)    # one observation in each column of X
+    mixture.means, logpdf(mixture, X), predict(mixture, X)
+
+See [`fit`](@ref), [`Model`](@ref) and [`Estimator`](@ref). `Unnorm.save` and `Unnorm.load` read
+and write the same files as C and Python.
+"""
+module Unnorm
+
+using Libdl: dlopen, dlsym
+using LinearAlgebra: Adjoint, Transpose
+using SparseArrays: SparseMatrixCSC
+
+export Model, Estimator, Report, Sampler, Data, UnnormError
+export Whitening, ICA, OvercompleteICA, ISA, TopographicICA, TwoLayerModel, LayeredImageModel
+export ExponentialFamily, MarkovRandomField, EnergyNetwork, CustomEnergy
+export GaussianMixture, FactorAnalysis, PCA, SparseCoding, ContrastNormalization, ComplexCells
+export ScoreMatching, ClosedForm, NCE, Likelihood, EM, PlugIn
+export fit, fit!, fix!, report, objective, aic, bic, select_model!
+export transform, inverse_transform, logpdf, log_unnormalized, grad_logpdf, log_partition
+export sample, estimate_log_partition!, predict, impute, reconstruct, sparse_encode, denoise
+export rotate_factors!, covariance, statistic_names, attach!, sample_patches, mosaic
+
+include("library.jl")
+include("callbacks.jl")
+include("data.jl")
+include("model.jl")
+include("models.jl")
+include("custom.jl")
+include("estimators.jl")
+include("fit.jl")
+include("evaluate.jl")
+include("sampler.jl")
+include("vision.jl")
+
+end

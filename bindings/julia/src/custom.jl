@@ -1,0 +1,151 @@
+# Models that are given as Julia functions of one observation.
+
+struct Energy
+    log_density::Any
+    gradient::Any
+    score::Any
+    n_features::Int
+    n_parameters::Int
+end
+
+function energy_callback(name::Symbol, user, parameters, rows, n, outputs)
+    return guarded() do
+        energy = user_value(user)::Energy
+        d, p = energy.n_features, energy.n_parameters
+        f = Base.Fix1(getfield(energy, name), copy(unsafe_wrap(Array, parameters, p)))
+        store_each(f, name, rows, d, n, outputs, (log_density = 1, gradient = p, score = d)[name])
+    end
+end
+
+call_log_density(arguments...) = energy_callback(:log_density, arguments...)
+call_gradient(arguments...) = energy_callback(:gradient, arguments...)
+call_score(arguments...) = energy_callback(:score, arguments...)
+
+macro energy_pointer(f)
+    return :(@cfunction($f, Cint, (Ptr{Cvoid}, Ptr{Float64}, Ptr{Float64}, Int64, Ptr{Float64})))
+end
+
+function attach_energy!(model::Model, log_density; gradient = nothing, score = nothing)
+    energy = Energy(log_density, gradient, score, model.n_features, model.n_parameters)
+    call(:custom_energy_set_callbacks, model, @energy_pointer(call_log_density),
+         isnothing(gradient) ? C_NULL : @energy_pointer(call_gradient),
+         isnothing(score) ? C_NULL : @energy_pointer(call_score), user_pointer(model, energy), false)
+end
+
+const CLOSED, OPEN, JOINED = Cint(0), Cint(1), Cint(2)
+const DOMAINS = (real = (-Inf, Inf, CLOSED), non_negative = (0.0, Inf, CLOSED),
+                 positive = (0.0, Inf, OPEN), angle = (-1.0π, 1.0π, JOINED))
+
+interval((lower, upper)::Tuple{Real,Real}) = Float64(lower), Float64(upper), CLOSED
+interval(name::Symbol) = get(DOMAINS, name) do
+    throw(ArgumentError("a domain is an interval or one of $(keys(DOMAINS)), not :$name"))
+end
+
+function for_each(what, value, n)
+    value isa AbstractVector || return fill(value, n)
+    length(value) == n || throw(DimensionMismatch("$what has $(length(value)) entries, not $n"))
+    return value
+end
+
+"""
+    CustomEnergy(n_features, log_density, start; gradient, score, domain=:real, bounds=(-Inf, Inf))
+
+Your own model. `log_density(θ, x)` is log p + log Z of one observation, which is a number if there
+is one feature. `gradient(θ, x)` and `score(θ, x)`, its derivatives in θ and in x, are optional.
+
+`domain` is `:real`, `:non_negative`, `:positive`, `:angle` or `(lower, upper)`, or a vector with one
+for each feature. `bounds` is likewise for the parameters. A fit gives `parameters`, `covariance`
+and `standard_errors`.
+
+    gamma = fit(CustomEnergy, x, (θ, x) -> (θ[1] - 1) * log(x) - θ[2] * x, [1, 1]; domain=:positive)
+"""
+function CustomEnergy(d::Integer, log_density, start::AbstractVector; gradient = nothing,
+                      score = nothing, domain = :real, bounds = (-Inf, Inf))
+    model = Model(:custom_energy_create, Int(d), length(start), doubles(start))
+    for (j, each) in enumerate(for_each("domain", domain, d))
+        call(:custom_energy_set_domain, model, j - 1, interval(each)...)
+    end
+    for (i, (lower, upper)) in enumerate(for_each("bounds", bounds, length(start)))
+        call(:custom_energy_set_bounds, model, i - 1, Float64(lower), Float64(upper))
+    end
+    return attach!(model, log_density; gradient, score)
+end
+
+struct Statistics
+    statistics::Any
+    base::Any
+    n_features::Int
+    n_statistics::Int
+end
+
+"The layout of `unnorm_statistics`."
+struct StatisticsTable
+    size::Int64
+    functions::NTuple{4,Ptr{Cvoid}}
+    user::Ptr{Cvoid}
+    thread_safe::Int64
+end
+
+function statistics_callback(name::Symbol, user, rows, n, outputs)
+    return guarded() do
+        s = user_value(user)::Statistics
+        store_each(getfield(s, name), name, rows, s.n_features, n, outputs,
+                   name == :base ? 1 : s.n_statistics)
+    end
+end
+
+call_statistics(arguments...) = statistics_callback(:statistics, arguments...)
+call_base(arguments...) = statistics_callback(:base, arguments...)
+
+macro statistics_pointer(f)
+    return :(@cfunction($f, Cint, (Ptr{Cvoid}, Ptr{Float64}, Int64, Ptr{Float64})))
+end
+
+function table_for(user::Ref{Any})
+    base = isnothing(user[].base) ? C_NULL : @statistics_pointer(call_base)
+    functions = (@statistics_pointer(call_statistics), C_NULL, base, C_NULL)
+    return Ref(StatisticsTable(sizeof(StatisticsTable), functions, pointer_from_objref(user), 0))
+end
+
+"""
+    ExponentialFamily(n_features, statistics::Function, n_statistics; base=nothing, domain=:real)
+
+The family log p(x) = θ·statistics(x) + base(x) − log Z. `x` is one observation, which is a number
+if there is one feature. Derivatives are taken by differences.
+
+    beta = fit(ExponentialFamily, x, x -> (log(x), log(1 - x)), 2; domain=:interval, lower=0, upper=1)
+"""
+function ExponentialFamily(d::Integer, statistics::Function, n_statistics::Integer; base = nothing,
+                           settings...)
+    user = Ref{Any}(Statistics(statistics, base, d, n_statistics))
+    model = Model(:exponential_family_create_custom, Int(d), Int(n_statistics), table_for(user);
+                  settings...)
+    borrow!(model, user)
+    return model
+end
+
+function attach_statistics!(model::Model, statistics; base = nothing)
+    user = Ref{Any}(Statistics(statistics, base, model.n_features, model.n_statistics))
+    call(:exponential_family_set_statistics, model, table_for(borrow!(model, user)))
+end
+
+"""
+    attach!(model, log_density; gradient=nothing, score=nothing)
+    attach!(model, statistics; base=nothing)
+
+Give a loaded [`CustomEnergy`](@ref) or [`ExponentialFamily`](@ref) its functions again.
+"""
+function attach!(model::Model, f; others...)
+    (kind(model) == :exponential_family ? attach_statistics! : attach_energy!)(model, f; others...)
+    return model
+end
+
+"""
+    statistic_names(family)
+
+What each of an exponential family's coefficients multiplies, with features counted from 0.
+"""
+function statistic_names(model::Model)
+    name(i) = filled(zeros(UInt8, 256), :exponential_family_statistic_name, model, i - 1)
+    return [String(rstrip(String(name(i)), '\0')) for i in 1:model.n_statistics]
+end

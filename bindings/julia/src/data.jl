@@ -1,0 +1,134 @@
+# Observations, as the library sees them.
+
+const Cell = Union{Float32,Float64}
+
+"""
+    Data(X; dims=2, weights=nothing)
+    Data(batches::Function; dims=2)
+    Data(; covariance, n_samples, mean=nothing)
+
+Observations, which every function that takes `X` also accepts in this form.
+
+`X` holds one in each column, or with `dims=1` in each row; a vector holds observations of one
+feature. Strided arrays and views of `Float32` or `Float64` are read in place, and kept alive. Others
+are copied, with `missing` as `NaN`. `weights` are frequencies.
+
+`batches()` is called for each pass, and gives an iterator of matrices or of `(X, weights)`. The
+third form stands for a sample known only by its moments, for factor analysis and PCA.
+
+To share a fit between processes, pass `shard=(; rank, size, allreduce!)`, where `rank` counts
+from 0 and `allreduce!(values)` replaces a vector by its sum over all processes.
+"""
+struct Data <: Wrapper
+    handle::Handle
+    eltype::Type
+    n_features::Int
+    n_observations::Union{Int,Function}
+    dims::Int
+end
+
+has_strides(X) = X isa StridedArray
+has_strides(X::Union{Adjoint,Transpose,PermutedDimsArray}) = has_strides(parent(X))
+
+readable(X::AbstractMatrix{<:Cell}) = isconcretetype(eltype(X)) && has_strides(X) ? X : copied(X)
+readable(X::AbstractMatrix) = copied(X)
+
+function copied(X)
+    T = nonmissingtype(eltype(X)) == Float32 ? Float32 : Float64
+    return T[coalesce(x, NaN) for x in X]
+end
+
+"A matrix that the library can read, its observations and features, and their strides."
+function layout(X::AbstractVecOrMat, dims::Integer)
+    dims in (1, 2) || throw(ArgumentError("dims must be 1 or 2, not $dims"))
+    X isa AbstractVector && return layout(reshape(X, :, 1), 1)
+    matrix = readable(X)
+    order = dims == 1 ? identity : reverse
+    return matrix, order(size(matrix)), order(strides(matrix))
+end
+
+suffix(matrix) = eltype(matrix) == Float32 ? :_f32 : :_f64
+address(matrix) = Base.unsafe_convert(Ptr{eltype(matrix)}, Base.cconvert(Ptr{eltype(matrix)}, matrix))
+
+function Data(X::AbstractVecOrMat; dims = 2, weights = nothing, shard = nothing)
+    matrix, (n, d), steps = layout(X, dims)
+    made = create(:data, Symbol(:data_from, suffix(matrix)), address(matrix), n, d, steps...)
+    data = Data(made, eltype(matrix), d, n, dims)
+    borrow!(data, matrix)
+    isnothing(weights) ||
+        call(:data_set_weights, data, borrow!(data, doubles(weights)), length(weights))
+    return join_shard!(data, shard)
+end
+
+mutable struct Stream
+    const batches::Function
+    const dims::Int
+    const n_features::Int
+    pass::Any
+    lent::Any
+end
+
+with_weights(batch::Tuple{Any,Any}) = batch[1], doubles(batch[2])
+with_weights(batch) = batch, nothing
+batch_layout(batch, dims) = layout(first(with_weights(batch)), dims)
+
+function next_block(user::Ptr{Cvoid}, index::Int64, block::Ptr{Cvoid})
+    return guarded() do
+        stream = user_value(user)::Stream
+        step = index == 0 ? (batches = stream.batches(); (batches, iterate(batches))) :
+               (stream.pass[1], iterate(stream.pass[1], stream.pass[2][2]))
+        stream.pass = step
+        isnothing(step[2]) && return OK
+        X, weights = with_weights(step[2][1])
+        matrix, (n, d), steps = layout(X, stream.dims)
+        d == stream.n_features || throw(DimensionMismatch(
+            "batch $(index + 1) has $d features, but the first has $(stream.n_features)"))
+        isnothing(weights) || length(weights) == n || throw(DimensionMismatch(
+            "batch $(index + 1) has $n observations but $(length(weights)) weights"))
+        stream.lent = matrix, weights
+        call(Symbol(:block_set, suffix(matrix)), block, address(matrix), n, steps...,
+             something(weights, C_NULL))
+        return OK
+    end
+end
+
+function Data(batches::Function; dims = 2, shard = nothing)
+    step = iterate(batches())
+    isnothing(step) && throw(ArgumentError("the function gave no batches"))
+    matrix, (_, d), _ = batch_layout(step[1], dims)
+    stream = Ref{Any}(Stream(batches, dims, d, nothing, nothing))
+    next = @cfunction(next_block, Cint, (Ptr{Cvoid}, Int64, Ptr{Cvoid}))
+    made = create(:data, :data_from_stream, d, next, pointer_from_objref(stream))
+    count() = sum(batch -> batch_layout(batch, dims)[2][1], batches())
+    data = Data(made, eltype(matrix), d, count, dims)
+    borrow!(data, stream)
+    return join_shard!(data, shard)
+end
+
+function Data(; covariance::AbstractMatrix, n_samples::Real, mean = nothing)
+    d = size(covariance, 1)
+    size(covariance, 2) == d && (isnothing(mean) || length(mean) == d) ||
+        throw(DimensionMismatch("the covariance must be square, and the mean as long as its side"))
+    made = create(:data, :data_from_covariance, doubles(covariance),
+                  isnothing(mean) ? C_NULL : doubles(mean), d, Float64(n_samples))
+    return Data(made, Float64, d, 0, 2)
+end
+
+Data(data::Data) = data
+
+allreduce(user::Ptr{Cvoid}, values::Ptr{Float64}, n::Int64) =
+    guarded(() -> (user_value(user)(unsafe_wrap(Array, values, n)); OK))
+
+join_shard!(data::Data, ::Nothing) = data
+
+function join_shard!(data::Data, shard)
+    call(:data_set_communicator, data, Int(shard.rank), Int(shard.size),
+         @cfunction(allreduce, Cint, (Ptr{Cvoid}, Ptr{Float64}, Int64)),
+         user_pointer(data, shard.allreduce!))
+    return data
+end
+
+n_observations(data::Data) = data.n_observations isa Int ? data.n_observations : data.n_observations()
+
+Base.show(io::IO, data::Data) =
+    print(io, "Data with ", data.n_features, " features of ", data.eltype)

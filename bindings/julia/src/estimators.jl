@@ -1,0 +1,136 @@
+# Methods of fitting, with their options.
+
+"""
+    Estimator
+
+A method with its options: [`ScoreMatching`](@ref), [`ClosedForm`](@ref), [`NCE`](@ref),
+[`Likelihood`](@ref), [`EM`](@ref) or [`PlugIn`](@ref). All take these keywords.
+
+- `seed=0`, `max_iterations=1000`, `tolerance`, `batch_size`, `warm_start=false`
+- `precision`: `Float32` or `Float64`; by default that of the data
+- `cache_budget`: the bytes of whitened observations that may be kept between passes
+- `progress(iteration, objective, model)`: called after each iteration with a copy of the model,
+  which it may save. Returning `false` stops the fit.
+"""
+struct Estimator <: Wrapper
+    handle::Handle
+    method::Symbol
+    precision::Union{Type,Nothing}
+end
+
+# The C setter of each keyword, and the type that it takes.
+const OPTIONS = (
+    seed = (:estimator, UInt64), max_iterations = (:estimator, Int), tolerance = (:estimator, Float64),
+    batch_size = (:estimator, Int), warm_start = (:estimator, Bool), cache_budget = (:estimator, Int),
+    directions = (:score_matching, Int), ridge = (:closed_form, Float64),
+    diagonal_multiplier = (:closed_form, Float64), noise_ratio = (:nce, Float64),
+    orthogonal = (:likelihood, Bool), extended = (:likelihood, Bool), starts = (:em, Int),
+    acceleration = (:em, Bool), least_gain = (:em, Float64))
+
+function call_progress(user::Ptr{Cvoid}, iteration::Int64, value::Float64, model::Ptr{Cvoid})
+    return guarded() do
+        answer = user_value(user)(iteration, value, Model(create(:model, :model_clone, model)))
+        answer === false ? CANCELLED : OK
+    end
+end
+
+function Estimator(method::Symbol; precision = nothing, progress = nothing, options...)
+    precision in (nothing, Float32, Float64) ||
+        throw(ArgumentError("precision must be Float32 or Float64, not $precision"))
+    estimator = Estimator(create(:estimator, Symbol(method, :_create)), method, precision)
+    for (name, value) in options
+        owner, T = get(() -> throw(ArgumentError("an estimator has no option $name")), OPTIONS, name)
+        call(Symbol(owner, :_set_, name), estimator, T(value))
+    end
+    if !isnothing(progress)
+        callback = @cfunction(call_progress, Cint, (Ptr{Cvoid}, Int64, Float64, Ptr{Cvoid}))
+        call(:estimator_set_progress, estimator, callback, user_pointer(estimator, progress))
+    end
+    return estimator
+end
+
+Base.show(io::IO, estimator::Estimator) = print(io, "Estimator(", estimator.method, ")")
+
+const COMMON = "It also takes the keywords of every [`Estimator`](@ref)."
+
+"""
+    ScoreMatching(; directions)
+
+Score matching by L-BFGS, or with `batch_size` by minibatches. $COMMON
+"""
+ScoreMatching(; options...) = Estimator(:score_matching; options...)
+
+"""
+    Likelihood(; orthogonal=true, extended=true)
+
+Maximum likelihood for square ICA, ISA and topographic ICA. $COMMON
+"""
+Likelihood(; options...) = Estimator(:likelihood; options...)
+
+"""
+    EM(; starts=1, acceleration=true, least_gain=0)
+
+Expectation-maximisation, for mixtures, factor analysis, PCA and sparse coding. $COMMON
+"""
+EM(; options...) = Estimator(:em; options...)
+
+"""
+    PlugIn()
+
+Fits a model that is a plain statistic of the sample, such as a whitening.
+"""
+PlugIn(; options...) = Estimator(:plug_in; options...)
+
+"""
+    ClosedForm(; ridge=0, penalty=nothing, ebic_gamma=0.5, standard_errors, diagonal_multiplier)
+
+Score matching for exponential families. `penalty` asks for a sparse graph: it is a weight of the l1
+norm, several to choose among by eBIC, or `:ebic` for a path of its own. $COMMON
+"""
+function ClosedForm(; penalty = nothing, ebic_gamma = 0.5, standard_errors = nothing, options...)
+    estimator = Estimator(:closed_form; options...)
+    isnothing(standard_errors) ||
+        call(:closed_form_set_standard_errors, estimator, Bool(standard_errors))
+    call(:closed_form_set_ebic, estimator, Float64(ebic_gamma), true)
+    if penalty === :ebic
+        call(:closed_form_set_path, estimator, 50, 0.01)
+    elseif !isnothing(penalty)
+        call(:closed_form_set_penalties, estimator, Float64[penalty...], length(penalty))
+    end
+    return estimator
+end
+
+function call_noise(user::Ptr{Cvoid}, rows::Ptr{Float64}, n::Int64, outputs::Ptr{Float64})
+    f, d = user_value(user)
+    return guarded(() -> store_each(f, "the noise's log-density", rows, d, n, outputs, 1))
+end
+
+"""
+    NCE(; noise=nothing, noise_ratio=1, standard_errors)
+
+Noise-contrastive estimation, which also learns log Z. `noise` is by default Gaussian, or else a
+fitted [`Model`](@ref), or `(samples, log_density)` with a function of one observation. $COMMON
+"""
+function NCE(; noise = nothing, standard_errors = nothing, options...)
+    estimator = Estimator(:nce; options...)
+    isnothing(standard_errors) || call(:nce_set_standard_errors, estimator, Bool(standard_errors))
+    if noise isa Model
+        call(:nce_set_noise_model, estimator, borrow!(estimator, copy(noise)))
+    elseif !isnothing(noise)
+        samples, log_density = borrow!(estimator, Data(noise[1])), noise[2]
+        call(:nce_set_noise_samples, estimator, samples,
+             @cfunction(call_noise, Cint, (Ptr{Cvoid}, Ptr{Float64}, Int64, Ptr{Float64})),
+             user_pointer(estimator, (log_density, samples.n_features)))
+    end
+    return estimator
+end
+
+function default_estimator(model::Model)
+    name = kind(model)
+    name in (:gaussian_mixture, :factor_analysis, :pca, :sparse_coding) && return EM()
+    name in (:whitening, :contrast_normalization, :complex_cells) && return PlugIn()
+    name in (:network, :layered) && return NCE()
+    name == :exponential_family && return ClosedForm()
+    has_layout = name == :pooled && model.subspace_size + model.neighborhood > 0
+    return name == :ica || has_layout ? Likelihood() : ScoreMatching()
+end

@@ -1,0 +1,109 @@
+# Using a fitted model. `X` and its keywords are as for `Data`, and results are laid out as `X` is.
+
+oriented(outputs::Matrix, dims) = dims == 1 ? permutedims(outputs) : outputs
+
+per_observation(name::Symbol, model::Model, data::Data, T = Float64) =
+    filled(Vector{T}(undef, n_observations(data)), name, model, data)
+
+mapped(name::Symbol, model::Model, data::Data, width = model.n_features, T = Float64) =
+    oriented(filled(Matrix{T}(undef, width, n_observations(data)), name, model, data), data.dims)
+
+"""
+    transform(model, X; dims=2)
+
+The model's outputs, in the precision of `X`: sources, factors, codes or responsibilities.
+"""
+function transform(model::Model, X; layout...)
+    data = Data(X; layout...)
+    name = data.eltype == Float32 ? :transform_f32 : :transform
+    return mapped(name, model, data, result(Int, :transform_width, model), data.eltype)
+end
+
+"""
+    inverse_transform(model, outputs; dims=2)
+
+The observations that have these outputs.
+"""
+inverse_transform(model::Model, Y; layout...) = mapped(:inverse_transform, model, Data(Y; layout...))
+
+"""
+    logpdf(model, X; dims=2)
+
+The normalised log-density of each observation. An unnormalised model first needs log Z, from
+[`NCE`](@ref) or [`estimate_log_partition!`](@ref).
+"""
+logpdf(model::Model, X; layout...) = per_observation(:log_density, model, Data(X; layout...))
+
+"""
+    log_unnormalized(model, X; dims=2)
+
+The log-density plus log Z of each observation.
+"""
+log_unnormalized(model::Model, X; layout...) =
+    per_observation(:log_unnormalized, model, Data(X; layout...))
+
+"""
+    grad_logpdf(model, X; dims=2)
+
+The gradient of the log-density at each observation.
+"""
+grad_logpdf(model::Model, X; layout...) = mapped(:grad_log_density, model, Data(X; layout...))
+
+"""
+    log_partition(model)
+
+log Z, if it is known.
+"""
+log_partition(model::Model) = result(Float64, :log_partition, model)
+
+"""
+    predict(mixture, X; dims=2)
+
+The most probable component of each observation, counted from 1.
+"""
+predict(model::Model, X; layout...) =
+    per_observation(:gaussian_mixture_predict, model, Data(X; layout...), Int) .+= 1
+
+"""
+    impute(model, X; dims=2)
+
+`X` with its `missing` cells filled in by a mixture, factor analysis, PCA or sparse coding.
+"""
+impute(model::Model, X; layout...) = mapped(:impute, model, Data(X; layout...))
+
+"""
+    reconstruct(sparse_coding, X; dims=2)
+
+Each observation as its sparse code gives it back.
+"""
+reconstruct(model::Model, X; layout...) = mapped(:sparse_reconstruct, model, Data(X; layout...))
+
+"""
+    sparse_encode(sparse_coding, X; dims=2)
+
+The codes of [`transform`](@ref), as a sparse matrix.
+"""
+function sparse_encode(model::Model, X; layout...)
+    data = Data(X; layout...)
+    codes = create(:codes, :sparse_encode, model, data, data.eltype == Float32)
+    n, count = query(Int, :codes_rows, codes), query(Int, :codes_count, codes)
+    starts, atoms, values = zeros(Int, n + 1), zeros(Int32, count), zeros(count)
+    call(:codes_get, codes, starts, n + 1, atoms, values, count)
+    matrix = SparseMatrixCSC(model.n_components, n, starts .+ 1, atoms .+ 1, data.eltype.(values))
+    return data.dims == 1 ? permutedims(matrix) : matrix
+end
+
+"""
+    rotate_factors!(factor_analysis, criterion=:varimax; normalize=true)
+
+Rotate by `:varimax`, `:quartimax` or `:promax`. The rotated loadings are `basis`.
+"""
+rotate_factors!(model::Model, criterion::Symbol = :varimax; normalize::Bool = true) =
+    (call(:factor_rotate, model, criterion, normalize); model)
+
+"""
+    covariance(model)
+
+The covariance matrix that a factor analysis or PCA implies.
+"""
+covariance(model::Model) = filled(zeros(model.n_features, model.n_features), :factor_covariance, model)

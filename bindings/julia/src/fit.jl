@@ -1,0 +1,112 @@
+# Fitting, and comparing fits.
+
+"""
+    Report
+
+How a fit went: `stop` (`:converged`, `:iteration_limit`, `:cancelled` or `:stalled`), `iterations`,
+`passes`, `objective`, its `trace`, and `warnings`. See [`report`](@ref).
+"""
+struct Report
+    stop::Symbol
+    iterations::Int
+    passes::Int
+    objective::Float64
+    trace::Vector{Float64}
+    warnings::Vector{String}
+end
+
+function Report(h::Handle)
+    stop = (:converged, :iteration_limit, :cancelled, :stalled)[query(Cint, :report_stop, h)]
+    trace = filled(zeros(query(Int, :report_trace_length, h)), :report_trace, h)
+    return Report(stop, query(Int, :report_iterations, h), query(Int, :report_passes, h),
+                  query(Float64, :report_objective, h), trace, query_strings(:report_warning_text, h))
+end
+
+Base.show(io::IO, r::Report) =
+    print(io, "Report(", r.stop, " after ", r.iterations, " iterations, objective ", r.objective, ")")
+
+"""
+    report(model)
+
+The [`Report`](@ref) of the model's latest fit in this session, or `nothing`.
+"""
+report(model::Model) = getfield(model, :report)
+
+function for_data(estimator::Estimator, data::Data)
+    call(:estimator_set_precision, estimator, something(estimator.precision, data.eltype) == Float32)
+    return estimator
+end
+
+"""
+    fit!(model, X; method, dims=2, weights=nothing)
+
+Fit a model with the [`Estimator`](@ref) `method`, by default the one that suits it best. `X` and the
+other keywords are as for [`Data`](@ref). A failed fit leaves the model as it was; one stopped by
+Ctrl-C leaves the best so far. What the fit noticed is logged as warnings.
+"""
+function fit!(model::Model, X; method::Estimator = default_estimator(model), layout...)
+    data, made = Data(X; layout...), Ref(C_NULL)
+    try
+        interruptible(:fit, for_data(method, data), model, data, made)
+    finally
+        made[] == C_NULL || setfield!(model, :report, Report(Handle(made[], :report)))
+    end
+    foreach(text -> @warn(text), report(model).warnings)
+    return model
+end
+
+"""
+    fit(constructor, X, arguments...; method, dims=2, weights=nothing, settings...)
+
+Create a model for the features of `X`, and [`fit!`](@ref) it.
+
+    fit(ICA, X)
+    fit(GaussianMixture, X, 3; covariance=:diag, method=EM(starts=5))
+"""
+function fit(constructor::Function, X, arguments...; method = nothing, settings...)
+    layout = filter(setting -> first(setting) in (:dims, :weights, :shard), settings)
+    data = Data(X; layout...)
+    model = constructor(data.n_features, arguments...; setdiff(settings, layout)...)
+    return fit!(model, data; method = @something(method, default_estimator(model)))
+end
+
+"""
+    objective(model, X; method)
+
+The loss that `method` minimises, on any observations, such as held-out ones.
+"""
+function objective(model::Model, X; method::Estimator = default_estimator(model), layout...)
+    data = Data(X; layout...)
+    return result(Float64, :objective, for_data(method, data), model, data)
+end
+
+const CRITERIA = (bic = Cint(0), aic = Cint(1))
+
+"""
+    bic(model, X)
+
+The Bayesian information criterion of a model that EM fits; lower is better.
+"""
+bic(model::Model, X; layout...) =
+    result(Float64, :information_criterion, model, Data(X; layout...), CRITERIA.bic)
+
+"""
+    aic(model, X)
+
+Akaike's criterion; see [`bic`](@ref).
+"""
+aic(model::Model, X; layout...) =
+    result(Float64, :information_criterion, model, Data(X; layout...), CRITERIA.aic)
+
+"""
+    select_model!(models, X; criterion=:bic, method=EM()) -> (best, values)
+
+Fit every model, and give the best that has no collapsed component, with each one's criterion.
+"""
+function select_model!(models::AbstractArray{Model}, X; criterion = :bic, method = EM(), layout...)
+    data, values, best = Data(X; layout...), zeros(size(models)), Ref{Int}()
+    pointers = [handle(model).pointer for model in models]
+    GC.@preserve models interruptible(:select, for_data(method, data), pointers, length(models), data,
+                                      CRITERIA[criterion], values, best)
+    return (best = models[begin + best[]], values)
+end

@@ -1,0 +1,106 @@
+# What every model has: named arrays, sizes and options, and a file.
+
+"""
+    Model
+
+A model of any kind. Its arrays, sizes and options are properties, under the names that the C
+headers give; `propertynames` lists the arrays that have values. An array's axes are the reverse of
+C's, so each column of `means`, `filters`, `basis` or `atoms` belongs to one component.
+
+Reading an array gives a copy. Assigning a whole one changes the model, or sets the next fit's
+start. Constructors take the same names as keywords:
+
+    GaussianMixture(2, 3; covariance=:diag, means=start)
+"""
+mutable struct Model <: Wrapper
+    handle::Handle
+    report::Any
+end
+
+Model(made::Handle) = Model(made, nothing)
+
+function Model(constructor::Symbol, arguments...; settings...)
+    model = Model(create(:model, constructor, arguments...))
+    for (name, value) in sort!(collect(settings); by = setting -> last(setting) isa AbstractArray)
+        setproperty!(model, name, value)
+    end
+    return model
+end
+
+kind(model::Model) = Symbol(query_string(:model_kind, model))
+
+Base.propertynames(model::Model) = Symbol.(query_strings(:model_array_name, model))
+
+function array_size(model::Model, name::Symbol)
+    n_dims, shape = Ref{Int}(), zeros(Int, 3)
+    call(:model_shape, model, name, n_dims, shape)
+    return Tuple(shape[n_dims[]:-1:1])
+end
+
+function Base.getproperty(model::Model, name::Symbol)
+    size, number, choice = Ref{Int}(), Ref{Float64}(), Ref{Cstring}()
+    query(Cint, :model_size, model, name, size) == OK && return size[]
+    query(Cint, :model_number, model, name, number) == OK && return number[]
+    query(Cint, :model_choice, model, name, choice) == OK && return Symbol(unsafe_string(choice[]))
+    return filled(Array{Float64}(undef, array_size(model, name)), :model_get, model, name)
+end
+
+Base.setproperty!(model::Model, name::Symbol, choice::Union{Symbol,AbstractString}) =
+    call(:model_set_choice, model, name, choice)
+
+Base.setproperty!(model::Model, name::Symbol, number::Real) =
+    call(:model_set_number, model, name, Float64(number))
+
+# C checks only the length, which a transposed array shares.
+function Base.setproperty!(model::Model, name::Symbol, values::AbstractArray)
+    trial = copy(model)
+    call(:model_set, trial, name, doubles(values), length(values))
+    expected = array_size(trial, name)
+    filter(>(1), expected) == filter(>(1), size(values)) ||
+        throw(DimensionMismatch("$name must have size $expected, not $(size(values))"))
+    setfield!(model, :handle, handle(trial))
+    return values
+end
+
+function Base.copy(model::Model)
+    clone = Model(create(:model, :model_clone, model), getfield(model, :report))
+    append!(handle(clone).borrowed, handle(model).borrowed)
+    return clone
+end
+
+Base.deepcopy_internal(model::Model, seen::IdDict) = get!(() -> copy(model), seen, model)
+Base.broadcastable(model::Model) = Ref(model)
+
+"""
+    fix!(model, name, fixed=true)
+
+Hold an array at its present values during fits, or release it.
+"""
+fix!(model::Model, name::Symbol, fixed::Bool = true) = (call(:model_fix, model, name, fixed); model)
+
+"""
+    Unnorm.save(path, model)
+
+Write a model file. An older one at `path` stays whole until the new one is complete.
+"""
+save(path::AbstractString, model::Model) = call(:model_save, model, path)
+
+"""
+    Unnorm.load(path)
+
+Read a model file from any of the three languages. A model with functions needs [`attach!`](@ref).
+"""
+load(path::AbstractString) = Model(create(:model, :model_load, path))
+
+Base.show(io::IO, model::Model) =
+    print(io, "Model(", kind(model), ", ", model.n_features, " features)")
+
+function Base.show(io::IO, ::MIME"text/plain", model::Model)
+    show(io, model)
+    names = propertynames(model)
+    width = maximum(name -> length(String(name)), names; init = 0)
+    for name in names
+        print(io, "\n  ", rpad(name, width + 2), join(array_size(model, name), "×"))
+    end
+    isnothing(report(model)) || print(io, "\n", report(model))
+end

@@ -1,0 +1,152 @@
+# The constructors. Each takes the number of features first; `fit` supplies it from the data.
+
+const SETTINGS = "Further keywords set the model's options and starting arrays; see [`Model`](@ref)."
+
+"""
+    Whitening(n_features, n_components=nothing; kind=:pca)
+
+PCA or ZCA whitening, by default of all the dimensions that the data span. $SETTINGS
+"""
+Whitening(d::Integer, n_components = nothing; settings...) =
+    Model(:whitening_create, Int(d), automatic(n_components); settings...)
+
+"""
+    ICA(n_features, n_components=nothing; potential=:logcosh, input=:whiten)
+
+Square ICA. The sources are `filters' * (X .- mean)`, and `basis` mixes them. $SETTINGS
+"""
+ICA(d::Integer, n_components = nothing; settings...) =
+    Model(:ica_create, Int(d), automatic(n_components); settings...)
+
+"""
+    OvercompleteICA(n_features, n_filters=nothing; n_components=nothing, potential=:logcosh)
+
+ICA with more `filters` than components, each with one of the `filter_weights`. $SETTINGS
+"""
+OvercompleteICA(d::Integer, n_filters = nothing; n_components = nothing, settings...) =
+    Model(:overcomplete_ica_create, Int(d), automatic(n_components), automatic(n_filters);
+          settings...)
+
+"""
+    ISA(n_features, n_components=nothing; subspace_size=2)
+
+Independent subspace analysis; a subspace is consecutive columns of `filters`. $SETTINGS
+"""
+ISA(d::Integer, n_components = nothing; subspace_size = 2, settings...) =
+    Model(:isa_create, Int(d), automatic(n_components), Int(subspace_size); settings...)
+
+"""
+    TopographicICA(n_features, grid=(nothing, nothing); radius=1, n_components=nothing)
+
+ICA whose filters lie on a torus of size `grid`, pooled within `radius` steps. $SETTINGS
+"""
+TopographicICA(d::Integer, grid = (nothing, nothing); radius = 1, n_components = nothing,
+               settings...) =
+    Model(:topographic_ica_create, Int(d), automatic(n_components), automatic(grid[1]),
+          automatic(grid[2]), Int(radius); settings...)
+
+"""
+    TwoLayerModel(n_features, n_filters=nothing, n_pools=nothing; n_components=nothing)
+
+Filters with a learned, non-negative `pooling` of their squares. $SETTINGS
+"""
+TwoLayerModel(d::Integer, n_filters = nothing, n_pools = nothing; n_components = nothing,
+              settings...) =
+    Model(:two_layer_create, Int(d), automatic(n_components), automatic(n_filters),
+          automatic(n_pools); settings...)
+
+"""
+    LayeredImageModel(n_features, layer_sizes; n_components=nothing)
+
+One to three layers of simple cells, complex cells and contours, fitted by NCE. $SETTINGS
+"""
+LayeredImageModel(d::Integer, layer_sizes; n_components = nothing, settings...) =
+    Model(:layered_create, Int(d), automatic(n_components), Int[layer_sizes...],
+          length(layer_sizes); settings...)
+
+"""
+    EnergyNetwork(n_features, hidden_layer_sizes; activation=:tanh, n_components=nothing)
+
+A density whose shape is a multilayer perceptron. $SETTINGS
+"""
+EnergyNetwork(d::Integer, hidden_layer_sizes; n_components = nothing, settings...) =
+    Model(:network_create, Int(d), automatic(n_components), Int[hidden_layer_sizes...],
+          length(hidden_layer_sizes); settings...)
+
+"""
+    MarkovRandomField(n_features, n_filters=nothing; filter_size=nothing, patch_size=square)
+
+A convolutional prior for images, learned from patches of `patch_size`, each given as `vec(patch)`.
+See [`denoise`](@ref). $SETTINGS
+"""
+function MarkovRandomField(d::Integer, n_filters = nothing; filter_size = nothing,
+                           patch_size = (isqrt(d), isqrt(d)), settings...)
+    prod(patch_size) == d ||
+        throw(DimensionMismatch("$d features are not a patch of $patch_size; give patch_size"))
+    return Model(:random_field_create, Int(patch_size[2]), Int(patch_size[1]), automatic(n_filters),
+                 automatic(filter_size); settings...)
+end
+
+"""
+    ExponentialFamily(n_features, family=:gaussian; degree=nothing, domain=:auto)
+
+One of `:gaussian`, `:truncated_gaussian`, `:gamma`, `:polynomial` and `:von_mises`. A fit gives
+`coefficients`, `standard_errors` and, for pairwise families, `precision`. $SETTINGS
+"""
+ExponentialFamily(d::Integer, family::Symbol = :gaussian; degree = nothing, settings...) =
+    Model(:exponential_family_create, Int(d), family, automatic(degree); settings...)
+
+"""
+    GaussianMixture(n_features, n_components; covariance=:full)
+
+A mixture with `:full`, `:tied`, `:diag` or `:spherical` covariances. It has `weights`, `means` and
+`covariances`, and takes `missing` cells. [`transform`](@ref) gives the responsibilities. $SETTINGS
+"""
+GaussianMixture(d::Integer, n_components::Integer; settings...) =
+    Model(:gaussian_mixture_create, Int(d), Int(n_components); settings...)
+
+"""
+    FactorAnalysis(n_features, n_components=nothing)
+
+It has `loadings`, `uniquenesses` and a `p_value`, and takes `missing` cells. See [`rotate_factors!`](@ref).
+$SETTINGS
+"""
+FactorAnalysis(d::Integer, n_components = nothing; settings...) =
+    Model(:factor_analysis_create, Int(d), automatic(n_components); settings...)
+
+"""
+    PCA(n_features, n_components=nothing; variance_kept=1)
+
+Probabilistic PCA. It has `axes`, `variances` and `loadings`, and takes `missing` cells. $SETTINGS
+"""
+PCA(d::Integer, n_components = nothing; settings...) =
+    Model(:pca_create, Int(d), automatic(n_components); settings...)
+
+"""
+    SparseCoding(n_features, n_components=nothing; alpha=1, prior=:laplace)
+
+A dictionary of `atoms`. [`transform`](@ref) and [`sparse_encode`](@ref) give the codes; to use a
+dictionary of your own, pass `atoms` and do not fit. $SETTINGS
+"""
+SparseCoding(d::Integer, n_components = nothing; settings...) =
+    Model(:sparse_coding_create, Int(d), automatic(n_components); settings...)
+
+"""
+    ContrastNormalization(n_features; quantile=0.1)
+
+Removes each patch's mean and divides it by its softened length.
+"""
+ContrastNormalization(d::Integer; settings...) =
+    Model(:contrast_normalization_create, Int(d); settings...)
+
+"""
+    ComplexCells(n_features, frequencies; n_places=6, n_orientations=12, envelope=0.4)
+
+A bank of fixed quadrature Gabor pairs for square patches, with `frequencies` in cycles per pixel.
+The library's x axis runs down a patch here, and its y axis across. $SETTINGS
+"""
+function ComplexCells(d::Integer, frequencies; n_places = 6, n_orientations = 12, settings...)
+    isqrt(d)^2 == d || throw(DimensionMismatch("$d features are not a square patch"))
+    return Model(:complex_cells_create, isqrt(Int(d)), Int(n_places), Int(n_orientations),
+                 Float64[frequencies...], length(frequencies); settings...)
+end

@@ -1,0 +1,58 @@
+# Drawing from a model, and estimating its log Z.
+
+"""
+    Sampler(; seed=0, chains=256, warmup=200, thinning=5, temperatures=1000)
+
+Hamiltonian Monte Carlo, for any smooth unnormalised model. After a call it has the properties
+`acceptance`, `step`, `correlation` and `effective_chains`.
+"""
+struct Sampler <: Wrapper
+    handle::Handle
+
+    function Sampler(; seed = 0, chains = nothing, warmup = nothing, thinning = nothing,
+                     temperatures = nothing)
+        sampler = new(create(:sampler, :sampler_create))
+        call(:sampler_set_seed, sampler, UInt64(seed))
+        for (name, count) in pairs((; chains, warmup, thinning, temperatures))
+            isnothing(count) || call(Symbol(:sampler_set_, name), sampler, Int(count))
+        end
+        return sampler
+    end
+end
+
+Base.propertynames(::Sampler) = (:acceptance, :step, :correlation, :effective_chains)
+
+Base.getproperty(sampler::Sampler, name::Symbol) =
+    name in propertynames(sampler) ? query(Float64, Symbol(:sampler_, name), sampler) :
+    getfield(sampler, name)
+
+Base.show(io::IO, sampler::Sampler) = print(io, "Sampler(acceptance ", sampler.acceptance, ")")
+
+"""
+    sample(model, n; seed=rand(UInt64), dims=2)
+    sample(model, n, sampler; dims=2)
+
+Draw `n` observations: exactly, if the model allows that, or else with a [`Sampler`](@ref).
+"""
+function sample(model::Model, n::Integer; seed = rand(UInt64), dims = 2)
+    try
+        return oriented(filled(zeros(model.n_features, n), :sample, model, Int(n), UInt64(seed)), dims)
+    catch failure
+        failure isa UnnormError && failure.status == :unsupported || rethrow()
+        return sample(model, n, Sampler(; seed); dims)
+    end
+end
+
+sample(model::Model, n::Integer, sampler::Sampler; dims = 2) =
+    oriented(filled(zeros(model.n_features, n), :sampler_draw, sampler, model, Int(n)), dims)
+
+"""
+    estimate_log_partition!(model, sampler=Sampler()) -> (estimate, standard_error)
+
+Estimate log Z by annealed importance sampling. The model keeps it, so that [`logpdf`](@ref) works.
+"""
+function estimate_log_partition!(model::Model, sampler::Sampler = Sampler())
+    estimate, standard_error = Ref(NaN), Ref(NaN)
+    interruptible(:sampler_anneal, sampler, model, estimate, standard_error)
+    return (estimate = estimate[], standard_error = standard_error[])
+end

@@ -1,0 +1,46 @@
+let rng = Xoshiro(4), x = vec(sum(randexp(rng, 3, 4000); dims = 1)) / 2
+    gamma(θ, x) = (θ[1] - 1) * log(x) - θ[2] * x
+
+    @testset "an energy, with and without its gradient" begin
+        plain = fit(CustomEnergy, x, gamma, [1, 1]; domain = :positive, bounds = (0, Inf))
+        @test all(abs.(plain.parameters - [3, 2]) .< 3 * plain.standard_errors .< 0.6)
+        gradient(θ, x) = (log(x), -x)
+        exact = fit(CustomEnergy, x, gamma, [1, 1]; domain = :positive, gradient)
+        @test exact.parameters ≈ plain.parameters rtol = 1e-3
+
+        path = tempname()
+        Unnorm.save(path, plain)
+        loaded = attach!(Unnorm.load(path), gamma)
+        GC.gc()
+        @test log_unnormalized(loaded, x) ≈ gamma.(Ref(plain.parameters), x)
+    end
+
+    @testset "statistics" begin
+        statistics(x) = (log(x), -x)
+        family = fit(ExponentialFamily, x, statistics, 2; domain = :positive, base = x -> -log(x))
+        @test all(abs.(family.coefficients - [3, 2]) .< 3 * family.standard_errors .< 0.6)
+        path = tempname()
+        Unnorm.save(path, family)
+        loaded = attach!(Unnorm.load(path), statistics; base = x -> -log(x))
+        @test log_unnormalized(loaded, x) == log_unnormalized(family, x)
+    end
+
+    @testset "NCE against one's own noise" begin
+        X = randn(rng, 2, 4000)
+        noise = 2 * randn(rng, 2, 8000), x -> -sum(abs2, x) / 8 - log(8π)
+        energy(θ, x) = -θ[1] * sum(abs2, x) / 2
+        for noise in (noise, fit(GaussianMixture, noise[1], 1))
+            model = fit(CustomEnergy, X, energy, [0.5]; method = NCE(; noise))
+            @test [model.parameters; log_partition(model)] ≈ [1, log(2π)] atol = 0.12
+        end
+    end
+
+    @testset "faults in the functions come back as they are" begin
+        @test_throws DomainError fit(CustomEnergy, -x, gamma, [2, 1])
+        @test_throws "gave 1 values" fit(ExponentialFamily, x, x -> x, 2)
+        wrong(θ, x) = (log(x), x)
+        @test refuses(:argument, "parameter 1") do
+            fit(CustomEnergy, x, gamma, [2, 1]; domain = :positive, gradient = wrong)
+        end
+    end
+end

@@ -1,0 +1,79 @@
+"The least cosine between a column of `truth` and its nearest column of `found`."
+function worst_match(found, truth)
+    unit(A) = A ./ norm.(eachcol(A))'
+    return minimum(maximum(abs, unit(found)' * unit(truth); dims = 1))
+end
+
+sample_covariance(X) = (Z = X .- sum(X; dims = 2) / size(X, 2); Z * Z' / size(X, 2))
+
+let (X, mixing) = mixed_sources(5000)
+    @testset "ICA by $method" for method in (Likelihood(), ScoreMatching(), NCE(noise_ratio = 2))
+        ica = fit(ICA, X; method)
+        @test worst_match(ica.basis, mixing) > 0.98
+        @test transform(ica, X) ≈ ica.filters' * (X .- ica.mean)
+        @test inverse_transform(ica, transform(ica, X)) ≈ X
+    end
+
+    @testset "the score of $(Unnorm.kind(model)) is the slope of its density" for model in (
+        OvercompleteICA(4, 6), ISA(4), TopographicICA(4, (1, 4)), TwoLayerModel(4, 4, 2),
+        EnergyNetwork(4, (5,)), LayeredImageModel(4, (6, 3)), ExponentialFamily(4))
+        quietly(() -> fit!(model, X[:, 1:1000]))
+        x, h = X[:, 1], Matrix(1e-5I, 4, 4)
+        slopes = (log_unnormalized(model, x .+ h) - log_unnormalized(model, x .- h)) / 2e-5
+        @test grad_logpdf(model, X[:, 1:1]) ≈ slopes rtol = 1e-4
+    end
+
+    @testset "the Gaussian, its samples and its log Z" begin
+        C, gaussian = sample_covariance(X), fit(ExponentialFamily, X)
+        @test gaussian.precision ≈ inv(C)
+        @test length(statistic_names(gaussian)) == length(gaussian.standard_errors) == 14
+        sampler = Sampler(temperatures = 200)
+        @test sample_covariance(sample(gaussian, 5000; seed = 1)) ≈ C rtol = 0.1
+        @test sample_covariance(sample(gaussian, 5000, sampler)) ≈ C rtol = 0.1
+        @test 0.6 < sampler.acceptance < 0.95
+        @test estimate_log_partition!(gaussian, sampler).estimate ≈ log_partition(gaussian) atol = 0.1
+        @test isdiag(fit(ExponentialFamily, X; method = ClosedForm(penalty = 100)).precision)
+        independent = randn(Xoshiro(1), 4, 2000)
+        @test isdiag(fit(ExponentialFamily, independent; method = ClosedForm(penalty = :ebic)).precision)
+    end
+
+    @testset "PCA and factor analysis" begin
+        @test fit(PCA, X, 2).variances ≈ eigvals(sample_covariance(X))[[4, 3]]
+        loadings = [0.9 0.8 0.7 0 0 0; 0 0 0 0.8 0.7 0.6]'
+        C = loadings * loadings' + Diagonal(1 .- vec(sum(abs2, loadings; dims = 2)))
+        factors = fit(FactorAnalysis, Data(covariance = C, n_samples = 500), 2)
+        @test covariance(factors) ≈ C atol = 1e-4
+        @test rotate_factors!(factors).basis ≈ loadings atol = 1e-3
+    end
+end
+
+@testset "mixtures" begin
+    X = clusters(2000)
+    best, values = select_model!([GaussianMixture(2, k) for k in 1:3], X)
+    @test best.weights ≈ [0.75, 0.25]
+    @test predict(best, X[:, 1:4]) == [1, 1, 1, 2]
+    @test values[2] ≈ bic(best, X) ≈ aic(best, X) + 11 * (log(2000) - 2)
+    @test objective(best, X) ≈ -sum(logpdf(best, X)) / 2000
+end
+
+@testset "sparse codes in an orthonormal dictionary are shrunk" begin
+    X, coder = [3 0.5; -2 0.2; 0.1 -4], SparseCoding(3; atoms = Matrix(I, 3, 3), alpha = 1)
+    @test sparse_encode(coder, X) ≈ transform(coder, X) ≈ reconstruct(coder, X) ≈ [2 0; -1 0; 0 -3]
+    @test nnz(sparse_encode(coder, X'; dims = 1)) == 3
+    learned = fit(SparseCoding, mixed_sources(500)[1], 6; method = EM(tolerance = 1e-3))
+    @test norm.(eachcol(learned.atoms)) ≈ ones(6)
+end
+
+@testset "images keep their orientation" begin
+    ramp = sample_patches([i for i in 1:20, _ in 1:30], 3, 5)
+    @test all(>(0), diff(reshape(ramp[:, 1], 3, 3); dims = 1))
+    @test issorted(mosaic(ramp[:, 1:1])[2:4, 2]) && allequal(mosaic(ramp[:, 1:1])[2, 2:4])
+
+    rng = Xoshiro(3)
+    blocks = kron(randn(rng, 8, 12), ones(6, 6))
+    patches = sample_patches(blocks, 7, 1500)
+    @test all(<(1), norm.(eachcol(transform(fit(ContrastNormalization, patches), patches))))
+    field = quietly(() -> fit(MarkovRandomField, patches, 4; filter_size = 2))
+    noisy = blocks + 0.3 * randn(rng, size(blocks))
+    @test norm(denoise(field, noisy, 0.3) - blocks) < 0.8 * norm(noisy - blocks)
+end

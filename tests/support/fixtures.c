@@ -1,0 +1,33 @@
+#include "support/fixtures.h"
+
+#include <stdio.h>
+
+enum {
+    N_PROBES = 3
+};
+
+void note_numbers(const unnorm_model *model, note_fn *note, void *context) {
+    const int64_t d = size_of(model, "n_features");
+    double *rows = doubles(N_PROBES * d), values[N_PROBES];
+    for (int64_t i = 0; i < N_PROBES * d; i++)
+        rows[i] = 1.5 + sin((double)(i + 1));
+    const unnorm_data *data = data_of(rows, N_PROBES, d);
+    int64_t width = 0;
+    if (unnorm_transform_width(model, &width) == UNNORM_OK)
+        note(context, "transform", N_PROBES * width, transformed(model, data, N_PROBES));
+    if (unnorm_log_unnormalized(model, data, values, N_PROBES) == UNNORM_OK)
+        note(context, "log_unnormalized", N_PROBES, values);
+    if (unnorm_log_density(model, data, values, N_PROBES) == UNNORM_OK)
+        note(context, "log_density", N_PROBES, values);
+
+    const char *array = NULL;
+    for (int64_t index = 0; (array = unnorm_model_array_name(model, index)); index++) {
+        const double *entries = array_of(model, array);
+        double sum = 0;
+        for (int64_t i = 0; i < length_of(model, array); i++)
+            sum += isfinite(entries[i]) ? entries[i] * cos((double)(i + 1)) : 0;
+        char name[80];
+        snprintf(name, sizeof name, "array:%s", array);
+        note(context, name, 1, &sum);
+    }
+}
