@@ -1,0 +1,12 @@
+import os
+import re
+import subprocess
+
+from prototypes import FUNCTIONS, ROOT
+
+
+def test_headers_version_script_and_library_agree():
+    listed = re.findall(r"^\s+(unnorm_\S+);", (ROOT / "cmake/unnorm.map").read_text(), re.MULTILINE)
+    table = subprocess.check_output(["nm", "-D", "--defined-only", os.environ["UNNORM_LIBRARY"]])
+    exported = re.findall(r" [^A] (\S+?)(?:@@UNNORM_[\d.]+)?$", table.decode(), re.MULTILINE)
+    assert sorted(FUNCTIONS) == sorted(listed) == sorted(exported)
