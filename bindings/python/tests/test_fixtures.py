@@ -30,5 +30,7 @@ def test_same_numbers(path):
 
 def test_functions_are_given_again():
     folder, lengths = FILES[0].parent, (PROBES**2).sum(axis=1)
-    energy = unnorm.load(folder / "custom_energy.unnorm", log_density=lambda p, X: -p * (X**2).sum(axis=1))
+    energy = unnorm.load(
+        folder / "custom_energy.unnorm", log_density=lambda p, X: -p * (X**2).sum(axis=1)
+    )
     assert_allclose(energy.log_unnormalized(PROBES), -energy.params_ * lengths)
