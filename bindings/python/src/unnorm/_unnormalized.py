@@ -109,7 +109,7 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
     def _fit(self, model: Model, data: Data) -> Report:
         report = super()._fit(model, data)
         for name, value in zip(_NCE_ATTRIBUTES, report.log_partition, strict=True):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
             if self.method == "nce":
                 setattr(self, name, value)
         return report
