@@ -21,6 +21,7 @@ import unnorm
 
 ROOT = Path(__file__).parents[1]
 OURS = "unnorm"
+SECONDS_TOO_SLOW_TO_REPEAT = 15
 
 
 @dataclass
@@ -37,12 +38,17 @@ Prepare = Callable[[], dict[str, Contender]]
 
 @dataclass
 class Workload:
-    """`target` is a ratio to the fastest peer, or a ratio for each peer by name."""
+    """`target` is a ratio to the fastest peer, or a ratio for each peer by name.
+
+    `flops` counts the operations that the work's matrix products need, where that is fixed. The
+    name of a workload in float32 ends in "f".
+    """
 
     name: str
     title: str
     target: float | dict[str, float]
     prepare: Prepare
+    flops: float | None
 
 
 @dataclass
@@ -50,6 +56,7 @@ class Timing:
     runs: list[float] = field(default_factory=list)
     objective: float = np.nan
     megabytes: float = 0
+    waited: float = 0
 
     @property
     def seconds(self) -> float:
@@ -60,10 +67,10 @@ WORKLOADS: dict[str, Workload] = {}
 
 
 def workload(
-    name: str, title: str, target: float | dict[str, float]
+    name: str, title: str, target: float | dict[str, float], flops: float | None = None
 ) -> Callable[[Prepare], Prepare]:
     def register(prepare: Prepare) -> Prepare:
-        WORKLOADS[name] = Workload(name, title, target, prepare)
+        WORKLOADS[name] = Workload(name, title, target, prepare, flops)
         return prepare
 
     return register
@@ -96,6 +103,7 @@ def _run_once(contender: Contender, timing: Timing) -> None:
         finished.set()
         watcher.join()
     result = outcome if isinstance(outcome, Result) else Result(outcome)
+    timing.waited = elapsed
     timing.runs.append(elapsed if result.seconds is None else result.seconds)
     timing.objective = float(result.objective() if callable(result.objective) else result.objective)
     timing.megabytes = max(timing.megabytes, (max(sizes) - sizes[0]) / 1e6)
@@ -106,6 +114,18 @@ def measure(contenders: dict[str, Contender], n_rounds: int) -> dict[str, Timing
     timings = {name: Timing() for name in contenders}
     for _ in range(n_rounds):
         for name, contender in contenders.items():
+            if name != OURS and timings[name].waited > SECONDS_TOO_SLOW_TO_REPEAT:
+                continue
             time.sleep(0.3)
             _run_once(contender, timings[name])
     return timings
+
+
+def product_rate(dtype: type, side: int = 2000) -> float:
+    """The operations a second of a large matrix product, on all threads."""
+    a, seconds = np.random.default_rng(0).normal(size=(side, side)).astype(dtype), []
+    for _ in range(3):
+        start = time.perf_counter()
+        a @ a
+        seconds.append(time.perf_counter() - start)
+    return 2 * side**3 / statistics.median(seconds)

@@ -28,7 +28,12 @@ def objective(covariance: np.ndarray, loadings: np.ndarray, noise: np.ndarray) -
     return float(np.linalg.slogdet(2 * np.pi * model)[1] + misfit) / 2
 
 
-@workload("B7", "factor analysis, 50,000 × 255, 32 factors", {"R factanal": 4, LAPACK: 100})
+@workload(
+    "B7",
+    "factor analysis, 50,000 × 255, 32 factors",
+    {"R factanal": 4, LAPACK: 100},
+    flops=N_ROWS * N_COLUMNS**2,
+)
 def factor_analysis() -> dict[str, Contender]:
     # A patch sums to zero, so its last pixel follows from the others.
     rows = np.ascontiguousarray(photograph_patches(16, N_ROWS)[:, :N_COLUMNS])

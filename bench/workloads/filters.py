@@ -108,12 +108,17 @@ def one_pass(dtype: type) -> dict[str, Contender]:
     }
 
 
-@workload("B1", "score-matching loss and gradient", target=2.5)
+@workload(
+    "B1",
+    "score-matching loss and gradient",
+    target=2.5,
+    flops=10 * N_ROWS * N_COMPONENTS * N_FILTERS,
+)
 def pass_in_double() -> dict[str, Contender]:
     return one_pass(np.float64)
 
 
-@workload("B1f", "the same in float32", target=1.8)
+@workload("B1f", "the same in float32", target=1.8, flops=10 * N_ROWS * N_COMPONENTS * N_FILTERS)
 def pass_in_float() -> dict[str, Contender]:
     return one_pass(np.float32)
 

@@ -132,27 +132,33 @@ def beside_double(X: np.ndarray, start: Ours) -> dict[str, Contender]:
     }
 
 
-@workload("B4", "EM iteration, 100,000 × 63, 32 full covariances", target=20)
+@workload(
+    "B4", "EM iteration, 100,000 × 63, 32 full covariances", target=20, flops=2e5 * 32 * 63**2
+)
 def large_full() -> dict[str, Contender]:
     return one_iteration(patches(), 32, "full")
 
 
-@workload("B5", "EM iteration, 1,000,000 × 8, 16 full covariances", target=15)
+@workload(
+    "B5", "EM iteration, 1,000,000 × 8, 16 full covariances", target=15, flops=2e6 * 16 * 8**2
+)
 def small_full() -> dict[str, Contender]:
     return one_iteration(simulated(1_000_000, 8, 16), 16, "full")
 
 
-@workload("B6", "EM iteration, 100,000 × 63, 256 diagonal covariances", target=10)
+@workload(
+    "B6", "EM iteration, 100,000 × 63, 256 diagonal covariances", target=10, flops=8e5 * 256 * 63
+)
 def diagonal() -> dict[str, Contender]:
     return one_iteration(patches(), 256, "diag")
 
 
-@workload("B4f", "B4 in float32", target=1.8)
+@workload("B4f", "B4 in float32", target=1.8, flops=2e5 * 32 * 63**2)
 def large_full_in_float() -> dict[str, Contender]:
     return beside_double(patches(), started(patches(), 32, "full"))
 
 
-@workload("B5f", "B5 in float32, from a random start", target=1.8)
+@workload("B5f", "B5 in float32, from a random start", target=1.8, flops=2e6 * 16 * 8**2)
 def small_full_in_float() -> dict[str, Contender]:
     """B5's own start is so near the maximum that a fit would finish it in double."""
     X = simulated(1_000_000, 8, 16)
@@ -160,6 +166,6 @@ def small_full_in_float() -> dict[str, Contender]:
     return beside_double(X, start)
 
 
-@workload("B6f", "B6 in float32", target=1.8)
+@workload("B6f", "B6 in float32", target=1.8, flops=8e5 * 256 * 63)
 def diagonal_in_float() -> dict[str, Contender]:
     return beside_double(patches(), started(patches(), 256, "diag"))

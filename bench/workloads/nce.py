@@ -62,11 +62,11 @@ def one_pass(dtype: type) -> dict[str, Contender]:
     }
 
 
-@workload("B3", "NCE loss and gradient", target=4)
+@workload("B3", "NCE loss and gradient", target=4, flops=8 * 50e3 * 128 * 512)
 def pass_in_double() -> dict[str, Contender]:
     return one_pass(np.float64)
 
 
-@workload("B3f", "the same in float32", target=1.8)
+@workload("B3f", "the same in float32", target=1.8, flops=8 * 50e3 * 128 * 512)
 def pass_in_float() -> dict[str, Contender]:
     return one_pass(np.float32)

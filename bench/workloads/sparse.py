@@ -99,12 +99,12 @@ def learning(dtype: type) -> dict[str, Contender]:
     return {"SPAMS": peer, OURS: ours}
 
 
-@workload("B9", "lasso codes, 10,000 × 144, 288 atoms", target=3)
+@workload("B9", "lasso codes, 10,000 × 144, 288 atoms", target=3, flops=2e4 * 144 * 288)
 def codes_in_double() -> dict[str, Contender]:
     return encoding(np.float64)
 
 
-@workload("B9f", "the same in float32", target=3)
+@workload("B9f", "the same in float32", target=3, flops=2e4 * 144 * 288)
 def codes_in_float() -> dict[str, Contender]:
     return encoding(np.float32)
 

@@ -215,7 +215,7 @@ static unnorm_status fit_map(unnorm_model *model, un_dataset *dataset) {
 static unnorm_status check_map(const unnorm_model *model) {
     const un_map map = map_of(model);
     const bool may_shift = is_centred(model) || un_family_of(model) == UN_CUSTOM_STATISTICS;
-    for (int64_t j = 0; j < model->sizes[UN_N_FEATURES]; j++) {
+    for (int64_t j = 0; (map.shift || map.scale) && j < model->sizes[UN_N_FEATURES]; j++) {
         if (map.shift && map.shift[j] != 0 && !may_shift)
             return UN_FAIL(UNNORM_ERROR_ARGUMENT, "'shift' must be 0 for this family");
         if (map.scale && map.scale[j] != 1 && domain_choice(model) == ANGLE)
