@@ -101,6 +101,7 @@ def main(study):
         parser.error(str(error))
 
     warnings.simplefilter("ignore", ConvergenceWarning)  # The features form long before that.
+    warnings.filterwarnings("ignore", ".* sources have light tails")  # As a control's may.
     figure, measures = study(images, arguments.quick)
     print(f"{'':64} {'result':>8} {'control':>8}")
     for name, (value, control) in measures.items():

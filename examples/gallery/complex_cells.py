@@ -20,6 +20,13 @@ def share_complex(tuning):
     return np.mean(is_invariant & (tuning.orientation_selectivity > 0.5))
 
 
+def localization(model):
+    """The median share of a pool's squared patterns that lies in a quarter of the pixels."""
+    squares = model.mixing_.T**2
+    maps = np.sort(model.pooling_ @ (squares / squares.sum(axis=1, keepdims=True)))
+    return np.nanmedian(maps[:, -len(maps.T) // 4 :].sum(axis=1) / maps.sum(axis=1))
+
+
 def pool_by_pca(ica, rows, side):
     """Rectified simple cells, projected on an eighth of their principal components."""
     n_filters = len(ica.components_)
@@ -59,17 +66,18 @@ def learn(images, side, grid, n_patches, n_iterations):
     numbers = {
         "ISA: share of pools that are oriented and phase-invariant": share_complex(tunings["ISA"]),
         "Second layer: the same": share_complex(tunings["second layer"]),
+        "ISA: share of a pool's weight in a quarter of the patch": localization(isa),
+        "Second layer: the same share": localization(two_layer),
         "PCA: share of units that are oriented, with F1/F0 below 1": np.mean(
             (pca_tuning.f1_f0 < 1) & (pca_tuning.orientation_selectivity > 0.5)
         ),
-        "PCA: median F1/F0": np.nanmedian(pca_tuning.f1_f0),
         "Map: degrees between neighbours' orientations": turn_between_neighbours(topographic, side),
     }
     return pictures, tunings, numbers
 
 
 def study(images, quick):
-    sizes = (8, 6, 6000, 15) if quick else (14, 10, 30_000, 40)
+    sizes = (10, 8, 6000, 10) if quick else (14, 10, 30_000, 40)
     pictures, tunings, numbers = learn(images, *sizes)
     *_, controls = learn(scrambled(images), *sizes)
 

@@ -15,10 +15,10 @@ PHOTOGRAPHS = ROOT / "examples/data"
 MARGINS = {
     "marginals": {"Skewness": 0.5, "Excess kurtosis": 5, "Rank correlation": 0.3},
     "simple_cells": {"ICA": 0.15, "Sparse coding": 0.15},
-    "complex_cells": {"ISA": 0.2},
+    "complex_cells": {"ISA": 0.2, "Second layer: the same share": 0.05, "PCA": 0.1, "Map": -5},
     "contours": {"Median collinearity": 0.1, "Share of units end-stopped": 0.1},
     "frequency_bands": {"Median agreement": 0.15},
-    "v2": {"Median collinearity": 0.1},
+    "v2": {"Median collinearity": 0.1, "Share of class 'end'": 0.05, "Anzai": 0.1},
     "three_layers": {"Held-out objective at depth 3": -0.1},
 }
 
