@@ -9,7 +9,10 @@ enum {
     N_FINISHED,
     LENGTHS,
     SQUARED_LENGTHS,
-    HEADER_LENGTH
+    CARRIED,
+    /* 1 KiB, which crosses a network as quickly as a single number does. */
+    HEADER_LENGTH = 128,
+    MAX_CARRIED = HEADER_LENGTH - CARRIED
 };
 
 /* Lengths are compared modulo this, which keeps the sums of their squares exact. */
@@ -32,8 +35,9 @@ static unnorm_status allreduce(un_team *team, double *values, int64_t length) {
                    (int)status);
 }
 
-static unnorm_status exchange_header(un_team *team, unnorm_status status, int64_t length,
-                                     bool finished) {
+/* Sums the values too if they fit. They are left alone unless the verdict is OK. */
+static unnorm_status exchange_header(un_team *team, unnorm_status status, double *values,
+                                     int64_t length, bool finished) {
     team = owner_of(team);
     if (team->size == 1 || (team->disbanded && status != UNNORM_OK))
         return status;
@@ -49,6 +53,9 @@ static unnorm_status exchange_header(un_team *team, unnorm_status status, int64_
         [LENGTHS] = residue,
         [SQUARED_LENGTHS] = residue * residue,
     };
+    const bool carries = status == UNNORM_OK && length > 0 && length <= MAX_CARRIED;
+    if (carries)
+        un_copy(length, values, header + CARRIED);
     UN_TRY(allreduce(team, header, HEADER_LENGTH));
 
     const bool same_lengths = size * header[SQUARED_LENGTHS] == header[LENGTHS] * header[LENGTHS];
@@ -68,25 +75,35 @@ static unnorm_status exchange_header(un_team *team, unnorm_status status, int64_
     if (!same_lengths || (header[N_FINISHED] > 0 && header[N_FINISHED] < size))
         return UN_FAIL(UNNORM_ERROR_PEER, "the ranks are out of step; give every one the same "
                                           "model, estimator and columns");
+    if (carries)
+        un_copy(length, header + CARRIED, values);
     return UNNORM_OK;
 }
 
 unnorm_status un_team_check(un_team *team, unnorm_status status) {
-    return exchange_header(team, status, 0, false);
+    return exchange_header(team, status, NULL, 0, false);
 }
 
 unnorm_status un_team_sum(un_team *team, unnorm_status status, double *values, int64_t length) {
-    UN_TRY(exchange_header(team, status, length, false));
-    return team->size == 1 ? UNNORM_OK : allreduce(team, values, length);
+    UN_TRY(exchange_header(team, status, values, length, false));
+    return team->size == 1 || length <= MAX_CARRIED ? UNNORM_OK : allreduce(team, values, length);
 }
 
 unnorm_status un_team_broadcast(un_team *team, double *values, int64_t length) {
-    UN_TRY(exchange_header(team, UNNORM_OK, length, false));
+    if (length <= MAX_CARRIED) {
+        double offered[MAX_CARRIED] = {0};
+        if (team->rank == 0)
+            un_copy(length, values, offered);
+        UN_TRY(exchange_header(team, UNNORM_OK, offered, length, false));
+        un_copy(length, offered, values);
+        return UNNORM_OK;
+    }
+    UN_TRY(exchange_header(team, UNNORM_OK, values, length, false));
     if (team->rank != 0)
         un_fill(length, 0, values);
     return team->size == 1 ? UNNORM_OK : allreduce(team, values, length);
 }
 
 unnorm_status un_team_finish(un_team *team, unnorm_status status) {
-    return exchange_header(team, status, 0, true);
+    return exchange_header(team, status, NULL, 0, true);
 }

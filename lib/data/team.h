@@ -1,8 +1,8 @@
 /* The processes that share a fit. With one process, every call here does nothing.
  *
  * Each exchange opens with a header of fixed size that carries the sender's status and the length
- * to come. A process that fails goes straight to un_team_finish, whose header meets the others'
- * next one, so that all stop and none waits. */
+ * to come, or the values themselves if they are few. A process that fails goes straight to
+ * un_team_finish, whose header meets the others' next one, so that all stop and none waits. */
 #ifndef UN_DATA_TEAM_H
 #define UN_DATA_TEAM_H
 
