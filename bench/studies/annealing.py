@@ -47,10 +47,10 @@ if __name__ == "__main__":
     rng = np.random.default_rng(0)
     X = rng.logistic(size=(8000, 10)) @ (rng.normal(size=(10, 10)) + 3 * np.eye(10))
     calibration("Gaussian", unnorm.ExponentialFamily("gaussian").fit(X))
-    calibration("square ICA", unnorm.ICA(random_state=0).fit(X))
+    calibration("square ICA", unnorm.ICA(method="score_matching", random_state=0).fit(X))
 
     warnings.filterwarnings("ignore", "the fit had not converged")
     rows = unnorm.vision.ContrastNormalization().fit_transform(photograph_patches(12, 20_000))
     options = {"n_components": 80, "max_iter": 40, "tol": 1e-2, "random_state": 0}
-    on_photographs(unnorm.ICA(**options), rows.astype("float32"))
+    on_photographs(unnorm.ICA(method="score_matching", **options), rows.astype("float32"))
     on_photographs(unnorm.OvercompleteICA(240, **options), rows.astype("float32"))
