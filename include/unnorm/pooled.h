@@ -19,7 +19,7 @@
  *
  * | Option | |
  * |---|---|
- * | "epsilon" | The number ε, from 1e-6 to 100. Default 1 |
+ * | "epsilon" | The number ε, from 1e-6 to 100. Until set, 0.1 under likelihood, and otherwise 1 |
  * | "input" | The choice "whiten" (the default), or "identity" for rows that are already white |
  * | "precision_floor" | A number up to 1, below, or 0 for none. Default 0.5 |
  * | "start_pool_size" | The number of filters that a learned pool may choose among. Default 32 |
@@ -39,7 +39,8 @@
 /** Creates ISA (Hyvärinen and Hoyer 2000): there is a filter for each component, and each pool is
  * `subspace_size` consecutive filters, the size "subspace_size".
  *
- * `n_components` must be a multiple of that, or 0 for the largest that the data's rank allows. */
+ * `n_components` must be a multiple of that, or 0 for the largest that the data's rank allows; the
+ * fit warns if that drops any. */
 UNNORM_API unnorm_status unnorm_isa_create(int64_t n_features, int64_t n_components,
                                            int64_t subspace_size, unnorm_model **model);
 

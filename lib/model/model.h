@@ -23,6 +23,7 @@ struct unnorm_model {
     int64_t requested[UN_MAX_SIZES]; /* 0 for automatic. */
     int64_t sizes[UN_MAX_SIZES];     /* 0 while unknown. */
     double options[UN_MAX_OPTIONS];  /* A choice is held as its index. */
+    bool chosen[UN_MAX_OPTIONS];     /* Whether the caller, or a file, has set each number. */
     un_array arrays[UN_MAX_ARRAYS];
     double log_partition;       /* In the model's own coordinates. */
     double log_partition_error; /* The standard error of an estimate; NaN if that is unknown. */

@@ -114,7 +114,9 @@ unnorm_status unnorm_model_set_number(unnorm_model *model, const char *name, dou
     if (!(number >= spec->least && number <= spec->most))
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "%s must be from %g to %g, not %g", name, spec->least,
                        spec->most, number);
-    return change_option(model, option, number);
+    UN_TRY(change_option(model, option, number));
+    model->chosen[option] = true;
+    return UNNORM_OK;
 }
 
 unnorm_status unnorm_model_number(const unnorm_model *model, const char *name, double *number) {

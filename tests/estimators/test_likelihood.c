@@ -435,6 +435,23 @@ TEST(isa_finds_planted_subspaces) {
     }
 }
 
+TEST(the_default_epsilon_follows_the_method) {
+    const planted p = plant((int64_t[]){2, 2, 0}, 2000, 0);
+    unnorm_estimator *methods[] = {likelihood(true), estimator_from(unnorm_score_matching_create)};
+    const double expected[] = {0.1, 1, 0.1, 1, 1};
+    unnorm_model *model = NULL;
+    ok(unnorm_isa_create(p.d, 0, 2, &model));
+    keep_model(model);
+    for (int i = 0; i < 5; i++) {
+        if (i == 4) /* A choice holds, even of the value that was there. */
+            ok(unnorm_model_set_number(model, "epsilon", 1));
+        fit(methods[i % 2], model, p.data);
+        double epsilon = 0;
+        ok(unnorm_model_number(model, "epsilon", &epsilon));
+        assert_near(epsilon, expected[i], 0);
+    }
+}
+
 TEST(only_square_models_with_a_held_pooling_suit) {
     const planted p = plant((int64_t[]){2, 1, 3, 0}, 5000, 1);
     const unnorm_status refused = UNNORM_ERROR_UNSUPPORTED;
@@ -470,6 +487,7 @@ int main(void) {
         cmocka_unit_test(held_arrays_stay),
         cmocka_unit_test(rows_that_are_not_white_are_named),
         cmocka_unit_test(isa_finds_planted_subspaces),
+        cmocka_unit_test(the_default_epsilon_follows_the_method),
         cmocka_unit_test(only_square_models_with_a_held_pooling_suit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) + run_grid(cases, UN_COUNT(cases));

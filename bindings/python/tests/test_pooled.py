@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -67,6 +69,18 @@ def test_likelihood_is_the_books_objective_and_picks_the_subspace_size():
     assert_allclose(np.cov(y.T, bias=True), np.eye(12), atol=1e-10)
     expected = np.sqrt(y**2 @ model.pooling_.T + 0.1).sum(axis=1).mean()
     assert_allclose([model.objective(X), -model.score(X), model.objective_trace_[-1]], expected)
+
+
+@pytest.mark.parametrize("method", ["likelihood", "score_matching"])
+@pytest.mark.parametrize("model", [ISA(subspace_size=4), TopographicICA()], ids=["isa", "grid"])
+def test_components_are_not_dropped_in_silence(model, method):
+    X, _ = mixed_groups([4, 4, 4, 1], 2000)
+    model.set_params(n_components=None, method=method, tol=1e-2, random_state=0)
+    with pytest.warns(unnorm.FitWarning, match="rank 13, but only the 12 strongest"):
+        model.fit(X)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        model.set_params(n_components=12).fit(X)
 
 
 def test_two_layers_find_groups_that_they_were_not_told():

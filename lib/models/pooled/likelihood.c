@@ -15,7 +15,7 @@ static const char *obstacle(const unnorm_model *model) {
 static unnorm_status start(unnorm_model *model, un_training *training, un_likelihood_rules rules) {
     if (rules.orthogonal && un_values(model, POOLED_WHITENED_FILTERS))
         UN_TRY(un_input_check_white(model, training, false));
-    return un_pooled_initialize(model, training);
+    return un_pooled_start(model, training, /*default_epsilon*/ 0.1);
 }
 
 /* Filters that the model could rotate or shift into each other share a length. */

@@ -88,6 +88,10 @@ static unnorm_status bind_inverse(const unnorm_model *model, unnorm_precision pr
     return un_bind_basis(model, precision, arena, map, function);
 }
 
+static unnorm_status initialize(unnorm_model *model, un_training *training) {
+    return un_pooled_start(model, training, options[POOLED_EPSILON].initial);
+}
+
 const un_kind un_pooled = {
     .name = "pooled",
     .sizes = sizes,
@@ -96,7 +100,7 @@ const un_kind un_pooled = {
     .whitens = whitens,
     .settle = un_pooled_settle,
     .derive = derive,
-    .initialize = un_pooled_initialize,
+    .initialize = initialize,
     .canonicalize = un_pooled_canonicalize,
     .transform = un_bind_filters,
     .inverse_transform = bind_inverse,

@@ -57,7 +57,7 @@ bool un_pooled_log_partition(const unnorm_model *model, double *log_partition);
 void un_pooled_mean_inputs(const unnorm_model *model, double *means);
 
 /* start.c, order.c, barrier.c and revise.c: the hooks of kind.h and energy.h. */
-unnorm_status un_pooled_initialize(unnorm_model *model, un_training *training);
+unnorm_status un_pooled_start(unnorm_model *model, un_training *training, double default_epsilon);
 unnorm_status un_pooled_canonicalize(unnorm_model *model);
 unnorm_status un_pooled_barrier(const unnorm_model *model, double *penalty, double *gradient);
 unnorm_status un_pooled_revise(unnorm_model *model, un_training *training, bool settled,

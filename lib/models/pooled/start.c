@@ -116,7 +116,23 @@ static unnorm_status check_pooling(const unnorm_model *model, un_warnings *warni
     return UNNORM_OK;
 }
 
-unnorm_status un_pooled_initialize(unnorm_model *model, un_training *training) {
+/* Whole subspaces, or an automatic grid, may not use up the rank. */
+static void warn_if_dropping(const unnorm_model *model, un_warnings *warnings) {
+    const int64_t *asked = model->requested;
+    const int64_t m = model->sizes[UN_N_COMPONENTS], rank = model->sizes[UN_RANK];
+    if (m >= rank || asked[UN_N_COMPONENTS] || asked[POOLED_GRID_ROWS] ||
+        un_layout_of(model) == UN_ANY_POOLING)
+        return;
+    un_warn(warnings, UNNORM_WARNING_RANK_REDUCED,
+            "the data have rank %" PRId64 ", but only the %" PRId64
+            " strongest principal components fill %s, and the rest are dropped; set "
+            "n_components to choose",
+            rank, m, un_layout_of(model) == UN_TORUS ? "a near square grid" : "whole subspaces");
+}
+
+unnorm_status un_pooled_start(unnorm_model *model, un_training *training, double default_epsilon) {
+    if (!model->chosen[POOLED_EPSILON])
+        model->options[POOLED_EPSILON] = default_epsilon;
     if (!model->sizes[POOLED_N_FILTERS])
         UN_TRY(un_set_size(model, POOLED_N_FILTERS, model->sizes[UN_N_COMPONENTS]));
     if (!model->sizes[POOLED_N_POOLS])
@@ -130,8 +146,10 @@ unnorm_status un_pooled_initialize(unnorm_model *model, un_training *training) {
         return UNNORM_OK;
 
     bool changed = false;
-    if (!has_filters)
+    if (!has_filters) {
+        warn_if_dropping(model, training->warnings);
         UN_TRY(start_filters(model, training));
+    }
     UN_TRY(has_pooling ? un_pooled_arrange(model, training->view, &training->random, &changed)
                        : start_pooling(model, training));
     double gain = 1;
