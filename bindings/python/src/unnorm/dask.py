@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 import dask.array as da
 import distributed
 import numpy as np
+from distributed.utils import sync
 
 from ._arguments import Array
 from ._base import BaseModel
@@ -61,8 +62,15 @@ class _Meeting:
 def _fit_shard(
     estimator: BaseModel, rank: int, size: int, meeting: Any, rows: list[Array], weights: list[Any]
 ) -> tuple[dict[str, Any], list[Warning]] | None:
+    worker = distributed.get_worker()
+    # A call through the proxy would go by the network even to this worker's own actor.
+    at_home: Any = worker.state.actors.get(meeting.key)
+
     def allreduce(values: Array) -> Any:
-        total = meeting.add(rank, values).result()
+        if at_home is None:
+            total = meeting.add(rank, values).result()
+        else:
+            total = sync(worker.loop, at_home.add, rank, values)
         if total is None:
             raise PeerError("the fit was abandoned")
         return total
@@ -70,7 +78,7 @@ def _fit_shard(
     # Ranks wait for each other, so one that kept its slot could block another fit's for ever.
     distributed.secede()
     fitted = copy.deepcopy(estimator)
-    _set_threads(distributed.get_worker().state.nthreads)
+    _set_threads(worker.state.nthreads)
     try:
         shard = Shard(lambda: zip(rows, weights, strict=True), rank, size, allreduce)
         report = fitted._fit_rows(shard, None)
