@@ -29,6 +29,32 @@ def test_shards_agree_on_a_seed_and_count_all_rows():
     assert {model.n_samples_ for model in fit_in_threads(unnorm.PCA, parts)} == {len(X)}
 
 
+def test_a_shard_is_transformed_and_scored_on_its_own():
+    model = unnorm.ICA(random_state=0)
+    shard = unnorm.Shard(X, 0, 1, lambda values: values)
+    assert_array_equal(model.fit_transform(shard), model.transform(X))
+    assert model.score(shard) == model.score(X)
+    with pytest.raises(ValueError, match="allreduce must return the sum"):
+        model.fit(unnorm.Shard(X, 0, 1, lambda values: None))
+
+
+def test_a_short_sum_travels_in_its_header():
+    lengths = []
+
+    class CountedShard(unnorm.Shard):
+        def _sum_array(self, values):
+            lengths.append(len(values))
+            return super()._sum_array(values)
+
+    class CountedWhitening(unnorm.Whitening):
+        def fit(self, shard):
+            return super().fit(CountedShard(**vars(shard)))
+
+    first, _ = fit_in_threads(CountedWhitening, np.split(X, 2))
+    assert_allclose(first.transform(X), unnorm.Whitening().fit_transform(X), atol=1e-10)
+    assert {length for length in lengths if length > 2} == {128}
+
+
 @pytest.mark.parametrize(("bad", "words"), [(X * np.nan, "NaN"), (X[0], "2D array")])
 def test_one_bad_shard_ends_the_others(bad, words):
     good, failed = fit_in_threads(unnorm.Whitening, [X, bad])

@@ -53,6 +53,31 @@ def test_a_function_gives_the_dictionary_of_the_array(batch_size):
         streamed.set_params(transform_alpha=100).transform(lambda: np.split(rows, CUTS))
 
 
+@pytest.mark.parametrize("name", every_method())
+def test_a_score_counts_the_weights_that_a_function_yields(name):
+    model = every_method()[name].fit(X)
+    weights = np.r_[np.ones(1000), WEIGHTS[1000:]]
+    streamed = model.score(lambda: [X[:1000], (X[1000:], weights[1000:])])
+    assert_allclose(streamed, model.score(X, sample_weight=weights), rtol=1e-12)
+    if name != "NCE":  # Its noise follows the total weight.
+        assert_allclose(model.score(X, sample_weight=2), model.score(X), rtol=1e-12)
+
+
+def test_masked_cells_are_missing_in_batches_and_in_sparse_encode():
+    rows, atoms = mixed_atoms(300)
+    mask = np.random.default_rng(0).random(rows.shape) < 0.1
+    masked = np.ma.masked_array(np.where(mask, 1e3, rows), mask)
+    holed = masked.filled(np.nan)
+    assert_array_equal(
+        unnorm.PCA(2).fit(lambda: [masked[:100], masked[100:]]).mean_,
+        unnorm.PCA(2).fit(holed).mean_,
+    )
+    assert_array_equal(
+        unnorm.sparse_encode(masked, atoms, alpha=0.1),
+        unnorm.sparse_encode(holed, atoms, alpha=0.1),
+    )
+
+
 @pytest.fixture(params=["memory map", "HDF5", "Zarr"])
 def store(request, tmp_path):
     def write(values):
@@ -114,6 +139,8 @@ def changing(change):
         (changing(lambda: (X[1000:], WEIGHTS)), ValueError, "2000 rows but 3000 weights"),
         (lambda: [X, X * np.nan], ValueError, "row 3000, column 0 is NaN"),
         (lambda: [], ValueError, "no batches"),
+        (lambda: X, TypeError, "must yield batches"),
+        (lambda: None, TypeError, "must yield batches"),
         (iter([X]), ValueError, "pass the function"),
     ],
 )
@@ -147,6 +174,20 @@ def test_a_killed_fit_resumes_from_its_checkpoint(name, tmp_path):
     trace, expected = resumed.fit(X).objective_trace_, model.fit(X).objective_trace_
     assert abs(trace[0] - expected[-1]) <= abs(expected[3] - expected[-1]) + 1e-9
     assert_allclose(trace[-1], expected[-1], rtol=1e-7)
+
+
+def test_a_resumed_fit_does_not_change_its_noise_in_silence(tmp_path):
+    path, noise = tmp_path / "model", unnorm.GaussianMixture(2, random_state=0).fit(X)
+    model = unnorm.ICA(method="nce", noise=noise, random_state=0).set_checkpoint(path).fit(X)
+    loaded = unnorm.load(path)
+    assert loaded.score_samples(X).shape == (len(X),)
+    for use in loaded.fit, loaded.score:
+        with pytest.raises(ValueError, match="noise of its own"):
+            use(X)
+    resumed = unnorm.load(path, noise=noise).fit(X)
+    assert_allclose(resumed.objective_trace_[-1], model.objective_trace_[-1], rtol=1e-7)
+    with pytest.raises(ValueError, match="noise needs method='nce'"):
+        unnorm.ICA(noise=noise).fit(X)
 
 
 def test_a_checkpoint_that_cannot_be_written_stops_the_fit_at_once(tmp_path):

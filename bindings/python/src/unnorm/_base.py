@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _storage
 from ._arguments import Array, RandomState, real, seed_from
-from ._data import Data
+from ._data import Data, masked_as_nan
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
 from ._model import Model
@@ -71,6 +71,8 @@ class BaseModel(BaseEstimator):
 
     #: The C kind that `unnorm.load` gives this class for, when the file names no class.
     _kind: ClassVar[str]
+    #: What a file holds in place of an argument that it cannot, where the default would mislead.
+    _stand_ins: ClassVar[dict[str, Any]] = {}
     _model: Model
     #: The parameters as they were when the model was created.
     _created_with: dict[str, Any]
@@ -122,10 +124,8 @@ class BaseModel(BaseEstimator):
                 self.n_features_in_ = plain.shape[1]
             if plain.shape[1] == getattr(self, "n_features_in_", None):
                 return np.asarray(plain)
-        if isinstance(X, np.ma.MaskedArray):  # Validation would drop the mask.
-            X = np.where(plain.mask, np.nan, plain.data)
         rows: Array = validate_data(
-            self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite=False
+            self, masked_as_nan(X), reset=reset, dtype=list(_FLOATS), ensure_all_finite=False
         )
         return rows
 
@@ -204,9 +204,10 @@ class BaseModel(BaseEstimator):
             check_is_fitted(self)  # For its error; it is slow.
         return self._model
 
-    def _fitted_data(self, X: Rows, sample_weight: ArrayLike | None = None) -> Data:
+    def _fitted_data(self, X: Rows | Shard, sample_weight: ArrayLike | None = None) -> Data:
         self._fitted_model()
-        return open_data(X, sample_weight, partial(self._rows, reset=False))
+        own = X.X if isinstance(X, Shard) else X
+        return open_data(own, sample_weight, partial(self._rows, reset=False))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)

@@ -1,5 +1,7 @@
 """Rows in memory, as the library sees them."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,6 +19,11 @@ def borrowable(rows: Array) -> tuple[Array, int, int]:
     """The rows, copied only if they are misaligned, and their strides in elements."""
     rows = rows if rows.flags.aligned else rows.copy()
     return rows, rows.strides[0] // rows.itemsize, rows.strides[1] // rows.itemsize
+
+
+def masked_as_nan(X: Any) -> Any:
+    """``X`` with NaN for any masked cells, since validation would drop the mask."""
+    return np.where(X.mask, np.nan, X.data) if isinstance(X, np.ma.MaskedArray) else X
 
 
 def weights_for(n_rows: int, sample_weight: ArrayLike) -> Array:
@@ -56,6 +63,10 @@ class Data(Handle):
     def total_weight(self) -> float:
         """Of the rows of all processes."""
         return self.n_rows if self.weights is None else float(self.weights.sum())
+
+    def row_weights(self) -> Array | None:
+        """The weights of this process's rows, if they have any."""
+        return self.weights
 
     def common_seed(self, seed: int) -> int:
         """The seed that all processes are to use, given this one's choice."""

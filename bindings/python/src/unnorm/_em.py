@@ -47,9 +47,12 @@ class LatentModel(IterativeModel):
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
         """The mean log-density of the rows, which compares any two models of the same columns."""
+        data = self._fitted_data(X, sample_weight)
         if sample_weight is None:  # Unlike a sum over rows, this allows a column of only NaN.
-            return float(self.score_samples(X).mean())
-        return -EM().objective(self._fitted_model(), self._fitted_data(X, sample_weight))
+            values = self._model.apply(_log_density, data)
+            if data.row_weights() is None:  # A function may have yielded some.
+                return float(values.mean())
+        return -EM().objective(self._model, data)
 
     def impute(self, X: ArrayLike) -> Array:
         """A copy of ``X`` with each NaN replaced by its mean given the row's observed cells."""

@@ -71,8 +71,9 @@ class LikelihoodModel(FilterModel):
         """
         if self.method != "likelihood" or not hasattr(self, "log_partition_"):
             return super().score(X, y, sample_weight)
-        if sample_weight is None:
-            return float(self.score_samples(X).mean())
+        data = self._fitted_data(X, sample_weight)
+        values, weights = self._log_densities(data), data.row_weights()
+        if weights is None:
+            return float(values.mean())
         self.objective(X, sample_weight)  # The library checks the weights.
-        weights = np.asarray(sample_weight, dtype=float)
-        return float(np.average(np.where(weights > 0, self.score_samples(X), 0), weights=weights))
+        return float(np.average(np.where(weights > 0, values, 0), weights=weights))

@@ -26,6 +26,9 @@ _set_standard_errors = function("nce_set_standard_errors", Pointer, Enum)
 LogDensity: TypeAlias = Callable[[Array], ArrayLike]
 Noise: TypeAlias = BaseModel | FrozenEstimator | tuple[ArrayLike, LogDensity] | None
 
+#: The ``noise`` of a loaded model that had its own. The default would give another objective.
+NOT_SAVED = "not saved"
+
 
 def _array_at(address: int, *shape: int) -> Array:
     return np.ctypeslib.as_array(cast(address, POINTER(Double)), shape)
@@ -63,6 +66,11 @@ class NCE(Estimator):
             self._use_model(noise)
         elif isinstance(noise, tuple | list) and len(noise) == 2 and callable(noise[1]):
             self._use_samples(*noise)
+        elif isinstance(noise, str) and noise == NOT_SAVED:
+            raise ValueError(
+                "this model had noise of its own, which a file cannot hold; give it again with "
+                "unnorm.load(path, noise=...), or set noise=None for the default"
+            )
         elif noise is not None:
             raise ValueError(
                 "noise must be None, a fitted unnorm model, or a pair of samples and their "

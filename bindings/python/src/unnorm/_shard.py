@@ -21,7 +21,8 @@ class Shard:
     """One process's part of the rows, to be passed to ``fit`` in place of ``X``.
 
     Every process calls ``fit`` on an equal estimator, and all end with the same model. An error
-    in one ends the fit in the others with a `PeerError`.
+    in one ends the fit in the others with a `PeerError`. Other methods, such as ``transform`` and
+    ``score``, see only this process's rows.
 
     Parameters
     ----------
@@ -40,7 +41,16 @@ class Shard:
     allreduce: Callable[[Array], ArrayLike]
 
     def _sum(self, *values: float) -> Array:
-        return np.asarray(self.allreduce(np.array(values, np.float64)))
+        return self._sum_array(np.array(values, np.float64))
+
+    def _sum_array(self, values: Array) -> Array:
+        total = self.allreduce(values)
+        if np.shape(total) != values.shape:
+            raise ValueError(
+                f"allreduce must return the sum, of shape {values.shape}, but it returned a "
+                f"{type(total).__name__} of shape {np.shape(total)}"
+            )
+        return np.asarray(total)
 
 
 class SharedData(Data):
@@ -51,7 +61,7 @@ class SharedData(Data):
 
         def exchange(address: Any, length: int) -> None:
             values = np.ctypeslib.as_array(address, (length,))
-            values[:] = shard.allreduce(values.copy())
+            values[:] = shard._sum_array(values.copy())
 
         self.exchange = callback(exchange, ctypes.POINTER(Double), Int)
         try:

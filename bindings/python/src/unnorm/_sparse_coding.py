@@ -11,7 +11,7 @@ from sklearn.utils import Tags, check_array
 
 from ._arguments import Array, RandomState, seed_from, size, whole
 from ._base import FittedArray, IterativeModel
-from ._data import Data
+from ._data import Data, masked_as_nan
 from ._em import EM
 from ._estimator import Estimator, FitWarning
 from ._interrupt import interruptible
@@ -21,7 +21,6 @@ from ._stream import Rows
 from ._transformer import InvertibleTransformer, transform_with
 
 _create = function("sparse_coding_create", Int, Int, Pointer)
-_set_batch_size = function("estimator_set_batch_size", Pointer, Int)
 _reconstruct = row_function("sparse_reconstruct")
 _impute = row_function("impute")
 _largest_alpha = function("sparse_largest_alpha", Pointer, Pointer, Pointer)
@@ -201,7 +200,7 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
 
     def _estimator(self) -> Estimator:
         estimator = EM(self.n_init)
-        _set_batch_size(estimator, size("batch_size", self.batch_size))
+        estimator.set_batch_size(self.batch_size)
         return estimator
 
     @classmethod
@@ -323,7 +322,7 @@ def sparse_encode(
     -------
     ndarray or csr_array of shape (n_samples, n_components)
     """
-    rows = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
+    rows = check_array(masked_as_nan(X), dtype=[np.float64, np.float32], ensure_all_finite=False)
     atoms = check_array(dictionary, input_name="dictionary")
     model = Model(_create, atoms.shape[1], len(atoms))
     alpha = 1 if alpha is None else alpha

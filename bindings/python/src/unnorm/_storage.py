@@ -65,7 +65,7 @@ def save(estimator: "BaseModel", path: str | os.PathLike[str]) -> None:
         state = {name: value for name, value in vars(estimator).items() if name not in skipped}
         description = {
             "classes": [cls.__name__ for cls in type(estimator).__mro__],
-            "parameters": dict(_encodable(parameters)),
+            "parameters": estimator._stand_ins | dict(_encodable(parameters)),
             "state": dict(_encodable(state)),
         }
         model = model.clone()
@@ -87,7 +87,8 @@ def load(path: str | os.PathLike[str], **parameters: Any) -> Any:
     ----------
     path : path-like
     **parameters
-        Constructor arguments that a file cannot hold, such as a model's own functions.
+        Constructor arguments that a file cannot hold, such as a model's own functions, or
+        the ``noise`` of NCE.
 
     Returns
     -------

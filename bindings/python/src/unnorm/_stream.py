@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from ._arguments import Array
-from ._data import Data, borrowable, weights_for
+from ._data import Data, borrowable, masked_as_nan, weights_for
 from ._library import Handle, Int, Pointer, callback, function
 
 #: Each call starts a pass, which yields rows or ``(rows, weights)``.
@@ -34,7 +34,7 @@ def _split(batch: Any) -> tuple[Any, Any]:
 
 def checked_layout(rows: Any, check: Check) -> Array:
     """``check(rows)``, which also takes a batch that has columns but no rows."""
-    if np.ndim(rows) < 2 or len(rows) > 0:
+    if np.ndim(rows) < 2 or np.shape(rows)[0] > 0:
         return check(rows)
     if hasattr(rows, "reindex"):
         return check(rows.reindex([0]))[:0]
@@ -49,6 +49,7 @@ class _Reader:
         self.row_shape = np.shape(first)[1:]
         self.columns = list(getattr(first, "columns", []))
         self.totals: tuple[int, float] | None = None
+        self.has_seen_weights = False
 
     def convert(self, index: int, batch: Any) -> tuple[Array, Array | None]:
         given, weights = _split(batch)
@@ -59,10 +60,10 @@ class _Reader:
             )
         if self.columns and list(getattr(given, "columns", self.columns)) != self.columns:
             raise ValueError(f"batch {index} has other columns than the first, or another order")
-        rows = given
+        rows = masked_as_nan(given)
         if not (isinstance(rows, np.ndarray) and rows.dtype in _SET_BLOCK):
             rows = check_array(
-                given,
+                rows,
                 dtype=list(_SET_BLOCK),
                 ensure_all_finite=False,
                 allow_nd=True,
@@ -77,6 +78,7 @@ class _Reader:
         for index, batch in enumerate(self.batches()):
             rows, weights = self.convert(index, batch)
             n_rows += len(rows)
+            self.has_seen_weights |= weights is not None
             weight += len(rows) if weights is None else weights.sum().item()
             yield rows, weights
         self.totals = n_rows, weight
@@ -101,7 +103,13 @@ class Stream(Data):
     """Reads its rows afresh on every pass. The first batch sets the columns and the precision."""
 
     def __init__(self, batches: Batches, check: Check, n_rows: int | None = None) -> None:
-        first = next(iter(batches()), None)
+        source = batches()
+        if source is None or getattr(source, "ndim", None) == 2:
+            raise TypeError(
+                "the function must yield batches of rows, or return a list of them, "
+                f"but it returned one {type(source).__name__}"
+            )
+        first = next(iter(source), None)
         if first is None:
             raise ValueError("the function yielded no batches")
         layout = checked_layout(_split(first)[0], check)
@@ -118,6 +126,13 @@ class Stream(Data):
     def total_weight(self) -> float:
         return self.reader.count()[1]
 
+    def row_weights(self) -> Array | None:
+        self.reader.count()
+        if not self.reader.has_seen_weights:
+            return None
+        batches = self.reader.one_pass()
+        return np.concatenate([np.ones(len(rows)) if w is None else w for rows, w in batches])
+
 
 def _slices(array: Any, weights: Any) -> Iterator[tuple[Array, Array | None]]:
     """Whole chunks at a time, so that none is decompressed twice in a pass."""
@@ -125,7 +140,7 @@ def _slices(array: Any, weights: Any) -> Iterator[tuple[Array, Array | None]]:
     step = chunk * max(1, _CELLS_IN_A_SLICE // max(1, chunk * math.prod(array.shape[1:])))
     for start in range(0, max(1, array.shape[0]), step):
         part = slice(start, start + step)
-        yield np.asarray(array[part]), np.asarray(weights[part]) if np.ndim(weights) else weights
+        yield np.asanyarray(array[part]), np.asarray(weights[part]) if np.ndim(weights) else weights
 
 
 def _is_stored(X: Any) -> bool:

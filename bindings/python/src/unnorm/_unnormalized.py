@@ -13,7 +13,7 @@ from ._data import Data
 from ._estimator import Estimator, Report
 from ._library import Double, Pointer, function, result_of
 from ._model import Model, row_function
-from ._nce import NCE, Noise
+from ._nce import NCE, NOT_SAVED, Noise
 from ._sampling import SamplingMixin
 
 _score_matching = function("score_matching_create", Pointer)
@@ -82,6 +82,7 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
 
     #: For messages; a subclass that adds a method handles it in `_estimator`.
     _methods: ClassVar[tuple[str, ...]] = ("score_matching", "nce")
+    _stand_ins: ClassVar[dict[str, Any]] = {"noise": NOT_SAVED}
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -107,6 +108,8 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
         return estimator
 
     def _fit(self, model: Model, data: Data) -> Report:
+        if self.noise is not None and self.method != "nce":
+            raise ValueError(f"noise needs method='nce', not {self.method!r}")
         report = super()._fit(model, data)
         for name, value in zip(_NCE_ATTRIBUTES, report.log_partition, strict=True):
             self.__dict__.pop(name, None)
@@ -134,7 +137,9 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
 
     def score_samples(self, X: ArrayLike) -> Array:
         """The normalised log-density of each row of ``X``; ValueError while log Z is unknown."""
-        data = self._fitted_data(X)
+        return self._log_densities(self._fitted_data(X))
+
+    def _log_densities(self, data: Data) -> Array:
         return self._model.apply(_log_density, data)
 
     def objective(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
