@@ -14,16 +14,16 @@
  * | Array | Shape | |
  * |---|---|---|
  * | "frequencies" | n_bands | In cycles per pixel, at most 0.5. Fixed |
- * | "places" | n_places | The values of x₀ and of y₀; S · (k + 1.5)/(n_places + 2) unless set.
- * Fixed | | "gains" | n_bands | Set by the fit |
+ * | "places" | n_places | Of x₀ and y₀: S · (k + 1.5)/(n_places + 2) unless set. Fixed |
+ * | "gains" | n_bands | Set by the fit |
  *
  * | Option | |
  * |---|---|
  * | "envelope" | σf. Default 0.4 |
- * | "gain" | "power" (the default) for f^exponent, or "equal" for a mean \|w·x\|² of 1 in each band
- * | | "exponent" | Default 1.15, which about evens out the bands on photographs | | "output" |
- * "amplitude" (the default), or "energy" for its square | | "center" | "none" (the default), or
- * "cells" to subtract each patch's mean output |
+ * | "gain" | "power" (the default) for f^exponent, or "equal" for a mean energy of 1 per band |
+ * | "exponent" | Default 1.15, which about evens out the bands on photographs |
+ * | "output" | "amplitude" (the default), or "energy" for its square |
+ * | "center" | "none" (the default), or "cells" to subtract each patch's mean output |
  *
  * The filters are separable, so a patch costs about 2 · S · n_places · (S + 2 · n_places) ·
  * n_orientations · n_bands operations.

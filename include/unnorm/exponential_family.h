@@ -6,10 +6,13 @@
  * | "gaussian" | −xᵀKx/2 + η·x | (Kⱼⱼ, ηⱼ) for each column, then Kⱼₖ for j < k |
  * | "truncated_gaussian" | The same, on x ≥ 0 or an interval | The same |
  * | "gamma" | −√xᵀK√x + η·log x, on x > 0 | The same |
- * | "von_mises" | Harmonics of each angle, and products for each pair | (cos x, sin x, cos 2x, ...)
- *   for each column, then (cos cos, cos sin, sin cos, sin sin) for j < k |
+ * | "von_mises" | Harmonics of each angle, and products for each pair | See below |
  * | "polynomial" | Monomials up to a degree | By degree, then x₀², x₀x₁, ..., x₁², ... |
  * | "custom" | The caller's statistics | The caller's |
+ *
+ * Von Mises has (cos x, sin x, cos 2x, ...) for each column, then (cos cos, cos sin, sin cos,
+ * sin sin) for j < k. Its K is 2d × 2d, and holds the negated coefficients of the products of
+ * (cos x₀, sin x₀, cos x₁, ...).
  *
  * The first four are pairwise. A fit standardises the columns to z = scale ∘ (x − shift), and
  * losses and penalties are those of z. With d features and p statistics, the size "n_statistics":
@@ -19,18 +22,19 @@
  * | "shift", "scale" | d | 0 and 1 if coefficients are set before any fit |
  * | "standardized_coefficients" | p | θ for the statistics of z |
  * | "coefficients" | p | θ for the statistics of x; setting either replaces the other |
- * | "precision" | d × d | K of a pairwise family; read-only. For von Mises it is 2d × 2d, and
- *   holds the negated coefficients of the products of (cos x₀, sin x₀, cos x₁, ...) |
+ * | "precision" | d × d | K of a pairwise family; read-only |
  * | "linear" | d | η; read-only |
  * | "standard_errors" | p | Of "coefficients"; see closed_form.h, as for the arrays of a path |
  *
  * | Option | |
  * |---|---|
- * | "domain" | Of every column: "auto" (the family's own), "real", "non_negative", "positive",
- *   "angle", or "interval", whose ends are the numbers "lower" and "upper" |
- * | "boundary" | The weight h of score matching, at a distance r in z from the nearer end: "capped"
- *   for min(r, 3), "square" for r², or "auto", which is r² for gamma and custom families |
+ * | "domain" | "auto" (the family's), "real", "non_negative", "positive", "angle" or "interval" |
+ * | "lower", "upper" | The ends of that interval. All columns have the same domain |
+ * | "boundary" | "capped" for h = min(r, 3), "square" for h = r², or "auto" |
  * | "linear_terms" | "free", or "zero" to leave η out of the first three families |
+ *
+ * Score matching weights a cell by h, at a distance r in z from the nearer end of the domain.
+ * "auto" is r² for gamma and custom families, and otherwise capped.
  *
  * unnorm_log_unnormalized() is θ·t(x) + b(x) plus a constant. The Gaussian has an exact log Z and
  * sampler while K is positive definite. Arithmetic is always in double precision.

@@ -1,8 +1,10 @@
 #include <errno.h>
+#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "model/format.h"
@@ -158,6 +160,35 @@ TEST(a_failed_save_leaves_the_old_file_and_nothing_else) {
     assert_int_equal(rmdir(folder), 0);
 }
 
+/* Passing the limit on a file's size kills the child in the middle of its write. */
+TEST(a_kill_during_saving_leaves_the_old_file) {
+    char folder[] = "files-XXXXXX", path[64];
+    assert_non_null(mkdtemp(folder));
+    snprintf(path, sizeof path, "%s/model", folder);
+    ok(unnorm_model_save(blank(), path));
+    unnorm_model *model = fitted();
+    const pid_t child = fork();
+    if (child == 0) {
+        signal(SIGXFSZ, SIG_DFL);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, 100});
+        _exit((int)unnorm_model_save(model, path));
+    }
+    int ending = 0;
+    assert_int_equal(waitpid(child, &ending, 0), child);
+    assert_true(WIFSIGNALED(ending));
+    ok(unnorm_model_load(path, &model));
+    assert_true(same_model(keep_model(model), blank()));
+
+    glob_t left;
+    snprintf(path, sizeof path, "%s/*", folder);
+    assert_int_equal(glob(path, 0, NULL, &left), 0);
+    for (size_t i = 0; i < left.gl_pathc; i++)
+        remove(left.gl_pathv[i]);
+    globfree(&left);
+    assert_int_equal(rmdir(folder), 0);
+}
+
 TEST(saving_through_a_link_writes_its_target) {
     char folder[] = "files-XXXXXX", link[64], target[64];
     assert_non_null(mkdtemp(folder));
@@ -183,6 +214,7 @@ int main(void) {
         cmocka_unit_test(any_damage_is_refused),
         cmocka_unit_test(nonsense_under_a_good_checksum_is_refused_or_usable),
         cmocka_unit_test(a_failed_save_leaves_the_old_file_and_nothing_else),
+        cmocka_unit_test(a_kill_during_saving_leaves_the_old_file),
         cmocka_unit_test(saving_through_a_link_writes_its_target),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
