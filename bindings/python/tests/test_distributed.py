@@ -5,6 +5,7 @@ import signal
 
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
@@ -52,7 +53,7 @@ def test_a_short_sum_travels_in_its_header():
 
     first, _ = fit_in_threads(CountedWhitening, np.split(X, 2))
     assert_allclose(first.transform(X), unnorm.Whitening().fit_transform(X), atol=1e-10)
-    assert {length for length in lengths if length > 2} == {128}
+    assert {length for length in lengths if length > 3} == {128}
 
 
 @pytest.mark.parametrize(("bad", "words"), [(X * np.nan, "NaN"), (X[0], "2D array")])
@@ -60,6 +61,19 @@ def test_one_bad_shard_ends_the_others(bad, words):
     good, failed = fit_in_threads(unnorm.Whitening, [X, bad])
     assert isinstance(good, unnorm.PeerError)
     assert isinstance(failed, ValueError) and words in str(failed)
+
+
+def test_shards_must_agree_on_names_and_precision():
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    unlike = {
+        "another order": [frame, lambda: [frame[list("badc")]], X[:0]],
+        "same dtype": [X.astype(np.float32), X[:0]],
+    }
+    for words, parts in unlike.items():
+        for error in fit_in_threads(unnorm.Whitening, parts):
+            assert isinstance(error, ValueError) and words in str(error)
+    for model in fit_in_threads(unnorm.PCA, [frame[:9], lambda: [frame[9:]], X[:0]]):
+        assert model.n_samples_ == len(X)
 
 
 @pytest.fixture(scope="module")

@@ -239,7 +239,8 @@ class IterativeModel(BaseModel):
         path : path-like or None
             Each save replaces the file whole. None stops the saving; so does cloning or loading.
         seconds : float, default=60
-            The least time between saves. The first is after the first iteration.
+            The least time between saves. The first is after the first iteration. The end of the
+            fit is not saved; call `save` for that.
 
         Returns
         -------

@@ -1,6 +1,7 @@
 """Rows that several processes share."""
 
 import ctypes
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from ._arguments import Array, whole
 from ._data import Data
 from ._library import Double, Int, PeerError, Pointer, callback, function
-from ._stream import Check, checked_layout, open_data
+from ._stream import Check, Stream, checked_layout, open_data
 
 _set_communicator = function("data_set_communicator", Pointer, Int, Int, Pointer, Pointer)
 
@@ -27,7 +28,7 @@ class Shard:
     Parameters
     ----------
     X : array-like, stored array or function
-        Anything that ``fit`` takes. It may have no rows.
+        Anything that ``fit`` takes. It may have no rows, but needs the others' columns and dtype.
     rank, size : int
         This process's number, from 0, and how many there are.
     allreduce : callable
@@ -42,6 +43,12 @@ class Shard:
 
     def _sum(self, *values: float) -> Array:
         return self._sum_array(np.array(values, np.float64))
+
+    def _all_agree(self, words: list[str]) -> bool:
+        """Whether the processes that have any words have the same, judged by a checksum."""
+        code = zlib.crc32(repr(words).encode()) % 2**16 if words else 0
+        count, total, squares = map(int, self._sum(bool(words), code, code**2))
+        return count * squares == total**2
 
     def _sum_array(self, values: Array) -> Array:
         total = self.allreduce(values)
@@ -72,6 +79,11 @@ class SharedData(Data):
             raise
         if shard._sum(0)[0] > 0:
             raise PeerError("another rank could not open its rows; its own message says why")
+        source = self.local.reader if isinstance(self.local, Stream) else shard.X
+        if not shard._all_agree(list(map(str, getattr(source, "columns", [])))):
+            raise ValueError("the shards' columns have different names, or another order")
+        if not shard._all_agree([str(self.local.dtype)]):
+            raise ValueError("some shards are float32 and some float64; give all the same dtype")
         self._as_parameter_ = self.local._as_parameter_
         self.n_cols, self.dtype = self.local.n_cols, self.local.dtype
 

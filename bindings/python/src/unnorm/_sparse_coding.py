@@ -17,6 +17,7 @@ from ._estimator import Estimator, FitWarning
 from ._interrupt import interruptible
 from ._library import Double, Enum, Handle, Int, Pointer, Seed, function, result_of
 from ._model import Model, row_function
+from ._names import renaming
 from ._stream import Rows
 from ._transformer import InvertibleTransformer, transform_with
 
@@ -196,7 +197,8 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
 
     def _start(self, model: Model) -> None:
         if self.dict_init is not None:
-            model.set("atoms", self.dict_init)
+            with renaming(lambda: {"atoms": "dict_init"}):
+                model.set("atoms", self.dict_init)
 
     def _estimator(self) -> Estimator:
         estimator = EM(self.n_init)

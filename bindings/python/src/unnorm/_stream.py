@@ -111,7 +111,9 @@ class Stream(Data):
             )
         first = next(iter(source), None)
         if first is None:
-            raise ValueError("the function yielded no batches")
+            raise ValueError(
+                "the function yielded no batches; an empty shard yields one of no rows"
+            )
         layout = checked_layout(_split(first)[0], check)
         self.n_cols, self.dtype, self.known_rows = layout.shape[1], layout.dtype, n_rows
         self.reader = _Reader(batches, _split(first)[0])
