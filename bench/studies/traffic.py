@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 import unnorm
 from harness import photograph_patches
 
-N_ROWS, FEW, MANY = 10_000, 2, 6
+N_ROWS, FEW, MANY = 10_000, 2, 12
 CORES_PER_MACHINE, BYTES_PER_SECOND, SECONDS_PER_EXCHANGE = 16, 1.25e9, 2e-4
 
 #: By title, a model and its number of columns.
@@ -57,11 +57,12 @@ def traffic(model: Any, X: np.ndarray) -> np.ndarray:
 
 def costs(model: Any, X: np.ndarray, n_iterations: int) -> np.ndarray:
     model.set_params(max_iter=n_iterations, tol=0, random_state=0)
+    counts = traffic(model, X)
     with threadpool_limits(1):
         start = time.process_time()
         model.fit(X)
         seconds = time.process_time() - start
-    return np.append(traffic(model, X), seconds / len(X))
+    return np.append(counts, seconds / len(X))
 
 
 def main() -> None:
