@@ -152,12 +152,12 @@ def test_a_bad_source_is_named_and_loses_nothing(source, error, words):
     assert_array_equal(model.components_, before)
 
 
-KILLED_AT_ITS_FOURTH_SAVE = """
+KILLED_AT_ITS_THIRD_SAVE = """
 import os, signal, sys, numpy, pickle, unnorm
 model, X = pickle.load(sys.stdin.buffer)
-saves, save = iter(range(4)), type(model).save
+saves, save = iter(range(3)), type(model).save
 def save_or_die(*arguments):
-    save(*arguments) if next(saves) < 3 else os.kill(os.getpid(), signal.SIGKILL)
+    save(*arguments) if next(saves) < 2 else os.kill(os.getpid(), signal.SIGKILL)
 type(model).save = save_or_die
 model.set_checkpoint("checkpoint", seconds=0).fit(X)
 """
@@ -166,13 +166,13 @@ model.set_checkpoint("checkpoint", seconds=0).fit(X)
 @pytest.mark.parametrize("name", ["score matching", "NCE", "mixture", "ICA"])
 def test_a_killed_fit_resumes_from_its_checkpoint(name, tmp_path):
     model = every_method()[name]
-    command = [sys.executable, "-c", KILLED_AT_ITS_FOURTH_SAVE]
+    command = [sys.executable, "-c", KILLED_AT_ITS_THIRD_SAVE]
     killed = subprocess.run(command, input=pickle.dumps((model, X)), cwd=tmp_path)
     assert killed.returncode == -signal.SIGKILL
     resumed = unnorm.load(tmp_path / "checkpoint")
-    assert (resumed.n_iter_, resumed.converged_) == (3, False)
+    assert (resumed.n_iter_, resumed.converged_) == (2, False)
     trace, expected = resumed.fit(X).objective_trace_, model.fit(X).objective_trace_
-    assert abs(trace[0] - expected[-1]) <= abs(expected[3] - expected[-1]) + 1e-9
+    assert abs(trace[0] - expected[-1]) <= abs(expected[2] - expected[-1]) + 1e-9
     assert_allclose(trace[-1], expected[-1], rtol=1e-7)
 
 
