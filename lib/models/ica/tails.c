@@ -192,7 +192,8 @@ unnorm_status un_ica_review_tails(const unnorm_model *model, un_training *traini
         un_warn(training->warnings, UNNORM_WARNING_MISMATCH,
                 "up to %" PRId64 " of the %" PRId64
                 " sources have light tails, and a heavy-tailed potential does not separate those; "
-                "fit by likelihood with 'extended' on, as it is by default",
+                "only likelihood with 'extended' on (the default) looks for them, and if that "
+                "missed them, try more iterations or another start",
                 n, m);
     return UNNORM_OK;
 }
