@@ -64,3 +64,15 @@ def test_whitening_an_image_filters_its_mirrored_spectrum():
         vision.whiten_image(image, cutoff=0)
     with pytest.raises(ValueError, match="NaN"):
         vision.whiten_image(image * np.nan)
+
+
+@pytest.mark.parametrize("mode", ["P", "CMYK", "YCbCr", "HSV"])
+def test_luminance_reads_the_colours_of_a_pillow_image(mode):
+    colours = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [255, 255, 255]]], "u1")
+    light = vision.luminance(Image.fromarray(colours).convert(mode))
+    assert_allclose(light, [[0.2126, 0.7152], [0.0722, 1]], atol=0.02)
+
+
+def test_luminance_of_a_file_name_says_to_read_it():
+    with pytest.raises(ValueError, match="read it first"):
+        vision.luminance("photograph.jpg")

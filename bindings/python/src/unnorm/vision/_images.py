@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._arguments import Array, RandomState, seed_from, whole
-from ._patches import _grey, _greys, _sample_from
+from ._patches import _grey, _greys, _pixels, _sample_from
 
 _LUMINANCE_OF_PRIMARIES = np.array([0.2126, 0.7152, 0.0722])
 _PIXELS_IN_A_BATCH = 1 << 22
@@ -25,7 +25,7 @@ def luminance(image: ArrayLike) -> Array:
     -------
     ndarray of shape (height, width)
     """
-    given = np.asarray(image)
+    given = _pixels(0, image)
     values = given / np.iinfo(given.dtype).max if given.dtype.kind == "u" else given.astype(float)
     if not ((values >= 0) & (values <= 1)).all():
         raise ValueError("an sRGB image holds unsigned integers, or floats from 0 to 1")

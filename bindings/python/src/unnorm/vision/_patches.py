@@ -28,12 +28,17 @@ def _is_one_image(images: object) -> bool:
     return isinstance(images, str) or not isinstance(images, Iterable)
 
 
-def _grey(index: int, image: Any, standardize: bool) -> Array:
+def _pixels(index: int, image: Any) -> Array:
+    """A Pillow image's palette indices or inks are not levels of light, so they become RGB."""
     if isinstance(image, str | os.PathLike):
         raise ValueError(f"image {index} is a file name; read it first, as with plt.imread")
-    if getattr(image, "mode", None) in ("P", "PA", "CMYK"):
+    if getattr(image, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "HSV"):
         image = image.convert("RGB")
-    pixels = np.asarray(image)
+    return np.asarray(image)
+
+
+def _grey(index: int, image: Any, standardize: bool) -> Array:
+    pixels = _pixels(index, image)
     if pixels.ndim == 3 and pixels.shape[2] <= 4:
         pixels = pixels[..., :3] @ _LUMA if pixels.shape[2] >= 3 else pixels[..., 0]
     if pixels.ndim != 2:
