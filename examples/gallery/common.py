@@ -2,36 +2,79 @@
 
 import argparse
 import io
+import math
+import sys
 import warnings
 from itertools import product
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 from sklearn.exceptions import ConvergenceWarning
 
 import unnorm
 from unnorm import vision
 
 LEAST_SIDE = 64
+SUFFIXES = (
+    ".avif",
+    ".bmp",
+    ".gif",
+    ".jpeg",
+    ".jpg",
+    ".pgm",
+    ".png",
+    ".ppm",
+    ".tif",
+    ".tiff",
+    ".webp",
+)
+#: Marks the gallery's own pictures, which may be written among the photographs.
+SIGNATURE = "unnorm gallery"
 
 
-def read_images(folder):
-    """Every image in the folder, as unsigned integers in grey or RGB."""
-    suffixes = Image.registered_extensions()
-    paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in suffixes]
-    if not paths:
-        raise ValueError(f"there are no images in {folder}")
+def is_photograph(path):
+    if path.suffix.lower() not in SUFFIXES:
+        return False
+    with Image.open(path) as image:
+        return image.info.get("Software") != SIGNATURE
+
+
+def read_image(path, longest_side):
+    """Upright and reduced by a whole factor: 8-bit RGB, or deeper grey as floats from 0 to 1."""
+    with Image.open(path) as stored:
+        image = ImageOps.exif_transpose(stored)
+    factor = math.ceil(max(image.size) / longest_side)
+    if image.mode[0] in "IF":
+        grey = np.asarray(image, "f")
+        if not (np.isfinite(grey) & (grey >= 0)).all():
+            raise ValueError("its pixels must be finite and not negative")
+        white = max(grey.max(), 1 if image.mode == "F" else 65535)
+        pixels = np.asarray(Image.fromarray(grey / white).reduce(factor)).clip(0, 1)
+    else:
+        pixels = np.asarray(image.convert("RGB").reduce(factor))
+    if min(pixels.shape[:2]) < LEAST_SIDE or (pixels == pixels[0, 0]).all():
+        size = "" if factor == 1 else f" when reduced {factor} times"
+        raise ValueError(f"it is blank, or has a side under {LEAST_SIDE} pixels{size}")
+    return pixels
+
+
+def read_images(folder, longest_side):
+    """The folder's photographs. Other files are named on standard error, unless they are hidden."""
     images = []
-    for path in paths:
-        image = ImageOps.exif_transpose(Image.open(path))
-        pixels = (
-            np.asarray(image, "u2") if image.mode[0] == "I" else np.asarray(image.convert("RGB"))
-        )
-        if min(image.size) < LEAST_SIDE or (pixels == pixels[0, 0]).all():
-            raise ValueError(f"{path} is blank, or has a side under {LEAST_SIDE} pixels")
-        images.append(pixels)
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith("."):
+            continue
+        try:
+            if not path.is_dir() and is_photograph(path):
+                images.append(read_image(path, longest_side))
+            else:
+                print(f"Leaving out {path}", file=sys.stderr)
+        except (OSError, ValueError, Image.DecompressionBombError) as error:
+            raise ValueError(f"cannot use {path}: {error}") from None
+    if not images:
+        raise ValueError(f"there are no images in {folder} that end in {' '.join(SUFFIXES)}")
     return images
 
 
@@ -75,14 +118,19 @@ def show_patterns(ax, title, patterns, n_columns):
 
 
 def save(figure, path):
-    """With a palette, which makes the file a third of the size."""
+    """In the format of its suffix. A PNG has a palette, which makes it a third of the size."""
+    if path.suffix.lower() != ".png":
+        figure.savefig(path)
+        return
     buffer = io.BytesIO()
     figure.savefig(buffer, dpi=100, format="png")
     colours = [*product(range(0, 256, 51), repeat=3), *[(grey,) * 3 for grey in range(8, 255, 8)]]
     palette = Image.new("P", (1, 1))
     palette.putpalette(np.ravel(colours).tolist())
     picture = Image.open(buffer).convert("RGB").quantize(palette=palette, dither=Image.Dither.NONE)
-    picture.save(path, "png", optimize=True)
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Software", SIGNATURE)
+    picture.save(path, "png", optimize=True, pnginfo=notes)
 
 
 def main(study):
@@ -92,11 +140,18 @@ def main(study):
     parser.add_argument("folder", type=Path, help="a folder of photographs")
     parser.add_argument("--picture", type=Path, default=Path(script["__file__"]).stem + ".png")
     parser.add_argument("--quick", action="store_true", help="run at a much reduced size")
+    parser.add_argument(
+        "--longest-side", type=int, default=1024, help="reduce larger photographs (%(default)s)"
+    )
     arguments = parser.parse_args()
+    if arguments.longest_side < LEAST_SIDE:
+        parser.error(f"--longest-side must be at least {LEAST_SIDE}")
+    if arguments.picture.suffix.lower() not in (".png", ".pdf", ".svg"):
+        parser.error(f"the picture must end in .png, .pdf or .svg, unlike {arguments.picture}")
     if not arguments.picture.parent.is_dir():
         parser.error(f"there is no folder {arguments.picture.parent} for the picture")
     try:
-        images = read_images(arguments.folder)
+        images = read_images(arguments.folder, arguments.longest_side)
     except (OSError, ValueError) as error:
         parser.error(str(error))
 

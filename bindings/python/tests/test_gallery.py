@@ -4,9 +4,13 @@ import importlib
 import sys
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
 
 from support import ROOT
+from unnorm import vision
 
 PHOTOGRAPHS = ROOT / "examples/data"
 
@@ -58,6 +62,60 @@ def test_bad_folders_are_named(run, capsys, tmp_path):
     assert "absent" in complaint("absent")
     assert "no folder absent" in complaint(PHOTOGRAPHS, "--picture", "absent/out.png")
     plt.imsave("tiny.png", [[0, 1]])
-    assert "tiny.png is blank, or has a side under" in complaint(tmp_path)
+    assert "tiny.png: it is blank, or has a side under" in complaint(tmp_path)
     (tmp_path / "text.png").write_text("words")
     assert "text.png" in complaint(tmp_path)
+    (tmp_path / "cut.png").write_bytes((PHOTOGRAPHS / "camera.png").read_bytes()[:5000])
+    assert "cut.png" in complaint(tmp_path)
+    assert "must end in .png" in complaint(PHOTOGRAPHS, "--picture", "out.doc")
+    assert "at least 64" in complaint(PHOTOGRAPHS, "--longest-side", 0)
+
+
+@pytest.fixture
+def common(run):
+    return importlib.import_module("common")
+
+
+@pytest.fixture
+def grey():
+    return np.asarray(Image.open(PHOTOGRAPHS / "camera.png").convert("L"))[100:228, 200:392]
+
+
+@pytest.mark.parametrize("factor", [1, 2])
+def test_each_way_of_saving_gives_the_same_light(factor, common, grey, tmp_path):
+    image = Image.fromarray(grey)
+    image.convert("RGB").save("COLOUR.JPG", quality=100)
+    image.convert("CMYK").save("cmyk.tif")
+    image.convert("RGBA").save("alpha.png")
+    image.convert("P").save("palette.png")
+    for name in "deep.png", "deep.tiff":
+        Image.fromarray(grey.astype("u2") * 257).save(name)
+    Image.fromarray(grey.astype("f") / 255).save("float.tif")
+    Image.fromarray(grey.astype("i4") << 12).save("wide.tif")
+    turned = Image.Exif()
+    turned[0x112] = 6
+    image.rotate(90, expand=True).save("turned.jpeg", quality=100, exif=turned)
+
+    images = common.read_images(tmp_path, 192 // factor)
+    means = grey.reshape(128 // factor, factor, -1, factor).mean(axis=(1, 3))
+    assert len(images) == 9
+    for each in images:
+        assert_allclose(vision.luminance(each), vision.luminance(means / 255), atol=0.02)
+
+
+def test_only_photographs_are_read(run, common, grey, capsys, tmp_path):
+    Image.fromarray(grey).save("photograph.png")
+    for stray in "._photograph.png", "paper.pdf", "results.h5", "phone.HEIC":
+        (tmp_path / stray).write_text("words")
+    (tmp_path / "album.jpg").mkdir()
+    run("marginals", tmp_path, "--quick")
+    assert "Leaving out" in (notes := capsys.readouterr().err)
+    assert "phone.HEIC" in notes
+    assert (tmp_path / "marginals.png").exists()
+    assert len(common.read_images(tmp_path, 1024)) == 1
+
+
+def test_a_picture_has_the_format_of_its_suffix(common, tmp_path):
+    common.save(figure := plt.figure(), tmp_path / "out.pdf")
+    plt.close(figure)
+    assert (tmp_path / "out.pdf").read_bytes().startswith(b"%PDF")
