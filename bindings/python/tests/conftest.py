@@ -1,6 +1,5 @@
-import signal
-
 import os
+import signal
 
 os.environ.setdefault("MPLBACKEND", "agg")
 
