@@ -51,10 +51,15 @@ class V2:
         }
 
 
+def up_to_five(members):
+    if len(members) <= 5:
+        return members
+    return members[np.linspace(0, len(members) - 1, 7).astype(int)[1:-1]]
+
+
 def draw_class(model, name, best, units_axes, patches_axes):
-    """Five units, with their bands overlaid, and the best patches of the first."""
-    members = np.flatnonzero(model.classes == name)
-    members = members[np.linspace(0, len(members) - 1, 7).astype(int)[1:-1]] if len(members) else []
+    """Some units, with their bands overlaid, and the best patches of the first."""
+    members = up_to_five(np.flatnonzero(model.classes == name))
     for ax in units_axes, patches_axes:
         ax.set_axis_off()
     if len(members):

@@ -119,3 +119,9 @@ def test_a_picture_has_the_format_of_its_suffix(common, tmp_path):
     common.save(figure := plt.figure(), tmp_path / "out.pdf")
     plt.close(figure)
     assert (tmp_path / "out.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_no_unit_of_a_rare_class_is_drawn_twice(common):
+    for count in range(20):
+        shown = importlib.import_module("v2").up_to_five(np.arange(count))
+        assert len(shown) == len(set(shown)) == min(count, 5)
