@@ -168,7 +168,7 @@ static void turn_panel(const vec *panel, int64_t n_vecs, int64_t n_variables, in
 /* With a strip of b turned, a bᵀ is a product like the others, and no sum runs across lanes. */
 static void add_outer_by_strips(int64_t n_rows, int64_t n_cols, int64_t lanes, const real *a,
                                 const real *b, double *sum) {
-    vec turned[STRIP_LANES * WIDTH], block[TALL * WIDTH];
+    vec turned[STRIP_LANES * WIDTH], block[TALL * WIDTH] = {{0}};
     for (int64_t col = 0; col < n_cols; col += (int64_t)WIDTH * VEC_WIDTH) {
         const int64_t n_variables = un_min((int64_t)WIDTH * VEC_WIDTH, n_cols - col);
         const int64_t width = un_divide_up(n_variables, VEC_WIDTH);

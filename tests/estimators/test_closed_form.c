@@ -149,7 +149,7 @@ TEST(a_ridge_adds_to_the_correlations) {
 }
 
 /* Each of 2,000 data sets is 500 draws of a half-normal pair, for which K = I and η = 0. */
-TEST(intervals_cover_the_truth) {
+TEST(intervals_cover_the_planted_values) {
     enum {
         N_SETS = 2000,
         N = 500
@@ -247,7 +247,7 @@ int main(void) {
         cmocka_unit_test(ebic_finds_a_chain),
         cmocka_unit_test(fewer_rows_than_columns_need_a_penalty),
         cmocka_unit_test(a_ridge_adds_to_the_correlations),
-        cmocka_unit_test(intervals_cover_the_truth),
+        cmocka_unit_test(intervals_cover_the_planted_values),
         cmocka_unit_test(identical_statistics_are_named),
         cmocka_unit_test(the_weights_of_distant_modes_are_unknown),
         cmocka_unit_test(bad_options_are_refused),

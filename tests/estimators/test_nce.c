@@ -59,7 +59,7 @@ TEST(a_standard_normal_has_its_constant_and_its_errors_at_any_ratio) {
 }
 
 /* The noise is fixed and unlike the data, and there are more samples than the ratio calls for. */
-TEST(intervals_cover_the_truth) {
+TEST(intervals_cover_the_planted_values) {
     enum {
         N = 400,
         N_SETS = 1000
@@ -319,7 +319,7 @@ TEST(kinks_and_fields_go_to_the_method_that_suits) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_standard_normal_has_its_constant_and_its_errors_at_any_ratio),
-        cmocka_unit_test(intervals_cover_the_truth),
+        cmocka_unit_test(intervals_cover_the_planted_values),
         cmocka_unit_test(the_objective_is_the_definition),
         cmocka_unit_test(the_gaussian_keeps_its_exact_constant_and_nce_agrees),
         cmocka_unit_test(the_default_noise_is_drawn_from_its_density_on_every_domain),

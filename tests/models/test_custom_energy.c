@@ -112,7 +112,7 @@ static const grid_case cases[] = {
      attach_banana, .many_rows = 4000, .rounding = 1e-4, .has_units = true, .has_origin = true},
 };
 
-TEST(intervals_cover_the_truth) {
+TEST(intervals_cover_the_planted_values) {
     enum {
         N = 400,
         N_SETS = 2000
@@ -420,7 +420,7 @@ TEST(bad_descriptions_are_refused) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(intervals_cover_the_truth),
+        cmocka_unit_test(intervals_cover_the_planted_values),
         cmocka_unit_test(gamma_data_give_their_shape),
         cmocka_unit_test(half_normal_data_give_their_precision_on_either_side),
         cmocka_unit_test(intervals_and_angles_are_respected),

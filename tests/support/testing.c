@@ -187,7 +187,7 @@ void mix_logistic_sources(un_random *random, int64_t n_rows, int64_t d, const do
     }
 }
 
-/* SKIP_TESTS='*cover*' leaves out the long simulations, which the slow builds need not repeat. */
+/* SKIP_TESTS='*planted*' leaves out the long simulations, which the slow builds need not repeat. */
 __attribute__((constructor)) static void skip_as_asked(void) {
     cmocka_set_skip_filter(getenv("SKIP_TESTS"));
 }
