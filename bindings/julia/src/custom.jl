@@ -29,7 +29,8 @@ function attach_energy!(model::Model, log_density; gradient = nothing, score = n
     energy = Energy(log_density, gradient, score, model.n_features, model.n_parameters)
     call(:custom_energy_set_callbacks, model, @energy_pointer(call_log_density),
          isnothing(gradient) ? C_NULL : @energy_pointer(call_gradient),
-         isnothing(score) ? C_NULL : @energy_pointer(call_score), user_pointer(model, energy), false)
+         isnothing(score) ? C_NULL : @energy_pointer(call_score),
+         user_pointer(model, energy), false)
 end
 
 const CLOSED, OPEN, JOINED = Cint(0), Cint(1), Cint(2)
@@ -53,8 +54,8 @@ end
 Your own model. `log_density(θ, x)` is log p + log Z of one observation, which is a number if there
 is one feature. `gradient(θ, x)` and `score(θ, x)`, its derivatives in θ and in x, are optional.
 
-`domain` is `:real`, `:non_negative`, `:positive`, `:angle` or `(lower, upper)`, or a vector with one
-for each feature. `bounds` is likewise for the parameters. A fit gives `parameters`, `covariance`
+`domain` is `:real`, `:non_negative`, `:positive`, `:angle` or `(lower, upper)`, or a vector with
+one for each feature. `bounds` is likewise for the parameters. A fit gives `parameters`, `covariance`
 and `standard_errors`.
 
     gamma = fit(CustomEnergy, x, (θ, x) -> (θ[1] - 1) * log(x) - θ[2] * x, [1, 1]; domain=:positive)
@@ -113,7 +114,8 @@ end
 The family log p(x) = θ·statistics(x) + base(x) − log Z. `x` is one observation, which is a number
 if there is one feature. Derivatives are taken by differences.
 
-    beta = fit(ExponentialFamily, x, x -> (log(x), log(1 - x)), 2; domain=:interval, lower=0, upper=1)
+    beta = fit(ExponentialFamily, x, x -> (log(x), log(1 - x)), 2;
+               domain=:interval, lower=0, upper=1)
 """
 function ExponentialFamily(d::Integer, statistics::Function, n_statistics::Integer; base = nothing,
                            settings...)

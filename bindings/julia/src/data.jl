@@ -10,8 +10,8 @@ const Cell = Union{Float32,Float64}
 Observations, which every function that takes `X` also accepts in this form.
 
 `X` holds one in each column, or with `dims=1` in each row; a vector holds observations of one
-feature. Strided arrays and views of `Float32` or `Float64` are read in place, and kept alive. Others
-are copied, with `missing` as `NaN`. `weights` are frequencies.
+feature. Strided arrays and views of `Float32` or `Float64` are read in place, and kept alive.
+Others are copied, with `missing` as `NaN`. `weights` are frequencies.
 
 `batches()` is called for each pass, and gives an iterator of matrices or of `(X, weights)`. The
 third form stands for a sample known only by its moments, for factor analysis and PCA.
@@ -48,7 +48,8 @@ function layout(X::AbstractVecOrMat, dims::Integer)
 end
 
 suffix(matrix) = eltype(matrix) == Float32 ? :_f32 : :_f64
-address(matrix) = Base.unsafe_convert(Ptr{eltype(matrix)}, Base.cconvert(Ptr{eltype(matrix)}, matrix))
+address(matrix) =
+    Base.unsafe_convert(Ptr{eltype(matrix)}, Base.cconvert(Ptr{eltype(matrix)}, matrix))
 
 function Data(X::AbstractVecOrMat; dims = 2, weights = nothing, shard = nothing)
     matrix, (n, d), steps = layout(X, dims)
@@ -128,7 +129,8 @@ function join_shard!(data::Data, shard)
     return data
 end
 
-n_observations(data::Data) = data.n_observations isa Int ? data.n_observations : data.n_observations()
+n_observations(data::Data) =
+    data.n_observations isa Int ? data.n_observations : data.n_observations()
 
 Base.show(io::IO, data::Data) =
     print(io, "Data with ", data.n_features, " features of ", data.eltype)

@@ -20,12 +20,13 @@ end
 
 # The C setter of each keyword, and the type that it takes.
 const OPTIONS = (
-    seed = (:estimator, UInt64), max_iterations = (:estimator, Int), tolerance = (:estimator, Float64),
-    batch_size = (:estimator, Int), warm_start = (:estimator, Bool), cache_budget = (:estimator, Int),
-    directions = (:score_matching, Int), ridge = (:closed_form, Float64),
-    diagonal_multiplier = (:closed_form, Float64), noise_ratio = (:nce, Float64),
-    orthogonal = (:likelihood, Bool), extended = (:likelihood, Bool), starts = (:em, Int),
-    acceleration = (:em, Bool), least_gain = (:em, Float64))
+    seed = (:estimator, UInt64), max_iterations = (:estimator, Int),
+    tolerance = (:estimator, Float64), batch_size = (:estimator, Int),
+    warm_start = (:estimator, Bool), cache_budget = (:estimator, Int),
+    directions = (:score_matching, Int), noise_ratio = (:nce, Float64),
+    ridge = (:closed_form, Float64), diagonal_multiplier = (:closed_form, Float64),
+    orthogonal = (:likelihood, Bool), extended = (:likelihood, Bool),
+    starts = (:em, Int), acceleration = (:em, Bool), least_gain = (:em, Float64))
 
 function call_progress(user::Ptr{Cvoid}, iteration::Int64, value::Float64, model::Ptr{Cvoid})
     return guarded() do
@@ -39,7 +40,8 @@ function Estimator(method::Symbol; precision = nothing, progress = nothing, opti
         throw(ArgumentError("precision must be Float32 or Float64, not $precision"))
     estimator = Estimator(create(:estimator, Symbol(method, :_create)), method, precision)
     for (name, value) in options
-        owner, T = get(() -> throw(ArgumentError("an estimator has no option $name")), OPTIONS, name)
+        haskey(OPTIONS, name) || throw(ArgumentError("an estimator has no option $name"))
+        owner, T = OPTIONS[name]
         call(Symbol(owner, :_set_, name), estimator, T(value))
     end
     if !isnothing(progress)

@@ -24,7 +24,8 @@ end
 
 The observations that have these outputs.
 """
-inverse_transform(model::Model, Y; layout...) = mapped(:inverse_transform, model, Data(Y; layout...))
+inverse_transform(model::Model, Y; layout...) =
+    mapped(:inverse_transform, model, Data(Y; layout...))
 
 """
     logpdf(model, X; dims=2)
@@ -106,4 +107,5 @@ rotate_factors!(model::Model, criterion::Symbol = :varimax; normalize::Bool = tr
 
 The covariance matrix that a factor analysis or PCA implies.
 """
-covariance(model::Model) = filled(zeros(model.n_features, model.n_features), :factor_covariance, model)
+covariance(model::Model) =
+    filled(zeros(model.n_features, model.n_features), :factor_covariance, model)

@@ -19,29 +19,32 @@ function Report(h::Handle)
     stop = (:converged, :iteration_limit, :cancelled, :stalled)[query(Cint, :report_stop, h)]
     trace = filled(zeros(query(Int, :report_trace_length, h)), :report_trace, h)
     return Report(stop, query(Int, :report_iterations, h), query(Int, :report_passes, h),
-                  query(Float64, :report_objective, h), trace, query_strings(:report_warning_text, h))
+                  query(Float64, :report_objective, h), trace,
+                  query_strings(:report_warning_text, h))
 end
 
 Base.show(io::IO, r::Report) =
-    print(io, "Report(", r.stop, " after ", r.iterations, " iterations, objective ", r.objective, ")")
+    print(io, "Report(", r.stop, " after ", r.iterations,
+          " iterations, objective ", r.objective, ")")
 
 """
     report(model)
 
-The [`Report`](@ref) of the model's latest fit in this session, or `nothing`.
+The [`Report`](@ref) of the model's latest fit, or `nothing`. A file does not hold it.
 """
 report(model::Model) = getfield(model, :report)
 
 function for_data(estimator::Estimator, data::Data)
-    call(:estimator_set_precision, estimator, something(estimator.precision, data.eltype) == Float32)
+    precision = something(estimator.precision, data.eltype)
+    call(:estimator_set_precision, estimator, precision == Float32)
     return estimator
 end
 
 """
     fit!(model, X; method, dims=2, weights=nothing)
 
-Fit a model with the [`Estimator`](@ref) `method`, by default the one that suits it best. `X` and the
-other keywords are as for [`Data`](@ref). A failed fit leaves the model as it was; one stopped by
+Fit a model with the [`Estimator`](@ref) `method`, by default the one that suits it best. `X` and
+the other keywords are as for [`Data`](@ref). A failed fit leaves the model as it was; one stopped by
 Ctrl-C leaves the best so far. What the fit noticed is logged as warnings.
 """
 function fit!(model::Model, X; method::Estimator = default_estimator(model), layout...)
@@ -106,7 +109,7 @@ Fit every model, and give the best that has no collapsed component, with each on
 function select_model!(models::AbstractArray{Model}, X; criterion = :bic, method = EM(), layout...)
     data, values, best = Data(X; layout...), zeros(size(models)), Ref{Int}()
     pointers = [handle(model).pointer for model in models]
-    GC.@preserve models interruptible(:select, for_data(method, data), pointers, length(models), data,
-                                      CRITERIA[criterion], values, best)
+    GC.@preserve models interruptible(:select, for_data(method, data), pointers, length(models),
+                                      data, CRITERIA[criterion], values, best)
     return (best = models[begin + best[]], values)
 end

@@ -30,7 +30,8 @@ function open_library(places, required)
     for place in places
         try
             library = dlopen(place)
-            found = VersionNumber(unsafe_string(ccall(dlsym(library, :unnorm_version), Cstring, ())))
+            text = unsafe_string(ccall(dlsym(library, :unnorm_version), Cstring, ()))
+            found = VersionNumber(text)
             found.major == required.major && found >= required && return library
             push!(reasons, "$place is version $found")
         catch failure
@@ -101,7 +102,8 @@ function call(name::Symbol, arguments...)
         status = disable_sigint(() -> query(Cint, name, arguments...))
         haskey(task_local_storage(), :unnorm_thrown) &&
             throw(pop!(task_local_storage(), :unnorm_thrown))
-        status == 0 || throw(UnnormError(get(STATUSES, status, :unknown), query_string(:last_error)))
+        status == 0 ||
+            throw(UnnormError(get(STATUSES, status, :unknown), query_string(:last_error)))
     finally
         task.sticky = was_sticky
     end
@@ -115,14 +117,16 @@ function result(::Type{T}, name::Symbol, arguments...) where {T}
     return output[]
 end
 
-create(kind::Symbol, name::Symbol, arguments...) = Handle(result(Ptr{Cvoid}, name, arguments...), kind)
+create(kind::Symbol, name::Symbol, arguments...) =
+    Handle(result(Ptr{Cvoid}, name, arguments...), kind)
 
 "Call a function whose last arguments are a buffer and its length."
 filled(output::Array, name::Symbol, arguments...) =
     (interruptible(name, arguments..., output, length(output)); output)
 
 "The C interface spells an automatic size as 0."
-automatic(size::Integer) = size > 0 ? Int(size) : throw(ArgumentError("a size must be positive, not $size"))
+automatic(size::Integer) =
+    size > 0 ? Int(size) : throw(ArgumentError("a size must be positive, not $size"))
 automatic(::Nothing) = 0
 
 doubles(values) = convert(Array{Float64}, values)

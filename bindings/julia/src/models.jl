@@ -1,6 +1,6 @@
 # The constructors. Each takes the number of features first; `fit` supplies it from the data.
 
-const SETTINGS = "Further keywords set the model's options and starting arrays; see [`Model`](@ref)."
+const SETTINGS = "Further keywords set its options and starting arrays; see [`Model`](@ref)."
 
 """
     Whitening(n_features, n_components=nothing; kind=:pca)
@@ -108,8 +108,8 @@ GaussianMixture(d::Integer, n_components::Integer; settings...) =
 """
     FactorAnalysis(n_features, n_components=nothing)
 
-It has `loadings`, `uniquenesses` and a `p_value`, and takes `missing` cells. See [`rotate_factors!`](@ref).
-$SETTINGS
+It has `loadings`, `uniquenesses` and a `p_value`, and takes `missing` cells.
+See [`rotate_factors!`](@ref). $SETTINGS
 """
 FactorAnalysis(d::Integer, n_components = nothing; settings...) =
     Model(:factor_analysis_create, Int(d), automatic(n_components); settings...)

@@ -36,7 +36,8 @@ Draw `n` observations: exactly, if the model allows that, or else with a [`Sampl
 """
 function sample(model::Model, n::Integer; seed = rand(UInt64), dims = 2)
     try
-        return oriented(filled(zeros(model.n_features, n), :sample, model, Int(n), UInt64(seed)), dims)
+        draws = filled(zeros(model.n_features, n), :sample, model, Int(n), UInt64(seed))
+        return oriented(draws, dims)
     catch failure
         failure isa UnnormError && failure.status == :unsupported || rethrow()
         return sample(model, n, Sampler(; seed); dims)

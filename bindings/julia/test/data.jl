@@ -39,7 +39,8 @@ let (X, _) = mixed_sources(600), filters(X; layout...) = fit(Whitening, X; layou
 
     @testset "shards" begin
         @test filters(X; shard = (rank = 0, size = 1, allreduce! = identity)) == expected
-        @test_throws "cable" filters(X; shard = (rank = 0, size = 2, allreduce! = _ -> error("cable")))
+        broken = (rank = 0, size = 2, allreduce! = _ -> error("cable"))
+        @test_throws "cable" filters(X; shard = broken)
     end
 
     @testset "missing cells" begin

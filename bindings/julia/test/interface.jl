@@ -27,7 +27,8 @@ let (X, _) = mixed_sources(2000)
         progress(iteration, value, model) = (push!(seen, value); GC.gc(false); iteration < 2)
         model = fit(ICA, X; method = ScoreMatching(; progress))
         @test (report(model).stop, report(model).trace[2:3]) == (:cancelled, seen)
-        @test_logs (:warn,) fit!(model, X; method = ScoreMatching(warm_start = true, max_iterations = 1))
+        one_more = ScoreMatching(warm_start = true, max_iterations = 1)
+        @test_logs (:warn,) fit!(model, X; method = one_more)
         @test report(model).trace[1] ≈ seen[2]
 
         before = model.filters

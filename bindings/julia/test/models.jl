@@ -31,10 +31,12 @@ let (X, mixing) = mixed_sources(5000)
         @test sample_covariance(sample(gaussian, 5000; seed = 1)) ≈ C rtol = 0.1
         @test sample_covariance(sample(gaussian, 5000, sampler)) ≈ C rtol = 0.1
         @test 0.6 < sampler.acceptance < 0.95
-        @test estimate_log_partition!(gaussian, sampler).estimate ≈ log_partition(gaussian) atol = 0.1
+        annealed = estimate_log_partition!(gaussian, sampler)
+        @test annealed.estimate ≈ log_partition(gaussian) atol = 0.1
         @test isdiag(fit(ExponentialFamily, X; method = ClosedForm(penalty = 100)).precision)
         independent = randn(Xoshiro(1), 4, 2000)
-        @test isdiag(fit(ExponentialFamily, independent; method = ClosedForm(penalty = :ebic)).precision)
+        graph = fit(ExponentialFamily, independent; method = ClosedForm(penalty = :ebic))
+        @test isdiag(graph.precision)
     end
 
     @testset "PCA and factor analysis" begin

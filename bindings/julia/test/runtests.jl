@@ -23,7 +23,8 @@ function refuses(f, status, words)
     try
         f()
     catch failure
-        return failure isa UnnormError && failure.status == status && occursin(words, failure.message)
+        return failure isa UnnormError && failure.status == status &&
+               occursin(words, failure.message)
     end
     return false
 end
