@@ -9,7 +9,7 @@ add_library(test_support OBJECT ${support_sources})
 target_include_directories(test_support PUBLIC . ../lib)
 target_include_directories(test_support SYSTEM PUBLIC ${UNNORM_CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_support PUBLIC unnorm_static ${UNNORM_CMOCKA_LIBRARY} m)
-target_link_options(test_support PUBLIC LINKER:--wrap=posix_memalign,--wrap=free)
+target_link_options(test_support PUBLIC LINKER:--wrap=posix_memalign,--wrap=free,--wrap=sysconf)
 
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS test_*.c)
 foreach(suite IN LISTS suites)

@@ -1,27 +1,50 @@
 #include "base/memory.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+/* What the process holds that is not a view of some file; 0 where the system does not say. */
+static int64_t resident_pages(void) {
+    char line[128] = "", *rest = line;
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (!file)
+        return 0;
+    const bool read = fgets(line, sizeof line, file);
+    fclose(file);
+    int64_t pages[3] = {0}; /* Mapped, resident, and resident but shared. */
+    for (int i = 0; read && i < UN_COUNT(pages); i++)
+        pages[i] = strtoll(rest, &rest, 10);
+    return pages[1] - pages[2];
+}
+
+static unnorm_status out_of_memory(int64_t n_bytes) {
+    return UN_FAIL(UNNORM_ERROR_MEMORY,
+                   "out of memory: at least %.3g GB are needed; use fewer columns, components or "
+                   "threads, or a smaller cache budget",
+                   (double)n_bytes / 1e9);
+}
+
 /* A system that overcommits grants more than it has and kills the process on first use, so large
  * requests are compared with the machine's memory first. */
-static bool exceeds_machine(int64_t n_bytes) {
-    if (n_bytes < INT64_C(1) << 28)
-        return false;
-    const int64_t installed = un_times(sysconf(_SC_PHYS_PAGES), sysconf(_SC_PAGESIZE));
-    return n_bytes == INT64_MAX || (installed > 0 && n_bytes > installed);
+unnorm_status un_check_memory(int64_t n_bytes, int64_t already_held) {
+    if (un_plus(n_bytes, already_held) < INT64_C(1) << 28)
+        return UNNORM_OK;
+    const int64_t page = sysconf(_SC_PAGESIZE), installed = un_times(sysconf(_SC_PHYS_PAGES), page);
+    const int64_t total = un_plus(n_bytes, un_max(already_held, resident_pages() * page));
+    if (total == INT64_MAX || (installed > 0 && total > installed))
+        return out_of_memory(total);
+    return UNNORM_OK;
 }
 
 static void *reserve(int64_t n_bytes, int64_t already_held) {
-    const int64_t total = un_plus(n_bytes, already_held);
     void *memory = NULL;
-    if (n_bytes >= 0 && !exceeds_machine(total) &&
-        posix_memalign(&memory, UN_ALIGNMENT, (size_t)un_max(n_bytes, 1)) == 0)
+    if (un_check_memory(n_bytes, already_held) != UNNORM_OK)
+        return NULL;
+    if (n_bytes >= 0 && posix_memalign(&memory, UN_ALIGNMENT, (size_t)un_max(n_bytes, 1)) == 0)
         return memory;
-    un_set_message("out of memory: at least %.3g GB are needed; use fewer columns, components or "
-                   "threads, or a smaller cache budget",
-                   (double)total / 1e9);
+    out_of_memory(un_plus(n_bytes, already_held));
     return NULL;
 }
 

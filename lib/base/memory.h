@@ -8,6 +8,10 @@ enum {
     UN_ALIGNMENT = 64
 };
 
+/* Fails if the machine has no room for `n_bytes` more, beside what the process is using, or beside
+ * `already_held` if that is greater. */
+unnorm_status un_check_memory(int64_t n_bytes, int64_t already_held);
+
 /* Returns NULL, and leaves a message, if `count` items do not fit. Release with free(). */
 void *un_allocate(int64_t count, size_t item_bytes);
 

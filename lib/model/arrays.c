@@ -26,7 +26,18 @@ int64_t un_length(const unnorm_model *model, int array) {
     return length;
 }
 
+/* So that a model that can never be complete fails before any of it is filled. */
+static unnorm_status check_room_for_parameters(const unnorm_model *model) {
+    const un_array_spec *specs = model->kind->arrays;
+    int64_t length = 0;
+    for (int i = 0; specs[i].name; i++)
+        if (specs[i].role == UN_PARAMETER && !un_values(model, i))
+            length = un_plus(length, un_length(model, i));
+    return un_check_memory(un_times(length, sizeof(double)), 0);
+}
+
 unnorm_status un_make_array(unnorm_model *model, int array) {
+    UN_TRY(check_room_for_parameters(model));
     const un_array_spec *spec = &model->kind->arrays[array];
     un_array *made = &model->arrays[array];
     free(made->values);

@@ -2,21 +2,25 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-/* The linker's --wrap option sends calls to the first pair, and the second to the C library. */
+/* The linker's --wrap option sends calls to the first three, and the rest to the C library. */
 int watched_memalign(void **memory, size_t alignment,
                      size_t n_bytes) __asm__("__wrap_posix_memalign");
 void watched_free(void *memory) __asm__("__wrap_free");
+long pretended_sysconf(int name) __asm__("__wrap_sysconf");
 int system_memalign(void **memory, size_t alignment,
                     size_t n_bytes) __asm__("__real_posix_memalign");
 void system_free(void *memory) __asm__("__real_free");
+long system_sysconf(int name) __asm__("__real_sysconf");
 
 enum {
-    MAX_HELD = 8192
+    MAX_HELD = 8192,
+    MAX_REQUEST = 1 << 30
 };
 
 static bool watching;
-static int64_t until_refusal, n_bytes_held;
+static int64_t until_refusal, n_bytes_held, pretended_bytes;
 static allocation_tally tally;
 static struct {
     void *memory;
@@ -24,7 +28,7 @@ static struct {
 } held[MAX_HELD];
 
 int watched_memalign(void **memory, size_t alignment, size_t n_bytes) {
-    if (watching && until_refusal-- == 0) {
+    if (watching && (until_refusal-- == 0 || n_bytes > MAX_REQUEST)) {
         tally.refused = true;
         return ENOMEM;
     }
@@ -49,6 +53,16 @@ void watched_free(void *memory) {
         }
     }
     system_free(memory);
+}
+
+long pretended_sysconf(int name) {
+    if (name == _SC_PHYS_PAGES && pretended_bytes)
+        return pretended_bytes / system_sysconf(_SC_PAGESIZE);
+    return system_sysconf(name);
+}
+
+void pretend_memory(int64_t n_bytes) {
+    pretended_bytes = n_bytes;
 }
 
 void watch_allocations(int64_t refuse) {

@@ -10,8 +10,12 @@ typedef struct allocation_tally {
     int64_t n_held, peak_bytes;
 } allocation_tally;
 
-/* Starts counting. Request number `refuse`, from 0, fails; −1 lets all succeed. */
+/* Starts counting. Request number `refuse`, from 0, fails, unless that is −1; so does any request
+ * for more than a gigabyte. */
 void watch_allocations(int64_t refuse);
 allocation_tally stop_watching(void);
+
+/* Tells the library that the machine has this much memory; 0 for the truth. */
+void pretend_memory(int64_t n_bytes);
 
 #endif
