@@ -43,6 +43,14 @@ static unnorm_status two_layers(unnorm_model **model) {
     return unnorm_two_layer_create(D, 0, 0, 0, model);
 }
 
+static unnorm_status ring(unnorm_model **model) {
+    return unnorm_topographic_ica_create(D, 0, 1, D, 1, model);
+}
+
+static unnorm_status network(unnorm_model **model) {
+    return unnorm_network_create(D, 0, (int64_t[]){5, 3}, 2, model);
+}
+
 static unnorm_status quartic(unnorm_model **model) {
     return unnorm_exponential_family_create(2, "polynomial", 4, model);
 }
@@ -94,6 +102,8 @@ static const grid_case cases[] = {
     {"NCE, overcomplete ICA", D, draw_sources, overcomplete, unnorm_nce_create, .many_rows = MANY},
     {"NCE, ISA", D, draw_sources, subspaces, unnorm_nce_create, .many_rows = MANY},
     {"NCE, two layers", D, draw_sources, two_layers, unnorm_nce_create, .many_rows = MANY},
+    {"NCE, topographic ICA", D, draw_sources, ring, unnorm_nce_create, .many_rows = MANY},
+    {"NCE, network", D, draw_sources, network, unnorm_nce_create, .many_rows = MANY},
     {"NCE, quartic", 2, draw_real, quartic, unnorm_nce_create, .many_rows = MANY},
     {"NCE, truncated Gaussian", 2, draw_positive, truncated, unnorm_nce_create, .many_rows = MANY,
      .has_origin = true},

@@ -1,5 +1,3 @@
-#include <stdlib.h>
-
 #include "model/model.h"
 #include "support/grid_checks.h"
 
@@ -25,6 +23,14 @@ unnorm_estimator *grid_estimator(const grid_case *c, int64_t max_iterations) {
 unnorm_model *grid_fit(const grid_case *c, const unnorm_data *data) {
     unnorm_model *model = grid_model(c);
     fit(grid_estimator(c, FEW_ITERATIONS), model, data);
+    return model;
+}
+
+unnorm_model *grid_fit_in(const grid_case *c, const unnorm_data *data, unnorm_precision precision) {
+    unnorm_model *model = grid_model(c);
+    unnorm_estimator *estimator = grid_estimator(c, 3);
+    ok(unnorm_estimator_set_precision(estimator, precision));
+    fit(estimator, model, data);
     return model;
 }
 
@@ -79,10 +85,8 @@ static int run_case(grid_case c) {
 }
 
 int run_grid(const grid_case *cases, int64_t n_cases) {
-    cmocka_set_test_filter(getenv("GRID_CHECK"));
     int n_failed = 0;
     for (int64_t i = 0; i < n_cases; i++)
         n_failed += run_case(cases[i]);
-    cmocka_set_test_filter(NULL);
     return n_failed;
 }

@@ -22,8 +22,7 @@ typedef struct grid_case {
     bool has_origin; /* Shifting the data does. */
 } grid_case;
 
-/* Returns the number of checks that failed. GRID_CHECK in the environment picks checks by name, as
- * in GRID_CHECK='*shard*'. */
+/* Returns the number of checks that failed. */
 int run_grid(const grid_case *cases, int64_t n_cases);
 
 #endif

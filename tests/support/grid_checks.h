@@ -14,13 +14,16 @@
     X(bad_cells_and_weights_are_named) \
     X(degenerate_data_end_cleanly) \
     X(units_do_not_matter) \
+    X(floats_far_from_zero_fit_as_their_rounded_values) \
     X(layout_and_cache_do_not_matter) \
     X(threads_do_not_matter) \
     X(shards_agree_with_the_whole) \
     X(one_bad_shard_ends_all) \
+    X(a_broken_link_ends_the_fit) \
     X(saving_loses_nothing) \
     X(stopped_fits_carry_on) \
     X(failed_allocations_are_clean) \
+    X(impossible_sizes_are_refused_at_once) \
     X(forks_and_parallel_fits_finish)
 /* clang-format on */
 
@@ -36,6 +39,7 @@ enum {
     FEW_ITERATIONS = 6
 };
 unnorm_model *grid_fit(const grid_case *c, const unnorm_data *data);
+unnorm_model *grid_fit_in(const grid_case *c, const unnorm_data *data, unnorm_precision precision);
 
 /* What the model makes of some rows, free of their units: differences of log-density if it has a
  * density, and otherwise its first outputs. */

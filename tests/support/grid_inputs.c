@@ -20,6 +20,15 @@ void weights_are_repeated_rows(const grid_case *c) {
     const unnorm_model *model = grid_fit(c, weighted);
     assert_behaves_alike(model, grid_fit(c, data_of(repeated, n_repeated, d)), plain, c->noise);
     assert_true(same_model(model, grid_fit(c, stream_of(rows, weights, n, d, 37))));
+    un_copy(d, plain, rows);
+    assert_true(same_model(model, grid_fit(c, weighted)));
+}
+
+static unnorm_status apply(const unnorm_model *model, const unnorm_data *data, int64_t n_rows) {
+    int64_t width = 0;
+    if (unnorm_transform_width(model, &width) == UNNORM_OK)
+        return unnorm_transform(model, data, doubles(n_rows * width), n_rows * width);
+    return unnorm_log_unnormalized(model, data, doubles(n_rows), n_rows);
 }
 
 void bad_cells_and_weights_are_named(const grid_case *c) {
@@ -42,10 +51,13 @@ void bad_cells_and_weights_are_named(const grid_case *c) {
     rows[33 * d] = -INFINITY;
     fails(unnorm_fit(estimator, model, data, NULL), UNNORM_ERROR_DATA,
           "row 33, column 0 is infinite");
+    fails(apply(model, data, n), UNNORM_ERROR_DATA, "row 33, column 0 is infinite");
     rows[33 * d] = NAN;
-    if (!model->kind->takes_missing)
+    if (!model->kind->takes_missing) {
         fails(unnorm_fit(estimator, model, data, NULL), UNNORM_ERROR_DATA,
               "row 33, column 0 is NaN");
+        fails(apply(model, data, n), UNNORM_ERROR_DATA, "row 33, column 0 is NaN");
+    }
     fails(unnorm_fit(estimator, model, data_of(rows, 0, d), NULL), UNNORM_ERROR_DATA, "no rows");
     fails(unnorm_fit(estimator, model, data_of(rows, 9, d + 1), NULL), UNNORM_ERROR_ARGUMENT,
           "columns");
@@ -98,6 +110,18 @@ void units_do_not_matter(const grid_case *c) {
         assert_all_near(N_PROBES, behaviour(grid_fit(c, data_of(moved, n, d)), moved), expected,
                         100 * c->rounding * un_largest(N_PROBES, expected));
     }
+}
+
+void floats_far_from_zero_fit_as_their_rounded_values(const grid_case *c) {
+    const int64_t n = c->n_rows, d = c->n_cols;
+    if (c->has_origin)
+        skip();
+    double *rows = grid_rows(c, n);
+    for (int64_t i = 0; i < n * d; i++)
+        rows[i] = (float)(rows[i] + 1e6);
+    const unnorm_data *data = float_data_of(rows, n, d);
+    assert_behaves_alike(grid_fit_in(c, data, UNNORM_FLOAT), grid_fit_in(c, data, UNNORM_DOUBLE),
+                         rows, fmax(1e-3, c->rounding));
 }
 
 void layout_and_cache_do_not_matter(const grid_case *c) {
@@ -173,5 +197,26 @@ void one_bad_shard_ends_all(const grid_case *c) {
     for (int rank = 0; rank < 3; rank++) {
         assert_int_equal(shards[rank].status, rank == 2 ? UNNORM_ERROR_DATA : UNNORM_ERROR_PEER);
         assert_true(same_model(shards[rank].model, grid_model(c)));
+    }
+}
+
+/* Stands for a second process with the same rows, until the link to it breaks. */
+static unnorm_status double_until_broken(void *user, double *values, int64_t length) {
+    if (--*(int64_t *)user < 0)
+        return UNNORM_ERROR_IO;
+    un_scale(length, 2, values);
+    return UNNORM_OK;
+}
+
+void a_broken_link_ends_the_fit(const grid_case *c) {
+    unnorm_data *data = data_of(grid_rows(c, c->n_rows), c->n_rows, c->n_cols);
+    for (int64_t n_sums = 0; n_sums < 2; n_sums++) {
+        int64_t left = n_sums;
+        ok(unnorm_data_set_communicator(data, 0, 2, double_until_broken, &left));
+        unnorm_model *model = grid_model(c);
+        fails(unnorm_fit(grid_estimator(c, 2), model, data, NULL), UNNORM_ERROR_CALLBACK,
+              "allreduce");
+        assert_int_equal(left, -1);
+        assert_true(same_model(model, grid_model(c)));
     }
 }

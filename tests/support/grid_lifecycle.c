@@ -149,6 +149,45 @@ void failed_allocations_are_clean(const grid_case *c) {
     ok(unnorm_set_threads(0));
 }
 
+static unnorm_status fit_resized(const unnorm_model *like, const int64_t *sizes,
+                                 const unnorm_estimator *estimator, const unnorm_data *data) {
+    unnorm_model resized = *like, *model = NULL;
+    memcpy(resized.requested, sizes, sizeof resized.requested);
+    UN_TRY(unnorm_model_clone(&resized, &model));
+    unnorm_status status = un_model_refresh(model);
+    if (status == UNNORM_OK)
+        status = unnorm_fit(estimator, model, data, NULL);
+    unnorm_model_free(model);
+    return status;
+}
+
+/* Each size in turn is the largest there is. The machine has room for one vector of that length,
+ * but not for the model, so filling any part first would be time lost. */
+void impossible_sizes_are_refused_at_once(const grid_case *c) {
+    const unnorm_model *like = grid_model(c);
+    const unnorm_estimator *estimator = grid_estimator(c, 1);
+    const double *rows = grid_rows(c, c->n_rows);
+    ok(unnorm_set_threads(1));
+    for (int i = 0; like->kind->sizes[i]; i++) {
+        int64_t sizes[UN_MAX_SIZES];
+        memcpy(sizes, like->requested, sizeof sizes);
+        sizes[i] = UN_MAX_SIZE;
+        unnorm_data *data = NULL;
+        ok(unnorm_data_from_f64(rows, c->n_rows, sizes[UN_N_FEATURES], c->n_cols,
+                                i != UN_N_FEATURES, &data));
+        pretend_memory(9 * UN_MAX_SIZE);
+        watch_allocations(-1);
+        const unnorm_status status = fit_resized(like, sizes, estimator, keep_data(data));
+        const allocation_tally tally = stop_watching();
+        pretend_memory(0);
+        assert_false(tally.refused);
+        assert_int_equal(tally.n_held, 0);
+        /* A model may have no use for one of its kind's sizes. */
+        assert_true(status != UNNORM_OK || i != UN_N_FEATURES);
+    }
+    ok(unnorm_set_threads(0));
+}
+
 static unnorm_model *fit_on_threads(const grid_case *c, const unnorm_data *data, int n_threads) {
     unnorm_model *model = grid_model(c);
     ok(unnorm_set_threads(n_threads));

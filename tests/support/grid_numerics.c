@@ -109,25 +109,16 @@ void scores_match_differences(const grid_case *c) {
     }
 }
 
-static unnorm_model *fit_in(const grid_case *c, const unnorm_data *data,
-                            unnorm_precision precision) {
-    unnorm_model *model = grid_model(c);
-    unnorm_estimator *estimator = grid_estimator(c, 3);
-    ok(unnorm_estimator_set_precision(estimator, precision));
-    fit(estimator, model, data);
-    return model;
-}
-
 void instruction_sets_agree(const grid_case *c) {
     const double *rows = grid_rows(c, c->n_rows);
     const unnorm_data *data = data_of(rows, c->n_rows, c->n_cols);
     const char *usual = unnorm_instruction_set(), *others[] = {"avx2", "avx512", "neon"};
     for (unnorm_precision precision = UNNORM_DOUBLE; precision <= UNNORM_FLOAT; precision++) {
         assert_true(un_use_isa("portable"));
-        const unnorm_model *portable = fit_in(c, data, precision);
+        const unnorm_model *portable = grid_fit_in(c, data, precision);
         for (int i = 0; i < UN_COUNT(others); i++)
             if (un_use_isa(others[i]))
-                assert_behaves_alike(fit_in(c, data, precision), portable, rows,
+                assert_behaves_alike(grid_fit_in(c, data, precision), portable, rows,
                                      precision == UNNORM_FLOAT ? fmax(1e-3, c->rounding)
                                                                : c->rounding);
     }
@@ -137,8 +128,8 @@ void instruction_sets_agree(const grid_case *c) {
 void float_agrees_with_double(const grid_case *c) {
     const double *rows = grid_rows(c, c->n_rows);
     const unnorm_data *data = data_of(rows, c->n_rows, c->n_cols);
-    const unnorm_model *model = fit_in(c, data, UNNORM_DOUBLE);
-    assert_behaves_alike(fit_in(c, data, UNNORM_FLOAT), model, rows, fmax(1e-3, c->rounding));
+    const unnorm_model *model = grid_fit_in(c, data, UNNORM_DOUBLE);
+    assert_behaves_alike(grid_fit_in(c, data, UNNORM_FLOAT), model, rows, fmax(1e-3, c->rounding));
     int64_t width = 0;
     if (unnorm_transform_width(model, &width) != UNNORM_OK)
         return;

@@ -187,7 +187,9 @@ void mix_logistic_sources(un_random *random, int64_t n_rows, int64_t d, const do
     }
 }
 
-/* SKIP_TESTS='*planted*' leaves out the long simulations, which the slow builds need not repeat. */
-__attribute__((constructor)) static void skip_as_asked(void) {
+/* SKIP_TESTS='*planted*' leaves out the long simulations, which the slow builds need not repeat.
+ * ONLY_TESTS picks tests in the same way. */
+__attribute__((constructor)) static void filter_as_asked(void) {
+    cmocka_set_test_filter(getenv("ONLY_TESTS"));
     cmocka_set_skip_filter(getenv("SKIP_TESTS"));
 }

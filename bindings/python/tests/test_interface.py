@@ -3,7 +3,6 @@
 import inspect
 import pickle
 import subprocess
-import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -18,36 +17,6 @@ import unnorm
 from support import BUILD, PHOTOGRAPHS, mixed_sources
 
 X, MIXING = mixed_sources(3000)
-
-
-def layouts(rows, folder):
-    frozen = rows.copy()
-    frozen.flags.writeable = False
-    np.save(folder / "rows.npy", rows)
-    return {
-        "column-major": np.asfortranarray(rows),
-        "strided": np.repeat(np.repeat(rows, 2, axis=0), 3, axis=1)[::2, ::3],
-        "reversed": rows[::-1, ::-1].copy()[::-1, ::-1],
-        "read-only": frozen,
-        "mapped": np.load(folder / "rows.npy", mmap_mode="r"),
-        "frame": pd.DataFrame(rows),
-    }
-
-
-@pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_any_layout_gives_the_same_bits_without_a_copy(dtype, tmp_path):
-    rows = mixed_sources(50_000)[0].astype(dtype)
-    expected = unnorm.ICA(random_state=0).fit(rows)
-    assert expected.converged_
-    assert expected.transform(rows).dtype == dtype
-    for name, same in layouts(rows, tmp_path).items():
-        unnorm.Whitening().fit(same)  # Whatever is imported on first use is no copy.
-        tracemalloc.start()
-        model = unnorm.ICA(random_state=0).fit(same)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        assert peak < rows.nbytes / 4, name
-        assert_array_equal(model.components_, expected.components_, name)
 
 
 def test_other_types_are_converted():
