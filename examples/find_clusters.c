@@ -54,7 +54,7 @@ int main(void) {
 
     double bic[MOST_KINDS];
     int64_t best = 0;
-    check(unnorm_select(em, models, MOST_KINDS, data, UNNORM_BIC, bic, &best));
+    check(unnorm_select_model(em, models, MOST_KINDS, data, UNNORM_BIC, bic, &best));
     for (int i = 0; i < MOST_KINDS; i++)
         printf("kinds %d   BIC %.1f%s\n", i + 1, bic[i], i == best ? "   best" : "");
     print_kinds(models[best], best + 1);

@@ -55,7 +55,7 @@ int main(void) {
     check(unnorm_fit(em, model, data, &report));
     print_report(report);
 
-    check(unnorm_factor_rotate(model, "varimax", /*normalize*/ 1));
+    check(unnorm_factor_analysis_rotate(model, "varimax", /*normalize*/ 1));
     print_loadings(model);
 
     check(unnorm_impute(model, data, filled, N_CELLS));

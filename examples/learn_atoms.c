@@ -48,7 +48,7 @@ int main(int argc, char **argv) {
     /* Most codes are zero, so they are kept as compressed rows. */
     unnorm_codes *codes = NULL;
     double noise_variance = 0;
-    check(unnorm_sparse_encode(dictionary, data, UNNORM_FLOAT, &codes));
+    check(unnorm_sparse_coding_encode(dictionary, data, UNNORM_FLOAT, &codes));
     check(unnorm_model_get(dictionary, "noise_variance", &noise_variance, 1));
     printf("A patch uses %.1f of the %d atoms, which leave %.0f%% of its variance\n",
            (double)unnorm_codes_count(codes) / (double)n_patches, N_ATOMS, 100 * noise_variance);

@@ -99,7 +99,7 @@ void write_png(const char *path, const uint8_t *pixels, int64_t height, int64_t 
 void write_mosaic(const char *path, const unnorm_model *model, const char *array, int64_t size,
                   int64_t n_columns) {
     int64_t n_dims = 0, shape[3] = {0}, height = 0, width = 0;
-    check(unnorm_model_shape(model, array, &n_dims, shape));
+    check(unnorm_model_shape(model, array, &n_dims, shape, 3));
     double *patterns = allocate(shape[0], size * size, sizeof *patterns);
     check(unnorm_model_get(model, array, patterns, shape[0] * size * size));
     check(unnorm_mosaic_size(shape[0], size, size, n_columns, &height, &width));

@@ -10,7 +10,7 @@
  * |---|---|---|---|
  * | "standard_errors" | p | No l1 penalty | From the sandwich Γ⁻¹ cov(∇J) Γ⁻¹ / n |
  * | "penalty" | 1 | An l1 penalty | The α of the fitted model |
- * | "path_penalties" | k | | Each α that was solved, falling |
+ * | "path_penalties" | k | | Each α that was solved, falling; k is the size "path_length" |
  * | "path_ebic", "path_edges" | k | | Its eBIC and its number of edges |
  * | "entry_penalties" | d × d | | The largest of them at which two columns were joined, or 0 |
  */
@@ -31,11 +31,11 @@ UNNORM_API unnorm_status unnorm_closed_form_create(unnorm_estimator **estimator)
  * (correlations + ridge · I)⁻¹. Default 0. */
 UNNORM_API unnorm_status unnorm_closed_form_set_ridge(unnorm_estimator *estimator, double ridge);
 
-/** Asks for standard errors always (1), never (0), or where they are cheap (−1, the default): for
+/** Sets when a fit finds standard errors. The default is UNNORM_WHEN_CHEAP, which means for
  * up to 500 coefficients, and for a Gaussian of any size without a ridge. For p coefficients they
  * otherwise take p² of memory, and p² operations a row. */
 UNNORM_API unnorm_status unnorm_closed_form_set_standard_errors(unnorm_estimator *estimator,
-                                                                int wanted);
+                                                                unnorm_when when);
 
 /** Adds α Σ |Kⱼₖ|, over j ≠ k, to the loss of a pairwise family.
  *

@@ -6,7 +6,7 @@
  * | Array | Shape | |
  * |---|---|---|
  * | "parameters" | p | θ; the start, until a fit |
- * | "covariance" | p × p | Of the fitted θ, by the sandwich formula; read-only |
+ * | "parameter_covariance" | p × p | Of the fitted θ, by the sandwich formula; read-only |
  * | "standard_errors" | p | The roots of its diagonal; read-only |
  * | "start" | p | Where each fit begins, unless it is warm or "parameters" was set since the last |
  * | "bounds" | p × 2 | The ends of each parameter's open interval |

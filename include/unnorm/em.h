@@ -41,9 +41,9 @@ UNNORM_API unnorm_status unnorm_information_criterion(const unnorm_model *model,
 /** Fits every one of `models`, writes their `n_models` criteria to `values`, and gives the index of
  * the best. One with a collapsed component, whose likelihood is an artefact of its floor, is the
  * best only if all have one. */
-UNNORM_API unnorm_status unnorm_select(const unnorm_estimator *estimator,
-                                       unnorm_model *const *models, int64_t n_models,
-                                       const unnorm_data *data, unnorm_criterion criterion,
-                                       double *values, int64_t *best);
+UNNORM_API unnorm_status unnorm_select_model(const unnorm_estimator *estimator,
+                                             unnorm_model *const *models, int64_t n_models,
+                                             const unnorm_data *data, unnorm_criterion criterion,
+                                             double *values, int64_t *best);
 
 #endif

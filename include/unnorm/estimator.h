@@ -11,6 +11,13 @@
 
 typedef struct unnorm_estimator unnorm_estimator;
 
+/** Whether to do a piece of work that is optional. */
+typedef enum unnorm_when {
+    UNNORM_WHEN_CHEAP = 0,
+    UNNORM_WHEN_POSSIBLE = 1,
+    UNNORM_NEVER = 2
+} unnorm_when;
+
 /** Fits `model` to `data`. `report` may be NULL; otherwise the caller frees what it receives.
  *
  * The fit starts from the arrays that the caller has set since the last fit or holds fixed, and

@@ -59,6 +59,9 @@ UNNORM_API unnorm_status unnorm_grad_log_density(const unnorm_model *model, cons
 /** Reads log Z. UNNORM_ERROR_STATE while it is unknown. */
 UNNORM_API unnorm_status unnorm_log_partition(const unnorm_model *model, double *log_partition);
 
+/** Reads the standard error of that: 0 if log Z is exact, and NaN if NCE found it without one. */
+UNNORM_API unnorm_status unnorm_log_partition_error(const unnorm_model *model, double *error);
+
 /** Draws independent rows, n_rows × n_features, from a model that can be sampled exactly. */
 UNNORM_API unnorm_status unnorm_sample(const unnorm_model *model, int64_t n_rows, uint64_t seed,
                                        double *rows, int64_t length);

@@ -64,7 +64,9 @@ typedef unnorm_status (*unnorm_statistics_derivatives_fn)(void *user, const doub
  *
  * A fit first tries the functions on a few rows. It fails with UNNORM_ERROR_ARGUMENT if a row's
  * values depend on its batch, if those of an angle are not periodic, or if a derivative disagrees
- * with differences. Score matching warns if it finds that a function is not smooth. */
+ * with differences. Score matching warns if it finds that a function is not smooth.
+ *
+ * Later versions may add members at the end; those beyond `size` count as zero. */
 typedef struct unnorm_statistics {
     int64_t size;                                      /**< sizeof(unnorm_statistics) */
     unnorm_statistics_fn values;                       /**< t: n_statistics for each row. */

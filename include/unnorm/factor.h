@@ -32,7 +32,7 @@
  * | "factor_correlations" | k × k | The identity, unless the rotation is oblique; read-only |
  * | "heywood" | d | After a fit, 1 where the noise is at its floor and otherwise 0 |
  * | "chi_square", "degrees_of_freedom", "p_value" | one value each | The test of fit |
- * | "rotation" | k × k | After unnorm_factor_rotate(), T in basis = T · loadings |
+ * | "rotation" | k × k | After unnorm_factor_analysis_rotate(), T in basis = T · loadings |
  *
  * The test is of k factors against any covariance, with Bartlett's correction. A fit leaves it out
  * if cells are missing, the covariance is singular, or no degree of freedom is left.
@@ -68,8 +68,8 @@ UNNORM_API unnorm_status unnorm_pca_create(int64_t n_features, int64_t n_compone
  * `criterion` is "varimax" or "quartimax", which keep the factors uncorrelated, "promax", which
  * does not, or "none". If `normalize` is non-zero, all columns count alike (Kaiser's
  * normalisation); otherwise varimax and quartimax depend on the columns' units. */
-UNNORM_API unnorm_status unnorm_factor_rotate(unnorm_model *model, const char *criterion,
-                                              int normalize);
+UNNORM_API unnorm_status unnorm_factor_analysis_rotate(unnorm_model *model, const char *criterion,
+                                                       int normalize);
 
 /** Writes the model's covariance matrix, n_features × n_features. Takes either model. */
 UNNORM_API unnorm_status unnorm_factor_covariance(const unnorm_model *model, double *covariance,

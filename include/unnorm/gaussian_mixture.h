@@ -31,7 +31,7 @@
  *
  * | Number | Default | |
  * |---|---|---|
- * | "floor" | 1e-9 | No Σₖ falls, in any direction, below this times the columns' variances |
+ * | "variance_floor" | 1e-9 | The least Σₖ in any direction, as a share of the data's variance |
  * | "ridge" | 0 | Added to every variance in each M-step, which can lower the likelihood |
  */
 #ifndef UNNORM_GAUSSIAN_MIXTURE_H

@@ -10,11 +10,11 @@
  *
  * where Q ≥ 0, and u is h₂ less its mean over the data, whitened, and scaled to |u|² = n_pools.
  *
- * exp F is a density on the sphere, which unnorm_layered_log_ratio() gives. The functions of
- * evaluate.h and sampler.h complete it to one on the span of the data, by taking all that s leaves
- * out to be as it is in a Gaussian: log p(z) = F(s) − |z|²/2 − log Z. Against Gaussian noise the
- * second term cancels, so noise-contrastive estimation, the only method for this model, tells the
- * data's directions from uniform ones. unnorm_transform() gives h.
+ * exp F is a density on the sphere, which unnorm_layered_log_direction_ratio() gives. The functions
+ * of evaluate.h and sampler.h complete it to one on the span of the data, by taking all that s
+ * leaves out to be as it is in a Gaussian: log p(z) = F(s) − |z|²/2 − log Z. Against Gaussian noise
+ * the second term cancels, so noise-contrastive estimation, the only method for this model, tells
+ * the data's directions from uniform ones. unnorm_transform() gives h.
  *
  * A fit adds one layer at a time, and gives each an equal share of the iterations that are left. It
  * learns W, then Q and W together, then W₃ alone. It starts at the highest layer that has arrays. A
@@ -50,8 +50,8 @@ UNNORM_API unnorm_status unnorm_layered_create(int64_t n_features, int64_t n_com
 /** The log-density of each row's direction s, less that of the uniform density on the sphere.
  *
  * UNNORM_ERROR_STATE while log Z is unknown. */
-UNNORM_API unnorm_status unnorm_layered_log_ratio(const unnorm_model *model,
-                                                  const unnorm_data *data, double *values,
-                                                  int64_t length);
+UNNORM_API unnorm_status unnorm_layered_log_direction_ratio(const unnorm_model *model,
+                                                            const unnorm_data *data, double *values,
+                                                            int64_t length);
 
 #endif

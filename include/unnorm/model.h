@@ -43,10 +43,11 @@ UNNORM_API unnorm_status unnorm_model_number(const unnorm_model *model, const ch
 /** The name of array `index` among those that hold values, or NULL past the last. */
 UNNORM_API const char *unnorm_model_array_name(const unnorm_model *model, int64_t index);
 
-/** Reads an array's shape. `shape` has room for three extents; those past `*n_dims` are set to 1,
- * so that the array's length is always their product. */
+/** Reads an array's shape. `shape` has room for `capacity` extents, which must be at least
+ * `*n_dims`; no array of version 1.0 has more than 3. The spare ones are set to 1, so that the
+ * array's length is always their product. */
 UNNORM_API unnorm_status unnorm_model_shape(const unnorm_model *model, const char *name,
-                                            int64_t *n_dims, int64_t shape[3]);
+                                            int64_t *n_dims, int64_t *shape, int64_t capacity);
 
 /** Copies an array out. */
 UNNORM_API unnorm_status unnorm_model_get(const unnorm_model *model, const char *name,

@@ -53,11 +53,12 @@ UNNORM_API unnorm_status unnorm_nce_set_noise_samples(unnorm_estimator *estimato
                                                       const unnorm_data *samples,
                                                       unnorm_noise_fn log_density, void *user);
 
-/** Chooses whether an exponential family or the caller's own energy gets standard errors, and the
- * report one for log Z: 0 for no, 1 for up to 256 parameters, and the default −1 for up to 40.
+/** Sets when an exponential family or the caller's own energy gets standard errors, and the report
+ * one for log Z. They are possible for up to 256 parameters, and cheap (the default) for up to 40.
  *
  * They allow for the noise's randomness as well as the data's, and take about five passes for each
  * parameter. A fit that holds parameters fixed, or takes minibatches, has none. */
-UNNORM_API unnorm_status unnorm_nce_set_standard_errors(unnorm_estimator *estimator, int wanted);
+UNNORM_API unnorm_status unnorm_nce_set_standard_errors(unnorm_estimator *estimator,
+                                                        unnorm_when when);
 
 #endif

@@ -17,7 +17,7 @@
  * | "clique_covariance" | s² × s² | Of a clique less its own mean |
  * | "contrast" | 1 | The root mean square of a clique less its own mean; read-only |
  * | "whitening" | (s² − 1) × s² | w = filter_norm · whitened row · this; read-only |
- * | "shifts", "scales" | height · width | The mean and 1 / contrast, for each pixel; read-only |
+ * | "shift", "scale" | height · width | The mean and 1 / contrast, for each pixel; read-only |
  *
  * | Option | |
  * |---|---|
@@ -61,7 +61,10 @@ UNNORM_API unnorm_status unnorm_random_field_grad_log_density(const unnorm_model
  * maximum of λ log p(x) − |x − noisy|² / 2σ².
  *
  * `prior_weight` is λ, where more gives a smoother image, or 0 to choose it by Stein's unbiased
- * estimate of the error. `denoised` may be `noisy` itself. The work takes 16 bytes a pixel. */
+ * estimate of the error. `denoised` may be `noisy` itself. The work takes 16 bytes a pixel.
+ *
+ * As a guard against mistaken units, it fails if σ is over 100 times "contrast", or if σ and the
+ * image's own deviation are both under a twentieth of that array. */
 UNNORM_API unnorm_status unnorm_random_field_denoise(const unnorm_model *model, const double *noisy,
                                                      int64_t height, int64_t width,
                                                      double noise_deviation, double prior_weight,

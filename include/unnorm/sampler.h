@@ -6,7 +6,8 @@
  * They stay inside the model's domain. Results depend on the seed, and not on the thread count.
  *
  * Both calls fail with UNNORM_ERROR_UNSUPPORTED for a model that has no unnormalised density of a
- * whole row, and with UNNORM_ERROR_NUMERIC if the chains run off, as they do when Z is infinite.
+ * whole row, and with UNNORM_ERROR_NUMERIC if Z is seen to be infinite: from the coefficients of a
+ * built-in exponential family, or else because the chains run off.
  */
 #ifndef UNNORM_SAMPLER_H
 #define UNNORM_SAMPLER_H

@@ -50,29 +50,32 @@ UNNORM_API unnorm_status unnorm_sparse_coding_create(int64_t n_features, int64_t
                                                      unnorm_model **model);
 
 /** Encodes each row and writes Aᵀv, n_rows × n_features. */
-UNNORM_API unnorm_status unnorm_sparse_reconstruct(const unnorm_model *model,
-                                                   const unnorm_data *data, double *rows,
-                                                   int64_t length);
+UNNORM_API unnorm_status unnorm_sparse_coding_reconstruct(const unnorm_model *model,
+                                                          const unnorm_data *data, double *rows,
+                                                          int64_t length);
 
 /** Gives the α at and above which the Laplace prior makes every code zero: the largest correlation
  * of an atom with a row, in any shard. */
-UNNORM_API unnorm_status unnorm_sparse_largest_alpha(const unnorm_model *model,
-                                                     const unnorm_data *data, double *alpha);
+UNNORM_API unnorm_status unnorm_sparse_coding_largest_alpha(const unnorm_model *model,
+                                                            const unnorm_data *data, double *alpha);
 
 /** Codes as compressed sparse rows. */
 typedef struct unnorm_codes unnorm_codes;
 
 /** Encodes as unnorm_transform() does, in the arithmetic of `precision`, but keeps only the codes
  * that are not zero. The caller frees `codes`. */
-UNNORM_API unnorm_status unnorm_sparse_encode(const unnorm_model *model, const unnorm_data *data,
-                                              unnorm_precision precision, unnorm_codes **codes);
+UNNORM_API unnorm_status unnorm_sparse_coding_encode(const unnorm_model *model,
+                                                     const unnorm_data *data,
+                                                     unnorm_precision precision,
+                                                     unnorm_codes **codes);
 
 /** The number of rows, and of codes that are not zero; 0 for NULL. */
 UNNORM_API int64_t unnorm_codes_rows(const unnorm_codes *codes);
 UNNORM_API int64_t unnorm_codes_count(const unnorm_codes *codes);
 
 /** Copies the codes out. Row i has the entries from row_starts[i] up to row_starts[i + 1], in order
- * of atom. `n_starts` is one more than the rows, and `count` is the length of the other two. */
+ * of atom. `n_starts` is one more than the rows, and `count` is the length of the other two. A
+ * model has fewer than 2³¹ atoms. */
 UNNORM_API unnorm_status unnorm_codes_get(const unnorm_codes *codes, int64_t *row_starts,
                                           int64_t n_starts, int32_t *atoms, double *values,
                                           int64_t count);

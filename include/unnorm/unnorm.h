@@ -7,6 +7,11 @@
  * - Inputs are borrowed. Outputs go to the caller's buffer; `length` counts its elements and must
  *   equal the size of the result.
  * - Matrices are row-major, rows are samples, and rows and columns count from 0.
+ * - A size or count of 0 is automatic where its function allows that, and a flag is an `int` that
+ *   is true unless 0.
+ * - A call for one kind of model or estimator fails on another with UNNORM_ERROR_UNSUPPORTED.
+ * - Enumerations are as wide as an `int`. Later versions may add values, so treat an unknown status
+ *   as a failure, and give each `switch` a default.
  * - Every `_free` function accepts NULL.
  */
 #ifndef UNNORM_UNNORM_H

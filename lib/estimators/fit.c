@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "model/domain.h"
+#include "model/energy.h"
 #include "model/input.h"
 #include "numeric/dense.h"
 
@@ -101,6 +102,19 @@ static unnorm_status review(un_fit *fit) {
     return UNNORM_OK;
 }
 
+static unnorm_status warn_of_divergence(un_fit *fit) {
+    const un_energy_ops *energy = fit->model->kind->energy;
+    if (!energy || !energy->find_divergence)
+        return UNNORM_OK;
+    const char *reason = NULL;
+    UN_TRY(un_model_refresh(fit->model));
+    UN_TRY(un_find_divergence(fit->model, &reason));
+    if (reason)
+        un_warn(fit->training.warnings, UNNORM_WARNING_NOT_NORMALIZABLE,
+                "the fitted model cannot be normalised, because %s", reason);
+    return UNNORM_OK;
+}
+
 /* Whatever the method caches, or attaches to the view, ends with it. */
 static unnorm_status run_method(const un_fit *fit) {
     UN_ARENA(arena);
@@ -110,6 +124,7 @@ static unnorm_status run_method(const un_fit *fit) {
     stage.training.view = &view;
     view.dataset->cache_budget = fit->estimator->cache_budget;
     UN_TRY(fit->estimator->method->run(&stage));
+    UN_TRY(warn_of_divergence(&stage));
     return review(&stage);
 }
 

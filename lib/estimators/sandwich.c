@@ -230,13 +230,13 @@ static void judge_stop(const sandwich *s, const double *inverse) {
 
 static bool has_results(const unnorm_model *model) {
     const int64_t p = un_natural_length(model);
-    return find_result(model, "covariance", p * p) >= 0 &&
+    return find_result(model, "parameter_covariance", p * p) >= 0 &&
            find_result(model, "standard_errors", p) >= 0;
 }
 
 static unnorm_status keep_results(unnorm_model *model, const double *c) {
     const int64_t p = un_natural_length(model);
-    const int covariance = find_result(model, "covariance", p * p);
+    const int covariance = find_result(model, "parameter_covariance", p * p);
     const int errors = find_result(model, "standard_errors", p);
     UN_TRY(un_make_array(model, covariance));
     UN_TRY(un_make_array(model, errors));

@@ -25,8 +25,9 @@ typedef struct un_sampled_loss {
 } un_sampled_loss;
 
 /* For a fit that ended at its optimum, fills the model's standard errors and the report's for log
- * Z, or warns why it cannot. The model needs the results "covariance" and "standard_errors" of its
- * natural parameters, or a quadratic form's `keep_errors`; for any other this does nothing. */
+ * Z, or warns why it cannot. The model needs the results "parameter_covariance" and
+ * "standard_errors" of its natural parameters, or a quadratic form's `keep_errors`; for any other
+ * this does nothing. */
 unnorm_status un_fill_sandwich(un_fit *fit, const un_sampled_loss *loss);
 
 #endif

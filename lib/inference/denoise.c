@@ -17,6 +17,10 @@ static const double TOLERANCE = 1e-2;
  * beyond the second overflow single precision. */
 static const double LARGEST_NOISE = 100, LARGEST_PIXEL = 1e12;
 
+/* Likewise. If both the noise and the image's own deviation are below this, the prior would leave
+ * the image as it is, and the units are mistaken the other way. */
+static const double LEAST_DEVIATION = 0.05;
+
 enum {
     MAX_STEPS = 2000,
     PROBE_BLOCKS = 4, /* λ is chosen on a grid of this many blocks a side, ... */
@@ -213,6 +217,16 @@ static unnorm_status choose_prior_weight(const denoiser *d, image noisy, double 
     return UNNORM_OK;
 }
 
+static double deviation_of(image x) {
+    const int64_t n = x.height * x.width;
+    double sum = 0, squares = 0;
+    for (int64_t p = 0; p < n; p++) {
+        sum += x.pixels[p] - x.pixels[0];
+        squares += pow(x.pixels[p] - x.pixels[0], 2);
+    }
+    return sqrt(fabs(squares - sum * sum / (double)n) / (double)n);
+}
+
 unnorm_status unnorm_random_field_denoise(const unnorm_model *model, const double *noisy,
                                           int64_t height, int64_t width, double noise_deviation,
                                           double prior_weight, double *denoised, int64_t length) {
@@ -235,6 +249,12 @@ unnorm_status unnorm_random_field_denoise(const unnorm_model *model, const doubl
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "prior_weight must be from 0 to 1e6, not %g",
                        prior_weight);
     const image whole = {noisy, height, width};
+    const double least = LEAST_DEVIATION * d.contrast;
+    if (noise_deviation < least && deviation_of(whole) < least)
+        return UN_FAIL(UNNORM_ERROR_DATA,
+                       "the image's deviation is only %g and its noise's %g, but the training "
+                       "patches had a contrast of %g; give both in the patches' units",
+                       deviation_of(whole), noise_deviation, d.contrast);
     if (prior_weight == 0)
         UN_TRY(choose_prior_weight(&d, whole, &prior_weight));
     return denoise(&d, prior_weight, whole, denoised);

@@ -126,6 +126,13 @@ unnorm_status unnorm_log_partition(const unnorm_model *model, double *log_partit
     return UNNORM_OK;
 }
 
+unnorm_status unnorm_log_partition_error(const unnorm_model *model, double *error) {
+    UN_REQUIRE(error);
+    UN_TRY(unnorm_log_partition(model, error));
+    *error = model->partition_origin == UN_PARTITION_EXACT ? 0 : model->log_partition_error;
+    return UNNORM_OK;
+}
+
 unnorm_status unnorm_log_unnormalized(const unnorm_model *model, const unnorm_data *data,
                                       double *values, int64_t length) {
     UN_TRY(check_has_energy(model));

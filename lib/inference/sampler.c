@@ -96,7 +96,13 @@ static unnorm_status check_model(const unnorm_model *model) {
                        "the %s model is a density only away from the borders of a row, so it has "
                        "neither samples nor a log Z",
                        model->kind->name);
-    return un_model_check_ready(model);
+    UN_TRY(un_model_check_ready(model));
+    /* Chains that start at the data can stay in a local mode and never find the way out. */
+    const char *reason = NULL;
+    UN_TRY(un_find_divergence(model, &reason));
+    if (reason)
+        return UN_FAIL(UNNORM_ERROR_NUMERIC, "the model cannot be normalised, because %s", reason);
+    return UNNORM_OK;
 }
 
 static unnorm_status start(const unnorm_sampler *sampler, const unnorm_model *model,

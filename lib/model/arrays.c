@@ -114,13 +114,15 @@ const char *unnorm_model_array_name(const unnorm_model *model, int64_t index) {
 }
 
 unnorm_status unnorm_model_shape(const unnorm_model *model, const char *name, int64_t *n_dims,
-                                 int64_t shape[3]) {
+                                 int64_t *shape, int64_t capacity) {
     UN_REQUIRE(n_dims);
     UN_REQUIRE(shape);
     int array = 0;
     UN_TRY(find_present(model, name, &array));
+    UN_TRY(un_check_range("capacity", capacity, model->kind->arrays[array].n_dims, INT64_MAX));
     *n_dims = model->kind->arrays[array].n_dims;
-    memcpy(shape, model->arrays[array].shape, sizeof model->arrays[array].shape);
+    for (int64_t dim = 0; dim < capacity; dim++)
+        shape[dim] = dim < *n_dims ? model->arrays[array].shape[dim] : 1;
     return UNNORM_OK;
 }
 

@@ -50,6 +50,8 @@ typedef struct un_energy_ops {
     /* Optional, for an energy that the caller wrote. Score matching asks once in a fit, of all
      * processes together, and at the fitted parameters if smoothness may depend on them. */
     unnorm_status (*warn_unless_smooth)(const unnorm_model *model, un_training *training);
+    /* Optional. If a refreshed model is seen to have an infinite Z, points `reason` at why. */
+    unnorm_status (*find_divergence)(const unnorm_model *model, const char **reason);
     /* The default tolerance on the gradient. */
     double tolerance;
 } un_energy_ops;
@@ -57,6 +59,13 @@ typedef struct un_energy_ops {
 static inline bool un_has_kinks(const unnorm_model *model) {
     const un_energy_ops *energy = model->kind->energy;
     return energy && energy->has_kinks && energy->has_kinks(model);
+}
+
+/* Sets `reason` to why the model cannot be normalised, or to NULL if none is known. */
+static inline unnorm_status un_find_divergence(const unnorm_model *model, const char **reason) {
+    const un_energy_ops *energy = model->kind->energy;
+    *reason = NULL;
+    return energy && energy->find_divergence ? energy->find_divergence(model, reason) : UNNORM_OK;
 }
 
 #endif

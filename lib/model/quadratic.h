@@ -51,8 +51,6 @@ typedef struct un_quadratic_ops {
     /* Finds and keeps them without Γ, for θ at the minimum of J, if this model has a way. */
     unnorm_status (*find_errors)(unnorm_model *model, un_view *view, bool *found);
     unnorm_status (*keep_path)(unnorm_model *model, const un_path *path);
-    /* Looks over the refreshed result of a fit, and warns of what is wrong with it. */
-    unnorm_status (*review)(const unnorm_model *model, un_warnings *warnings);
 } un_quadratic_ops;
 
 #endif

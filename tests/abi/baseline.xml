@@ -50,9 +50,9 @@
     <elf-symbol name='unnorm_exponential_family_set_statistics' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_exponential_family_statistic_name' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_factor_analysis_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_factor_analysis_rotate' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_factor_covariance' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_factor_precision' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='unnorm_factor_rotate' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_fit' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_gaussian_mixture_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_gaussian_mixture_predict' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -66,12 +66,13 @@
     <elf-symbol name='unnorm_isa_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_last_error' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_layered_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='unnorm_layered_log_ratio' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_layered_log_direction_ratio' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_likelihood_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_likelihood_set_extended' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_likelihood_set_orthogonal' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_log_density' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_log_partition' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_log_partition_error' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_log_unnormalized' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_array_name' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_byte_count' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -139,13 +140,13 @@
     <elf-symbol name='unnorm_sampler_step' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_score_matching_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_score_matching_set_directions' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='unnorm_select' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_select_model' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_set_interrupt' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_set_threads' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_sparse_coding_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='unnorm_sparse_encode' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='unnorm_sparse_largest_alpha' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='unnorm_sparse_reconstruct' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_sparse_coding_encode' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_sparse_coding_largest_alpha' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_sparse_coding_reconstruct' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_standardize_image' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_threads' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_topographic_ica_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -158,154 +159,15 @@
     <elf-symbol name='unnorm_whiten_image' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_whitening_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
-  <abi-instr address-size='64' path='status.c' language='LANG_C11'>
-    <type-decl name='char' size-in-bits='8' id='a84c031d'/>
-    <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
-    <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
-    <function-decl name='unnorm_version' mangled-name='unnorm_version' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_version@@UNNORM_1.0'>
-      <return type-id='80f4b756'/>
-    </function-decl>
-    <function-decl name='unnorm_last_error' mangled-name='unnorm_last_error' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_last_error@@UNNORM_1.0'>
-      <return type-id='80f4b756'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='threads.c' language='LANG_C11'>
-    <enum-decl name='unnorm_status' id='bb2eb7cc'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='UNNORM_OK' value='0'/>
-      <enumerator name='UNNORM_CANCELLED' value='1'/>
-      <enumerator name='UNNORM_ERROR_ARGUMENT' value='2'/>
-      <enumerator name='UNNORM_ERROR_DATA' value='3'/>
-      <enumerator name='UNNORM_ERROR_STATE' value='4'/>
-      <enumerator name='UNNORM_ERROR_UNSUPPORTED' value='5'/>
-      <enumerator name='UNNORM_ERROR_MEMORY' value='6'/>
-      <enumerator name='UNNORM_ERROR_IO' value='7'/>
-      <enumerator name='UNNORM_ERROR_FORMAT' value='8'/>
-      <enumerator name='UNNORM_ERROR_NUMERIC' value='9'/>
-      <enumerator name='UNNORM_ERROR_CALLBACK' value='10'/>
-      <enumerator name='UNNORM_ERROR_PEER' value='11'/>
-    </enum-decl>
-    <type-decl name='long int' size-in-bits='64' id='95e97e5e'/>
-    <typedef-decl name='__int64_t' type-id='95e97e5e' id='0c9942d2'/>
-    <typedef-decl name='int64_t' type-id='0c9942d2' id='9da381c4'/>
-    <typedef-decl name='unnorm_interrupt_fn' type-id='ca3704f7' id='6fff2176'/>
-    <typedef-decl name='unnorm_status' type-id='bb2eb7cc' id='063cf118'/>
-    <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
-    <pointer-type-def type-id='749689cb' size-in-bits='64' id='ca3704f7'/>
-    <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
-    <type-decl name='void' id='48b5725f'/>
-    <function-decl name='unnorm_set_threads' mangled-name='unnorm_set_threads' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_set_threads@@UNNORM_1.0'>
-      <parameter type-id='9da381c4' name='n_threads'/>
-      <return type-id='063cf118'/>
-    </function-decl>
-    <function-decl name='unnorm_threads' mangled-name='unnorm_threads' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_threads@@UNNORM_1.0'>
-      <return type-id='9da381c4'/>
-    </function-decl>
-    <function-decl name='unnorm_set_interrupt' mangled-name='unnorm_set_interrupt' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_set_interrupt@@UNNORM_1.0'>
-      <parameter type-id='6fff2176' name='check'/>
-      <parameter type-id='eaa32e2f' name='user'/>
-      <return type-id='48b5725f'/>
-    </function-decl>
-    <function-type size-in-bits='64' id='749689cb'>
-      <parameter type-id='eaa32e2f'/>
-      <return type-id='063cf118'/>
-    </function-type>
-  </abi-instr>
-  <abi-instr address-size='64' path='source.c' language='LANG_C11'>
-    <type-decl name='double' size-in-bits='64' id='a0eb0f08'/>
-    <type-decl name='float' size-in-bits='32' id='a6c45d85'/>
-    <typedef-decl name='unnorm_allreduce_fn' type-id='b40e5fe9' id='e87e3f3c'/>
-    <typedef-decl name='unnorm_block' type-id='febb265e' id='f99b4393'/>
-    <typedef-decl name='unnorm_data' type-id='4d4f04f9' id='52dbdbd6'/>
-    <typedef-decl name='unnorm_stream_fn' type-id='b05d50ef' id='cc23d8eb'/>
-    <qualified-type-def type-id='a0eb0f08' const='yes' id='c80c3491'/>
-    <pointer-type-def type-id='c80c3491' size-in-bits='64' id='a6370261'/>
-    <qualified-type-def type-id='a6c45d85' const='yes' id='73f3791e'/>
-    <pointer-type-def type-id='73f3791e' size-in-bits='64' id='bc47ccdc'/>
-    <pointer-type-def type-id='a0eb0f08' size-in-bits='64' id='7408d286'/>
-    <pointer-type-def type-id='550473d5' size-in-bits='64' id='b40e5fe9'/>
-    <pointer-type-def type-id='0904ff53' size-in-bits='64' id='b05d50ef'/>
-    <pointer-type-def type-id='f99b4393' size-in-bits='64' id='f7c48ef4'/>
-    <pointer-type-def type-id='52dbdbd6' size-in-bits='64' id='43b4ffe1'/>
-    <pointer-type-def type-id='43b4ffe1' size-in-bits='64' id='60eeac91'/>
-    <function-decl name='unnorm_block_set_f64' mangled-name='unnorm_block_set_f64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_block_set_f64@@UNNORM_1.0'>
-      <parameter type-id='f7c48ef4' name='block'/>
-      <parameter type-id='a6370261' name='values'/>
-      <parameter type-id='9da381c4' name='n_rows'/>
-      <parameter type-id='9da381c4' name='row_stride'/>
-      <parameter type-id='9da381c4' name='col_stride'/>
-      <parameter type-id='a6370261' name='weights'/>
-      <return type-id='063cf118'/>
-    </function-decl>
-    <function-decl name='unnorm_block_set_f32' mangled-name='unnorm_block_set_f32' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_block_set_f32@@UNNORM_1.0'>
-      <parameter type-id='f7c48ef4' name='block'/>
-      <parameter type-id='bc47ccdc' name='values'/>
-      <parameter type-id='9da381c4' name='n_rows'/>
-      <parameter type-id='9da381c4' name='row_stride'/>
-      <parameter type-id='9da381c4' name='col_stride'/>
-      <parameter type-id='a6370261' name='weights'/>
-      <return type-id='063cf118'/>
-    </function-decl>
-    <function-decl name='unnorm_data_from_f64' mangled-name='unnorm_data_from_f64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_from_f64@@UNNORM_1.0'>
-      <parameter type-id='a6370261' name='values'/>
-      <parameter type-id='9da381c4' name='n_rows'/>
-      <parameter type-id='9da381c4' name='n_cols'/>
-      <parameter type-id='9da381c4' name='row_stride'/>
-      <parameter type-id='9da381c4' name='col_stride'/>
-      <parameter type-id='60eeac91' name='data'/>
-      <return type-id='063cf118'/>
-    </function-decl>
-    <function-decl name='unnorm_data_from_f32' mangled-name='unnorm_data_from_f32' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_from_f32@@UNNORM_1.0'>
-      <parameter type-id='bc47ccdc' name='values'/>
-      <parameter type-id='9da381c4' name='n_rows'/>
-      <parameter type-id='9da381c4' name='n_cols'/>
-      <parameter type-id='9da381c4' name='row_stride'/>
-      <parameter type-id='9da381c4' name='col_stride'/>
-      <parameter type-id='60eeac91' name='data'/>
-      <return type-id='063cf118'/>
-    </function-decl>
-    <function-decl name='unnorm_data_from_stream' mangled-name='unnorm_data_from_stream' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_from_stream@@UNNORM_1.0'>
-      <parameter type-id='9da381c4' name='n_cols'/>
-      <parameter type-id='cc23d8eb' name='next'/>
-      <parameter type-id='eaa32e2f' name='user'/>
-      <parameter type-id='60eeac91' name='data'/>
-      <return type-id='063cf118'/>
-    </function-decl>
-    <function-decl name='unnorm_data_set_weights' mangled-name='unnorm_data_set_weights' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_set_weights@@UNNORM_1.0'>
-      <parameter type-id='43b4ffe1' name='data'/>
-      <parameter type-id='a6370261' name='weights'/>
-      <parameter type-id='9da381c4' name='length'/>
-      <return type-id='063cf118'/>
-    </function-decl>
-    <function-decl name='unnorm_data_set_communicator' mangled-name='unnorm_data_set_communicator' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_set_communicator@@UNNORM_1.0'>
-      <parameter type-id='43b4ffe1' name='data'/>
-      <parameter type-id='9da381c4' name='rank'/>
-      <parameter type-id='9da381c4' name='size'/>
-      <parameter type-id='e87e3f3c' name='allreduce'/>
-      <parameter type-id='eaa32e2f' name='user'/>
-      <return type-id='063cf118'/>
-    </function-decl>
-    <function-decl name='unnorm_data_free' mangled-name='unnorm_data_free' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_free@@UNNORM_1.0'>
-      <parameter type-id='43b4ffe1' name='data'/>
-      <return type-id='48b5725f'/>
-    </function-decl>
-    <class-decl name='unnorm_block' is-struct='yes' visibility='default' is-declaration-only='yes' id='febb265e'/>
-    <class-decl name='unnorm_data' is-struct='yes' visibility='default' is-declaration-only='yes' id='4d4f04f9'/>
-    <function-type size-in-bits='64' id='550473d5'>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='7408d286'/>
-      <parameter type-id='9da381c4'/>
-      <return type-id='063cf118'/>
-    </function-type>
-    <function-type size-in-bits='64' id='0904ff53'>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='9da381c4'/>
-      <parameter type-id='f7c48ef4'/>
-      <return type-id='063cf118'/>
-    </function-type>
-  </abi-instr>
   <abi-instr address-size='64' path='closed_form.c' language='LANG_C11'>
-    <type-decl name='int' size-in-bits='32' id='95e97e5f'/>
+    <enum-decl name='unnorm_when' id='7a2c0faa'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='UNNORM_WHEN_CHEAP' value='0'/>
+      <enumerator name='UNNORM_WHEN_POSSIBLE' value='1'/>
+      <enumerator name='UNNORM_NEVER' value='2'/>
+    </enum-decl>
+    <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
+    <typedef-decl name='unnorm_when' type-id='7a2c0faa' id='657ba906'/>
     <function-decl name='unnorm_closed_form_create' mangled-name='unnorm_closed_form_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_closed_form_create@@UNNORM_1.0'>
       <return type-id='063cf118'/>
     </function-decl>
@@ -314,7 +176,7 @@
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_closed_form_set_standard_errors' mangled-name='unnorm_closed_form_set_standard_errors' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_closed_form_set_standard_errors@@UNNORM_1.0'>
-      <parameter type-id='95e97e5f' name='wanted'/>
+      <parameter type-id='657ba906' name='when'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_closed_form_set_penalties' mangled-name='unnorm_closed_form_set_penalties' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_closed_form_set_penalties@@UNNORM_1.0'>
@@ -329,7 +191,7 @@
     </function-decl>
     <function-decl name='unnorm_closed_form_set_ebic' mangled-name='unnorm_closed_form_set_ebic' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_closed_form_set_ebic@@UNNORM_1.0'>
       <parameter type-id='a0eb0f08' name='gamma'/>
-      <parameter type-id='95e97e5f' name='calibrated'/>
+      <parameter type-id='95e97e5e' name='calibrated'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_closed_form_set_diagonal_multiplier' mangled-name='unnorm_closed_form_set_diagonal_multiplier' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_closed_form_set_diagonal_multiplier@@UNNORM_1.0'>
@@ -346,7 +208,7 @@
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_em_set_acceleration' mangled-name='unnorm_em_set_acceleration' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_em_set_acceleration@@UNNORM_1.0'>
-      <parameter type-id='95e97e5f' name='accelerate'/>
+      <parameter type-id='95e97e5e' name='accelerate'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_em_set_least_gain' mangled-name='unnorm_em_set_least_gain' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_em_set_least_gain@@UNNORM_1.0'>
@@ -370,7 +232,7 @@
       <parameter type-id='7408d286' name='value'/>
       <return type-id='063cf118'/>
     </function-decl>
-    <function-decl name='unnorm_select' mangled-name='unnorm_select' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_select@@UNNORM_1.0'>
+    <function-decl name='unnorm_select_model' mangled-name='unnorm_select_model' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_select_model@@UNNORM_1.0'>
       <parameter type-id='9da381c4' name='n_models'/>
       <parameter type-id='524dd844' name='data'/>
       <parameter type-id='f28f7f95' name='criterion'/>
@@ -411,7 +273,7 @@
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_estimator_set_warm_start' mangled-name='unnorm_estimator_set_warm_start' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_estimator_set_warm_start@@UNNORM_1.0'>
-      <parameter type-id='95e97e5f' name='warm_start'/>
+      <parameter type-id='95e97e5e' name='warm_start'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_estimator_set_cache_budget' mangled-name='unnorm_estimator_set_cache_budget' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_estimator_set_cache_budget@@UNNORM_1.0'>
@@ -450,11 +312,11 @@
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_likelihood_set_orthogonal' mangled-name='unnorm_likelihood_set_orthogonal' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_likelihood_set_orthogonal@@UNNORM_1.0'>
-      <parameter type-id='95e97e5f' name='orthogonal'/>
+      <parameter type-id='95e97e5e' name='orthogonal'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_likelihood_set_extended' mangled-name='unnorm_likelihood_set_extended' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_likelihood_set_extended@@UNNORM_1.0'>
-      <parameter type-id='95e97e5f' name='extended'/>
+      <parameter type-id='95e97e5e' name='extended'/>
       <return type-id='063cf118'/>
     </function-decl>
   </abi-instr>
@@ -478,7 +340,7 @@
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_nce_set_standard_errors' mangled-name='unnorm_nce_set_standard_errors' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_nce_set_standard_errors@@UNNORM_1.0'>
-      <parameter type-id='95e97e5f' name='wanted'/>
+      <parameter type-id='657ba906' name='when'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-type size-in-bits='64' id='515b99e3'>
@@ -492,68 +354,6 @@
   <abi-instr address-size='64' path='plug_in.c' language='LANG_C11'>
     <function-decl name='unnorm_plug_in_create' mangled-name='unnorm_plug_in_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_plug_in_create@@UNNORM_1.0'>
       <return type-id='063cf118'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='report.c' language='LANG_C11'>
-    <enum-decl name='unnorm_stop' id='0cc6f11a'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='UNNORM_STOP_NONE' value='0'/>
-      <enumerator name='UNNORM_STOP_CONVERGED' value='1'/>
-      <enumerator name='UNNORM_STOP_ITERATION_LIMIT' value='2'/>
-      <enumerator name='UNNORM_STOP_CANCELLED' value='3'/>
-      <enumerator name='UNNORM_STOP_STALLED' value='4'/>
-    </enum-decl>
-    <enum-decl name='unnorm_warning' id='6df4578e'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='UNNORM_WARNING_NONE' value='0'/>
-      <enumerator name='UNNORM_WARNING_NOT_CONVERGED' value='1'/>
-      <enumerator name='UNNORM_WARNING_RANK_REDUCED' value='2'/>
-      <enumerator name='UNNORM_WARNING_NOT_IDENTIFIED' value='3'/>
-      <enumerator name='UNNORM_WARNING_NOT_NORMALIZABLE' value='4'/>
-      <enumerator name='UNNORM_WARNING_COLLAPSED' value='5'/>
-      <enumerator name='UNNORM_WARNING_HEYWOOD' value='6'/>
-      <enumerator name='UNNORM_WARNING_SEPARABLE' value='7'/>
-      <enumerator name='UNNORM_WARNING_MISMATCH' value='8'/>
-      <enumerator name='UNNORM_WARNING_NOT_SMOOTH' value='9'/>
-    </enum-decl>
-    <typedef-decl name='unnorm_stop' type-id='0cc6f11a' id='ee63d1fe'/>
-    <typedef-decl name='unnorm_warning' type-id='6df4578e' id='82112b8a'/>
-    <function-decl name='unnorm_report_stop' mangled-name='unnorm_report_stop' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_stop@@UNNORM_1.0'>
-      <return type-id='ee63d1fe'/>
-    </function-decl>
-    <function-decl name='unnorm_report_trace_length' mangled-name='unnorm_report_trace_length' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_trace_length@@UNNORM_1.0'>
-      <return type-id='9da381c4'/>
-    </function-decl>
-    <function-decl name='unnorm_report_iterations' mangled-name='unnorm_report_iterations' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_iterations@@UNNORM_1.0'>
-      <return type-id='9da381c4'/>
-    </function-decl>
-    <function-decl name='unnorm_report_passes' mangled-name='unnorm_report_passes' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_passes@@UNNORM_1.0'>
-      <return type-id='9da381c4'/>
-    </function-decl>
-    <function-decl name='unnorm_report_objective' mangled-name='unnorm_report_objective' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_objective@@UNNORM_1.0'>
-      <return type-id='a0eb0f08'/>
-    </function-decl>
-    <function-decl name='unnorm_report_log_partition' mangled-name='unnorm_report_log_partition' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_log_partition@@UNNORM_1.0'>
-      <return type-id='a0eb0f08'/>
-    </function-decl>
-    <function-decl name='unnorm_report_log_partition_error' mangled-name='unnorm_report_log_partition_error' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_log_partition_error@@UNNORM_1.0'>
-      <return type-id='a0eb0f08'/>
-    </function-decl>
-    <function-decl name='unnorm_report_trace' mangled-name='unnorm_report_trace' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_trace@@UNNORM_1.0'>
-      <parameter type-id='7408d286' name='trace'/>
-      <parameter type-id='9da381c4' name='length'/>
-      <return type-id='063cf118'/>
-    </function-decl>
-    <function-decl name='unnorm_report_warning' mangled-name='unnorm_report_warning' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_warning@@UNNORM_1.0'>
-      <parameter type-id='9da381c4' name='index'/>
-      <return type-id='82112b8a'/>
-    </function-decl>
-    <function-decl name='unnorm_report_warning_text' mangled-name='unnorm_report_warning_text' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_warning_text@@UNNORM_1.0'>
-      <parameter type-id='9da381c4' name='index'/>
-      <return type-id='80f4b756'/>
-    </function-decl>
-    <function-decl name='unnorm_report_free' mangled-name='unnorm_report_free' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_free@@UNNORM_1.0'>
-      <return type-id='48b5725f'/>
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='score_matching.c' language='LANG_C11'>
@@ -580,6 +380,10 @@
   <abi-instr address-size='64' path='density.c' language='LANG_C11'>
     <function-decl name='unnorm_log_partition' mangled-name='unnorm_log_partition' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_log_partition@@UNNORM_1.0'>
       <parameter type-id='7408d286' name='log_partition'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_log_partition_error' mangled-name='unnorm_log_partition_error' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_log_partition_error@@UNNORM_1.0'>
+      <parameter type-id='7408d286' name='error'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_log_unnormalized' mangled-name='unnorm_log_unnormalized' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_log_unnormalized@@UNNORM_1.0'>
@@ -728,6 +532,7 @@
       <parameter type-id='80f4b756' name='name'/>
       <parameter type-id='cb785ebf' name='n_dims'/>
       <parameter type-id='cb785ebf' name='shape'/>
+      <parameter type-id='9da381c4' name='capacity'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_model_get' mangled-name='unnorm_model_get' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_model_get@@UNNORM_1.0'>
@@ -744,7 +549,7 @@
     </function-decl>
     <function-decl name='unnorm_model_fix' mangled-name='unnorm_model_fix' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_model_fix@@UNNORM_1.0'>
       <parameter type-id='80f4b756' name='name'/>
-      <parameter type-id='95e97e5f' name='fixed'/>
+      <parameter type-id='95e97e5e' name='fixed'/>
       <return type-id='063cf118'/>
     </function-decl>
   </abi-instr>
@@ -858,7 +663,7 @@
       <parameter type-id='d70562a3' name='gradient'/>
       <parameter type-id='d70562a3' name='score'/>
       <parameter type-id='eaa32e2f' name='user'/>
-      <parameter type-id='95e97e5f' name='thread_safe'/>
+      <parameter type-id='95e97e5e' name='thread_safe'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_custom_energy_set_domain' mangled-name='unnorm_custom_energy_set_domain' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_custom_energy_set_domain@@UNNORM_1.0'>
@@ -975,9 +780,9 @@
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='rotation.c' language='LANG_C11'>
-    <function-decl name='unnorm_factor_rotate' mangled-name='unnorm_factor_rotate' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_factor_rotate@@UNNORM_1.0'>
+    <function-decl name='unnorm_factor_analysis_rotate' mangled-name='unnorm_factor_analysis_rotate' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_factor_analysis_rotate@@UNNORM_1.0'>
       <parameter type-id='80f4b756' name='criterion'/>
-      <parameter type-id='95e97e5f' name='normalize'/>
+      <parameter type-id='95e97e5e' name='normalize'/>
       <return type-id='063cf118'/>
     </function-decl>
   </abi-instr>
@@ -1033,7 +838,7 @@
       <parameter type-id='9da381c4' name='n_layers'/>
       <return type-id='063cf118'/>
     </function-decl>
-    <function-decl name='unnorm_layered_log_ratio' mangled-name='unnorm_layered_log_ratio' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_layered_log_ratio@@UNNORM_1.0'>
+    <function-decl name='unnorm_layered_log_direction_ratio' mangled-name='unnorm_layered_log_direction_ratio' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_layered_log_direction_ratio@@UNNORM_1.0'>
       <parameter type-id='524dd844' name='data'/>
       <parameter type-id='7408d286' name='values'/>
       <parameter type-id='9da381c4' name='length'/>
@@ -1107,7 +912,7 @@
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='compressed.c' language='LANG_C11'>
-    <typedef-decl name='__int32_t' type-id='95e97e5f' id='33f57a65'/>
+    <typedef-decl name='__int32_t' type-id='95e97e5e' id='33f57a65'/>
     <typedef-decl name='int32_t' type-id='33f57a65' id='3ff5601b'/>
     <typedef-decl name='unnorm_codes' type-id='5932bf89' id='cebbbce8'/>
     <qualified-type-def type-id='cebbbce8' const='yes' id='f02de838'/>
@@ -1116,7 +921,7 @@
     <pointer-type-def type-id='cebbbce8' size-in-bits='64' id='e70e95b1'/>
     <pointer-type-def type-id='e70e95b1' size-in-bits='64' id='56f58301'/>
     <class-decl name='unnorm_codes' is-struct='yes' visibility='default' is-declaration-only='yes' id='5932bf89'/>
-    <function-decl name='unnorm_sparse_encode' mangled-name='unnorm_sparse_encode' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_sparse_encode@@UNNORM_1.0'>
+    <function-decl name='unnorm_sparse_coding_encode' mangled-name='unnorm_sparse_coding_encode' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_sparse_coding_encode@@UNNORM_1.0'>
       <parameter type-id='524dd844' name='data'/>
       <parameter type-id='98e3cd6a' name='precision'/>
       <parameter type-id='56f58301' name='codes'/>
@@ -1145,13 +950,13 @@
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='reconstruct.c' language='LANG_C11'>
-    <function-decl name='unnorm_sparse_reconstruct' mangled-name='unnorm_sparse_reconstruct' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_sparse_reconstruct@@UNNORM_1.0'>
+    <function-decl name='unnorm_sparse_coding_reconstruct' mangled-name='unnorm_sparse_coding_reconstruct' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_sparse_coding_reconstruct@@UNNORM_1.0'>
       <parameter type-id='524dd844' name='data'/>
       <parameter type-id='7408d286' name='rows'/>
       <parameter type-id='9da381c4' name='length'/>
       <return type-id='063cf118'/>
     </function-decl>
-    <function-decl name='unnorm_sparse_largest_alpha' mangled-name='unnorm_sparse_largest_alpha' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_sparse_largest_alpha@@UNNORM_1.0'>
+    <function-decl name='unnorm_sparse_coding_largest_alpha' mangled-name='unnorm_sparse_coding_largest_alpha' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_sparse_coding_largest_alpha@@UNNORM_1.0'>
       <parameter type-id='524dd844' name='data'/>
       <parameter type-id='7408d286' name='alpha'/>
       <return type-id='063cf118'/>
@@ -1169,25 +974,6 @@
       <parameter type-id='9da381c4' name='n_features'/>
       <parameter type-id='9da381c4' name='n_components'/>
       <return type-id='063cf118'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='blas_guard.c' language='LANG_C11'>
-    <function-decl name='unnorm_blas_name' mangled-name='unnorm_blas_name' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_blas_name@@UNNORM_1.0'>
-      <return type-id='80f4b756'/>
-    </function-decl>
-    <function-decl name='unnorm_blas_kernel' mangled-name='unnorm_blas_kernel' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_blas_kernel@@UNNORM_1.0'>
-      <return type-id='80f4b756'/>
-    </function-decl>
-    <function-decl name='unnorm_blas_threading' mangled-name='unnorm_blas_threading' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_blas_threading@@UNNORM_1.0'>
-      <return type-id='80f4b756'/>
-    </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='dispatch.c' language='LANG_C11'>
-    <function-decl name='unnorm_instruction_set' mangled-name='unnorm_instruction_set' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_instruction_set@@UNNORM_1.0'>
-      <return type-id='80f4b756'/>
-    </function-decl>
-    <function-decl name='unnorm_vector_math' mangled-name='unnorm_vector_math' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_vector_math@@UNNORM_1.0'>
-      <return type-id='80f4b756'/>
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='covariance_data.c' language='LANG_C11'>
@@ -1270,6 +1056,233 @@
       <parameter type-id='9da381c4' name='width'/>
       <parameter type-id='a0eb0f08' name='cutoff'/>
       <return type-id='063cf118'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='status.c' language='LANG_C11'>
+    <type-decl name='char' size-in-bits='8' id='a84c031d'/>
+    <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
+    <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
+    <function-decl name='unnorm_version' mangled-name='unnorm_version' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_version@@UNNORM_1.0'>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_last_error' mangled-name='unnorm_last_error' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_last_error@@UNNORM_1.0'>
+      <return type-id='80f4b756'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='threads.c' language='LANG_C11'>
+    <enum-decl name='unnorm_status' id='bb2eb7cc'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='UNNORM_OK' value='0'/>
+      <enumerator name='UNNORM_CANCELLED' value='1'/>
+      <enumerator name='UNNORM_ERROR_ARGUMENT' value='2'/>
+      <enumerator name='UNNORM_ERROR_DATA' value='3'/>
+      <enumerator name='UNNORM_ERROR_STATE' value='4'/>
+      <enumerator name='UNNORM_ERROR_UNSUPPORTED' value='5'/>
+      <enumerator name='UNNORM_ERROR_MEMORY' value='6'/>
+      <enumerator name='UNNORM_ERROR_IO' value='7'/>
+      <enumerator name='UNNORM_ERROR_FORMAT' value='8'/>
+      <enumerator name='UNNORM_ERROR_NUMERIC' value='9'/>
+      <enumerator name='UNNORM_ERROR_CALLBACK' value='10'/>
+      <enumerator name='UNNORM_ERROR_PEER' value='11'/>
+    </enum-decl>
+    <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
+    <typedef-decl name='__int64_t' type-id='95e97e5f' id='0c9942d2'/>
+    <typedef-decl name='int64_t' type-id='0c9942d2' id='9da381c4'/>
+    <typedef-decl name='unnorm_interrupt_fn' type-id='ca3704f7' id='6fff2176'/>
+    <typedef-decl name='unnorm_status' type-id='bb2eb7cc' id='063cf118'/>
+    <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
+    <pointer-type-def type-id='749689cb' size-in-bits='64' id='ca3704f7'/>
+    <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
+    <type-decl name='void' id='48b5725f'/>
+    <function-decl name='unnorm_set_threads' mangled-name='unnorm_set_threads' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_set_threads@@UNNORM_1.0'>
+      <parameter type-id='9da381c4' name='n_threads'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_threads' mangled-name='unnorm_threads' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_threads@@UNNORM_1.0'>
+      <return type-id='9da381c4'/>
+    </function-decl>
+    <function-decl name='unnorm_set_interrupt' mangled-name='unnorm_set_interrupt' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_set_interrupt@@UNNORM_1.0'>
+      <parameter type-id='6fff2176' name='check'/>
+      <parameter type-id='eaa32e2f' name='user'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-type size-in-bits='64' id='749689cb'>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='063cf118'/>
+    </function-type>
+  </abi-instr>
+  <abi-instr address-size='64' path='source.c' language='LANG_C11'>
+    <type-decl name='double' size-in-bits='64' id='a0eb0f08'/>
+    <type-decl name='float' size-in-bits='32' id='a6c45d85'/>
+    <typedef-decl name='unnorm_allreduce_fn' type-id='b40e5fe9' id='e87e3f3c'/>
+    <typedef-decl name='unnorm_block' type-id='febb265e' id='f99b4393'/>
+    <typedef-decl name='unnorm_data' type-id='4d4f04f9' id='52dbdbd6'/>
+    <typedef-decl name='unnorm_stream_fn' type-id='b05d50ef' id='cc23d8eb'/>
+    <qualified-type-def type-id='a0eb0f08' const='yes' id='c80c3491'/>
+    <pointer-type-def type-id='c80c3491' size-in-bits='64' id='a6370261'/>
+    <qualified-type-def type-id='a6c45d85' const='yes' id='73f3791e'/>
+    <pointer-type-def type-id='73f3791e' size-in-bits='64' id='bc47ccdc'/>
+    <pointer-type-def type-id='a0eb0f08' size-in-bits='64' id='7408d286'/>
+    <pointer-type-def type-id='550473d5' size-in-bits='64' id='b40e5fe9'/>
+    <pointer-type-def type-id='0904ff53' size-in-bits='64' id='b05d50ef'/>
+    <pointer-type-def type-id='f99b4393' size-in-bits='64' id='f7c48ef4'/>
+    <pointer-type-def type-id='52dbdbd6' size-in-bits='64' id='43b4ffe1'/>
+    <pointer-type-def type-id='43b4ffe1' size-in-bits='64' id='60eeac91'/>
+    <function-decl name='unnorm_block_set_f64' mangled-name='unnorm_block_set_f64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_block_set_f64@@UNNORM_1.0'>
+      <parameter type-id='f7c48ef4' name='block'/>
+      <parameter type-id='a6370261' name='values'/>
+      <parameter type-id='9da381c4' name='n_rows'/>
+      <parameter type-id='9da381c4' name='row_stride'/>
+      <parameter type-id='9da381c4' name='col_stride'/>
+      <parameter type-id='a6370261' name='weights'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_block_set_f32' mangled-name='unnorm_block_set_f32' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_block_set_f32@@UNNORM_1.0'>
+      <parameter type-id='f7c48ef4' name='block'/>
+      <parameter type-id='bc47ccdc' name='values'/>
+      <parameter type-id='9da381c4' name='n_rows'/>
+      <parameter type-id='9da381c4' name='row_stride'/>
+      <parameter type-id='9da381c4' name='col_stride'/>
+      <parameter type-id='a6370261' name='weights'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_data_from_f64' mangled-name='unnorm_data_from_f64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_from_f64@@UNNORM_1.0'>
+      <parameter type-id='a6370261' name='values'/>
+      <parameter type-id='9da381c4' name='n_rows'/>
+      <parameter type-id='9da381c4' name='n_cols'/>
+      <parameter type-id='9da381c4' name='row_stride'/>
+      <parameter type-id='9da381c4' name='col_stride'/>
+      <parameter type-id='60eeac91' name='data'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_data_from_f32' mangled-name='unnorm_data_from_f32' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_from_f32@@UNNORM_1.0'>
+      <parameter type-id='bc47ccdc' name='values'/>
+      <parameter type-id='9da381c4' name='n_rows'/>
+      <parameter type-id='9da381c4' name='n_cols'/>
+      <parameter type-id='9da381c4' name='row_stride'/>
+      <parameter type-id='9da381c4' name='col_stride'/>
+      <parameter type-id='60eeac91' name='data'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_data_from_stream' mangled-name='unnorm_data_from_stream' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_from_stream@@UNNORM_1.0'>
+      <parameter type-id='9da381c4' name='n_cols'/>
+      <parameter type-id='cc23d8eb' name='next'/>
+      <parameter type-id='eaa32e2f' name='user'/>
+      <parameter type-id='60eeac91' name='data'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_data_set_weights' mangled-name='unnorm_data_set_weights' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_set_weights@@UNNORM_1.0'>
+      <parameter type-id='43b4ffe1' name='data'/>
+      <parameter type-id='a6370261' name='weights'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_data_set_communicator' mangled-name='unnorm_data_set_communicator' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_set_communicator@@UNNORM_1.0'>
+      <parameter type-id='43b4ffe1' name='data'/>
+      <parameter type-id='9da381c4' name='rank'/>
+      <parameter type-id='9da381c4' name='size'/>
+      <parameter type-id='e87e3f3c' name='allreduce'/>
+      <parameter type-id='eaa32e2f' name='user'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_data_free' mangled-name='unnorm_data_free' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_free@@UNNORM_1.0'>
+      <parameter type-id='43b4ffe1' name='data'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <class-decl name='unnorm_block' is-struct='yes' visibility='default' is-declaration-only='yes' id='febb265e'/>
+    <class-decl name='unnorm_data' is-struct='yes' visibility='default' is-declaration-only='yes' id='4d4f04f9'/>
+    <function-type size-in-bits='64' id='550473d5'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='7408d286'/>
+      <parameter type-id='9da381c4'/>
+      <return type-id='063cf118'/>
+    </function-type>
+    <function-type size-in-bits='64' id='0904ff53'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='f7c48ef4'/>
+      <return type-id='063cf118'/>
+    </function-type>
+  </abi-instr>
+  <abi-instr address-size='64' path='report.c' language='LANG_C11'>
+    <enum-decl name='unnorm_stop' id='0cc6f11a'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='UNNORM_STOP_NONE' value='0'/>
+      <enumerator name='UNNORM_STOP_CONVERGED' value='1'/>
+      <enumerator name='UNNORM_STOP_ITERATION_LIMIT' value='2'/>
+      <enumerator name='UNNORM_STOP_CANCELLED' value='3'/>
+      <enumerator name='UNNORM_STOP_STALLED' value='4'/>
+    </enum-decl>
+    <enum-decl name='unnorm_warning' id='6df4578e'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='UNNORM_WARNING_NONE' value='0'/>
+      <enumerator name='UNNORM_WARNING_NOT_CONVERGED' value='1'/>
+      <enumerator name='UNNORM_WARNING_RANK_REDUCED' value='2'/>
+      <enumerator name='UNNORM_WARNING_NOT_IDENTIFIED' value='3'/>
+      <enumerator name='UNNORM_WARNING_NOT_NORMALIZABLE' value='4'/>
+      <enumerator name='UNNORM_WARNING_COLLAPSED' value='5'/>
+      <enumerator name='UNNORM_WARNING_HEYWOOD' value='6'/>
+      <enumerator name='UNNORM_WARNING_SEPARABLE' value='7'/>
+      <enumerator name='UNNORM_WARNING_MISMATCH' value='8'/>
+      <enumerator name='UNNORM_WARNING_NOT_SMOOTH' value='9'/>
+    </enum-decl>
+    <typedef-decl name='unnorm_stop' type-id='0cc6f11a' id='ee63d1fe'/>
+    <typedef-decl name='unnorm_warning' type-id='6df4578e' id='82112b8a'/>
+    <function-decl name='unnorm_report_stop' mangled-name='unnorm_report_stop' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_stop@@UNNORM_1.0'>
+      <return type-id='ee63d1fe'/>
+    </function-decl>
+    <function-decl name='unnorm_report_trace_length' mangled-name='unnorm_report_trace_length' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_trace_length@@UNNORM_1.0'>
+      <return type-id='9da381c4'/>
+    </function-decl>
+    <function-decl name='unnorm_report_iterations' mangled-name='unnorm_report_iterations' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_iterations@@UNNORM_1.0'>
+      <return type-id='9da381c4'/>
+    </function-decl>
+    <function-decl name='unnorm_report_passes' mangled-name='unnorm_report_passes' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_passes@@UNNORM_1.0'>
+      <return type-id='9da381c4'/>
+    </function-decl>
+    <function-decl name='unnorm_report_objective' mangled-name='unnorm_report_objective' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_objective@@UNNORM_1.0'>
+      <return type-id='a0eb0f08'/>
+    </function-decl>
+    <function-decl name='unnorm_report_log_partition' mangled-name='unnorm_report_log_partition' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_log_partition@@UNNORM_1.0'>
+      <return type-id='a0eb0f08'/>
+    </function-decl>
+    <function-decl name='unnorm_report_log_partition_error' mangled-name='unnorm_report_log_partition_error' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_log_partition_error@@UNNORM_1.0'>
+      <return type-id='a0eb0f08'/>
+    </function-decl>
+    <function-decl name='unnorm_report_trace' mangled-name='unnorm_report_trace' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_trace@@UNNORM_1.0'>
+      <parameter type-id='7408d286' name='trace'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_report_warning' mangled-name='unnorm_report_warning' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_warning@@UNNORM_1.0'>
+      <parameter type-id='9da381c4' name='index'/>
+      <return type-id='82112b8a'/>
+    </function-decl>
+    <function-decl name='unnorm_report_warning_text' mangled-name='unnorm_report_warning_text' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_warning_text@@UNNORM_1.0'>
+      <parameter type-id='9da381c4' name='index'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_report_free' mangled-name='unnorm_report_free' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_report_free@@UNNORM_1.0'>
+      <return type-id='48b5725f'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='blas_guard.c' language='LANG_C11'>
+    <function-decl name='unnorm_blas_name' mangled-name='unnorm_blas_name' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_blas_name@@UNNORM_1.0'>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_blas_kernel' mangled-name='unnorm_blas_kernel' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_blas_kernel@@UNNORM_1.0'>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_blas_threading' mangled-name='unnorm_blas_threading' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_blas_threading@@UNNORM_1.0'>
+      <return type-id='80f4b756'/>
+    </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='dispatch.c' language='LANG_C11'>
+    <function-decl name='unnorm_instruction_set' mangled-name='unnorm_instruction_set' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_instruction_set@@UNNORM_1.0'>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_vector_math' mangled-name='unnorm_vector_math' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_vector_math@@UNNORM_1.0'>
+      <return type-id='80f4b756'/>
     </function-decl>
   </abi-instr>
 </abi-corpus>

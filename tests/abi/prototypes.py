@@ -8,8 +8,8 @@ ROOT = Path(__file__).parents[2]
 
 def _parameter(text):
     """A C type without `const` or spaces, and a name."""
-    kind, name, brackets = re.fullmatch(r"(.*?)(\w+)(\[\d\])?", text.strip(), re.DOTALL).groups()
-    return re.sub(r"\bconst\b|\s", "", kind) + "*" * bool(brackets), name
+    kind, name = re.fullmatch(r"(.*?)(\w+)", text.strip(), re.DOTALL).groups()
+    return re.sub(r"\bconst\b|\s", "", kind), name
 
 
 def _read():

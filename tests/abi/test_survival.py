@@ -26,12 +26,12 @@ SCALARS = {"int64_t": c_int64, "uint64_t": c_uint64, "double": c_double}
 VALUES = {
     "n_features": [D], "n_cols": [D], "n_rows": [N_ROWS], "row_stride": [D], "col_stride": [1],
     "n_components": [0, 2], "degree": [0], "rank": [0], "index": [0], "column": [0], "ends": [0],
-    "parameter": [0], "criterion": [0, b"varimax"], "precision": [0], "wanted": [1], "radius": [1],
+    "parameter": [0], "criterion": [0, b"varimax"], "precision": [0], "when": [1], "radius": [1],
     "filter_size": [2], "lower": [-1e3], "upper": [1e3], "multiplier": [1.5], "n_samples": [50.0],
     "n_transitions": [20], "n_models": [1], "n_images": [1], "n_layers": [1], "n_bands": [1],
     "n_threads": [0], "capacity": [256], "n_starts": [N_ROWS + 1], "family": [b"gaussian"],
-    "name": [b"mean", b"n_features", b"potential", b"floor"], "choice": [b"sqrt"], "text": [b"x"],
-    "number": [1e-6], "filter_height": [3], "n_columns": [0],
+    "name": [b"mean", b"n_features", b"potential", b"variance_floor"], "choice": [b"sqrt"],
+    "text": [b"x"], "number": [1e-6], "filter_height": [3], "n_columns": [0],
 }  # fmt: skip
 LENGTHS = {"length", "count"}
 #: Parameters that the headers allow to be null.
@@ -108,7 +108,7 @@ def candidates(kind, name, folder):
             made("fit", estimator_for("em"), model_from(fixture("pca")), data_of(D))
         ],
         "unnorm_codes*": lambda: [
-            made("sparse_encode", model_from(fixture("sparse_coding")), data_of(D), 0)
+            made("sparse_coding_encode", model_from(fixture("sparse_coding")), data_of(D), 0)
         ],
     }
     if kind in makers:

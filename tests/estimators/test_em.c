@@ -152,7 +152,7 @@ TEST(bic_finds_the_planted_size_and_shape) {
     for (int i = 0; i < 20; i++)
         models[i] = mixture(2, 1 + i / 4, covariance_shapes[i % 4]);
     int64_t best = -1;
-    ok(unnorm_select(em_for(1000), models, 20, data, UNNORM_BIC, values, &best));
+    ok(unnorm_select_model(em_for(1000), models, 20, data, UNNORM_BIC, values, &best));
     assert_int_equal(best, 2 * 4 + 1);
     ok(unnorm_objective(em_for(0), models[best], data, &objective));
     ok(unnorm_information_criterion(models[best], data, UNNORM_AIC, &aic));
@@ -160,7 +160,7 @@ TEST(bic_finds_the_planted_size_and_shape) {
     assert_near(aic, 2 * N * objective + 22, 1e-8);
 
     unnorm_model *uneven[] = {mixture(2, 1, "full"), mixture(3, 1, "full")};
-    fails(unnorm_select(em_for(9), uneven, 2, data, UNNORM_BIC, values, &best),
+    fails(unnorm_select_model(em_for(9), uneven, 2, data, UNNORM_BIC, values, &best),
           UNNORM_ERROR_ARGUMENT, "columns");
     assert_true(same_model(uneven[0], mixture(2, 1, "full")));
 }

@@ -1,3 +1,4 @@
+#include <unnorm/exponential_family.h>
 #include <unnorm/random_field.h>
 #include <unnorm/sampler.h>
 
@@ -257,6 +258,23 @@ TEST(what_has_no_density_is_refused) {
     fails(unnorm_sampler_set_chains(sampler, 0), UNNORM_ERROR_ARGUMENT, "n_chains");
 }
 
+/* −x²/2 + εx⁴ has a mode so deep that no chain leaves it. */
+TEST(a_family_that_diverges_far_from_its_mode_is_refused) {
+    unnorm_model *model = NULL;
+    ok(unnorm_exponential_family_create(1, "polynomial", 4, &model));
+    ok(unnorm_model_set(keep_model(model), "coefficients", (double[]){0, -0.5, 0, 1e-4}, 4));
+    double estimate = 0, error = 0, kept = 0;
+    fails(unnorm_sampler_anneal(sampler, model, NULL, NULL), UNNORM_ERROR_NUMERIC, "top degree");
+    fails(unnorm_sampler_draw(sampler, model, 1, &kept, 1), UNNORM_ERROR_NUMERIC, "top degree");
+    fails(unnorm_log_partition_error(model, &kept), UNNORM_ERROR_STATE, "not known");
+
+    ok(unnorm_model_set(model, "coefficients", (double[]){0, -0.5, 0, 0}, 4));
+    ok(unnorm_sampler_anneal(sampler, model, &estimate, &error));
+    assert_near(estimate, log(2 * M_PI) / 2, 0.02);
+    ok(unnorm_log_partition_error(model, &kept));
+    assert_near(kept, error, 0);
+}
+
 #define WITH_SAMPLER(test) cmocka_unit_test_setup_teardown(test, make_sampler, free_sampler)
 
 int main(void) {
@@ -264,6 +282,7 @@ int main(void) {
         WITH_SAMPLER(annealing_finds_the_log_z_of_square_ica),
         WITH_SAMPLER(annealing_finds_the_log_z_of_a_correlated_gaussian),
         WITH_SAMPLER(standard_errors_match_the_scatter),
+        WITH_SAMPLER(a_family_that_diverges_far_from_its_mode_is_refused),
         WITH_SAMPLER(domains_are_respected),
         WITH_SAMPLER(draws_have_the_models_sources_and_its_dropped_directions),
         WITH_SAMPLER(stuck_chains_show_in_the_correlation),

@@ -217,7 +217,7 @@ TEST(the_normal_matches_its_closed_form_in_any_units) {
         unnorm_model *model = custom_model(1, 2, (double[]){origin, unit * unit}, normal);
         if (change != 2)
             ok(unnorm_custom_energy_set_bounds(model, 1, 0, INFINITY));
-        const double *found = fitted(model, rows, N), *c = array_of(model, "covariance");
+        const double *found = fitted(model, rows, N), *c = array_of(model, "parameter_covariance");
         assert_near((found[0] - origin) / unit, mean, 1e-3);
         assert_near(found[1] / unit / unit, m[2], 2e-3);
         assert_near(N * c[0] / pow(unit, 2) / m[2], 1, 1e-3);

@@ -334,6 +334,8 @@ TEST(fits_that_are_no_density_are_flagged) {
     for (int degree = 1; degree <= 3; degree += 2)
         assert_true(warned(fit(closed_form(), family(1, "polynomial", degree), data),
                            UNNORM_WARNING_NOT_NORMALIZABLE, "top degree"));
+    assert_true(warned(fit(estimator_from(ITERATIVE), family(1, "polynomial", 3), data),
+                       UNNORM_WARNING_NOT_NORMALIZABLE, "top degree"));
 
     const char *names[] = {"gaussian", "truncated_gaussian", "gamma"};
     for (int i = 0; i < 6; i++) {
@@ -379,6 +381,10 @@ TEST(impossible_models_are_refused) {
           UNNORM_ERROR_ARGUMENT, "'real'");
     fails(unnorm_model_set(family(1, "gamma", 0), "shift", &(double){1}, 1), UNNORM_ERROR_ARGUMENT,
           "must be 0");
+    for (int64_t size = sizeof own - 8; size <= (int64_t)sizeof own + 8; size += 16)
+        fails(unnorm_exponential_family_create_custom(2, 1, &(unnorm_statistics){size, own.values},
+                                                      &model),
+              UNNORM_ERROR_ARGUMENT, "the size of the statistics");
     fails(unnorm_exponential_family_set_statistics(family(2, "gamma", 0), &own),
           UNNORM_ERROR_UNSUPPORTED, "built-in");
     fails(unnorm_fit(closed_form(), family(6000, "gamma", 0),

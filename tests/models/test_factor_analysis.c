@@ -31,7 +31,7 @@ TEST(an_exact_covariance_gives_its_parameters) {
     assert_near(*array_of(model, "chi_square"), 0, 1e-7);
     assert_near(*array_of(model, "degrees_of_freedom"), 4, 0);
     for (int i = 0; i < 4; i++) {
-        ok(unnorm_factor_rotate(model, i / 2 ? "varimax" : "quartimax", i % 2));
+        ok(unnorm_factor_analysis_rotate(model, i / 2 ? "varimax" : "quartimax", i % 2));
         assert_finds_the_blocks(model, 1e-5);
     }
 }
@@ -39,7 +39,7 @@ TEST(an_exact_covariance_gives_its_parameters) {
 TEST(promax_finds_correlated_blocks_and_keeps_the_covariance) {
     unnorm_model *model = two_blocks(0.4);
     const double *before = implied_covariance(model);
-    ok(unnorm_factor_rotate(model, "promax", true));
+    ok(unnorm_factor_analysis_rotate(model, "promax", true));
     assert_finds_the_blocks(model, 0.005);
     const double *basis = array_of(model, "basis"), *phi = array_of(model, "factor_correlations");
     assert_all_near(4, phi, ((double[]){1, 0.4, 0.4, 1}), 0.01);
@@ -58,7 +58,7 @@ TEST(promax_finds_correlated_blocks_and_keeps_the_covariance) {
     un_add_scaled(4, 1, array_of(model, "posterior_covariance"), gain);
     assert_all_near(4, gain, phi, 1e-12);
 
-    ok(unnorm_factor_rotate(model, "none", true));
+    ok(unnorm_factor_analysis_rotate(model, "none", true));
     assert_all_near(12, array_of(model, "basis"), array_of(model, "loadings"), 0);
 }
 

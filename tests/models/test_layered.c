@@ -98,7 +98,8 @@ TEST(annealed_density_integrates_to_one_over_the_sphere) {
         for (int64_t j = 0; j < D; j++)
             un_add_scaled(D, z[i * D + j], patterns + j * D, rows + i * D);
     }
-    ok(unnorm_layered_log_ratio(model, data_of(rows, N_UNIFORM, D), log_ratios, N_UNIFORM));
+    ok(unnorm_layered_log_direction_ratio(model, data_of(rows, N_UNIFORM, D), log_ratios,
+                                          N_UNIFORM));
     for (int64_t i = 0; i < N_UNIFORM; i++)
         total += exp(log_ratios[i]);
     print_message("integral over the sphere: %.3f\n", total / N_UNIFORM);
@@ -179,7 +180,8 @@ TEST(misuse_is_named) {
     fails(unnorm_layered_create(D, 0, widths, 3, &model), UNNORM_ERROR_ARGUMENT, "width_2");
     fails(unnorm_model_set(blank(1), "pooling", doubles(D), D), UNNORM_ERROR_ARGUMENT, "layer 2");
     fails(unnorm_model_set(blank(2), "pooling", doubles(D), D), UNNORM_ERROR_ARGUMENT, "n_pools");
-    fails(unnorm_layered_log_ratio(blank(1), data, doubles(100), 100), UNNORM_ERROR_STATE, "fit");
+    fails(unnorm_layered_log_direction_ratio(blank(1), data, doubles(100), 100), UNNORM_ERROR_STATE,
+          "fit");
     fails(unnorm_fit(estimator_from(unnorm_score_matching_create), blank(1), data, NULL),
           UNNORM_ERROR_UNSUPPORTED, "NCE");
 

@@ -19,7 +19,7 @@ static plain *plain_of(const unnorm_model *model) {
     plain *p = zeroed(1, sizeof *p);
     const int64_t d = p->d = size_of(model, "n_features");
     const int64_t n_rows = size_of(model, "covariance_rows");
-    const int64_t n_cols = size_of(model, "covariance_columns");
+    const int64_t n_cols = size_of(model, "covariance_cols");
     p->n = size_of(model, "n_components");
     un_copy(p->n, array_of(model, "weights"), p->weights);
     for (int64_t k = 0; k < p->n; k++) {

@@ -41,7 +41,7 @@ TEST(a_heap_of_copies_is_floored_and_named) {
         unnorm_estimator *estimator = em_for(1000);
         ok(unnorm_em_set_starts(estimator, 3));
         ok(unnorm_estimator_set_precision(estimator, variant % 2));
-        ok(unnorm_model_set_number(model, "floor", variant < 2 ? 1e-9 : 0));
+        ok(unnorm_model_set_number(model, "variance_floor", variant < 2 ? 1e-9 : 0));
         ok(unnorm_model_set_number(model, "ridge", variant < 4 ? 0 : 1e-6));
         const unnorm_report *report = fit(estimator, model, data_of(rows, N, D));
         assert_converged(report);

@@ -358,6 +358,13 @@ TEST(bad_images_are_named) {
           UNNORM_ERROR_ARGUMENT, "smaller than the filters");
     fails(unnorm_random_field_log_unnormalized(model, image, INT64_MAX, 9, 9, out, 1),
           UNNORM_ERROR_ARGUMENT, "overflows");
+    double faint[D];
+    for (int i = 0; i < D; i++)
+        faint[i] = image[i] / 255;
+    fails(unnorm_random_field_denoise(model, faint, HEIGHT, WIDTH, 1e-3, 0, out, D),
+          UNNORM_ERROR_DATA, "units");
+    ok(unnorm_random_field_denoise(model, faint, HEIGHT, WIDTH, 1, 0, out, D));
+    ok(unnorm_random_field_denoise(model, image, HEIGHT, WIDTH, 1e-3, 0, out, D));
     image[1] = 1e30;
     fails(unnorm_random_field_denoise(model, image, HEIGHT, WIDTH, 1, 0, out, D), UNNORM_ERROR_DATA,
           "units");

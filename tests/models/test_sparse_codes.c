@@ -78,10 +78,10 @@ TEST(orthonormal_atoms_give_soft_thresholds) {
     double largest = 0, cost = 0;
     ok(unnorm_objective(estimator_from(unnorm_em_create), model, data_of(rows, 1, 2), &cost));
     assert_near(cost, 1.5 * 1.5 / 2 + 1.5 * 3.5, 1e-14);
-    ok(unnorm_sparse_largest_alpha(model, data_of(rows, 3, 2), &largest));
+    ok(unnorm_sparse_coding_largest_alpha(model, data_of(rows, 3, 2), &largest));
     assert_near(largest, 7, 1e-14);
     ok(unnorm_model_set_choice(model, "code_signs", "non_negative"));
-    ok(unnorm_sparse_largest_alpha(model, data_of(rows, 3, 2), &largest));
+    ok(unnorm_sparse_coding_largest_alpha(model, data_of(rows, 3, 2), &largest));
     assert_near(largest, 5, 1e-14);
 }
 
@@ -172,7 +172,7 @@ TEST(pursuit_finds_planted_atoms_and_stops_where_told) {
     for (int positive = 0; positive < 2; positive++) {
         ok(unnorm_model_set_choice(model, "code_signs", positive ? "non_negative" : "any"));
         assert_int_equal(count_nonzero(n * k, transformed(model, data_of(rows, n, d), n)), 3 * n);
-        ok(unnorm_sparse_reconstruct(model, data_of(rows, n, d), back, n * d));
+        ok(unnorm_sparse_coding_reconstruct(model, data_of(rows, n, d), back, n * d));
         assert_all_near(n * d, back, rows, 1e-12);
         assert_optimal(model, with_gaps(normals(3, n * d), n, d), n, 1e-12, 1e-4);
     }
@@ -180,7 +180,7 @@ TEST(pursuit_finds_planted_atoms_and_stops_where_told) {
     rows = normals(3, n * d);
     assert_int_equal(count_nonzero(n * k, transformed(model, data_of(rows, n, d), n)), 6 * n);
     ok(unnorm_model_set_number(model, "residual", 10));
-    ok(unnorm_sparse_reconstruct(model, data_of(rows, n, d), back, n * d));
+    ok(unnorm_sparse_coding_reconstruct(model, data_of(rows, n, d), back, n * d));
     un_add_scaled(n * d, -1, rows, back);
     for (int64_t i = 0; i < n; i++)
         assert_near(un_dot(d, back + i * d, back + i * d), 9, 1);
@@ -203,7 +203,7 @@ TEST(compressed_rows_hold_the_dense_codes) {
     const double *rows = normals(2, n * d), *dense = transformed(model, data_of(rows, n, d), n);
     for (unnorm_precision precision = UNNORM_DOUBLE; precision <= UNNORM_FLOAT; precision++) {
         unnorm_codes *codes = NULL;
-        ok(unnorm_sparse_encode(model, stream_of(rows, NULL, n, d, 77), precision, &codes));
+        ok(unnorm_sparse_coding_encode(model, stream_of(rows, NULL, n, d, 77), precision, &codes));
         const int64_t count = unnorm_codes_count(codes);
         int64_t *starts = zeroed(n + 1, sizeof *starts);
         int32_t *atoms = zeroed(count, sizeof *atoms);
@@ -229,20 +229,21 @@ TEST(bad_calls_are_refused_and_leak_nothing) {
     allocation_tally tally = {.refused = true};
     for (int64_t refuse = 0; tally.refused; refuse++) {
         watch_allocations(refuse);
-        const unnorm_status status = unnorm_sparse_encode(model, data, UNNORM_DOUBLE, &codes);
+        const unnorm_status status =
+            unnorm_sparse_coding_encode(model, data, UNNORM_DOUBLE, &codes);
         unnorm_codes_free(codes);
         tally = stop_watching();
         assert_int_equal(status, tally.refused ? UNNORM_ERROR_MEMORY : UNNORM_OK);
         assert_int_equal(tally.n_held, 0);
     }
-    fails(unnorm_sparse_encode(sparse_model(2, 2, 1, NULL), data, UNNORM_DOUBLE, &codes),
+    fails(unnorm_sparse_coding_encode(sparse_model(2, 2, 1, NULL), data, UNNORM_DOUBLE, &codes),
           UNNORM_ERROR_STATE, "atoms");
     fails(unnorm_sample(model, 2, 0, doubles(4), 4), UNNORM_ERROR_STATE, "fix them and fit");
     rows[3] = 1e200;
-    fails(unnorm_sparse_encode(sparse_model(2, 2, 1, rows), data, UNNORM_DOUBLE, &codes),
+    fails(unnorm_sparse_coding_encode(sparse_model(2, 2, 1, rows), data, UNNORM_DOUBLE, &codes),
           UNNORM_ERROR_NUMERIC, "overflows");
     rows[3] = INFINITY;
-    fails(unnorm_sparse_encode(model, data, UNNORM_DOUBLE, &codes), UNNORM_ERROR_DATA,
+    fails(unnorm_sparse_coding_encode(model, data, UNNORM_DOUBLE, &codes), UNNORM_ERROR_DATA,
           "row 1, column 1");
 }
 

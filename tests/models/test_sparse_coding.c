@@ -56,7 +56,7 @@ static void assert_falls_to_a_stationary_point(planting p) {
     assert_near(cost, trace[length - 1], 1e-13);
 
     const double *codes = transformed(model, data, n), *atoms = array_of(model, "atoms");
-    ok(unnorm_sparse_reconstruct(model, data, residuals, n * p.d));
+    ok(unnorm_sparse_coding_reconstruct(model, data, residuals, n * p.d));
     un_add_scaled(n * p.d, -1, rows, residuals);
     assert_near(*array_of(model, "noise_variance"),
                 un_dot(n * p.d, residuals, residuals) / (double)(n * p.d), 1e-13);

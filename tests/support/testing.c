@@ -146,7 +146,7 @@ int64_t size_of(const unnorm_model *model, const char *name) {
 
 int64_t length_of(const unnorm_model *model, const char *array) {
     int64_t n_dims = 0, shape[3] = {0};
-    ok(unnorm_model_shape(model, array, &n_dims, shape));
+    ok(unnorm_model_shape(model, array, &n_dims, shape, 3));
     return shape[0] * shape[1] * shape[2];
 }
 

@@ -55,8 +55,8 @@ Your own model. `log_density(θ, x)` is log p + log Z of one observation, which 
 is one feature. `gradient(θ, x)` and `score(θ, x)`, its derivatives in θ and in x, are optional.
 
 `domain` is `:real`, `:non_negative`, `:positive`, `:angle` or `(lower, upper)`, or a vector with
-one for each feature. `bounds` is likewise for the parameters. A fit gives `parameters`, `covariance`
-and `standard_errors`.
+one for each feature. `bounds` is likewise for the parameters. A fit gives `parameters`,
+`parameter_covariance` and `standard_errors`.
 
     gamma = fit(CustomEnergy, x, (θ, x) -> (θ[1] - 1) * log(x) - θ[2] * x, [1, 1]; domain=:positive)
 """

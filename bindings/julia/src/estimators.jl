@@ -53,6 +53,9 @@ end
 
 Base.show(io::IO, estimator::Estimator) = print(io, "Estimator(", estimator.method, ")")
 
+"The `unnorm_when` that `nothing`, `true` or `false` stands for."
+when(wanted) = Cint(isnothing(wanted) ? 0 : wanted ? 1 : 2)
+
 const COMMON = "It also takes the keywords of every [`Estimator`](@ref)."
 
 """
@@ -91,8 +94,7 @@ norm, several to choose among by eBIC, or `:ebic` for a path of its own. $COMMON
 """
 function ClosedForm(; penalty = nothing, ebic_gamma = 0.5, standard_errors = nothing, options...)
     estimator = Estimator(:closed_form; options...)
-    isnothing(standard_errors) ||
-        call(:closed_form_set_standard_errors, estimator, Bool(standard_errors))
+    call(:closed_form_set_standard_errors, estimator, when(standard_errors))
     call(:closed_form_set_ebic, estimator, Float64(ebic_gamma), true)
     if penalty === :ebic
         call(:closed_form_set_path, estimator, 50, 0.01)
@@ -115,7 +117,7 @@ fitted [`Model`](@ref), or `(samples, log_density)` with a function of one obser
 """
 function NCE(; noise = nothing, standard_errors = nothing, options...)
     estimator = Estimator(:nce; options...)
-    isnothing(standard_errors) || call(:nce_set_standard_errors, estimator, Bool(standard_errors))
+    call(:nce_set_standard_errors, estimator, when(standard_errors))
     if noise isa Model
         call(:nce_set_noise_model, estimator, borrow!(estimator, copy(noise)))
     elseif !isnothing(noise)

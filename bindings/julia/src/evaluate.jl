@@ -77,7 +77,7 @@ impute(model::Model, X; layout...) = mapped(:impute, model, Data(X; layout...))
 
 Each observation as its sparse code gives it back.
 """
-reconstruct(model::Model, X; layout...) = mapped(:sparse_reconstruct, model, Data(X; layout...))
+reconstruct(model::Model, X; layout...) = mapped(:sparse_coding_reconstruct, model, Data(X; layout...))
 
 """
     sparse_encode(sparse_coding, X; dims=2)
@@ -86,7 +86,7 @@ The codes of [`transform`](@ref), as a sparse matrix.
 """
 function sparse_encode(model::Model, X; layout...)
     data = Data(X; layout...)
-    codes = create(:codes, :sparse_encode, model, data, data.eltype == Float32)
+    codes = create(:codes, :sparse_coding_encode, model, data, data.eltype == Float32)
     n, count = query(Int, :codes_rows, codes), query(Int, :codes_count, codes)
     starts, atoms, values = zeros(Int, n + 1), zeros(Int32, count), zeros(count)
     call(:codes_get, codes, starts, n + 1, atoms, values, count)
@@ -95,12 +95,13 @@ function sparse_encode(model::Model, X; layout...)
 end
 
 """
-    rotate_factors!(factor_analysis, criterion=:varimax; normalize=true)
+    rotate_factors!(factor_analysis, criterion=:varimax; normalize=false)
 
-Rotate by `:varimax`, `:quartimax` or `:promax`. The rotated loadings are `basis`.
+Rotate by `:varimax`, `:quartimax` or `:promax`. The rotated loadings are `basis`. With
+`normalize=true` all features count alike (Kaiser's normalisation), as they do in R.
 """
-rotate_factors!(model::Model, criterion::Symbol = :varimax; normalize::Bool = true) =
-    (call(:factor_rotate, model, criterion, normalize); model)
+rotate_factors!(model::Model, criterion::Symbol = :varimax; normalize::Bool = false) =
+    (call(:factor_analysis_rotate, model, criterion, normalize); model)
 
 """
     covariance(model)

@@ -109,7 +109,7 @@ Fit every model, and give the best that has no collapsed component, with each on
 function select_model!(models::AbstractArray{Model}, X; criterion = :bic, method = EM(), layout...)
     data, values, best = Data(X; layout...), zeros(size(models)), Ref{Int}()
     pointers = [handle(model).pointer for model in models]
-    GC.@preserve models interruptible(:select, for_data(method, data), pointers, length(models),
+    GC.@preserve models interruptible(:select_model, for_data(method, data), pointers, length(models),
                                       data, CRITERIA[criterion], values, best)
     return (best = models[begin + best[]], values)
 end

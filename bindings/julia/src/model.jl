@@ -32,8 +32,8 @@ kind(model::Model) = Symbol(query_string(:model_kind, model))
 Base.propertynames(model::Model) = Symbol.(query_strings(:model_array_name, model))
 
 function array_size(model::Model, name::Symbol)
-    n_dims, shape = Ref{Int}(), zeros(Int, 3)
-    call(:model_shape, model, name, n_dims, shape)
+    n_dims, shape = Ref{Int}(), zeros(Int, 8)
+    call(:model_shape, model, name, n_dims, shape, length(shape))
     return Tuple(shape[n_dims[]:-1:1])
 end
 

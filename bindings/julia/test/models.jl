@@ -45,7 +45,7 @@ let (X, mixing) = mixed_sources(5000)
         C = loadings * loadings' + Diagonal(1 .- vec(sum(abs2, loadings; dims = 2)))
         factors = fit(FactorAnalysis, Data(covariance = C, n_samples = 500), 2)
         @test covariance(factors) ≈ C atol = 1e-4
-        @test rotate_factors!(factors).basis ≈ loadings atol = 1e-3
+        @test rotate_factors!(factors; normalize = true).basis ≈ loadings atol = 1e-3
     end
 end
 

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import unnorm
-from support import NEEDS_LOG_Z, assert_conforms
+from support import assert_conforms
 from unnorm import EnergyNetwork
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -36,7 +36,9 @@ def test_the_attributes_give_the_log_density():
 
 def test_score_matching_and_annealing_find_the_density():
     model = EnergyNetwork((12, 12), activation="silu", max_iter=100, random_state=0)
-    model.fit(banana(4000)[0]).estimate_log_partition(n_temperatures=300)
+    model.set_params(method="score_matching")
+    annealed = model.fit(banana(4000)[0]).estimate_log_partition(n_temperatures=300)
+    assert model.log_partition_error_ == annealed.standard_error > 0
     held_out, truth = banana(4000, seed=1)
     assert abs(integral(model) - 1) < 0.03
     assert np.mean(truth - model.score_samples(held_out)) < GAUSSIAN_DIVERGENCE / 10
@@ -66,4 +68,4 @@ def test_bad_parameters_are_named(parameters, words):
 
 
 def test_scikit_learn_checks():
-    assert_conforms(EnergyNetwork(3, max_iter=3), NEEDS_LOG_Z)
+    assert_conforms(EnergyNetwork(3, max_iter=3))

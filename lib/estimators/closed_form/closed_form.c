@@ -59,7 +59,7 @@ static unnorm_status fit_dense(un_fit *fit, un_quadratic *form) {
     return fit->report->stop == UNNORM_STOP_CONVERGED ? un_form_errors(fit, form) : UNNORM_OK;
 }
 
-static unnorm_status estimate(un_fit *fit) {
+static unnorm_status run(un_fit *fit) {
     const un_quadratic_ops *ops = fit->model->kind->quadratic;
     const bool is_sparse = un_closed_form_of(fit)->n_penalties > 0;
     if (is_sparse && !ops->is_pairwise(fit->model))
@@ -84,12 +84,6 @@ static unnorm_status estimate(un_fit *fit) {
     return UNNORM_OK;
 }
 
-static unnorm_status run(un_fit *fit) {
-    UN_TRY(estimate(fit));
-    UN_TRY(un_model_refresh(fit->model));
-    return fit->model->kind->quadratic->review(fit->model, fit->training.warnings);
-}
-
 const un_method un_closed_form = {
     .name = "closed-form score matching", .suits = suits, .run = run, .objective = objective};
 
@@ -98,7 +92,6 @@ unnorm_status unnorm_closed_form_create(unnorm_estimator **estimator) {
     un_closed_form_options *options = (un_closed_form_options *)*estimator;
     options->ebic_gamma = 0.5;
     options->calibrates_ebic = true;
-    options->standard_errors = -1;
     return UNNORM_OK;
 }
 
@@ -126,11 +119,12 @@ unnorm_status unnorm_closed_form_set_ridge(unnorm_estimator *estimator, double r
     return UNNORM_OK;
 }
 
-unnorm_status unnorm_closed_form_set_standard_errors(unnorm_estimator *estimator, int wanted) {
+unnorm_status unnorm_closed_form_set_standard_errors(unnorm_estimator *estimator,
+                                                     unnorm_when when) {
     un_closed_form_options *options = NULL;
     UN_TRY(options_of(estimator, &options));
-    UN_TRY(un_check_range("wanted", wanted, -1, 1));
-    options->standard_errors = wanted;
+    UN_TRY(un_check_range("when", when, UNNORM_WHEN_CHEAP, UNNORM_NEVER));
+    options->standard_errors = when;
     return UNNORM_OK;
 }
 

@@ -12,7 +12,7 @@ enum {
 typedef struct un_closed_form_options {
     unnorm_estimator estimator;
     double ridge, multiplier, ebic_gamma;
-    int standard_errors;
+    unnorm_when standard_errors;
     bool calibrates_ebic;
     int64_t n_penalties; /* 0 for no l1 penalty. */
     double path_ratio;   /* 0 if the penalties are listed. */

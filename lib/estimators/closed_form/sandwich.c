@@ -40,12 +40,12 @@ static unnorm_status sandwich(un_fit *fit, const un_quadratic *form) {
 
 unnorm_status un_form_errors(un_fit *fit, const un_quadratic *form) {
     const un_closed_form_options *options = un_closed_form_of(fit);
-    if (options->standard_errors == 0)
+    if (options->standard_errors == UNNORM_NEVER)
         return UNNORM_OK;
     bool found = false;
     if (options->ridge == 0)
         UN_TRY(fit->model->kind->quadratic->find_errors(fit->model, fit->training.view, &found));
-    const bool is_wanted =
-        options->standard_errors > 0 || form->n_parameters <= MOST_CHEAP_PARAMETERS;
+    const bool is_wanted = options->standard_errors == UNNORM_WHEN_POSSIBLE ||
+                           form->n_parameters <= MOST_CHEAP_PARAMETERS;
     return is_wanted && !found ? sandwich(fit, form) : UNNORM_OK;
 }

@@ -61,9 +61,9 @@ static unnorm_status fit_all(const unnorm_estimator *estimator, unnorm_model *co
     return UNNORM_OK;
 }
 
-unnorm_status unnorm_select(const unnorm_estimator *estimator, unnorm_model *const *models,
-                            int64_t n_models, const unnorm_data *data, unnorm_criterion criterion,
-                            double *values, int64_t *best) {
+unnorm_status unnorm_select_model(const unnorm_estimator *estimator, unnorm_model *const *models,
+                                  int64_t n_models, const unnorm_data *data,
+                                  unnorm_criterion criterion, double *values, int64_t *best) {
     UN_REQUIRE(models);
     UN_REQUIRE(values);
     UN_REQUIRE(best);

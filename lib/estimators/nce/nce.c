@@ -17,7 +17,7 @@ typedef struct nce_estimator {
     unnorm_estimator base;
     double ratio;
     un_noise_choice noise;
-    int standard_errors;
+    unnorm_when standard_errors;
 } nce_estimator;
 
 /* Branches of the estimator's random numbers, apart from those that starts use. */
@@ -130,8 +130,9 @@ static unnorm_status bind_terms(const void *context, int side, const unnorm_mode
 }
 
 static bool wants_errors(const contest *s) {
-    const int asked = s->options->standard_errors;
-    return asked > 0 || (asked < 0 && un_natural_length(s->model) <= MOST_CHEAP_PARAMETERS);
+    const unnorm_when asked = s->options->standard_errors;
+    return asked == UNNORM_WHEN_POSSIBLE ||
+           (asked == UNNORM_WHEN_CHEAP && un_natural_length(s->model) <= MOST_CHEAP_PARAMETERS);
 }
 
 /* What needs further passes once the optimiser has stopped. */
@@ -158,13 +159,11 @@ static unnorm_status assess(un_fit *fit, const contest *s) {
 /* The model keeps −c as log Z, unless it has an exact one or knows that it has none. */
 static unnorm_status keep_constant(un_fit *fit, double c) {
     unnorm_model *model = fit->model;
-    un_warnings *warnings = fit->training.warnings;
     fit->report->log_partition = un_input_log_partition(model) - c;
     UN_TRY(un_model_refresh(model));
-    const int64_t n_warnings = warnings->count;
-    if (model->kind->quadratic)
-        UN_TRY(model->kind->quadratic->review(model, warnings));
-    if (model->partition_origin != UN_PARTITION_EXACT && warnings->count == n_warnings) {
+    const char *divergence = NULL;
+    UN_TRY(un_find_divergence(model, &divergence));
+    if (model->partition_origin != UN_PARTITION_EXACT && !divergence) {
         model->log_partition = -c;
         model->log_partition_error = fit->report->log_partition_error;
         model->partition_origin = UN_PARTITION_NCE;
@@ -212,7 +211,6 @@ const un_method un_nce = {.name = "NCE", .suits = suits, .run = run, .objective 
 
 unnorm_status unnorm_nce_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_nce, sizeof(nce_estimator), estimator));
-    UN_TRY(unnorm_nce_set_standard_errors(*estimator, -1));
     return unnorm_nce_set_noise_ratio(*estimator, 1);
 }
 
@@ -248,9 +246,9 @@ unnorm_status unnorm_nce_set_noise_samples(unnorm_estimator *estimator, const un
     return UNNORM_OK;
 }
 
-unnorm_status unnorm_nce_set_standard_errors(unnorm_estimator *estimator, int wanted) {
+unnorm_status unnorm_nce_set_standard_errors(unnorm_estimator *estimator, unnorm_when when) {
     UN_TRY(check_is_nce(estimator));
-    UN_TRY(un_check_range("the choice of standard errors", wanted, -1, 1));
-    ((nce_estimator *)estimator)->standard_errors = wanted;
+    UN_TRY(un_check_range("when", when, UNNORM_WHEN_CHEAP, UNNORM_NEVER));
+    ((nce_estimator *)estimator)->standard_errors = when;
     return UNNORM_OK;
 }

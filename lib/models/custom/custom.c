@@ -10,7 +10,10 @@ static const char *const sizes[] = {"n_features", "n_parameters", "n_ends", NULL
 static const un_array_spec arrays[] = {
     [CUSTOM_PARAMETERS] =
         {"parameters", UN_PARAMETER, 1, {CUSTOM_N_PARAMETERS}, UN_BOUNDED, CUSTOM_BOUNDS},
-    [CUSTOM_COVARIANCE] = {"covariance", UN_RESULT, 2, {CUSTOM_N_PARAMETERS, CUSTOM_N_PARAMETERS}},
+    [CUSTOM_COVARIANCE] = {"parameter_covariance",
+                           UN_RESULT,
+                           2,
+                           {CUSTOM_N_PARAMETERS, CUSTOM_N_PARAMETERS}},
     [CUSTOM_STANDARD_ERRORS] = {"standard_errors", UN_RESULT, 1, {CUSTOM_N_PARAMETERS}},
     [CUSTOM_START] = {"start", UN_STATISTIC, 1, {CUSTOM_N_PARAMETERS}},
     [CUSTOM_BOUNDS] =

@@ -1,6 +1,7 @@
 /* The family of the caller's own statistics, which are functions of x, so that θ is the same for x
  * and z. Any statistic may depend on any column, and all columns add to a single block. */
 #include <math.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -179,9 +180,15 @@ const un_structure un_custom_statistics = {
 
 static unnorm_status check_statistics(const unnorm_statistics *statistics) {
     UN_REQUIRE(statistics);
-    if (statistics->size < (int64_t)sizeof *statistics)
+    const int64_t first_size = offsetof(unnorm_statistics, thread_safe) + sizeof(int64_t);
+    if (statistics->size < first_size)
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                        "set the size of the statistics to sizeof(unnorm_statistics)");
+    if (statistics->size > (int64_t)sizeof *statistics)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "the size of the statistics is %" PRId64 " and not %zu; it is wrong, or the "
+                       "program needs a newer libunnorm",
+                       statistics->size, sizeof *statistics);
     UN_REQUIRE(statistics->values);
     if (statistics->base_derivatives && !statistics->base)
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the base measure has derivatives but no values");
@@ -194,7 +201,8 @@ unnorm_status unnorm_exponential_family_set_statistics(unnorm_model *model,
     UN_TRY(check_statistics(statistics));
     if (un_family_of(model) != UN_CUSTOM_STATISTICS || model->sizes[FAMILY_N_STATISTICS] == 0)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "a built-in family has its own statistics");
-    memcpy(model->callbacks, statistics, sizeof *statistics);
+    memset(model->callbacks, 0, sizeof model->callbacks);
+    memcpy(model->callbacks, statistics, (size_t)statistics->size);
     return UNNORM_OK;
 }
 

@@ -108,4 +108,5 @@ static unnorm_status score_matching(const unnorm_model *model, un_view *view, do
 const un_energy_ops un_family_energy = {.bind = bind,
                                         .score_matching = score_matching,
                                         .warn_unless_smooth = un_family_warn_unless_smooth,
+                                        .find_divergence = un_family_find_divergence,
                                         .tolerance = 1e-7};

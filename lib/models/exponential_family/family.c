@@ -282,17 +282,12 @@ static unnorm_status initialize(unnorm_model *model, un_training *training) {
     return UNNORM_OK;
 }
 
-unnorm_status un_family_review(const unnorm_model *model, un_warnings *warnings) {
+unnorm_status un_family_find_divergence(const unnorm_model *model, const char **reason) {
     const un_domain domain = un_family_domain(model);
     const un_structure *structure = un_structure_of(model);
-    const char *reason = NULL;
-    if (structure->find_divergence && (isinf(domain.lower) || isinf(domain.upper)))
-        UN_TRY(structure->find_divergence(model, &reason));
-    if (reason)
-        un_warn(warnings, UNNORM_WARNING_NOT_NORMALIZABLE,
-                "the fitted %s family cannot be normalised, because %s",
-                families[un_family_of(model)], reason);
-    return UNNORM_OK;
+    if (!structure->find_divergence || (isfinite(domain.lower) && isfinite(domain.upper)))
+        return UNNORM_OK;
+    return structure->find_divergence(model, reason);
 }
 
 const un_kind un_exponential_family = {

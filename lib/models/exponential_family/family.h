@@ -162,8 +162,7 @@ const un_structure *un_structure_of(const unnorm_model *model);
 /* Rewrites n rows of standardised coefficients for the data's coordinates. */
 unnorm_status un_family_to_raw(const unnorm_model *model, int64_t n, double *rows);
 
-/* Warns if a refreshed model cannot be normalised. */
-unnorm_status un_family_review(const unnorm_model *model, un_warnings *warnings);
+unnorm_status un_family_find_divergence(const unnorm_model *model, const char **reason);
 
 /* The caller's statistics or base measure, whose outputs are the terms from `first_term` on. */
 typedef struct un_own_function {

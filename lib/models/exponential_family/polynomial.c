@@ -138,7 +138,19 @@ static void start(const unnorm_model *model, double *theta) {
         theta[at] = -0.5;
 }
 
-/* The terms of top degree must be negative in every direction that stays in the domain. This tries
+/* The highest terms that do not vanish along a direction, given the monomials there; or 0. */
+static double leading_terms(const unnorm_model *model, const double *values) {
+    const int64_t d = model->sizes[UN_N_FEATURES];
+    double sum = 0;
+    for (int64_t degree = model->sizes[FAMILY_DEGREE]; degree > 0 && sum == 0; degree--) {
+        const int64_t first = count_up_to(d, degree - 1);
+        sum = un_dot(count_up_to(d, degree) - first, un_values(model, FAMILY_THETA) + first - 1,
+                     values + first);
+    }
+    return sum;
+}
+
+/* The leading terms must be negative in every direction that stays in the domain. This tries
  * both ways along each axis, which settles a single column, and then random directions. */
 static unnorm_status find_divergence(const unnorm_model *model, const char **reason) {
     enum {
@@ -150,7 +162,6 @@ static unnorm_status find_divergence(const unnorm_model *model, const char **rea
     double *z = un_vector(&arena, d), *values = un_vector(&arena, p + 1);
     un_monomials m;
     UN_TRY(list_monomials(model, &arena, &m));
-    const double *top = un_values(model, FAMILY_THETA) + m.n_lower - 1;
     un_random random = un_random_seeded(0);
     for (int64_t trial = 0; trial < 2 * d + (d > 1 ? N_RANDOM_DIRECTIONS : 0); trial++) {
         un_fill(d, 0, z);
@@ -163,7 +174,7 @@ static unnorm_status find_divergence(const unnorm_model *model, const char **rea
                    : isfinite(domain.upper) ? -fabs(z[j])
                                             : z[j];
         evaluate_monomials(&m, z, values);
-        if (un_dot(m.count - m.n_lower, top, values + m.n_lower) >= 0) {
+        if (leading_terms(model, values) >= 0) {
             *reason = "its terms of top degree do not fall in every direction; change the "
                       "degree, or give an interval as the domain";
             break;

@@ -142,5 +142,4 @@ const un_quadratic_ops un_family_quadratic = {
     .keep_errors = keep_errors,
     .find_errors = find_errors,
     .keep_path = keep_path,
-    .review = un_family_review,
 };

@@ -161,7 +161,8 @@ static unnorm_status rotate(unnorm_model *model, rotation which, bool normalize)
     return un_model_refresh(model);
 }
 
-unnorm_status unnorm_factor_rotate(unnorm_model *model, const char *criterion, int normalize) {
+unnorm_status unnorm_factor_analysis_rotate(unnorm_model *model, const char *criterion,
+                                            int normalize) {
     UN_TRY(un_model_check_kind(model, &un_factor_analysis));
     UN_REQUIRE(criterion);
     UN_TRY(un_model_check_ready(model));

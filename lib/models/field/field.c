@@ -29,8 +29,8 @@ static const un_array_spec arrays[] = {
     [FIELD_COVARIANCE] = {"clique_covariance", UN_STATISTIC, 2, {FIELD_N_TAPS, FIELD_N_TAPS}},
     [FIELD_CONTRAST] = {"contrast", UN_DERIVED},
     [FIELD_WHITENING] = {"whitening", UN_DERIVED, 2, {FIELD_N_COMPONENTS, FIELD_N_TAPS}},
-    [FIELD_SHIFTS] = {"shifts", UN_DERIVED, 1, {UN_N_FEATURES}},
-    [FIELD_SCALES] = {"scales", UN_DERIVED, 1, {UN_N_FEATURES}},
+    [FIELD_SHIFT] = {"shift", UN_DERIVED, 1, {UN_N_FEATURES}},
+    [FIELD_SCALE] = {"scale", UN_DERIVED, 1, {UN_N_FEATURES}},
     [FIELD_WHITENED_FILTERS] =
         {"whitened_filters", UN_PARAMETER, 2, {FIELD_N_FILTERS, FIELD_N_COMPONENTS}, UN_UNIT_ROWS},
     [FIELD_WEIGHTS] = {"filter_weights", UN_PARAMETER, 1, {FIELD_N_FILTERS}, UN_POSITIVE},
@@ -61,8 +61,7 @@ static unnorm_status settle(unnorm_model *model) {
 }
 
 static un_map map(const unnorm_model *model) {
-    return (un_map){.shift = un_values(model, FIELD_SHIFTS),
-                    .scale = un_values(model, FIELD_SCALES)};
+    return (un_map){.shift = un_values(model, FIELD_SHIFT), .scale = un_values(model, FIELD_SCALE)};
 }
 
 /* The whitened filters win if the raw ones are present too. */

@@ -97,7 +97,7 @@ static unnorm_status evaluate(const unnorm_model *model, const double *images, i
     un_image_field bound;
     double *x = un_take_uncleared(&arena, n_pixels, sizeof *x);
     UN_TRY(un_image_field_bind(model, height, width, UNNORM_DOUBLE, &arena, &bound));
-    const double mean = *un_values(model, FIELD_MEAN), scale = *un_values(model, FIELD_SCALES);
+    const double mean = *un_values(model, FIELD_MEAN), scale = *un_values(model, FIELD_SCALE);
     for (int64_t image = 0; image < n_images; image++) {
         UN_TRY(un_check_pixels(images, image, height, width));
         for (int64_t p = 0; p < n_pixels; p++)

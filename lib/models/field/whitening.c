@@ -73,12 +73,12 @@ static unnorm_status derive_units(unnorm_model *model) {
     if (!(variance > 0))
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "'clique_covariance' must have a positive diagonal");
     UN_TRY(un_make_array(model, FIELD_CONTRAST));
-    UN_TRY(un_make_array(model, FIELD_SHIFTS));
-    UN_TRY(un_make_array(model, FIELD_SCALES));
+    UN_TRY(un_make_array(model, FIELD_SHIFT));
+    UN_TRY(un_make_array(model, FIELD_SCALE));
     *un_values(model, FIELD_CONTRAST) = sqrt(variance);
-    un_fill(n_pixels, 1 / sqrt(variance), un_values(model, FIELD_SCALES));
+    un_fill(n_pixels, 1 / sqrt(variance), un_values(model, FIELD_SCALE));
     if (un_values(model, FIELD_MEAN))
-        un_fill(n_pixels, *un_values(model, FIELD_MEAN), un_values(model, FIELD_SHIFTS));
+        un_fill(n_pixels, *un_values(model, FIELD_MEAN), un_values(model, FIELD_SHIFT));
     return UNNORM_OK;
 }
 

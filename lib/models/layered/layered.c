@@ -116,8 +116,8 @@ unnorm_status unnorm_layered_create(int64_t n_features, int64_t n_components, co
 }
 
 /* Z = (2π)^(m/2) · the mean of exp F over the sphere. */
-unnorm_status unnorm_layered_log_ratio(const unnorm_model *model, const unnorm_data *data,
-                                       double *values, int64_t length) {
+unnorm_status unnorm_layered_log_direction_ratio(const unnorm_model *model, const unnorm_data *data,
+                                                 double *values, int64_t length) {
     double log_partition = 0;
     UN_TRY(un_model_check_kind(model, &un_layered));
     UN_TRY(unnorm_log_partition(model, &log_partition));

@@ -8,8 +8,8 @@
 
 #include "numeric/dense.h"
 
-static const char *const sizes[] = {"n_features",      "n_components",       "n_covariances",
-                                    "covariance_rows", "covariance_columns", NULL};
+static const char *const sizes[] = {"n_features",      "n_components",    "n_covariances",
+                                    "covariance_rows", "covariance_cols", NULL};
 static const char *const shapes[] = {"full", "tied", "diag", "spherical", NULL};
 static const char *const assignments[] = {"soft", "hard", NULL};
 static const char *const starts[] = {"kmeans", "k-means++", "random_from_data", "random", NULL};
@@ -18,7 +18,7 @@ static const un_option_spec options[] = {
     [MIXTURE_COVARIANCE] = {"covariance", shapes, .structural = true},
     [MIXTURE_ASSIGNMENT] = {"assignment", assignments},
     [MIXTURE_START] = {"start", starts},
-    [MIXTURE_FLOOR] = {"floor", NULL, 1e-9, 0, 1},
+    [MIXTURE_FLOOR] = {"variance_floor", NULL, 1e-9, 0, 1},
     [MIXTURE_RIDGE] = {"ridge", NULL, 0, 0, DBL_MAX},
     {0},
 };

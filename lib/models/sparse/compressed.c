@@ -57,8 +57,8 @@ static unnorm_status keep_run(void *context, const void *dense, int64_t n_rows) 
     return UNNORM_OK;
 }
 
-unnorm_status unnorm_sparse_encode(const unnorm_model *model, const unnorm_data *data,
-                                   unnorm_precision precision, unnorm_codes **codes) {
+unnorm_status unnorm_sparse_coding_encode(const unnorm_model *model, const unnorm_data *data,
+                                          unnorm_precision precision, unnorm_codes **codes) {
     UN_REQUIRE(codes);
     UN_TRY(un_sparse_check(model));
     UN_TRY(un_check_range("precision", precision, UNNORM_DOUBLE, UNNORM_FLOAT));

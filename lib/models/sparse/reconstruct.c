@@ -72,8 +72,8 @@ static unnorm_status bind_reconstruct(const unnorm_model *model, unnorm_precisio
     return bind_round_trip(model, un_sparse_encoder(model), false, arena, map, function);
 }
 
-unnorm_status unnorm_sparse_reconstruct(const unnorm_model *model, const unnorm_data *data,
-                                        double *rows, int64_t length) {
+unnorm_status unnorm_sparse_coding_reconstruct(const unnorm_model *model, const unnorm_data *data,
+                                               double *rows, int64_t length) {
     UN_TRY(un_sparse_check(model));
     return un_model_apply(model, bind_reconstruct, data, (un_output){rows, length, UNNORM_DOUBLE});
 }
@@ -130,8 +130,8 @@ static unnorm_status open_for_alpha(const unnorm_model *model, un_dataset *datas
     return un_sparse_largest_alpha(model, dataset, alpha);
 }
 
-unnorm_status unnorm_sparse_largest_alpha(const unnorm_model *model, const unnorm_data *data,
-                                          double *alpha) {
+unnorm_status unnorm_sparse_coding_largest_alpha(const unnorm_model *model, const unnorm_data *data,
+                                                 double *alpha) {
     UN_REQUIRE(data);
     un_dataset dataset = un_dataset_of(data);
     return un_team_finish(&dataset.team, open_for_alpha(model, &dataset, alpha));

@@ -56,3 +56,11 @@ def seed_from(random_state: RandomState) -> int:
 def doubles(values: ArrayLike) -> Array:
     """A row-major array of doubles, copied only if need be."""
     return np.require(values, np.float64, ["C", "A", "E"])
+
+
+def when(name: str, value: object) -> int:
+    """The ``unnorm_when`` that "auto", True or False stands for."""
+    choices = "auto", True, False
+    if value not in choices:
+        raise ValueError(f"{name} must be True, False or 'auto', not {value!r}")
+    return choices.index(value)

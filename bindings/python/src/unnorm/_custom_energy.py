@@ -137,7 +137,7 @@ class CustomEnergy(UnnormalizedModel):
 
     _kind = "custom_energy"
     params_ = FittedArray("parameters")
-    params_covariance_ = FittedArray("covariance", needs=_OPTIMUM)
+    params_covariance_ = FittedArray("parameter_covariance", needs=_OPTIMUM)
     standard_errors_ = FittedArray("standard_errors", needs=_OPTIMUM)
 
     def _create(self, n_features: int) -> Model:

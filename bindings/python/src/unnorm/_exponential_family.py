@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Array, doubles, real, size
+from ._arguments import Array, doubles, real, size, when
 from ._base import FittedArray
 from ._domains import Interval, ends_of
 from ._estimator import Estimator
@@ -207,15 +207,9 @@ class ExponentialFamily(UnnormalizedModel):
                     "and no batch_size"
                 )
             return super()._estimator()
-        if self.standard_errors not in ("auto", True, False):
-            raise ValueError(
-                f"standard_errors must be True, False or 'auto', not {self.standard_errors!r}"
-            )
         estimator = Estimator(_closed_form)
         _set_ridge(estimator, real("ridge", self.ridge))
-        _set_standard_errors(
-            estimator, -1 if self.standard_errors == "auto" else int(self.standard_errors)
-        )
+        _set_standard_errors(estimator, when("standard_errors", self.standard_errors))
         if is_sparse:
             self._set_l1(estimator)
         return estimator

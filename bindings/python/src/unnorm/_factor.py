@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _create_analysis = function("factor_analysis_create", Int, Int, Pointer)
 _create_pca = function("pca_create", Int, Int, Pointer)
 _from_covariance = function("data_from_covariance", Pointer, Pointer, Int, Double, Pointer)
-_rotate = function("factor_rotate", Pointer, Text, Enum)
+_rotate = function("factor_analysis_rotate", Pointer, Text, Enum)
 _covariance = function("factor_covariance", Pointer, Pointer, Int)
 _precision = function("factor_precision", Pointer, Pointer, Int)
 _sample = function("sample", Pointer, Int, Seed, Pointer, Int)

@@ -13,7 +13,7 @@ from ._library import Int, Pointer, function
 from ._model import Model, row_function
 
 _create = function("layered_create", Int, Int, Pointer, Int, Pointer)
-_log_ratio = row_function("layered_log_ratio")
+_log_ratio = row_function("layered_log_direction_ratio")
 
 
 @dataclass(repr=False, eq=False)

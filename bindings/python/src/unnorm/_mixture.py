@@ -43,7 +43,7 @@ class _CovarianceArray(FittedArray):
 
     def write(self, model: Model, values: ArrayLike) -> None:
         array, dropped = doubles(values), _DROPPED_AXES[model.choice("covariance")]
-        sizes = "n_covariances", "covariance_rows", "covariance_columns"
+        sizes = "n_covariances", "covariance_rows", "covariance_cols"
         shape = tuple(model.size(name) for axis, name in enumerate(sizes) if axis not in dropped)
         if array.shape != shape:
             raise ValueError(f"'{self.name}' must have shape {shape}, not {array.shape}")
@@ -158,7 +158,7 @@ class GaussianMixture(DensityMixin, LatentModel):
         if not ridge >= 0:
             raise ValueError(f"reg_covar must be 0 or more, not {self.reg_covar!r}")
         model.set_number("ridge", ridge)
-        model.set_number("floor", _DEFAULT_FLOOR if self.reg_covar is None else 0)
+        model.set_number("variance_floor", _DEFAULT_FLOOR if self.reg_covar is None else 0)
 
     def _start(self, model: Model) -> None:
         for name in "weights", "means", "precisions":

@@ -23,7 +23,7 @@ _set_choice = function("model_set_choice", Pointer, Text, Text)
 _number = function("model_number", Pointer, Text, Pointer)
 _set_number = function("model_set_number", Pointer, Text, Double)
 _array_name = function("model_array_name", Pointer, Int, returns=Text)
-_shape = function("model_shape", Pointer, Text, Pointer, Pointer)
+_shape = function("model_shape", Pointer, Text, Pointer, Pointer, Int)
 _get = function("model_get", Pointer, Text, Pointer, Int)
 _set = function("model_set", Pointer, Text, Pointer, Int)
 _fix = function("model_fix", Pointer, Text, Enum)
@@ -111,8 +111,8 @@ class Model(Handle):
         return list(takewhile(bool, (_array_name(self, i) for i in count())))
 
     def shape(self, name: str) -> tuple[int, ...]:
-        n_dims, extents = Int(), (Int * 3)()
-        _shape(self, name, ctypes.byref(n_dims), extents)
+        n_dims, extents = Int(), (Int * 8)()
+        _shape(self, name, ctypes.byref(n_dims), extents, len(extents))
         return tuple(extents[: n_dims.value])
 
     def get(self, name: str) -> Array:

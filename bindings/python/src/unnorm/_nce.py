@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_array
 
-from ._arguments import Array, real
+from ._arguments import Array, real, when
 from ._base import BaseModel
 from ._data import Data
 from ._estimator import Estimator, Report
@@ -53,12 +53,8 @@ class NCE(Estimator):
     samples: Array | None = None
 
     def __init__(self, noise: Any, noise_ratio: object, standard_errors: bool | str) -> None:
-        if standard_errors not in ("auto", True, False):
-            raise ValueError(
-                f"standard_errors must be True, False or 'auto', not {standard_errors!r}"
-            )
         super().__init__(_create)
-        _set_standard_errors(self, -1 if standard_errors == "auto" else int(standard_errors))
+        _set_standard_errors(self, when("standard_errors", standard_errors))
         _set_ratio(self, real("noise_ratio", noise_ratio))
         if isinstance(noise, FrozenEstimator):
             noise = noise.estimator

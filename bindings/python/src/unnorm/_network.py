@@ -28,7 +28,7 @@ class EnergyNetwork(UnnormalizedModel):
 
     The network is a multilayer perceptron on the whitened rows ``z = (X - mean_) @ whitening_.T``.
     It grows at most linearly, so Z is always finite. Nothing but its size and ``max_iter`` keeps it
-    from overfitting: choose them by `score` on held-out rows.
+    from overfitting: choose them by `score` on held-out rows. The default method is ``"nce"``.
 
     Parameters
     ----------
@@ -53,6 +53,7 @@ class EnergyNetwork(UnnormalizedModel):
 
     hidden_layer_sizes: int | Sequence[int] = (32, 32)
     _: KW_ONLY
+    method: str = "nce"
     n_components: int | None = None
     activation: str = "tanh"
 

@@ -167,15 +167,17 @@ class MarkovRandomField(UnnormalizedModel):
         """The gradient of `log_unnormalized` in the pixels, in the shape of ``X``."""
         return self._evaluate(_grad_log_density, X, per_pixel=True)
 
-    def denoise(self, image: ArrayLike, sigma: float, prior_weight: float | None = None) -> Array:
+    def denoise(
+        self, image: ArrayLike, noise_deviation: float, prior_weight: float | None = None
+    ) -> Array:
         """Remove white Gaussian noise, by maximising λ log p(x) − |x − image|² / 2σ².
 
         Parameters
         ----------
         image : array-like of shape (height, width)
             Of any size, in the units of the training patches.
-        sigma : float
-            The deviation of the noise, in the same units.
+        noise_deviation : float
+            σ, in the same units.
         prior_weight : float, optional
             λ; more gives a smoother image. The default minimises Stein's unbiased estimate of the
             squared error.
@@ -193,7 +195,7 @@ class MarkovRandomField(UnnormalizedModel):
         weight = 0.0 if prior_weight is None else real("prior_weight", prior_weight)
         if prior_weight is not None and not weight > 0:
             raise ValueError(f"prior_weight must be positive or None, not {prior_weight!r}")
-        deviation, denoised = real("sigma", sigma), np.empty(noisy.shape)
+        deviation, denoised = real("noise_deviation", noise_deviation), np.empty(noisy.shape)
         with interruptible():
             _denoise(model, noisy, *noisy.shape, deviation, weight, denoised, denoised.size)
         return denoised

@@ -22,10 +22,10 @@ from ._stream import Rows
 from ._transformer import InvertibleTransformer, transform_with
 
 _create = function("sparse_coding_create", Int, Int, Pointer)
-_reconstruct = row_function("sparse_reconstruct")
+_reconstruct = row_function("sparse_coding_reconstruct")
 _impute = row_function("impute")
-_largest_alpha = function("sparse_largest_alpha", Pointer, Pointer, Pointer)
-_encode = function("sparse_encode", Pointer, Pointer, Enum, Pointer)
+_largest_alpha = function("sparse_coding_largest_alpha", Pointer, Pointer, Pointer)
+_encode = function("sparse_coding_encode", Pointer, Pointer, Enum, Pointer)
 _count_codes = function("codes_count", Pointer, returns=Int)
 _get_codes = function("codes_get", Pointer, Pointer, Int, Pointer, Pointer, Int)
 _sample = function("sample", Pointer, Int, Seed, Pointer, Int)

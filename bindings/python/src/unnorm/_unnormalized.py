@@ -1,7 +1,7 @@
 """What the unnormalised models share."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
@@ -18,6 +18,7 @@ from ._sampling import SamplingMixin
 
 _score_matching = function("score_matching_create", Pointer)
 _log_partition = function("log_partition", Pointer, Pointer)
+_log_partition_error = function("log_partition_error", Pointer, Pointer)
 _log_unnormalized = row_function("log_unnormalized")
 _log_density = row_function("log_density")
 _grad_log_density = row_function("grad_log_density")
@@ -25,7 +26,7 @@ _grad_log_density = row_function("grad_log_density")
 _NCE_ATTRIBUTES = "nce_log_partition_", "nce_log_partition_error_"
 
 #: Docstring entries for the parameters and attributes below.
-_SHARED_PARAMETERS = """method : {"score_matching", "nce"}, default="score_matching"
+_SHARED_PARAMETERS = """method : {"score_matching", "nce"}
         How to fit. Noise-contrastive estimation also estimates log Z.
     noise : fitted model or (samples, log_density), optional
         The noise for NCE: a model that is sampled exactly, such as a `GaussianMixture`, or an array
@@ -52,8 +53,8 @@ _SHARED_PARAMETERS = """method : {"score_matching", "nce"}, default="score_match
     verbose : bool, default=False
         Show a progress bar."""
 
-_SHARED_ATTRIBUTES = """log_partition_ : float
-        log Z, where it is known.
+_SHARED_ATTRIBUTES = """log_partition_, log_partition_error_ : float
+        log Z, where it is known; and its standard error, which is 0 if it is exact.
     nce_log_partition_, nce_log_partition_error_ : float
         After NCE, its own estimate of log Z, even where an exact one is known; and the standard
         error of that, which is NaN unless the model's parameters have standard errors.
@@ -117,13 +118,20 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
                 setattr(self, name, value)
         return report
 
-    @property
-    def log_partition_(self) -> float:
+    def _once_known(self, read: Callable[..., None]) -> float:
         model = self._fitted_model()
         try:
-            return float(result_of(_log_partition, Double, model))
+            return float(result_of(read, Double, model))
         except ValueError as error:
             raise AttributeError(str(error)) from None
+
+    @property
+    def log_partition_(self) -> float:
+        return self._once_known(_log_partition)
+
+    @property
+    def log_partition_error_(self) -> float:
+        return self._once_known(_log_partition_error)
 
     def log_unnormalized(self, X: ArrayLike) -> Array:
         """The log-density plus log Z, for each row of ``X``."""
