@@ -21,8 +21,10 @@ export GaussianMixture, FactorAnalysis, PCA, SparseCoding, ContrastNormalization
 export ScoreMatching, ClosedForm, NCE, Likelihood, EM, PlugIn
 export fit, fit!, fix!, report, objective, aic, bic, select_model!
 export transform, inverse_transform, logpdf, log_unnormalized, grad_logpdf, log_partition
-export sample, estimate_log_partition!, predict, impute, reconstruct, sparse_encode, denoise
-export rotate_factors!, covariance, statistic_names, attach!, sample_patches, mosaic
+export sample, sample_labeled, estimate_log_partition!, log_partition_error, log_direction_ratio
+export predict, impute, reconstruct, sparse_encode, largest_alpha, stream_transform
+export rotate_factors!, covariance, precision_matrix, statistic_names, attach!, check_derivatives
+export sample_patches, stream_patches, whiten_image, remove_mean, mosaic, denoise
 
 include("library.jl")
 include("callbacks.jl")

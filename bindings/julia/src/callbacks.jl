@@ -34,9 +34,11 @@ one feature, and otherwise a view that lasts only for the call.
 """
 function store_each(f, what, rows::Ptr{Float64}, d, n, outputs::Ptr{Float64}, width)
     X, Y = unsafe_wrap(Array, rows, (d, n)), unsafe_wrap(Array, outputs, (width, n))
-    d == 1 ? store_all!(Y, f, what, vec(X)) : store_all!(Y, f, what, eachcol(X))
+    store_all!(Y, f, what, observations_in(X))
     return OK
 end
+
+observations_in(X) = size(X, 1) == 1 ? vec(X) : eachcol(X)
 
 function store_all!(Y, f, what, observations)
     for (i, x) in enumerate(observations)

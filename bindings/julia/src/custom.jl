@@ -72,9 +72,20 @@ function CustomEnergy(d::Integer, log_density, start::AbstractVector; gradient =
     return attach!(model, log_density; gradient, score)
 end
 
+"""
+    check_derivatives(custom_energy, X; dims=2)
+
+Compare `gradient` and `score` with differences at the present parameters, and throw an
+[`UnnormError`](@ref) that names each wrong entry. Every fit does this at its start.
+"""
+check_derivatives(model::Model, X; layout...) =
+    interruptible(:custom_energy_check, model, Data(X; layout...))
+
 struct Statistics
     statistics::Any
+    derivatives::Any
     base::Any
+    base_derivatives::Any
     n_features::Int
     n_statistics::Int
 end
@@ -95,45 +106,71 @@ function statistics_callback(name::Symbol, user, rows, n, outputs)
     end
 end
 
+function derivatives_callback(name::Symbol, user, rows, n, column, firsts, seconds)
+    return guarded() do
+        s = user_value(user)::Statistics
+        f, width = getfield(s, name), name == :derivatives ? s.n_statistics : 1
+        X = unsafe_wrap(Array, rows, (s.n_features, n))
+        pairs = [f(x, column + 1) for x in observations_in(X)]
+        store_all!(unsafe_wrap(Array, firsts, (width, n)), first, name, pairs)
+        store_all!(unsafe_wrap(Array, seconds, (width, n)), last, name, pairs)
+        return OK
+    end
+end
+
 call_statistics(arguments...) = statistics_callback(:statistics, arguments...)
 call_base(arguments...) = statistics_callback(:base, arguments...)
+call_derivatives(arguments...) = derivatives_callback(:derivatives, arguments...)
+call_base_derivatives(arguments...) = derivatives_callback(:base_derivatives, arguments...)
 
 macro statistics_pointer(f)
     return :(@cfunction($f, Cint, (Ptr{Cvoid}, Ptr{Float64}, Int64, Ptr{Float64})))
 end
 
+macro derivatives_pointer(f)
+    return :(@cfunction($f, Cint,
+                        (Ptr{Cvoid}, Ptr{Float64}, Int64, Int64, Ptr{Float64}, Ptr{Float64})))
+end
+
 function table_for(user::Ref{Any})
-    base = isnothing(user[].base) ? C_NULL : @statistics_pointer(call_base)
-    functions = (@statistics_pointer(call_statistics), C_NULL, base, C_NULL)
+    given(name, pointer) = isnothing(getfield(user[], name)) ? C_NULL : pointer
+    functions = (@statistics_pointer(call_statistics),
+                 given(:derivatives, @derivatives_pointer(call_derivatives)),
+                 given(:base, @statistics_pointer(call_base)),
+                 given(:base_derivatives, @derivatives_pointer(call_base_derivatives)))
     return Ref(StatisticsTable(sizeof(StatisticsTable), functions, pointer_from_objref(user), 0))
 end
 
 """
-    ExponentialFamily(n_features, statistics::Function, n_statistics; base=nothing, domain=:real)
+    ExponentialFamily(n_features, statistics::Function, n_statistics;
+                      base, derivatives, base_derivatives, domain=:real)
 
 The family log p(x) = θ·statistics(x) + base(x) − log Z. `x` is one observation, which is a number
-if there is one feature. Derivatives are taken by differences.
+if there is one feature. `derivatives(x, j)` and `base_derivatives(x, j)` give the pair of first and
+second derivatives in feature `j`; without them, differences are taken.
 
     beta = fit(ExponentialFamily, x, x -> (log(x), log(1 - x)), 2;
                domain=:interval, lower=0, upper=1)
 """
 function ExponentialFamily(d::Integer, statistics::Function, n_statistics::Integer; base = nothing,
-                           settings...)
-    user = Ref{Any}(Statistics(statistics, base, d, n_statistics))
+                           derivatives = nothing, base_derivatives = nothing, settings...)
+    user = Ref{Any}(Statistics(statistics, derivatives, base, base_derivatives, d, n_statistics))
     model = Model(:exponential_family_create_custom, Int(d), Int(n_statistics), table_for(user);
                   settings...)
     borrow!(model, user)
     return model
 end
 
-function attach_statistics!(model::Model, statistics; base = nothing)
-    user = Ref{Any}(Statistics(statistics, base, model.n_features, model.n_statistics))
+function attach_statistics!(model::Model, statistics; base = nothing, derivatives = nothing,
+                            base_derivatives = nothing)
+    user = Ref{Any}(Statistics(statistics, derivatives, base, base_derivatives, model.n_features,
+                               model.n_statistics))
     call(:exponential_family_set_statistics, model, table_for(borrow!(model, user)))
 end
 
 """
     attach!(model, log_density; gradient=nothing, score=nothing)
-    attach!(model, statistics; base=nothing)
+    attach!(model, statistics; base=nothing, derivatives=nothing, base_derivatives=nothing)
 
 Give a loaded [`CustomEnergy`](@ref) or [`ExponentialFamily`](@ref) its functions again.
 """

@@ -35,10 +35,13 @@ function call_progress(user::Ptr{Cvoid}, iteration::Int64, value::Float64, model
     end
 end
 
+checked_precision(precision) =
+    precision in (nothing, Float32, Float64) ? precision :
+    throw(ArgumentError("precision must be Float32 or Float64, not $precision"))
+
 function Estimator(method::Symbol; precision = nothing, progress = nothing, options...)
-    precision in (nothing, Float32, Float64) ||
-        throw(ArgumentError("precision must be Float32 or Float64, not $precision"))
-    estimator = Estimator(create(:estimator, Symbol(method, :_create)), method, precision)
+    made = create(:estimator, Symbol(method, :_create))
+    estimator = Estimator(made, method, checked_precision(precision))
     for (name, value) in options
         haskey(OPTIONS, name) || throw(ArgumentError("an estimator has no option $name"))
         owner, T = OPTIONS[name]
@@ -61,7 +64,8 @@ const COMMON = "It also takes the keywords of every [`Estimator`](@ref)."
 """
     ScoreMatching(; directions)
 
-Score matching by L-BFGS, or with `batch_size` by minibatches. $COMMON
+Score matching by L-BFGS, or with `batch_size` by minibatches. `directions` is how many each
+observation's differences are taken along, for a model that needs those. $COMMON
 """
 ScoreMatching(; options...) = Estimator(:score_matching; options...)
 
@@ -87,15 +91,18 @@ Fits a model that is a plain statistic of the sample, such as a whitening.
 PlugIn(; options...) = Estimator(:plug_in; options...)
 
 """
-    ClosedForm(; ridge=0, penalty=nothing, ebic_gamma=0.5, standard_errors, diagonal_multiplier)
+    ClosedForm(; ridge=0, penalty=nothing, ebic_gamma=0.5, calibrate_ebic=true,
+               standard_errors, diagonal_multiplier)
 
 Score matching for exponential families. `penalty` asks for a sparse graph: it is a weight of the l1
-norm, several to choose among by eBIC, or `:ebic` for a path of its own. $COMMON
+norm, several to choose among by eBIC, or `:ebic` for a path of its own. `standard_errors` is
+`true`, `false`, or by default where they are cheap. $COMMON
 """
-function ClosedForm(; penalty = nothing, ebic_gamma = 0.5, standard_errors = nothing, options...)
+function ClosedForm(; penalty = nothing, ebic_gamma = 0.5, calibrate_ebic::Bool = true,
+                    standard_errors = nothing, options...)
     estimator = Estimator(:closed_form; options...)
     call(:closed_form_set_standard_errors, estimator, when(standard_errors))
-    call(:closed_form_set_ebic, estimator, Float64(ebic_gamma), true)
+    call(:closed_form_set_ebic, estimator, Float64(ebic_gamma), calibrate_ebic)
     if penalty === :ebic
         call(:closed_form_set_path, estimator, 50, 0.01)
     elseif !isnothing(penalty)

@@ -20,6 +20,23 @@ function transform(model::Model, X; layout...)
 end
 
 """
+    stream_transform(model, X; precision, dims=2)
+
+The outputs of [`transform`](@ref), as [`Data`](@ref) that computes them afresh on each pass, so
+that models can be chained over more observations than memory holds. It keeps the weights and shard
+of `X`, and a copy of the model. `precision` is `Float32` or `Float64`, by default that of `X`. Only
+one call at a time may read the stream.
+"""
+function stream_transform(model::Model, X; precision = nothing, layout...)
+    source = Data(X; layout...)
+    T = something(checked_precision(precision), source.eltype)
+    made = create(:data, :data_from_transform, model, source, T == Float32)
+    data = Data(made, T, result(Int, :transform_width, model), source.n_observations, source.dims)
+    borrow!(data, source)
+    return data
+end
+
+"""
     inverse_transform(model, outputs; dims=2)
 
 The observations that have these outputs.
@@ -58,6 +75,22 @@ log Z, if it is known.
 log_partition(model::Model) = result(Float64, :log_partition, model)
 
 """
+    log_partition_error(model)
+
+The standard error of [`log_partition`](@ref): 0 if that is exact, and `NaN` if NCE gave none.
+"""
+log_partition_error(model::Model) = result(Float64, :log_partition_error, model)
+
+"""
+    log_direction_ratio(layered, X; dims=2)
+
+The log-density of each observation's direction under a [`LayeredImageModel`](@ref), less that of
+the uniform density on the sphere.
+"""
+log_direction_ratio(model::Model, X; layout...) =
+    per_observation(:layered_log_direction_ratio, model, Data(X; layout...))
+
+"""
     predict(mixture, X; dims=2)
 
 The most probable component of each observation, counted from 1.
@@ -77,7 +110,8 @@ impute(model::Model, X; layout...) = mapped(:impute, model, Data(X; layout...))
 
 Each observation as its sparse code gives it back.
 """
-reconstruct(model::Model, X; layout...) = mapped(:sparse_coding_reconstruct, model, Data(X; layout...))
+reconstruct(model::Model, X; layout...) =
+    mapped(:sparse_coding_reconstruct, model, Data(X; layout...))
 
 """
     sparse_encode(sparse_coding, X; dims=2)
@@ -95,6 +129,14 @@ function sparse_encode(model::Model, X; layout...)
 end
 
 """
+    largest_alpha(sparse_coding, X; dims=2)
+
+The `alpha` at and above which the Laplace prior makes every code zero.
+"""
+largest_alpha(model::Model, X; layout...) =
+    result(Float64, :sparse_coding_largest_alpha, model, Data(X; layout...))
+
+"""
     rotate_factors!(factor_analysis, criterion=:varimax; normalize=false)
 
 Rotate by `:varimax`, `:quartimax` or `:promax`. The rotated loadings are `basis`. With
@@ -110,3 +152,11 @@ The covariance matrix that a factor analysis or PCA implies.
 """
 covariance(model::Model) =
     filled(zeros(model.n_features, model.n_features), :factor_covariance, model)
+
+"""
+    precision_matrix(model)
+
+The inverse of [`covariance`](@ref).
+"""
+precision_matrix(model::Model) =
+    filled(zeros(model.n_features, model.n_features), :factor_precision, model)

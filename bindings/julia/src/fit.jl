@@ -4,7 +4,8 @@
     Report
 
 How a fit went: `stop` (`:converged`, `:iteration_limit`, `:cancelled` or `:stalled`), `iterations`,
-`passes`, `objective`, its `trace`, and `warnings`. See [`report`](@ref).
+`passes`, `objective`, its `trace`, and `warnings`. After NCE, `log_partition` and
+`log_partition_error` are its own estimate, even if an exact one is known. See [`report`](@ref).
 """
 struct Report
     stop::Symbol
@@ -13,14 +14,18 @@ struct Report
     objective::Float64
     trace::Vector{Float64}
     warnings::Vector{String}
+    log_partition::Float64
+    log_partition_error::Float64
 end
 
 function Report(h::Handle)
-    stop = (:converged, :iteration_limit, :cancelled, :stalled)[query(Cint, :report_stop, h)]
+    stops = (:converged, :iteration_limit, :cancelled, :stalled)
+    stop = get(stops, query(Cint, :report_stop, h), :unknown)
     trace = filled(zeros(query(Int, :report_trace_length, h)), :report_trace, h)
     return Report(stop, query(Int, :report_iterations, h), query(Int, :report_passes, h),
                   query(Float64, :report_objective, h), trace,
-                  query_strings(:report_warning_text, h))
+                  query_strings(:report_warning_text, h), query(Float64, :report_log_partition, h),
+                  query(Float64, :report_log_partition_error, h))
 end
 
 Base.show(io::IO, r::Report) =
@@ -44,8 +49,8 @@ end
     fit!(model, X; method, dims=2, weights=nothing)
 
 Fit a model with the [`Estimator`](@ref) `method`, by default the one that suits it best. `X` and
-the other keywords are as for [`Data`](@ref). A failed fit leaves the model as it was; one stopped by
-Ctrl-C leaves the best so far. What the fit noticed is logged as warnings.
+the other keywords are as for [`Data`](@ref). A failed fit leaves the model as it was; one stopped
+by Ctrl-C leaves the best so far. What the fit noticed is logged as warnings.
 """
 function fit!(model::Model, X; method::Estimator = default_estimator(model), layout...)
     data, made = Data(X; layout...), Ref(C_NULL)
@@ -61,7 +66,8 @@ end
 """
     fit(constructor, X, arguments...; method, dims=2, weights=nothing, settings...)
 
-Create a model for the features of `X`, and [`fit!`](@ref) it.
+Create a model for the features of `X`, and [`fit!`](@ref) it. `weights` are the observations', so
+to start a model's array of that name, pass it to the constructor and call `fit!`.
 
     fit(ICA, X)
     fit(GaussianMixture, X, 3; covariance=:diag, method=EM(starts=5))
@@ -109,7 +115,7 @@ Fit every model, and give the best that has no collapsed component, with each on
 function select_model!(models::AbstractArray{Model}, X; criterion = :bic, method = EM(), layout...)
     data, values, best = Data(X; layout...), zeros(size(models)), Ref{Int}()
     pointers = [handle(model).pointer for model in models]
-    GC.@preserve models interruptible(:select_model, for_data(method, data), pointers, length(models),
-                                      data, CRITERIA[criterion], values, best)
+    GC.@preserve models interruptible(:select_model, for_data(method, data), pointers,
+                                      length(models), data, CRITERIA[criterion], values, best)
     return (best = models[begin + best[]], values)
 end

@@ -80,17 +80,43 @@ fix!(model::Model, name::Symbol, fixed::Bool = true) = (call(:model_fix, model, 
 
 """
     Unnorm.save(path, model)
+    Unnorm.save(io, model)
 
 Write a model file. An older one at `path` stays whole until the new one is complete.
 """
 save(path::AbstractString, model::Model) = call(:model_save, model, path)
 
+function save(io::IO, model::Model)
+    write(io, filled(zeros(UInt8, query(Int, :model_byte_count, model)), :model_to_bytes, model))
+    return nothing
+end
+
 """
     Unnorm.load(path)
+    Unnorm.load(io)
 
 Read a model file from any of the three languages. A model with functions needs [`attach!`](@ref).
 """
 load(path::AbstractString) = Model(create(:model, :model_load, path))
+
+function load(io::IO)
+    bytes = read(io)
+    return Model(create(:model, :model_from_bytes, bytes, length(bytes)))
+end
+
+"""
+    Unnorm.text(model)
+
+Your own text, such as the features' names, which stays with the model and in its file.
+"""
+text(model::Model) = query_string(:model_text, model)
+
+"""
+    Unnorm.set_text!(model, text)
+
+Replace the model's [`text`](@ref).
+"""
+set_text!(model::Model, text::AbstractString) = (call(:model_set_text, model, text); model)
 
 Base.show(io::IO, model::Model) =
     print(io, "Model(", kind(model), ", ", model.n_features, " features)")

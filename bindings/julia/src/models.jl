@@ -56,20 +56,20 @@ TwoLayerModel(d::Integer, n_filters = nothing, n_pools = nothing; n_components =
           automatic(n_pools); settings...)
 
 """
-    LayeredImageModel(n_features, layer_sizes; n_components=nothing)
+    LayeredImageModel(n_features, layer_sizes=(64, 32); n_components=nothing)
 
 One to three layers of simple cells, complex cells and contours, fitted by NCE. $SETTINGS
 """
-LayeredImageModel(d::Integer, layer_sizes; n_components = nothing, settings...) =
+LayeredImageModel(d::Integer, layer_sizes = (64, 32); n_components = nothing, settings...) =
     Model(:layered_create, Int(d), automatic(n_components), Int[layer_sizes...],
           length(layer_sizes); settings...)
 
 """
-    EnergyNetwork(n_features, hidden_layer_sizes; activation=:tanh, n_components=nothing)
+    EnergyNetwork(n_features, hidden_layer_sizes=(32, 32); activation=:tanh, n_components=nothing)
 
 A density whose shape is a multilayer perceptron. $SETTINGS
 """
-EnergyNetwork(d::Integer, hidden_layer_sizes; n_components = nothing, settings...) =
+EnergyNetwork(d::Integer, hidden_layer_sizes = (32, 32); n_components = nothing, settings...) =
     Model(:network_create, Int(d), automatic(n_components), Int[hidden_layer_sizes...],
           length(hidden_layer_sizes); settings...)
 
@@ -97,12 +97,12 @@ ExponentialFamily(d::Integer, family::Symbol = :gaussian; degree = nothing, sett
     Model(:exponential_family_create, Int(d), family, automatic(degree); settings...)
 
 """
-    GaussianMixture(n_features, n_components; covariance=:full)
+    GaussianMixture(n_features, n_components=1; covariance=:full)
 
 A mixture with `:full`, `:tied`, `:diag` or `:spherical` covariances. It has `weights`, `means` and
 `covariances`, and takes `missing` cells. [`transform`](@ref) gives the responsibilities. $SETTINGS
 """
-GaussianMixture(d::Integer, n_components::Integer; settings...) =
+GaussianMixture(d::Integer, n_components::Integer = 1; settings...) =
     Model(:gaussian_mixture_create, Int(d), Int(n_components); settings...)
 
 """
@@ -140,12 +140,14 @@ ContrastNormalization(d::Integer; settings...) =
     Model(:contrast_normalization_create, Int(d); settings...)
 
 """
-    ComplexCells(n_features, frequencies; n_places=6, n_orientations=12, envelope=0.4)
+    ComplexCells(n_features, frequencies=(1/8, 1/6, 1/4); n_places=6, n_orientations=12,
+                 envelope=0.4)
 
 A bank of fixed quadrature Gabor pairs for square patches, with `frequencies` in cycles per pixel.
 The library's x axis runs down a patch here, and its y axis across. $SETTINGS
 """
-function ComplexCells(d::Integer, frequencies; n_places = 6, n_orientations = 12, settings...)
+function ComplexCells(d::Integer, frequencies = (1 / 8, 1 / 6, 1 / 4); n_places = 6,
+                      n_orientations = 12, settings...)
     isqrt(d)^2 == d || throw(DimensionMismatch("$d features are not a square patch"))
     return Model(:complex_cells_create, isqrt(Int(d)), Int(n_places), Int(n_orientations),
                  Float64[frequencies...], length(frequencies); settings...)

@@ -48,6 +48,18 @@ sample(model::Model, n::Integer, sampler::Sampler; dims = 2) =
     oriented(filled(zeros(model.n_features, n), :sampler_draw, sampler, model, Int(n)), dims)
 
 """
+    sample_labeled(mixture, n; seed=rand(UInt64), dims=2) -> (X, labels)
+
+The draws of [`sample`](@ref), and the component of each, counted from 1.
+"""
+function sample_labeled(model::Model, n::Integer; seed = rand(UInt64), dims = 2)
+    draws, labels = zeros(model.n_features, n), zeros(Int, n)
+    interruptible(:gaussian_mixture_sample, model, Int(n), UInt64(seed), draws, length(draws),
+                  labels)
+    return (X = oriented(draws, dims), labels = labels .+ 1)
+end
+
+"""
     estimate_log_partition!(model, sampler=Sampler()) -> (estimate, standard_error)
 
 Estimate log Z by annealed importance sampling. The model keeps it, so that [`logpdf`](@ref) works.

@@ -1,21 +1,69 @@
 # Images, which are matrices of grey values. C sees each one transposed, so a patch is `vec(patch)`.
 
-"""
-    sample_patches(images, patch_size, n_patches; seed=0)
+grey_copies(image::AbstractMatrix{<:Real}, standardize) = grey_copies([image], standardize)
 
-Square patches from random places in a matrix, or in each of several in turn, one to a column. Each
-image is first standardised.
-"""
-function sample_patches(images, patch_size::Integer, n_patches::Integer; seed = 0)
-    copies = [Matrix{Float64}(image) for image in images]
-    foreach(image -> call(:standardize_image, image, length(image)), copies)
-    return GC.@preserve copies filled(zeros(patch_size^2, n_patches), :sample_patches,
-                                      pointer.(copies), size.(copies, 2), size.(copies, 1),
-                                      length(copies), Int(patch_size), Int(n_patches), UInt64(seed))
+function grey_copies(images, standardize)
+    copies = Matrix{Float64}[Matrix{Float64}(image) for image in images]
+    standardize && foreach(image -> call(:standardize_image, image, length(image)), copies)
+    return vec(copies)
 end
 
-sample_patches(image::AbstractMatrix{<:Real}, patch_size::Integer, n_patches::Integer; seed = 0) =
-    sample_patches([image], patch_size, n_patches; seed)
+"The arguments by which C takes images, which the caller must keep alive."
+image_arguments(copies) = pointer.(copies), size.(copies, 2), size.(copies, 1), length(copies)
+
+"""
+    sample_patches(images, patch_size, n_patches; standardize=true, seed=0)
+
+Square patches from random places in a matrix, or in each of several in turn, one to a column. With
+`standardize`, each image first gets mean 0 and variance 1.
+"""
+function sample_patches(images, patch_size::Integer, n_patches::Integer; standardize = true,
+                        seed = 0)
+    copies = grey_copies(images, standardize)
+    return GC.@preserve copies filled(zeros(patch_size^2, n_patches), :sample_patches,
+                                      image_arguments(copies)..., Int(patch_size), Int(n_patches),
+                                      UInt64(seed))
+end
+
+"""
+    stream_patches(images, patch_size, n_patches; standardize=true, seed=0, shard=nothing)
+
+The patches of [`sample_patches`](@ref), as [`Data`](@ref) that cuts them afresh on each pass. Only
+one call at a time may read it. See also [`stream_transform`](@ref).
+"""
+function stream_patches(images, patch_size::Integer, n_patches::Integer; standardize = true,
+                        seed = 0, shard = nothing)
+    copies = grey_copies(images, standardize)
+    arguments = image_arguments(copies)
+    made = GC.@preserve copies create(:data, :data_from_images, arguments..., Int(patch_size),
+                                      Int(n_patches), UInt64(seed))
+    data = Data(made, Float64, Int(patch_size)^2, Int(n_patches), 2)
+    borrow!(data, (copies, arguments))
+    return join_shard!(data, shard)
+end
+
+"""
+    whiten_image(image; cutoff=0.4)
+
+A copy of `image` under Olshausen and Field's filter ρ exp(−(ρ/cutoff)⁴), with ρ in cycles per
+pixel. It flattens the spectrum of a natural scene. The image is mirrored at its borders.
+"""
+function whiten_image(image::AbstractMatrix{<:Real}; cutoff = 0.4)
+    pixels = Matrix{Float64}(image)
+    interruptible(:whiten_image, pixels, size(pixels, 2), size(pixels, 1), Float64(cutoff))
+    return pixels
+end
+
+"""
+    remove_mean(patches)
+
+A copy of `patches` with each column's mean subtracted.
+"""
+function remove_mean(patches::AbstractMatrix{<:Real})
+    cells = Matrix{Float64}(patches)
+    call(:remove_patch_means, cells, size(cells, 2), size(cells, 1))
+    return cells
+end
 
 """
     mosaic(patterns; n_rows=nothing)
@@ -41,3 +89,23 @@ image; by default it is chosen by Stein's unbiased estimate of the error.
 denoise(model::Model, image::AbstractMatrix, noise_deviation::Real; prior_weight = nothing) =
     filled(zeros(size(image)), :random_field_denoise, model, doubles(image), size(image, 2),
            size(image, 1), Float64(noise_deviation), Float64(something(prior_weight, 0)))
+
+on_images(name::Symbol, output::Array, model::Model, images) =
+    filled(output, name, model, doubles(images), reverse(size(images))...)
+
+"""
+    log_unnormalized(field, images::AbstractArray{<:Real,3})
+
+The same for each `images[:, :, i]`, of any size, under a [`MarkovRandomField`](@ref). Only images
+of one size compare.
+"""
+log_unnormalized(model::Model, images::AbstractArray{<:Real,3}) =
+    on_images(:random_field_log_unnormalized, zeros(size(images, 3)), model, images)
+
+"""
+    grad_logpdf(field, images::AbstractArray{<:Real,3})
+
+The gradient in the pixels of each `images[:, :, i]`, under a [`MarkovRandomField`](@ref).
+"""
+grad_logpdf(model::Model, images::AbstractArray{<:Real,3}) =
+    on_images(:random_field_grad_log_density, zeros(size(images)), model, images)

@@ -44,3 +44,19 @@ let rng = Xoshiro(4), x = vec(sum(randexp(rng, 3, 4000); dims = 1)) / 2
         end
     end
 end
+
+@testset "derivatives that are given are used, and checked" begin
+    X = [1 0; 0.5 1] * randn(Xoshiro(4), 2, 2000)
+    statistics, base = x -> (x[1] * x[2], x[2]^2), x -> -x[1]^2
+    derivatives(x, j) = j == 1 ? ((x[2], 0), (0, 0)) : ((x[1], 2x[2]), (0, 2))
+    base_derivatives(x, j) = j == 1 ? (-2x[1], -2) : (0, 0)
+    exact = fit(ExponentialFamily, X, statistics, 2; base, derivatives, base_derivatives)
+    by_differences = fit(ExponentialFamily, X, statistics, 2; base)
+    @test exact.coefficients ≈ by_differences.coefficients rtol = 1e-5
+    attach!(exact, statistics; base, base_derivatives = (x, j) -> (1, 0))
+    @test refuses(() -> fit!(exact, X), :argument, "of the base")
+
+    energy(gradient) = CustomEnergy(2, (θ, x) -> -θ[1] * x'x, [1]; gradient)
+    @test isnothing(check_derivatives(energy((θ, x) -> -x'x), X))
+    @test refuses(() -> check_derivatives(energy((θ, x) -> x'x), X), :argument, "parameter")
+end

@@ -18,6 +18,10 @@ let (X, _) = mixed_sources(2000)
         model, path = fit(ICA, X), tempname()
         Unnorm.save(path, model)
         @test logpdf(Unnorm.load(path), X) == logpdf(deepcopy(model), X) == logpdf(model, X)
+        buffer = IOBuffer()
+        Unnorm.save(buffer, Unnorm.set_text!(model, "größe"))
+        loaded = Unnorm.load(seekstart(buffer))
+        @test (loaded.filters, Unnorm.text(loaded)) == (model.filters, "größe")
         write(path, "words")
         @test refuses(() -> Unnorm.load(path), :format, "")
     end
@@ -50,6 +54,14 @@ let (X, _) = mixed_sources(2000)
         @test_throws "/nowhere/libunnorm.so" Unnorm.open_library(["/nowhere/libunnorm.so"], v"1")
         @test_throws "is version $(Unnorm.config().version)" Unnorm.open_library(
             Unnorm.library_places(), v"1.999")
+    end
+
+    @testset "every constructor of the library is used" begin
+        script = read(joinpath(ROOT, "cmake", "unnorm.map"), String)
+        source = join(read.(readdir(dirname(pathof(Unnorm)); join = true), String))
+        for (name,) in eachmatch(r"unnorm_(\w+)_create;", script)
+            @test occursin(Regex(":$name(_create)?\\b"), source)
+        end
     end
 
     @testset "every export has a docstring" begin

@@ -33,10 +33,27 @@ let (X, mixing) = mixed_sources(5000)
         @test 0.6 < sampler.acceptance < 0.95
         annealed = estimate_log_partition!(gaussian, sampler)
         @test annealed.estimate ≈ log_partition(gaussian) atol = 0.1
+        @test log_partition_error(gaussian) == 0
         @test isdiag(fit(ExponentialFamily, X; method = ClosedForm(penalty = 100)).precision)
         independent = randn(Xoshiro(1), 4, 2000)
         graph = fit(ExponentialFamily, independent; method = ClosedForm(penalty = :ebic))
         @test isdiag(graph.precision)
+        published = ClosedForm(penalty = :ebic, calibrate_ebic = false)
+        @test fit(ExponentialFamily, independent; method = published).path_ebic != graph.path_ebic
+        bare = fit(ExponentialFamily, X; method = ClosedForm(standard_errors = false))
+        @test :standard_errors ∉ propertynames(bare)
+    end
+
+    @testset "NCE's own log Z" begin
+        gaussian = fit(ExponentialFamily, X; method = NCE(standard_errors = true))
+        found = report(gaussian)
+        @test abs(found.log_partition - log_partition(gaussian)) < 3found.log_partition_error < 0.2
+    end
+
+    @testset "the ratio of directions has mean 1 under Gaussian rows" begin
+        layered = quietly(() -> fit(LayeredImageModel, X, 4; method = NCE(max_iterations = 30)))
+        rows = layered.mean .+ layered.dewhitening * randn(Xoshiro(5), 4, 5000)
+        @test sum(exp, log_direction_ratio(layered, rows)) / 5000 ≈ 1 atol = 0.05
     end
 
     @testset "PCA and factor analysis" begin
@@ -45,6 +62,7 @@ let (X, mixing) = mixed_sources(5000)
         C = loadings * loadings' + Diagonal(1 .- vec(sum(abs2, loadings; dims = 2)))
         factors = fit(FactorAnalysis, Data(covariance = C, n_samples = 500), 2)
         @test covariance(factors) ≈ C atol = 1e-4
+        @test precision_matrix(factors) ≈ inv(covariance(factors))
         @test rotate_factors!(factors; normalize = true).basis ≈ loadings atol = 1e-3
     end
 end
@@ -55,27 +73,16 @@ end
     @test best.weights ≈ [0.75, 0.25]
     @test predict(best, X[:, 1:4]) == [1, 1, 1, 2]
     @test values[2] ≈ bic(best, X) ≈ aic(best, X) + 11 * (log(2000) - 2)
+    draws, labels = sample_labeled(best, 200; seed = 1)
+    @test draws == sample(best, 200; seed = 1) && labels == predict(best, draws)
     @test objective(best, X) ≈ -sum(logpdf(best, X)) / 2000
 end
 
 @testset "sparse codes in an orthonormal dictionary are shrunk" begin
     X, coder = [3 0.5; -2 0.2; 0.1 -4], SparseCoding(3; atoms = Matrix(I, 3, 3), alpha = 1)
     @test sparse_encode(coder, X) ≈ transform(coder, X) ≈ reconstruct(coder, X) ≈ [2 0; -1 0; 0 -3]
+    @test largest_alpha(coder, X) ≈ 4
     @test nnz(sparse_encode(coder, X'; dims = 1)) == 3
     learned = fit(SparseCoding, mixed_sources(500)[1], 6; method = EM(tolerance = 1e-3))
     @test norm.(eachcol(learned.atoms)) ≈ ones(6)
-end
-
-@testset "images keep their orientation" begin
-    ramp = sample_patches([i for i in 1:20, _ in 1:30], 3, 5)
-    @test all(>(0), diff(reshape(ramp[:, 1], 3, 3); dims = 1))
-    @test issorted(mosaic(ramp[:, 1:1])[2:4, 2]) && allequal(mosaic(ramp[:, 1:1])[2, 2:4])
-
-    rng = Xoshiro(3)
-    blocks = kron(randn(rng, 8, 12), ones(6, 6))
-    patches = sample_patches(blocks, 7, 1500)
-    @test all(<(1), norm.(eachcol(transform(fit(ContrastNormalization, patches), patches))))
-    field = quietly(() -> fit(MarkovRandomField, patches, 4; filter_size = 2))
-    noisy = blocks + 0.3 * randn(rng, size(blocks))
-    @test norm(denoise(field, noisy, 0.3) - blocks) < 0.8 * norm(noisy - blocks)
 end
