@@ -205,3 +205,14 @@ def test_saving_and_pickling(waits, tmp_path):
     for copy in loaded, pickle.loads(pickle.dumps(model)):
         assert_array_equal(copy.log_unnormalized(waits), model.log_unnormalized(waits))
         assert_array_equal(copy.fit(waits).params_, model.params_)
+
+
+def test_with_as_many_directions_as_columns_the_objective_is_exact():
+    X = np.random.default_rng(0).normal(size=(500, 20))
+    exact, other_seed, random = (
+        CustomEnergy(isotropic, [2, 0], n_directions=n, random_state=seed).fit(X).params_
+        for n, seed in [(20, 0), (20, 1), (2, 0)]
+    )
+    assert_allclose(exact, other_seed, atol=1e-9)
+    assert_allclose(exact, [1 / X.var(), X.mean()], atol=0.01)
+    assert 1e-4 < abs(random - exact).max() < 0.1

@@ -114,6 +114,9 @@ class CustomEnergy(UnnormalizedModel):
     x_gradient : callable, optional
         ``x_gradient(params, X)`` returns the derivatives of ``log_density`` in the row, of shape
         (n_rows, n_features). Sampling and ``grad_log_density`` use it in place of differences.
+    n_directions : int, optional
+        Along how many directions score matching takes each row's differences: the axes if there
+        are that many, and otherwise random ones. The default is the axes up to 16, and then 8.
     {shared parameters}
 
     Attributes
@@ -134,6 +137,7 @@ class CustomEnergy(UnnormalizedModel):
     domain: str | Interval | Sequence[str | Interval] = "real"
     bounds: Interval | Sequence[Interval] | Bounds | None = None
     x_gradient: BatchFunction | None = None
+    n_directions: int | None = None
 
     _kind = "custom_energy"
     params_ = FittedArray("parameters")

@@ -38,6 +38,9 @@ class EnergyNetwork(UnnormalizedModel):
         How many principal components the network sees; the rest are taken to be Gaussian. The
         default is the rank of the data.
     activation : {"tanh", "softplus", "silu"}, default="tanh"
+    n_directions : int, optional
+        Along how many directions score matching takes each row's differences: the axes if there
+        are that many, and otherwise random ones. The default is the axes up to 16, and then 8.
     {shared parameters}
 
     Attributes
@@ -56,6 +59,7 @@ class EnergyNetwork(UnnormalizedModel):
     method: str = "nce"
     n_components: int | None = None
     activation: str = "tanh"
+    n_directions: int | None = None
 
     _kind = "network"
     mean_ = FittedArray("mean")

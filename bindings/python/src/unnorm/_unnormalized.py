@@ -7,16 +7,17 @@ from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from ._arguments import Array
+from ._arguments import Array, size
 from ._base import IterativeModel, start_arrays
 from ._data import Data
 from ._estimator import Estimator, Report
-from ._library import Double, Pointer, function, result_of
+from ._library import Double, Int, Pointer, function, result_of
 from ._model import Model, row_function
 from ._nce import NCE, NOT_SAVED, Noise
 from ._sampling import SamplingMixin
 
 _score_matching = function("score_matching_create", Pointer)
+_set_directions = function("score_matching_set_directions", Pointer, Int)
 _log_partition = function("log_partition", Pointer, Pointer)
 _log_partition_error = function("log_partition_error", Pointer, Pointer)
 _log_unnormalized = row_function("log_unnormalized")
@@ -103,6 +104,7 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
             estimator: Estimator = NCE(self.noise, self.noise_ratio, wanted)
         elif self.method == "score_matching":
             estimator = Estimator(_score_matching)
+            _set_directions(estimator, size("n_directions", getattr(self, "n_directions", None)))
         else:
             raise ValueError(f"method must be one of {self._methods}, not {self.method!r}")
         estimator.set_batch_size(self.batch_size)
