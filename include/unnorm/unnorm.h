@@ -1,6 +1,11 @@
 /** @file
  * The whole interface of libunnorm.
  *
+ * @mainpage
+ * A fit brings together rows (data.h), a model (model.h, and a header for each kind) and an
+ * estimator (estimator.h, and a header for each method). evaluate.h and sampler.h use the result.
+ * unnorm.h includes every header but mpi.h.
+ *
  * Conventions that hold in every header:
  * - A call that can fail returns a status and leaves its reason in unnorm_last_error(). After a
  *   failure, handles are as they were and output buffers hold nothing of use.
