@@ -24,6 +24,8 @@
  * | "precision_floor" | A number up to 1, below, or 0 for none. Default 0.5 |
  * | "start_pool_size" | The number of filters that a learned pool may choose among. Default 32 |
  *
+ * A model that was loaded from a file counts its "epsilon" as set.
+ *
  * Score matching may abandon a direction of z, which leaves no density. So a fit to whitened rows
  * holds the model's precision in every direction near or above the floor; the data's is 1.
  *

@@ -39,6 +39,12 @@ TEST(arrays_are_listed_and_sizes_follow_them) {
     assert_int_equal(size_of(model, "n_filters"), 5);
     assert_string_equal(unnorm_model_array_name(model, 0), "filters");
     assert_null(unnorm_model_array_name(model, 1));
+    int64_t n_dims = 0, shape[5] = {0};
+    fails(unnorm_model_shape(model, "filters", &n_dims, shape, 1), UNNORM_ERROR_ARGUMENT,
+          "capacity");
+    ok(unnorm_model_shape(model, "filters", &n_dims, shape, 4));
+    assert_int_equal(n_dims, 2);
+    assert_memory_equal(shape, ((int64_t[]){5, 3, 1, 1, 0}), sizeof shape);
     fails(unnorm_model_set(model, "filter_weights", doubles(4), 4), UNNORM_ERROR_ARGUMENT,
           "must be 5");
     fails(unnorm_log_unnormalized(model, data_of(doubles(3), 1, 3), doubles(1), 1),
