@@ -4,16 +4,13 @@
 
 #include "numeric/products.h"
 
-enum {
-    POOL_CELLS = 1 << 22
-};
-
 unnorm_status un_batches_start(un_batches *batches, un_view *whole, int64_t batch_rows,
-                               un_random random, un_arena *arena) {
+                               int64_t most_batches, un_random random, un_arena *arena) {
     const int64_t d = whole->dataset->n_cols, n_rows = llround(un_effective_rows(whole->dataset));
     *batches =
         (un_batches){.whole = whole, .random = random, .batch_rows = un_min(batch_rows, n_rows)};
-    batches->n_batches = un_max(1, un_min(n_rows, POOL_CELLS / d) / batches->batch_rows);
+    batches->n_batches =
+        un_max(1, un_min(most_batches, un_min(n_rows, UN_POOL_CELLS / d) / batches->batch_rows));
     batches->next = batches->n_batches;
     batches->pool = un_take_uncleared(arena, un_times(batches->n_batches * batches->batch_rows, d),
                                       sizeof(double));

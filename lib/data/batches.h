@@ -15,9 +15,13 @@ typedef struct un_batches {
     un_view view;
 } un_batches;
 
-/* Rows are drawn a pool at a time: all of them, or as many as fit in 32 MiB. */
+enum {
+    UN_POOL_CELLS = 1 << 22
+};
+
+/* Rows are drawn a pool at a time: all of them, `most_batches`, or what UN_POOL_CELLS allows. */
 unnorm_status un_batches_start(un_batches *batches, un_view *whole, int64_t batch_rows,
-                               un_random random, un_arena *arena);
+                               int64_t most_batches, un_random random, un_arena *arena);
 
 /* The view is like the whole one, is shared out among the same processes, and lasts until the next
  * call. */

@@ -1,6 +1,8 @@
 #include "estimators/descent.h"
 
-#include "model/energy.h"
+#include <float.h>
+#include <math.h>
+
 #include "model/parameters.h"
 #include "numeric/dense.h"
 
@@ -9,13 +11,14 @@ static void pack(const un_descent *d) {
     un_copy(d->loss->n_extras, d->loss->extras, d->packed + un_free_length(d->fit->model));
 }
 
-unnorm_status un_descent_start(un_descent *d, un_fit *fit, const un_loss *loss, un_arena *arena) {
+unnorm_status un_descent_start(un_descent *d, un_fit *fit, const un_loss *loss, un_arena *arena,
+                               un_arena *guess_arena) {
     const unnorm_model *model = fit->model;
-    *d = (un_descent){fit, loss, un_free_length(model) + loss->n_extras};
+    *d =
+        (un_descent){fit, loss, un_free_length(model) + loss->n_extras, .guess_arena = guess_arena};
     d->natural_gradient = un_vector(arena, un_natural_length(model) + loss->n_extras);
     d->packed = un_vector(arena, d->n);
-    if (model->kind->energy->guess_diagonal)
-        d->diagonal = un_vector(arena, un_free_length(model));
+    d->guess.diagonal = un_vector(arena, d->n);
     UN_TRY(arena->status);
     pack(d);
     return UNNORM_OK;
@@ -72,11 +75,50 @@ unnorm_status un_descent_report(const un_descent *d, const double *x, double val
     return un_fit_progress(d->fit, loss);
 }
 
-unnorm_status un_descent_guess(const un_descent *d, const double *x) {
-    if (!d->diagonal)
-        return UNNORM_OK;
+unnorm_status un_descent_guess(un_descent *d, const double *x) {
+    const unnorm_model *model = d->fit->model;
     un_descent_unpack(d, x);
-    return d->fit->model->kind->energy->guess_diagonal(d->fit->model, d->diagonal);
+    if (d->level)
+        un_free_gradient(model, x, d->loss->level, d->level);
+    un_arena_free(d->guess_arena);
+    d->guess = (un_guess){d->guess.diagonal};
+    un_fill(d->n, 1, d->guess.diagonal);
+    return model->kind->energy->guess ? model->kind->energy->guess(model, d->guess_arena, &d->guess)
+                                      : UNNORM_OK;
+}
+
+static unnorm_status evaluate(void *context, const double *x, double *value, double *gradient) {
+    const un_descent *d = context;
+    return un_descent_evaluate(d, d->sample, x, value, gradient);
+}
+
+/* With a level m, the guess is for θ and c + m·θ, between which the loss has no cross term. */
+static void precondition(void *context, double *v) {
+    const un_descent *d = context;
+    if (d->level)
+        un_add_scaled(d->n - 1, -v[d->n - 1], d->level, v);
+    for (int64_t i = 0; i < d->n; i++)
+        v[i] *= d->guess.diagonal[i];
+    if (d->guess.correct)
+        d->guess.correct(d->guess.state, v);
+    if (d->level)
+        v[d->n - 1] -= un_dot(d->n - 1, d->level, v);
+}
+
+static unnorm_status agree(void *context, double *values, int64_t count) {
+    return un_descent_agree(context, values, count);
+}
+
+un_problem un_descent_problem(un_descent *d) {
+    const bool is_float = d->fit->training.view->precision == UNNORM_FLOAT;
+    return (un_problem){
+        .n = d->n,
+        .context = d,
+        .evaluate = evaluate,
+        .precondition = precondition,
+        .agree = agree,
+        .rounding = fmax(d->loss->rounding, is_float ? FLT_EPSILON : 16 * DBL_EPSILON),
+    };
 }
 
 unnorm_status un_descent_propose(const un_descent *d, const double *x, bool settled,

@@ -1,22 +1,27 @@
-/* What the two optimisers share: a loss plus the model's barrier, as a function of one vector that
+/* What the optimisers share: a loss plus the model's barrier, as a function of one vector that
  * holds the model's free vector and then the loss's extras. */
 #ifndef UN_ESTIMATORS_DESCENT_H
 #define UN_ESTIMATORS_DESCENT_H
 
 #include "estimators/minimize.h"
+#include "model/energy.h"
+#include "numeric/lbfgs.h"
 
 typedef struct un_descent {
     un_fit *fit;
     const un_loss *loss;
     int64_t n; /* The vector's length. */
     double *natural_gradient;
-    double *packed;   /* Room for the vector. */
-    double *diagonal; /* The model's guess at the inverse Hessian, if it makes such a one. */
-    double *level;    /* For L-BFGS: the loss's, if it has one, in the free vector. */
+    double *packed; /* Room for the vector. */
+    un_guess guess;
+    un_arena *guess_arena; /* Emptied for each guess. */
+    un_view *sample;       /* What L-BFGS evaluates on; NULL for all the rows. */
+    double *level;         /* For L-BFGS: the loss's, if it has one, in the free vector. */
 } un_descent;
 
 /* Leaves the present parameters in `packed`. */
-unnorm_status un_descent_start(un_descent *d, un_fit *fit, const un_loss *loss, un_arena *arena);
+unnorm_status un_descent_start(un_descent *d, un_fit *fit, const un_loss *loss, un_arena *arena,
+                               un_arena *guess_arena);
 
 void un_descent_unpack(const un_descent *d, const double *x);
 
@@ -29,14 +34,20 @@ unnorm_status un_descent_evaluate(const un_descent *d, un_view *batch, const dou
 unnorm_status un_descent_open_trace(const un_descent *d, const double *x, double value);
 unnorm_status un_descent_report(const un_descent *d, const double *x, double value);
 
-/* Brings `diagonal`, if there is one, up to date for x. */
-unnorm_status un_descent_guess(const un_descent *d, const double *x);
+/* Brings `guess` and `level` up to date for x. */
+unnorm_status un_descent_guess(un_descent *d, const double *x);
+
+/* The problem as L-BFGS takes it. */
+un_problem un_descent_problem(un_descent *d);
 
 /* Asks the model to revise x, and leaves what it proposes in `packed`. */
 unnorm_status un_descent_propose(const un_descent *d, const double *x, bool settled, bool *changed);
 
 /* Gives every process rank 0's values. */
 unnorm_status un_descent_agree(const un_descent *d, double *values, int64_t count);
+
+/* Improves on x by steps on samples of the rows, if they are many, and leaves that in `packed`. */
+unnorm_status un_descend_on_samples(un_descent *d, const double *x, bool *changed);
 
 /* Leaves its best point in the model, and sets the report's stop. */
 unnorm_status un_descend_by_minibatches(un_descent *d, un_arena *arena);

@@ -16,6 +16,7 @@ typedef struct un_fit {
     unnorm_report *report;
     un_arena *arena;        /* Lasts while the method runs. */
     int64_t max_iterations; /* The estimator's, or this stage's share of them. */
+    bool default_start;     /* The model came with no parameters. */
 } un_fit;
 
 typedef struct un_method {

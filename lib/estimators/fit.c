@@ -164,6 +164,7 @@ static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *
         .model = model,
         .training = {&view, un_random_seeded(estimator->seed), &report->warnings},
         .report = report,
+        .default_start = default_start,
     };
     UN_TRY(run_stages(&fit));
     report->n_passes = dataset->n_passes;

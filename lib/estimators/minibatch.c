@@ -24,7 +24,7 @@ enum {
 };
 
 typedef struct adam {
-    const un_descent *d;
+    un_descent *d;
     un_batches batches;
     int64_t batches_per_epoch;
     double step, least_gain;
@@ -66,10 +66,10 @@ static unnorm_status consider(adam *a, const double *x, double *gain) {
 }
 
 static unnorm_status run_epoch(adam *a, double *gain) {
-    const un_descent *d = a->d;
+    un_descent *d = a->d;
     UN_TRY(un_descent_guess(d, a->best));
-    for (int64_t i = 0; d->diagonal && i < d->n - d->loss->n_extras; i++)
-        a->units[i] = sqrt(d->diagonal[i]);
+    for (int64_t i = 0; d->guess.sets_units && i < d->n; i++)
+        a->units[i] = sqrt(d->guess.diagonal[i]);
     un_fill(d->n, 0, a->average);
     *gain = -INFINITY;
     for (int64_t i = 0; i < a->batches_per_epoch; i++) {
@@ -132,7 +132,7 @@ unnorm_status un_descend_by_minibatches(un_descent *d, un_arena *arena) {
     double **vectors[] = {&a.x, &a.gradient, &a.mean, &a.square, &a.units, &a.average, &a.best};
     for (int i = 0; i < UN_COUNT(vectors); i++)
         *vectors[i] = un_vector(arena, d->n);
-    UN_TRY(un_batches_start(&a.batches, view, fit->estimator->batch_size,
+    UN_TRY(un_batches_start(&a.batches, view, fit->estimator->batch_size, INT64_MAX,
                             un_random_branch(&fit->training.random, -3), arena));
     const int64_t pool_rows = a.batches.n_batches * a.batches.batch_rows;
     const double n_rows =

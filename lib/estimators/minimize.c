@@ -1,7 +1,6 @@
 /* The choice of optimiser, and L-BFGS on all the rows. */
 #include "estimators/minimize.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "estimators/descent.h"
@@ -19,50 +18,28 @@ enum {
  */
 static const double CRAWL_PER_PARAMETER = 1e-4;
 
-static unnorm_status evaluate(void *context, const double *x, double *value, double *gradient) {
-    return un_descent_evaluate(context, NULL, x, value, gradient);
-}
-
-/* With a level m, the guess is for θ and c + m·θ, between which the loss has no cross term. */
-static void precondition(void *context, const double *x, double *v) {
-    const un_descent *d = context;
-    unnorm_model *model = d->fit->model;
-    if (d->level)
-        un_add_scaled(d->n - 1, -v[d->n - 1], d->level, v);
-    if (d->diagonal) {
-        for (int64_t i = 0, n = un_free_length(model); i < n; i++)
-            v[i] *= d->diagonal[i];
-    } else if (model->kind->energy->precondition) {
-        un_unpack(model, x);
-        model->kind->energy->precondition(model, v);
-    }
-    if (d->level)
-        v[d->n - 1] -= un_dot(d->n - 1, d->level, v);
-}
-
-static unnorm_status agree(void *context, double *values, int64_t count) {
-    return un_descent_agree(context, values, count);
-}
-
 /* Moves to the change that the model proposes, if it has one and the loss allows. */
 static unnorm_status revise(const un_descent *d, un_lbfgs *lbfgs, bool settled, bool *moved) {
     UN_TRY(un_descent_propose(d, lbfgs->point.x, settled, moved));
     return *moved ? un_lbfgs_jump(lbfgs, d->packed, moved) : UNNORM_OK;
 }
 
-/* One iteration is a step or a revision. If neither can be made, `stop` says why. */
-static unnorm_status advance(const un_descent *d, un_lbfgs *lbfgs, int64_t done,
-                             bool within_tolerance, unnorm_stop *stop) {
+static unnorm_status open_on_samples(un_descent *d, un_lbfgs *lbfgs, bool *moved) {
+    UN_TRY(un_descend_on_samples(d, lbfgs->point.x, moved));
+    return *moved ? un_lbfgs_jump(lbfgs, d->packed, moved) : UNNORM_OK;
+}
+
+/* One iteration is a step, a revision, or the opening. If neither can be made, `stop` says why. */
+static unnorm_status advance(un_descent *d, un_lbfgs *lbfgs, int64_t done, bool within_tolerance,
+                             unnorm_stop *stop) {
     bool moved = false;
+    if (!within_tolerance && done == 0 && d->loss->opens_on_samples)
+        UN_TRY(open_on_samples(d, lbfgs, &moved));
     if (!within_tolerance && done > 0 && done % ITERATIONS_PER_REVISION == 0)
         UN_TRY(revise(d, lbfgs, false, &moved));
     if (moved)
         return UNNORM_OK;
     UN_TRY(un_descent_guess(d, lbfgs->point.x));
-    if (d->level) {
-        un_descent_unpack(d, lbfgs->point.x);
-        un_free_gradient(d->fit->model, lbfgs->point.x, d->loss->level, d->level);
-    }
     un_step step = UN_STEP_BELOW_ROUNDING;
     if (!within_tolerance)
         UN_TRY(un_lbfgs_step(lbfgs, &step));
@@ -88,7 +65,7 @@ static bool is_crawling(const un_descent *d, int64_t done) {
            CRAWL_PER_PARAMETER * (double)d->n / un_effective_rows(fit->training.view->dataset);
 }
 
-static unnorm_status iterate(const un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) {
+static unnorm_status iterate(un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) {
     un_fit *fit = d->fit;
     const double asked = fit->estimator->tolerance;
     const double tolerance = isnan(asked) ? fit->model->kind->energy->tolerance : asked;
@@ -109,19 +86,10 @@ static unnorm_status iterate(const un_descent *d, un_lbfgs *lbfgs, unnorm_stop *
 
 static unnorm_status descend_by_lbfgs(un_descent *d, un_arena *arena) {
     un_fit *fit = d->fit;
-    const bool is_float = fit->training.view->precision == UNNORM_FLOAT;
     if (d->loss->level)
         d->level = un_vector(arena, un_free_length(fit->model));
     UN_TRY(arena->status);
-    const bool has_guess = d->diagonal || d->level || fit->model->kind->energy->precondition;
-    const un_problem problem = {
-        .n = d->n,
-        .context = d,
-        .evaluate = evaluate,
-        .precondition = has_guess ? precondition : NULL,
-        .agree = agree,
-        .rounding = fmax(d->loss->rounding, is_float ? FLT_EPSILON : 16 * DBL_EPSILON),
-    };
+    const un_problem problem = un_descent_problem(d);
     un_lbfgs lbfgs;
     UN_TRY(un_lbfgs_start(&lbfgs, &problem, d->packed, arena));
     UN_TRY(un_descent_open_trace(d, lbfgs.point.x, lbfgs.point.value));
@@ -136,7 +104,8 @@ unnorm_status un_minimize(un_fit *fit, const un_loss *loss) {
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "%s takes no minibatches; unset the batch size",
                        fit->estimator->method->name);
     UN_ARENA(arena);
+    UN_ARENA(guess_arena);
     un_descent d;
-    UN_TRY(un_descent_start(&d, fit, loss, &arena));
+    UN_TRY(un_descent_start(&d, fit, loss, &arena, &guess_arena));
     return by_minibatches ? un_descend_by_minibatches(&d, &arena) : descend_by_lbfgs(&d, &arena);
 }

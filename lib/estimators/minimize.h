@@ -18,6 +18,9 @@ typedef struct un_loss {
     unnorm_status (*evaluate)(void *context, double *value, double *gradient);
     /* Optional. The same on a minibatch of the fit's view. */
     unnorm_status (*evaluate_batch)(void *context, un_view *batch, double *value, double *gradient);
+    /* The start is far from the optimum and `evaluate_batch` draws nothing at random, so the first
+     * iteration of L-BFGS may be many steps on samples of the rows. */
+    bool opens_on_samples;
     /* Optional. Sees each accepted value, and may fail the fit. */
     unnorm_status (*inspect)(void *context, double value);
     /* The relative error of a value, where it exceeds the rounding of the view's precision. */

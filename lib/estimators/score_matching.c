@@ -1,6 +1,8 @@
 /* Score matching: minimise J = E Σᵢ [∂ᵢψᵢ + ψᵢ²/2]. */
 #include <unnorm/score_matching.h>
 
+#include <math.h>
+
 #include "estimators/differences.h"
 #include "estimators/minimize.h"
 #include "estimators/sandwich.h"
@@ -14,6 +16,9 @@ typedef struct score_matching_estimator {
 /* J is −(Fisher information)/2 at its minimum, which is −1/2 per dimension for white Gaussian rows.
  * Below this, the density is a ridge a ten-thousandth as wide as the data. */
 static const double LEAST_LOSS_PER_DIMENSION = -1e8;
+
+/* In rows × components². A smaller fit is over before short cuts could pay. */
+static const double LEAST_SIZE_TO_HURRY = 2e7;
 
 static bool suits(const unnorm_model *model) {
     return model->kind->energy && !un_has_kinks(model);
@@ -94,19 +99,59 @@ static unnorm_status review(un_fit *fit) {
     return energy->score_matching ? UNNORM_OK : add_standard_errors(fit);
 }
 
-static unnorm_status run(un_fit *fit) {
-    un_view *view = fit->training.view;
+static unnorm_status descend(un_fit *fit, bool opens_on_samples) {
     const bool by_differences = !fit->model->kind->energy->score_matching;
-    if (by_differences)
-        *view = un_view_of(view->dataset, view->map, UNNORM_DOUBLE);
-    UN_TRY(un_view_cache(view, fit->arena));
-    UN_TRY(un_fit_initialize(fit));
     const un_loss loss = {.context = fit,
                           .evaluate = evaluate,
                           .evaluate_batch = evaluate_batch,
+                          .opens_on_samples = opens_on_samples,
                           .inspect = inspect,
                           .rounding = by_differences ? UN_DIFFERENCES_ROUNDING : 0};
-    UN_TRY(un_minimize(fit, &loss));
+    return un_minimize(fit, &loss);
+}
+
+static bool has_far_to_go(const un_fit *fit) {
+    const un_kind *kind = fit->model->kind;
+    const un_view *view = fit->training.view;
+    return fit->default_start && kind->energy->score_matching && !kind->double_only &&
+           fit->estimator->batch_size == 0 &&
+           un_effective_rows(view->dataset) * pow((double)view->n_cols, 2) >= LEAST_SIZE_TO_HURRY;
+}
+
+/* Goes as far as single precision can see. */
+static unnorm_status hurry(const un_fit *fit) {
+    UN_ARENA(arena);
+    un_dataset *dataset = fit->training.view->dataset;
+    const int64_t budget = dataset->cache_budget;
+    un_view view = un_view_of(dataset, fit->training.view->map, UNNORM_FLOAT);
+    un_fit stage = *fit;
+    stage.training.view = &view;
+    UN_TRY(un_view_cache(&view, &arena));
+    UN_TRY(un_fit_initialize(&stage));
+    UN_TRY(descend(&stage, true));
+    dataset->cache_budget = budget;
+    return UNNORM_OK;
+}
+
+static unnorm_status run(un_fit *fit) {
+    un_view *view = fit->training.view;
+    unnorm_report *report = fit->report;
+    if (!fit->model->kind->energy->score_matching)
+        *view = un_view_of(view->dataset, view->map, UNNORM_DOUBLE);
+    if (has_far_to_go(fit)) {
+        const int64_t before = report->trace_length;
+        UN_TRY(hurry(fit));
+        if (view->precision == UNNORM_FLOAT || report->stop == UNNORM_STOP_CANCELLED ||
+            report->stop == UNNORM_STOP_ITERATION_LIMIT)
+            return review(fit);
+        /* In the trace, the start in double takes the place of the end in float. */
+        fit->max_iterations -= --report->trace_length - before;
+        UN_TRY(un_view_cache(view, fit->arena));
+    } else {
+        UN_TRY(un_view_cache(view, fit->arena));
+        UN_TRY(un_fit_initialize(fit));
+    }
+    UN_TRY(descend(fit, false));
     return review(fit);
 }
 

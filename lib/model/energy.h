@@ -18,6 +18,15 @@ typedef struct un_energy {
     un_apply_fn *score;
 } un_energy;
 
+/* A positive-definite guess at the inverse Hessian in the free vector. */
+typedef struct un_guess {
+    double *diagonal; /* It comes filled with ones. */
+    bool sets_units;  /* The diagonal also tells how far a step of Adam should move each entry. */
+    /* Optional. Finishes the product with a vector that the diagonal has already multiplied. */
+    void (*correct)(const void *state, double *v);
+    const void *state;
+} un_guess;
+
 typedef struct un_energy_ops {
     /* Reads only the model's statistics and parameters. The state lives in `arena` or the model. */
     unnorm_status (*bind)(const unnorm_model *model, unnorm_precision precision, un_arena *arena,
@@ -28,11 +37,8 @@ typedef struct un_energy_ops {
     /* Optional. The score-matching loss and, unless it is NULL, its natural gradient. */
     unnorm_status (*score_matching)(const unnorm_model *model, un_view *view, double *loss,
                                     double *gradient);
-    /* Optional. Multiplies a free vector by a guess at the inverse Hessian. */
-    void (*precondition)(const unnorm_model *model, double *v);
-    /* Optional, in its place, for a guess that is diagonal and takes work that may fail. Writes one
-     * factor for each entry of the free vector, once per iteration. */
-    unnorm_status (*guess_diagonal)(const unnorm_model *model, double *diagonal);
+    /* Optional. Asked once per iteration. What it adds to the guess lives in `arena`. */
+    unnorm_status (*guess)(const unnorm_model *model, un_arena *arena, un_guess *guess);
     /* Optional. A penalty that is 0 for all sound parameters, and keeps an optimiser from those
      * that make no density. Unless `gradient` is NULL, it adds its natural gradient to that. */
     unnorm_status (*barrier)(const unnorm_model *model, double *penalty, double *gradient);

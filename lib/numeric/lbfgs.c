@@ -22,7 +22,7 @@ static unnorm_status agree(const un_problem *problem, double *values, int64_t co
 
 static void precondition(const un_lbfgs *lbfgs, double *v) {
     if (lbfgs->problem.precondition)
-        lbfgs->problem.precondition(lbfgs->problem.context, lbfgs->point.x, v);
+        lbfgs->problem.precondition(lbfgs->problem.context, v);
 }
 
 static unnorm_status evaluate(const un_problem *problem, un_point *point) {

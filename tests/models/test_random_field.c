@@ -129,7 +129,10 @@ TEST(training_noise_is_gaussian_noise_on_the_rows) {
     double *rows = patches(N), found = 0, expected = 0;
     unnorm_model *noisy = field_of(HEIGHT, WIDTH, N_FILTERS, SIZE), *plain = NULL;
     ok(unnorm_model_set_number(noisy, "training_noise", 0.5));
-    fit(score_matching(10), noisy, data_of(rows, N, D));
+    unnorm_estimator *warm = score_matching(10);
+    ok(unnorm_estimator_set_warm_start(warm, true));
+    fit(score_matching(0), noisy, data_of(rows, N, D));
+    fit(warm, noisy, data_of(rows, N, D));
     ok(unnorm_objective(score_matching(0), noisy, data_of(rows, N, D), &found));
 
     ok(noiseless("student", &plain));

@@ -84,8 +84,8 @@ static unnorm_status bowl(void *context, const double *x, double *value, double 
     return UNNORM_OK;
 }
 
-static void flatten_bowl(void *context, const double *x, double *v) {
-    (void)context, (void)x;
+static void flatten_bowl(void *context, double *v) {
+    (void)context;
     for (int i = 0; i < N_BOWL; i++)
         v[i] /= exp2(i);
 }

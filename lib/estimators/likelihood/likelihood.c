@@ -76,9 +76,8 @@ static unnorm_status evaluate(void *context, const double *step, double *value, 
     return UNNORM_OK;
 }
 
-static void precondition(void *context, const double *step, double *v) {
+static void precondition(void *context, double *v) {
     const descent *d = context;
-    (void)step;
     un_relative_precondition(&d->relative, v);
 }
 

@@ -115,7 +115,7 @@ static unnorm_status start_batches(contest *s, un_fit *fit) {
         return UNNORM_OK;
     const double n_rows = ceil(s->task.ratio * (double)fit->estimator->batch_size);
     return un_batches_start(&s->samples, s->task.views[UN_NOISE_SIDE],
-                            (int64_t)fmin(n_rows, UN_MAX_SIZE), s->random, fit->arena);
+                            (int64_t)fmin(n_rows, UN_MAX_SIZE), INT64_MAX, s->random, fit->arena);
 }
 
 static unnorm_status measure(const void *context, const unnorm_model *model, double c,

@@ -67,7 +67,10 @@ static unnorm_status bind(const unnorm_model *model, unnorm_precision precision,
 
 /* The loss bends by about 1 over a parameter's reach. The optimiser holds a bounded parameter as a
  * logarithm, which should not move by much more than 1 either. */
-static unnorm_status guess_diagonal(const unnorm_model *model, double *diagonal) {
+static unnorm_status guess(const unnorm_model *model, un_arena *lasting, un_guess *guess) {
+    (void)lasting;
+    double *diagonal = guess->diagonal;
+    guess->sets_units = true;
     UN_ARENA(arena);
     un_custom custom;
     UN_TRY(un_custom_open(model, &arena, &custom));
@@ -107,7 +110,7 @@ static unnorm_status revise(unnorm_model *model, un_training *training, bool set
 
 /* No tolerance on the gradient suits parameters in unknown units, so a fit runs to rounding. */
 const un_energy_ops un_custom_energy_ops = {.bind = bind,
-                                            .guess_diagonal = guess_diagonal,
+                                            .guess = guess,
                                             .revise = revise,
                                             .warn_unless_smooth = un_custom_warn_unless_smooth,
                                             .tolerance = 0};

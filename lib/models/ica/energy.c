@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#include "model/parameters.h"
 #include "numeric/dense.h"
 
 static double scale_of(const unnorm_model *model, int64_t k) {
@@ -118,21 +117,6 @@ static unnorm_status score_matching(const unnorm_model *model, un_view *view, do
     return UNNORM_OK;
 }
 
-/* The curvature in a filter's direction, and in the logarithm of its gain, grows about as the
- * square of that gain. The floor keeps a fading filter from taking wild steps. */
-static void precondition(const unnorm_model *model, double *v) {
-    const int64_t m = model->sizes[UN_N_COMPONENTS];
-    const int64_t rows = un_free_offset(model, ICA_WHITENED_FILTERS);
-    const int64_t gains = un_free_offset(model, ICA_GAINS);
-    for (int64_t k = 0; k < n_filters_of(model); k++) {
-        const double curvature = 0.1 + pow(un_values(model, ICA_GAINS)[k], 2);
-        if (rows >= 0)
-            un_scale(m, 1 / curvature, v + rows + k * m);
-        if (gains >= 0)
-            v[gains + k] /= curvature;
-    }
-}
-
 static bool has_kinks(const unnorm_model *model) {
     return un_choice(model, ICA_POTENTIAL) == UN_LAPLACE;
 }
@@ -141,7 +125,7 @@ const un_energy_ops un_ica_energy = {
     .bind = bind,
     .finish_gradient = finish_gradient,
     .score_matching = score_matching,
-    .precondition = precondition,
+    .guess = un_ica_guess,
     .has_kinks = has_kinks,
     .tolerance = 1e-6,
 };
@@ -151,7 +135,7 @@ const un_energy_ops un_overcomplete_ica_energy = {
     .bind = bind,
     .finish_gradient = finish_gradient,
     .score_matching = score_matching,
-    .precondition = precondition,
+    .guess = un_overcomplete_ica_guess,
     .has_kinks = has_kinks,
     .tolerance = 1e-3,
 };

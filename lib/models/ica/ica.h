@@ -37,6 +37,11 @@ static inline bool un_ica_is_light(const unnorm_model *model, int64_t source) {
 /* ica.c: gives the absent arrays random or plain values. */
 unnorm_status un_ica_fill_absent(unnorm_model *model, un_random *random);
 
+/* curvature.c: the hook of energy.h, for each model. */
+unnorm_status un_ica_guess(const unnorm_model *model, un_arena *arena, un_guess *guess);
+unnorm_status un_overcomplete_ica_guess(const unnorm_model *model, un_arena *arena,
+                                        un_guess *guess);
+
 /* tails.c: log ∫ exp G of one source, and what that source adds to the likelihood's loss. They are
  * the same, except that a fit at unit scales would favour one density, so there the light one is
  * shifted until the two tie on a Gaussian source. */

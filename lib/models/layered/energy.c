@@ -75,16 +75,18 @@ static bool holds(const unnorm_model *model, int array) {
 
 /* A long filter acts through the logarithm of its output, so it moves in proportion to its length.
  */
-static void precondition(const unnorm_model *model, double *v) {
+static unnorm_status guess(const unnorm_model *model, un_arena *arena, un_guess *guess) {
+    (void)arena;
     const int64_t m = model->sizes[UN_N_COMPONENTS];
     const int64_t rows = un_free_offset(model, LAYERED_WHITENED_FILTERS);
     const int64_t roots = un_free_offset(model, LAYERED_POOLING);
     for (int64_t j = 0; rows >= 0 && j < model->sizes[LAYERED_N_FILTERS]; j++) {
         const double *w = un_values(model, LAYERED_WHITENED_FILTERS) + j * m;
-        un_scale(m, 1 + un_dot(m, w, w), v + rows + j * m);
+        un_fill(m, 1 + un_dot(m, w, w), guess->diagonal + rows + j * m);
     }
     if (roots >= 0)
-        un_scale(un_length(model, LAYERED_POOLING), ROOT_FLATNESS, v + roots);
+        un_fill(un_length(model, LAYERED_POOLING), ROOT_FLATNESS, guess->diagonal + roots);
+    return UNNORM_OK;
 }
 
 /* The sphere step is singular at the origin, and the third layer rectifies. */
@@ -93,8 +95,5 @@ static bool has_kinks(const unnorm_model *model) {
     return true;
 }
 
-const un_energy_ops un_layered_energy = {.bind = bind,
-                                         .precondition = precondition,
-                                         .holds = holds,
-                                         .has_kinks = has_kinks,
-                                         .tolerance = 1e-4};
+const un_energy_ops un_layered_energy = {
+    .bind = bind, .guess = guess, .holds = holds, .has_kinks = has_kinks, .tolerance = 1e-4};

@@ -114,7 +114,8 @@ static unnorm_status score_matching(const unnorm_model *model, un_view *view, do
 
 /* The density is the same if a filter grows and the roots of its column of M shrink in step, so
  * each is measured against the filter's length. */
-static void precondition(const unnorm_model *model, double *v) {
+static unnorm_status guess(const unnorm_model *model, un_arena *arena, un_guess *guess) {
+    (void)arena;
     const int64_t k = model->sizes[POOLED_N_FILTERS], m = model->sizes[UN_N_COMPONENTS];
     const int64_t rows = un_free_offset(model, POOLED_WHITENED_FILTERS);
     const int64_t roots = un_free_offset(model, POOLED_POOLING);
@@ -122,10 +123,11 @@ static void precondition(const unnorm_model *model, double *v) {
         const double *w = un_values(model, POOLED_WHITENED_FILTERS) + j * m;
         const double squared_length = 1e-3 + un_dot(m, w, w);
         if (rows >= 0)
-            un_scale(m, squared_length, v + rows + j * m);
+            un_fill(m, squared_length, guess->diagonal + rows + j * m);
         for (int64_t h = 0; h < model->sizes[POOLED_N_POOLS]; h++)
-            v[roots + h * k + j] *= ROOT_FLATNESS / squared_length;
+            guess->diagonal[roots + h * k + j] = ROOT_FLATNESS / squared_length;
     }
+    return UNNORM_OK;
 }
 
 static bool holds(const unnorm_model *model, int array) {
@@ -135,7 +137,7 @@ static bool holds(const unnorm_model *model, int array) {
 const un_energy_ops un_pooled_energy = {
     .bind = bind,
     .score_matching = score_matching,
-    .precondition = precondition,
+    .guess = guess,
     .barrier = un_pooled_barrier,
     .holds = holds,
     .revise = un_pooled_revise,

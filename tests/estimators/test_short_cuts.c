@@ -1,0 +1,151 @@
+/* What a large fit by score matching does to save time, and the guess that steers L-BFGS. */
+#include "model/energy.h"
+#include "model/parameters.h"
+#include "numeric/blas.h"
+#include "support/shards.h"
+#include "support/testing.h"
+
+enum {
+    N = 36000,
+    D = 24
+};
+
+/* Each source is normal with a random scale, and so has heavy tails. */
+static double *mixed_rows(void) {
+    double *sources = normals(1, 2 * N * D), *rows = doubles(N * D);
+    for (int64_t i = 0; i < N * D; i++)
+        sources[i] *= 1 + fabs(sources[N * D + i]);
+    un_gemm_f64(UN_A_B, N, D, D, sources, normals(2, D * D), 0, rows);
+    return rows;
+}
+
+static unnorm_model *ica(void) {
+    unnorm_model *model = NULL;
+    ok(unnorm_ica_create(D, 0, &model));
+    return keep_model(model);
+}
+
+static unnorm_estimator *matching_for(int64_t max_iterations) {
+    unnorm_estimator *estimator = estimator_from(unnorm_score_matching_create);
+    ok(unnorm_estimator_set_max_iterations(estimator, max_iterations));
+    return estimator;
+}
+
+static double objective_of(const unnorm_model *model, const unnorm_data *data) {
+    double objective = 0;
+    ok(unnorm_objective(matching_for(0), model, data, &objective));
+    return objective;
+}
+
+/* A warm start from the default one takes no short cut. */
+static unnorm_model *fitted_plainly(const unnorm_data *data, int64_t max_iterations) {
+    unnorm_model *model = ica();
+    unnorm_estimator *warm = matching_for(max_iterations);
+    ok(unnorm_estimator_set_warm_start(warm, 1));
+    fit(matching_for(0), model, data);
+    fit(warm, model, data);
+    return model;
+}
+
+TEST(the_first_iteration_outruns_five_plain_ones) {
+    const unnorm_data *data = data_of(mixed_rows(), N, D);
+    unnorm_model *model = ica();
+    const unnorm_report *report = fit(matching_for(1), model, data);
+    assert_int_equal(unnorm_report_iterations(report), 1);
+    assert_int_equal(unnorm_report_stop(report), UNNORM_STOP_ITERATION_LIMIT);
+    assert_true(objective_of(model, data) < objective_of(fitted_plainly(data, 5), data));
+}
+
+TEST(planted_sources_end_at_the_optimum_in_double) {
+    const unnorm_data *data = data_of(mixed_rows(), N, D);
+    unnorm_model *model = ica();
+    const unnorm_report *report = fit(matching_for(1000), model, data);
+    assert_int_equal(unnorm_report_stop(report), UNNORM_STOP_CONVERGED);
+    const int64_t n = unnorm_report_iterations(report);
+    double *trace = doubles(n + 1);
+    ok(unnorm_report_trace(report, trace, n + 1));
+    for (int64_t i = 0; i < n; i++)
+        assert_true(trace[i + 1] < trace[i] + 1e-5);
+    assert_near(trace[n], objective_of(model, data), 1e-11);
+    assert_near(trace[n], objective_of(fitted_plainly(data, 1000), data), 1e-8);
+
+    const unnorm_report *shorter = fit(matching_for(n - 1), ica(), data);
+    assert_int_equal(unnorm_report_iterations(shorter), n - 1);
+}
+
+TEST(threads_streams_and_the_cache_change_no_bits) {
+    const double *rows = mixed_rows();
+    unnorm_estimator *estimator = matching_for(2);
+    unnorm_model *plain = ica(), *other = ica();
+    fit(estimator, plain, data_of(rows, N, D));
+    ok(unnorm_set_threads(5));
+    ok(unnorm_estimator_set_cache_budget(estimator, 0));
+    fit(estimator, other, stream_of(rows, NULL, N, D, 777));
+    ok(unnorm_set_threads(0));
+    assert_true(same_model(plain, other));
+}
+
+TEST(shards_and_weights_draw_the_same_samples) {
+    double *rows = mixed_rows(), *weights = doubles(N / 2), *halved = doubles(N / 2 * D);
+    for (int64_t i = 0; i < N / 2; i++) {
+        un_copy(D, rows + 2 * i * D, rows + (2 * i + 1) * D);
+        un_copy(D, rows + 2 * i * D, halved + i * D);
+        weights[i] = 2;
+    }
+    const unnorm_data *all = data_of(rows, N, D);
+    const unnorm_estimator *estimator = matching_for(1);
+    unnorm_model *whole = ica(), *weighted = ica();
+    fit(estimator, whole, all);
+    fit(estimator, weighted, stream_of(halved, weights, N / 2, D, 1000));
+    shard shards[] = {{estimator, ica(), data_of(rows, 1000, D)},
+                      {estimator, ica(), data_of(rows + 1000 * D, N - 1000, D)}};
+    fit_together(2, shards, 1);
+    ok(shards[0].status);
+    assert_true(same_model(shards[0].model, shards[1].model));
+    assert_near(objective_of(weighted, all), objective_of(whole, all), 1e-2);
+    assert_near(objective_of(shards[0].model, all), objective_of(whole, all), 1e-2);
+}
+
+static double *guess_times(const un_guess *guess, int64_t n, const double *v) {
+    double *product = copied(n, v);
+    for (int64_t i = 0; i < n; i++)
+        product[i] *= guess->diagonal[i];
+    if (guess->correct)
+        guess->correct(guess->state, product);
+    return product;
+}
+
+TEST(the_overcomplete_guess_is_symmetric_and_positive) {
+    const char *const held[] = {NULL, "filter_weights", "whitened_filters"};
+    for (uint64_t seed = 0; seed < 30; seed++) {
+        unnorm_model *model = NULL;
+        ok(unnorm_overcomplete_ica_create(4, 0, 11, &model));
+        fit(matching_for(0), keep_model(model), data_of(normals(seed, 400), 100, 4));
+        double *alpha = normals(seed, 11);
+        for (int k = 0; k < 11; k++)
+            alpha[k] = exp(3 * alpha[k]);
+        ok(unnorm_model_set(model, "filter_weights", alpha, 11));
+        if (held[seed % 3])
+            ok(unnorm_model_fix(model, held[seed % 3], 1));
+
+        UN_ARENA(arena);
+        const int64_t n = un_free_length(model);
+        un_guess guess = {doubles(n)};
+        ok(model->kind->energy->guess(model, &arena, &guess));
+        const double *u = normals(seed + 100, n), *v = normals(seed + 200, n);
+        assert_near(un_dot(n, u, guess_times(&guess, n, v)),
+                    un_dot(n, v, guess_times(&guess, n, u)), 1e-9);
+        assert_true(un_dot(n, u, guess_times(&guess, n, u)) > 0);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_first_iteration_outruns_five_plain_ones),
+        cmocka_unit_test(planted_sources_end_at_the_optimum_in_double),
+        cmocka_unit_test(threads_streams_and_the_cache_change_no_bits),
+        cmocka_unit_test(shards_and_weights_draw_the_same_samples),
+        cmocka_unit_test(the_overcomplete_guess_is_symmetric_and_positive),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
