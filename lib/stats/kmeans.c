@@ -14,14 +14,19 @@ enum {
     MOST_CANDIDATES = 8
 };
 
+static const double LEAST_WORK_FOR_THREADS = 2e6;
+
 typedef struct search {
     un_clusters *c;
-    double *x;        /* The points, with their missing cells filled. */
-    int64_t *labels;  /* n_points */
-    double *lengths;  /* |x|², n_points */
-    double *nearest;  /* The squared distance to the nearest seed so far, n_points */
-    double *products; /* MOST_CANDIDATES × n_points, or BLOCK × n_clusters */
-    double *rows;     /* MOST_CANDIDATES or n_clusters rows of d */
+    double *x;             /* The points, with their missing cells filled. */
+    int64_t *labels;       /* n_points */
+    double *lengths;       /* |x|², n_points */
+    double *nearest;       /* The squared distance to the nearest seed so far, n_points */
+    double *products;      /* MOST_CANDIDATES × n_points, or BLOCK × n_clusters for each thread */
+    double *rows;          /* MOST_CANDIDATES or n_clusters rows of d */
+    int64_t *gaps, n_gaps; /* Where the missing cells are. */
+    int64_t *n_changed;    /* In each block of points. */
+    int64_t n_threads;
 } search;
 
 un_clusters un_clusters_make(int64_t n_points, int64_t d, int64_t n_clusters, un_arena *arena) {
@@ -88,27 +93,49 @@ static unnorm_status choose_seeds(const search *s, un_random *random) {
     return UNNORM_OK;
 }
 
+static double larger(double a, double b) {
+    return b > a ? b : a;
+}
+
+/* `halves` holds each |c|²/2. Four maxima run side by side, and ties go to the first centre. */
+static int64_t nearest_centre(int64_t n_clusters, const double *products, const double *halves) {
+    double best[4] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+    int64_t k = 0;
+    for (; k + 4 <= n_clusters; k += 4)
+        for (int i = 0; i < 4; i++)
+            best[i] = larger(best[i], products[k + i] - halves[k + i]);
+    for (; k < n_clusters; k++)
+        best[0] = larger(best[0], products[k] - halves[k]);
+    const double most = larger(larger(best[0], best[1]), larger(best[2], best[3]));
+    for (k = 0; k + 1 < n_clusters && products[k] - halves[k] != most;)
+        k++;
+    return k;
+}
+
+static unnorm_status assign_block(void *context, int64_t block, int64_t thread) {
+    const search *s = context;
+    const int64_t d = s->c->d, n_clusters = s->c->n_clusters, first = block * BLOCK;
+    const int64_t count = un_min(BLOCK, s->c->n_points - first);
+    double *products = s->products + thread * BLOCK * n_clusters;
+    un_gemm_f64(UN_A_BT, count, n_clusters, d, s->x + first * d, s->c->centres, 0, products);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t label = nearest_centre(n_clusters, products + i * n_clusters, s->rows);
+        s->n_changed[block] += s->labels[first + i] != label;
+        s->labels[first + i] = label;
+    }
+    return UNNORM_OK;
+}
+
 /* Gives each point its nearest centre, and returns how many changed. */
-static int64_t assign(const search *s) {
-    const int64_t n = s->c->n_points, d = s->c->d, n_clusters = s->c->n_clusters;
-    double *halves = s->rows;
-    for (int64_t k = 0; k < n_clusters; k++)
-        halves[k] = un_dot(d, s->c->centres + k * d, s->c->centres + k * d) / 2;
+static int64_t assign(search *s) {
+    const int64_t d = s->c->d, n_blocks = un_divide_up(s->c->n_points, BLOCK);
+    for (int64_t k = 0; k < s->c->n_clusters; k++)
+        s->rows[k] = un_dot(d, s->c->centres + k * d, s->c->centres + k * d) / 2;
+    un_run_loop(&(un_loop){n_blocks, s->n_threads, s, assign_block});
     int64_t n_changed = 0;
-    for (int64_t first = 0; first < n; first += BLOCK) {
-        const int64_t count = un_min(BLOCK, n - first);
-        un_gemm_f64(UN_A_BT, count, n_clusters, d, s->x + first * d, s->c->centres, 0, s->products);
-        for (int64_t i = 0; i < count; i++) {
-            int64_t label = 0;
-            double best = -INFINITY;
-            for (int64_t k = 0; k < n_clusters; k++) {
-                const double nearness = s->products[i * n_clusters + k] - halves[k];
-                label = nearness > best ? k : label;
-                best = nearness > best ? nearness : best;
-            }
-            n_changed += s->labels[first + i] != label;
-            s->labels[first + i] = label;
-        }
+    for (int64_t block = 0; block < n_blocks; block++) {
+        n_changed += s->n_changed[block];
+        s->n_changed[block] = 0;
     }
     return n_changed;
 }
@@ -116,22 +143,26 @@ static int64_t assign(const search *s) {
 /* Moves each centre to the mean of its points' observed cells, where it has any. */
 static void move_centres(const search *s) {
     const un_clusters *c = s->c;
-    const int64_t d = c->d, length = c->n_clusters * d;
-    double *sums = s->rows, *counts = sums + length;
-    un_fill(2 * length, 0, sums);
-    for (int64_t i = 0; i < c->n_points; i++)
-        for (int64_t j = 0, at = s->labels[i] * d; j < d; j++, at++)
-            if (!isnan(c->points[i * d + j])) {
-                sums[at] += c->points[i * d + j];
-                counts[at]++;
-            }
-    for (int64_t at = 0; at < length; at++)
+    const int64_t d = c->d;
+    double *sums = s->rows, *counts = sums + c->n_clusters * d;
+    un_fill(c->n_clusters * d, 0, sums);
+    un_fill(c->n_clusters, 0, c->counts);
+    for (int64_t i = 0; i < c->n_points; i++) {
+        un_add_scaled(d, 1, s->x + i * d, sums + s->labels[i] * d);
+        c->counts[s->labels[i]]++;
+    }
+    for (int64_t k = 0; k < c->n_clusters; k++)
+        un_fill(d, c->counts[k], counts + k * d);
+    for (int64_t g = 0; g < s->n_gaps; g++) {
+        const int64_t at = s->labels[s->gaps[g] / d] * d + s->gaps[g] % d;
+        sums[at] -= s->x[s->gaps[g]];
+        counts[at]--;
+    }
+    for (int64_t at = 0; at < c->n_clusters * d; at++)
         if (counts[at] > 0)
             c->centres[at] = sums[at] / counts[at];
-    for (int64_t i = 0; i < c->n_points; i++)
-        for (int64_t j = 0; j < d; j++)
-            if (isnan(c->points[i * d + j]))
-                s->x[i * d + j] = c->centres[s->labels[i] * d + j];
+    for (int64_t g = 0; g < s->n_gaps; g++)
+        s->x[s->gaps[g]] = c->centres[s->labels[s->gaps[g] / d] * d + s->gaps[g] % d];
 }
 
 /* Fills the counts and spreads, and returns the sum of the spreads. */
@@ -156,7 +187,7 @@ static double summarize(const search *s) {
     return total;
 }
 
-static unnorm_status run(const search *s, un_clustering method, un_random *random) {
+static unnorm_status run(search *s, un_clustering method, un_random *random) {
     reset(s);
     if (method == UN_POINTS_IN_TURN) {
         move_centres(s);
@@ -181,17 +212,28 @@ unnorm_status un_cluster(un_clusters *clusters, un_clustering method, int64_t n_
     const int64_t n = clusters->n_points, d = clusters->d, n_clusters = clusters->n_clusters;
     UN_ARENA(arena);
     un_clusters trial = *clusters;
-    const search s = {
+    const bool is_small = (double)n * (double)n_clusters * (double)(d + 8) < LEAST_WORK_FOR_THREADS;
+    const int64_t n_threads = is_small ? 1 : unnorm_threads();
+    int64_t n_gaps = 0;
+    for (int64_t i = 0; i < n * d; i++)
+        n_gaps += isnan(clusters->points[i]) != 0;
+    search s = {
         .c = &trial,
         .x = un_matrix(&arena, n, d),
         .labels = un_take(&arena, n, sizeof(int64_t)),
         .lengths = un_vector(&arena, n),
         .nearest = un_vector(&arena, n),
-        .products = un_vector(&arena, un_max(MOST_CANDIDATES * n, BLOCK * n_clusters)),
+        .products = un_vector(&arena, un_max(MOST_CANDIDATES * n, n_threads * BLOCK * n_clusters)),
         .rows = un_matrix(&arena, un_max(MOST_CANDIDATES, 2 * n_clusters), d),
+        .gaps = un_take(&arena, n_gaps, sizeof(int64_t)),
+        .n_changed = un_take(&arena, un_divide_up(n, BLOCK), sizeof(int64_t)),
+        .n_threads = n_threads,
     };
     const un_clusters spare = un_clusters_make(0, d, n_clusters, &arena);
     UN_TRY(arena.status);
+    for (int64_t i = 0; s.n_gaps < n_gaps; i++)
+        if (isnan(clusters->points[i]))
+            s.gaps[s.n_gaps++] = i;
     UN_TRY(run(&s, method, random));
     double least = summarize(&s);
     trial.centres = spare.centres;

@@ -10,6 +10,7 @@
 #include <math.h>
 
 #include "models/mixture/fitting.h"
+#include "models/mixture/screen.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "stats/variances.h"
@@ -64,10 +65,16 @@ static unnorm_status expect(un_mixture_fit *fit, const unnorm_model *model, un_d
     UN_TRY(
         un_mixture_bind(model, &fit->factors, dataset->mean, fit->precision, true, &arena, &state));
     state.with_moments = with_moments;
+    const bool were_few = fit->sums[MIXTURE_LIVE_TERMS] * MIXTURE_TERMS_PER_LIVE_TERM <=
+                          (double)fit->layout.n_components;
+    if (were_few && with_moments && fit->precision == UNNORM_DOUBLE && !dataset->has_missing)
+        UN_TRY(un_mixture_bind_screen(&state, &arena));
     un_view centred = un_view_of(dataset, (un_map){.shift = dataset->mean}, fit->precision);
-    const un_summand summand = {un_mixture_kernels_for(fit->precision)->expect, &state,
-                                with_moments ? un_mixture_sums_of(&fit->layout).length : 1,
-                                un_mixture_needs(&state)};
+    const un_summand summand = {
+        state.screen ? un_screen_kernels_for(UNNORM_DOUBLE)->expect
+                     : un_mixture_kernels_for(fit->precision)->expect,
+        &state, with_moments ? un_mixture_sums_of(&fit->layout).length : MIXTURE_COUNTS,
+        un_mixture_needs(&state)};
     return un_sum_rows(&centred, &summand, fit->sums);
 }
 
@@ -184,7 +191,7 @@ static unnorm_status maximize(const un_mixture_fit *fit, unnorm_model *model, un
 /* Rounding Σ's entries moves log det Σ by about ε Σⱼ ΣⱼⱼPⱼⱼ, which a thin component makes large. */
 static double rounding_of(const un_mixture_fit *fit, const unnorm_model *model) {
     const un_mixture_layout *layout = &fit->layout;
-    double sum = fabs(fit->sums[0]);
+    double sum = fabs(fit->sums[MIXTURE_LIKELIHOOD]);
     for (int64_t k = 0; k < layout->n_components; k++)
         for (int64_t j = 0, at = k * layout->stride; j < layout->d;
              j++, at += layout->diagonal_step)
@@ -208,13 +215,13 @@ static unnorm_status step(void *state, unnorm_model *model, un_training *trainin
     UN_TRY(factorize(fit, model));
     un_mixture_log_peaks(model, fit->factors.factors, fit->factors.log_peaks);
     UN_TRY(expect(fit, model, dataset, !found->last));
-    found->objective = -fit->sums[0];
+    found->objective = -fit->sums[MIXTURE_LIKELIHOOD];
     found->rounding = rounding_of(fit, model);
     if (fit->precision == UNNORM_FLOAT &&
         !float_suffices(fit->last_objective - found->objective, found->rounding)) {
         fit->precision = UNNORM_DOUBLE;
         UN_TRY(expect(fit, model, dataset, !found->last));
-        found->objective = -fit->sums[0];
+        found->objective = -fit->sums[MIXTURE_LIKELIHOOD];
     }
     fit->last_objective = found->objective;
     if (found->last || !isfinite(found->objective))

@@ -11,6 +11,8 @@
 #define find_gaps UN_KERNEL(un_mixture_find_gaps)
 #define fill_gaps UN_KERNEL(un_mixture_fill_gaps)
 #define make_moments UN_KERNEL(un_mixture_make_moments)
+#define transpose_rows UN_KERNEL(un_mixture_transpose_rows)
+#define add_live_moments UN_KERNEL(un_mixture_add_live_moments)
 #define add_moments UN_KERNEL(un_mixture_add_moments)
 
 /* Cuts room for `count` items of any type from the front of some scratch. */
@@ -18,6 +20,13 @@ UN_INLINE void *cut_items(vec **scratch, int64_t count, size_t item_bytes) {
     vec *items = *scratch;
     *scratch += un_divide_up(count * (int64_t)item_bytes, sizeof(vec));
     return items;
+}
+
+/* Copies d reals to `width` vecs, and fills those out with zeros. */
+UN_INLINE void load_row(int64_t d, const real *values, int64_t width, vec *row) {
+    for (int64_t c = d / VEC_WIDTH; c < width; c++)
+        row[c] = vec_all(0);
+    memcpy(row, values, (size_t)d * sizeof(real));
 }
 
 /* Whether more than about one lane in `ratio` exceeds `least`, judging by every third vec. */
@@ -39,6 +48,16 @@ UN_INLINE int64_t list_above(const un_tile *tile, const vec *values, real least,
         count += list_bits((uint16_t)bits, first, lanes + count);
     }
     return count;
+}
+
+/* The largest term of each lane, which is kept finite. */
+UN_INLINE void find_best(const un_tile *tile, int64_t n_components, const vec *terms, vec *best) {
+    const int64_t n = tile_vecs(tile);
+    for (int64_t i = 0; i < n; i++)
+        best[i] = vec_all(-BY_PRECISION(DBL_MAX, FLT_MAX));
+    for (int64_t k = 0; k < n_components; k++)
+        for (int64_t i = 0; i < n; i++)
+            best[i] = vec_max(best[i], terms[k * n + i]);
 }
 
 /* Writes log πₖ N(x; μₖ, Σₖ) for all components, with a panel of d to work in, ... */
@@ -89,7 +108,14 @@ typedef struct moments {
 
 moments make_moments(const un_tile *tile, const vec *x, vec **scratch);
 
-/* Adds component k's sums, given the responsibilities times the rows' weights. */
+/* Fills `rows`, unless it is up to date. */
+void transpose_rows(const un_tile *tile, moments *m);
+
+/* Adds component k's first and second moments over the first n_live lanes listed in `live`. */
+void add_live_moments(const un_mixture_state *s, moments *m, int64_t k, int64_t n_live,
+                      const real *responsibilities, double *sum);
+
+/* Adds all of component k's sums, given the responsibilities times the rows' weights. */
 void add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int64_t k,
                  const vec *responsibilities, double *sum);
 

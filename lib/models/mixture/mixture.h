@@ -79,6 +79,8 @@ typedef struct un_mixture_state {
     const void *offsets; /* Aμₖ */
     const void *log_peaks;
     const void *cutoffs; /* A term this far below its row's largest, in logarithm, counts as 0. */
+    const void *floors;  /* And one this small a share of it is left out of the moments. */
+    const struct un_mixture_screen *screen; /* For the screened E-step. */
 } un_mixture_state;
 
 /* `shift` may be NULL. For `fitting`, the cutoffs drop what cannot change a sum over rows. */
@@ -88,18 +90,27 @@ unnorm_status un_mixture_bind(const unnorm_model *model, const un_mixture_factor
 
 un_needs un_mixture_needs(const un_mixture_state *state);
 
-/* Where each sum of the E-step starts. The log-likelihood is first, and alone unless with_moments.
- * With u = x − μₖ and r the responsibility, the rest are r, r u, and r u uᵀ: its lower triangle if
- * full, that summed over k if tied, and otherwise its diagonal. */
+/* Where each sum of the E-step starts. The log-likelihood is first, then the number of terms above
+ * their cutoffs, and no more unless with_moments. With u = x − μₖ and r the responsibility, the
+ * rest are r, r u, and r u uᵀ: its lower triangle if full, that summed over k if tied, and
+ * otherwise its diagonal. */
+enum {
+    MIXTURE_LIKELIHOOD,
+    MIXTURE_LIVE_TERMS,
+    MIXTURE_COUNTS
+};
+
 typedef struct un_mixture_sums {
     int64_t counts, firsts, seconds, second_stride, length;
 } un_mixture_sums;
 
 static inline un_mixture_sums un_mixture_sums_of(const un_mixture_layout *layout) {
-    const int64_t k = layout->n_components, d = layout->d, seconds = 1 + k + k * d;
-    return layout->matrices ? (un_mixture_sums){1, 1 + k, seconds, layout->stride,
-                                                seconds + layout->n_covariances * layout->length}
-                            : (un_mixture_sums){1, 1 + k, seconds, d, seconds + k * d};
+    const int64_t k = layout->n_components, d = layout->d;
+    const int64_t firsts = MIXTURE_COUNTS + k, seconds = firsts + k * d;
+    return layout->matrices
+               ? (un_mixture_sums){MIXTURE_COUNTS, firsts, seconds, layout->stride,
+                                   seconds + layout->n_covariances * layout->length}
+               : (un_mixture_sums){MIXTURE_COUNTS, firsts, seconds, d, seconds + k * d};
 }
 
 typedef struct un_mixture_kernels {

@@ -16,7 +16,7 @@ static recognition recognize(const un_mixture_state *s, const un_tile *tile) {
     const int64_t n = tile_vecs(tile), n_components = s->layout.n_components;
     recognition r = {.scratch = tile->scratch};
     vec *terms = r.terms = cut_panel(tile, &r.scratch, n_components);
-    vec *best = r.best = cut_panel(tile, &r.scratch, 1);
+    r.best = cut_panel(tile, &r.scratch, 1);
     r.total = cut_panel(tile, &r.scratch, 1);
     r.filled = cut_panel(tile, &r.scratch, s->layout.d);
     r.gaps = find_gaps(s, tile, &r.scratch, r.filled);
@@ -29,11 +29,7 @@ static recognition recognize(const un_mixture_state *s, const un_tile *tile) {
         for (int64_t i = 0; i < n; i++)
             terms[k * n + i] += corrections[i];
     }
-    for (int64_t i = 0; i < n; i++)
-        best[i] = vec_all(-BY_PRECISION(DBL_MAX, FLT_MAX));
-    for (int64_t k = 0; k < n_components; k++)
-        for (int64_t i = 0; i < n; i++)
-            best[i] = vec_max(best[i], terms[k * n + i]);
+    find_best(tile, n_components, terms, r.best);
     return r;
 }
 
@@ -58,12 +54,13 @@ static void exp_above(const un_tile *tile, real cutoff, vec *t, vec *scratch) {
         ((real *)t)[lanes[i]] = ((real *)packed)[i];
 }
 
-/* Turns each term into exp(t − best), or for a hard assignment into 1 for the first best one. */
-static void exponentiate(const un_mixture_state *s, const un_tile *tile, bool hard,
+/* Turns each term into exp(t − best), or for a hard assignment into 1 for the first best one.
+ * Returns the weight of the terms that are not 0. */
+static real exponentiate(const un_mixture_state *s, const un_tile *tile, bool hard,
                          const recognition *r) {
     const int64_t n = tile_vecs(tile);
-    const vec *best = r->best;
-    vec *total = memset(r->total, 0, (size_t)n * sizeof(vec)), *t = r->terms;
+    const vec *best = r->best, *weights = tile->weights;
+    vec *total = memset(r->total, 0, (size_t)n * sizeof(vec)), *t = r->terms, live = vec_all(0);
     for (int64_t k = 0; k < s->layout.n_components; k++, t += n) {
         if (hard) {
             for (int64_t i = 0; i < n; i++)
@@ -73,9 +70,12 @@ static void exponentiate(const un_mixture_state *s, const un_tile *tile, bool ha
                 t[i] -= best[i];
             exp_above(tile, ((const real *)s->cutoffs)[k], t, r->scratch);
         }
-        for (int64_t i = 0; i < n; i++)
+        for (int64_t i = 0; i < n; i++) {
             total[i] += t[i];
+            live += vec_where(t[i] > 0, weights[i], vec_all(0));
+        }
     }
+    return vec_sum(live);
 }
 
 /* Turns the exponentials into responsibilities, times the rows' weights. */
@@ -86,9 +86,11 @@ static void normalize(const un_mixture_state *s, const un_tile *tile, const reco
     vec *scale = r->total;
     for (int64_t i = 0; i < n; i++)
         scale[i] = ((const vec *)tile->weights)[i] / scale[i];
-    for (int64_t k = 0; k < s->layout.n_components; k++)
-        for (int64_t i = 0; i < n; i++)
-            responsibilities[k * n + i] = terms[k * n + i] * scale[i];
+    for (int64_t k = 0; k < s->layout.n_components; k++) {
+        const real least = ((const real *)s->floors)[k];
+        for (int64_t i = 0, at = k * n; i < n; i++, at++)
+            responsibilities[at] = vec_where(terms[at] < least, vec_all(0), terms[at] * scale[i]);
+    }
 }
 
 static unnorm_status expect(const void *state, const un_tile *tile, double *sum) {
@@ -96,11 +98,11 @@ static unnorm_status expect(const void *state, const un_tile *tile, double *sum)
     const int64_t n = tile_vecs(tile);
     const un_mixture_sums at = un_mixture_sums_of(&s->layout);
     recognition r = recognize(s, tile);
-    exponentiate(s, tile, s->hard, &r);
+    sum[MIXTURE_LIVE_TERMS] += exponentiate(s, tile, s->hard, &r);
     double likelihood = 0;
     for (int64_t i = 0; i < n; i++)
         likelihood += vec_sum(((const vec *)tile->weights)[i] * (r.best[i] + vec_log(r.total[i])));
-    sum[0] += likelihood;
+    sum[MIXTURE_LIKELIHOOD] += likelihood;
     if (!s->with_moments || !isfinite(likelihood))
         return UNNORM_OK;
     normalize(s, tile, &r, r.terms);

@@ -98,9 +98,9 @@ static void matrix_by_lanes(const un_tile *tile, const vec *x, const real *centr
         lanes_band(tile, x, centre, r, whole, 3, to);
 }
 
-static void transpose(const un_tile *tile, moments *m) {
+void transpose_rows(const un_tile *tile, moments *m) {
     const int64_t n = tile_vecs(tile);
-    for (int64_t i = 0; i < n; i++)
+    for (int64_t i = 0; !m->transposed && i < n; i++)
         for (int64_t c = 0, j = 0; c < m->width; c++, j += VEC_WIDTH) {
             vec square[VEC_WIDTH];
             UNROLLED for (int a = 0; a < VEC_WIDTH; a++) {
@@ -206,30 +206,37 @@ static bool suits_lanes(const un_mixture_layout *layout, const un_tile *tile, co
            (layout->d <= (layout->matrices ? 16 : 8) && many_above(tile, r, 0, 4));
 }
 
+static targets targets_of(const un_mixture_state *s, int64_t k, double *sum) {
+    const un_mixture_sums at = un_mixture_sums_of(&s->layout);
+    return (targets){sum + at.firsts + k * s->layout.d, sum + at.seconds + k * at.second_stride};
+}
+
+void add_live_moments(const un_mixture_state *s, moments *m, int64_t k, int64_t n_live,
+                      const real *responsibilities, double *sum) {
+    const int64_t d = s->layout.d;
+    load_row(d, (const real *)s->centres + k * d, m->width, m->centre);
+    (s->layout.matrices ? matrix_by_rows : diagonal_by_rows)(m, n_live, responsibilities, d,
+                                                             targets_of(s, k, sum));
+}
+
 void add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int64_t k,
                  const vec *responsibilities, double *sum) {
-    const int64_t d = tile->n_cols;
-    const un_mixture_sums at = un_mixture_sums_of(&s->layout);
-    const targets to = {sum + at.firsts + k * d, sum + at.seconds + k * at.second_stride};
-    const real *centre = (const real *)s->centres + k * d, *r = (const real *)responsibilities;
     vec count = vec_all(0);
     for (int64_t i = 0; i < tile_vecs(tile); i++)
         count += responsibilities[i];
     const real total = vec_sum(count);
-    sum[at.counts + k] += total;
+    sum[un_mixture_sums_of(&s->layout).counts + k] += total;
     if (total == 0)
         return;
     if (suits_lanes(&s->layout, tile, responsibilities)) {
+        const real *centre = (const real *)s->centres + k * tile->n_cols;
         if (s->layout.matrices)
-            matrix_by_lanes(tile, m->x, centre, responsibilities, to);
+            matrix_by_lanes(tile, m->x, centre, responsibilities, targets_of(s, k, sum));
         else
-            diagonal_by_lanes(tile, m->x, centre, responsibilities, to);
+            diagonal_by_lanes(tile, m->x, centre, responsibilities, targets_of(s, k, sum));
         return;
     }
-    if (!m->transposed)
-        transpose(tile, m);
-    const int64_t n_live = list_above(tile, responsibilities, 0, m->live);
-    memset(m->centre, 0, (size_t)m->width * sizeof(vec));
-    memcpy(m->centre, centre, (size_t)d * sizeof(real));
-    (s->layout.matrices ? matrix_by_rows : diagonal_by_rows)(m, n_live, r, d, to);
+    transpose_rows(tile, m);
+    add_live_moments(s, m, k, list_above(tile, responsibilities, 0, m->live),
+                     (const real *)responsibilities, sum);
 }

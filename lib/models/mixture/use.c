@@ -47,10 +47,11 @@ unnorm_status un_mixture_objective(const unnorm_model *model, un_view *view, dou
     UN_TRY(bind_fitted(model, view->precision, &arena, &map, &state));
     state->hard = false;
     un_view shifted = un_view_of(view->dataset, map, view->precision);
-    const un_summand summand = {un_mixture_kernels_for(view->precision)->expect, state, 1,
-                                un_mixture_needs(state)};
-    UN_TRY(un_sum_rows(&shifted, &summand, objective));
-    *objective = -*objective;
+    const un_summand summand = {un_mixture_kernels_for(view->precision)->expect, state,
+                                MIXTURE_COUNTS, un_mixture_needs(state)};
+    double means[MIXTURE_COUNTS];
+    UN_TRY(un_sum_rows(&shifted, &summand, means));
+    *objective = -means[MIXTURE_LIKELIHOOD];
     return UNNORM_OK;
 }
 

@@ -1,0 +1,43 @@
+#include "models/mixture/screen.h"
+
+#include <math.h>
+
+#include "numeric/dense.h"
+
+enum {
+    LEAST_COMPONENTS = 16,
+    LEAST_COLUMNS = 16
+};
+
+static bool float_holds(int64_t count, const double *scales) {
+    for (int64_t i = 0; i < count; i++)
+        if (scales[i] < 1e-15 || scales[i] > 1e15)
+            return false;
+    return true;
+}
+
+unnorm_status un_mixture_bind_screen(un_mixture_state *state, un_arena *arena) {
+    const int64_t n = state->layout.n_components, d = state->layout.d;
+    if (state->layout.matrices || state->hard || n < LEAST_COMPONENTS || d < LEAST_COLUMNS ||
+        !float_holds(n * d, state->factors))
+        return UNNORM_OK;
+    const double *offsets = state->offsets, *log_peaks = state->log_peaks;
+    double highest = -INFINITY, longest = 0;
+    for (int64_t k = 0; k < n; k++) {
+        highest = fmax(highest, log_peaks[k]);
+        longest = fmax(longest, un_norm(d, offsets + k * d));
+    }
+    un_mixture_screen *screen = un_take(arena, 1, sizeof *screen);
+    UN_TRY(arena->status);
+    *screen = (un_mixture_screen){
+        .narrow = {.layout = state->layout,
+                   .factors = un_as_reals(n * d, state->factors, UNNORM_FLOAT, arena),
+                   .offsets = un_as_reals(n * d, offsets, UNNORM_FLOAT, arena),
+                   .log_peaks = un_as_reals(n, log_peaks, UNNORM_FLOAT, arena),
+                   .cutoffs = un_as_reals(n, state->cutoffs, UNNORM_FLOAT, arena)},
+        .highest_peak = (float)highest,
+        .longest_offset = (float)longest,
+    };
+    state->screen = screen;
+    return arena->status;
+}

@@ -1,0 +1,144 @@
+#include "models/mixture/screen.h"
+
+#include "data/load.h"
+#include "models/mixture/kernels.h"
+
+#if UN_REAL_BITS == 32
+
+/* For y = a∘x − b, rounding moves a term by at most about ε(3|b||y| + d|y|²), and a term that
+ * counts has |y|²/2 below the highest peak less the best term and the cutoff. The best may be out
+ * by as much again. */
+static vec least_best(const un_mixture_screen *screen, real d, vec best) {
+    const real lowest_cutoff = -500;
+    const vec square = 2 * (screen->highest_peak - best - lowest_cutoff);
+    return best -
+           2 * FLT_EPSILON *
+               (3 * screen->longest_offset * vec_sqrt(square) + (d + 4) * square + vec_abs(best));
+}
+
+static bool shortlist(const un_mixture_screen *screen, const un_tile *tile, un_shortlist *list) {
+    const un_mixture_state *s = &screen->narrow;
+    const int64_t n = tile_vecs(tile), n_components = s->layout.n_components;
+    vec *scratch = tile->scratch, *x = cut_panel(tile, &scratch, tile->n_cols);
+    vec *best = cut_panel(tile, &scratch, 1), *terms = scratch;
+    un_load_kernels_for(UNNORM_FLOAT)->narrow(tile->n_cols * tile->lanes, tile->x, (real *)x);
+    un_tile narrow = *tile;
+    narrow.x = x;
+    log_terms(s, &narrow, NULL, terms);
+    find_best(tile, n_components, terms, best);
+    for (int64_t i = 0; i < n; i++) {
+        best[i] = least_best(screen, (real)tile->n_cols, best[i]);
+        if (vec_bits(~(best[i] > -FLT_MAX)))
+            return false;
+    }
+    list->starts[0] = 0;
+    for (int64_t k = 0, count = 0; k < n_components; k++, terms += n) {
+        for (int64_t i = 0; i < n; i++)
+            terms[i] -= best[i];
+        count += list_above(tile, terms, ((const real *)s->cutoffs)[k], list->lanes + count);
+        if (count > list->capacity)
+            return false;
+        list->starts[k + 1] = (int32_t)count;
+    }
+    return true;
+}
+
+const un_screen_kernels UN_KERNEL(un_screen_kernels) = {.shortlist = shortlist};
+
+#else
+
+/* Writes component k's terms for its listed rows, and up to a vec of others after them. */
+static void find_terms(const un_mixture_state *s, const moments *m, const un_shortlist *list,
+                       int64_t k, real *terms) {
+    const int64_t d = s->layout.d, end = list->starts[k + 1];
+    vec *a = m->centre, *b = m->firsts;
+    load_row(d, (const real *)s->factors + k * d, m->width, a);
+    load_row(d, (const real *)s->offsets + k * d, m->width, b);
+    for (int64_t first = list->starts[k]; first < end; first += VEC_WIDTH) {
+        const vec *rows[VEC_WIDTH];
+        vec squares[VEC_WIDTH] = {{0}};
+        UNROLLED for (int r = 0; r < VEC_WIDTH; r++) {
+            rows[r] = m->rows + list->lanes[un_min(first + r, end - 1)] * m->stride;
+        }
+        for (int64_t c = 0; c < m->width; c++)
+            UNROLLED for (int r = 0; r < VEC_WIDTH; r++) {
+                const vec y = a[c] * rows[r][c] - b[c];
+                squares[r] += y * y;
+            }
+        const vec found = ((const real *)s->log_peaks)[k] - vec_sums(squares) / 2;
+        memcpy(terms + first, &found, sizeof found);
+    }
+}
+
+/* Turns the listed terms into exp(t − best), and fills the panels `best` and `total`. */
+static void exponentiate(const un_tile *tile, int64_t count, const int32_t *lanes, real *terms,
+                         real *best, real *total) {
+    for (int64_t lane = 0; lane < tile->lanes; lane++) {
+        best[lane] = -DBL_MAX;
+        total[lane] = 0;
+    }
+    for (int64_t i = 0; i < count; i++)
+        best[lanes[i]] = terms[i] > best[lanes[i]] ? terms[i] : best[lanes[i]];
+    for (int64_t i = 0; i < count; i++)
+        terms[i] -= best[lanes[i]];
+    memset(terms + count, 0, sizeof(vec));
+    for (int64_t i = 0; i * VEC_WIDTH < count; i++)
+        ((vec *)terms)[i] = vec_decay(((vec *)terms)[i]);
+    for (int64_t i = 0; i < count; i++)
+        total[lanes[i]] += terms[i];
+}
+
+/* `scales` holds each lane's weight over its total, and `shares` is room for a panel. */
+static void add_listed(const un_mixture_state *s, moments *m, const un_shortlist *list, int64_t k,
+                       const real *terms, const real *scales, real *shares, double *sum) {
+    const real least = ((const real *)s->floors)[k];
+    int64_t n_live = 0;
+    for (int64_t i = list->starts[k]; i < list->starts[k + 1]; i++) {
+        const int32_t lane = m->live[n_live] = list->lanes[i];
+        shares[lane] = terms[i] * scales[lane];
+        n_live += terms[i] >= least;
+    }
+    real count = 0;
+    for (int64_t i = 0; i < n_live; i++)
+        count += shares[m->live[i]];
+    sum[MIXTURE_COUNTS + k] += count;
+    if (count > 0)
+        add_live_moments(s, m, k, n_live, shares, sum);
+}
+
+static unnorm_status expect(const void *state, const un_tile *tile, double *sum) {
+    const un_mixture_state *s = state;
+    const int64_t n_components = s->layout.n_components;
+    const vec *weights = tile->weights;
+    vec *scratch = tile->scratch;
+    un_shortlist list = {.capacity = n_components * tile->lanes / 3};
+    list.starts = cut_items(&scratch, n_components + 1, sizeof(int32_t));
+    list.lanes = cut_items(&scratch, list.capacity + tile->lanes + 16, sizeof(int32_t));
+    un_tile rest = *tile;
+    rest.scratch = scratch;
+    if (!un_screen_kernels_for(UNNORM_FLOAT)->shortlist(s->screen, &rest, &list))
+        return un_mixture_kernels_for(UNNORM_DOUBLE)->expect(s, tile, sum);
+
+    const int64_t count = list.starts[n_components];
+    real *terms = cut_items(&scratch, count + VEC_WIDTH, sizeof(real));
+    vec *best = cut_panel(tile, &scratch, 1), *total = cut_panel(tile, &scratch, 1);
+    moments m = make_moments(tile, tile->x, &scratch);
+    transpose_rows(tile, &m);
+    for (int64_t k = 0; k < n_components; k++)
+        find_terms(s, &m, &list, k, terms);
+    exponentiate(tile, count, list.lanes, terms, (real *)best, (real *)total);
+    vec weight = vec_all(0);
+    for (int64_t i = 0; i < tile_vecs(tile); i++) {
+        sum[MIXTURE_LIKELIHOOD] += vec_sum(weights[i] * (best[i] + vec_log(total[i])));
+        weight += weights[i];
+        total[i] = weights[i] / total[i];
+    }
+    sum[MIXTURE_LIVE_TERMS] += vec_sum(weight) * (double)count / (double)tile->lanes;
+    for (int64_t k = 0; k < n_components; k++)
+        add_listed(s, &m, &list, k, terms, (real *)total, (real *)best, sum);
+    return UNNORM_OK;
+}
+
+const un_screen_kernels UN_KERNEL(un_screen_kernels) = {.expect = expect};
+
+#endif
