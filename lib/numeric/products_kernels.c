@@ -5,7 +5,7 @@
 
 #include "base/sizes.h"
 #include "numeric/blas.h"
-#include "numeric/vector.h"
+#include "numeric/lanes.h"
 
 enum {
     IS_WIDE = UN_VECTOR_BYTES == 64,
@@ -117,39 +117,6 @@ static void add_outer_by_blas(int64_t n_rows, int64_t n_cols, int64_t lanes, con
 #endif
 }
 
-/* The lanes of a and b in turn, from their lower or their upper halves. */
-UN_INLINE vec interleave(vec a, vec b, int half) {
-#ifdef UN_ISA_AVX512
-    vec_mask picks = {0};
-#pragma GCC unroll 16
-    for (int lane = 0; lane < VEC_WIDTH; lane++)
-        picks[lane] = lane % 2 * VEC_WIDTH + (half * VEC_WIDTH + lane) / 2;
-    return NATIVE(permutex2var)(a, (__m512i)picks, b);
-#else
-    vec mixed = {0};
-    for (int lane = 0; lane < VEC_WIDTH; lane++)
-        mixed[lane] = (lane % 2 ? b : a)[(half * VEC_WIDTH + lane) / 2];
-    return mixed;
-#endif
-}
-
-/* Interleaving the two halves of a square, once for each bit of its side, transposes it. */
-UN_INLINE void transpose(vec *square) {
-    enum {
-        HALF = VEC_WIDTH / 2
-    };
-#pragma GCC unroll 4
-    for (int bit = 1; bit < VEC_WIDTH; bit *= 2) {
-        vec mixed[VEC_WIDTH];
-#pragma GCC unroll 16
-        for (int i = 0; i < VEC_WIDTH; i++)
-            mixed[i] = interleave(square[i / 2], square[HALF + i / 2], i % 2);
-#pragma GCC unroll 16
-        for (int i = 0; i < VEC_WIDTH; i++)
-            square[i] = mixed[i];
-    }
-}
-
 /* Gives each of `count` samples a row of `width` vecs, holding its n_variables and then zeros. */
 static void turn_panel(const vec *panel, int64_t n_vecs, int64_t n_variables, int64_t count,
                        int64_t width, vec *turned) {
@@ -158,7 +125,7 @@ static void turn_panel(const vec *panel, int64_t n_vecs, int64_t n_variables, in
             vec square[VEC_WIDTH];
             for (int64_t k = 0, j = c * VEC_WIDTH; k < VEC_WIDTH; k++, j++)
                 square[k] = j < n_variables ? panel[j * n_vecs + i] : (vec){0};
-            transpose(square);
+            vec_transpose(square);
             for (int64_t k = 0; k < VEC_WIDTH; k++)
                 turned[(i * VEC_WIDTH + k) * width + c] = square[k];
         }

@@ -80,6 +80,12 @@ unnorm_status un_recognize(const un_factors *f, un_arena *arena, un_recognition 
     return UNNORM_OK;
 }
 
+static un_needs needs_of(int64_t d, int64_t k) {
+    return (un_needs){.flops_per_row = (double)d * (double)(4 * k + 16),
+                      .panels = 3 * d + k + 3,
+                      .reals = un_times(d + un_triangle(k), UN_LANE_MULTIPLE)};
+}
+
 unnorm_status un_posterior_of(const un_factors *f, un_arena *arena, un_posterior *posterior) {
     const int64_t d = f->d, k = f->k;
     un_recognition recognition;
@@ -100,9 +106,7 @@ unnorm_status un_posterior_of(const un_factors *f, un_arena *arena, un_posterior
         .log_noise = log_noise,
         .log_determinant = recognition.log_determinant,
         .mean = f->mean,
-        .needs = {.flops_per_row = (double)d * (double)(4 * k + 16),
-                  .panels = 3 * d + k + 3,
-                  .reals = un_times(d + un_triangle(k), UN_LANE_MULTIPLE)},
+        .needs = needs_of(d, k),
     };
     return UNNORM_OK;
 }
@@ -114,7 +118,6 @@ static unnorm_status bind(const unnorm_model *model, un_arena *arena, un_map *ma
     un_posterior *posterior = un_take(arena, 1, sizeof *posterior);
     UN_TRY(un_factors_of(model, arena, &factors));
     UN_TRY(un_posterior_of(&factors, arena, posterior));
-    posterior->projection = un_values(model, FACTOR_FILTERS);
     *map = (un_map){.shift = factors.mean};
     *function = (un_row_function){un_factor_kernels_for(UNNORM_DOUBLE)->log_density, posterior, 1,
                                   posterior->needs};
@@ -129,9 +132,11 @@ unnorm_status un_factor_bind_log_density(const unnorm_model *model, unnorm_preci
 
 unnorm_status un_factor_bind_transform(const unnorm_model *model, unnorm_precision precision,
                                        un_arena *arena, un_map *map, un_row_function *function) {
-    UN_TRY(bind(model, arena, map, function));
-    function->apply = un_factor_kernels_for(precision)->transform;
-    function->n_outputs = model->sizes[FACTOR_N_COMPONENTS];
+    (void)arena;
+    const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[FACTOR_N_COMPONENTS];
+    *map = (un_map){.shift = un_values(model, FACTOR_MEAN)};
+    *function =
+        (un_row_function){un_factor_kernels_for(precision)->transform, model, k, needs_of(d, k)};
     return UNNORM_OK;
 }
 

@@ -3,6 +3,7 @@
  */
 #include "data/kernel.h"
 #include "models/factor/posterior.h"
+#include "numeric/lanes.h"
 
 /* The precisions are formed for this many vecs at a time, to keep them in cache. */
 enum {
@@ -21,10 +22,10 @@ typedef struct inference {
 
 static bool has_missing(const un_tile *tile) {
     const vec *x = tile->x;
-    vec sum = vec_all(0);
+    vec_mask missing = {0};
     for (int64_t i = 0; i < tile->n_cols * tile_vecs(tile); i++)
-        sum += x[i] * 0;
-    return isnan(vec_sum(sum));
+        missing |= vec_is_missing(x[i]);
+    return vec_bits(missing) != 0;
 }
 
 /* Entry (a, b) of one vec's packed triangle, within its group. */
@@ -194,12 +195,21 @@ static unnorm_status impute(const void *state, const un_tile *tile, void *output
     return UNNORM_OK;
 }
 
+/* Only a tile with gaps needs the posterior, and beside its lanes' own that costs little. */
 static unnorm_status transform(const void *state, const un_tile *tile, void *outputs) {
-    const un_posterior *p = state;
-    const bool whole = !has_missing(tile);
-    if (!whole)
-        fill(p, tile, NULL, tile->scratch);
-    multiply(tile, p->projection, p->k, p->d, whole ? tile->x : tile->scratch, outputs);
+    const unnorm_model *model = state;
+    const vec *x = tile->x;
+    if (has_missing(tile)) {
+        UN_ARENA(arena);
+        un_factors factors;
+        un_posterior posterior;
+        UN_TRY(un_factors_of(model, &arena, &factors));
+        UN_TRY(un_posterior_of(&factors, &arena, &posterior));
+        fill(&posterior, tile, NULL, tile->scratch);
+        x = tile->scratch;
+    }
+    const void *filters = un_values(model, FACTOR_FILTERS);
+    multiply(tile, filters, model->sizes[FACTOR_N_COMPONENTS], tile->n_cols, x, outputs);
     return UNNORM_OK;
 }
 

@@ -13,9 +13,8 @@ typedef struct un_posterior {
     const void *noise;
     const void *log_noise; /* log 2πψ */
     double log_determinant;
-    const void *mean;       /* For `impute`, which reads the rows as they are. */
-    const void *projection; /* For `transform`: k × d. */
-    un_needs needs;         /* Of all but `expect`. */
+    const void *mean; /* For `impute`, which reads the rows as they are. */
+    un_needs needs;   /* Of all but `expect`. */
 } un_posterior;
 
 unnorm_status un_posterior_of(const un_factors *factors, un_arena *arena, un_posterior *posterior);
@@ -42,7 +41,8 @@ static inline un_factor_sums un_factor_sums_of(int64_t d, int64_t k) {
 }
 
 typedef struct un_factor_kernels {
-    un_apply_fn *log_density, *impute, *transform;
+    un_apply_fn *log_density, *impute;
+    un_apply_fn *transform; /* Its state is the model. */
     un_add_fn *log_likelihood;
     un_add_fn *expect; /* Needs two more panels of un_triangle(k + 1) variables and of k + 1. */
 } un_factor_kernels;

@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _storage
 from ._arguments import Array, RandomState, real, seed_from
-from ._data import Data, masked_as_nan
+from ._data import Data, is_plain, masked_as_nan
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
 from ._model import Model
@@ -116,10 +116,8 @@ class BaseModel(BaseEstimator):
 
     def _rows(self, X: ArrayLike, reset: bool) -> Array:
         """``X`` as a 2-D array of floats or doubles. The library checks the cells."""
-        # scikit-learn's validation takes longer than a small job does, and has nothing to do here.
         plain: Any = X
-        is_plain = type(X) is np.ndarray and plain.ndim == 2 and plain.dtype in _FLOATS
-        if is_plain and plain.size and not hasattr(self, "feature_names_in_"):
+        if is_plain(X) and not hasattr(self, "feature_names_in_"):
             if reset:
                 self.n_features_in_ = plain.shape[1]
             if plain.shape[1] == getattr(self, "n_features_in_", None):

@@ -21,6 +21,11 @@ def borrowable(rows: Array) -> tuple[Array, int, int]:
     return rows, rows.strides[0] // rows.itemsize, rows.strides[1] // rows.itemsize
 
 
+def is_plain(X: Any) -> bool:
+    """Whether scikit-learn's validation, which takes longer than a small job, has nothing to do."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FROM_MATRIX and X.size > 0
+
+
 def masked_as_nan(X: Any) -> Any:
     """``X`` with NaN for any masked cells, since validation would drop the mask."""
     return np.where(X.mask, np.nan, X.data) if isinstance(X, np.ma.MaskedArray) else X

@@ -3,6 +3,7 @@
 import ctypes
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from itertools import count, takewhile
 from typing import Any
 
@@ -34,6 +35,8 @@ _load = function("model_load", Text, Pointer)
 _byte_count = function("model_byte_count", Pointer, returns=Int)
 _to_bytes = function("model_to_bytes", Pointer, Pointer, Int)
 _from_bytes = function("model_from_bytes", Pointer, Int, Pointer)
+
+_ROWS_IN_A_TILE = 240
 
 
 def row_function(name: str) -> Callable[..., None]:
@@ -139,6 +142,8 @@ class Model(Handle):
     ) -> Array:
         """Run a `row_function` whose result for each row has this shape."""
         outputs = np.empty((data.n_rows, *row_shape), dtype)
-        with interruptible():
+        # Watching for Ctrl-C takes longer than a small job, which has no moment to stop at anyway.
+        is_small = type(data) is Data and data.n_rows <= _ROWS_IN_A_TILE and not self.callbacks
+        with nullcontext() if is_small else interruptible():
             declared(self, data, outputs, outputs.size)
         return outputs

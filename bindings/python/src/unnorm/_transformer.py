@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 
 from ._arguments import Array
 from ._base import BaseModel
-from ._data import Data
+from ._data import Data, is_plain
 from ._library import Int, Pointer, function, result_of
 from ._model import Model, row_function
 
@@ -48,6 +48,8 @@ class InvertibleTransformer(Transformer):
     def inverse_transform(self, X: ArrayLike) -> Array:
         """The rows, in the coordinates of the data, that have the outputs ``X``."""
         model = self._fitted_model()
-        outputs = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
+        outputs: Any = X
+        if not is_plain(X):
+            outputs = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
         rows = model.apply(_inverse_transform, Data(outputs), self.n_features_in_)
         return rows.astype(outputs.dtype, copy=False)
