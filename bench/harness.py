@@ -83,6 +83,12 @@ def photograph_patches(patch_size: int, n_patches: int, seed: int = 0) -> np.nda
     return unnorm.vision.remove_mean(patches)
 
 
+def seconds_for(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
 def _run_once(contender: Contender, timing: Timing) -> None:
     """The memory is the growth of this process's resident set, sampled a hundred times a second."""
     ctypes.CDLL(None).malloc_trim(0)

@@ -17,6 +17,7 @@ from harness import OURS, ROOT, Contender, Result, photograph_patches, workload
 from unnorm import GaussianMixture as Ours
 
 RIDGE = 1e-6
+VLFEAT_DOUBLE = 2
 
 # Flat patches put a few components at the floor, for every contender.
 warnings.filterwarnings("ignore", "these components are at their floor")
@@ -99,6 +100,35 @@ def by_armadillo(X: np.ndarray, start: Ours) -> Fit:
     return fit
 
 
+def by_vlfeat(X: np.ndarray, start: Ours) -> Fit:
+    library, pointer, size = ctypes.CDLL("libvl.so.1"), ctypes.c_void_p, ctypes.c_uint64
+
+    def call(name: str, *arguments: Any) -> pointer:
+        function = library[f"vl_gmm_{name}"]
+        function.restype = pointer
+        return pointer(function(*arguments))
+
+    def fit(n_iterations: int) -> tuple[np.ndarray, ...]:
+        gmm = call("new", VLFEAT_DOUBLE, size(X.shape[1]), size(start.n_components))
+        arrays = {
+            "priors": start.weights_,
+            "means": start.means_,
+            "covariances": start.covariances_,
+        }
+        arrays = {name: array.copy() for name, array in arrays.items()}
+        for name, array in arrays.items():
+            call(f"set_{name}", gmm, array.ctypes)
+        call("set_covariance_lower_bound", gmm, ctypes.c_double(RIDGE))
+        call("set_max_num_iterations", gmm, size(n_iterations))
+        call("em", gmm, X.ctypes, size(len(X)))
+        for name, array in arrays.items():
+            ctypes.memmove(array.ctypes, call(f"get_{name}", gmm), array.nbytes)
+        call("delete", gmm)
+        return tuple(arrays.values())
+
+    return fit
+
+
 def timed(X: np.ndarray, fit: Fit, n_more: int) -> Contender:
     """The time is a fit of several iterations less a fit of one, so no side pays for setting up.
 
@@ -118,11 +148,14 @@ def timed(X: np.ndarray, fit: Fit, n_more: int) -> Contender:
 
 def one_iteration(X: np.ndarray, n_components: int, shape: str) -> dict[str, Contender]:
     start = started(X, n_components, shape)
-    return {
+    contenders = {
         OURS: timed(X, by_class(Ours, X, start), 8),
         "scikit-learn": timed(X, by_class(GaussianMixture, X, start), 4),
         "Armadillo": timed(X, by_armadillo(X, start), 1),
     }
+    if shape == "diag":
+        contenders["VLFeat"] = timed(X, by_vlfeat(X, start), 4)
+    return contenders
 
 
 def beside_double(X: np.ndarray, start: Ours) -> dict[str, Contender]:

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from sklearn.base import clone
 
 import unnorm
-from harness import OURS, Contender, Result, workload
-from workloads.filters import N_FILTERS, jax_gradient, problem, seconds_for, torch_gradient
+from autodiff import jax_gradient, time_per_pass, torch_gradient
+from harness import OURS, Contender, workload
+from workloads.filters import N_FILTERS, problem
 
 
 def log_noise(z: np.ndarray) -> np.ndarray:
@@ -33,13 +33,6 @@ def summed_loss(xp: Any, v: Any, log_alpha: Any, c: Any, pairs: Any) -> Any:
     return logistic_loss(xp, g[::2], g[1::2])
 
 
-def time_per_pass(model: Any, z: np.ndarray) -> Result:
-    """What twelve more iterations add to a fit, for each evaluation of the loss that they add."""
-    short, long = (clone(model).set_params(max_iter=n) for n in (1, 13))
-    seconds = seconds_for(lambda: long.fit(z)) - seconds_for(lambda: short.fit(z))
-    return Result(long.objective_trace_[0], seconds / (long.n_passes_ - short.n_passes_))
-
-
 def one_pass(dtype: type) -> dict[str, Contender]:
     _, z, w, alpha = problem()
     noise = np.random.default_rng(1).normal(size=z.shape)
@@ -51,7 +44,7 @@ def one_pass(dtype: type) -> dict[str, Contender]:
     z, pairs = z.astype(dtype), pairs.astype(dtype)
     init = {"components": w, "filter_weights": alpha}
     model = unnorm.OvercompleteICA(
-        N_FILTERS, whiten=False, init=init, method="nce", noise=(noise, log_noise), tol=0
+        N_FILTERS, whiten=False, init=init, method="nce", noise=(noise, log_noise)
     )
     by_jax = jax_gradient(summed_loss, pairs, *start)
     by_torch = torch_gradient(summed_loss, pairs, *start)

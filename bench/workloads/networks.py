@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 import unnorm
-from harness import OURS, Contender, Result, photograph_patches, workload
-from workloads.filters import N_ROWS, jax_gradient, seconds_for
+from autodiff import jax_gradient, time_per_pass
+from harness import OURS, Contender, photograph_patches, workload
+
+N_ROWS = 50_000
 
 
 def log_normal(z: Any) -> Any:
@@ -39,22 +40,15 @@ def started(model: Any, z: np.ndarray, *names: str) -> Any:
 def one_pass(
     model: Any, z: np.ndarray, log_ratio: Callable[..., Any], *arrays: np.ndarray
 ) -> dict[str, Contender]:
-    """Ours is the time that 15 iterations add to a fit, per pass that they add."""
-
     def summed_loss(xp: Any, c: Any, *rest: Any) -> Any:
         *parameters, rows = rest
         return xp.logaddexp(0, rows[:, 0] * (log_ratio(xp, *parameters, rows[:, 1:]) + c)).sum()
 
-    def ours() -> Result:
-        short, long = clone(model), clone(model).set_params(max_iter=15)
-        seconds = seconds_for(lambda: long.fit(z)) - seconds_for(lambda: short.fit(z))
-        return Result(long.objective_trace_[0], seconds / (long.n_passes_ - short.n_passes_))
-
     rows = np.c_[np.repeat([-1, 1], len(z)), np.r_[z, model.noise[0]]].astype(z.dtype)
     c = -model.log_partition_ - log_normal(0 * z[:1])
     start = [array.astype(z.dtype) for array in (c, *arrays)]
-    by_jax = jax_gradient(summed_loss, rows, *start)
-    return {OURS: ours, "JAX": lambda: by_jax(*start)[0]}
+    by_jax = jax_gradient(summed_loss, rows, *start, n_rows=len(z))
+    return {OURS: lambda: time_per_pass(model, z), "JAX": lambda: by_jax(*start)[0]}
 
 
 @workload("network", "NCE loss and gradient: 50,000 × 2, 32 and 32 units", target=2.5)
