@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 import unnorm
 from autodiff import jax_gradient, time_per_pass, torch_gradient
@@ -73,7 +74,9 @@ def whole_fit() -> dict[str, Contender]:
     def peer() -> float:
         options = {"maxiter": 100, "ftol": 0, "gtol": 0}
         start = np.append(w, np.log(alpha))
-        goal[0] = minimize(flat_gradient, start, jac=True, method="L-BFGS-B", options=options).fun
+        with threadpool_limits(1, "blas"):  # Or SciPy's idle threads would spin against JAX's.
+            found = minimize(flat_gradient, start, jac=True, method="L-BFGS-B", options=options)
+        goal[0] = found.fun
         return goal[0]
 
     def objective(model: Any) -> float:

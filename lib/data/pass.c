@@ -243,10 +243,15 @@ unnorm_status un_sum_rows(un_view *view, const un_summand *summand, double *mean
     return UNNORM_OK;
 }
 
-/* The panel of outputs must fit in cache too. */
+/* The panel of outputs must fit in cache too. Light work on wide rows waits for memory, and gets
+ * the smallest tile. */
 static un_view view_for_map(const un_view *view, const un_row_function *function) {
     un_view uncached = un_view_of(view->dataset, view->map, view->precision);
     uncached.tile_rows = un_min(uncached.tile_rows, un_tile_rows(function->n_outputs));
+    const int64_t n_cols = view->dataset->n_cols;
+    if (n_cols > UN_MOST_NARROW_COLUMNS && !view->map.matrix &&
+        function->needs.flops_per_row < 16 * FLOPS_TO_LOAD_A_CELL * (double)n_cols)
+        uncached.tile_rows = UN_LANE_MULTIPLE;
     return uncached;
 }
 

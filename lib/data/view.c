@@ -38,7 +38,7 @@ double un_effective_rows(const un_dataset *dataset) {
 /* 240 lanes fill the products' register blocks at every vector width, and are no multiple of a
  * large power of two, at which the variables of a panel would compete for the same cache lines. */
 int64_t un_tile_rows(int64_t n_cols) {
-    return n_cols <= 4096 ? 240 : 48;
+    return n_cols <= UN_MOST_NARROW_COLUMNS ? 240 : 48;
 }
 
 un_view un_view_of(un_dataset *dataset, un_map map, unnorm_precision precision) {

@@ -81,6 +81,10 @@ typedef struct un_view {
 
 un_view un_view_of(un_dataset *dataset, un_map map, unnorm_precision precision);
 
+enum {
+    UN_MOST_NARROW_COLUMNS = 4096
+};
+
 /* The rows in a tile of so many variables. */
 int64_t un_tile_rows(int64_t n_cols);
 
