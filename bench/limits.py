@@ -1,7 +1,7 @@
 """Check how time and memory grow with the rows, and what a second thread gains.
 
-Each job is a few iterations from a fixed start with no cache, timed per pass. Prints a Markdown
-table.
+Each job is a short fit with no cache. Its time, set-up included, is divided by its passes. Prints a
+Markdown table.
 """
 
 import argparse

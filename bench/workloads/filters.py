@@ -82,7 +82,9 @@ def whole_fit() -> dict[str, Contender]:
     def objective(model: Any) -> float:
         white = (patches - model.mean_) @ model.whitening_.T
         filters = model.components_ @ np.linalg.pinv(model.whitening_)
-        return summed_loss(np, filters, np.log(model.filter_weights_), white) / N_ROWS
+        found = summed_loss(np, filters, np.log(model.filter_weights_), white) / N_ROWS
+        assert found <= goal[0], "our fit is short of the peer's objective"
+        return found
 
     def ours_for(n_iterations: int) -> Any:
         model = unnorm.OvercompleteICA(

@@ -151,7 +151,7 @@ def one_iteration(X: np.ndarray, n_components: int, shape: str) -> dict[str, Con
     contenders = {
         OURS: timed(X, by_class(Ours, X, start), 8),
         "scikit-learn": timed(X, by_class(GaussianMixture, X, start), 4),
-        "Armadillo": timed(X, by_armadillo(X, start), 1),
+        "Armadillo": timed(X, by_armadillo(X, start), 2),
     }
     if shape == "diag":
         contenders["VLFeat"] = timed(X, by_vlfeat(X, start), 4)

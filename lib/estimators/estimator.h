@@ -61,4 +61,8 @@ unnorm_status un_fit_progress(un_fit *fit, double objective);
 /* For a step that leaves a model worth keeping: turns CANCELLED into the report's stop. */
 unnorm_status un_fit_absorb_cancellation(un_fit *fit, unnorm_status status);
 
+/* Runs a stage, whose start takes the place of the last one's end in the trace. Cancelling it
+ * before it has begun keeps what the earlier ones reached. */
+unnorm_status un_fit_stage(un_fit *fit, unnorm_status (*stage)(un_fit *fit));
+
 #endif

@@ -35,6 +35,16 @@ unnorm_status un_fit_absorb_cancellation(un_fit *fit, unnorm_status status) {
     return UNNORM_OK;
 }
 
+unnorm_status un_fit_stage(un_fit *fit, unnorm_status (*stage)(un_fit *fit)) {
+    unnorm_report *report = fit->report;
+    const int64_t length = report->trace_length;
+    report->trace_length = unnorm_report_iterations(report);
+    const unnorm_status status = stage(fit);
+    report->trace_length = un_max(report->trace_length, length);
+    const bool has_result = length > 0 && !un_model_missing(fit->model);
+    return has_result ? un_fit_absorb_cancellation(fit, status) : status;
+}
+
 /* A refresh moves the arrays that the model's own map points into, so the view gets copies. */
 static const double *copy_of(const double *values, int64_t length, un_arena *arena) {
     double *copy = values ? un_vector(arena, length) : NULL;
@@ -116,7 +126,7 @@ static unnorm_status warn_of_divergence(un_fit *fit) {
 }
 
 /* Whatever the method caches, or attaches to the view, ends with it. */
-static unnorm_status run_method(const un_fit *fit) {
+static unnorm_status run_method(un_fit *fit) {
     UN_ARENA(arena);
     un_view view = *fit->training.view;
     un_fit stage = *fit;
@@ -128,15 +138,14 @@ static unnorm_status run_method(const un_fit *fit) {
     return review(&stage);
 }
 
-/* Stages share the iterations that are left. In the trace, each one's start takes the place of the
- * last one's end. */
+/* Stages share the iterations that are left. */
 static unnorm_status run_stages(un_fit *fit) {
     const un_kind *kind = fit->model->kind;
     unnorm_report *report = fit->report;
     for (int64_t later = kind->grow ? kind->stages_to_come(fit->model) : 0;; later--) {
-        report->trace_length = unnorm_report_iterations(report);
-        fit->max_iterations = (fit->estimator->max_iterations - report->trace_length) / (later + 1);
-        UN_TRY(run_method(fit));
+        const int64_t left = fit->estimator->max_iterations - unnorm_report_iterations(report);
+        fit->max_iterations = left / (later + 1);
+        UN_TRY(un_fit_stage(fit, run_method));
         if (later == 0 || report->stop == UNNORM_STOP_CANCELLED)
             return UNNORM_OK;
         un_model_forget_results(fit->model);

@@ -118,40 +118,49 @@ static bool has_far_to_go(const un_fit *fit) {
            un_effective_rows(view->dataset) * pow((double)view->n_cols, 2) >= LEAST_SIZE_TO_HURRY;
 }
 
-/* Goes as far as single precision can see. */
-static unnorm_status hurry(const un_fit *fit) {
+static unnorm_status begin(un_fit *fit, bool opens_on_samples) {
+    UN_TRY(un_view_cache(fit->training.view, fit->arena));
+    UN_TRY(un_fit_initialize(fit));
+    return descend(fit, opens_on_samples);
+}
+
+static unnorm_status begin_in_float(const un_fit *fit) {
     UN_ARENA(arena);
     un_dataset *dataset = fit->training.view->dataset;
     const int64_t budget = dataset->cache_budget;
     un_view view = un_view_of(dataset, fit->training.view->map, UNNORM_FLOAT);
     un_fit stage = *fit;
     stage.training.view = &view;
-    UN_TRY(un_view_cache(&view, &arena));
-    UN_TRY(un_fit_initialize(&stage));
-    UN_TRY(descend(&stage, true));
+    stage.arena = &arena;
+    UN_TRY(begin(&stage, true));
     dataset->cache_budget = budget;
     return UNNORM_OK;
 }
 
+static unnorm_status finish_in_double(un_fit *fit) {
+    UN_TRY(un_view_cache(fit->training.view, fit->arena));
+    return descend(fit, false);
+}
+
+static unnorm_status run_in_both_precisions(un_fit *fit) {
+    const unnorm_report *report = fit->report;
+    const int64_t before = unnorm_report_iterations(report);
+    UN_TRY(begin_in_float(fit));
+    if (report->stop == UNNORM_STOP_CANCELLED || report->stop == UNNORM_STOP_ITERATION_LIMIT)
+        return UNNORM_OK;
+    fit->max_iterations -= unnorm_report_iterations(report) - before;
+    return un_fit_stage(fit, finish_in_double);
+}
+
 static unnorm_status run(un_fit *fit) {
     un_view *view = fit->training.view;
-    unnorm_report *report = fit->report;
     if (!fit->model->kind->energy->score_matching)
         *view = un_view_of(view->dataset, view->map, UNNORM_DOUBLE);
-    if (has_far_to_go(fit)) {
-        const int64_t before = report->trace_length;
-        UN_TRY(hurry(fit));
-        if (view->precision == UNNORM_FLOAT || report->stop == UNNORM_STOP_CANCELLED ||
-            report->stop == UNNORM_STOP_ITERATION_LIMIT)
-            return review(fit);
-        /* In the trace, the start in double takes the place of the end in float. */
-        fit->max_iterations -= --report->trace_length - before;
-        UN_TRY(un_view_cache(view, fit->arena));
-    } else {
-        UN_TRY(un_view_cache(view, fit->arena));
-        UN_TRY(un_fit_initialize(fit));
-    }
-    UN_TRY(descend(fit, false));
+    /* Only rows that the model has rescaled are sure to be within the range of a float. */
+    const bool may_narrow =
+        view->precision == UNNORM_DOUBLE && (view->map.matrix || view->map.scale);
+    const bool hurries = has_far_to_go(fit);
+    UN_TRY(hurries && may_narrow ? run_in_both_precisions(fit) : begin(fit, hurries));
     return review(fit);
 }
 

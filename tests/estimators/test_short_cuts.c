@@ -106,6 +106,50 @@ TEST(shards_and_weights_draw_the_same_samples) {
     assert_near(objective_of(shards[0].model, all), objective_of(whole, all), 1e-2);
 }
 
+typedef struct watch {
+    int64_t n_polls, polls_at_last_iteration, cancel_at;
+} watch;
+
+static unnorm_status count_poll(void *user) {
+    watch *w = user;
+    return ++w->n_polls == w->cancel_at ? UNNORM_CANCELLED : UNNORM_OK;
+}
+
+static unnorm_status note_iteration(void *user, int64_t iteration, double objective,
+                                    const unnorm_model *model) {
+    (void)iteration, (void)objective, (void)model;
+    watch *w = user;
+    w->polls_at_last_iteration = w->n_polls;
+    return UNNORM_OK;
+}
+
+/* At this tolerance the fit converges in float, so its next poll is the first in double. */
+TEST(cancelling_at_the_switch_keeps_the_fit) {
+    const unnorm_data *data = data_of(mixed_rows(), N, D);
+    unnorm_estimator *estimator = matching_for(1000);
+    watch w = {0};
+    ok(unnorm_estimator_set_tolerance(estimator, 0.05));
+    ok(unnorm_estimator_set_progress(estimator, note_iteration, &w));
+    unnorm_set_interrupt(count_poll, &w);
+    const unnorm_report *whole = fit(estimator, ica(), data);
+    w = (watch){.cancel_at = w.polls_at_last_iteration + 1};
+    unnorm_model *model = ica();
+    const unnorm_report *cut = fit(estimator, model, data);
+    unnorm_set_interrupt(NULL, NULL);
+    assert_int_equal(unnorm_report_stop(cut), UNNORM_STOP_CANCELLED);
+    assert_int_equal(unnorm_report_iterations(cut), unnorm_report_iterations(whole));
+    assert_near(objective_of(model, data), unnorm_report_objective(whole), 1e-9);
+}
+
+TEST(unwhitened_rows_beyond_float_stay_in_double) {
+    double *rows = mixed_rows();
+    un_scale(N * D, 1e40, rows);
+    unnorm_model *model = ica();
+    ok(unnorm_model_set_choice(model, "input", "identity"));
+    assert_true(
+        isfinite(unnorm_report_objective(fit(matching_for(0), model, data_of(rows, N, D)))));
+}
+
 static double *guess_times(const un_guess *guess, int64_t n, const double *v) {
     double *product = copied(n, v);
     for (int64_t i = 0; i < n; i++)
@@ -145,6 +189,8 @@ int main(void) {
         cmocka_unit_test(planted_sources_end_at_the_optimum_in_double),
         cmocka_unit_test(threads_streams_and_the_cache_change_no_bits),
         cmocka_unit_test(shards_and_weights_draw_the_same_samples),
+        cmocka_unit_test(cancelling_at_the_switch_keeps_the_fit),
+        cmocka_unit_test(unwhitened_rows_beyond_float_stay_in_double),
         cmocka_unit_test(the_overcomplete_guess_is_symmetric_and_positive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -63,10 +63,28 @@ TEST(units_that_float_cannot_hold_change_nothing) {
     }
 }
 
+TEST(a_distant_component_keeps_its_tiny_share) {
+    const unnorm_data *data = data_of(normals(1, N * D), N, D);
+    double *means = doubles(2 * D), *variances = doubles(2 * D), *r = doubles(N * 2), share = 0;
+    means[D] = 11.5;
+    un_fill(2 * D, 1, variances);
+    unnorm_model *model = mixture(D, 2, "diag");
+    ok(unnorm_model_set(model, "weights", (double[]){0.5, 0.5}, 2));
+    ok(unnorm_model_set(model, "means", means, 2 * D));
+    ok(unnorm_model_set(model, "covariances", variances, 2 * D));
+    ok(unnorm_transform(model, data, r, N * 2));
+    for (int64_t i = 0; i < N; i++)
+        share += r[2 * i + 1] / N;
+    assert_true(share > 0 && share < 1e-10 / N);
+    fit(em_for(1), model, data);
+    assert_near(array_of(model, "weights")[1] / share, 1, 0.05);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_screened_step_is_the_plain_one),
         cmocka_unit_test(units_that_float_cannot_hold_change_nothing),
+        cmocka_unit_test(a_distant_component_keeps_its_tiny_share),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

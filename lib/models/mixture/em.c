@@ -21,6 +21,14 @@ static const double LEAST_GAIN_IN_FLOAT = 1e-4;
 /* The least floor, relative to a column's variance, at which distances keep some digits. */
 static const double LEAST_FLOOR = 1e-22;
 
+/* Leaving out responsibilities below this many πₖ moves the M-step by about as much. Since that
+ * step is a maximum, the likelihood loses only the square. It saves time only in many columns. */
+static const double LEAST_SHARE = 1e-10;
+
+enum {
+    MOST_COLUMNS_TO_KEEP_ALL = 16
+};
+
 static unnorm_status open_fit(unnorm_model *model, un_training *training, un_arena *arena,
                               void **state) {
     un_dataset *dataset = training->view->dataset;
@@ -57,14 +65,15 @@ static unnorm_status factorize(const un_mixture_fit *fit, const unnorm_model *mo
                              fit->factors.precisions);
 }
 
-static unnorm_status expect(un_mixture_fit *fit, const unnorm_model *model, un_dataset *dataset,
-                            bool with_moments) {
+static unnorm_status sum_rows(un_mixture_fit *fit, const unnorm_model *model, un_dataset *dataset,
+                              bool with_moments, double least_share) {
     UN_ARENA(arena);
     un_mixture_state state;
 
     UN_TRY(
         un_mixture_bind(model, &fit->factors, dataset->mean, fit->precision, true, &arena, &state));
     state.with_moments = with_moments;
+    state.least_share = least_share;
     const bool were_few = fit->sums[MIXTURE_LIVE_TERMS] * MIXTURE_TERMS_PER_LIVE_TERM <=
                           (double)fit->layout.n_components;
     if (were_few && with_moments && fit->precision == UNNORM_DOUBLE && !dataset->has_missing)
@@ -76,6 +85,18 @@ static unnorm_status expect(un_mixture_fit *fit, const unnorm_model *model, un_d
         &state, with_moments ? un_mixture_sums_of(&fit->layout).length : MIXTURE_COUNTS,
         un_mixture_needs(&state)};
     return un_sum_rows(&centred, &summand, fit->sums);
+}
+
+/* What was left out is not small beside a component whose weight has just collapsed. */
+static unnorm_status expect(un_mixture_fit *fit, const unnorm_model *model, un_dataset *dataset,
+                            bool with_moments) {
+    const bool skips = with_moments && fit->layout.d > MOST_COLUMNS_TO_KEEP_ALL;
+    UN_TRY(sum_rows(fit, model, dataset, with_moments, skips ? LEAST_SHARE : 0));
+    const double *weights = un_values(model, MIXTURE_WEIGHTS);
+    for (int64_t k = 0; skips && k < fit->layout.n_components; k++)
+        if (fit->sums[MIXTURE_COUNTS + k] < 1e-3 * weights[k])
+            return sum_rows(fit, model, dataset, true, 0);
+    return UNNORM_OK;
 }
 
 static void update_weights(const un_mixture_fit *fit, double *weights, double *gradient) {

@@ -49,17 +49,12 @@ void un_mixture_log_peaks(const unnorm_model *model, const double *factors, doub
     }
 }
 
-/* Leaving out responsibilities below this many πₖ moves the M-step by about as much. Since that
- * step is a maximum, the likelihood loses only the square. It saves time only in many dimensions.
- */
-static const double LEAST_SHARE_OF_MOMENTS = 1e-10;
-
 /* Responsibilities below επₖ add up to less than the rounding error of component k's share of the
  * rows. Those near the denormal numbers, which are slow, are always dropped. */
 static double cutoff_of(double weight, unnorm_precision precision, bool fitting) {
     if (precision == UNNORM_FLOAT)
         return fitting ? fmax(log(weight * FLT_EPSILON / 2), -50) : -80;
-    return fitting ? fmax(log(weight * DBL_EPSILON / 2), -500) : -690;
+    return fitting ? fmax(log(weight * DBL_EPSILON / 2), MIXTURE_LOWEST_CUTOFF) : -690;
 }
 
 unnorm_status un_mixture_bind(const unnorm_model *model, const un_mixture_factors *factors,
@@ -67,10 +62,9 @@ unnorm_status un_mixture_bind(const unnorm_model *model, const un_mixture_factor
                               un_arena *arena, un_mixture_state *state) {
     const un_mixture_layout layout = un_mixture_layout_of(model);
     const int64_t n = layout.n_components, d = layout.d;
-    double *means = un_matrix(arena, n, 3 * d + 2);
+    double *means = un_matrix(arena, n, 3 * d + 1);
     UN_TRY(arena->status);
     double *offsets = means + n * d, *scales = offsets + n * d, *cutoffs = scales + n * d;
-    double *floors = cutoffs + n;
     for (int64_t k = 0; k < n; k++) {
         const double *factor = factors->factors + k * layout.stride;
         for (int64_t j = 0, at = k * d; j < d; j++, at++) {
@@ -81,8 +75,6 @@ unnorm_status un_mixture_bind(const unnorm_model *model, const un_mixture_factor
                 offsets[at] += factor[j * d + i] * means[k * d + i];
         }
         cutoffs[k] = cutoff_of(un_values(model, MIXTURE_WEIGHTS)[k], precision, fitting);
-        floors[k] =
-            fitting && d > 16 ? LEAST_SHARE_OF_MOMENTS * un_values(model, MIXTURE_WEIGHTS)[k] : 0;
     }
     *state = (un_mixture_state){
         .layout = layout,
@@ -96,7 +88,7 @@ unnorm_status un_mixture_bind(const unnorm_model *model, const un_mixture_factor
         .offsets = un_as_reals(n * d, offsets, precision, arena),
         .log_peaks = un_as_reals(n, factors->log_peaks, precision, arena),
         .cutoffs = un_as_reals(n, cutoffs, precision, arena),
-        .floors = un_as_reals(n, floors, precision, arena),
+        .weights = un_values(model, MIXTURE_WEIGHTS),
     };
     return arena->status;
 }

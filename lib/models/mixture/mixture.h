@@ -67,6 +67,10 @@ unnorm_status un_mixture_invert(const unnorm_model *model, int array, double *fa
 
 void un_mixture_log_peaks(const unnorm_model *model, const double *factors, double *log_peaks);
 
+enum {
+    MIXTURE_LOWEST_CUTOFF = -500 /* In a fit. */
+};
+
 /* A mixture as kernels read it, for rows less some shift. The void pointers hold reals. */
 typedef struct un_mixture_state {
     un_mixture_layout layout;
@@ -79,7 +83,8 @@ typedef struct un_mixture_state {
     const void *offsets; /* Aμₖ */
     const void *log_peaks;
     const void *cutoffs; /* A term this far below its row's largest, in logarithm, counts as 0. */
-    const void *floors;  /* And one this small a share of it is left out of the moments. */
+    const double *weights;
+    double least_share; /* The moments leave out responsibilities below about this many πₖ. */
     const struct un_mixture_screen *screen; /* For the screened E-step. */
 } un_mixture_state;
 

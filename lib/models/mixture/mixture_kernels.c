@@ -87,7 +87,7 @@ static void normalize(const un_mixture_state *s, const un_tile *tile, const reco
     for (int64_t i = 0; i < n; i++)
         scale[i] = ((const vec *)tile->weights)[i] / scale[i];
     for (int64_t k = 0; k < s->layout.n_components; k++) {
-        const real least = ((const real *)s->floors)[k];
+        const real least = (real)(s->least_share * s->weights[k]);
         for (int64_t i = 0, at = k * n; i < n; i++, at++)
             responsibilities[at] = vec_where(terms[at] < least, vec_all(0), terms[at] * scale[i]);
     }

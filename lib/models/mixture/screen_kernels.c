@@ -9,8 +9,7 @@
  * counts has |y|²/2 below the highest peak less the best term and the cutoff. The best may be out
  * by as much again. */
 static vec least_best(const un_mixture_screen *screen, real d, vec best) {
-    const real lowest_cutoff = -500;
-    const vec square = 2 * (screen->highest_peak - best - lowest_cutoff);
+    const vec square = 2 * (screen->highest_peak - best - (real)MIXTURE_LOWEST_CUTOFF);
     return best -
            2 * FLT_EPSILON *
                (3 * screen->longest_offset * vec_sqrt(square) + (d + 4) * square + vec_abs(best));
@@ -91,7 +90,7 @@ static void exponentiate(const un_tile *tile, int64_t count, const int32_t *lane
 /* `scales` holds each lane's weight over its total, and `shares` is room for a panel. */
 static void add_listed(const un_mixture_state *s, moments *m, const un_shortlist *list, int64_t k,
                        const real *terms, const real *scales, real *shares, double *sum) {
-    const real least = ((const real *)s->floors)[k];
+    const real least = s->least_share * s->weights[k];
     int64_t n_live = 0;
     for (int64_t i = list->starts[k]; i < list->starts[k + 1]; i++) {
         const int32_t lane = m->live[n_live] = list->lanes[i];

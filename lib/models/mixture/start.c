@@ -52,9 +52,7 @@ static unnorm_status fill_absent(const un_mixture_fit *fit, unnorm_model *model,
                                  un_training *training) {
     const int64_t n = fit->layout.n_components, d = fit->layout.d;
     UN_ARENA(arena);
-    const int64_t all = llround(un_effective_rows(training->view->dataset));
-    const int64_t n_points = un_min(un_max(LEAST_SAMPLE, ROWS_PER_COMPONENT * n), un_max(all, n));
-    un_clusters c = un_clusters_make(n_points, d, n, &arena);
+    un_clusters c = un_clusters_make(un_max(LEAST_SAMPLE, ROWS_PER_COMPONENT * n), d, n, &arena);
     double *scale = un_vector(&arena, d);
     UN_TRY(arena.status);
     for (int64_t j = 0; j < d; j++)
