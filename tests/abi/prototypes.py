@@ -22,3 +22,18 @@ def _read():
 
 #: By name, the type returned and the parameters.
 FUNCTIONS = dict(_read())
+
+
+def declarations():
+    """Each declaration, member, enumerator and macro's name in the headers, without comments."""
+    for header in sorted((ROOT / "include/unnorm").glob("*.h")):
+        text = re.sub(r"/\*.*?\*/", "", header.read_text(), flags=re.DOTALL)
+        text = re.sub(r"\) {\n.*?\n}", ");", text, flags=re.DOTALL)  # An inline function's body.
+        yield from (f"#define {name}" for name in re.findall(r"^#define (UNNORM_\w+) ", text, re.M))
+        for piece in re.split(r"[;{}]|(?<=\d),", re.sub(r"^#.*", "", text, flags=re.M)):
+            if re.search(r"\w", piece) and "extern" not in piece:
+                yield " ".join(piece.split())
+
+
+if __name__ == "__main__":
+    print("\n".join(dict.fromkeys(declarations())))
