@@ -84,11 +84,12 @@ static unnorm_status get_blank_model(reader *r, const un_kind *const *kinds, unn
 }
 
 static unnorm_status get_option(reader *r, unnorm_model *model, const char *name) {
-    int option = 0;
-    UN_TRY(un_find_option(model->kind, name, &option));
-    return model->kind->options[option].choices
-               ? unnorm_model_set_choice(model, name, get_text(r))
-               : unnorm_model_set_number(model, name, get_double(r));
+    const unsigned char *type = get_bytes(r, 1);
+    if (type && *type == UN_TYPE_CHOICE)
+        return unnorm_model_set_choice(model, name, get_text(r));
+    if (type && *type == UN_TYPE_NUMBER)
+        return unnorm_model_set_number(model, name, get_double(r));
+    return UN_FAIL(UNNORM_ERROR_FORMAT, "the option '%s' is neither a choice nor a number", name);
 }
 
 static unnorm_status get_array(reader *r, unnorm_model *model, const char *name) {

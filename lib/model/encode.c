@@ -85,6 +85,7 @@ static void put_model(writer *w, const unnorm_model *model, int64_t file_length)
     put_text(w, "");
     for (int i = 0; kind->options && kind->options[i].name; i++) {
         put_text(w, kind->options[i].name);
+        put_bytes(w, &(char){kind->options[i].choices ? UN_TYPE_CHOICE : UN_TYPE_NUMBER}, 1);
         if (kind->options[i].choices)
             put_text(w, kind->options[i].choices[un_choice(model, i)]);
         else

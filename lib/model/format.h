@@ -10,6 +10,8 @@ enum {
     UN_FORMAT_VERSION = 1,
     UN_WORD_BYTES = 8,
     UN_HEADER_BYTES = 3 * UN_WORD_BYTES, /* Magic, version, length. */
+    UN_TYPE_CHOICE = 'c',
+    UN_TYPE_NUMBER = 'n',
     UN_FLAG_GIVEN = 1,
     UN_FLAG_FIXED = 2
 };
