@@ -29,9 +29,13 @@
  * | "prior" | "laplace" (the default) or "cauchy" |
  * | "cauchy_scale" | σ. Default 1 |
  * | "code_signs", "atom_signs" | "any" (the default) or "non_negative" |
- * | "encoder" | "map" (the default), or "omp" for orthogonal matching pursuit; a fit ignores it |
+ * | "encoder" | "map" (the default), or "omp" for orthogonal matching pursuit |
+ * | "encoder_alpha" | The α that "map" encodes with. Negative, as by default (−1), means "alpha" |
  * | "n_nonzero" | Pursuit stops at this many atoms. 0, the default, is d/10 or no limit, ... |
  * | "residual" | ... the latter if it is to stop once \|x − Aᵀv\|² is at most this. Default 0 |
+ *
+ * The last four steer transforms, reconstruction and imputation. A fit and the objective ignore
+ * them, so changing one keeps the arrays that describe the fit.
  *
  * With unnorm_estimator_set_batch_size(), an iteration is as many minibatches as hold all the rows,
  * or 32 MiB of them. The objective and the arrays that describe the fit are then measured on a

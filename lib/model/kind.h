@@ -25,6 +25,7 @@ typedef struct un_option_spec {
     const char *const *choices;  /* Ends with NULL; the first is the default. NULL for a number. */
     double initial, least, most; /* For a number. */
     bool structural;             /* It cannot change once the model holds arrays. */
+    bool after_fit;              /* A fit ignores it, so a change keeps the fit's results. */
 } un_option_spec;
 
 typedef enum un_role {

@@ -79,7 +79,8 @@ static unnorm_status change_option(unnorm_model *model, int option, double value
     unnorm_model *clone = NULL;
     UN_TRY(unnorm_model_clone(model, &clone));
     clone->options[option] = value;
-    un_model_forget_results(clone);
+    if (!spec->after_fit)
+        un_model_forget_results(clone);
     return un_model_commit(model, clone, un_model_refresh(clone));
 }
 

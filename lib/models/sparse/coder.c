@@ -85,9 +85,12 @@ static void limit_pursuit(const unnorm_model *model, un_coder *c) {
         c->capacity = un_min(c->capacity, asked > 0 ? asked : un_max(c->d / 10, 1));
 }
 
-static unnorm_status make_coder(const unnorm_model *model, un_coding coding,
+static unnorm_status make_coder(const unnorm_model *model, bool as_in_fit,
                                 unnorm_precision precision, un_arena *arena, un_coder **coder) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
+    const bool pursues = !as_in_fit && un_choice(model, SPARSE_ENCODER);
+    const bool has_own_alpha = !as_in_fit && model->options[SPARSE_ENCODER_ALPHA] >= 0;
+    const un_coding coding = pursues ? SPARSE_PURSUIT : un_choice(model, SPARSE_PRIOR);
     const int64_t multiple = coding == SPARSE_CAUCHY ? 1 : UN_LANE_MULTIPLE;
     const double *atoms = un_values(model, SPARSE_ATOMS);
     un_coder *c = *coder = un_take(arena, 1, sizeof *c);
@@ -97,7 +100,7 @@ static unnorm_status make_coder(const unnorm_model *model, un_coding coding,
                     .k = k,
                     .d_pitch = un_round_up(d, multiple),
                     .k_pitch = un_round_up(k, multiple),
-                    .alpha = model->options[SPARSE_ALPHA],
+                    .alpha = model->options[has_own_alpha ? SPARSE_ENCODER_ALPHA : SPARSE_ALPHA],
                     .non_negative = un_choice(model, SPARSE_CODE_SIGNS),
                     .capacity = un_min(d, k),
                     .cauchy_scale = model->options[SPARSE_CAUCHY_SCALE]};
@@ -115,7 +118,7 @@ unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool le
                                double *means) {
     UN_ARENA(arena);
     un_coder *c = NULL;
-    UN_TRY(make_coder(model, un_choice(model, SPARSE_PRIOR), view->precision, &arena, &c));
+    UN_TRY(make_coder(model, true, view->precision, &arena, &c));
     c->learning = learning;
     if (learning && c->coding == SPARSE_LAPLACE && !c->search) {
         /* The search keeps a ledger of its tile. */
@@ -133,11 +136,11 @@ unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool le
     return UNNORM_OK;
 }
 
-unnorm_status un_sparse_bind_coding(const unnorm_model *model, un_coding coding,
+unnorm_status un_sparse_bind_coding(const unnorm_model *model, bool as_in_fit,
                                     unnorm_precision precision, un_arena *arena,
                                     un_row_function *function) {
     un_coder *c = NULL;
-    UN_TRY(make_coder(model, coding, precision, arena, &c));
+    UN_TRY(make_coder(model, as_in_fit, precision, arena, &c));
     *function = (un_row_function){kernels_of(c, precision)->encode, c, c->k, c->needs};
     return UNNORM_OK;
 }
@@ -145,5 +148,5 @@ unnorm_status un_sparse_bind_coding(const unnorm_model *model, un_coding coding,
 unnorm_status un_sparse_bind_codes(const unnorm_model *model, unnorm_precision precision,
                                    un_arena *arena, un_map *map, un_row_function *function) {
     *map = (un_map){0};
-    return un_sparse_bind_coding(model, un_sparse_encoder(model), precision, arena, function);
+    return un_sparse_bind_coding(model, false, precision, arena, function);
 }

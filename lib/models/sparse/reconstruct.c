@@ -40,13 +40,12 @@ static unnorm_status make_round_trip(const void *state, const un_tile *tile, voi
     return UNNORM_OK;
 }
 
-static unnorm_status bind_round_trip(const unnorm_model *model, un_coding coding,
-                                     bool keeps_observed, un_arena *arena, un_map *map,
-                                     un_row_function *function) {
+static unnorm_status bind_round_trip(const unnorm_model *model, bool as_in_fit, bool keeps_observed,
+                                     un_arena *arena, un_map *map, un_row_function *function) {
     round_trip *trip = un_take(arena, 1, sizeof *trip);
     UN_TRY(arena->status);
     trip->keeps_observed = keeps_observed;
-    UN_TRY(un_sparse_bind_coding(model, coding, UNNORM_DOUBLE, arena, &trip->encode));
+    UN_TRY(un_sparse_bind_coding(model, as_in_fit, UNNORM_DOUBLE, arena, &trip->encode));
     UN_TRY(un_sparse_bind_inverse(model, UNNORM_DOUBLE, arena, map, &trip->decode));
     *function =
         (un_row_function){make_round_trip, trip, trip->decode.n_outputs, trip->encode.needs};
@@ -57,19 +56,19 @@ static unnorm_status bind_round_trip(const unnorm_model *model, un_coding coding
 unnorm_status un_sparse_bind_impute(const unnorm_model *model, unnorm_precision precision,
                                     un_arena *arena, un_map *map, un_row_function *function) {
     (void)precision;
-    return bind_round_trip(model, un_sparse_encoder(model), true, arena, map, function);
+    return bind_round_trip(model, false, true, arena, map, function);
 }
 
 unnorm_status un_sparse_bind_explained(const unnorm_model *model, unnorm_precision precision,
                                        un_arena *arena, un_map *map, un_row_function *function) {
     (void)precision;
-    return bind_round_trip(model, un_choice(model, SPARSE_PRIOR), false, arena, map, function);
+    return bind_round_trip(model, true, false, arena, map, function);
 }
 
 static unnorm_status bind_reconstruct(const unnorm_model *model, unnorm_precision precision,
                                       un_arena *arena, un_map *map, un_row_function *function) {
     (void)precision;
-    return bind_round_trip(model, un_sparse_encoder(model), false, arena, map, function);
+    return bind_round_trip(model, false, false, arena, map, function);
 }
 
 unnorm_status unnorm_sparse_coding_reconstruct(const unnorm_model *model, const unnorm_data *data,

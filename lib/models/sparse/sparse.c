@@ -19,9 +19,10 @@ static const un_option_spec options[] = {
     [SPARSE_CAUCHY_SCALE] = {"cauchy_scale", NULL, 1, 1e-100, 1e100},
     [SPARSE_CODE_SIGNS] = {"code_signs", signs},
     [SPARSE_ATOM_SIGNS] = {"atom_signs", signs},
-    [SPARSE_ENCODER] = {"encoder", encoders},
-    [SPARSE_N_NONZERO] = {"n_nonzero", NULL, 0, 0, UN_MAX_SIZE},
-    [SPARSE_RESIDUAL] = {"residual", NULL, 0, 0, DBL_MAX},
+    [SPARSE_ENCODER] = {"encoder", encoders, .after_fit = true},
+    [SPARSE_ENCODER_ALPHA] = {"encoder_alpha", NULL, -1, -1, DBL_MAX, .after_fit = true},
+    [SPARSE_N_NONZERO] = {"n_nonzero", NULL, 0, 0, UN_MAX_SIZE, .after_fit = true},
+    [SPARSE_RESIDUAL] = {"residual", NULL, 0, 0, DBL_MAX, .after_fit = true},
     {0},
 };
 

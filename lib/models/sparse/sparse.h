@@ -24,6 +24,7 @@ enum {
     SPARSE_CODE_SIGNS,
     SPARSE_ATOM_SIGNS,
     SPARSE_ENCODER,
+    SPARSE_ENCODER_ALPHA,
     SPARSE_N_NONZERO,
     SPARSE_RESIDUAL
 };
@@ -97,10 +98,6 @@ enum {
     UN_CAUCHY_BLOCK = 48 /* Rows that descend together. */
 };
 
-static inline un_coding un_sparse_encoder(const unnorm_model *model) {
-    return un_choice(model, SPARSE_ENCODER) ? SPARSE_PURSUIT : un_choice(model, SPARSE_PRIOR);
-}
-
 /* The correlation that an atom must have with a residual to be used. */
 static inline double un_sparse_threshold(const unnorm_model *model) {
     return un_choice(model, SPARSE_PRIOR) == SPARSE_LAPLACE ? model->options[SPARSE_ALPHA] : 0;
@@ -110,8 +107,9 @@ static inline double un_sparse_threshold(const unnorm_model *model) {
 unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool learning,
                                double *means);
 
-/* The function that gives codes; its state lives in `arena`. */
-unnorm_status un_sparse_bind_coding(const unnorm_model *model, un_coding coding,
+/* The function that gives codes, as a fit finds them or else as the encoder's options say. Its
+ * state lives in `arena`. */
+unnorm_status un_sparse_bind_coding(const unnorm_model *model, bool as_in_fit,
                                     unnorm_precision precision, un_arena *arena,
                                     un_row_function *function);
 
