@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.utils.estimator_checks import check_estimator
 
 import unnorm
+from unnorm._model import Model
 
 ROOT = Path(__file__).parents[3]
 PHOTOGRAPHS = sorted((ROOT / "examples/data").glob("*.png"))
@@ -64,6 +65,14 @@ def behaviour(model, rows):
     """The log-density of some rows, up to a constant."""
     values = getattr(model, "log_unnormalized", model.score_samples)(rows)
     return values - values[0]
+
+
+def load_without_text(path):
+    """What other languages see of a file that Python saved."""
+    model = Model.load(path)
+    model.text = ""
+    model.save(path)
+    return unnorm.load(path)
 
 
 def fit_in_threads(make, parts):

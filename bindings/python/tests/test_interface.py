@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import re
 import subprocess
 
 import numpy as np
@@ -14,7 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import unnorm
-from support import BUILD, PHOTOGRAPHS, mixed_sources
+from support import BUILD, PHOTOGRAPHS, ROOT, mixed_sources
+from unnorm._estimator import _warning_of
 
 X, MIXING = mixed_sources(3000)
 
@@ -167,3 +169,15 @@ def test_every_parameter_is_documented():
         for name in getattr(cls, "_get_param_names", list)():
             assert name in cls.__doc__, f"{cls.__name__}.{name}"
         assert "{shared" not in cls.__doc__
+
+
+def test_a_warning_has_the_kind_that_c_gives_it():
+    with pytest.warns(unnorm.FitWarning) as caught:
+        unnorm.Whitening().fit(X[:, [0, 1, 1]])
+    copy = pickle.loads(pickle.dumps(caught[0].message))
+    assert (copy.kind, str(copy)) == ("rank_reduced", str(caught[0].message))
+    header = (ROOT / "include/unnorm/report.h").read_text()
+    codes = re.findall(r"UNNORM_WARNING_(\w+) = (\d+)", header)[2:]
+    assert codes
+    for name, code in [*codes, ("UNKNOWN", 1000)]:
+        assert _warning_of(int(code), "").kind == name.lower()

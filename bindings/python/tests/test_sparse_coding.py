@@ -8,11 +8,14 @@ from scipy.optimize import brentq, nnls
 from scipy.stats import kurtosis
 from skimage.io import imread
 from sklearn import decomposition, linear_model
+from sklearn.decomposition import DictionaryLearning, MiniBatchDictionaryLearning
 from sklearn.exceptions import ConvergenceWarning
 
 import unnorm
-from support import PHOTOGRAPHS, assert_conforms, mixed_atoms
+from support import PHOTOGRAPHS, ROOT, assert_conforms, load_without_text, mixed_atoms
 from unnorm import SparseCoding, sparse_encode, vision
+from unnorm._data import Data
+from unnorm._transformer import transform_with
 
 X, ATOMS = mixed_atoms(3000)
 FEW = X[:200]
@@ -148,6 +151,33 @@ def test_a_saved_model_encodes_and_samples_alike(fitted, tmp_path):
     assert_allclose(loaded.sample(20_000).var(), X.var(), rtol=0.25)
 
 
+@pytest.mark.parametrize(
+    "changes",
+    [{"transform_alpha": 0.01}, {"transform_alpha": 0}, {"transform_algorithm": "omp"}],
+)
+def test_the_encoder_is_saved_for_other_languages(changes, fitted, tmp_path):
+    model = changed(fitted, **changes)
+    model.save(tmp_path / "model")
+    loaded = load_without_text(tmp_path / "model")
+    assert changes.items() <= loaded.get_params().items()
+    assert_array_equal(transform_with(loaded._model, Data(FEW), 32), model.transform(FEW))
+    assert (model.transform(FEW) != fitted.transform(FEW)).any()
+    assert_array_equal(loaded.usage_, fitted.usage_)
+    assert loaded.score(FEW) == fitted.score(FEW)
+
+
+def test_transform_alpha_steers_the_codes_and_not_the_fit():
+    plain, steered = (
+        SparseCoding(48, alpha=0.5, transform_alpha=alpha, tol=1e-2, random_state=0).fit(X[:200])
+        for alpha in (None, 0.01)
+    )
+    assert_array_equal(steered.components_, plain.components_)
+    expected = unnorm.sparse_encode(FEW, plain.components_, alpha=0.01)
+    assert_array_equal(steered.transform(FEW), expected)
+    with pytest.raises(ValueError, match="transform_alpha"):
+        steered.set_params(transform_alpha=-1).transform(FEW)
+
+
 @pytest.mark.parametrize("batch_size", [None, 256])
 def test_a_warm_start_carries_on(batch_size, fitted):
     model = changed(fitted, batch_size=batch_size, max_iter=2)
@@ -200,3 +230,12 @@ def test_photographs_give_oriented_atoms_and_sparser_codes():
     random /= np.linalg.norm(random, axis=1, keepdims=True)
     learned, unlearned = map(kurtosis_at_a_tenth_of_the_variance, (model.components_, random))
     assert learned > 2 * unlearned
+
+
+def test_each_argument_of_scikit_learn_is_taken_or_on_the_page():
+    page = (ROOT / "docs/models/sparse-coding.md").read_text()
+    theirs = DictionaryLearning().get_params() | MiniBatchDictionaryLearning().get_params()
+    assert [name for name in theirs if f"`{name}`" not in page] == []
+    hinted = SparseCoding(4, tol=0.1, random_state=0, fit_algorithm="cd", n_jobs=2).fit(FEW)
+    plain = SparseCoding(4, tol=0.1, random_state=0).fit(FEW)
+    assert_array_equal(hinted.components_, plain.components_)

@@ -66,6 +66,23 @@ class FittedArray:
         model.set(self.name, np.transpose(values) if self.transposed else values)
 
 
+class FitRecord:
+    """An attribute that a fit sets, and that the C model does not hold."""
+
+    def __set_name__(self, _type: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, owner: "BaseModel | None", _type: type | None = None) -> Any:
+        if owner is None:
+            return self
+        owner._fitted_model()
+        raise AttributeError(
+            f"this {type(owner).__name__} has no record of its fit, so it lacks '{self.name}' and "
+            "what follows from it; a file holds the record only if Python saved the finished fit "
+            "and nothing has changed the model since"
+        )
+
+
 class BaseModel(BaseEstimator):
     """A scikit-learn estimator over a C model."""
 
@@ -202,6 +219,10 @@ class BaseModel(BaseEstimator):
             check_is_fitted(self)  # For its error; it is slow.
         return self._model
 
+    def _current_model(self) -> Model:
+        """A copy of the fitted model, under any parameters that take effect without a new fit."""
+        return self._fitted_model().clone()
+
     def _fitted_data(self, X: Rows | Shard, sample_weight: ArrayLike | None = None) -> Data:
         self._fitted_model()
         own = X.X if isinstance(X, Shard) else X
@@ -228,6 +249,11 @@ class IterativeModel(BaseModel):
     random_state: RandomState = None
     warm_start: bool = False
     verbose: bool | int = False
+
+    n_iter_ = FitRecord()
+    n_passes_ = FitRecord()
+    converged_ = FitRecord()
+    objective_trace_ = FitRecord()
 
     def set_checkpoint(self, path: str | os.PathLike[str] | None, seconds: float = 60) -> "Self":
         """Have later fits save the model at intervals. ``unnorm.load(path).fit(X)`` carries on.

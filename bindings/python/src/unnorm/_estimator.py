@@ -38,10 +38,38 @@ Observer: TypeAlias = Callable[[float, int], None]
 
 _STOP_CONVERGED = 1
 _WARNING_NOT_CONVERGED = 1
+_WARNING_KINDS = {
+    2: "rank_reduced",
+    3: "not_identified",
+    4: "not_normalizable",
+    5: "collapsed",
+    6: "heywood",
+    7: "separable",
+    8: "mismatch",
+    9: "not_smooth",
+}
 
 
 class FitWarning(UserWarning):
-    """The fit ended, but found something wrong with the data or the model, such as a low rank."""
+    """The fit ended, but found something wrong with the data or the model, such as a low rank.
+
+    Attributes
+    ----------
+    kind : str
+        ``"rank_reduced"``, ``"not_identified"``, ``"not_normalizable"``, ``"collapsed"``,
+        ``"heywood"``, ``"separable"``, ``"mismatch"`` or ``"not_smooth"``, as in C's
+        ``unnorm_warning``; or ``"unknown"`` for one that a newer library has added.
+    """
+
+    def __init__(self, message: str, kind: str = "unknown") -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+def _warning_of(code: int, text: str) -> Warning:
+    if code == _WARNING_NOT_CONVERGED:
+        return ConvergenceWarning(text)  # type: ignore[no-any-return]
+    return FitWarning(text, _WARNING_KINDS.get(code, "unknown"))
 
 
 class Report(Handle):
@@ -73,12 +101,8 @@ class Report(Handle):
         return _log_partition(self), _log_partition_error(self)
 
     def warnings(self) -> list[Warning]:
-        return [
-            (ConvergenceWarning if kind == _WARNING_NOT_CONVERGED else FitWarning)(
-                _warning_text(self, i)
-            )
-            for i, kind in enumerate(takewhile(bool, (_warning(self, i) for i in count())))
-        ]
+        codes = takewhile(bool, (_warning(self, i) for i in count()))
+        return [_warning_of(code, _warning_text(self, i)) for i, code in enumerate(codes)]
 
     def warn(self, stacklevel: int) -> None:
         for warning in self.warnings():

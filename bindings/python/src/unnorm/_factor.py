@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, RandomState, check_among, doubles, real, size, whole
-from ._base import FittedArray
+from ._base import FitRecord, FittedArray
 from ._data import Data
 from ._em import EM, LatentModel
 from ._estimator import Estimator, Report
@@ -54,6 +54,7 @@ class FactorModel(InvertibleTransformer, LatentModel):
 
     mean_ = FittedArray("mean")
     posterior_covariance_ = FittedArray("posterior_covariance")
+    n_samples_ = FitRecord()
 
     @property
     def n_components_(self) -> int:
@@ -205,6 +206,7 @@ class FactorAnalysis(FactorModel):
     recognition_ = FittedArray("filters")
     factor_correlations_ = FittedArray("factor_correlations")
     _heywood = FittedArray("heywood")
+    loglike_ = FitRecord()
 
     @property
     def heywood_(self) -> Array:
@@ -320,7 +322,7 @@ class PCA(FactorModel):
 
     @property
     def singular_values_(self) -> Array:
-        divisor = self.n_samples_ - 1 if self.n_samples_ >= 2 else self.n_samples_
+        divisor: float = self.n_samples_ - 1 if self.n_samples_ >= 2 else self.n_samples_
         return np.sqrt(divisor * self.explained_variance_)
 
     def _create(self, n_features: int) -> Model:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from sklearn.utils import Tags, check_array
 
-from ._arguments import Array, RandomState, seed_from, size, whole
+from ._arguments import Array, RandomState, check_among, real, seed_from, size, whole
 from ._base import FittedArray, IterativeModel
 from ._data import Data, masked_as_nan
 from ._em import EM
@@ -60,6 +60,11 @@ def _set_encoder(
     model.set_number("residual", 0 if residual is None else residual)
 
 
+def _own_alpha(model: Model) -> float | None:
+    alpha = model.number("encoder_alpha")
+    return alpha if alpha >= 0 else None
+
+
 def _codes(model: Model, data: Data, sparse: bool) -> Any:
     """Encode, and warn if α leaves nothing."""
     shape = data.n_rows, model.size("n_components")
@@ -72,12 +77,12 @@ def _codes(model: Model, data: Data, sparse: bool) -> Any:
         is_empty = is_lasso and not (codes.nnz if sparse else codes[:1000].any() or codes.any())
         largest = result_of(_largest_alpha, Double, model, data) if is_empty else 0
     if largest:
-        warnings.warn(
-            f"every code is zero at alpha = {model.number('alpha'):g}; "
-            f"the largest useful alpha for these rows is {largest:g}",
-            FitWarning,
-            stacklevel=3,
+        alpha = _own_alpha(model) or model.number("alpha")
+        text = (
+            f"every code is zero at alpha = {alpha:g}; "
+            f"the largest useful alpha for these rows is {largest:g}"
         )
+        warnings.warn(FitWarning(text, "collapsed"), stacklevel=3)
     return codes
 
 
@@ -118,6 +123,8 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
         Pursuit stops once a row's squared error is at most this.
     sparse_output : bool, default=False
         ``transform`` gives a ``scipy.sparse.csr_array``, without ever forming the dense codes.
+    fit_algorithm, transform_max_iter, n_jobs : ignored
+        scikit-learn's hints to its solvers. The codes here are always run to their minimum.
     max_iter : int, default=1000
     tol : float, optional
         Stop when an iteration gains less than this share of the cost. The default is 1e-6, or 1e-4
@@ -162,6 +169,9 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
     transform_n_nonzero_coefs: int | None = None
     transform_residual: float | None = None
     sparse_output: bool = False
+    fit_algorithm: str = "lars"
+    transform_max_iter: int = 1000
+    n_jobs: int | None = None
 
     _kind = "sparse_coding"
 
@@ -183,6 +193,7 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
         return Model(_create, n_features, size("n_components", self.n_components))
 
     def _configure(self, model: Model) -> None:
+        check_among("fit_algorithm", self.fit_algorithm, "lars", "cd")
         model.set_number("alpha", self.alpha)
         model.set_choice("prior", self.prior)
         model.set_number("cauchy_scale", self.cauchy_scale)
@@ -194,6 +205,10 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
         _set_encoder(
             model, self.transform_algorithm, self.transform_n_nonzero_coefs, self.transform_residual
         )
+        alpha = self.transform_alpha
+        if alpha is not None and not 0 <= real("transform_alpha", alpha) < np.inf:
+            raise ValueError(f"transform_alpha must be finite and 0 or more, not {alpha!r}")
+        model.set_number("encoder_alpha", -1 if alpha is None else alpha)
 
     def _start(self, model: Model) -> None:
         if self.dict_init is not None:
@@ -215,21 +230,19 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
             "positive_code": model.choice("code_signs") == _SIGNS[True],
             "positive_dict": model.choice("atom_signs") == _SIGNS[True],
             "transform_algorithm": model.choice("encoder"),
+            "transform_alpha": _own_alpha(model),
             "transform_n_nonzero_coefs": int(model.number("n_nonzero")) or None,
             "transform_residual": model.number("residual") or None,
         }
 
-    def _encoder(self) -> Model:
-        """The fitted model under the ``transform_`` parameters, which may change after a fit."""
-        model = self._fitted_model().clone()
+    def _current_model(self) -> Model:
+        model = super()._current_model()
         self._configure_encoder(model)
-        if self.transform_alpha is not None:
-            model.set_number("alpha", self.transform_alpha)
         return model
 
     def transform(self, X: Rows) -> Any:
         """The codes, of shape (n_samples, n_components), in the precision of ``X``."""
-        return _codes(self._encoder(), self._fitted_data(X), self.sparse_output)
+        return _codes(self._current_model(), self._fitted_data(X), self.sparse_output)
 
     def inverse_transform(self, X: Any) -> Array:
         """The rows that have these codes, which may be dense or sparse."""
@@ -240,7 +253,7 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
 
     def _rows_by(self, declared: Any, X: Rows) -> Array:
         data = self._fitted_data(X)
-        rows = self._encoder().apply(declared, data, self.n_features_in_)
+        rows = self._current_model().apply(declared, data, self.n_features_in_)
         return rows.astype(data.dtype, copy=False)
 
     def reconstruct(self, X: Rows) -> Array:

@@ -4,9 +4,11 @@ The C model file holds the model. What only Python knows (the class, its argumen
 names, how the fit went) goes in the file's text slot as JSON, so loading runs no code.
 """
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +19,10 @@ if TYPE_CHECKING:
     from ._base import BaseModel
 
 _OPENING = '{"unnorm.python": '
+_VERSION = 1
+_HEADER_BYTES = 24
+#: The private attributes that a file keeps, under names that outlast them.
+_PRIVATE = {"fit seed": "_seed", "output config": "_sklearn_output_config"}
 
 
 def _encode(value: Any) -> Any:
@@ -57,20 +63,41 @@ def _encodable(values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             continue
 
 
+def _digest(contents: bytes) -> str:
+    """Of a file from its kind to its text. A loaded model would also hold any newer options."""
+    return hashlib.sha256(contents[_HEADER_BYTES : contents.rfind(_OPENING.encode())]).hexdigest()
+
+
 def save(estimator: "BaseModel", path: str | os.PathLike[str]) -> None:
-    model = estimator._fitted_model()
+    model = estimator._current_model()
     if not model.text or model.text.startswith(_OPENING):
-        parameters = estimator.get_params(deep=False)
-        skipped = {*parameters, "_created_with"}
-        state = {name: value for name, value in vars(estimator).items() if name not in skipped}
+        parameters, held = estimator.get_params(deep=False), vars(estimator)
+        state = {name: held[name] for name in held if name[0] != "_" and name not in parameters}
+        state |= {key: held[name] for key, name in _PRIVATE.items() if name in held}
+        model.text = _OPENING
         description = {
+            "version": _VERSION,
+            "digest": _digest(model.to_bytes()),
             "classes": [cls.__name__ for cls in type(estimator).__mro__],
             "parameters": estimator._stand_ins | dict(_encodable(parameters)),
             "state": dict(_encodable(state)),
         }
-        model = model.clone()
         model.text = _OPENING + json.dumps(description) + "}"
     model.save(path)
+
+
+def _description(model: Model, path: str | os.PathLike[str]) -> dict[str, Any]:
+    """What Python wrote beside the model, as far as it is still true."""
+    if not model.text.startswith(_OPENING):
+        return {}
+    saved: dict[str, Any] = json.loads(model.text)["unnorm.python"]
+    if saved.get("version") != _VERSION:
+        raise ValueError(f"{os.fspath(path)!r} needs a newer version of the unnorm package")
+    contents = Path(path).read_bytes()
+    # Not compared with `saved`, since a running fit may have replaced its checkpoint by now.
+    if _digest(contents).encode() in contents:
+        return saved
+    return {"state": {k: v for k, v in saved["state"].items() if k == "feature_names_in_"}}
 
 
 def _classes(base: Any) -> Iterator[Any]:
@@ -81,7 +108,7 @@ def _classes(base: Any) -> Iterator[Any]:
 
 
 def load(path: str | os.PathLike[str], **parameters: Any) -> Any:
-    """Read a model that was saved from Python or from C.
+    """Read a model that was saved from Python, C or Julia.
 
     Parameters
     ----------
@@ -100,7 +127,7 @@ def load(path: str | os.PathLike[str], **parameters: Any) -> Any:
     classes = {c.__name__: c for c in _classes(BaseModel) if getattr(c, "_kind", "") == model.kind}
     if not classes:
         raise ValueError(f"{os.fspath(path)!r} holds a {model.kind} model, which has no class here")
-    saved = json.loads(model.text)["unnorm.python"] if model.text.startswith(_OPENING) else {}
+    saved = _description(model, path)
     named = [classes[name] for name in saved.get("classes", []) if name in classes]
     cls = named[0] if named else next(c for c in classes.values() if c._describes(model))
 
@@ -108,7 +135,8 @@ def load(path: str | os.PathLike[str], **parameters: Any) -> Any:
     stored = {k: _decode(v) for k, v in saved.get("parameters", {}).items() if k in known}
     created_with = cls._parameters_of(model) | stored
     estimator = cls(**(created_with | parameters))
-    vars(estimator).update({name: _decode(v) for name, v in saved.get("state", {}).items()})
+    for key, value in saved.get("state", {}).items():
+        vars(estimator)[_PRIVATE.get(key, key)] = _decode(value)
     estimator.n_features_in_ = model.size("n_features")
     estimator._created_with = created_with | {k: v for k, v in parameters.items() if callable(v)}
     estimator._model = model
