@@ -117,7 +117,7 @@ class MarkovRandomField(UnnormalizedModel):
         return super()._rows(patches.reshape(len(patches), math.prod(shape)), reset)
 
     def _create(self, n_features: int) -> Model:
-        shape = self.patch_shape_ if self._is_warm() else self._shape_to_fit
+        shape = getattr(self, "_shape_to_fit", None) or self.patch_shape_
         sizes = size("n_filters", self.n_filters), whole("filter_size", self.filter_size, least=2)
         return Model(_create, *shape, *sizes)
 
