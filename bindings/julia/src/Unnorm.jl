@@ -12,6 +12,7 @@ module Unnorm
 
 using Libdl: dlopen, dlsym
 using LinearAlgebra: Adjoint, Transpose
+using Serialization: Serialization, AbstractSerializer, deserialize, serialize, serialize_type
 using SparseArrays: SparseMatrixCSC
 
 export Model, Estimator, Report, Sampler, Data, UnnormError

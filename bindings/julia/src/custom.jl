@@ -79,7 +79,7 @@ Compare `gradient` and `score` with differences at the present parameters, and t
 [`UnnormError`](@ref) that names each wrong entry. Every fit does this at its start.
 """
 check_derivatives(model::Model, X; layout...) =
-    interruptible(:custom_energy_check, model, Data(X; layout...))
+    interruptible(:custom_energy_check, model, data_for(model, X; layout...))
 
 struct Statistics
     statistics::Any
@@ -149,8 +149,7 @@ The family log p(x) = θ·statistics(x) + base(x) − log Z. `x` is one observat
 if there is one feature. `derivatives(x, j)` and `base_derivatives(x, j)` give the pair of first and
 second derivatives in feature `j`; without them, differences are taken.
 
-    beta = fit(ExponentialFamily, x, x -> (log(x), log(1 - x)), 2;
-               domain=:interval, lower=0, upper=1)
+    beta = fit(ExponentialFamily, x, x -> (log(x), log(1 - x)), 2; domain=(0, 1))
 """
 function ExponentialFamily(d::Integer, statistics::Function, n_statistics::Integer; base = nothing,
                            derivatives = nothing, base_derivatives = nothing, settings...)

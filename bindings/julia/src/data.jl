@@ -13,6 +13,9 @@ Observations, which every function that takes `X` also accepts in this form.
 feature. Strided arrays and views of `Float32` or `Float64` are read in place, and kept alive.
 Others are copied, with `missing` as `NaN`. `weights` are frequencies.
 
+A plain vector at which a model of several features is evaluated is one observation. The result
+then loses an axis too: [`logpdf`](@ref) gives a number, and [`transform`](@ref) a vector.
+
 `batches()` is called for each pass, and gives an iterator of matrices or of `(X, weights)`. The
 third form stands for a sample known only by its moments, for factor analysis and PCA.
 

@@ -30,8 +30,8 @@ const OPTIONS = (
 
 function call_progress(user::Ptr{Cvoid}, iteration::Int64, value::Float64, model::Ptr{Cvoid})
     return guarded() do
-        answer = user_value(user)(iteration, value, Model(create(:model, :model_clone, model)))
-        answer === false ? CANCELLED : OK
+        clone = cloned(model, get(task_local_storage(), :unnorm_borrowed, ()))
+        user_value(user)(iteration, value, clone) === false ? CANCELLED : OK
     end
 end
 
@@ -120,7 +120,8 @@ end
     NCE(; noise=nothing, noise_ratio=1, standard_errors)
 
 Noise-contrastive estimation, which also learns log Z. `noise` is by default Gaussian, or else a
-fitted [`Model`](@ref), or `(samples, log_density)` with a function of one observation. $COMMON
+fitted [`Model`](@ref), or `(samples, log_density)` with a function of one observation. The fit's
+`dims` does not apply to `samples`: if they are rows, give `Data(samples; dims=1)`. $COMMON
 """
 function NCE(; noise = nothing, standard_errors = nothing, options...)
     estimator = Estimator(:nce; options...)

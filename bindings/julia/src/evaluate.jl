@@ -1,9 +1,23 @@
 # Using a fitted model. `X` and its keywords are as for `Data`, and results are laid out as `X` is.
 
-oriented(outputs::Matrix, dims) = dims == 1 ? permutedims(outputs) : outputs
+"The `dims` of one observation that was given as a vector."
+const SINGLE = 0
 
-per_observation(name::Symbol, model::Model, data::Data, T = Float64) =
-    filled(Vector{T}(undef, n_observations(data)), name, model, data)
+data_for(::Model, X, width = nothing; layout...) = Data(X; layout...)
+
+function data_for(model::Model, x::AbstractVector, width = model.n_features; dims = 2, others...)
+    width == 1 && return Data(x; dims, others...)
+    column = Data(reshape(x, :, 1); others...)
+    return Data(handle(column), column.eltype, length(x), 1, SINGLE)
+end
+
+oriented(outputs::AbstractMatrix, dims) =
+    dims == SINGLE ? outputs[:, 1] : dims == 1 ? permutedims(outputs) : outputs
+
+function per_observation(name::Symbol, model::Model, data::Data, T = Float64)
+    values = filled(Vector{T}(undef, n_observations(data)), name, model, data)
+    return data.dims == SINGLE ? only(values) : values
+end
 
 mapped(name::Symbol, model::Model, data::Data, width = model.n_features, T = Float64) =
     oriented(filled(Matrix{T}(undef, width, n_observations(data)), name, model, data), data.dims)
@@ -14,7 +28,7 @@ mapped(name::Symbol, model::Model, data::Data, width = model.n_features, T = Flo
 The model's outputs, in the precision of `X`: sources, factors, codes or responsibilities.
 """
 function transform(model::Model, X; layout...)
-    data = Data(X; layout...)
+    data = data_for(model, X; layout...)
     name = data.eltype == Float32 ? :transform_f32 : :transform
     return mapped(name, model, data, result(Int, :transform_width, model), data.eltype)
 end
@@ -28,7 +42,7 @@ of `X`, and a copy of the model. `precision` is `Float32` or `Float64`, by defau
 one call at a time may read the stream.
 """
 function stream_transform(model::Model, X; precision = nothing, layout...)
-    source = Data(X; layout...)
+    source = data_for(model, X; layout...)
     T = something(checked_precision(precision), source.eltype)
     made = create(:data, :data_from_transform, model, source, T == Float32)
     data = Data(made, T, result(Int, :transform_width, model), source.n_observations, source.dims)
@@ -41,8 +55,10 @@ end
 
 The observations that have these outputs.
 """
-inverse_transform(model::Model, Y; layout...) =
-    mapped(:inverse_transform, model, Data(Y; layout...))
+function inverse_transform(model::Model, Y; layout...)
+    data = data_for(model, Y, result(Int, :transform_width, model); layout...)
+    return mapped(:inverse_transform, model, data)
+end
 
 """
     logpdf(model, X; dims=2)
@@ -50,7 +66,8 @@ inverse_transform(model::Model, Y; layout...) =
 The normalised log-density of each observation. An unnormalised model first needs log Z, from
 [`NCE`](@ref) or [`estimate_log_partition!`](@ref).
 """
-logpdf(model::Model, X; layout...) = per_observation(:log_density, model, Data(X; layout...))
+logpdf(model::Model, X; layout...) =
+    per_observation(:log_density, model, data_for(model, X; layout...))
 
 """
     log_unnormalized(model, X; dims=2)
@@ -58,14 +75,15 @@ logpdf(model::Model, X; layout...) = per_observation(:log_density, model, Data(X
 The log-density plus log Z of each observation.
 """
 log_unnormalized(model::Model, X; layout...) =
-    per_observation(:log_unnormalized, model, Data(X; layout...))
+    per_observation(:log_unnormalized, model, data_for(model, X; layout...))
 
 """
     grad_logpdf(model, X; dims=2)
 
 The gradient of the log-density at each observation.
 """
-grad_logpdf(model::Model, X; layout...) = mapped(:grad_log_density, model, Data(X; layout...))
+grad_logpdf(model::Model, X; layout...) =
+    mapped(:grad_log_density, model, data_for(model, X; layout...))
 
 """
     log_partition(model)
@@ -88,7 +106,7 @@ The log-density of each observation's direction under a [`LayeredImageModel`](@r
 the uniform density on the sphere.
 """
 log_direction_ratio(model::Model, X; layout...) =
-    per_observation(:layered_log_direction_ratio, model, Data(X; layout...))
+    per_observation(:layered_log_direction_ratio, model, data_for(model, X; layout...))
 
 """
     predict(mixture, X; dims=2)
@@ -96,14 +114,14 @@ log_direction_ratio(model::Model, X; layout...) =
 The most probable component of each observation, counted from 1.
 """
 predict(model::Model, X; layout...) =
-    per_observation(:gaussian_mixture_predict, model, Data(X; layout...), Int) .+= 1
+    per_observation(:gaussian_mixture_predict, model, data_for(model, X; layout...), Int) .+ 1
 
 """
     impute(model, X; dims=2)
 
 `X` with its `missing` cells filled in by a mixture, factor analysis, PCA or sparse coding.
 """
-impute(model::Model, X; layout...) = mapped(:impute, model, Data(X; layout...))
+impute(model::Model, X; layout...) = mapped(:impute, model, data_for(model, X; layout...))
 
 """
     reconstruct(sparse_coding, X; dims=2)
@@ -111,7 +129,7 @@ impute(model::Model, X; layout...) = mapped(:impute, model, Data(X; layout...))
 Each observation as its sparse code gives it back.
 """
 reconstruct(model::Model, X; layout...) =
-    mapped(:sparse_coding_reconstruct, model, Data(X; layout...))
+    mapped(:sparse_coding_reconstruct, model, data_for(model, X; layout...))
 
 """
     sparse_encode(sparse_coding, X; dims=2)
@@ -119,13 +137,13 @@ reconstruct(model::Model, X; layout...) =
 The codes of [`transform`](@ref), as a sparse matrix.
 """
 function sparse_encode(model::Model, X; layout...)
-    data = Data(X; layout...)
+    data = data_for(model, X; layout...)
     codes = create(:codes, :sparse_coding_encode, model, data, data.eltype == Float32)
     n, count = query(Int, :codes_rows, codes), query(Int, :codes_count, codes)
     starts, atoms, values = zeros(Int, n + 1), zeros(Int32, count), zeros(count)
     call(:codes_get, codes, starts, n + 1, atoms, values, count)
     matrix = SparseMatrixCSC(model.n_components, n, starts .+ 1, atoms .+ 1, data.eltype.(values))
-    return data.dims == 1 ? permutedims(matrix) : matrix
+    return oriented(matrix, data.dims)
 end
 
 """
@@ -134,7 +152,7 @@ end
 The `alpha` at and above which the Laplace prior makes every code zero.
 """
 largest_alpha(model::Model, X; layout...) =
-    result(Float64, :sparse_coding_largest_alpha, model, Data(X; layout...))
+    result(Float64, :sparse_coding_largest_alpha, model, data_for(model, X; layout...))
 
 """
     rotate_factors!(factor_analysis, criterion=:varimax; normalize=false)

@@ -6,6 +6,10 @@
 How a fit went: `stop` (`:converged`, `:iteration_limit`, `:cancelled` or `:stalled`), `iterations`,
 `passes`, `objective`, its `trace`, and `warnings`. After NCE, `log_partition` and
 `log_partition_error` are its own estimate, even if an exact one is known. See [`report`](@ref).
+
+Each warning has a `message` and a `kind`: `:not_converged`, `:rank_reduced`, `:not_identified`,
+`:not_normalizable`, `:collapsed`, `:heywood`, `:separable`, `:mismatch`, `:not_smooth`, or
+`:unknown` for one that a later library added.
 """
 struct Report
     stop::Symbol
@@ -13,18 +17,25 @@ struct Report
     passes::Int
     objective::Float64
     trace::Vector{Float64}
-    warnings::Vector{String}
+    warnings::Vector{@NamedTuple{kind::Symbol, message::String}}
     log_partition::Float64
     log_partition_error::Float64
 end
+
+const WARNINGS = (:not_converged, :rank_reduced, :not_identified, :not_normalizable, :collapsed,
+                  :heywood, :separable, :mismatch, :not_smooth)
+
+warning_kind(code) = get(WARNINGS, code, :unknown)
 
 function Report(h::Handle)
     stops = (:converged, :iteration_limit, :cancelled, :stalled)
     stop = get(stops, query(Cint, :report_stop, h), :unknown)
     trace = filled(zeros(query(Int, :report_trace_length, h)), :report_trace, h)
+    warnings = [(kind = warning_kind(query(Cint, :report_warning, h, i - 1)), message)
+                for (i, message) in enumerate(query_strings(:report_warning_text, h))]
     return Report(stop, query(Int, :report_iterations, h), query(Int, :report_passes, h),
-                  query(Float64, :report_objective, h), trace,
-                  query_strings(:report_warning_text, h), query(Float64, :report_log_partition, h),
+                  query(Float64, :report_objective, h), trace, warnings,
+                  query(Float64, :report_log_partition, h),
                   query(Float64, :report_log_partition_error, h))
 end
 
@@ -55,11 +66,13 @@ by Ctrl-C leaves the best so far. What the fit noticed is logged as warnings.
 function fit!(model::Model, X; method::Estimator = default_estimator(model), layout...)
     data, made = Data(X; layout...), Ref(C_NULL)
     try
-        interruptible(:fit, for_data(method, data), model, data, made)
+        task_local_storage(:unnorm_borrowed, handle(model).borrowed) do
+            interruptible(:fit, for_data(method, data), model, data, made)
+        end
     finally
         made[] == C_NULL || setfield!(model, :report, Report(Handle(made[], :report)))
     end
-    foreach(text -> @warn(text), report(model).warnings)
+    foreach(warning -> @warn(warning.message), report(model).warnings)
     return model
 end
 
@@ -85,7 +98,7 @@ end
 The loss that `method` minimises, on any observations, such as held-out ones.
 """
 function objective(model::Model, X; method::Estimator = default_estimator(model), layout...)
-    data = Data(X; layout...)
+    data = data_for(model, X; layout...)
     return result(Float64, :objective, for_data(method, data), model, data)
 end
 
@@ -97,7 +110,7 @@ const CRITERIA = (bic = Cint(0), aic = Cint(1))
 The Bayesian information criterion of a model that EM fits; lower is better.
 """
 bic(model::Model, X; layout...) =
-    result(Float64, :information_criterion, model, Data(X; layout...), CRITERIA.bic)
+    result(Float64, :information_criterion, model, data_for(model, X; layout...), CRITERIA.bic)
 
 """
     aic(model, X)
@@ -105,7 +118,7 @@ bic(model::Model, X; layout...) =
 Akaike's criterion; see [`bic`](@ref).
 """
 aic(model::Model, X; layout...) =
-    result(Float64, :information_criterion, model, Data(X; layout...), CRITERIA.aic)
+    result(Float64, :information_criterion, model, data_for(model, X; layout...), CRITERIA.aic)
 
 """
     select_model!(models, X; criterion=:bic, method=EM()) -> (best, values)

@@ -62,6 +62,12 @@ abstract type Wrapper end
 handle(wrapper::Wrapper) = getfield(wrapper, :handle)
 borrow!(wrapper::Wrapper, value) = (push!(handle(wrapper).borrowed, value); value)
 
+# A second owner of the pointer would outlive it. Wrappers that can change define a true copy.
+Base.deepcopy_internal(wrapper::Wrapper, ::IdDict) = wrapper
+
+Serialization.serialize(::AbstractSerializer, wrapper::Wrapper) = throw(ArgumentError(
+    "$(nameof(typeof(wrapper))) cannot be serialised; create it in the process that uses it"))
+
 Base.cconvert(::Type{Ptr{Cvoid}}, wrapper::Wrapper) = handle(wrapper)
 Base.unsafe_convert(::Type{Ptr{Cvoid}}, h::Handle) = h.pointer
 

@@ -7,10 +7,11 @@ A model of any kind. Its arrays, sizes and options are properties, under the nam
 headers give; `propertynames` lists the arrays that have values. An array's axes are the reverse of
 C's, so each column of `means`, `filters`, `basis` or `atoms` belongs to one component.
 
-Reading an array gives a copy. Assigning a whole one changes the model, or sets the next fit's
-start. Constructors take the same names as keywords:
+Reading an array gives a copy, so `model.means[1] = 0` changes nothing. Assigning a whole one
+changes the model, or sets the next fit's start. An array with no axes is a number. Constructors
+take the same names as keywords, and also each size that they take by position:
 
-    GaussianMixture(2, 3; covariance=:diag, means=start)
+    GaussianMixture(2; n_components=3, covariance=:diag, means=start)
 """
 mutable struct Model <: Wrapper
     handle::Handle
@@ -21,7 +22,7 @@ Model(made::Handle) = Model(made, nothing)
 
 function Model(constructor::Symbol, arguments...; settings...)
     model = Model(create(:model, constructor, arguments...))
-    for (name, value) in sort!(collect(settings); by = setting -> last(setting) isa AbstractArray)
+    for (name, value) in sort!(collect(settings); by = setting -> is_array(model, first(setting)))
         setproperty!(model, name, value)
     end
     return model
@@ -30,6 +31,12 @@ end
 kind(model::Model) = Symbol(query_string(:model_kind, model))
 
 Base.propertynames(model::Model) = Symbol.(query_strings(:model_array_name, model))
+
+"Whether the model has an array of this name, with values or not."
+function is_array(model::Model, name::Symbol)
+    status = query(Cint, :model_shape, model, name, Ref(0), zeros(Int, 8), 8)
+    return get(STATUSES, status, :ok) != :argument
+end
 
 function array_size(model::Model, name::Symbol)
     n_dims, shape = Ref{Int}(), zeros(Int, 8)
@@ -42,17 +49,30 @@ function Base.getproperty(model::Model, name::Symbol)
     query(Cint, :model_size, model, name, size) == OK && return size[]
     query(Cint, :model_number, model, name, number) == OK && return number[]
     query(Cint, :model_choice, model, name, choice) == OK && return Symbol(unsafe_string(choice[]))
-    return filled(Array{Float64}(undef, array_size(model, name)), :model_get, model, name)
+    values = filled(Array{Float64}(undef, array_size(model, name)), :model_get, model, name)
+    return ndims(values) == 0 ? values[] : values
 end
+
+Base.setproperty!(::Model, name::Symbol, value) = throw(ArgumentError(
+    "$name cannot be a $(typeof(value)); a model takes symbols, and real numbers or arrays"))
 
 Base.setproperty!(model::Model, name::Symbol, choice::Union{Symbol,AbstractString}) =
     call(:model_set_choice, model, name, choice)
 
 Base.setproperty!(model::Model, name::Symbol, number::Real) =
+    is_array(model, name) ? setproperty!(model, name, fill(number)) :
     call(:model_set_number, model, name, Float64(number))
 
+function Base.setproperty!(model::Model, name::Symbol, ends::Tuple{Real,Real})
+    name == :domain || return @invoke setproperty!(model::Model, name::Symbol, ends::Any)
+    trial = copy(model)
+    trial.domain, trial.lower, trial.upper = :interval, ends...
+    setfield!(model, :handle, handle(trial))
+    return ends
+end
+
 # C checks only the length, which a transposed array shares.
-function Base.setproperty!(model::Model, name::Symbol, values::AbstractArray)
+function Base.setproperty!(model::Model, name::Symbol, values::AbstractArray{<:Real})
     trial = copy(model)
     call(:model_set, trial, name, doubles(values), length(values))
     expected = array_size(trial, name)
@@ -62,11 +82,14 @@ function Base.setproperty!(model::Model, name::Symbol, values::AbstractArray)
     return values
 end
 
-function Base.copy(model::Model)
-    clone = Model(create(:model, :model_clone, model), getfield(model, :report))
-    append!(handle(clone).borrowed, handle(model).borrowed)
+"A copy of a model, which goes on calling the functions in `borrowed`."
+function cloned(source, borrowed, report = nothing)
+    clone = Model(create(:model, :model_clone, source), report)
+    append!(handle(clone).borrowed, borrowed)
     return clone
 end
+
+Base.copy(model::Model) = cloned(model, handle(model).borrowed, report(model))
 
 Base.deepcopy_internal(model::Model, seen::IdDict) = get!(() -> copy(model), seen, model)
 Base.broadcastable(model::Model) = Ref(model)
@@ -102,6 +125,16 @@ load(path::AbstractString) = Model(create(:model, :model_load, path))
 function load(io::IO)
     bytes = read(io)
     return Model(create(:model, :model_from_bytes, bytes, length(bytes)))
+end
+
+function Serialization.serialize(s::AbstractSerializer, model::Model)
+    serialize_type(s, Model)
+    serialize(s, (sprint(save, model), report(model)))
+end
+
+function Serialization.deserialize(s::AbstractSerializer, ::Type{Model})
+    bytes, report = deserialize(s)
+    return Model(handle(load(IOBuffer(bytes))), report)
 end
 
 """

@@ -1,4 +1,5 @@
 # The constructors. Each takes the number of features first; `fit` supplies it from the data.
+# A size that has a position is also a keyword, whose default is the positional argument.
 
 const SETTINGS = "Further keywords set its options and starting arrays; see [`Model`](@ref)."
 
@@ -7,7 +8,7 @@ const SETTINGS = "Further keywords set its options and starting arrays; see [`Mo
 
 PCA or ZCA whitening, by default of all the dimensions that the data span. $SETTINGS
 """
-Whitening(d::Integer, n_components = nothing; settings...) =
+Whitening(d::Integer, k = nothing; n_components = k, settings...) =
     Model(:whitening_create, Int(d), automatic(n_components); settings...)
 
 """
@@ -15,7 +16,7 @@ Whitening(d::Integer, n_components = nothing; settings...) =
 
 Square ICA. The sources are `filters' * (X .- mean)`, and `basis` mixes them. $SETTINGS
 """
-ICA(d::Integer, n_components = nothing; settings...) =
+ICA(d::Integer, k = nothing; n_components = k, settings...) =
     Model(:ica_create, Int(d), automatic(n_components); settings...)
 
 """
@@ -23,7 +24,7 @@ ICA(d::Integer, n_components = nothing; settings...) =
 
 ICA with more `filters` than components, each with one of the `filter_weights`. $SETTINGS
 """
-OvercompleteICA(d::Integer, n_filters = nothing; n_components = nothing, settings...) =
+OvercompleteICA(d::Integer, m = nothing; n_filters = m, n_components = nothing, settings...) =
     Model(:overcomplete_ica_create, Int(d), automatic(n_components), automatic(n_filters);
           settings...)
 
@@ -32,7 +33,7 @@ OvercompleteICA(d::Integer, n_filters = nothing; n_components = nothing, setting
 
 Independent subspace analysis; a subspace is consecutive columns of `filters`. $SETTINGS
 """
-ISA(d::Integer, n_components = nothing; subspace_size = 2, settings...) =
+ISA(d::Integer, k = nothing; n_components = k, subspace_size = 2, settings...) =
     Model(:isa_create, Int(d), automatic(n_components), Int(subspace_size); settings...)
 
 """
@@ -40,8 +41,8 @@ ISA(d::Integer, n_components = nothing; subspace_size = 2, settings...) =
 
 ICA whose filters lie on a torus of size `grid`, pooled within `radius` steps. $SETTINGS
 """
-TopographicICA(d::Integer, grid = (nothing, nothing); radius = 1, n_components = nothing,
-               settings...) =
+TopographicICA(d::Integer, sides = (nothing, nothing); grid = sides, radius = 1,
+               n_components = nothing, settings...) =
     Model(:topographic_ica_create, Int(d), automatic(n_components), automatic(grid[1]),
           automatic(grid[2]), Int(radius); settings...)
 
@@ -50,8 +51,8 @@ TopographicICA(d::Integer, grid = (nothing, nothing); radius = 1, n_components =
 
 Filters with a learned, non-negative `pooling` of their squares. $SETTINGS
 """
-TwoLayerModel(d::Integer, n_filters = nothing, n_pools = nothing; n_components = nothing,
-              settings...) =
+TwoLayerModel(d::Integer, m = nothing, p = nothing; n_filters = m, n_pools = p,
+              n_components = nothing, settings...) =
     Model(:two_layer_create, Int(d), automatic(n_components), automatic(n_filters),
           automatic(n_pools); settings...)
 
@@ -60,7 +61,8 @@ TwoLayerModel(d::Integer, n_filters = nothing, n_pools = nothing; n_components =
 
 One to three layers of simple cells, complex cells and contours, fitted by NCE. $SETTINGS
 """
-LayeredImageModel(d::Integer, layer_sizes = (64, 32); n_components = nothing, settings...) =
+LayeredImageModel(d::Integer, sizes = (64, 32); layer_sizes = sizes, n_components = nothing,
+                  settings...) =
     Model(:layered_create, Int(d), automatic(n_components), Int[layer_sizes...],
           length(layer_sizes); settings...)
 
@@ -69,7 +71,8 @@ LayeredImageModel(d::Integer, layer_sizes = (64, 32); n_components = nothing, se
 
 A density whose shape is a multilayer perceptron. $SETTINGS
 """
-EnergyNetwork(d::Integer, hidden_layer_sizes = (32, 32); n_components = nothing, settings...) =
+EnergyNetwork(d::Integer, sizes = (32, 32); hidden_layer_sizes = sizes, n_components = nothing,
+              settings...) =
     Model(:network_create, Int(d), automatic(n_components), Int[hidden_layer_sizes...],
           length(hidden_layer_sizes); settings...)
 
@@ -79,7 +82,7 @@ EnergyNetwork(d::Integer, hidden_layer_sizes = (32, 32); n_components = nothing,
 A convolutional prior for images, learned from patches of `patch_size`, each given as `vec(patch)`.
 See [`denoise`](@ref). $SETTINGS
 """
-function MarkovRandomField(d::Integer, n_filters = nothing; filter_size = nothing,
+function MarkovRandomField(d::Integer, m = nothing; n_filters = m, filter_size = nothing,
                            patch_size = (isqrt(d), isqrt(d)), settings...)
     prod(patch_size) == d ||
         throw(DimensionMismatch("$d features are not a patch of $patch_size; give patch_size"))
@@ -90,7 +93,8 @@ end
 """
     ExponentialFamily(n_features, family=:gaussian; degree=nothing, domain=:auto)
 
-One of `:gaussian`, `:truncated_gaussian`, `:gamma`, `:polynomial` and `:von_mises`. A fit gives
+One of `:gaussian`, `:truncated_gaussian`, `:gamma`, `:polynomial` and `:von_mises`. `domain` is a
+name or `(lower, upper)`, as for [`CustomEnergy`](@ref), but one for all features. A fit gives
 `coefficients`, `standard_errors` and, for pairwise families, `precision`. $SETTINGS
 """
 ExponentialFamily(d::Integer, family::Symbol = :gaussian; degree = nothing, settings...) =
@@ -102,7 +106,7 @@ ExponentialFamily(d::Integer, family::Symbol = :gaussian; degree = nothing, sett
 A mixture with `:full`, `:tied`, `:diag` or `:spherical` covariances. It has `weights`, `means` and
 `covariances`, and takes `missing` cells. [`transform`](@ref) gives the responsibilities. $SETTINGS
 """
-GaussianMixture(d::Integer, n_components::Integer = 1; settings...) =
+GaussianMixture(d::Integer, k::Integer = 1; n_components = k, settings...) =
     Model(:gaussian_mixture_create, Int(d), Int(n_components); settings...)
 
 """
@@ -111,7 +115,7 @@ GaussianMixture(d::Integer, n_components::Integer = 1; settings...) =
 It has `loadings`, `uniquenesses` and a `p_value`, and takes `missing` cells.
 See [`rotate_factors!`](@ref). $SETTINGS
 """
-FactorAnalysis(d::Integer, n_components = nothing; settings...) =
+FactorAnalysis(d::Integer, k = nothing; n_components = k, settings...) =
     Model(:factor_analysis_create, Int(d), automatic(n_components); settings...)
 
 """
@@ -119,7 +123,7 @@ FactorAnalysis(d::Integer, n_components = nothing; settings...) =
 
 Probabilistic PCA. It has `axes`, `variances` and `loadings`, and takes `missing` cells. $SETTINGS
 """
-PCA(d::Integer, n_components = nothing; settings...) =
+PCA(d::Integer, k = nothing; n_components = k, settings...) =
     Model(:pca_create, Int(d), automatic(n_components); settings...)
 
 """
@@ -128,7 +132,7 @@ PCA(d::Integer, n_components = nothing; settings...) =
 A dictionary of `atoms`. [`transform`](@ref) and [`sparse_encode`](@ref) give the codes; to use a
 dictionary of your own, pass `atoms` and do not fit. $SETTINGS
 """
-SparseCoding(d::Integer, n_components = nothing; settings...) =
+SparseCoding(d::Integer, k = nothing; n_components = k, settings...) =
     Model(:sparse_coding_create, Int(d), automatic(n_components); settings...)
 
 """
@@ -146,7 +150,7 @@ ContrastNormalization(d::Integer; settings...) =
 A bank of fixed quadrature Gabor pairs for square patches, with `frequencies` in cycles per pixel.
 The library's x axis runs down a patch here, and its y axis across. $SETTINGS
 """
-function ComplexCells(d::Integer, frequencies = (1 / 8, 1 / 6, 1 / 4); n_places = 6,
+function ComplexCells(d::Integer, bands = (1 / 8, 1 / 6, 1 / 4); frequencies = bands, n_places = 6,
                       n_orientations = 12, settings...)
     isqrt(d)^2 == d || throw(DimensionMismatch("$d features are not a square patch"))
     return Model(:complex_cells_create, isqrt(Int(d)), Int(n_places), Int(n_orientations),

@@ -8,17 +8,22 @@ Hamiltonian Monte Carlo, for any smooth unnormalised model. After a call it has 
 """
 struct Sampler <: Wrapper
     handle::Handle
+    options::NamedTuple
 
     function Sampler(; seed = 0, chains = nothing, warmup = nothing, thinning = nothing,
                      temperatures = nothing)
-        sampler = new(create(:sampler, :sampler_create))
+        counts = (; chains, warmup, thinning, temperatures)
+        sampler = new(create(:sampler, :sampler_create), (; seed, counts...))
         call(:sampler_set_seed, sampler, UInt64(seed))
-        for (name, count) in pairs((; chains, warmup, thinning, temperatures))
+        for (name, count) in pairs(counts)
             isnothing(count) || call(Symbol(:sampler_set_, name), sampler, Int(count))
         end
         return sampler
     end
 end
+
+Base.deepcopy_internal(sampler::Sampler, seen::IdDict) =
+    get!(() -> Sampler(; sampler.options...), seen, sampler)
 
 Base.propertynames(::Sampler) = (:acceptance, :step, :correlation, :effective_chains)
 

@@ -25,6 +25,24 @@ let rng = Xoshiro(4), x = vec(sum(randexp(rng, 3, 4000); dims = 1)) / 2
         @test log_unnormalized(loaded, x) == log_unnormalized(family, x)
     end
 
+    @testset "a family's domain as a pair" begin
+        family(; domain...) = fit(ExponentialFamily, x, x -> (log(x), -x), 2; domain...)
+        paired = family(domain = (0, Inf))
+        @test paired.coefficients ≈ family(domain = :non_negative).coefficients rtol = 1e-5
+        unfitted = ExponentialFamily(1, :polynomial; domain = (-1, 2))
+        @test refuses(() -> unfitted.domain = (0, NaN), :argument, "upper")
+        @test (unfitted.domain, unfitted.lower, unfitted.upper) == (:interval, -1, 2)
+    end
+
+    @testset "the copy that progress gets keeps its functions alive" begin
+        copies = Model[]
+        method = ScoreMatching(progress = (_, _, model) -> push!(copies, model))
+        fit(CustomEnergy, x, gamma, [1, 1]; domain = :positive, method)
+        GC.gc()
+        @test !isempty(Unnorm.handle(copies[1]).borrowed)
+        @test log_unnormalized(copies[1], x) ≈ gamma.(Ref(copies[1].parameters), x)
+    end
+
     @testset "NCE against one's own noise" begin
         X = randn(rng, 2, 4000)
         noise = 2 * randn(rng, 2, 8000), x -> -sum(abs2, x) / 8 - log(8π)
@@ -33,6 +51,9 @@ let rng = Xoshiro(4), x = vec(sum(randexp(rng, 3, 4000); dims = 1)) / 2
             model = fit(CustomEnergy, X, energy, [0.5]; method = NCE(; noise))
             @test [model.parameters; log_partition(model)] ≈ [1, log(2π)] atol = 0.12
         end
+        by_rows = NCE(noise = (Data(noise[1]'; dims = 1), noise[2]))
+        @test fit(CustomEnergy, X', energy, [0.5]; dims = 1, method = by_rows).parameters ==
+              fit(CustomEnergy, X, energy, [0.5]; method = NCE(; noise)).parameters
     end
 
     @testset "faults in the functions come back as they are" begin

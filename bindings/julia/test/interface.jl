@@ -14,6 +14,82 @@ let (X, _) = mixed_sources(2000)
         @test_throws ArgumentError EM(start = 3)
     end
 
+    @testset "an array with no axes is a number" begin
+        pca = fit(PCA, X, 2)
+        pca.noise_variance = 1 // 4
+        @test pca.noise_variance === 0.25
+        @test covariance(pca) ≈ pca.loadings * pca.loadings' + 0.25I
+        @test PCA(4, 2; noise_variance = 2).noise_variance === 2.0
+        @test refuses(() -> pca.mean = 1, :argument, "mean")
+        @test refuses(() -> pca.colour = 1, :argument, "no option")
+    end
+
+    @testset "a property refuses a $(typeof(value))" for value in (nothing, (1, 2), 1im, [:a])
+        @test_throws "mean cannot be a $(typeof(value))" PCA(2; mean = value)
+    end
+
+    @testset "$make takes $sizes as keywords" for (make, sizes) in (
+        ((Whitening, ICA, ISA, GaussianMixture, FactorAnalysis, PCA, SparseCoding) .=>
+         Ref((; n_components = 2)))...,
+        ((OvercompleteICA, MarkovRandomField) .=> Ref((; n_filters = 90)))...,
+        TopographicICA => (; grid = (2, 8)), TwoLayerModel => (n_filters = 90, n_pools = 3),
+        LayeredImageModel => (; layer_sizes = (6, 3)), ComplexCells => (; frequencies = [0.2]),
+        EnergyNetwork => (; hidden_layer_sizes = (5,)))
+        file(model) = sprint(Unnorm.save, model)
+        @test file(make(81; sizes...)) == file(make(81, sizes...)) != file(make(81))
+    end
+
+    @testset "a vector is one observation of several features" begin
+        mixture, pca, x = fit(GaussianMixture, X, 2), fit(PCA, X; n_components = 2), X[:, 1]
+        for f in (logpdf, predict)
+            @test f(mixture, x) === f(mixture, x; dims = 1) === only(f(mixture, X[:, 1:1]))
+        end
+        for f in (transform, impute)
+            @test f(mixture, view(X, :, 1)) == vec(f(mixture, X[:, 1:1]))
+        end
+        @test objective(mixture, x) ≈ -logpdf(mixture, x)
+        @test inverse_transform(pca, [1, 2]) == vec(inverse_transform(pca, [1; 2;;]))
+        @test size(inverse_transform(fit(PCA, X, 1), [1, 2, 3])) == (4, 3)
+        @test sparse_encode(SparseCoding(2; atoms = Matrix(I, 2, 2)), [3, 0.5]) ≈ [2, 0]
+        @test length(logpdf(fit(GaussianMixture, X[1, :]), x)) == 4
+        @test refuses(() -> logpdf(mixture, x[1:3]), :argument, "3 columns")
+    end
+
+    @testset "warnings have the kinds of the C header" begin
+        model = quietly(() -> fit(ICA, [X; X[1:1, :]]; method = Likelihood(max_iterations = 1)))
+        @test issetequal((w.kind for w in report(model).warnings), (:rank_reduced, :not_converged))
+        @test all(!isempty(w.message) for w in report(model).warnings)
+        header = read(joinpath(ROOT, "include", "unnorm", "report.h"), String)
+        for (name, code) in eachmatch(r"UNNORM_WARNING_(\w+) = ([1-9]\d*)", header)
+            @test Unnorm.warning_kind(parse(Cint, code)) == Symbol(lowercase(name))
+        end
+        @test Unnorm.warning_kind(Cint(1000)) == :unknown
+    end
+
+    @testset "deep copies outlive their originals" begin
+        gaussian = fit(ExponentialFamily, X)
+        parts() = EM(starts = 2), Data(copy(X)), Sampler(seed = 3, chains = 4, warmup = 20)
+        function draws(method, data, sampler)
+            return fit(GaussianMixture, data, 2; method).means, sample(gaussian, 8, sampler)
+        end
+        copies = deepcopy(parts())
+        GC.gc()
+        @test draws(copies...) == draws(parts()...)
+        @test Unnorm.handle(deepcopy(copies[3])) !== Unnorm.handle(copies[3])
+    end
+
+    @testset "serialisation" begin
+        sent(x) = deserialize(IOBuffer(sprint(serialize, x)))
+        model, shared = fit(ICA, X), [1]
+        before, received, blank, after = sent((shared, model, PCA(4, 2), shared))
+        @test logpdf(received, X) == logpdf(model, X) && before === after
+        @test report(received).trace == report(model).trace
+        @test fit!(blank, X).axes == fit(PCA, X, 2).axes
+        for other in (EM(), Data(X), Sampler())
+            @test_throws "$(nameof(typeof(other))) cannot be serialised" sent([other])
+        end
+    end
+
     @testset "files and copies" begin
         model, path = fit(ICA, X), tempname()
         Unnorm.save(path, model)

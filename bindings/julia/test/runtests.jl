@@ -1,4 +1,4 @@
-using LinearAlgebra, Random, SparseArrays, Test, Unnorm
+using LinearAlgebra, Random, Serialization, SparseArrays, Test, Unnorm
 
 const ROOT = normpath(@__DIR__, "..", "..", "..")
 const PARTS = ["data", "interface", "models", "vision", "custom", "fixtures", "manual"]
