@@ -128,10 +128,7 @@ def measure(contenders: dict[str, Contender], n_rounds: int) -> dict[str, Timing
 
 
 def product_rate(dtype: type, side: int = 2000) -> float:
-    """The operations a second of a large matrix product, on all threads."""
-    a, seconds = np.random.default_rng(0).normal(size=(side, side)).astype(dtype), []
-    for _ in range(3):
-        start = time.perf_counter()
-        a @ a
-        seconds.append(time.perf_counter() - start)
-    return 2 * side**3 / statistics.median(seconds)
+    """The operations a second of a large matrix product, on all threads, at its best of three."""
+    a = np.random.default_rng(0).normal(size=(side, side)).astype(dtype)
+    time.sleep(0.3)
+    return 2 * side**3 / min(seconds_for(lambda: a @ a) for _ in range(3))

@@ -110,7 +110,7 @@ def main() -> None:
         runs = [per_pass(work, rows[: len(rows) // 10], 2), per_pass(work, rows, 2)]
         runs += [per_pass(work, rows, 1), product(1), product(2)]
         with without_cache():
-            tenth, whole, serial, *gemm = measure(dict(zip("abcde", runs, strict=True)), 5).values()
+            tenth, whole, serial, *gemm = measure(dict(zip("abcde", runs, strict=True)), 3).values()
         gain, gemm_gain = serial.seconds / whole.seconds, gemm[0].seconds / gemm[1].seconds
         print(
             f"| {name} | {whole.seconds / tenth.seconds:.1f}× | {tenth.megabytes:.0f} "

@@ -59,7 +59,7 @@ def network_pass() -> dict[str, Contender]:
     return one_pass(model, z, network, *model.coefs_, *model.intercepts_)
 
 
-@workload("layered", "the same in float32: 50,000 × 128, 128 filters, 32 pools", target=1.8)
+@workload("layered", "NCE gradient in float32: 50,000 × 128, 128 filters, 32 pools", target=1.8)
 def layered_pass() -> dict[str, Contender]:
     z = unnorm.Whitening(128).fit_transform(photograph_patches(16, N_ROWS).astype(np.float32))
     model = started(unnorm.LayeredImageModel((128, 32)), z, "filters", "pooling", "biases_2")

@@ -42,7 +42,7 @@ def subspaces() -> dict[str, Contender]:
     return one_pass(unnorm.ISA(subspace_size=4), 128)
 
 
-@workload("topographic", "the same of a 12 × 12 map, pooled 3 × 3", target=3)
+@workload("topographic", "score-matching gradient of a 12 × 12 map, pooled 3 × 3", target=3)
 def topographic() -> dict[str, Contender]:
     return one_pass(unnorm.TopographicICA((12, 12)), 144)
 
