@@ -5,6 +5,10 @@
 
 #include "model/format.h"
 
+enum {
+    MOST_BARE_FEATURES = 1 << 22
+};
+
 /* Reading past the end gives zeros and empty texts, which end every list, and sets `overrun`. */
 typedef struct reader {
     const unsigned char *bytes;
@@ -124,7 +128,17 @@ static unnorm_status get_estimate(reader *r, unnorm_model *model) {
     return UNNORM_OK;
 }
 
+/* Some models make a default or derived value for each feature from whatever arrays they have. */
+static unnorm_status check_features(const unnorm_model *model, int64_t n_bytes) {
+    const int64_t n_features = model->sizes[UN_N_FEATURES];
+    if (unnorm_model_array_name(model, 0) && n_features > un_max(MOST_BARE_FEATURES, n_bytes))
+        return UN_FAIL(UNNORM_ERROR_FORMAT, "it claims %" PRId64 " features and holds far fewer",
+                       n_features);
+    return UNNORM_OK;
+}
+
 static unnorm_status get_model(reader *r, const un_kind *const *kinds, unnorm_model **model) {
+    const int64_t n_bytes = r->n_left;
     UN_TRY(get_blank_model(r, kinds, model));
     for (const char *name = get_text(r); *name; name = get_text(r))
         UN_TRY(get_option(r, *model, name));
@@ -134,6 +148,7 @@ static unnorm_status get_model(reader *r, const un_kind *const *kinds, unnorm_mo
     UN_TRY(unnorm_model_set_text(*model, get_text(r)));
     if (r->overrun || r->n_left > 0)
         return UN_FAIL(UNNORM_ERROR_FORMAT, "its parts do not add up to its length");
+    UN_TRY(check_features(*model, n_bytes));
     return un_model_refresh(*model);
 }
 

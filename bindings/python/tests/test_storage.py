@@ -144,3 +144,13 @@ def test_the_lack_of_a_record_is_explained(name, read, tmp_path):
     (tmp_path / "model").write_bytes((FOLDER / f"{name}.unnorm").read_bytes())
     with pytest.raises(AttributeError, match="no record of its fit"):
         read(load_without_text(tmp_path / "model"))
+
+
+def test_a_file_that_claims_features_it_does_not_hold_is_refused(tmp_path):
+    found = ROOT / "tests/fuzz/found/huge-features"
+    body = bytearray(found.read_bytes()[:-8])
+    body[16:24] = (len(body) + 8).to_bytes(8, "little")
+    path = tmp_path / "huge.unnorm"
+    path.write_bytes(body + zlib.crc32(body).to_bytes(8, "little"))
+    with pytest.raises(ValueError, match="features and holds far fewer"):
+        unnorm.load(path)
