@@ -27,7 +27,9 @@ typedef enum unnorm_warning {
     UNNORM_WARNING_HEYWOOD = 6,          /**< A variable has no noise of its own left. */
     UNNORM_WARNING_SEPARABLE = 7,        /**< The noise is too unlike the data to learn from. */
     UNNORM_WARNING_MISMATCH = 8,         /**< The data are not of the kind that the fit assumes. */
-    UNNORM_WARNING_NOT_SMOOTH = 9        /**< A callback is too rough for score matching. */
+    UNNORM_WARNING_NOT_SMOOTH = 9,       /**< A callback is too rough for score matching. */
+    UNNORM_WARNING_SAMPLE_SIZE = 10,     /**< The rows, or their weights, are too few to go by. */
+    UNNORM_WARNING_PASSED_OVER = 11      /**< The model of best score was not the one chosen. */
 } unnorm_warning;
 
 UNNORM_API unnorm_stop unnorm_report_stop(const unnorm_report *report);

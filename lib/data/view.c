@@ -30,9 +30,21 @@ un_dataset un_dataset_split(const unnorm_data *data, un_dataset *other, int64_t 
     return dataset;
 }
 
+double un_diagnostic_rows(const un_dataset *dataset) {
+    return fmax(dataset->total_weight, (double)dataset->n_weighted_rows);
+}
+
+void un_check_sample_size(const un_dataset *dataset, const char *purpose, un_warnings *warnings) {
+    const double total = dataset->total_weight, n_rows = (double)dataset->n_weighted_rows;
+    if (n_rows > 1 && total < fmax(1.5, n_rows / 4))
+        un_warn(warnings, UNNORM_WARNING_SAMPLE_SIZE,
+                "weights are frequencies, so for %s these %.0f rows count as %.3g row%s; if they "
+                "are shares, multiply them by the sample size",
+                purpose, n_rows, total, fabs(total - 1) < 5e-4 ? "" : "s");
+}
+
 double un_effective_rows(const un_dataset *dataset) {
-    const double n_rows = (double)dataset->n_weighted_rows;
-    return fmin(fmax(dataset->total_weight, n_rows), fmax(16 * n_rows, 1e5));
+    return fmin(un_diagnostic_rows(dataset), fmax(16 * (double)dataset->n_weighted_rows, 1e5));
 }
 
 /* 240 lanes fill the products' register blocks at every vector width, and are no multiple of a

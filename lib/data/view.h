@@ -50,6 +50,14 @@ un_dataset un_dataset_split(const unnorm_data *data, un_dataset *other, int64_t 
  * Sums and draws need it; maps do not. */
 unnorm_status un_survey(un_dataset *dataset, un_arena *arena);
 
+/* The rows that a diagnostic may count on: their total weight, but no fewer than have weight, so
+ * that weights which sum to 1 hide nothing. */
+double un_diagnostic_rows(const un_dataset *dataset);
+
+/* Criteria, tests and standard errors take the total weight as the sample size. This warns, on
+ * behalf of `purpose` (such as "the BIC"), if the weights look like shares and not like counts. */
+void un_check_sample_size(const un_dataset *dataset, const char *purpose, un_warnings *warnings);
+
 /* How many rows to draw in order to stand for a surveyed dataset. Weights are frequencies, as far
  * as that costs no more than a few times the rows themselves. */
 double un_effective_rows(const un_dataset *dataset);

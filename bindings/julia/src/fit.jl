@@ -8,8 +8,8 @@ How a fit went: `stop` (`:converged`, `:iteration_limit`, `:cancelled` or `:stal
 `log_partition_error` are its own estimate, even if an exact one is known. See [`report`](@ref).
 
 Each warning has a `message` and a `kind`: `:not_converged`, `:rank_reduced`, `:not_identified`,
-`:not_normalizable`, `:collapsed`, `:heywood`, `:separable`, `:mismatch`, `:not_smooth`, or
-`:unknown` for one that a later library added.
+`:not_normalizable`, `:collapsed`, `:heywood`, `:separable`, `:mismatch`, `:not_smooth`,
+`:sample_size`, `:passed_over`, or `:unknown` for one that a later library added.
 """
 struct Report
     stop::Symbol
@@ -23,7 +23,7 @@ struct Report
 end
 
 const WARNINGS = (:not_converged, :rank_reduced, :not_identified, :not_normalizable, :collapsed,
-                  :heywood, :separable, :mismatch, :not_smooth)
+                  :heywood, :separable, :mismatch, :not_smooth, :sample_size, :passed_over)
 
 warning_kind(code) = get(WARNINGS, code, :unknown)
 

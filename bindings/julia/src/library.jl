@@ -1,6 +1,6 @@
 # Finding the library, calling it, and owning what it hands out.
 
-const REQUIRED_VERSION = v"1.0.0"
+const REQUIRED_VERSION = v"1.1.0"
 const LIBRARY = Ref(C_NULL)
 
 """

@@ -10,10 +10,11 @@ from ._ica import ICA, OvercompleteICA
 from ._layered import LayeredImageModel
 from ._library import PeerError
 from ._library import version as __version__
-from ._mixture import GaussianMixture, select_mixture
+from ._mixture import GaussianMixture
 from ._network import EnergyNetwork
 from ._pooled import ISA, TopographicICA, TwoLayerModel
 from ._random_field import MarkovRandomField
+from ._selection import select_mixture
 from ._shard import Shard
 from ._sparse_coding import SparseCoding, sparse_encode
 from ._storage import load

@@ -47,6 +47,8 @@ _WARNING_KINDS = {
     7: "separable",
     8: "mismatch",
     9: "not_smooth",
+    10: "sample_size",
+    11: "passed_over",
 }
 
 
@@ -57,8 +59,9 @@ class FitWarning(UserWarning):
     ----------
     kind : str
         ``"rank_reduced"``, ``"not_identified"``, ``"not_normalizable"``, ``"collapsed"``,
-        ``"heywood"``, ``"separable"``, ``"mismatch"`` or ``"not_smooth"``, as in C's
-        ``unnorm_warning``; or ``"unknown"`` for one that a newer library has added.
+        ``"heywood"``, ``"separable"``, ``"mismatch"``, ``"not_smooth"``, ``"sample_size"`` or
+        ``"passed_over"``, as in C's ``unnorm_warning``; or ``"unknown"`` for one that a newer
+        library has added.
     """
 
     def __init__(self, message: str, kind: str = "unknown") -> None:
