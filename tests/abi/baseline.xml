@@ -213,6 +213,8 @@
       <enumerator name='UNNORM_WARNING_SEPARABLE' value='7'/>
       <enumerator name='UNNORM_WARNING_MISMATCH' value='8'/>
       <enumerator name='UNNORM_WARNING_NOT_SMOOTH' value='9'/>
+      <enumerator name='UNNORM_WARNING_SAMPLE_SIZE' value='10'/>
+      <enumerator name='UNNORM_WARNING_PASSED_OVER' value='11'/>
     </enum-decl>
     <enum-decl name='unnorm_when' id='7a2c0faa'>
       <underlying-type type-id='9cac1fee'/>

@@ -20,7 +20,35 @@ SEEDS = range(5)
 MARGIN = 0.02  # Of the objective, per row.
 
 SKLEARN = ["breast_cancer", "diabetes", "digits", "iris", "linnerud", "wine"]
-STATSMODELS = ["anes96", "cancer", "ccard", "china_smoking", "committee", "copper", "cpunish", "danish_data", "elnino", "engel", "fair", "fertility", "grunfeld", "heart", "interest_inflation", "longley", "macrodata", "modechoice", "nile", "randhie", "scotland", "spector", "stackloss", "star98", "statecrime", "strikes", "sunspots"]  # All but co2, which has one column.
+STATSMODELS = [
+    "anes96",
+    "cancer",
+    "ccard",
+    "china_smoking",
+    "committee",
+    "copper",
+    "cpunish",
+    "danish_data",
+    "elnino",
+    "engel",
+    "fair",
+    "fertility",
+    "grunfeld",
+    "heart",
+    "interest_inflation",
+    "longley",
+    "macrodata",
+    "modechoice",
+    "nile",
+    "randhie",
+    "scotland",
+    "spector",
+    "stackloss",
+    "star98",
+    "statecrime",
+    "strikes",
+    "sunspots",
+]  # All but co2, which has one column.
 TABLES = SKLEARN + STATSMODELS
 FORMS = ["as is", "standardised", "after PCA", "noise columns", "constant column", "wild cell"]
 
