@@ -40,23 +40,36 @@ static bool is_inside(const un_domain *domain, double cell) {
                         : cell >= domain->lower && cell <= domain->upper;
 }
 
+static bool is_number(const un_dataset *dataset, double cell) {
+    return isfinite(cell) || (isnan(cell) && dataset->takes_missing);
+}
+
+static unnorm_status refuse_cell(const un_dataset *dataset, int64_t row, int64_t col, double cell) {
+    if (!is_number(dataset, cell))
+        return UN_FAIL(UNNORM_ERROR_DATA,
+                       "row %" PRId64 ", column %" PRId64 " is %s; drop the row or fill the cell",
+                       row, col, isnan(cell) ? "NaN" : "infinite");
+    const un_domain *domain = &dataset->domains[col];
+    return UN_FAIL(UNNORM_ERROR_DATA,
+                   "row %" PRId64 ", column %" PRId64
+                   " is %g, outside the model's domain %c%g, %g%c",
+                   row, col, cell, domain->open ? '(' : '[', domain->lower, domain->upper,
+                   domain->open ? ')' : ']');
+}
+
+/* A row that the caller gave weight 0 may hold anything. If a cell of it is bad, its lane is made
+ * idle even in a map. */
 static unnorm_status check_cells(const un_dataset *dataset, const unnorm_block *rows,
-                                 const double *weights, int64_t first_row) {
+                                 double *weights, int64_t first_row) {
     for (int64_t i = 0; i < rows->n_rows; i++) {
-        for (int64_t j = 0; j < dataset->n_cols; j++) {
+        for (int64_t j = 0; weights[i] > 0 && j < dataset->n_cols; j++) {
             const double cell = un_cell(rows, i, j);
-            if (isinf(cell) || (isnan(cell) && !dataset->takes_missing))
-                return UN_FAIL(UNNORM_ERROR_DATA,
-                               "row %" PRId64 ", column %" PRId64
-                               " is %s; drop the row or fill the cell",
-                               first_row + i, j, isnan(cell) ? "NaN" : "infinite");
-            const un_domain *domain = dataset->domains ? &dataset->domains[j] : NULL;
-            if (domain && weights[i] > 0 && !is_inside(domain, cell))
-                return UN_FAIL(UNNORM_ERROR_DATA,
-                               "row %" PRId64 ", column %" PRId64
-                               " is %g, outside the model's domain %c%g, %g%c",
-                               first_row + i, j, cell, domain->open ? '(' : '[', domain->lower,
-                               domain->upper, domain->open ? ')' : ']');
+            if (is_number(dataset, cell) &&
+                (!dataset->domains || is_inside(&dataset->domains[j], cell)))
+                continue;
+            if (!rows->weights || rows->weights[i] != 0)
+                return refuse_cell(dataset, first_row + i, j, cell);
+            weights[i] = 0;
         }
     }
     return UNNORM_OK;
@@ -107,7 +120,8 @@ static unnorm_status load_mapped(const un_loader *loader, const unnorm_block *ro
     const un_load_kernels *kernels = un_load_kernels_for(UNNORM_DOUBLE);
     kernels->gather(rows, d, view->map.shift, lanes, raw);
     UN_TRY(load_weights(loader, rows, first_row, lanes, weights));
-    const bool already_checked = dataset->surveyed && !dataset->data->next;
+    const bool already_checked =
+        dataset->surveyed && !dataset->data->next && (loader->weighted || !rows->weights);
     if (!already_checked && (dataset->domains || !kernels->is_finite(raw, d, rows->n_rows, lanes)))
         UN_TRY(check_cells(dataset, rows, weights, first_row));
     if (rows->weights || rows->n_rows < lanes)

@@ -5,6 +5,7 @@
 #include "data/pass.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/threads.h"
 #include "data/load.h"
@@ -88,6 +89,15 @@ static void store_outputs(const un_pass *pass, const un_tile *tile, int64_t firs
     }
 }
 
+/* A map gives zeros for the rows that the loader passed over. */
+static void clear_idle_outputs(const un_pass *pass, const un_tile *tile, char *panel) {
+    const int64_t real_bytes = (int64_t)un_real_bytes(pass->view->precision);
+    for (int64_t i = 0; i < tile->n_rows; i++)
+        if (real_at(tile->weights, pass->view->precision, i) == 0)
+            for (int64_t j = 0; j < pass->function->n_outputs; j++)
+                memset(panel + (j * tile->lanes + i) * real_bytes, 0, (size_t)real_bytes);
+}
+
 static unnorm_status do_tile(const sweep *s, worker *w, int64_t offset, int64_t n_rows) {
     const un_pass *pass = s->pass;
     const un_view *view = pass->view;
@@ -113,7 +123,10 @@ static unnorm_status do_tile(const sweep *s, worker *w, int64_t offset, int64_t 
         return has_weight(&tile, view->precision)
                    ? pass->summand->add(pass->summand->state, &tile, w->sum)
                    : UNNORM_OK;
-    UN_TRY(pass->function->apply(pass->function->state, &tile, w->outputs));
+    if (has_weight(&tile, view->precision))
+        UN_TRY(pass->function->apply(pass->function->state, &tile, w->outputs));
+    if (s->run.weights)
+        clear_idle_outputs(pass, &tile, w->outputs);
     store_outputs(pass, &tile, pass->sink ? offset : row, w->outputs);
     return UNNORM_OK;
 }

@@ -165,6 +165,28 @@ TEST(the_first_bad_cell_is_named_on_any_number_of_threads) {
     ok(unnorm_set_threads(0));
 }
 
+TEST(a_row_of_no_weight_may_hold_anything) {
+    const double rows[] = {1, 2, NAN, 5, 3, 4, -INFINITY, 0}, weights[] = {1, 0, 3, 0};
+    UN_ARENA(arena);
+    un_view view = surveyed(stream_of(rows, weights, 4, 2, 3), (un_map){0}, &arena);
+    assert_all_near(2, view.dataset->mean, ((double[]){2.5, 3.5}), 0);
+    assert_false(view.dataset->has_missing);
+
+    unnorm_data *data = data_of(rows, 4, 2), *outputs = NULL;
+    ok(unnorm_data_set_weights(data, weights, 4));
+    view = surveyed(data, (un_map){0}, &arena);
+    double mapped[8];
+    ok(un_map_rows(&view, &(un_row_function){number_rows, NULL, 2},
+                   (un_output){mapped, 8, UNNORM_DOUBLE}));
+    assert_all_near(8, mapped, ((double[]){0, 1, 0, 0, 2, 3, 0, 0}), 0);
+
+    unnorm_model *whitening = NULL;
+    ok(unnorm_whitening_create(2, 1, &whitening));
+    fit(estimator_from(unnorm_plug_in_create), keep_model(whitening), data);
+    ok(unnorm_data_from_transform(whitening, data, UNNORM_DOUBLE, &outputs));
+    assert_near(surveyed(keep_data(outputs), (un_map){0}, &arena).dataset->mean[0], 0, 1e-12);
+}
+
 TEST(impossible_sources_are_refused) {
     unnorm_data *data = NULL;
     const double cell = 0;
@@ -185,6 +207,7 @@ int main(void) {
         cmocka_unit_test(a_draw_follows_the_weights_as_if_rows_were_repeated),
         cmocka_unit_test(a_stream_that_changes_or_fails_is_an_error),
         cmocka_unit_test(the_first_bad_cell_is_named_on_any_number_of_threads),
+        cmocka_unit_test(a_row_of_no_weight_may_hold_anything),
         cmocka_unit_test(impossible_sources_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
