@@ -1,51 +1,64 @@
 #include "base/memory.h"
 
-#include <stdio.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-/* What the process holds that is not a view of some file; 0 where the system does not say. */
-static int64_t resident_pages(void) {
-    char line[128] = "", *rest = line;
-    FILE *file = fopen("/proc/self/statm", "re");
-    if (!file)
-        return 0;
-    const bool read = fgets(line, sizeof line, file);
-    fclose(file);
-    int64_t pages[3] = {0}; /* Mapped, resident, and resident but shared. */
-    for (int i = 0; read && i < UN_COUNT(pages); i++)
-        pages[i] = strtoll(rest, &rest, 10);
-    return pages[1] - pages[2];
-}
+#include "base/system.h"
 
-static unnorm_status out_of_memory(int64_t n_bytes) {
-    return UN_FAIL(UNNORM_ERROR_MEMORY,
-                   "out of memory: at least %.3g GB are needed; use fewer columns, components or "
-                   "threads, or a smaller cache budget",
-                   (double)n_bytes / 1e9);
+static const int64_t LARGE_BYTES = INT64_C(1) << 28;
+
+/* A container's limit is slow to read, so it is read again only for a request that could matter. */
+static int64_t container_limit(int64_t n_bytes) {
+    static _Atomic int64_t limit;
+    if (n_bytes >= un_min(LARGE_BYTES, limit / 16))
+        limit = un_system_container_memory("");
+    return limit;
 }
 
 /* A system that overcommits grants more than it has and kills the process on first use, so large
- * requests are compared with the machine's memory first. */
+ * requests are compared with its memory first. Gives the limit that `total` would pass, or 0. */
+static int64_t limit_passed(int64_t n_bytes, int64_t already_held, int64_t *total) {
+    const int64_t container = container_limit(n_bytes);
+    *total = un_plus(n_bytes, already_held);
+    if (*total < un_min(LARGE_BYTES, container / 16))
+        return 0;
+    *total = un_plus(n_bytes, un_max(already_held, un_system_resident_memory()));
+    const int64_t limit = un_min(container, un_system_installed_memory());
+    return *total >= limit ? limit : 0;
+}
+
+static unnorm_status out_of_memory(int64_t n_bytes, const char *obstacle) {
+    return UN_FAIL(UNNORM_ERROR_MEMORY,
+                   "out of memory: at least %.3g GB are needed%s; use fewer columns, components or "
+                   "threads, or a smaller cache budget",
+                   (double)n_bytes / 1e9, obstacle);
+}
+
 unnorm_status un_check_memory(int64_t n_bytes, int64_t already_held) {
-    if (un_plus(n_bytes, already_held) < INT64_C(1) << 28)
+    int64_t total = 0;
+    const int64_t limit = limit_passed(n_bytes, already_held, &total);
+    if (limit == 0)
         return UNNORM_OK;
-    const int64_t page = sysconf(_SC_PAGESIZE), installed = un_times(sysconf(_SC_PHYS_PAGES), page);
-    const int64_t total = un_plus(n_bytes, un_max(already_held, resident_pages() * page));
-    if (total == INT64_MAX || (installed > 0 && total > installed))
-        return out_of_memory(total);
-    return UNNORM_OK;
+    return out_of_memory(
+        total, limit < un_system_installed_memory() ? ", which is over the container's limit" : "");
+}
+
+bool un_has_room(int64_t n_bytes) {
+    int64_t total = 0;
+    return limit_passed(n_bytes, 0, &total) == 0 &&
+           (!un_system_limits_mapping() || un_system_can_map(n_bytes));
 }
 
 static void *reserve(int64_t n_bytes, int64_t already_held) {
-    void *memory = NULL;
     if (un_check_memory(n_bytes, already_held) != UNNORM_OK)
         return NULL;
-    if (n_bytes >= 0 && posix_memalign(&memory, UN_ALIGNMENT, (size_t)un_max(n_bytes, 1)) == 0)
-        return memory;
-    out_of_memory(un_plus(n_bytes, already_held));
-    return NULL;
+    void *memory =
+        n_bytes < 0 ? NULL : un_system_allocate((size_t)un_max(n_bytes, 1), UN_ALIGNMENT);
+    if (!memory)
+        out_of_memory(un_plus(n_bytes, already_held),
+                      un_system_limits_mapping() ? ", under a limit on the address space" : "");
+    return memory;
 }
 
 void *un_allocate(int64_t count, size_t item_bytes) {

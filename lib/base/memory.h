@@ -8,9 +8,12 @@ enum {
     UN_ALIGNMENT = 64
 };
 
-/* Fails if the machine has no room for `n_bytes` more, beside what the process is using, or beside
- * `already_held` if that is greater. */
+/* Fails if the machine or container has no room for `n_bytes` more, beside what the process is
+ * using, or beside `already_held` if that is greater. */
 unnorm_status un_check_memory(int64_t n_bytes, int64_t already_held);
+
+/* Whether `n_bytes` more could be had, for memory that the caller can do without. */
+bool un_has_room(int64_t n_bytes);
 
 /* Returns NULL, and leaves a message, if `count` items do not fit. Release with free(). */
 void *un_allocate(int64_t count, size_t item_bytes);

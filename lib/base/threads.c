@@ -1,6 +1,5 @@
 #include "base/threads.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -9,6 +8,7 @@
 #endif
 
 #include "base/sizes.h"
+#include "base/system.h"
 
 enum {
     MAX_THREADS = 1024
@@ -18,7 +18,8 @@ static _Thread_local int64_t requested_threads;
 static _Thread_local unnorm_interrupt_fn interrupt_check;
 static _Thread_local void *interrupt_user;
 
-/* libgomp's threads do not survive a fork, and a child that waits for them hangs. */
+/* libgomp's threads do not survive a fork, and a child that waits for them hangs. The fork
+ * may have come before this library was loaded. */
 static bool forked;
 
 static void note_fork(void) {
@@ -26,7 +27,10 @@ static void note_fork(void) {
 }
 
 __attribute__((constructor)) static void watch_for_forks(void) {
-    pthread_atfork(NULL, NULL, note_fork);
+    un_system_on_fork(note_fork);
+#ifdef _OPENMP
+    forked = un_system_may_have_inherited((uintptr_t)omp_get_max_threads);
+#endif
 }
 
 unnorm_status unnorm_set_threads(int64_t n_threads) {
@@ -77,6 +81,16 @@ static bool attempt(const un_loop *loop, int64_t piece, first_failure *failure) 
     return false;
 }
 
+/* libgomp ends the process if it cannot start a thread, so the stacks of those that the last loop
+ * did not leave running must fit, with as much again to spare. */
+static int threads_that_fit(int wanted) {
+    static _Thread_local int n_running = 1;
+    if (wanted <= n_running ||
+        un_system_can_map(2 * un_system_stack_bytes() * (wanted - n_running)))
+        n_running = wanted;
+    return n_running;
+}
+
 static unnorm_status run_in_parallel(const un_loop *loop, int n_threads) {
     first_failure failure = {.piece = INT64_MAX};
     if (loop->merge) { /* NOLINT(bugprone-branch-clone): it does not see into the pragmas. */
@@ -99,7 +113,8 @@ static unnorm_status run_in_parallel(const un_loop *loop, int n_threads) {
 unnorm_status un_run_loop(const un_loop *loop) {
 #ifdef _OPENMP
     if (loop->n_threads > 1 && loop->n_pieces > 1)
-        return run_in_parallel(loop, (int)un_min(loop->n_threads, loop->n_pieces));
+        return run_in_parallel(loop,
+                               threads_that_fit((int)un_min(loop->n_threads, loop->n_pieces)));
 #endif
     for (int64_t piece = 0; piece < loop->n_pieces; piece++) {
         UN_TRY(loop->work(loop->context, piece, 0));

@@ -69,7 +69,8 @@ unnorm_status un_view_cache(un_view *view, un_arena *arena) {
     un_dataset *dataset = view->dataset;
     const int64_t n_bytes =
         un_times(un_divide_up(dataset->n_local_rows, view->tile_rows), un_tile_bytes(view));
-    if (n_bytes <= dataset->cache_budget) {
+    /* The cache only saves time, so it leaves as much again for what the fit needs. */
+    if (n_bytes <= dataset->cache_budget && un_has_room(un_times(2, n_bytes))) {
         dataset->cache_budget -= n_bytes;
         view->cache = un_take_uncleared(arena, n_bytes, 1);
     }

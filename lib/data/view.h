@@ -96,7 +96,7 @@ enum {
 /* The rows in a tile of so many variables. */
 int64_t un_tile_rows(int64_t n_cols);
 
-/* Has the view keep its tiles after the next sum, if the budget allows. */
+/* Has the view keep its tiles after the next sum, if the budget and the memory allow. */
 unnorm_status un_view_cache(un_view *view, un_arena *arena);
 
 /* A tile holds its panel, its weights, and any aside. */

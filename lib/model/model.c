@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "model/input.h"
+#include "numeric/blas_guard.h"
 #include "numeric/dense.h"
 
 unnorm_status un_model_create(const un_kind *kind, const int64_t *requested, unnorm_model **model) {
@@ -17,6 +18,7 @@ unnorm_status un_model_create(const un_kind *kind, const int64_t *requested, unn
     }
     for (int i = 0; kind->options && kind->options[i].name; i++)
         blank.options[i] = kind->options[i].initial;
+    UN_TRY(un_blas_reserve());
     UN_TRY(un_model_refresh(&blank));
     return unnorm_model_clone(&blank, model);
 }
@@ -148,9 +150,34 @@ unnorm_status un_model_check_kind(const unnorm_model *model, const un_kind *kind
     return UNNORM_OK;
 }
 
+/* A fit of an energy that can never run fails before it fills any parameters. It holds at least 8
+ * copies of those, and a tile holds 3 variables for each unit: each row of a matrix of parameters,
+ * or "n_units" where they are flat. A size that is still unknown counts as 1, so this errs low. */
+static unnorm_status check_room_to_fit(const unnorm_model *model, const unnorm_data *data) {
+    const un_array_spec *specs = model->kind->arrays;
+    int64_t n_parameters = 0, n_units = 0;
+    for (int i = 0; specs[i].name; i++) {
+        if (specs[i].role != UN_PARAMETER || specs[i].optional || un_values(model, i))
+            continue;
+        int64_t length = 1;
+        for (int dim = 0; dim < specs[i].n_dims; dim++)
+            length = un_times(length, un_max(1, model->sizes[specs[i].dims[dim]]));
+        n_parameters = un_plus(n_parameters, length);
+        if (specs[i].n_dims == 2 || strcmp(model->kind->sizes[specs[i].dims[0]], "n_units") == 0)
+            n_units = un_max(n_units, model->sizes[specs[i].dims[0]]);
+    }
+    const int64_t tile_rows = un_tile_rows(data->n_cols);
+    const int64_t lanes = data->next ? tile_rows : un_min(data->matrix.n_rows, tile_rows);
+    const int64_t real_bytes = data->next || data->matrix.is_float ? sizeof(float) : sizeof(double);
+    return un_check_memory(
+        un_plus(un_times(n_parameters, 8 * sizeof(double)), 3 * n_units * lanes * real_bytes), 0);
+}
+
 unnorm_status un_model_open(const unnorm_model *model, const unnorm_data *data, un_arena *arena,
                             un_dataset *dataset) {
     UN_TRY(un_model_check_columns(model, data));
+    if (model->kind->energy && un_model_missing(model))
+        UN_TRY(check_room_to_fit(model, data));
     *dataset = un_dataset_of(data);
     dataset->takes_missing = model->kind->takes_missing;
     if (!model->kind->domains)

@@ -1,8 +1,11 @@
 #include "numeric/blas_guard.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 
 #include <unnorm/runtime.h>
+
+#include "base/system.h"
+#include "numeric/lapack.h"
 
 /* Weak, because the BLAS at run time need not be the one that was linked. */
 __attribute__((weak)) int openblas_get_parallel(void);
@@ -25,8 +28,11 @@ enum {
     MAX_CALLERS = 64
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t vacancy = PTHREAD_COND_INITIALIZER;
+/* The largest that those buffers are, with room for rounding. OpenBLAS maps one when it finds none
+ * free, keeps it, and tries for ever if the system refuses. */
+static const int64_t BUFFER_BYTES = INT64_C(129) << 20;
+
+static atomic_bool has_buffer, mapping_is_limited;
 static int n_callers;
 static int host_threads; /* What to restore in the pthreads flavour; 0 if nothing. */
 
@@ -34,22 +40,47 @@ static flavour blas_flavour(void) {
     return openblas_get_parallel ? (flavour)openblas_get_parallel() : OTHER_BLAS;
 }
 
+unnorm_status un_blas_reserve(void) {
+    if (blas_flavour() == OTHER_BLAS)
+        return UNNORM_OK;
+    mapping_is_limited = un_system_limits_mapping();
+    if (has_buffer)
+        return UNNORM_OK;
+    /* OpenBLAS's own threads each take a buffer as they start, which may be still to come. */
+    if (mapping_is_limited && !un_system_can_map(openblas_get_num_threads() * BUFFER_BYTES))
+        un_system_sleep(100);
+    if (!un_system_can_map(BUFFER_BYTES))
+        return UN_FAIL(UNNORM_ERROR_MEMORY,
+                       "out of memory: OpenBLAS needs %.3g GB of address space for each of its "
+                       "threads; raise the limit (ulimit -v), or set OPENBLAS_NUM_THREADS=1",
+                       (double)BUFFER_BYTES / 1e9);
+    un_cholesky(1, &(double){1}); /* Even this takes a buffer. */
+    has_buffer = true;
+    return UNNORM_OK;
+}
+
+/* The serial flavour may be built without locks, so its callers take turns. So do any flavour's,
+ * unless there is room for all but the first to map a buffer. */
+static bool has_vacancy(flavour blas) {
+    return n_callers == 0 || (blas != OPENBLAS_SERIAL && n_callers < MAX_CALLERS &&
+                              (!mapping_is_limited || un_system_can_map(n_callers * BUFFER_BYTES)));
+}
+
 /* The pthreads flavour has one count for the process: the first caller in lowers it, and the last
- * out restores it. The OpenMP flavour follows each calling thread's own count. The serial flavour
- * may be built without locks, so its callers take turns. */
+ * out restores it. The OpenMP flavour follows each calling thread's own count. */
 int un_blas_enter(void) {
     const flavour blas = blas_flavour();
     if (blas == OTHER_BLAS)
         return 0;
-    pthread_mutex_lock(&lock);
-    while (n_callers >= (blas == OPENBLAS_SERIAL ? 1 : MAX_CALLERS))
-        pthread_cond_wait(&vacancy, &lock);
+    un_system_lock();
+    while (!has_vacancy(blas))
+        un_system_wait();
     n_callers++;
     if (blas == OPENBLAS_PTHREADS && openblas_get_num_threads() > 1) {
         host_threads = openblas_get_num_threads();
         openblas_set_num_threads(1);
     }
-    pthread_mutex_unlock(&lock);
+    un_system_unlock();
     if (blas != OPENBLAS_OPENMP || !omp_get_max_threads)
         return 0;
     const int openmp_threads = omp_get_max_threads();
@@ -62,24 +93,22 @@ void un_blas_leave(const int *openmp_threads) {
         return;
     if (*openmp_threads)
         omp_set_num_threads(*openmp_threads);
-    pthread_mutex_lock(&lock);
+    un_system_lock();
     if (--n_callers == 0 && host_threads) {
         openblas_set_num_threads(host_threads);
         host_threads = 0;
     }
-    pthread_cond_signal(&vacancy);
-    pthread_mutex_unlock(&lock);
+    un_system_wake();
+    un_system_unlock();
 }
 
 /* The threads that were inside the BLAS at a fork do not exist in the child. */
 static void reset_in_child(void) {
-    pthread_mutex_init(&lock, NULL);
-    pthread_cond_init(&vacancy, NULL);
     n_callers = 0;
 }
 
 __attribute__((constructor)) static void watch_for_forks(void) {
-    pthread_atfork(NULL, NULL, reset_in_child);
+    un_system_on_fork(reset_in_child);
 }
 
 const char *unnorm_blas_name(void) {

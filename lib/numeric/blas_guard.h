@@ -3,6 +3,12 @@
 #ifndef UN_NUMERIC_BLAS_GUARD_H
 #define UN_NUMERIC_BLAS_GUARD_H
 
+#include "base/status.h"
+
+/* Has the BLAS take the memory that it works in, since a call that finds none never returns. Every
+ * model passes this when it is created. */
+unnorm_status un_blas_reserve(void);
+
 int un_blas_enter(void);
 void un_blas_leave(const int *openmp_threads);
 

@@ -201,8 +201,8 @@ TEST(saving_through_a_link_writes_its_target) {
     snprintf(link, sizeof link, "%s/latest", folder);
     snprintf(target, sizeof target, "%s/first", folder);
     assert_int_equal(symlink("first", link), 0);
-    fails(unnorm_model_save(blank(), link), UNNORM_ERROR_IO, "cannot follow the link");
-    ok(unnorm_model_save(blank(), target));
+    ok(unnorm_model_save(blank(), link));
+    assert_int_equal(access(target, F_OK), 0);
     ok(unnorm_model_save(fitted(), link));
     unnorm_model *model = NULL;
     ok(unnorm_model_load(target, &model));

@@ -1,7 +1,9 @@
 """The file's layout, and what Python keeps in it."""
 
 import json
+import os
 import struct
+import threading
 import zlib
 
 import numpy as np
@@ -154,3 +156,18 @@ def test_a_file_that_claims_features_it_does_not_hold_is_refused(tmp_path):
     path.write_bytes(body + zlib.crc32(body).to_bytes(8, "little"))
     with pytest.raises(ValueError, match="features and holds far fewer"):
         unnorm.load(path)
+
+
+def test_a_model_goes_through_a_pipe_whole(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    model = load(FOLDER / "ICA.unnorm")
+    threading.Thread(target=model.save, args=[pipe], daemon=True).start()
+    assert_equal(numbers_of(unnorm.load(pipe)), numbers_of(model))
+
+
+def test_a_name_with_a_nul_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="null byte"):
+        load(FOLDER / "ICA.unnorm").save(tmp_path / "a\0b")
+    assert not list(tmp_path.iterdir())
+    with pytest.raises(ValueError, match="null byte"):
+        unnorm.load(f"{FOLDER}/ICA.unnorm\0b")

@@ -44,6 +44,13 @@ def row_function(name: str) -> Callable[..., None]:
     return function(name, Pointer, Pointer, Pointer, Int)
 
 
+def _c_string(name: str, text: str | bytes) -> str:
+    """C would take the text to end at a NUL."""
+    if "\0" in (decoded := os.fsdecode(text)):
+        raise ValueError(f"{name} has an embedded null byte: {decoded!r}")
+    return decoded
+
+
 class Model(Handle):
     """``Model(create, *arguments)``, for any of the library's constructors."""
 
@@ -54,7 +61,7 @@ class Model(Handle):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
-        return cls(_load, os.fspath(path))
+        return cls(_load, _c_string("the path", os.fspath(path)))
 
     @classmethod
     def copy_of(cls, address: int) -> "Model":
@@ -65,7 +72,7 @@ class Model(Handle):
         return cls(_from_bytes, contents, len(contents))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        _save(self, os.fspath(path))
+        _save(self, _c_string("the path", os.fspath(path)))
 
     def to_bytes(self) -> bytes:
         contents = ctypes.create_string_buffer(_byte_count(self))
@@ -102,7 +109,7 @@ class Model(Handle):
         return str(result_of(_choice, ctypes.c_char_p, self, name).decode())
 
     def set_choice(self, name: str, choice: object) -> None:
-        _set_choice(self, name, str(choice))
+        _set_choice(self, name, _c_string(name, str(choice)))
 
     def number(self, name: str) -> float:
         return float(result_of(_number, Double, self, name))

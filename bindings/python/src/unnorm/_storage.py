@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 
 _OPENING = '{"unnorm.python": '
 _VERSION = 1
+_MAGIC = b"\x89unnorm\n"
 _HEADER_BYTES = 24
 #: The private attributes that a file keeps, under names that outlast them.
 _PRIVATE = {"fit seed": "_seed", "output config": "_sklearn_output_config"}
@@ -86,16 +86,26 @@ def save(estimator: "BaseModel", path: str | os.PathLike[str]) -> None:
     model.save(path)
 
 
-def _description(model: Model, path: str | os.PathLike[str]) -> dict[str, Any]:
+def _read(path: str | os.PathLike[str]) -> tuple[Model, bytes]:
+    """A file's model and contents. It is read once, since it may be a pipe or be replaced."""
+    with open(os.fspath(path), "rb") as file:
+        contents = file.read(_HEADER_BYTES)
+        if contents.startswith(_MAGIC):
+            contents += file.read()
+    try:
+        return Model.from_bytes(contents), contents
+    except ValueError as error:
+        raise ValueError(f"cannot load '{os.fsdecode(path)}': {error}") from None
+
+
+def _description(model: Model, contents: bytes, path: str | os.PathLike[str]) -> dict[str, Any]:
     """What Python wrote beside the model, as far as it is still true."""
     if not model.text.startswith(_OPENING):
         return {}
     saved: dict[str, Any] = json.loads(model.text)["unnorm.python"]
     if saved.get("version") != _VERSION:
         raise ValueError(f"{os.fspath(path)!r} needs a newer version of the unnorm package")
-    contents = Path(path).read_bytes()
-    # Not compared with `saved`, since a running fit may have replaced its checkpoint by now.
-    if _digest(contents).encode() in contents:
+    if _digest(contents) == saved.get("digest"):
         return saved
     return {"state": {k: v for k, v in saved["state"].items() if k == "feature_names_in_"}}
 
@@ -123,11 +133,11 @@ def load(path: str | os.PathLike[str], **parameters: Any) -> Any:
     """
     from ._base import BaseModel
 
-    model = Model.load(path)
+    model, contents = _read(path)
     classes = {c.__name__: c for c in _classes(BaseModel) if getattr(c, "_kind", "") == model.kind}
     if not classes:
         raise ValueError(f"{os.fspath(path)!r} holds a {model.kind} model, which has no class here")
-    saved = _description(model, path)
+    saved = _description(model, contents, path)
     named = [classes[name] for name in saved.get("classes", []) if name in classes]
     cls = named[0] if named else next(c for c in classes.values() if c._describes(model))
 

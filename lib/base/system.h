@@ -1,0 +1,63 @@
+/* All that the library asks of the operating system. A port supplies one file of these. */
+#ifndef UN_BASE_SYSTEM_H
+#define UN_BASE_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Files. A failure leaves its cause in errno. */
+
+/* Opens a file, pipe or device for reading bytes, or returns NULL. `length` is −1 unless it is an
+ * ordinary file. */
+FILE *un_system_open(const char *path, int64_t *length);
+
+/* Has the effect of opening `path` for writing and writing the bytes: permissions hold, links are
+ * followed, and a file keeps its owner and attributes. Wherever a rename can have that effect, an
+ * old file stays whole until the new one is on disk. */
+bool un_system_write(const char *path, const void *bytes, size_t length);
+
+/* Memory, in bytes. */
+
+/* NULL if there is none to be had. Release with free(). */
+void *un_system_allocate(size_t n_bytes, size_t alignment);
+
+/* What the machine has; INT64_MAX if that is unknown. */
+int64_t un_system_installed_memory(void);
+
+/* The least limit of the containers that the process is in; INT64_MAX for none. The system's own
+ * files are looked for under `root`, which is "" outside tests. */
+int64_t un_system_container_memory(const char *root);
+
+/* What the process holds that is not a view of some file; 0 if that is unknown. */
+int64_t un_system_resident_memory(void);
+
+/* Whether the process has a limit on its address space, such as `ulimit -v`. */
+bool un_system_limits_mapping(void);
+
+/* Whether so much more address space would be granted now. */
+bool un_system_can_map(int64_t n_bytes);
+
+/* The address space that a new thread takes. */
+int64_t un_system_stack_bytes(void);
+
+/* Threads and processes. */
+
+/* The library's one lock, which is free in the child of a fork. Its holder may wait, which releases
+ * it until another thread calls un_system_wake. */
+void un_system_lock(void);
+void un_system_unlock(void);
+void un_system_wait(void);
+void un_system_wake(void);
+
+void un_system_sleep(int milliseconds);
+
+/* Has `handler` run in the child of each later fork. */
+void un_system_on_fork(void (*handler)(void));
+
+/* Whether this process is the child of a fork, and had the code at `address` before it had this
+ * library. That code may then count on threads that only the parent has. */
+bool un_system_may_have_inherited(uintptr_t address);
+
+#endif
