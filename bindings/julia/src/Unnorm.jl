@@ -30,6 +30,7 @@ export sample_patches, stream_patches, whiten_image, remove_mean, mosaic, denois
 include("library.jl")
 include("callbacks.jl")
 include("data.jl")
+include("readonly.jl")
 include("model.jl")
 include("models.jl")
 include("custom.jl")

@@ -50,6 +50,12 @@ function layout(X::AbstractVecOrMat, dims::Integer)
     return matrix, order(size(matrix)), order(strides(matrix))
 end
 
+function weight_vector(weights)
+    weights isa AbstractArray && all(weight -> weight isa Real, weights) || throw(ArgumentError(
+        "weights must be an array of real numbers, none missing; 0 leaves an observation out"))
+    return doubles(weights)
+end
+
 suffix(matrix) = eltype(matrix) == Float32 ? :_f32 : :_f64
 address(matrix) =
     Base.unsafe_convert(Ptr{eltype(matrix)}, Base.cconvert(Ptr{eltype(matrix)}, matrix))
@@ -60,7 +66,7 @@ function Data(X::AbstractVecOrMat; dims = 2, weights = nothing, shard = nothing)
     data = Data(made, eltype(matrix), d, n, dims)
     borrow!(data, matrix)
     isnothing(weights) ||
-        call(:data_set_weights, data, borrow!(data, doubles(weights)), length(weights))
+        call(:data_set_weights, data, borrow!(data, weight_vector(weights)), length(weights))
     return join_shard!(data, shard)
 end
 
@@ -72,7 +78,7 @@ mutable struct Stream
     lent::Any
 end
 
-with_weights(batch::Tuple{Any,Any}) = batch[1], doubles(batch[2])
+with_weights(batch::Tuple{Any,Any}) = batch[1], weight_vector(batch[2])
 with_weights(batch) = batch, nothing
 batch_layout(batch, dims) = layout(first(with_weights(batch)), dims)
 
@@ -118,7 +124,11 @@ function Data(; covariance::AbstractMatrix, n_samples::Real, mean = nothing)
     return Data(made, Float64, d, 0, 2)
 end
 
-Data(data::Data) = data
+function Data(data::Data; layout...)
+    isempty(layout) || throw(ArgumentError(
+        "X is already a Data; give $(join(keys(layout), " and ")) when creating it"))
+    return data
+end
 
 allreduce(user::Ptr{Cvoid}, values::Ptr{Float64}, n::Int64) =
     guarded(() -> (user_value(user)(unsafe_wrap(Array, values, n)); OK))

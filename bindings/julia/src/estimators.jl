@@ -16,6 +16,8 @@ struct Estimator <: Wrapper
     handle::Handle
     method::Symbol
     precision::Union{Type,Nothing}
+    "Gives the estimator whatever is laid out by the `dims` of the data."
+    orient!::Function
 end
 
 # The C setter of each keyword, and the type that it takes.
@@ -41,7 +43,7 @@ checked_precision(precision) =
 
 function Estimator(method::Symbol; precision = nothing, progress = nothing, options...)
     made = create(:estimator, Symbol(method, :_create))
-    estimator = Estimator(made, method, checked_precision(precision))
+    estimator = Estimator(made, method, checked_precision(precision), Returns(nothing))
     for (name, value) in options
         haskey(OPTIONS, name) || throw(ArgumentError("an estimator has no option $name"))
         owner, T = OPTIONS[name]
@@ -117,24 +119,39 @@ function call_noise(user::Ptr{Cvoid}, rows::Ptr{Float64}, n::Int64, outputs::Ptr
 end
 
 """
-    NCE(; noise=nothing, noise_ratio=1, standard_errors)
+    NCE(; noise=nothing, dims, noise_ratio=1, standard_errors)
 
 Noise-contrastive estimation, which also learns log Z. `noise` is by default Gaussian, or else a
-fitted [`Model`](@ref), or `(samples, log_density)` with a function of one observation. The fit's
-`dims` does not apply to `samples`: if they are rows, give `Data(samples; dims=1)`. $COMMON
+fitted [`Model`](@ref), or `(samples, log_density)` with a function of one observation. `samples`
+are laid out by `dims`, which by default is the fit's, unless only the other layout has the right
+number of features. $COMMON
 """
-function NCE(; noise = nothing, standard_errors = nothing, options...)
+function NCE(; noise = nothing, dims = nothing, standard_errors = nothing, options...)
     estimator = Estimator(:nce; options...)
     call(:nce_set_standard_errors, estimator, when(standard_errors))
     if noise isa Model
         call(:nce_set_noise_model, estimator, borrow!(estimator, copy(noise)))
+    elseif noise isa Union{Tuple,NamedTuple,Pair,Vector} && length(noise) == 2
+        return with_noise_samples(estimator, noise[1], noise[2], dims)
     elseif !isnothing(noise)
-        samples, log_density = borrow!(estimator, Data(noise[1])), noise[2]
-        call(:nce_set_noise_samples, estimator, samples,
-             @cfunction(call_noise, Cint, (Ptr{Cvoid}, Ptr{Float64}, Int64, Ptr{Float64})),
-             user_pointer(estimator, (log_density, samples.n_features)))
+        throw(ArgumentError("noise must be a model or (samples, log_density), not $(typeof(noise))"))
     end
     return estimator
+end
+
+function with_noise_samples(estimator::Estimator, samples, log_density, dims)
+    layouts = samples isa Data ? [samples] :
+              [Data(samples; dims) for dims in (isnothing(dims) ? (2, 1) : (dims,))]
+    users = [user_pointer(estimator, (log_density, layout.n_features)) for layout in layouts]
+    borrow!(estimator, layouts)
+    function orient!(data::Data)
+        suitability(layout) = layout.n_features == data.n_features, layout.dims == data.dims
+        best = argmax(map(suitability, layouts))
+        call(:nce_set_noise_samples, estimator, layouts[best],
+             @cfunction(call_noise, Cint, (Ptr{Cvoid}, Ptr{Float64}, Int64, Ptr{Float64})),
+             users[best])
+    end
+    return Estimator(handle(estimator), estimator.method, estimator.precision, orient!)
 end
 
 function default_estimator(model::Model)

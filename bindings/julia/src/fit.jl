@@ -53,6 +53,7 @@ report(model::Model) = getfield(model, :report)
 function for_data(estimator::Estimator, data::Data)
     precision = something(estimator.precision, data.eltype)
     call(:estimator_set_precision, estimator, precision == Float32)
+    estimator.orient!(data)
     return estimator
 end
 

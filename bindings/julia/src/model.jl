@@ -7,7 +7,7 @@ A model of any kind. Its arrays, sizes and options are properties, under the nam
 headers give; `propertynames` lists the arrays that have values. An array's axes are the reverse of
 C's, so each column of `means`, `filters`, `basis` or `atoms` belongs to one component.
 
-Reading an array gives a copy, so `model.means[1] = 0` changes nothing. Assigning a whole one
+Reading an array gives a read-only copy, so `model.means[1] = 0` is an error. Assigning a whole one
 changes the model, or sets the next fit's start. An array with no axes is a number. Constructors
 take the same names as keywords, and also each size that they take by position:
 
@@ -50,7 +50,7 @@ function Base.getproperty(model::Model, name::Symbol)
     query(Cint, :model_number, model, name, number) == OK && return number[]
     query(Cint, :model_choice, model, name, choice) == OK && return Symbol(unsafe_string(choice[]))
     values = filled(Array{Float64}(undef, array_size(model, name)), :model_get, model, name)
-    return ndims(values) == 0 ? values[] : values
+    return ndims(values) == 0 ? values[] : ReadOnlyArray(values, name)
 end
 
 Base.setproperty!(::Model, name::Symbol, value) = throw(ArgumentError(

@@ -3,6 +3,9 @@
 grey_copies(image::AbstractMatrix{<:Real}, standardize) = grey_copies([image], standardize)
 
 function grey_copies(images, standardize)
+    images isa AbstractArray{<:Union{Number,Missing}} && throw(ArgumentError(
+        "an image is a matrix of grey values, none missing, not a $(summary(images)); average " *
+        "any colour channels, and give several images as a vector of matrices"))
     copies = Matrix{Float64}[Matrix{Float64}(image) for image in images]
     standardize && foreach(image -> call(:standardize_image, image, length(image)), copies)
     return vec(copies)

@@ -54,6 +54,16 @@ let rng = Xoshiro(4), x = vec(sum(randexp(rng, 3, 4000); dims = 1)) / 2
         by_rows = NCE(noise = (Data(noise[1]'; dims = 1), noise[2]))
         @test fit(CustomEnergy, X', energy, [0.5]; dims = 1, method = by_rows).parameters ==
               fit(CustomEnergy, X, energy, [0.5]; method = NCE(; noise)).parameters
+        expected = fit(CustomEnergy, X, energy, [0.5]; method = by_rows).parameters
+        rows = noise[1]', noise[2]
+        for method in (NCE(noise = rows), NCE(noise = rows, dims = 1), NCE(; noise))
+            @test fit(CustomEnergy, X', energy, [0.5]; dims = 1, method).parameters == expected
+        end
+        square = [1.0 3; -2 0.5]
+        model = CustomEnergy(2, energy, [0.5])
+        @test objective(model, X'; dims = 1, method = NCE(noise = (square, sum))) ==
+              objective(model, X; method = NCE(noise = (square', sum))) !=
+              objective(model, X; method = NCE(noise = (square, sum)))
     end
 
     @testset "faults in the functions come back as they are" begin

@@ -145,3 +145,30 @@ let (X, _) = mixed_sources(2000)
         @test isempty(setdiff(names(Unnorm), documented))
     end
 end
+
+@testset "an array of a model cannot be changed in place" begin
+    X = clusters(200)
+    mixture = fit(GaussianMixture, X, 2)
+    before = copy(mixture.means)
+    @test_throws "read-only" mixture.means[1] = 7
+    @test_throws "read-only" mixture.means .= 0
+    @test_throws "read-only" view(mixture.covariances, :, :, 1) .*= 2
+    @test_throws "read-only" fill!(mixture.weights, 0.5)
+    @test_throws "read-only" copyto!(mixture.means, zeros(2, 2))
+    @test mixture.means == before
+    @test mixture.means * X == before * X && mixture.means' * X == before' * X
+    @test inv(mixture.means) == inv(before) && mixture.means \ X == before \ X
+    @test svdvals(mixture.means) == svdvals(before)
+    @test logpdf(mixture, mixture.means) == logpdf(mixture, before)
+    before[1] = 7
+    mixture.means = before
+    @test mixture.means[1] == 7
+end
+
+@testset "a wrong argument is named" begin
+    X = clusters(20)
+    @test_throws "none missing" Data(X; weights = [missing; ones(19)])
+    @test_throws "already a Data" fit(PCA, Data(X); weights = ones(20))
+    @test_throws "noise must be" NCE(noise = X)
+    @test_throws "colour channels" sample_patches(rand(3, 9, 9), 2, 5)
+end
