@@ -46,6 +46,10 @@ UNNORM_API unnorm_status unnorm_model_number(const unnorm_model *model, const ch
 /** The name of array `index` among those that hold values, or NULL past the last. */
 UNNORM_API const char *unnorm_model_array_name(const unnorm_model *model, int64_t index);
 
+/** The name of an array that must still be fitted or set before the model can be used, or NULL if
+ * there is none. Since 1.1. */
+UNNORM_API const char *unnorm_model_missing_array(const unnorm_model *model);
+
 /** Reads an array's shape. `shape` has room for `capacity` extents, which must be at least
  * `*n_dims`; no array of version 1.0 has more than 3. The spare ones are set to 1, so that the
  * array's length is always their product. */

@@ -207,6 +207,10 @@ unnorm_status un_model_apply(const unnorm_model *model, un_bind_fn *bind, const 
     return un_map_rows(&view, &function, output);
 }
 
+const char *unnorm_model_missing_array(const unnorm_model *model) {
+    return model ? un_model_missing(model) : NULL;
+}
+
 const char *unnorm_model_kind(const unnorm_model *model) {
     return model ? model->kind->name : "";
 }

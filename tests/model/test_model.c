@@ -51,6 +51,12 @@ TEST(arrays_are_listed_and_sizes_follow_them) {
           UNNORM_ERROR_STATE, "fit it");
 }
 
+TEST(a_model_names_an_array_that_it_lacks) {
+    assert_string_equal(unnorm_model_missing_array(blank()), "mean");
+    assert_null(unnorm_model_missing_array(fitted()));
+    assert_null(unnorm_model_missing_array(NULL));
+}
+
 TEST(setting_an_array_rebuilds_what_derives_from_it) {
     unnorm_model *model = fitted();
     double *filters = array_of(model, "filters"), *basis = array_of(model, "basis");
@@ -213,6 +219,7 @@ TEST(saving_through_a_link_writes_its_target) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arrays_are_listed_and_sizes_follow_them),
+        cmocka_unit_test(a_model_names_an_array_that_it_lacks),
         cmocka_unit_test(setting_an_array_rebuilds_what_derives_from_it),
         cmocka_unit_test(a_refused_change_leaves_the_model_as_it_was),
         cmocka_unit_test(a_cold_fit_forgets_the_last_and_a_start_survives_saving),
