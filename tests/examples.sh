@@ -45,6 +45,12 @@ grep -q PNG filters.png
 echo words >text.png
 printf 'P5 2 2 255 abcd' >tiny.pgm
 printf 'P5 2 2 255 aaaa' >blank.pgm
+printf 'P5 2 2 65535 abcdefgh' >deep.pgm
+printf 'P6 1 1 1023 abcdef' >deep.ppm
+printf 'P5 20 20 255 abcd' >short.pgm
+refuses "'deep.pgm' is a 16-bit PGM or PPM" deep.pgm
+refuses "'deep.ppm' is a 16-bit PGM or PPM" deep.ppm
+refuses "'short.pgm' is cut short" short.pgm
 refuses "cannot open 'absent.png'" absent.png
 refuses "cannot read 'text.png'" "$photographs/camera.png" text.png
 refuses "'tiny.pgm' is 2 x 2 pixels, too small" tiny.pgm

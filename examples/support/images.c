@@ -10,10 +10,24 @@
 #include <stb_image.h>
 #include <stb_image_write.h>
 
+/* stb_image reports success on a PGM or PPM of 16 bits or one that is cut short, and gives noise.
+ */
+static void check_pnm(const char *path, FILE *file) {
+    int columns = 0, rows = 0, channels = 0;
+    if (ungetc(getc(file), file) != 'P' || !stbi_info_from_file(file, &columns, &rows, &channels))
+        return;
+    if (stbi_is_16_bit_from_file(file))
+        die("'%s' is a 16-bit PGM or PPM, which cannot be read; convert it to a 16-bit PNG", path);
+    if (fseek(file, 0, SEEK_END) == 0 && ftell(file) < (int64_t)columns * rows * channels)
+        die("'%s' is cut short", path);
+    rewind(file);
+}
+
 double *read_image(const char *path, int64_t least_side, int64_t *height, int64_t *width) {
     FILE *file = fopen(path, "rb");
     if (!file || (ungetc(getc(file), file) == EOF && ferror(file)))
         die("cannot open '%s': %s", path, strerror(errno));
+    check_pnm(path, file);
     int columns = 0, rows = 0;
     uint16_t *grey = stbi_load_from_file_16(file, &columns, &rows, NULL, 1);
     fclose(file);
