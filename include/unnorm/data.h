@@ -24,7 +24,10 @@ UNNORM_API unnorm_status unnorm_data_from_f32(const float *values, int64_t n_row
 /** Borrows one weight per row of a matrix; NULL removes them.
  *
  * Weights are frequencies: a row of weight 3 counts as three rows, and one of weight 0 as none.
- * They must be finite and not negative. A stream gives its weights with each block instead. */
+ * Such a row may hold NaN, infinity or values outside the model's domain; a function with a result
+ * for each row then gives it zeros.
+ *
+ * Weights must be finite and not negative. A stream gives its weights with each block instead. */
 UNNORM_API unnorm_status unnorm_data_set_weights(unnorm_data *data, const double *weights,
                                                  int64_t length);
 

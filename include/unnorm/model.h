@@ -76,10 +76,11 @@ UNNORM_API unnorm_status unnorm_model_set_text(unnorm_model *model, const char *
 /** That text, or ""; valid until the model next changes. */
 UNNORM_API const char *unnorm_model_text(const unnorm_model *model);
 
-/** Writes a model file. An older file at `path` stays whole until the new one is complete. */
+/** Writes a model file, with the effect of opening `path` for writing. An older file stays whole
+ * until the new one is complete, wherever a rename can have that effect. */
 UNNORM_API unnorm_status unnorm_model_save(const unnorm_model *model, const char *path);
 
-/** Reads a model file. Fails with UNNORM_ERROR_FORMAT if any byte of it has changed. */
+/** Reads a model file or pipe. Fails with UNNORM_ERROR_FORMAT if any byte of it has changed. */
 UNNORM_API unnorm_status unnorm_model_load(const char *path, unnorm_model **model);
 
 /** How many bytes unnorm_model_to_bytes() writes; 0 for NULL. */
