@@ -132,6 +132,31 @@ def test_dask_passes_on_warnings_and_errors(client):
     assert_array_equal(model.components_, before)
 
 
+def test_two_fits_with_equal_arguments_keep_their_own_results(client):
+    models = [unnorm.Whitening().fit(rows) for rows in (X, X**2)]
+    expected = [model.transform(X) for model in models]
+    lazy = da.from_array(X, chunks=(1500, -1))
+    blocks = [lazy.map_blocks(model.transform, meta=X[:0]) for model in models]
+    assert_allclose(da.compute(*blocks), expected)
+    sent = [client.submit(lambda rows, model: model.transform(rows), X, each) for each in models]
+    assert_allclose(client.gather(sent), expected)
+
+
+def test_dask_heeds_masks(client):
+    hidden = np.arange(len(X)) % 9 == 0
+    masked = np.ma.masked_equal(
+        np.where(hidden[:, None] & [True, False, False, False], -999, X), -999
+    )
+    shared = unnorm.dask.fit(
+        unnorm.GaussianMixture(random_state=0), da.from_array(masked, 1000, asarray=False)
+    )
+    assert_allclose(
+        shared.means_, unnorm.GaussianMixture(random_state=0).fit(masked).means_, atol=1e-6
+    )
+    with pytest.raises(ValueError, match="sample_weight has masked cells"):
+        unnorm.dask.fit(unnorm.PCA(), spread(client, X), np.ma.array(WEIGHTS, mask=hidden))
+
+
 @pytest.mark.parametrize("victim", [0, 2])
 def test_losing_a_worker_ends_the_fit(client, victim):
     client.wait_for_workers(3, timeout=120)

@@ -7,9 +7,11 @@ import tracemalloc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
+from dask.base import tokenize
 from numpy.testing import assert_array_equal
 from sklearn.base import BaseEstimator, clone
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -195,3 +197,24 @@ def test_impossible_sizes_are_refused(name):
             value = size if SIZES[parameter] == 1 else (size, size)
             with pytest.raises(ValueError, match="at most"):
                 blank(name, **{parameter: value}).fit(X)
+
+
+@every_model
+def test_a_row_of_weight_0_may_hold_anything(name):
+    weights, spoiled = np.ones(len(X)), X.copy()
+    weights[[0, 7, -1]] = 0
+    spoiled[0], spoiled[7, 2], spoiled[-1, 1] = np.nan, np.inf, np.nan
+    expected = blank(name).fit(X, sample_weight=weights)
+    found = blank(name).fit(spoiled, sample_weight=weights)
+    assert_array_equal(outputs(found, X), outputs(expected, X))
+    if hasattr(found, "score"):
+        assert found.score(spoiled, sample_weight=weights) == found.score(X, sample_weight=weights)
+
+
+@every_model
+def test_dask_tells_fits_apart_and_can_send_them(name):
+    first, second = blank(name).fit(X[:500]), blank(name).fit(X[:500, ::-1] ** 3)
+    assert tokenize(first) == tokenize(first)
+    if not np.array_equal(outputs(first, X), outputs(second, X)):
+        assert tokenize(first) != tokenize(second)
+    assert_array_equal(outputs(cloudpickle.loads(cloudpickle.dumps(first)), X), outputs(first, X))

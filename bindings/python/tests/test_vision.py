@@ -76,3 +76,26 @@ def test_luminance_reads_the_colours_of_a_pillow_image(mode):
 def test_luminance_of_a_file_name_says_to_read_it():
     with pytest.raises(ValueError, match="read it first"):
         vision.luminance("photograph.jpg")
+
+
+def test_a_lab_tiff_and_a_turned_photograph_give_the_picture(tmp_path):
+    upright = Image.open(next(path for path in PHOTOGRAPHS if path.stem == "coffee"))
+    upright = upright.convert("RGB").resize((60, 40))
+    orientation = Image.Exif()
+    orientation[0x0112] = 6
+    turned = upright.transpose(Image.Transpose.ROTATE_90)
+    turned.save(tmp_path / "turned.jpg", exif=orientation, quality=100, subsampling=0)
+    turned.save(tmp_path / "turned.tiff", exif=orientation)
+    upright.convert("LAB").save(tmp_path / "lab.tiff")
+    for path in tmp_path.iterdir():
+        with Image.open(path) as image:
+            assert_allclose(vision.luminance(image), vision.luminance(upright), atol=0.05)
+
+
+def test_channels_first_are_not_taken_for_grey_images():
+    planes = np.random.default_rng(0).random((3, 20, 30))
+    for images in planes, [planes], planes[None], np.r_[planes, np.ones((1, 20, 30))]:
+        with pytest.raises(ValueError, match="channels must come last"):
+            vision.sample_patches(images, 4, 10)
+    for images in list(planes), np.r_[planes, planes], np.moveaxis(planes, 0, -1):
+        assert vision.sample_patches(images, 4, 10).shape == (10, 16)

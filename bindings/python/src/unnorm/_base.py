@@ -10,15 +10,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _storage
-from ._arguments import Array, RandomState, real, seed_from
+from ._arguments import Array, RandomState, check_scalars, doubles, names, real, seed_from, whole
 from ._data import Data, is_plain, masked_as_nan
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
@@ -32,21 +34,30 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _FLOATS = np.dtype(np.float64), np.dtype(np.float32)
+#: The attributes whose last axis runs over the features, in every model.
+_BY_FEATURE = "mean_", "means_", "components_"
 
 
 class FittedArray:
     """An attribute that is one of the C model's arrays.
 
-    Reading gives a read-only copy; assigning a whole array changes the model. ``needs`` says
-    which fits have an array that others lack.
+    Reading gives a read-only copy; assigning a whole array changes the model, or helps to build
+    an unfitted one. ``needs`` says which fits have an array that others lack.
     """
+
+    attribute = ""
 
     def __init__(self, name: str, transposed: bool = False, needs: str = "") -> None:
         self.name, self.transposed, self.needs = name, transposed, needs
 
+    def __set_name__(self, _type: type, attribute: str) -> None:
+        self.attribute = attribute
+
     def __get__(self, owner: "BaseModel | None", _type: type | None = None) -> Array:
         if owner is None:
             return self  # type: ignore[return-value]
+        if self.attribute in owner._assigned:
+            return owner._assigned[self.attribute]
         model = owner._fitted_model()
         if self.name not in model.array_names():
             reason = self.needs and f"; that needs {self.needs}"
@@ -57,13 +68,17 @@ class FittedArray:
         return values.T if self.transposed else values
 
     def __set__(self, owner: "BaseModel", values: ArrayLike) -> None:
-        model = owner._fitted_model().clone()
+        if not owner.__sklearn_is_fitted__():
+            owner._assign(self.attribute, values)
+            return
+        model = owner._model.clone()
         with renaming(owner._attribute_names):
             self.write(model, values)
         owner._model = model
 
     def write(self, model: Model, values: ArrayLike) -> None:
-        model.set(self.name, np.transpose(values) if self.transposed else values)
+        array = doubles(values, f"'{self.name}'")
+        model.set(self.name, array.T if self.transposed else array)
 
 
 class FitRecord:
@@ -93,6 +108,13 @@ class BaseModel(BaseEstimator):
     _model: Model
     #: The parameters as they were when the model was created.
     _created_with: dict[str, Any]
+    #: Arrays that were assigned with no fit, by attribute, for as long as they make no model.
+    _assigned: Mapping[str, Array] = MappingProxyType({})
+    #: A model from another language, which may hold settings that no parameter stands for; and the
+    #: blank model of the parameters that were read from it.
+    _origin: tuple[Model, bytes] | None = None
+    #: Those of its options that outlast a change of parameters, and a clone.
+    _unnamed_options: Mapping[str, float] = MappingProxyType({})
 
     def _create(self, n_features: int) -> Model:
         """A blank C model of the right sizes."""
@@ -119,6 +141,11 @@ class BaseModel(BaseEstimator):
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         """The constructor's arguments for a model that was saved from another language."""
+        return {}
+
+    @classmethod
+    def _unnamed_options_of(cls, model: Model) -> dict[str, float]:
+        """The options of such a model that its arguments would not give it again."""
         return {}
 
     @classmethod
@@ -191,16 +218,37 @@ class BaseModel(BaseEstimator):
     def _is_warm(self) -> bool:
         return bool(getattr(self, "warm_start", False)) and self.__sklearn_is_fitted__()
 
-    def _model_to_fit(self, n_features: int) -> Model:
+    def _set_options(self, model: Model) -> None:
+        self._configure(model)
+        for name, value in self._unnamed_options.items():
+            model.set_number(name, value)
+
+    def _blank_model(self, n_features: int) -> Model:
+        check_scalars(type(self), vars(self))
         model = self._create(n_features)
+        self._set_options(model)
+        return model
+
+    def _model_to_carry_on(self, n_features: int) -> Model:
+        creator = copy.copy(self).set_params(**self._created_with)
+        if self._create(n_features).to_bytes() != creator._create(n_features).to_bytes():
+            raise ValueError("a warm start cannot change the model's sizes; fit afresh")
+        return self._model.clone()
+
+    def _model_to_fit(self, n_features: int) -> Model:
+        """A loaded model is fitted as C would fit it, until a parameter asks for another."""
+        check_scalars(type(self), vars(self))
+        self.__dict__.pop("_assigned", None)
+        if self._origin and self._origin[1] != self._blank_model(n_features).to_bytes():
+            del self._origin
         if self._is_warm():
-            creator = copy.copy(self).set_params(**self._created_with)
-            if model.to_bytes() != creator._create(n_features).to_bytes():
-                raise ValueError("a warm start cannot change the model's sizes; fit afresh")
-            model = self._model.clone()
+            model = self._model_to_carry_on(n_features)
+        else:
+            model = self._origin[0].clone() if self._origin else self._create(n_features)
         self._created_with = self.get_params(deep=False)
         model.text = ""
-        self._configure(model)
+        if not self._origin:
+            self._set_options(model)
         self._attach(model)
         if not self._is_warm():
             self._start(model)
@@ -211,12 +259,45 @@ class BaseModel(BaseEstimator):
         self._model = model
         return report
 
+    def _assign(self, attribute: str, values: ArrayLike) -> None:
+        array = doubles(values, attribute).copy()
+        array.flags.writeable = False
+        with self._unchanged_on_error():
+            earlier = {name: kept for name, kept in self._assigned.items() if name != attribute}
+            self._assigned = earlier | {attribute: array}
+            self._assemble()
+
+    def _assemble(self) -> str | None:
+        """Make the assigned arrays the model if they suffice; if not, name something they lack."""
+        arrays = self._assigned
+        widths = [arrays[name].shape[-1:] for name in _BY_FEATURE if name in arrays]
+        n_features = next((w[0] for w in widths if w), getattr(self, "n_features_in_", None))
+        if n_features is None:
+            return next((n for n in _BY_FEATURE if hasattr(type(self), n)), "n_features_in_")
+        with renaming(self._attribute_names):
+            model = self._blank_model(whole("n_features_in_", n_features))
+            for attribute, values in arrays.items():
+                getattr(type(self), attribute).write(model, values)
+        if missing := model.missing_array():
+            return self._attribute_names().get(missing, missing)
+        self._attach(model)
+        self._model, self._created_with = model, self.get_params(deep=False)
+        self.n_features_in_ = n_features
+        del self._assigned
+        return None
+
     def __sklearn_is_fitted__(self) -> bool:
-        return "_model" in vars(self)
+        return "_model" in vars(self) or bool(self._assigned and not self._assemble())
 
     def _fitted_model(self) -> Model:
-        if not self.__sklearn_is_fitted__():
-            check_is_fitted(self)  # For its error; it is slow.
+        if self.__sklearn_is_fitted__():
+            return self._model
+        if self._assigned:
+            raise NotFittedError(
+                f"this {type(self).__name__} has been given {', '.join(self._assigned)}, but lacks "
+                f"{self._assemble()}; fit it, or assign that too if it is an attribute"
+            )
+        check_is_fitted(self)  # For its error; it is slow.
         return self._model
 
     def _current_model(self) -> Model:
@@ -233,6 +314,18 @@ class BaseModel(BaseEstimator):
         if self.__sklearn_is_fitted__():
             self._model = self._model.clone()
             self._attach(self._model)
+
+    def __sklearn_clone__(self) -> "Self":
+        twin: Self = super().__sklearn_clone__()
+        if self._unnamed_options:
+            twin._unnamed_options = self._unnamed_options
+        return twin
+
+    def __dask_tokenize__(self) -> object:
+        """Dask would name a dataclass by its fields, and take two fits for one."""
+        from dask.base import normalize_token
+
+        return normalize_token((type(self), vars(self)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file that `unnorm.load`, and the C library, can read."""
@@ -270,6 +363,7 @@ class IterativeModel(BaseModel):
         -------
         self
         """
+        path = None if path is None else os.fspath(path)
         self._checkpoint = None if path is None else Checkpoint(path, real("seconds", seconds))
         return self
 
@@ -288,6 +382,16 @@ class IterativeModel(BaseModel):
         return report
 
 
+def starts_in(init: object) -> Mapping[str, ArrayLike]:
+    if init is None:
+        return {}
+    if not isinstance(init, Mapping) or not all(isinstance(name, str) for name in init):
+        raise ValueError(
+            f"init must be a dict of arrays by name, as in {{'components': rows}}, not {init!r}"
+        )
+    return init
+
+
 def start_arrays(
     owner: BaseModel,
     model: Model,
@@ -300,7 +404,7 @@ def start_arrays(
         attribute = getattr(type(owner), name.rstrip("_") + "_", None)
         return attribute if isinstance(attribute, FittedArray) else FittedArray(name)
 
-    for name, values in (init or {}).items():
+    for name, values in starts_in(init).items():
         find(name).write(model, values)
-    for name in [fixed] if isinstance(fixed, str) else fixed:
+    for name in names("fixed", fixed):
         model.fix(find(name).name)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Array, doubles
+from ._arguments import Array, doubles, unmasked, with_mask
 from ._library import Handle, Int, Pointer, function
 
 _FROM_MATRIX = {
@@ -28,11 +28,13 @@ def is_plain(X: Any) -> bool:
 
 def masked_as_nan(X: Any) -> Any:
     """``X`` with NaN for any masked cells, since validation would drop the mask."""
+    X = with_mask(X)
     return np.where(X.mask, np.nan, X.data) if isinstance(X, np.ma.MaskedArray) else X
 
 
 def weights_for(n_rows: int, sample_weight: ArrayLike) -> Array:
-    weights = doubles(np.asarray(sample_weight))
+    given = unmasked("sample_weight", sample_weight, "fill them with 0 to ignore those rows")
+    weights = doubles(given, "sample_weight")
     if weights.ndim > 1:
         raise ValueError(f"sample_weight must have one dimension, not shape {weights.shape}")
     return weights if weights.ndim else np.full(n_rows, weights)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import DensityMixin
 
-from ._arguments import Array, RandomState, doubles, real, whole
+from ._arguments import Array, RandomState, doubles, names, real, whole
 from ._base import FittedArray
 from ._em import EM, LatentModel
 from ._estimator import Estimator
@@ -24,10 +24,18 @@ _responsibilities_f32 = row_function("transform_f32")
 _criterion = function("information_criterion", Pointer, Pointer, Enum, Pointer)
 
 _CRITERIA = ("bic", "aic")
-_DEFAULT_FLOOR = 1e-9
 
 #: For each covariance type, the axes of the C array that scikit-learn's arrays leave out.
 _DROPPED_AXES = {"full": (), "tied": (0,), "diag": (1,), "spherical": (1, 2)}
+
+
+def _default_floor(reg_covar: float | None) -> float:
+    return Model(_create, 1, 1).number("variance_floor") if reg_covar is None else 0
+
+
+def _reg_covar_of(model: Model) -> float | None:
+    ridge = model.number("ridge")
+    return ridge if ridge or not model.number("variance_floor") else None
 
 
 class _CovarianceArray(FittedArray):
@@ -35,12 +43,13 @@ class _CovarianceArray(FittedArray):
 
     def __get__(self, owner: Any, _type: type | None = None) -> Array:
         values = super().__get__(owner)
-        if owner is None:
+        if owner is None or self.attribute in owner._assigned:
             return values
         return values.squeeze(_DROPPED_AXES[owner._model.choice("covariance")])
 
     def write(self, model: Model, values: ArrayLike) -> None:
-        array, dropped = doubles(values), _DROPPED_AXES[model.choice("covariance")]
+        array = doubles(values, f"'{self.name}'")
+        dropped = _DROPPED_AXES[model.choice("covariance")]
         sizes = "n_covariances", "covariance_rows", "covariance_cols"
         shape = tuple(model.size(name) for axis, name in enumerate(sizes) if axis not in dropped)
         if array.shape != shape:
@@ -88,6 +97,7 @@ class GaussianMixture(DensityMixin, LatentModel):
     covariances_, precisions_, precisions_cholesky_ : ndarray
         Of shape (n_components, n_features, n_features) if full, (n_features, n_features) if tied,
         (n_components, n_features) if diagonal, and (n_components,) if spherical.
+        Assigning ``weights_``, ``means_`` and one of these builds a mixture without a fit.
     collapsed_ : ndarray of bool, of shape (n_components,)
         The components that the fit left at their floor, empty, or on top of another.
     lower_bounds_ : list of float
@@ -128,8 +138,11 @@ class GaussianMixture(DensityMixin, LatentModel):
 
     @precisions_cholesky_.setter
     def precisions_cholesky_(self, values: ArrayLike) -> None:
-        factors = doubles(values)
-        is_matrix = self._fitted_model().choice("covariance") in ("full", "tied")
+        factors, is_fitted = doubles(values, "precisions_cholesky_"), self.__sklearn_is_fitted__()
+        shape = self._model.choice("covariance") if is_fitted else self.covariance_type
+        is_matrix = shape in ("full", "tied")
+        if is_matrix and (factors.ndim < 2 or factors.shape[-1] != factors.shape[-2]):
+            raise ValueError(f"precisions_cholesky_ must be square, not of shape {factors.shape}")
         self.precisions_ = factors @ factors.swapaxes(-1, -2) if is_matrix else factors**2
 
     @property
@@ -156,13 +169,13 @@ class GaussianMixture(DensityMixin, LatentModel):
         if not ridge >= 0:
             raise ValueError(f"reg_covar must be 0 or more, not {self.reg_covar!r}")
         model.set_number("ridge", ridge)
-        model.set_number("variance_floor", _DEFAULT_FLOOR if self.reg_covar is None else 0)
+        model.set_number("variance_floor", _default_floor(self.reg_covar))
 
     def _start(self, model: Model) -> None:
         for name in "weights", "means", "precisions":
             if (values := getattr(self, f"{name}_init")) is not None:
                 getattr(type(self), f"{name}_").write(model, values)
-        for name in [self.fixed] if isinstance(self.fixed, str) else self.fixed:
+        for name in names("fixed", self.fixed):
             model.fix(name.rstrip("_"))
 
     def _estimator(self) -> Estimator:
@@ -178,8 +191,13 @@ class GaussianMixture(DensityMixin, LatentModel):
             "covariance_type": model.choice("covariance"),
             "init_params": model.choice("start"),
             "assignment": model.choice("assignment"),
-            "reg_covar": model.number("ridge") or None,
+            "reg_covar": _reg_covar_of(model),
         }
+
+    @classmethod
+    def _unnamed_options_of(cls, model: Model) -> dict[str, float]:
+        floor = model.number("variance_floor")
+        return {} if floor == _default_floor(_reg_covar_of(model)) else {"variance_floor": floor}
 
     score = LatentModel.score  # DensityMixin's does nothing.
 

@@ -24,6 +24,7 @@ _set_choice = function("model_set_choice", Pointer, Text, Text)
 _number = function("model_number", Pointer, Text, Pointer)
 _set_number = function("model_set_number", Pointer, Text, Double)
 _array_name = function("model_array_name", Pointer, Int, returns=Text)
+_missing_array = function("model_missing_array", Pointer, returns=Text)
 _shape = function("model_shape", Pointer, Text, Pointer, Pointer, Int)
 _get = function("model_get", Pointer, Text, Pointer, Int)
 _set = function("model_set", Pointer, Text, Pointer, Int)
@@ -80,7 +81,8 @@ class Model(Handle):
         return contents.raw
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model.from_bytes, (self.to_bytes(),)
+        # cloudpickle would copy a class method's code, and with it the library.
+        return _unpickle, (self.to_bytes(),)
 
     def clone(self) -> "Model":
         clone = Model(_clone, self)
@@ -120,6 +122,11 @@ class Model(Handle):
     def array_names(self) -> list[str]:
         return list(takewhile(bool, (_array_name(self, i) for i in count())))
 
+    def missing_array(self) -> str | None:
+        """An array that the model needs before it can be used."""
+        name: str | None = _missing_array(self)
+        return name
+
     def shape(self, name: str) -> tuple[int, ...]:
         n_dims, extents = Int(), (Int * 8)()
         _shape(self, name, ctypes.byref(n_dims), extents, len(extents))
@@ -132,13 +139,13 @@ class Model(Handle):
 
     def set(self, name: str, values: ArrayLike) -> None:
         """Set an array. Its shape is checked last, so on an error the model must be dropped."""
-        array = doubles(values)
-        _set(self, name, array, array.size)
+        array = doubles(values, f"'{name}'")
+        _set(self, _c_string("the name of an array", name), array, array.size)
         if array.shape != self.shape(name):
             raise ValueError(f"'{name}' must have shape {self.shape(name)}, not {array.shape}")
 
     def fix(self, name: str, fixed: bool = True) -> None:
-        _fix(self, name, fixed)
+        _fix(self, _c_string("the name of an array", name), fixed)
 
     def apply(
         self,
@@ -154,3 +161,7 @@ class Model(Handle):
         with nullcontext() if is_small else interruptible():
             declared(self, data, outputs, outputs.size)
         return outputs
+
+
+def _unpickle(contents: bytes) -> Model:
+    return Model.from_bytes(contents)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._arguments import size, whole
-from ._base import FittedArray
+from ._base import FittedArray, starts_in
 from ._library import Int, Pointer, function
 from ._likelihood import LikelihoodModel
 from ._model import Model
@@ -153,7 +153,7 @@ class TopographicICA(_PooledModel):
     def _create(self, n_features: int) -> Model:
         sides = [0, 0]
         if self.grid_shape is not None:
-            if np.shape(self.grid_shape) != (2,):
+            if np.array(self.grid_shape, object).shape != (2,):
                 raise ValueError(f"grid_shape must be (rows, columns), not {self.grid_shape!r}")
             sides = [whole("each side of grid_shape", side) for side in self.grid_shape]
         n_components = size("n_components", self.n_components)
@@ -227,7 +227,7 @@ class TwoLayerModel(_PooledModel):
 
     def _create(self, n_features: int) -> Model:
         n_pools, n_filters = size("n_pools", self.n_pools), size("n_filters", self.n_filters)
-        for name, values in (self.init or {}).items():
+        for name, values in starts_in(self.init).items():
             if name.rstrip("_") == "pooling" and np.ndim(values) == 2:
                 n_filters = n_filters or np.shape(values)[1]
         n_components = size("n_components", self.n_components)

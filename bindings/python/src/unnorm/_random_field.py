@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 
 from ._arguments import Array, doubles, real, size, whole
 from ._base import FittedArray
+from ._data import masked_as_nan
 from ._interrupt import interruptible
 from ._library import Double, Int, Pointer, function
 from ._model import Model
@@ -36,7 +37,7 @@ class _SquareFilters(FittedArray):
         return rows.reshape(len(rows), side, side)
 
     def write(self, model: Model, values: ArrayLike) -> None:
-        filters, side = np.asarray(values), model.size("filter_size")
+        filters, side = doubles(values, f"'{self.name}'"), model.size("filter_size")
         is_stack = filters.shape[1:] == (side, side)
         super().write(model, filters.reshape(len(filters), -1) if is_stack else filters)
 
@@ -101,7 +102,7 @@ class MarkovRandomField(UnnormalizedModel):
         return model.size("height"), model.size("width")
 
     def _rows(self, X: ArrayLike, reset: bool) -> Array:
-        patches = np.asarray(X)
+        patches = np.asarray(masked_as_nan(X))
         shape = patches.shape[1:]
         if patches.ndim == 2 and (side := math.isqrt(shape[0])) ** 2 == shape[0]:
             shape = (side, side)
@@ -142,7 +143,7 @@ class MarkovRandomField(UnnormalizedModel):
         return tags
 
     def _evaluate(self, declared: Callable[..., None], X: ArrayLike, per_pixel: bool) -> Array:
-        model, given = self._fitted_model(), doubles(X)
+        model, given = self._fitted_model(), doubles(X, "X")
         flattened = given.shape[1:] == (self.n_features_in_,)
         images = given.reshape(-1, *self.patch_shape_) if flattened else given
         if images.ndim != 3:
@@ -186,7 +187,7 @@ class MarkovRandomField(UnnormalizedModel):
         -------
         ndarray of shape (height, width)
         """
-        model, noisy = self._fitted_model(), doubles(image)
+        model, noisy = self._fitted_model(), doubles(image, "the image")
         if noisy.ndim != 2:
             raise ValueError(
                 f"image must have shape (height, width), not {noisy.shape}; "

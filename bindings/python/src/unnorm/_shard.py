@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Array, whole
+from ._arguments import Array, check_type, whole
 from ._data import Data
 from ._library import Double, Int, PeerError, Pointer, callback, function
 from ._stream import Check, Stream, checked_layout, open_data
@@ -40,6 +40,9 @@ class Shard:
     rank: int
     size: int
     allreduce: Callable[[Array], ArrayLike]
+
+    def __post_init__(self) -> None:
+        check_type("allreduce", self.allreduce, Callable, "a function that sums over the processes")
 
     def _sum(self, *values: float) -> Array:
         return self._sum_array(np.array(values, np.float64))

@@ -4,10 +4,12 @@ The C model file holds the model. What only Python knows (the class, its argumen
 names, how the fit went) goes in the file's text slot as JSON, so loading runs no code.
 """
 
+import copy
 import hashlib
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -81,6 +83,7 @@ def save(estimator: "BaseModel", path: str | os.PathLike[str]) -> None:
             "classes": [cls.__name__ for cls in type(estimator).__mro__],
             "parameters": estimator._stand_ins | dict(_encodable(parameters)),
             "state": dict(_encodable(state)),
+            "own settings": bool(estimator._origin or estimator._unnamed_options),
         }
         model.text = _OPENING + json.dumps(description) + "}"
     model.save(path)
@@ -151,4 +154,9 @@ def load(path: str | os.PathLike[str], **parameters: Any) -> Any:
     estimator._created_with = created_with | {k: v for k, v in parameters.items() if callable(v)}
     estimator._model = model
     estimator._attach(model)
+    if saved.get("own settings", "parameters" not in saved):
+        estimator._unnamed_options = cls._unnamed_options_of(model)
+        creator = copy.copy(estimator).set_params(**estimator._created_with)
+        with suppress(ValueError):  # It lacks a function, and so cannot be fitted.
+            estimator._origin = model, creator._blank_model(model.size("n_features")).to_bytes()
     return estimator

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
-from ._arguments import Array
+from ._arguments import Array, with_mask
 from ._data import Data, borrowable, masked_as_nan, weights_for
 from ._library import Handle, Int, Pointer, callback, function
 
@@ -30,6 +30,10 @@ _CELLS_IN_A_SLICE = 1 << 21
 
 def _split(batch: Any) -> tuple[Any, Any]:
     return batch if isinstance(batch, tuple) and len(batch) == 2 else (batch, None)
+
+
+def _can_iterate(source: Any) -> bool:
+    return isinstance(source, Iterable) or hasattr(source, "__getitem__")
 
 
 def checked_layout(rows: Any, check: Check) -> Array:
@@ -104,7 +108,7 @@ class Stream(Data):
 
     def __init__(self, batches: Batches, check: Check, n_rows: int | None = None) -> None:
         source = batches()
-        if source is None or getattr(source, "ndim", None) == 2:
+        if not _can_iterate(source) or getattr(source, "ndim", None) == 2:
             raise TypeError(
                 "the function must yield batches of rows, or return a list of them, "
                 f"but it returned one {type(source).__name__}"
@@ -142,7 +146,7 @@ def _slices(array: Any, weights: Any) -> Iterator[tuple[Array, Array | None]]:
     step = chunk * max(1, _CELLS_IN_A_SLICE // max(1, chunk * math.prod(array.shape[1:])))
     for start in range(0, max(1, array.shape[0]), step):
         part = slice(start, start + step)
-        yield np.asanyarray(array[part]), np.asarray(weights[part]) if np.ndim(weights) else weights
+        yield np.asanyarray(with_mask(array[part])), weights[part] if np.ndim(weights) else weights
 
 
 def _is_stored(X: Any) -> bool:

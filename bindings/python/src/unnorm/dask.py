@@ -168,7 +168,7 @@ def fit(estimator: _Estimator, X: Any, sample_weight: Any = None, client: Any = 
             raise ValueError(
                 f"sample_weight has shape {np.shape(sample_weight)}, but X has {X.shape[0]} rows"
             )
-        weights = _chunks(client, da.asarray(sample_weight).rechunk(X.chunks[:1]))
+        weights = _chunks(client, da.asanyarray(sample_weight).rechunk(X.chunks[:1]))
 
     shares = _by_worker(client, rows)
     workers, size = list(shares), len(shares)

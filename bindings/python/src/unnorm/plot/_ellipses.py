@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import Array
+from .._arguments import Array, check_type, real
+from .._data import masked_as_nan
 from .._mixture import GaussianMixture
 from ._axes import axes_or_new
 
@@ -49,14 +50,15 @@ def ellipses(
     -------
     Axes
     """
-    means, pair = mixture.means_, list(columns)
+    check_type("mixture", mixture, GaussianMixture, "a GaussianMixture")
+    means, pair = mixture.means_, np.ravel(columns).tolist()
     if len(pair) != 2 or pair[0] == pair[1] or not set(pair) <= set(range(means.shape[1])):
         raise ValueError(f"columns must be two of the {means.shape[1]} features, not {columns!r}")
-    if not 0 < mass < 1:
+    if not 0 < real("mass", mass) < 1:
         raise ValueError(f"mass must lie between 0 and 1, not {mass!r}")
     ax = axes_or_new(ax)
     if X is not None:
-        rows, labels = np.asarray(X)[:, pair], mixture.predict(X)
+        labels, rows = mixture.predict(X), np.asarray(masked_as_nan(X))[:, pair]
         for k in range(len(means)):
             x, y = rows[labels == k].T
             ax.scatter(x, y, s=10, color=f"C{k}", alpha=0.5, linewidths=0)

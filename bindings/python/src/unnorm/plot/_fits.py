@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from .._whitening import PlugInModel
 from ..vision import mosaic
 from ._axes import axes_or_new
 
@@ -16,7 +17,10 @@ def _patterns(model: Any) -> Any:
     check_is_fitted(model)
     if hasattr(model, "mixing_"):
         return model.mixing_.T
-    return model.filters_ if hasattr(model, "filters_") else model.components_
+    for name in "filters_", "components_":
+        if hasattr(model, name):
+            return getattr(model, name)
+    raise TypeError(f"a {type(model).__name__} has no filters; pass an array of patterns")
 
 
 def filters(model: Any, *, n_columns: int | None = None, ax: "Axes | None" = None) -> "Axes":
@@ -45,6 +49,8 @@ def filters(model: Any, *, n_columns: int | None = None, ax: "Axes | None" = Non
 def trace(model: Any, *, ax: "Axes | None" = None) -> "Axes":
     """Draw a fitted model's objective against the iteration, and return the axes."""
     check_is_fitted(model)
+    if isinstance(model, PlugInModel):
+        raise TypeError(f"a {type(model).__name__} is fitted in one step, so it has no trace")
     objectives = model.objective_trace_
     ax = axes_or_new(ax)
     ax.plot(objectives)

@@ -46,10 +46,12 @@ def loadings(
     Axes
     """
     check_is_fitted(model)
+    if not hasattr(model, "noise_variance_") or not hasattr(model, "get_covariance"):
+        raise TypeError(f"model must be a FactorAnalysis or PCA, not a {type(model).__name__}")
     values = _standardized(model)
     d, k = values.shape
     default = getattr(model, "feature_names_in_", range(d))
-    names = [str(name) for name in (default if feature_names is None else feature_names)]
+    names = [str(name) for name in np.ravel(default if feature_names is None else feature_names)]
     if len(names) != d:
         raise ValueError(f"feature_names must have {d} entries, not {len(names)}")
     ax = axes_or_new(ax)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import vision
-from .._arguments import Array, size
+from .._arguments import Array, check_among, check_type, doubles, real, size
 from ..vision._layout import units_over
 from ._axes import axes_or_new
 
@@ -20,7 +20,9 @@ _EXCITATION, _INHIBITION = (0.85, 0.1, 0.1), (0.1, 0.3, 0.85)
 def _bands(layout: vision.Layout, band_edges: ArrayLike | None) -> tuple[Array, int]:
     """Each cell's band, and the number of bands."""
     if band_edges is not None:
-        return np.digitize(layout.frequency, np.ravel(band_edges)), np.size(band_edges) + 1
+        return np.digitize(layout.frequency, doubles(band_edges, "band_edges").ravel()), np.size(
+            band_edges
+        ) + 1
     if isinstance(layout, vision.GaborFits):
         return np.zeros(len(layout.x), int), 1
     frequencies, bands = np.unique(layout.frequency, return_inverse=True)
@@ -72,7 +74,7 @@ def units(
     ax.add_collection(PolyCollection(list(outlines), fc="white", ec="0.7", linewidths=0.5))
 
     shares = rows / np.maximum(np.abs(rows).max(axis=1, keepdims=True), np.finfo(float).tiny)
-    unit, cell = np.nonzero(np.abs(shares) > threshold)
+    unit, cell = np.nonzero(np.abs(shares) > real("threshold", threshold))
     weakest_first = np.argsort(np.abs(shares[unit, cell]))
     unit, cell = unit[weakest_first], cell[weakest_first]
     centres = origins[unit] + side * bands[cell] + layout.x[cell] + 1j * layout.y[cell]
@@ -121,14 +123,14 @@ def tuning(measured: vision.Tuning, of: str = "orientation", *, ax: "Axes | None
 
     Each curve is scaled to a peak of 1.
     """
+    check_type("measured", measured, vision.Tuning, "the result of vision.grating_tuning")
     phases = np.linspace(0, 360, measured.phase_curves.shape[1], endpoint=False)
     choices = {
         "orientation": (measured.orientations, measured.orientation_curves, "degrees"),
         "frequency": (measured.frequencies, measured.frequency_curves, "cycles per pixel"),
         "phase": (phases, measured.phase_curves, "degrees"),
     }
-    if of not in choices:
-        raise ValueError(f"of must be one of {', '.join(map(repr, choices))}, not {of!r}")
+    check_among("of", of, *choices)
     shown, curves, unit = choices[of]
     ax = axes_or_new(ax)
     ax.plot(shown, curves.T / np.maximum(curves.max(axis=1), np.finfo(float).tiny))
@@ -138,6 +140,7 @@ def tuning(measured: vision.Tuning, of: str = "orientation", *, ax: "Axes | None
 
 def anzai_histogram(test: vision.AnzaiTest, *, ax: "Axes | None" = None) -> "Axes":
     """Draw the histogram of Anzai's test beside that of macaque V2, and return the axes."""
+    check_type("test", test, vision.AnzaiTest, "the result of vision.anzai_test")
     ax = axes_or_new(ax)
     middles = np.arange(7.5, 90, 15)
     ax.bar(middles - 3, 100 * test.histogram, 6, label="model")

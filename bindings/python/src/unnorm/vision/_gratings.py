@@ -41,6 +41,8 @@ def gratings(
 
 def _rates(respond: Respond, stimuli: Array) -> Array:
     """Units first, and then the axes that the stimuli vary along."""
+    if not callable(respond):
+        raise TypeError("respond must be a function of patches, such as a model's transform")
     rows = stimuli.reshape(-1, stimuli.shape[-1] ** 2)
     rates = np.asarray(respond(rows), float)
     if rates.ndim != 2 or len(rates) != len(rows):

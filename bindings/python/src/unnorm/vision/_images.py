@@ -1,6 +1,6 @@
 """Luminance, controls, and more patches than memory holds."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -75,6 +75,8 @@ def stream_patches(
     """
     greys, seed = _greys(images, standardize), seed_from(random_state)
     side, count = whole("patch_size", patch_size), whole("n_patches", n_patches)
+    if not isinstance(steps, Sized) or not all(hasattr(step, "transform") for step in steps):
+        raise TypeError(f"steps must be a list of fitted transformers, not {steps!r}")
     _sample_from(greys, side, 1, seed)
     batch_size = len(greys) * (1 + _PIXELS_IN_A_BATCH // (len(greys) * side**2))
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import Array, doubles
+from .._arguments import Array, check_type, doubles
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,8 @@ def axes_of(orientation: ArrayLike) -> Array:
 
 
 def units_over(layout: Layout, weights: ArrayLike) -> Array:
-    units = np.atleast_2d(doubles(weights))
+    check_type("layout", layout, Layout, "a bank's layout_, or the result of fit_gabors")
+    units = np.atleast_2d(doubles(weights, "weights"))
     if units.shape[1:] != layout.x.shape:
         raise ValueError(
             f"weights must have one row per unit and one column for each of the {len(layout.x)} "

@@ -3,13 +3,13 @@
 import ctypes
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import Array, RandomState, doubles, real, seed_from, size, whole
+from .._arguments import Array, RandomState, doubles, real, seed_from, size, unmasked, whole
 from .._library import Double, Int, Pointer, Seed, function
 
 _standardize = function("standardize_image", Pointer, Int)
@@ -20,21 +20,40 @@ _mosaic_size = function("mosaic_size", Int, Int, Int, Int, Pointer, Pointer)
 _mosaic = function("mosaic", Pointer, Int, Int, Int, Int, Pointer, Int)
 
 _LUMA = np.array([0.299, 0.587, 0.114])
+_CHANNELS_LAST = "colour channels must come last, as from np.moveaxis(image, 0, -1)"
 
 
 def _is_one_image(images: object) -> bool:
-    if isinstance(images, np.ndarray):
-        return images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4)
+    shape: Sequence[int] = getattr(images, "shape", ())
+    if len(shape) in (2, 3):
+        return len(shape) == 2 or shape[2] <= 4
     return isinstance(images, str) or not isinstance(images, Iterable)
 
 
+def _as_displayed(index: int, image: Any) -> Any:
+    """A Pillow image, upright and in levels of light rather than indices, inks or other axes."""
+    from PIL import ImageOps
+
+    upright: Any = ImageOps.exif_transpose(image)
+    if upright.mode.split(";")[0] in ("1", "L", "LA", "I", "F", "RGB", "RGBA"):
+        return upright
+    try:
+        return upright.convert("RGB")
+    except (ValueError, ImportError) as error:
+        raise ValueError(f"image {index} has mode {image.mode}; make it RGB ({error})") from None
+
+
 def _pixels(index: int, image: Any) -> Array:
-    """A Pillow image's palette indices or inks are not levels of light, so they become RGB."""
     if isinstance(image, str | os.PathLike):
-        raise ValueError(f"image {index} is a file name; read it first, as with plt.imread")
-    if getattr(image, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "HSV"):
-        image = image.convert("RGB")
-    return np.asarray(image)
+        raise ValueError(f"image {index} is a file name; read it first, as with PIL.Image.open")
+    if hasattr(image, "getexif"):
+        image = _as_displayed(index, image)
+    pixels = np.asarray(unmasked(f"image {index}", image, "fill them, or crop the image"))
+    if pixels.dtype.kind not in "buif":
+        pixels = doubles(pixels, f"image {index}")
+    if pixels.ndim == 3 and pixels.shape[0] <= 4 < pixels.shape[2]:
+        raise ValueError(f"image {index} has shape {pixels.shape}; {_CHANNELS_LAST}")
+    return pixels
 
 
 def _grey(index: int, image: Any, standardize: bool) -> Array:
@@ -55,8 +74,21 @@ def _grey(index: int, image: Any, standardize: bool) -> Array:
     return grey
 
 
+def _may_be_channels(images: Any) -> bool:
+    """Whether a stack is three planes, or three and a constant one such as an opaque alpha."""
+    shape: Sequence[int] = getattr(images, "shape", ())
+    if len(shape) != 3:
+        return False
+    return shape[0] == 3 or (shape[0] == 4 and np.unique(images[3]).size == 1)
+
+
 def _greys(images: Any, standardize: bool) -> list[Array]:
     several = [images] if _is_one_image(images) else images
+    if _may_be_channels(several):
+        raise ValueError(
+            f"an array of shape {tuple(images.shape)} may be one colour image or several grey "
+            f"ones; {_CHANNELS_LAST}, and grey images go in a list, as from list(images)"
+        )
     return [_grey(i, image, standardize) for i, image in enumerate(several)]
 
 
@@ -104,7 +136,8 @@ def sample_patches(
     Parameters
     ----------
     images : iterable of arrays, or one array
-        Each of shape (height, width) or (height, width, channels). Colour is turned to grey.
+        Each of shape (height, width) or (height, width, channels). Colour is turned to grey,
+        and a Pillow image is turned upright as its EXIF orientation says.
     patch_size : int
         The side of a patch in pixels.
     n_patches : int
@@ -123,7 +156,7 @@ def sample_patches(
 
 def remove_mean(patches: ArrayLike) -> Array:
     """A copy of ``patches``, of shape (n_patches, n_pixels), with each row's mean subtracted."""
-    rows = np.array(patches, np.float64, order="C")
+    rows = np.array(doubles(patches, "patches"))
     if rows.ndim != 2:
         raise ValueError(f"patches must have shape (n_patches, n_pixels), not {rows.shape}")
     _remove_means(rows, *rows.shape)
@@ -143,7 +176,7 @@ def mosaic(filters: ArrayLike, n_columns: int | None = None) -> Array:
     -------
     ndarray of uint8
     """
-    stack = doubles(filters)
+    stack = doubles(filters, "filters")
     if stack.ndim == 2 and (side := math.isqrt(stack.shape[1])) ** 2 == stack.shape[1]:
         stack = stack.reshape(len(stack), side, side)
     if stack.ndim != 3:

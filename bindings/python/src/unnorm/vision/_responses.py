@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr
 
-from .._arguments import Array, RandomState, doubles, seed_from, whole
+from .._arguments import Array, RandomState, doubles, real, seed_from, whole
 
 
 def best_patches(responses: ArrayLike, patches: ArrayLike, count: int = 8) -> Array:
@@ -22,13 +22,13 @@ def best_patches(responses: ArrayLike, patches: ArrayLike, count: int = 8) -> Ar
     -------
     ndarray of shape (n_units, count, n_pixels)
     """
-    drives, rows = np.asarray(responses, float), np.asarray(patches)
+    drives, rows = doubles(responses, "responses"), np.atleast_1d(patches)
     if drives.ndim != 2 or len(drives) != len(rows) or len(rows) < whole("count", count):
         raise ValueError(
             f"responses must have a row for each of the {len(rows)} patches, and those must be at "
             f"least count = {count}; got shape {drives.shape}"
         )
-    return np.asarray(rows[np.argsort(-drives.T, kind="stable")[:, :count]])
+    return np.asanyarray(rows[np.argsort(-drives.T, kind="stable")[:, :count]])
 
 
 def conditional_histogram(
@@ -54,7 +54,7 @@ def conditional_histogram(
         raise ValueError(
             f"given and values must be finite and alike in shape: {first.shape}, {second.shape}"
         )
-    if not 0 < coverage <= 1:
+    if not 0 < real("coverage", coverage) <= 1:
         raise ValueError(f"coverage must be above 0 and at most 1, not {coverage!r}")
     spans = [np.quantile(v, [(1 - coverage) / 2, (1 + coverage) / 2]) for v in (first, second)]
     counts, *edges = np.histogram2d(first.ravel(), second.ravel(), whole("n_bins", n_bins), spans)
@@ -68,7 +68,7 @@ def sparseness(responses: ArrayLike, axis: int = 0) -> Array:
     and NaN if none is. With a row per stimulus, axis 0 gives each unit's lifetime sparseness, and
     axis 1 the population's for each stimulus.
     """
-    rates = np.moveaxis(np.atleast_1d(doubles(responses)), axis, 0)
+    rates = np.moveaxis(np.atleast_1d(doubles(responses)), whole("axis", axis, -64), 0)
     if len(rates) < 2 or not (rates >= 0).all():
         raise ValueError("sparseness needs two or more responses, none negative; rectify them")
     with np.errstate(invalid="ignore"):

@@ -113,5 +113,6 @@ def classify_units(weights: ArrayLike, layout: Layout) -> Array:
     -------
     ndarray of str, of shape (n_units,)
     """
+    units = units_over(layout, weights)
     places, axes = places_of(layout), axes_of(layout.orientation)
-    return np.array([_class_of(unit, places, axes) for unit in units_over(layout, weights)], str)
+    return np.array([_class_of(unit, places, axes) for unit in units], str)
