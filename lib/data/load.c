@@ -45,7 +45,7 @@ static bool is_number(const un_dataset *dataset, double cell) {
 }
 
 static unnorm_status refuse_cell(const un_dataset *dataset, int64_t row, int64_t col, double cell) {
-    if (!is_number(dataset, cell))
+    if (!is_number(dataset, cell) || !dataset->domains)
         return UN_FAIL(UNNORM_ERROR_DATA,
                        "row %" PRId64 ", column %" PRId64 " is %s; drop the row or fill the cell",
                        row, col, isnan(cell) ? "NaN" : "infinite");
