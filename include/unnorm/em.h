@@ -38,12 +38,34 @@ UNNORM_API unnorm_status unnorm_information_criterion(const unnorm_model *model,
                                                       const unnorm_data *data,
                                                       unnorm_criterion criterion, double *value);
 
+/** The same, with a report for the caller to free. It holds a warning if the weights look like
+ * shares, which count as too few rows. */
+UNNORM_API unnorm_status unnorm_information_criterion_reported(const unnorm_model *model,
+                                                               const unnorm_data *data,
+                                                               unnorm_criterion criterion,
+                                                               double *value,
+                                                               unnorm_report **report);
+
 /** Fits every one of `models`, writes their `n_models` criteria to `values`, and gives the index of
- * the best. One with a collapsed component, whose likelihood is an artefact of its floor, is the
- * best only if all have one. */
+ * the best.
+ *
+ * A fit with a collapsed component owes some of its likelihood to the floor of variance. It is
+ * passed over, unless it still leads every sound fit by 10 once that component is made as wide as
+ * the data; so a far row may have a component to itself. A constant or dependent column puts all
+ * fits at the floor alike, and counts against none. A model that cannot be fitted to these rows is
+ * passed over too, is left as it was, and has the value NaN. If none can be, the call fails. */
 UNNORM_API unnorm_status unnorm_select_model(const unnorm_estimator *estimator,
                                              unnorm_model *const *models, int64_t n_models,
                                              const unnorm_data *data, unnorm_criterion criterion,
                                              double *values, int64_t *best);
+
+/** The same, and writes each fit's report to `reports`, for the caller to free. That of a fit which
+ * was passed over ends with a warning of kind UNNORM_WARNING_PASSED_OVER, which says why. That of
+ * the best has one if a lower value was passed over. On failure the reports are all NULL. */
+UNNORM_API unnorm_status unnorm_select_model_reported(const unnorm_estimator *estimator,
+                                                      unnorm_model *const *models, int64_t n_models,
+                                                      const unnorm_data *data,
+                                                      unnorm_criterion criterion, double *values,
+                                                      int64_t *best, unnorm_report **reports);
 
 #endif

@@ -20,14 +20,27 @@ typedef struct marks {
     double *rows;
 } marks;
 
-static unnorm_status collect(un_dataset *dataset, const marks *m) {
+static double weight_of(const unnorm_block *run, int64_t i, int64_t d, const un_tilt *tilt,
+                        double *row) {
+    const double weight = run->weights ? run->weights[i] : 1;
+    if (!tilt || weight == 0)
+        return weight;
+    for (int64_t j = 0; j < d; j++)
+        row[j] = un_cell(run, i, j);
+    return weight * tilt->factor(tilt->state, row);
+}
+
+/* Goes through the local rows, and adds their weights to `reached`. */
+static unnorm_status collect(un_dataset *dataset, const un_tilt *tilt, const marks *m,
+                             double *reached) {
     const int64_t d = dataset->n_cols;
     UN_ARENA(arena);
+    double *row = un_vector(&arena, d), at = *reached;
     un_reader reader;
     UN_TRY(un_reader_start(&reader, dataset->data, RUN_LENGTH, 1, &arena));
-    double reached = dataset->weight_before;
+    UN_TRY(arena.status);
     int64_t next = 0;
-    while (next < m->count && m->places[next] < reached)
+    while (next < m->count && m->places[next] < at)
         next++;
     unnorm_block run;
     do {
@@ -35,8 +48,14 @@ static unnorm_status collect(un_dataset *dataset, const marks *m) {
         UN_TRY(un_reader_next(&reader, &run));
         UN_TRY(un_check_row_count(dataset, reader.n_read, run.n_rows == 0));
         for (int64_t i = 0; i < run.n_rows; i++) {
-            reached += run.weights ? run.weights[i] : 1;
-            for (; next < m->count && m->places[next] < reached; next++) {
+            if (!tilt && !run.weights) { /* Rows of weight 1 can be counted off. */
+                const double gap = next < m->count ? floor(m->places[next] - at) : INFINITY;
+                const int64_t n_skipped = (int64_t)fmin(gap, (double)(run.n_rows - 1 - i));
+                i += n_skipped;
+                at += (double)n_skipped;
+            }
+            at += weight_of(&run, i, d, tilt, row);
+            for (; next < m->count && m->places[next] < at; next++) {
                 m->n_found[m->slots[next]] = 1;
                 for (int64_t j = 0; j < d; j++)
                     m->rows[m->slots[next] * d + j] = un_cell(&run, i, j);
@@ -44,6 +63,34 @@ static unnorm_status collect(un_dataset *dataset, const marks *m) {
         }
     } while (run.n_rows > 0);
     dataset->n_passes++;
+    *reached = at;
+    return UNNORM_OK;
+}
+
+/* `before` is the weight in the shards of lower rank, and `total` that in all. */
+static unnorm_status draw(un_dataset *dataset, const un_tilt *tilt, double before, double total,
+                          un_random *random, int64_t count, double *rows) {
+    const int64_t d = dataset->n_cols;
+    UN_ARENA(arena);
+    marks m = {.count = count,
+               .places = un_vector(&arena, count),
+               .slots = un_take(&arena, count, sizeof(int64_t)),
+               .n_found = un_vector(&arena, count),
+               .rows = rows};
+    UN_TRY(arena.status);
+    if (dataset->team.size > 1)
+        un_fill(count * d, 0, rows);
+    for (int64_t i = 0; i < count; i++)
+        m.places[i] = ((double)i + un_random_uniform(random)) / (double)count * total;
+    un_random_permutation(random, m.slots, count);
+    UN_TRY(un_team_sum(&dataset->team, collect(dataset, tilt, &m, &before), m.n_found, count));
+    UN_TRY(un_team_sum(&dataset->team, UNNORM_OK, rows, count * d));
+    for (int64_t i = 0; i < count; i++) {
+        if (m.n_found[i] == 0)
+            un_copy(d, dataset->mean, rows + i * d);
+        if (m.n_found[i] > 1)
+            un_scale(d, 1 / m.n_found[i], rows + i * d);
+    }
     return UNNORM_OK;
 }
 
@@ -51,33 +98,34 @@ unnorm_status un_draw_rows(un_view *view, un_random *random, int64_t count, doub
     un_dataset *dataset = view->dataset;
     const int64_t d = dataset->n_cols;
     UN_ARENA(arena);
-    marks m = {.count = count,
-               .places = un_vector(&arena, count),
-               .slots = un_take(&arena, count, sizeof(int64_t)),
-               .n_found = un_vector(&arena, count),
-               .rows = view->map.matrix ? un_matrix(&arena, count, d) : rows};
+    double *drawn = view->map.matrix ? un_matrix(&arena, count, d) : rows;
     UN_TRY(arena.status);
-    if (dataset->team.size > 1)
-        un_fill(count * d, 0, m.rows);
-    for (int64_t i = 0; i < count; i++)
-        m.places[i] =
-            ((double)i + un_random_uniform(random)) / (double)count * dataset->total_weight;
-    un_random_permutation(random, m.slots, count);
-    UN_TRY(un_team_sum(&dataset->team, collect(dataset, &m), m.n_found, count));
-    UN_TRY(un_team_sum(&dataset->team, UNNORM_OK, m.rows, count * d));
-
+    UN_TRY(
+        draw(dataset, NULL, dataset->weight_before, dataset->total_weight, random, count, drawn));
     for (int64_t i = 0; i < count; i++) {
-        double *row = m.rows + i * d;
-        if (m.n_found[i] == 0)
-            un_copy(d, dataset->mean, row);
-        if (m.n_found[i] > 1)
-            un_scale(d, 1 / m.n_found[i], row);
+        double *row = drawn + i * d;
         if (view->map.shift)
             un_add_scaled(d, -1, view->map.shift, row);
         for (int64_t j = 0; view->map.scale && j < d; j++)
             row[j] *= view->map.scale[j];
     }
     if (view->map.matrix)
-        un_gemm_f64(UN_A_BT, count, view->n_cols, d, m.rows, view->map.matrix, 0, rows);
+        un_gemm_f64(UN_A_BT, count, view->n_cols, d, drawn, view->map.matrix, 0, rows);
     return UNNORM_OK;
+}
+
+unnorm_status un_draw_tilted_rows(un_dataset *dataset, const un_tilt *tilt, un_random *random,
+                                  int64_t count, double *rows, double *mean_factor) {
+    un_team *team = &dataset->team;
+    UN_ARENA(arena);
+    double *weights = un_vector(&arena, team->size), before = 0, total = 0;
+    UN_TRY(arena.status);
+    const unnorm_status status = collect(dataset, tilt, &(marks){0}, weights + team->rank);
+    UN_TRY(un_team_sum(team, status, weights, team->size));
+    for (int64_t rank = 0; rank < team->size; rank++) {
+        before += rank < team->rank ? weights[rank] : 0;
+        total += weights[rank];
+    }
+    *mean_factor = total / dataset->total_weight;
+    return total > 0 ? draw(dataset, tilt, before, total, random, count, rows) : UNNORM_OK;
 }

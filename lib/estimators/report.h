@@ -11,6 +11,7 @@ struct unnorm_report {
         log_partition_error; /* In the data's coordinates; NaN if not estimated. */
     double *trace;
     int64_t trace_length, trace_capacity;
+    double floor_gain; /* What a degenerate fit's objective owes to a floor, or 0. */
     un_warnings warnings;
 };
 

@@ -26,6 +26,23 @@ typedef struct un_em_step {
     bool degenerate; /* A restart that ends so loses to any that does not. */
 } un_em_step;
 
+/* What the end of a start is judged by. */
+typedef struct un_em_score {
+    double objective;
+    bool degenerate;
+    /* If degenerate: the objective of a sound model like it, or infinity if none is known. */
+    double discounted;
+} un_em_score;
+
+/* Whether `a` is better than `b` by more than `margin`. Against a sound fit, a degenerate one
+ * counts only for what it would reach without being so. */
+static inline bool un_em_is_better(const un_em_score *a, const un_em_score *b, double margin) {
+    if (a->degenerate == b->degenerate)
+        return a->objective < b->objective - margin;
+    return a->degenerate ? a->discounted < b->objective - margin
+                         : a->objective < b->discounted - margin;
+}
+
 typedef struct un_em_ops {
     /* Optional. Once per fit, before any start: works out what all steps share, such as the data's
      * covariance, in `arena`. The other functions get `state`, or NULL without this one. */
@@ -42,6 +59,10 @@ typedef struct un_em_ops {
     /* Needed with a gradient. Sees extrapolated parameters before they are stepped from; it may
      * move them onto their constraints, or refuse them, and then less bold ones are offered. */
     bool (*admit)(void *state, unnorm_model *model);
+    /* Optional, in place of the last step's `degenerate`. Fills the rest of a start's score, whose
+     * objective is given. Models that have this are judged by it in a selection, too. */
+    unnorm_status (*assess)(void *state, unnorm_model *model, un_training *training,
+                            un_em_score *score);
     /* Optional. Sees the best restart, refreshed: warns, and fills the UN_RESULT arrays. */
     unnorm_status (*finish)(void *state, unnorm_model *model, un_training *training);
     /* The objective of a complete model on any rows. */

@@ -62,6 +62,7 @@ typedef struct un_training {
     un_random random;
     un_warnings *warnings;
     int64_t batch_size; /* For a model that takes its own minibatches under EM; 0 for none. */
+    int64_t max_iterations; /* Under EM, so that a start can keep its own work in proportion. */
 } un_training;
 
 /* Says how to compute something of each row: the map that the rows go through first, and the

@@ -41,13 +41,17 @@ un_clusters un_clusters_make(int64_t n_points, int64_t d, int64_t n_clusters, un
 
 static void reset(const search *s) {
     const int64_t d = s->c->d;
-    for (int64_t i = 0; i < s->c->n_points * d; i++)
-        s->x[i] = isnan(s->c->points[i]) ? 0 : s->c->points[i];
+    for (int64_t g = 0; g < s->n_gaps; g++)
+        s->x[s->gaps[g]] = 0;
     for (int64_t i = 0; i < s->c->n_points; i++) {
         s->lengths[i] = un_dot(d, s->x + i * d, s->x + i * d);
         s->nearest[i] = INFINITY;
         s->labels[i] = i % s->c->n_clusters;
     }
+}
+
+static double larger(double a, double b) {
+    return b > a ? b : a;
 }
 
 /* A point, in proportion to its squared distance from the seeds so far. */
@@ -78,7 +82,9 @@ static unnorm_status choose_seeds(const search *s, un_random *random) {
             const double length = un_dot(d, s->rows + t * d, s->rows + t * d);
             double *distances = s->products + t * n, sum = 0;
             for (int64_t i = 0; i < n; i++) {
-                const double distance = fabs(s->lengths[i] - 2 * distances[i] + length);
+                /* A far point's rounding error must not outweigh the others' distances. */
+                const double distance =
+                    larger(0, (1 - 1e-13) * (s->lengths[i] + length) - 2 * distances[i]);
                 distances[i] = distance < s->nearest[i] ? distance : s->nearest[i];
                 sum += distances[i];
             }
@@ -91,10 +97,6 @@ static unnorm_status choose_seeds(const search *s, un_random *random) {
         un_copy(n, s->products + best * n, s->nearest);
     }
     return UNNORM_OK;
-}
-
-static double larger(double a, double b) {
-    return b > a ? b : a;
 }
 
 /* `halves` holds each |c|²/2. Four maxima run side by side, and ties go to the first centre. */
@@ -171,14 +173,17 @@ static double summarize(const search *s) {
     double *n_observed = s->rows, total = 0;
     un_fill(c->n_clusters, 0, c->counts);
     un_fill(c->d, 0, c->spreads);
-    un_fill(c->d, 0, n_observed);
-    for (int64_t i = 0; i < c->n_points; i++) {
+    un_fill(c->d, (double)c->n_points, n_observed);
+    for (int64_t g = 0; g < s->n_gaps; g++) {
+        const int64_t j = s->gaps[g] % c->d;
+        s->x[s->gaps[g]] = c->centres[s->labels[s->gaps[g] / c->d] * c->d + j];
+        n_observed[j]--;
+    }
+    for (int64_t i = 0, d = c->d; i < c->n_points; i++) {
+        const double *point = s->x + i * d, *centre = c->centres + s->labels[i] * d;
         c->counts[s->labels[i]]++;
-        for (int64_t j = 0; j < c->d; j++) {
-            const double gap = c->points[i * c->d + j] - c->centres[s->labels[i] * c->d + j];
-            c->spreads[j] += isnan(gap) ? 0 : gap * gap;
-            n_observed[j] += !isnan(gap);
-        }
+        for (int64_t j = 0; j < d; j++)
+            c->spreads[j] += (point[j] - centre[j]) * (point[j] - centre[j]);
     }
     for (int64_t j = 0; j < c->d; j++) {
         c->spreads[j] = n_observed[j] > 1 ? c->spreads[j] / n_observed[j] : 1;
@@ -201,7 +206,7 @@ static unnorm_status run(search *s, un_clustering method, un_random *random) {
     for (int sweep = 0; method == UN_KMEANS && sweep < MOST_SWEEPS; sweep++) {
         UN_TRY(un_poll());
         move_centres(s);
-        if (assign(s) <= s->c->n_points / 500)
+        if (assign(s) <= s->c->n_points / un_min(500, 30 * s->c->n_clusters))
             break;
     }
     return UNNORM_OK;
@@ -215,11 +220,12 @@ unnorm_status un_cluster(un_clusters *clusters, un_clustering method, int64_t n_
     const bool is_small = (double)n * (double)n_clusters * (double)(d + 8) < LEAST_WORK_FOR_THREADS;
     const int64_t n_threads = is_small ? 1 : unnorm_threads();
     int64_t n_gaps = 0;
-    for (int64_t i = 0; i < n * d; i++)
+    const bool has_gaps = isnan(un_dot(n * d, clusters->points, clusters->points));
+    for (int64_t i = 0; has_gaps && i < n * d; i++)
         n_gaps += isnan(clusters->points[i]) != 0;
     search s = {
         .c = &trial,
-        .x = un_matrix(&arena, n, d),
+        .x = n_gaps > 0 ? un_matrix(&arena, n, d) : clusters->points,
         .labels = un_take(&arena, n, sizeof(int64_t)),
         .lengths = un_vector(&arena, n),
         .nearest = un_vector(&arena, n),
@@ -231,6 +237,8 @@ unnorm_status un_cluster(un_clusters *clusters, un_clustering method, int64_t n_
     };
     const un_clusters spare = un_clusters_make(0, d, n_clusters, &arena);
     UN_TRY(arena.status);
+    if (n_gaps > 0)
+        un_copy(n * d, clusters->points, s.x);
     for (int64_t i = 0; s.n_gaps < n_gaps; i++)
         if (isnan(clusters->points[i]))
             s.gaps[s.n_gaps++] = i;

@@ -1,13 +1,17 @@
 /* The EM estimator: its options, and the choice among its starts. */
 #include "estimators/em/em.h"
 
+#include <float.h>
+#include <math.h>
+
 #include <unnorm/em.h>
 
 /* One start, run to its end. */
 typedef struct attempt {
     unnorm_model *model;
     unnorm_report *report;
-    un_em_step end;
+    un_em_score score;
+    double scale; /* Of the objective. */
 } attempt;
 
 static bool suits(const unnorm_model *model) {
@@ -27,15 +31,21 @@ static unnorm_status make_attempt(const un_fit *whole, void *state, int64_t inde
     fit.training.random = un_random_branch(&whole->training.random, index);
     const un_em_ops *ops = a->model->kind->em;
     UN_TRY(ops->start ? ops->start(state, a->model, &fit.training) : un_fit_initialize(&fit));
-    return un_em_iterate(&fit, state, &a->end);
+    un_em_step end;
+    UN_TRY(un_em_iterate(&fit, state, &end));
+    a->score = (un_em_score){end.objective, end.degenerate, INFINITY};
+    a->scale = end.scale > 0 ? end.scale : 1;
+    if (!ops->assess || a->report->stop == UNNORM_STOP_CANCELLED)
+        return UNNORM_OK;
+    const unnorm_status status = ops->assess(state, a->model, &fit.training, &a->score);
+    if (a->score.degenerate)
+        a->report->floor_gain = fmax(a->score.discounted - a->score.objective, DBL_MIN);
+    return un_fit_absorb_cancellation(&fit, status);
 }
 
 /* The margin keeps rounding from choosing between two starts that found the same optimum. */
 static bool is_better(const attempt *a, const attempt *best) {
-    if (!best->model || a->end.degenerate != best->end.degenerate)
-        return !best->model || best->end.degenerate;
-    const double margin = 1e-10 * (a->end.scale > 0 ? a->end.scale : 1);
-    return unnorm_report_objective(a->report) < unnorm_report_objective(best->report) - margin;
+    return !best->model || un_em_is_better(&a->score, &best->score, 1e-10 * a->scale);
 }
 
 static unnorm_status find_best(const un_fit *fit, void *state, attempt *best) {
@@ -67,6 +77,7 @@ static unnorm_status find_best(const un_fit *fit, void *state, attempt *best) {
 static unnorm_status run(un_fit *fit) {
     const un_em_ops *ops = fit->model->kind->em;
     fit->training.batch_size = fit->estimator->batch_size;
+    fit->training.max_iterations = fit->max_iterations;
     if (fit->training.batch_size > 0 && ops->batch_tolerance == 0)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "EM takes no minibatches for the %s model; set the batch size to 0",

@@ -158,7 +158,7 @@ static unnorm_status advance(climb *c, bool last) {
 }
 
 static unnorm_status run(climb *c, un_arena *arena, unnorm_stop *stop) {
-    const int64_t limit = c->options->base.max_iterations;
+    const int64_t limit = c->fit->max_iterations;
     for (int64_t done = 0; !has_converged(c); done++) {
         if (done == limit) {
             *stop = UNNORM_STOP_ITERATION_LIMIT;
@@ -196,7 +196,7 @@ unnorm_status un_em_iterate(un_fit *fit, void *state, un_em_step *end) {
                .earlier_gain = INFINITY,
                .stretch = 1};
     UN_TRY(arena.status);
-    UN_TRY(measure(&c, (un_em_step){.last = fit->estimator->max_iterations == 0}, &c.now));
+    UN_TRY(measure(&c, (un_em_step){.last = fit->max_iterations == 0}, &c.now));
     UN_TRY(un_report_record(fit->report, c.now.found.objective));
 
     const unnorm_status status = run(&c, &arena, &fit->report->stop);

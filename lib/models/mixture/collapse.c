@@ -1,59 +1,9 @@
-/* Components that shrink to nothing, lose all their rows, or coincide: the floor, and the report.
- */
-#include <float.h>
+/* Components that shrink to nothing, lose all their rows, or coincide: what such a fit is worth,
+ * and the report. */
 #include <math.h>
 
 #include "models/mixture/fitting.h"
 #include "numeric/dense.h"
-#include "numeric/lapack.h"
-
-/* In units of the floor F the constraint is Σ ⪰ I, and the likeliest such Σ is S with its
- * eigenvalues raised to 1. A floor below S's own rounding error would mean nothing. */
-static unnorm_status floor_matrix(const un_mixture_fit *fit, double slack, double *covariance,
-                                  bool *floored) {
-    const int64_t d = fit->layout.d;
-    double *matrix = fit->floor_work, *roots = matrix + d * d, *eigenvalues = roots + d;
-    un_copy(d * d, covariance, matrix);
-    for (int64_t j = 0; j < d; j++) {
-        const double noise = 64 * DBL_EPSILON * (double)d * covariance[j * d + j];
-        roots[j] = sqrt(slack * fmax(fit->floors[j], noise));
-        matrix[j * d + j] -= roots[j] * roots[j];
-    }
-    *floored = un_cholesky(d, matrix) < d;
-    if (!*floored)
-        return UNNORM_OK;
-    for (int64_t i = 0; i < d; i++)
-        for (int64_t j = 0; j <= i; j++)
-            matrix[i * d + j] = covariance[i * d + j] / roots[i] / roots[j];
-    UN_TRY(un_symmetric_eigen(d, matrix, eigenvalues));
-    for (int64_t e = 0; e < d && eigenvalues[e] < 1; e++) {
-        double *axis = matrix + e * d;
-        for (int64_t j = 0; j < d; j++)
-            axis[j] *= roots[j] * sqrt(1 - eigenvalues[e]);
-        for (int64_t i = 0; i < d; i++)
-            un_add_scaled(d, axis[i], axis, covariance + i * d);
-    }
-    return UNNORM_OK;
-}
-
-unnorm_status un_mixture_floor(const un_mixture_fit *fit, double slack, double *covariance,
-                               bool *floored) {
-    const un_mixture_layout *layout = &fit->layout;
-    if (!isfinite(un_largest(layout->length, covariance)))
-        return UN_FAIL(UNNORM_ERROR_NUMERIC, "a covariance overflows; rescale the data");
-    if (layout->matrices)
-        return floor_matrix(fit, slack, covariance, floored);
-    double mean_floor = 0;
-    for (int64_t j = 0; j < layout->d; j++)
-        mean_floor += fit->floors[j] / (double)layout->d;
-    *floored = false;
-    for (int64_t j = 0; j < layout->length; j++) {
-        const double least = slack * (layout->shape == UN_SPHERICAL ? mean_floor : fit->floors[j]);
-        *floored |= covariance[j] < least;
-        covariance[j] = fmax(covariance[j], least);
-    }
-    return UNNORM_OK;
-}
 
 static bool coincide(const unnorm_model *model, const un_mixture_layout *layout, int64_t k,
                      int64_t other) {
@@ -100,14 +50,103 @@ static unnorm_status put_in_order(unnorm_model *model) {
     return un_model_refresh(model);
 }
 
-/* At the floor, or held up by the ridge alone. */
-static unnorm_status is_thin(const un_mixture_fit *fit, const unnorm_model *model, int64_t k,
-                             bool *thin) {
-    const un_mixture_layout *layout = &fit->layout;
-    un_copy(layout->length, un_values(model, MIXTURE_COVARIANCES) + k * layout->stride, fit->work);
+/* Counts the directions in which the covariance in `work`, which this spoils, is at the floor of
+ * covariance `index`, or is held up by the ridge alone. */
+static unnorm_status count_thin(const un_mixture_fit *fit, const unnorm_model *model, int64_t index,
+                                int64_t *n_thin) {
     for (int64_t j = 0; j < model->sizes[MIXTURE_COVARIANCE_COLUMNS]; j++)
-        fit->work[j * layout->diagonal_step] -= (1 + 1e-6) * model->options[MIXTURE_RIDGE];
-    return un_mixture_floor(fit, 1.05, fit->work, thin);
+        fit->work[j * fit->layout.diagonal_step] -= (1 + 1e-6) * model->options[MIXTURE_RIDGE];
+    return un_mixture_floor(fit, un_mixture_floors(fit, model, index), 1.05, fit->work, n_thin);
+}
+
+/* Puts Σ πₖ (Σₖ + (μₖ − μ)(μₖ − μ)ᵀ) in `work`: after an M-step, the covariance of all the rows. */
+static void total_covariance(const un_mixture_fit *fit, const unnorm_model *model) {
+    const un_mixture_layout *layout = &fit->layout;
+    const int64_t d = layout->d;
+    const double *weights = un_values(model, MIXTURE_WEIGHTS);
+    const double *means = un_values(model, MIXTURE_MEANS);
+    double *total = fit->work, *mean = total + layout->length, *gap = mean + d;
+    un_fill(layout->length + d, 0, total);
+    for (int64_t k = 0; k < layout->n_components; k++)
+        for (int64_t j = 0; j < d; j++)
+            mean[j] += weights[k] * (means[k * d + j] - fit->medians[j]);
+    for (int64_t k = 0; k < layout->n_components; k++) {
+        un_add_scaled(layout->length, weights[k],
+                      un_values(model, MIXTURE_COVARIANCES) + k * layout->stride, total);
+        for (int64_t j = 0; j < d; j++)
+            gap[j] = means[k * d + j] - fit->medians[j] - mean[j];
+        un_mixture_add_outer(layout, weights[k], gap, total);
+    }
+}
+
+typedef enum thinness {
+    NOT_THIN,
+    AS_THIN_AS_THE_DATA, /* A constant or dependent column puts every fit at the floor alike. */
+    COLLAPSED
+} thinness;
+
+/* Judges each covariance. */
+static unnorm_status find_thin(const un_mixture_fit *fit, const unnorm_model *model,
+                               thinness *verdicts) {
+    const un_mixture_layout *layout = &fit->layout;
+    int64_t n_thin_in_data = -1;
+    for (int64_t k = 0; !un_is_fixed(model, MIXTURE_COVARIANCES) && k < layout->n_covariances;
+         k++) {
+        int64_t n_thin = 0;
+        un_copy(layout->length, un_values(model, MIXTURE_COVARIANCES) + k * layout->length,
+                fit->work);
+        UN_TRY(count_thin(fit, model, k, &n_thin));
+        if (n_thin == 0)
+            continue;
+        if (n_thin_in_data < 0) {
+            total_covariance(fit, model);
+            UN_TRY(count_thin(fit, model, k, &n_thin_in_data));
+        }
+        verdicts[k] = n_thin > n_thin_in_data ? COLLAPSED : AS_THIN_AS_THE_DATA;
+    }
+    return UNNORM_OK;
+}
+
+unnorm_status un_mixture_widen_collapsed(const un_mixture_fit *fit, unnorm_model *model,
+                                         bool *any) {
+    const un_mixture_layout *layout = &fit->layout;
+    UN_ARENA(arena);
+    thinness *verdicts = un_take(&arena, layout->n_covariances, sizeof *verdicts);
+    double *floors = un_vector(&arena, layout->d);
+    UN_TRY(arena.status);
+    UN_TRY(find_thin(fit, model, verdicts));
+    for (int64_t j = 0; j < layout->d; j++)
+        floors[j] = fit->spreads[j] * fit->spreads[j];
+    *any = false;
+    for (int64_t k = 0, n_raised = 0; k < layout->n_covariances; k++) {
+        if (verdicts[k] != COLLAPSED)
+            continue;
+        double *covariance = un_values(model, MIXTURE_COVARIANCES) + k * layout->length;
+        UN_TRY(un_mixture_floor(fit, floors, 1, covariance, &n_raised));
+        *any = true;
+    }
+    return UNNORM_OK;
+}
+
+unnorm_status un_mixture_score(un_mixture_fit *fit, unnorm_model *model, un_dataset *dataset,
+                               un_em_score *score) {
+    const int64_t length = un_length(model, MIXTURE_COVARIANCES);
+    UN_ARENA(arena);
+    double *kept = un_vector(&arena, length);
+    UN_TRY(arena.status);
+    un_copy(length, un_values(model, MIXTURE_COVARIANCES), kept);
+    unnorm_status status = un_mixture_widen_collapsed(fit, model, &score->degenerate);
+    double n_collapsed = score->degenerate; /* All processes must agree on the pass to come. */
+    status = un_team_sum(&dataset->team, status, &n_collapsed, 1);
+    score->degenerate = n_collapsed > 0;
+    score->discounted = INFINITY;
+    if (status == UNNORM_OK && score->degenerate) {
+        un_em_step widened = {.last = true};
+        status = un_mixture_step(fit, model, dataset, &widened);
+        score->discounted = status == UNNORM_OK ? widened.objective : INFINITY;
+    }
+    un_copy(length, kept, un_values(model, MIXTURE_COVARIANCES));
+    return status;
 }
 
 /* The components are put in order here, so that the warnings name them by their final numbers. */
@@ -116,25 +155,34 @@ unnorm_status un_mixture_finish(void *state, unnorm_model *model, un_training *t
     if (fit->own_order)
         UN_TRY(put_in_order(model));
     UN_TRY(un_make_array(model, MIXTURE_COLLAPSED));
-    const double one_row = 1 / (double)training->view->dataset->n_rows;
-    un_list thin = {0}, empty = {0}, twins = {0};
+    UN_ARENA(arena);
+    thinness *verdicts = un_take(&arena, fit->layout.n_covariances, sizeof *verdicts);
+    UN_TRY(arena.status);
+    UN_TRY(find_thin(fit, model, verdicts));
+    const double one_row = 1 / un_diagnostic_rows(training->view->dataset);
+    un_list flat = {0}, thin = {0}, empty = {0}, twins = {0};
     for (int64_t k = 0; k < fit->layout.n_components; k++) {
-        bool floored = false;
-        if (!un_is_fixed(model, MIXTURE_COVARIANCES))
-            UN_TRY(is_thin(fit, model, k, &floored));
+        const thinness verdict = verdicts[fit->layout.shape == UN_TIED ? 0 : k];
+        const bool floored = verdict != NOT_THIN;
         const bool unused = un_values(model, MIXTURE_WEIGHTS)[k] < 1e-3 * one_row;
         const int64_t twin = un_mixture_twin(model, k);
         if (floored || unused)
-            un_list_add(unused ? &empty : &thin, "%" PRId64, k);
+            un_list_add(unused ? &empty : verdict == COLLAPSED ? &thin : &flat, "%" PRId64, k);
         if (twin >= 0)
             un_list_add(&twins, "%" PRId64 " and %" PRId64, twin, k);
         un_values(model, MIXTURE_COLLAPSED)[k] = floored || unused || twin >= 0;
     }
+    if (*flat.text)
+        un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
+                "some column is constant or follows from the others, so these components are at "
+                "their floor of variance, and the likelihood depends on the floor: %s; drop such "
+                "columns",
+                flat.text);
     if (*thin.text)
         un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
-                "these components are at their floor of variance, so their rows repeat or lie in a "
-                "plane, and the likelihood depends on the floor: %s; use fewer components or a "
-                "simpler covariance, or drop constant and dependent columns",
+                "these components hold a lone far row, or rows that repeat or lie in a plane, so "
+                "they are at their floor of variance, and the likelihood depends on the floor: %s; "
+                "look at their rows, or use fewer components or a simpler covariance",
                 thin.text);
     if (*empty.text)
         un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,

@@ -13,6 +13,7 @@
 #include "models/mixture/screen.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
+#include "stats/spreads.h"
 #include "stats/variances.h"
 
 /* A fit in single precision finishes in double once an iteration gains less than this. */
@@ -20,6 +21,10 @@ static const double LEAST_GAIN_IN_FLOAT = 1e-4;
 
 /* The least floor, relative to a column's variance, at which distances keep some digits. */
 static const double LEAST_FLOOR = 1e-22;
+
+/* A deviation of more than this many spreads comes from outliers, or from gaps between clusters,
+ * and must not lift the floor. */
+static const double MOST_SPREADS = 30;
 
 /* Leaving out responsibilities below this many πₖ moves the M-step by about as much. Since that
  * step is a maximum, the likelihood loses only the square. It saves time only in many columns. */
@@ -41,22 +46,27 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
                        n, dataset->n_rows, dataset->n_rows == 1 ? "" : "s");
     un_mixture_fit *fit = *state = un_take(arena, 1, sizeof *fit);
     double *variances = un_vector(arena, d), *floors = un_vector(arena, d);
+    double *medians = un_vector(arena, d), *spreads = un_vector(arena, d);
     const un_mixture_factors factors = {un_vector(arena, un_length(model, MIXTURE_PRECISIONS)),
                                         un_vector(arena, un_length(model, MIXTURE_FACTORS)),
                                         un_vector(arena, n)};
     UN_TRY(arena->status);
     *fit = (un_mixture_fit){.layout = layout,
                             .variances = variances,
+                            .medians = medians,
+                            .spreads = spreads,
                             .floors = floors,
                             .own_order = !unnorm_model_array_name(model, 0),
                             .factors = factors,
                             .sums = un_vector(arena, un_mixture_sums_of(&layout).length),
-                            .work = un_matrix(arena, 2, layout.length + d),
-                            .floor_work = un_matrix(arena, 2, layout.length + d)};
+                            .work = un_matrix(arena, 2, layout.length + 2 * d),
+                            .floor_work = un_matrix(arena, 2, layout.length + 2 * d)};
     UN_TRY(arena->status);
     UN_TRY(un_column_scales(dataset, variances));
+    UN_TRY(un_column_spreads(dataset, variances, medians, spreads));
     for (int64_t j = 0; j < d; j++)
-        floors[j] = fmax(model->options[MIXTURE_FLOOR], LEAST_FLOOR) * variances[j];
+        floors[j] = fmax(model->options[MIXTURE_FLOOR], LEAST_FLOOR) *
+                    fmin(variances[j], pow(MOST_SPREADS * spreads[j], 2));
     return UNNORM_OK;
 }
 
@@ -71,14 +81,14 @@ static unnorm_status sum_rows(un_mixture_fit *fit, const unnorm_model *model, un
     un_mixture_state state;
 
     UN_TRY(
-        un_mixture_bind(model, &fit->factors, dataset->mean, fit->precision, true, &arena, &state));
+        un_mixture_bind(model, &fit->factors, fit->medians, fit->precision, true, &arena, &state));
     state.with_moments = with_moments;
     state.least_share = least_share;
     const bool were_few = fit->sums[MIXTURE_LIVE_TERMS] * MIXTURE_TERMS_PER_LIVE_TERM <=
                           (double)fit->layout.n_components;
     if (were_few && with_moments && fit->precision == UNNORM_DOUBLE && !dataset->has_missing)
         UN_TRY(un_mixture_bind_screen(&state, &arena));
-    un_view centred = un_view_of(dataset, (un_map){.shift = dataset->mean}, fit->precision);
+    un_view centred = un_view_of(dataset, (un_map){.shift = fit->medians}, fit->precision);
     const un_summand summand = {
         state.screen ? un_screen_kernels_for(UNNORM_DOUBLE)->expect
                      : un_mixture_kernels_for(fit->precision)->expect,
@@ -106,7 +116,8 @@ static void update_weights(const un_mixture_fit *fit, double *weights, double *g
     for (int64_t k = 0; k < n; k++)
         total += counts[k];
     for (int64_t k = 0; k < n; k++) {
-        gradient[k] = weights[k] > 0 ? 1 - counts[k] / total / weights[k] : 0;
+        if (gradient)
+            gradient[k] = weights[k] > 0 ? 1 - counts[k] / total / weights[k] : 0;
         weights[k] = counts[k] / total;
     }
 }
@@ -119,7 +130,7 @@ static void update_mean(const un_mixture_fit *fit, int64_t k, double *mean, doub
     const double *precision = fit->factors.precisions + k * layout->stride;
     const double count = fit->sums[at.counts + k];
     double *first = fit->sums + at.firsts + k * d;
-    for (int64_t j = 0; j < d; j++)
+    for (int64_t j = 0; gradient && j < d; j++)
         gradient[j] = layout->matrices ? -un_dot(d, precision + j * d, first)
                                        : -precision[j * layout->diagonal_step] * first[j];
     un_scale(d, count > 0 ? 1 / count : 0, first);
@@ -162,7 +173,7 @@ static double scatter(const un_mixture_fit *fit, int64_t index, double *within, 
 
 /* The gradient takes S from the floored update, so that it vanishes where the floor holds. */
 static unnorm_status update_covariance(const un_mixture_fit *fit, const unnorm_model *model,
-                                       int64_t index, double *gradient, bool *degenerate) {
+                                       int64_t index, double *gradient) {
     const un_mixture_layout *layout = &fit->layout;
     const int64_t d = layout->d, length = layout->length;
     const double *precision = fit->factors.precisions + index * length;
@@ -173,12 +184,13 @@ static unnorm_status update_covariance(const un_mixture_fit *fit, const unnorm_m
         return UNNORM_OK;
     for (int64_t j = 0; j < model->sizes[MIXTURE_COVARIANCE_COLUMNS]; j++)
         next[j * layout->diagonal_step] += model->options[MIXTURE_RIDGE];
-    bool floored = false;
-    UN_TRY(un_mixture_floor(fit, 1, next, &floored));
-    *degenerate |= floored;
+    int64_t n_raised = 0;
+    UN_TRY(un_mixture_floor(fit, un_mixture_floors(fit, model, index), 1, next, &n_raised));
     for (int64_t i = 0; i < length; i++)
         change[i] += next[i] - covariance[i];
     un_copy(length, next, covariance);
+    if (!gradient)
+        return UNNORM_OK;
     if (layout->matrices) {
         un_gemm_f64(UN_A_B, d, d, d, precision, change, 0, next);
         un_gemm_f64(UN_A_B, d, d, d, next, precision, 0, gradient);
@@ -191,21 +203,22 @@ static unnorm_status update_covariance(const un_mixture_fit *fit, const unnorm_m
     return UNNORM_OK;
 }
 
-static unnorm_status maximize(const un_mixture_fit *fit, unnorm_model *model, un_em_step *step) {
+static double *part_of(double *gradient, int64_t first) {
+    return gradient ? gradient + first : NULL;
+}
+
+static unnorm_status maximize(const un_mixture_fit *fit, unnorm_model *model, double *gradient) {
     const un_mixture_layout *layout = &fit->layout;
     const un_mixture_sums at = un_mixture_sums_of(layout);
     const int64_t n = layout->n_components, d = layout->d;
     if (!un_is_fixed(model, MIXTURE_WEIGHTS))
-        update_weights(fit, un_values(model, MIXTURE_WEIGHTS), step->gradient);
+        update_weights(fit, un_values(model, MIXTURE_WEIGHTS), gradient);
     if (un_is_fixed(model, MIXTURE_MEANS))
         un_fill(n * d, 0, fit->sums + at.firsts);
-    for (int64_t k = 0; k < n; k++) {
-        step->degenerate |= fit->sums[at.counts + k] == 0;
-        update_mean(fit, k, un_values(model, MIXTURE_MEANS) + k * d, step->gradient + n + k * d);
-    }
+    for (int64_t k = 0; k < n; k++)
+        update_mean(fit, k, un_values(model, MIXTURE_MEANS) + k * d, part_of(gradient, n + k * d));
     for (int64_t k = 0; !un_is_fixed(model, MIXTURE_COVARIANCES) && k < layout->n_covariances; k++)
-        UN_TRY(update_covariance(fit, model, k, step->gradient + n + n * d + k * layout->length,
-                                 &step->degenerate));
+        UN_TRY(update_covariance(fit, model, k, part_of(gradient, n + n * d + k * layout->length)));
     return UNNORM_OK;
 }
 
@@ -229,12 +242,13 @@ static bool float_suffices(double gain, double rounding) {
     return gain > LEAST_GAIN_IN_FLOAT && error * error < tolerable;
 }
 
-static unnorm_status step(void *state, unnorm_model *model, un_training *training,
-                          un_em_step *found) {
-    un_mixture_fit *fit = state;
-    un_dataset *dataset = training->view->dataset;
+unnorm_status un_mixture_step(un_mixture_fit *fit, unnorm_model *model, un_dataset *dataset,
+                              un_em_step *found) {
     UN_TRY(factorize(fit, model));
     un_mixture_log_peaks(model, fit->factors.factors, fit->factors.log_peaks);
+    if (fit->precision == UNNORM_FLOAT &&
+        !un_mixture_suits_float(model, fit->factors.factors, fit->medians))
+        fit->precision = UNNORM_DOUBLE;
     UN_TRY(expect(fit, model, dataset, !found->last));
     found->objective = -fit->sums[MIXTURE_LIKELIHOOD];
     found->rounding = rounding_of(fit, model);
@@ -248,7 +262,17 @@ static unnorm_status step(void *state, unnorm_model *model, un_training *trainin
     if (found->last || !isfinite(found->objective))
         return UNNORM_OK;
     found->has_gradient = un_choice(model, MIXTURE_ASSIGNMENT) == 0;
-    return maximize(fit, model, found);
+    return maximize(fit, model, found->gradient);
+}
+
+static unnorm_status step(void *state, unnorm_model *model, un_training *training,
+                          un_em_step *found) {
+    return un_mixture_step(state, model, training->view->dataset, found);
+}
+
+static unnorm_status assess(void *state, unnorm_model *model, un_training *training,
+                            un_em_score *score) {
+    return un_mixture_score(state, model, training->view->dataset, score);
 }
 
 /* Refuses a negative weight or an indefinite covariance, and restores the floor. */
@@ -265,10 +289,8 @@ static bool admit(void *state, unnorm_model *model) {
         un_scale(layout->n_components, 1 / total, weights);
     if (factorize(fit, model) != UNNORM_OK)
         return false;
-    bool floored = false;
     for (int64_t k = 0; !un_is_fixed(model, MIXTURE_COVARIANCES) && k < layout->n_covariances; k++)
-        if (un_mixture_floor(fit, 1, un_values(model, MIXTURE_COVARIANCES) + k * layout->length,
-                             &floored) != UNNORM_OK)
+        if (un_mixture_restore_floor(fit, model, k) != UNNORM_OK)
             return false;
     return true;
 }
@@ -287,6 +309,7 @@ const un_em_ops un_mixture_em = {
     .start = un_mixture_start,
     .step = step,
     .admit = admit,
+    .assess = assess,
     .finish = un_mixture_finish,
     .objective = un_mixture_objective,
     .count_parameters = count_parameters,

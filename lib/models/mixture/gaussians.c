@@ -49,6 +49,18 @@ void un_mixture_log_peaks(const unnorm_model *model, const double *factors, doub
     }
 }
 
+bool un_mixture_suits_float(const unnorm_model *model, const double *factors, const double *shift) {
+    const un_mixture_layout layout = un_mixture_layout_of(model);
+    const double *means = un_values(model, MIXTURE_MEANS), reach = 1e-3 / FLT_EPSILON;
+    for (int64_t k = 0; k < layout.n_components; k++)
+        for (int64_t j = 0; j < layout.d; j++)
+            if (fabs(means[k * layout.d + j] - shift[j]) *
+                    factors[k * layout.stride + j * layout.diagonal_step] >
+                reach)
+                return false;
+    return true;
+}
+
 /* Responsibilities below επₖ add up to less than the rounding error of component k's share of the
  * rows. Those near the denormal numbers, which are slow, are always dropped. */
 static double cutoff_of(double weight, unnorm_precision precision, bool fitting) {

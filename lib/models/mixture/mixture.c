@@ -57,6 +57,18 @@ un_mixture_layout un_mixture_layout_of(const unnorm_model *model) {
     }
 }
 
+void un_mixture_add_outer(const un_mixture_layout *layout, double factor, const double *v,
+                          double *covariance) {
+    const int64_t d = layout->d;
+    const double share = layout->shape == UN_SPHERICAL ? factor / (double)d : factor;
+    for (int64_t j = 0; j < d; j++) {
+        if (layout->matrices)
+            un_add_scaled(d, factor * v[j], v, covariance + j * d);
+        else
+            covariance[j * layout->diagonal_step] += share * v[j] * v[j];
+    }
+}
+
 static unnorm_status settle(unnorm_model *model) {
     const un_mixture_layout layout = un_mixture_layout_of(model);
     UN_TRY(un_check_range("n_components", layout.n_components, 1, UN_MAX_SIZE));

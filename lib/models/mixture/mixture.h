@@ -53,6 +53,10 @@ typedef struct un_mixture_layout {
 
 un_mixture_layout un_mixture_layout_of(const unnorm_model *model);
 
+/* Adds factor · v vᵀ to one covariance, in its own shape. */
+void un_mixture_add_outer(const un_mixture_layout *layout, double factor, const double *v,
+                          double *covariance);
+
 /* What follows from the weights and covariances. The first two are laid out as the covariances. */
 typedef struct un_mixture_factors {
     double *precisions; /* P = Σ⁻¹ */
@@ -66,6 +70,10 @@ unnorm_status un_mixture_invert(const unnorm_model *model, int array, double *fa
                                 double *inverses);
 
 void un_mixture_log_peaks(const unnorm_model *model, const double *factors, double *log_peaks);
+
+/* Whether every mean is near enough to `shift`, in its own deviations, for single precision to
+ * resolve its rows. */
+bool un_mixture_suits_float(const unnorm_model *model, const double *factors, const double *shift);
 
 enum {
     MIXTURE_LOWEST_CUTOFF = -500 /* In a fit. */

@@ -1,75 +1,164 @@
-/* A mixture's start: clusters of a sample of the rows, with each column in units of its deviation.
- * Every component starts with the clusters' pooled variances, which no small cluster can spoil. */
+/* A mixture's start. Clusters depend on the columns' units, and no one choice of units suits all
+ * data, so a coreset is clustered in several, and short runs of EM choose among the results. Any
+ * steps that are left go to variants of the winner with two components merged and one split. */
+#include "models/mixture/start.h"
+
 #include <math.h>
 
-#include "models/mixture/fitting.h"
+#include <unnorm/gaussian_mixture.h>
+
 #include "numeric/dense.h"
-#include "stats/kmeans.h"
 
 enum {
     LEAST_SAMPLE = 1024,
     ROWS_PER_COMPONENT = 48,
+    ROWS_PER_COLUMN = 8, /* Of each covariance matrix, so that the sample leaves none singular. */
+    LEAST_CLUSTERINGS = 3,
+    MOST_CLUSTERINGS = 14,
     MOST_TRIES = 8,
-    SWEEP_OVERHEAD = 6 /* Moving the centres costs about as much as this many more of them. */
+    VARIANTS_PER_RACE = 3,
+    STEPS_PER_CANDIDATE = 14,
+    LEAST_ITERATIONS_TO_SEARCH = 20 /* A fit with a lower limit is meant to be quick. */
 };
 
-/* Products of sample, columns and components that the first start may spend on its tries. */
+/* The search may cost as much as this many operations, and this many passes over all the rows. */
+static const double WORK_FOR_SEARCH = 3e8, PASSES_FOR_SEARCH = 8;
+
+/* Small tables have the most local maxima, so their runs get this much work however few they are. */
+static const double LEAST_WORK_FOR_STEPS = 6e7;
+
 static const double WORK_FOR_TRIES = 4e6;
 
-static unnorm_status find_clusters(const un_mixture_fit *fit, const unnorm_model *model,
-                                   un_training *training, const un_map *map, un_clusters *c) {
-    const int64_t d = c->d;
-    const double *means = un_values(model, MIXTURE_MEANS);
-    un_view standardized = un_view_of(training->view->dataset, *map, UNNORM_DOUBLE);
-    UN_TRY(un_draw_rows(&standardized, &training->random, c->n_points, c->points));
-    for (int64_t i = 0; means && i < c->n_clusters * d; i++)
-        c->centres[i] = (means[i] - map->shift[i % d]) * map->scale[i % d];
-    /* Later starts are there to differ, so each takes what its one try gives. */
-    const double work = (double)c->n_points * (double)d * (double)(c->n_clusters + SWEEP_OVERHEAD);
-    const int64_t n_tries =
-        fit->n_starts > 0 ? 1 : (int64_t)fmin(MOST_TRIES, ceil(WORK_FOR_TRIES / work));
-    return un_cluster(c, means ? UN_GIVEN_CENTRES : (un_clustering)un_choice(model, MIXTURE_START),
-                      n_tries, &training->random);
+/* What the search may do. */
+typedef struct effort {
+    int64_t n_clusterings;
+    int64_t n_steps; /* Of EM on the coreset. */
+    int64_t n_tries; /* Of k-means, for a lone candidate. */
+} effort;
+
+/* Costs are rough counts of operations, and include the overheads that rule small problems. */
+static effort plan(const un_mixture_fit *fit, int64_t n_sample, const un_training *training) {
+    const un_mixture_layout *layout = &fit->layout;
+    const double n_rows = un_diagnostic_rows(training->view->dataset);
+    const double k = (double)layout->n_components, d = (double)layout->d;
+    const double n = fmin((double)n_sample, n_rows);
+    const double n_matrices = layout->matrices ? (double)layout->n_covariances : 0;
+    const double per_row = k * (6 * d + 40) + 2 * n_matrices * d * d;
+    const double per_step = n * per_row + 6 * n_matrices * d * d * d + 1e5;
+    const double per_clustering = 20 * n * (k + 6) * (d + 8);
+    const int64_t n_tries = (int64_t)fmin(MOST_TRIES, ceil(WORK_FOR_TRIES / (n * d * (k + 6))));
+    if (training->max_iterations < LEAST_ITERATIONS_TO_SEARCH)
+        return (effort){1, 0, n_tries};
+    const double work = WORK_FOR_SEARCH + PASSES_FOR_SEARCH * (per_step + (n_rows - n) * per_row);
+    const double n_affordable = floor(work / (per_clustering + 8 * per_step));
+    const double least = un_mixture_units_matter(fit) ? LEAST_CLUSTERINGS : 1;
+    const double n_clusterings = fmin(fmax(n_affordable, least), MOST_CLUSTERINGS);
+    const double n_steps =
+        fmax(STEPS_PER_CANDIDATE * n_clusterings, LEAST_WORK_FOR_STEPS / per_step);
+    return (effort){(int64_t)n_clusterings, (int64_t)n_steps, n_tries};
 }
 
-static unnorm_status start_covariances(const un_mixture_fit *fit, unnorm_model *model,
-                                       const un_clusters *c) {
-    const un_mixture_layout *layout = &fit->layout;
-    const double share = layout->shape == UN_SPHERICAL ? 1 / (double)layout->d : 1;
-    UN_TRY(un_make_array(model, MIXTURE_COVARIANCES));
-    double *first = un_values(model, MIXTURE_COVARIANCES);
-    for (int64_t j = 0; j < layout->d; j++)
-        first[j * layout->diagonal_step] +=
-            share * (c->spreads[j] * fit->variances[j] + model->options[MIXTURE_RIDGE]);
-    bool floored = false;
-    UN_TRY(un_mixture_floor(fit, 1, first, &floored));
-    for (int64_t k = 1; k < layout->n_covariances; k++)
-        un_copy(layout->length, first, first + k * layout->length);
+/* Fills the list with the distinct clusterings. */
+static unnorm_status cluster(un_mixture_search *s, int64_t n_clusterings, un_arena *arena,
+                             un_mixture_candidate *candidates, int64_t *n) {
+    double signatures[MOST_CLUSTERINGS];
+    for (int64_t turn = 0; turn < n_clusterings; turn++) {
+        UN_TRY(un_mixture_cluster(s, turn, 1, &signatures[*n]));
+        int64_t same = 0;
+        while (fabs(signatures[same] - signatures[*n]) > 1e-9 * signatures[*n])
+            same++;
+        if (same == *n)
+            UN_TRY(un_mixture_candidate_of(s->model, arena, &candidates[(*n)++]));
+    }
     return UNNORM_OK;
 }
 
-static unnorm_status fill_absent(const un_mixture_fit *fit, unnorm_model *model,
-                                 un_training *training) {
-    const int64_t n = fit->layout.n_components, d = fit->layout.d;
+/* Races the best so far against a few variants of itself. */
+static unnorm_status challenge(un_mixture_search *s, int64_t round, un_mixture_candidate *best) {
     UN_ARENA(arena);
-    un_clusters c = un_clusters_make(un_max(LEAST_SAMPLE, ROWS_PER_COMPONENT * n), d, n, &arena);
-    double *scale = un_vector(&arena, d);
+    un_mixture_candidate candidates[1 + VARIANTS_PER_RACE] = {*best};
+    int64_t *labels = un_take(&arena, s->coreset.n_rows, sizeof *labels);
     UN_TRY(arena.status);
-    for (int64_t j = 0; j < d; j++)
-        scale[j] = 1 / sqrt(fit->variances[j]);
-    const un_map map = {.shift = training->view->dataset->mean, .scale = scale};
-    UN_TRY(find_clusters(fit, model, training, &map, &c));
-    if (!un_values(model, MIXTURE_WEIGHTS)) {
-        UN_TRY(un_make_array(model, MIXTURE_WEIGHTS));
-        for (int64_t k = 0; k < n; k++)
-            un_values(model, MIXTURE_WEIGHTS)[k] = (c.counts[k] + 1) / (double)(c.n_points + n);
+    un_mixture_load(best, s->model);
+    UN_TRY(un_model_refresh(s->model));
+    UN_TRY(unnorm_gaussian_mixture_predict(s->model, s->coreset.data, labels, s->coreset.n_rows));
+    for (int i = 0; i < VARIANTS_PER_RACE; i++) {
+        un_mixture_load(best, s->model);
+        UN_TRY(un_mixture_merge_and_split(s, round * VARIANTS_PER_RACE + i, labels));
+        UN_TRY(un_mixture_candidate_of(s->model, &arena, &candidates[1 + i]));
+        s->n_steps_taken += 2; /* About what making it has cost. */
     }
-    if (!un_values(model, MIXTURE_MEANS)) {
-        UN_TRY(un_make_array(model, MIXTURE_MEANS));
-        for (int64_t i = 0; i < n * d; i++)
-            un_values(model, MIXTURE_MEANS)[i] = map.shift[i % d] + c.centres[i] / scale[i % d];
-    }
-    return un_values(model, MIXTURE_COVARIANCES) ? UNNORM_OK : start_covariances(fit, model, &c);
+    UN_TRY(un_mixture_race(s, candidates, UN_COUNT(candidates),
+                           (int64_t)UN_COUNT(candidates) * STEPS_PER_CANDIDATE));
+    un_mixture_load(candidates, s->model);
+    un_mixture_store(s->model, best);
+    best->score = candidates->score;
+    best->gain = candidates->gain;
+    return UNNORM_OK;
+}
+
+/* The winner is fitted to the coreset. What collapsed there may not on all the rows, and a little
+ * widening leaves the fit proper a first step to take. */
+static unnorm_status loosen(const un_mixture_search *s) {
+    bool any = false;
+    if (!s->coreset.is_whole)
+        UN_TRY(un_mixture_widen_collapsed(s->fit, s->model, &any));
+    un_scale(un_length(s->model, MIXTURE_COVARIANCES), 1.01,
+             un_values(s->model, MIXTURE_COVARIANCES));
+    return UNNORM_OK;
+}
+
+static unnorm_status search(un_mixture_search *s, effort allowed) {
+    UN_ARENA(arena);
+    un_mixture_candidate candidates[MOST_CLUSTERINGS], given;
+    int64_t n = 0;
+    UN_TRY(un_mixture_candidate_of(s->model, &arena, &given));
+    s->has_steps_to_spare = allowed.n_steps > STEPS_PER_CANDIDATE * allowed.n_clusterings;
+    UN_TRY(cluster(s, allowed.n_clusterings, &arena, candidates, &n));
+    UN_TRY(un_mixture_race(s, candidates, n, allowed.n_steps));
+    const bool may_vary = s->fit->own_order && isfinite(candidates->score.objective);
+    for (int64_t round = 0; may_vary && s->n_steps_taken + STEPS_PER_CANDIDATE < allowed.n_steps;
+         round++)
+        UN_TRY(challenge(s, round, candidates));
+    for (int i = 0; i < MIXTURE_N_PARAMETERS; i++)
+        if (!s->absent[i])
+            candidates->arrays[i] = given.arrays[i];
+    un_mixture_load(candidates, s->model);
+    return s->absent[MIXTURE_COVARIANCES] ? loosen(s) : UNNORM_OK;
+}
+
+static unnorm_status fill_absent(un_mixture_fit *fit, unnorm_model *model, un_training *training) {
+    const un_mixture_layout *layout = &fit->layout;
+    const int64_t k = layout->n_components, d = layout->d;
+    un_dataset *dataset = training->view->dataset;
+    UN_ARENA(arena);
+    un_mixture_search s = {.fit = fit, .model = model, .random = &training->random};
+    for (int i = 0; i < MIXTURE_N_PARAMETERS; i++)
+        if ((s.absent[i] = !un_values(model, i)))
+            UN_TRY(un_make_array(model, i));
+    s.method =
+        s.absent[MIXTURE_MEANS] ? (un_clustering)un_choice(model, MIXTURE_START) : UN_GIVEN_CENTRES;
+
+    /* Later starts are there to differ, so each takes what one try of the next recipe gives. */
+    const bool searches =
+        fit->n_starts == 0 && k > 1 && (s.method == UN_KMEANS || s.method == UN_KMEANS_SEEDS);
+    int64_t n_sample = un_max(LEAST_SAMPLE, ROWS_PER_COMPONENT * k);
+    const int64_t n_for_race =
+        un_max(n_sample, layout->matrices ? ROWS_PER_COLUMN * d * layout->n_covariances : 0);
+    effort allowed = {1, 0, 1};
+    if (searches)
+        allowed = plan(fit, n_for_race, training);
+    const bool races = allowed.n_clusterings > 1;
+    const bool with_far_rows = searches && training->max_iterations >= LEAST_ITERATIONS_TO_SEARCH;
+    UN_TRY(un_coreset_draw(dataset, races ? n_for_race : n_sample, with_far_rows, s.random, &arena,
+                           &s.coreset));
+    s.clusters = un_clusters_make(un_max(k, s.coreset.n_rows), d, k, &arena);
+    s.units = un_vector(&arena, d);
+    UN_TRY(arena.status);
+    if (races)
+        return un_team_check(&dataset->team, search(&s, allowed));
+    double signature = 0;
+    return un_mixture_cluster(&s, fit->n_starts, allowed.n_tries, &signature);
 }
 
 /* EM keeps equal components equal for ever, so each twin moves by half a random deviation. */
@@ -88,10 +177,11 @@ static void separate_twins(const un_mixture_fit *fit, unnorm_model *model, un_ra
 
 unnorm_status un_mixture_start(void *state, unnorm_model *model, un_training *training) {
     un_mixture_fit *fit = state;
-    fit->precision = training->view->precision;
-    fit->last_objective = INFINITY;
+    fit->precision = UNNORM_DOUBLE;
     if (un_model_missing(model))
         UN_TRY(fill_absent(fit, model, training));
+    fit->precision = training->view->precision;
+    fit->last_objective = INFINITY;
     fit->n_starts++;
     if (!un_is_fixed(model, MIXTURE_MEANS))
         separate_twins(fit, model, &training->random);

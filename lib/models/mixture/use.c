@@ -6,16 +6,21 @@
 #include "models/mixture/mixture.h"
 #include "numeric/dense.h"
 
-/* Rows that will be narrowed are first taken about the mixture's mean. */
+/* The heaviest component's mean, which no far component can drag away from the rows. */
+static const double *centre_of(const unnorm_model *model) {
+    const double *weights = un_values(model, MIXTURE_WEIGHTS);
+    int64_t heaviest = 0;
+    for (int64_t k = 1; k < model->sizes[MIXTURE_N_COMPONENTS]; k++)
+        heaviest = weights[k] > weights[heaviest] ? k : heaviest;
+    return un_values(model, MIXTURE_MEANS) + heaviest * model->sizes[UN_N_FEATURES];
+}
+
+/* Rows that will be narrowed are first taken about the centre. */
 static unnorm_status bind_fitted(const unnorm_model *model, unnorm_precision precision,
                                  un_arena *arena, un_map *map, un_mixture_state **state) {
-    const int64_t d = model->sizes[UN_N_FEATURES];
-    double *shift = precision == UNNORM_FLOAT ? un_vector(arena, d) : NULL;
+    const double *shift = precision == UNNORM_FLOAT ? centre_of(model) : NULL;
     *state = un_take(arena, 1, sizeof **state);
     UN_TRY(arena->status);
-    for (int64_t k = 0; shift && k < model->sizes[MIXTURE_N_COMPONENTS]; k++)
-        un_add_scaled(d, un_values(model, MIXTURE_WEIGHTS)[k],
-                      un_values(model, MIXTURE_MEANS) + k * d, shift);
     *map = (un_map){.shift = shift};
     const un_mixture_factors factors = {un_values(model, MIXTURE_PRECISIONS),
                                         un_values(model, MIXTURE_FACTORS),
@@ -44,10 +49,14 @@ unnorm_status un_mixture_objective(const unnorm_model *model, un_view *view, dou
     UN_ARENA(arena);
     un_map map;
     un_mixture_state *state = NULL;
-    UN_TRY(bind_fitted(model, view->precision, &arena, &map, &state));
+    const unnorm_precision precision =
+        un_mixture_suits_float(model, un_values(model, MIXTURE_FACTORS), centre_of(model))
+            ? view->precision
+            : UNNORM_DOUBLE;
+    UN_TRY(bind_fitted(model, precision, &arena, &map, &state));
     state->hard = false;
-    un_view shifted = un_view_of(view->dataset, map, view->precision);
-    const un_summand summand = {un_mixture_kernels_for(view->precision)->expect, state,
+    un_view shifted = un_view_of(view->dataset, map, precision);
+    const un_summand summand = {un_mixture_kernels_for(precision)->expect, state,
                                 MIXTURE_COUNTS, un_mixture_needs(state)};
     double means[MIXTURE_COUNTS];
     UN_TRY(un_sum_rows(&shifted, &summand, means));
