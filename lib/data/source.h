@@ -20,6 +20,7 @@ struct unnorm_data {
     void *user;
     void (*release)(void *user); /* Set if the stream is the library's own. */
     un_team team;
+    bool only_moments; /* The rows are made up, and only their mean and covariance are real. */
 };
 
 static inline double un_cell(const unnorm_block *block, int64_t row, int64_t col) {

@@ -28,6 +28,9 @@ typedef struct un_option_spec {
     bool after_fit;              /* A fit ignores it, so a change keeps the fit's results. */
 } un_option_spec;
 
+/* For an option, of a model or an estimator, that was set but cannot bear on this fit. */
+void un_warn_unused(un_warnings *warnings, const char *option, const char *reason);
+
 typedef enum un_role {
     UN_STATISTIC, /* Set by a fit, but not by its optimiser. */
     UN_PARAMETER, /* What the optimiser moves; gradients list these in the table's order. */
@@ -110,6 +113,10 @@ typedef struct un_kind {
     /* Exact draws, in the data's coordinates; UNNORM_ERROR_UNSUPPORTED if this model has none. */
     unnorm_status (*sample)(const unnorm_model *model, un_random *random, int64_t n_rows,
                             double *rows);
+    /* The score-matching loss in the data's coordinates, where column j has the weight
+     * h = min(distance to the nearer end of its domain, spreads[j])². */
+    unnorm_status (*hyvarinen_score)(const unnorm_model *model, un_view *view,
+                                     const double *spreads, double *loss);
     const struct un_energy_ops *energy;
     const struct un_quadratic_ops *quadratic;
     const struct un_em_ops *em;

@@ -68,6 +68,11 @@ static unnorm_status find_typed(const unnorm_model *model, const char *name, boo
     return UNNORM_OK;
 }
 
+void un_warn_unused(un_warnings *warnings, const char *option, const char *reason) {
+    un_warn(warnings, UNNORM_WARNING_MISMATCH, "%s has no effect, because %s; leave it out", option,
+            reason);
+}
+
 static unnorm_status change_option(unnorm_model *model, int option, double value) {
     const un_option_spec *spec = &model->kind->options[option];
     if (model->options[option] == value)

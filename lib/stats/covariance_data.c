@@ -80,7 +80,7 @@ unnorm_status unnorm_data_from_covariance(const double *covariance, const double
         return UNNORM_ERROR_MEMORY;
     double *weights = owned->cells + n_rows * d;
     un_fill(n_rows, n_samples / (double)n_rows, weights);
-    owned->data = (unnorm_data){.n_cols = d, .team.size = 1};
+    owned->data = (unnorm_data){.n_cols = d, .team.size = 1, .only_moments = true};
     unnorm_status status = make_rows(d, covariance, mean, owned->cells);
     if (status == UNNORM_OK && mean && !isfinite(un_largest(d, mean)))
         status = UN_FAIL(UNNORM_ERROR_DATA, "the mean must be finite");
