@@ -13,6 +13,11 @@
  * | "path_penalties" | k | | Each α that was solved, falling; k is the size "path_length" |
  * | "path_ebic", "path_edges" | k | | Its eBIC and its number of edges |
  * | "entry_penalties" | d × d | | The largest of them at which two columns were joined, or 0 |
+ *
+ * A standard error that the rows cannot show is infinite, never 0. For
+ * unnorm_data_from_covariance(), a Gaussian's are those of Gaussian rows. Standard errors and eBIC
+ * take the total weight as n, and warn with UNNORM_WARNING_SAMPLE_SIZE if the weights look like
+ * shares.
  */
 #ifndef UNNORM_CLOSED_FORM_H
 #define UNNORM_CLOSED_FORM_H
@@ -42,7 +47,9 @@ UNNORM_API unnorm_status unnorm_closed_form_set_standard_errors(unnorm_estimator
  * Up to 1000 values of α are solved from the largest to the smallest, each from the last solution,
  * and the fit keeps the one of least eBIC. A `length` of 0 removes the penalty. The limit on
  * iterations applies to each α, and the tolerance, by default 1e-6, to the conditions of
- * optimality. */
+ * optimality. An iteration is up to 50 sweeps of coordinate descent and, where those crawl, a
+ * Newton step. A choice among several α warns if it keeps few edges because the rows are too few.
+ */
 UNNORM_API unnorm_status unnorm_closed_form_set_penalties(unnorm_estimator *estimator,
                                                           const double *penalties, int64_t length);
 
@@ -57,14 +64,16 @@ UNNORM_API unnorm_status unnorm_closed_form_set_path(unnorm_estimator *estimator
  *
  * If `calibrated` is 0, the misfit is the published 2nJ, which admits many false edges where
  * columns are strongly related. Otherwise it is −n Σⱼ g(−2Jⱼ) / 2, where Jⱼ is column j's part of J
- * once refitted on S without the penalty, and g(u) is ln u above 1 and u − 1 below. */
+ * once refitted alone, on its edges in S and without the penalty, and g(u) is ln u above 1 and u −
+ * 1 below. */
 UNNORM_API unnorm_status unnorm_closed_form_set_ebic(unnorm_estimator *estimator, double gamma,
                                                      int calibrated);
 
 /** Under an l1 penalty, multiplies the diagonal of Γ's part for K by δ ≥ 1.
  *
- * The default, 0, takes δ = 1 if there are more rows than a block has coefficients. With fewer the
- * loss has no lower bound, and it takes δ = 2 − 1/(1 + 4e max(r, √r)), where r = 6 ln d / n. */
+ * The default, 0, takes δ = 1 if there are more rows than a block has coefficients. With fewer, or
+ * with dependent columns (of which it warns), the loss has no lower bound, and it takes δ = 2 −
+ * 1/(1 + 4e max(r, √r)), where r = 6 ln d / n. */
 UNNORM_API unnorm_status unnorm_closed_form_set_diagonal_multiplier(unnorm_estimator *estimator,
                                                                     double multiplier);
 

@@ -9,6 +9,8 @@
 #include "model/energy.h"
 #include "numeric/dense.h"
 
+static const double DEFAULT_EBIC_GAMMA = 0.5;
+
 static bool suits(const unnorm_model *model) {
     return model->kind->quadratic != NULL;
 }
@@ -24,32 +26,49 @@ double un_diagonal_multiplier(double d, double n) {
     return 2 - 1 / (1 + 4 * M_E * fmax(r, sqrt(r)));
 }
 
-static double multiplier_of(const un_fit *fit, const un_quadratic *form) {
-    const double asked = un_closed_form_of(fit)->multiplier, n = un_fit_dataset(fit)->total_weight;
-    if (asked > 0)
-        return asked;
-    return n > (double)form->side ? 1 : un_diagonal_multiplier((double)form->n_blocks, n);
-}
-
 static void add_ridge(const un_fit *fit, un_quadratic *form) {
     for (int64_t block = 0; block < form->n_grams; block++)
         for (int64_t slot = 0; slot < form->side; slot++)
             un_gram(form, block)[slot * (form->side + 1)] += un_closed_form_of(fit)->ridge;
 }
 
-static unnorm_status fit_sparse(un_fit *fit, un_quadratic *form, un_arena *arena) {
-    const double multiplier = multiplier_of(fit, form);
-    double *excess = un_matrix(arena, form->n_grams, form->side);
-    UN_TRY(arena->status);
+/* Raises the diagonal of Γ's part for K by the factor δ, and records what that adds. */
+static void multiply_diagonal(const un_fit *fit, un_quadratic *form, double multiplier,
+                              double *excess) {
+    const double ridge = un_closed_form_of(fit)->ridge;
     for (int64_t block = 0; block < form->n_grams; block++) {
         for (int64_t slot = 0; slot < form->side - form->n_intercepts; slot++) {
             double *entry = un_gram(form, block) + slot * (form->side + 1);
-            excess[block * form->side + slot] = (multiplier - 1) * *entry;
-            *entry *= multiplier;
+            excess[block * form->side + slot] = (multiplier - 1) * (*entry - ridge);
+            *entry += excess[block * form->side + slot];
         }
     }
+}
+
+/* Along a direction in which a block is singular the loss falls without bound, unless α is large.
+ * Too few rows make it so, and so do dependent columns; the multiplier cures both. */
+static unnorm_status fit_sparse(un_fit *fit, un_quadratic *form, un_arena *arena) {
+    const un_dataset *dataset = un_fit_dataset(fit);
+    const double asked = un_closed_form_of(fit)->multiplier;
+    const double n =
+        dataset->data->only_moments ? dataset->total_weight : un_diagnostic_rows(dataset);
+    const double automatic = un_diagonal_multiplier((double)form->n_blocks, n);
+    const bool is_wide = n <= (double)form->side;
+    double *excess = un_matrix(arena, form->n_grams, form->side);
+    UN_TRY(arena->status);
     add_ridge(fit, form);
-    UN_TRY(un_invert_blocks(fit, form, NULL));
+    multiply_diagonal(fit, form, asked > 0 ? asked : is_wide ? automatic : 1, excess);
+    const unnorm_status status = un_invert_blocks(fit, form, NULL);
+    if (status == UNNORM_ERROR_DATA && asked == 0 && !is_wide) {
+        un_warn(fit->training.warnings, UNNORM_WARNING_RANK_REDUCED,
+                "the l1 loss had no lower bound, so the diagonal was multiplied by %.3g, which "
+                "shrinks every coefficient: %s",
+                automatic, unnorm_last_error());
+        multiply_diagonal(fit, form, automatic, excess);
+        UN_TRY(un_invert_blocks(fit, form, NULL));
+    } else {
+        UN_TRY(status);
+    }
     return un_follow_path(fit, form, excess);
 }
 
@@ -59,12 +78,27 @@ static unnorm_status fit_dense(un_fit *fit, un_quadratic *form) {
     return fit->report->stop == UNNORM_STOP_CONVERGED ? un_form_errors(fit, form) : UNNORM_OK;
 }
 
+static void warn_of_unused_options(un_fit *fit) {
+    const un_closed_form_options *options = un_closed_form_of(fit);
+    un_warnings *warnings = fit->training.warnings;
+    const bool is_sparse = options->n_penalties > 0;
+    if (fit->estimator->batch_size > 0)
+        un_warn_unused(warnings, "the batch size", "the closed form reads all the rows at once");
+    if (is_sparse && options->standard_errors == UNNORM_WHEN_POSSIBLE)
+        un_warn_unused(warnings, "asking for standard errors", "an l1 fit has none");
+    if (!is_sparse && options->multiplier > 1)
+        un_warn_unused(warnings, "the diagonal multiplier", "there is no l1 penalty");
+    if (!is_sparse && (options->ebic_gamma != DEFAULT_EBIC_GAMMA || !options->calibrates_ebic))
+        un_warn_unused(warnings, "defining eBIC", "there is no l1 penalty");
+}
+
 static unnorm_status run(un_fit *fit) {
     const un_quadratic_ops *ops = fit->model->kind->quadratic;
     const bool is_sparse = un_closed_form_of(fit)->n_penalties > 0;
     if (is_sparse && !ops->is_pairwise(fit->model))
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "the l1 penalty is for the pairwise families; a ridge suits any");
+    warn_of_unused_options(fit);
     UN_TRY(un_fit_initialize(fit));
     if (fit->model->kind->energy->warn_unless_smooth)
         UN_TRY(fit->model->kind->energy->warn_unless_smooth(fit->model, &fit->training));
@@ -90,7 +124,7 @@ const un_method un_closed_form = {
 unnorm_status unnorm_closed_form_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_closed_form, sizeof(un_closed_form_options), estimator));
     un_closed_form_options *options = (un_closed_form_options *)*estimator;
-    options->ebic_gamma = 0.5;
+    options->ebic_gamma = DEFAULT_EBIC_GAMMA;
     options->calibrates_ebic = true;
     return UNNORM_OK;
 }

@@ -3,17 +3,12 @@
 #include <math.h>
 
 #include "numeric/dense.h"
+#include "numeric/lapack.h"
 
 enum {
-    MOST_SWEEPS = 50
+    MOST_SWEEPS = 50,
+    CRAWLING_SWEEPS = 200
 };
-
-/* A gradient of this size leaves an error in the loss of about its square. */
-static const double REFIT_TOLERANCE = 1e-4;
-
-typedef struct un_member {
-    int32_t parameter, place[2]; /* Its place in each of its blocks' lists. */
-} un_member;
 
 static int64_t n_leading_of(const un_quadratic *form) {
     return form->side - form->n_intercepts;
@@ -167,42 +162,16 @@ static int64_t choose_members(un_lasso *lasso, double alpha, double threshold) {
     return n_new;
 }
 
-/* Σ row[slots[i]] values[i] */
-static double sparse_dot(int64_t count, const double *row, const int32_t *slots,
-                         const double *values) {
-    double sums[4] = {0};
-    int64_t i = 0;
-    for (; i + 4 <= count; i += 4)
-        for (int k = 0; k < 4; k++)
-            sums[k] += row[slots[i + k]] * values[i + k];
-    for (; i < count; i++)
-        sums[0] += row[slots[i]] * values[i];
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
-static double value_of(const un_lasso *lasso, const un_member *member) {
-    const int64_t block = lasso->ends[member->parameter].block[0];
-    return lasso->by_slots[block * lasso->form->side + member->place[0]];
-}
-
 /* Minimises over one parameter, in both its blocks at once, and returns the gradient it removed. */
 static double update(const un_lasso *lasso, const un_member *member, double alpha) {
-    const int64_t side = lasso->form->side, i = member->parameter;
-    const un_ends *e = &lasso->ends[i];
-    const int n_ends = 1 + un_is_edge(lasso, i);
-    double gradient = -lasso->q[i], curvature = 0;
-    for (int end = 0; end < n_ends; end++) {
-        const int64_t block = e->block[end];
-        const double *row = un_gram(lasso->form, block) + e->slot[end] * side;
-        gradient += sparse_dot(lasso->counts[block], row, lasso->slots + block * side,
-                               lasso->by_slots + block * side);
-        curvature += row[e->slot[end]];
-    }
-    const double before = value_of(lasso, member), pull = curvature * before - gradient;
-    const double surplus = fabs(pull) - (n_ends == 2 ? 2 * alpha : 0);
+    const int64_t i = member->parameter;
+    double curvature = 0;
+    const double gradient =
+        un_member_product(lasso, member, lasso->by_slots, &curvature) - lasso->q[i];
+    const double before = un_member_value(lasso, member), pull = curvature * before - gradient;
+    const double surplus = fabs(pull) - (un_is_edge(lasso, i) ? 2 * alpha : 0);
     const double after = surplus > 0 ? copysign(surplus, pull) / curvature : 0;
-    for (int end = 0; end < n_ends; end++)
-        lasso->by_slots[e->block[end] * side + member->place[end]] = after;
+    un_member_store(lasso, member, after, lasso->by_slots);
     return fabs(after - before) * curvature;
 }
 
@@ -215,16 +184,22 @@ static void shuffle(const un_lasso *lasso, un_random *random) {
     }
 }
 
-/* Statistics of positive data all correlate, and there a fixed order converges far more slowly. */
-static void sweep(const un_lasso *lasso, double alpha, double tolerance, int most_sweeps) {
+/* Statistics of positive data all correlate, and there a fixed order converges far more slowly.
+ * Returns whether the sweeps crawl: at their latest rate, the tolerance is many more away. */
+static bool sweep(un_lasso *lasso, double alpha, double tolerance) {
     un_random random = un_random_seeded(0);
-    double largest = INFINITY;
-    for (int done = 0; done < most_sweeps && largest > tolerance / 2; done++) {
+    double largest = 0, halfway = 0;
+    for (int done = 1; done <= MOST_SWEEPS; done++) {
         largest = 0;
         shuffle(lasso, &random);
         for (int64_t k = 0; k < lasso->n_members; k++)
             largest = fmax(largest, update(lasso, &lasso->members[k], alpha));
+        lasso->effort += un_sweep_effort(lasso);
+        if (largest <= tolerance / 2)
+            return false;
+        halfway = 2 * done == MOST_SWEEPS ? largest : halfway;
     }
+    return largest * pow(largest / halfway, 2.0 * CRAWLING_SWEEPS / MOST_SWEEPS) > tolerance;
 }
 
 unnorm_status un_lasso_descend(un_lasso *lasso, double alpha, double tolerance) {
@@ -235,9 +210,10 @@ unnorm_status un_lasso_descend(un_lasso *lasso, double alpha, double tolerance) 
         choose_members(lasso, alpha, threshold);
         tolerance = fmax(tolerance, threshold / 10);
     }
-    sweep(lasso, alpha, tolerance, MOST_SWEEPS);
+    if (sweep(lasso, alpha, tolerance))
+        UN_TRY(un_lasso_newton(lasso, alpha, tolerance));
     for (int64_t k = 0; k < lasso->n_members; k++)
-        lasso->theta[lasso->members[k].parameter] = value_of(lasso, &lasso->members[k]);
+        lasso->theta[lasso->members[k].parameter] = un_member_value(lasso, &lasso->members[k]);
     return measure(lasso);
 }
 
@@ -250,7 +226,7 @@ static double block_loss(const un_lasso *lasso, int64_t block, const double *exc
     double loss = 0;
     for (int64_t k = 0; k < count; k++) {
         const double *row = un_gram(form, block) + slots[k] * side;
-        const double product = sparse_dot(count, row, slots, values) -
+        const double product = un_sparse_dot(count, row, slots, values) -
                                excess[block % form->n_grams * side + slots[k]] * values[k];
         loss += values[k] * (product / 2 - form->linear[block * side + slots[k]]);
     }
@@ -260,10 +236,36 @@ static double block_loss(const un_lasso *lasso, int64_t block, const double *exc
     return loss;
 }
 
-void un_lasso_block_losses(un_lasso *lasso, bool refit, const double *excess, double *losses) {
+/* Minimises one block alone over its part of the working set. A joint refit would trade one block's
+ * loss against another's, without limit where columns are collinear. */
+static void refit_block(const un_lasso *lasso, int64_t block, double *factor) {
+    const int64_t side = lasso->form->side, count = lasso->counts[block];
+    const int32_t *slots = lasso->slots + block * side;
+    const double *gram = un_gram(lasso->form, block);
+    double *values = lasso->by_slots + block * side;
+    for (int64_t s = 0; s < count; s++)
+        for (int64_t t = 0; t < count; t++)
+            factor[s * count + t] = gram[slots[s] * side + slots[t]];
+    if (un_cholesky(count, factor) < count)
+        return;
+    for (int64_t s = 0; s < count; s++)
+        values[s] = lasso->form->linear[block * side + slots[s]];
+    un_cholesky_solve(count, factor, 1, values);
+}
+
+unnorm_status un_lasso_block_losses(un_lasso *lasso, bool refit, const double *excess,
+                                    double *losses) {
     choose_members(lasso, 0, INFINITY);
-    if (refit)
-        sweep(lasso, 0, REFIT_TOLERANCE, 4 * MOST_SWEEPS);
-    for (int64_t block = 0; block < lasso->form->n_blocks; block++)
+    int64_t most = 0;
+    for (int64_t block = 0; refit && block < lasso->form->n_blocks; block++)
+        most = un_max(most, lasso->counts[block]);
+    UN_ARENA(arena);
+    double *factor = un_matrix(&arena, most, most);
+    UN_TRY(arena.status);
+    for (int64_t block = 0; block < lasso->form->n_blocks; block++) {
+        if (refit)
+            refit_block(lasso, block, factor);
         losses[block] = block_loss(lasso, block, excess);
+    }
+    return UNNORM_OK;
 }

@@ -7,6 +7,12 @@
 
 static const double DEFAULT_TOLERANCE = 1e-6, LEAST_TOLERANCE = 1e-13;
 
+/* What rounding leaves of the gradient, for each unit of the largest parameter. */
+static const double ROUNDING = 1e-14;
+
+/* eBIC has too few rows if it needs a partial correlation above this to admit an edge. */
+static const double STRONG_CORRELATION = 0.45;
+
 /* An automatic path ends once the graph has grown this often since the best eBIC. */
 enum {
     PATIENCE = 5
@@ -27,8 +33,10 @@ typedef struct walk {
 static unnorm_status solve(walk *w, double alpha) {
     un_fit *fit = w->fit;
     un_team *team = &un_fit_dataset(fit)->team;
+    w->lasso.effort = 0;
     for (int64_t done = 0;; done++) {
-        double violation = un_lasso_violation(&w->lasso, alpha);
+        double violation = un_lasso_violation(&w->lasso, alpha) -
+                           ROUNDING * un_largest(w->lasso.form->n_parameters, w->lasso.theta);
         UN_TRY(un_team_broadcast(team, &violation, 1));
         if (violation <= w->tolerance)
             return UNNORM_OK;
@@ -36,7 +44,7 @@ static unnorm_status solve(walk *w, double alpha) {
             fit->report->stop = UNNORM_STOP_ITERATION_LIMIT;
             return UNNORM_OK;
         }
-        UN_TRY(un_lasso_descend(&w->lasso, alpha, w->tolerance));
+        UN_TRY(un_team_check(team, un_lasso_descend(&w->lasso, alpha, w->tolerance)));
         UN_TRY(un_fit_progress(fit, un_lasso_objective(&w->lasso, alpha)));
         UN_TRY(un_team_check(team, un_poll()));
     }
@@ -63,9 +71,8 @@ static double log_binomial(int64_t n, int64_t k) {
  * u = −2Jⱼ is a column's precision given the others, and a likelihood by χ². Calibrated, the term
  * is −Σ ln uⱼ / 2, which is on the likelihood's scale. It goes on in a straight line below u = 1,
  * as angles that are nearly uniform need. */
-static double misfit(walk *w) {
+static double misfit(const walk *w) {
     const bool is_calibrated = un_closed_form_of(w->fit)->calibrates_ebic;
-    un_lasso_block_losses(&w->lasso, is_calibrated, w->excess, w->losses);
     double sum = 0;
     for (int64_t block = 0; block < w->lasso.form->n_blocks; block++) {
         const double u = -2 * w->losses[block];
@@ -95,8 +102,10 @@ static unnorm_status record(walk *w, double alpha) {
     un_dataset *dataset = un_fit_dataset(w->fit);
     const double n = dataset->total_weight, gamma = un_closed_form_of(w->fit)->ebic_gamma;
     /* A refit depends on S alone, and of the penalties that give one S the last shrinks least. */
-    const bool is_tie = un_closed_form_of(w->fit)->calibrates_ebic && !has_new_edge &&
-                        n_coefficients == w->n_coefficients;
+    const bool refits = un_closed_form_of(w->fit)->calibrates_ebic;
+    const bool is_tie = refits && !has_new_edge && n_coefficients == w->n_coefficients;
+    if (!is_tie)
+        UN_TRY(un_lasso_block_losses(&w->lasso, refits, w->excess, w->losses));
     w->n_coefficients = n_coefficients;
     double found[] = {is_tie ? w->path.ebic[at - 1]
                              : n * misfit(w) + (double)n_coefficients * log(n) +
@@ -141,6 +150,29 @@ static unnorm_status walk_penalties(walk *w) {
     return UNNORM_OK;
 }
 
+/* The first edge lowers the misfit by about −n ln(1 − ρ²), for a partial correlation ρ, and costs
+ * ln n + 2γ ln(d(d − 1)/2). A graph that leaves columns unjoined says little if that ρ is high. */
+static void warn_if_rows_are_few(const walk *w) {
+    const un_dataset *dataset = un_fit_dataset(w->fit);
+    un_warnings *warnings = w->fit->training.warnings;
+    const int64_t d = w->lasso.form->n_blocks, n_warnings = warnings->count;
+    if (!dataset->data->only_moments)
+        un_check_sample_size(dataset, "eBIC", warnings);
+    if (warnings->count > n_warnings || d < 2)
+        return;
+    const double n = dataset->total_weight, n_edges = w->path.n_edges[w->path.chosen];
+    const double gamma = un_closed_form_of(w->fit)->ebic_gamma;
+    const double price = log(n) + 2 * gamma * log_binomial(d * (d - 1) / 2, 1);
+    const double least = sqrt(-expm1(-price / n));
+    const bool is_wide = n <= (double)w->lasso.form->side;
+    if ((least > STRONG_CORRELATION && 2 * n_edges < (double)d) || (is_wide && n_edges == 0))
+        un_warn(warnings, UNNORM_WARNING_SAMPLE_SIZE,
+                "%.0f rows are too few for eBIC to find a graph of %" PRId64 " columns: it kept "
+                "%.0f edges, and misses any whose partial correlation is below about %.2f; use "
+                "more rows or fewer columns, or choose the penalty by cross-validation",
+                n, d, n_edges, least);
+}
+
 unnorm_status un_follow_path(un_fit *fit, un_quadratic *form, const double *excess) {
     const int64_t length = un_closed_form_of(fit)->n_penalties, d = form->n_blocks;
     const double asked = fit->estimator->tolerance;
@@ -157,6 +189,8 @@ unnorm_status un_follow_path(un_fit *fit, un_quadratic *form, const double *exce
               .last_joined = un_matrix(&arena, d, d)};
     UN_TRY(un_lasso_start(&w.lasso, form, un_theta(fit), &arena));
     UN_TRY(walk_penalties(&w));
+    if (length > 1)
+        warn_if_rows_are_few(&w);
     if (w.path.chosen < w.path.length - 1) {
         un_copy(form->n_parameters, w.best, un_theta(fit));
         UN_TRY(un_report_record(fit->report, w.best_objective));
