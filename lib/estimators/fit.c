@@ -6,6 +6,8 @@
 #include "model/domain.h"
 #include "model/energy.h"
 #include "model/input.h"
+#include "model/support.h"
+#include "models/from_moments.h"
 #include "numeric/dense.h"
 
 unnorm_status un_fit_initialize(un_fit *fit) {
@@ -133,24 +135,58 @@ static unnorm_status run_method(un_fit *fit) {
     stage.arena = &arena;
     stage.training.view = &view;
     view.dataset->cache_budget = fit->estimator->cache_budget;
+    if (fit->model->kind->plug_in && fit->estimator->batch_size > 0)
+        un_warn_unused(stage.training.warnings, "the batch size", "the fit takes no steps");
     UN_TRY(fit->estimator->method->run(&stage));
     UN_TRY(warn_of_divergence(&stage));
     return review(&stage);
 }
 
 /* Stages share the iterations that are left. */
+static unnorm_status run_stage(un_fit *fit, int64_t n_later) {
+    const int64_t left = fit->estimator->max_iterations - unnorm_report_iterations(fit->report);
+    fit->max_iterations = left / (n_later + 1);
+    return un_fit_stage(fit, run_method);
+}
+
+/* A stage that is cancelled before its first iteration has learned nothing, so the model goes back
+ * to what the last one left, log Z included. */
+static unnorm_status grow_and_run_stage(un_fit *fit, int64_t n_later) {
+    unnorm_report *report = fit->report;
+    const int64_t length = report->trace_length;
+    const double objective = unnorm_report_objective(report), log_partition = report->log_partition;
+    unnorm_model *earlier = NULL;
+    UN_TRY(unnorm_model_clone(fit->model, &earlier));
+    un_model_forget_results(fit->model);
+    unnorm_status status = fit->model->kind->grow(fit->model, &fit->training);
+    status =
+        un_fit_absorb_cancellation(fit, status == UNNORM_OK ? run_stage(fit, n_later) : status);
+    if (status != UNNORM_OK || report->stop != UNNORM_STOP_CANCELLED ||
+        report->trace_length > length) {
+        unnorm_model_free(earlier);
+        return status;
+    }
+    report->log_partition = log_partition;
+    report->trace[length - 1] = objective;
+    return un_model_commit(fit->model, earlier, UNNORM_OK);
+}
+
 static unnorm_status run_stages(un_fit *fit) {
     const un_kind *kind = fit->model->kind;
-    unnorm_report *report = fit->report;
-    for (int64_t later = kind->grow ? kind->stages_to_come(fit->model) : 0;; later--) {
-        const int64_t left = fit->estimator->max_iterations - unnorm_report_iterations(report);
-        fit->max_iterations = left / (later + 1);
-        UN_TRY(un_fit_stage(fit, run_method));
-        if (later == 0 || report->stop == UNNORM_STOP_CANCELLED)
-            return UNNORM_OK;
-        un_model_forget_results(fit->model);
-        UN_TRY(kind->grow(fit->model, &fit->training));
-    }
+    int64_t n_later = kind->grow ? kind->stages_to_come(fit->model) : 0;
+    UN_TRY(run_stage(fit, n_later));
+    while (n_later > 0 && fit->report->stop != UNNORM_STOP_CANCELLED)
+        UN_TRY(grow_and_run_stage(fit, --n_later));
+    return UNNORM_OK;
+}
+
+/* A fit that fails has no report, but a mismatch that it found on the way may be the cause. */
+static unnorm_status explain_failure(unnorm_status status, const un_warnings *warnings) {
+    const bool is_of_data = status == UNNORM_ERROR_DATA || status == UNNORM_ERROR_NUMERIC;
+    for (int64_t i = warnings->count - 1; is_of_data && i >= 0; i--)
+        if (warnings->kinds[i] == UNNORM_WARNING_MISMATCH)
+            return UN_FAIL(status, "%s. Note that %s", unnorm_last_error(), warnings->texts[i]);
+    return status;
 }
 
 static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *model,
@@ -175,7 +211,11 @@ static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *
         .report = report,
         .default_start = default_start,
     };
-    UN_TRY(run_stages(&fit));
+    /* An estimate from moments alone is that of maximum likelihood on any rows, so a discrete or
+     * bounded column among others does it no harm. */
+    if (model->kind->domains)
+        UN_TRY(un_warn_of_support(model, &fit.training, un_reads_only_moments(model)));
+    UN_TRY(explain_failure(run_stages(&fit), &report->warnings));
     report->n_passes = dataset->n_passes;
     warn_if_unconverged(report, view.precision == UNNORM_FLOAT);
     return finish_model(model, &dataset->team, default_start);
@@ -185,6 +225,7 @@ static unnorm_status prepare_and_fit(const unnorm_estimator *estimator, const un
                                      un_dataset *dataset, unnorm_model **clone,
                                      unnorm_report **report) {
     UN_TRY(un_check_method(estimator, model));
+    UN_TRY(un_check_moments_suffice(model, dataset->data));
     UN_TRY(unnorm_model_clone(model, clone));
     *report = un_allocate(1, sizeof **report);
     if (!*report)
@@ -217,6 +258,7 @@ static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_mod
     if (!estimator->method->objective)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "%s has no objective", estimator->method->name);
     UN_TRY(un_model_check_ready(model));
+    UN_TRY(un_check_moments_suffice(model, dataset->data));
     UN_ARENA(arena);
     UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
     UN_TRY(un_survey(dataset, &arena));

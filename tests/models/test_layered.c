@@ -163,6 +163,48 @@ TEST(a_cancelled_fit_keeps_its_layers_and_a_warm_start_adds_the_rest) {
     assert_int_equal(width, 5);
 }
 
+typedef struct countdown {
+    int64_t n_iterations, from_iteration, n_polls;
+} countdown;
+
+static unnorm_status note_iteration(void *user, int64_t iteration, double objective,
+                                    const unnorm_model *model) {
+    (void)objective, (void)model;
+    ((countdown *)user)->n_iterations = iteration;
+    return UNNORM_OK;
+}
+
+static unnorm_status count_down(void *user) {
+    countdown *c = user;
+    return c->n_iterations >= c->from_iteration && c->n_polls-- <= 0 ? UNNORM_CANCELLED : UNNORM_OK;
+}
+
+/* Each poll is tried, from a stage's last iteration to the next one's first. */
+TEST(cancelling_as_a_layer_is_added_keeps_the_layers_below) {
+    const unnorm_data *data = data_of(paired_rows(1), 500, D);
+    for (int depth = 1; depth <= 2; depth++) {
+        unnorm_model *expected = blank(depth);
+        const unnorm_report *whole = fit(nce_for(2 * depth), expected, data);
+        for (int64_t n_polls = 0;; n_polls++) {
+            countdown c = {.from_iteration = 2 * depth, .n_polls = n_polls};
+            unnorm_model *model = blank(3);
+            unnorm_estimator *nce = nce_for(6);
+            ok(unnorm_estimator_set_progress(nce, note_iteration, &c));
+            unnorm_set_interrupt(count_down, &c);
+            const unnorm_report *report = fit(nce, model, data);
+            unnorm_set_interrupt(NULL, NULL);
+            assert_int_equal(unnorm_report_stop(report), UNNORM_STOP_CANCELLED);
+            if (c.n_iterations > c.from_iteration)
+                break;
+            double found[500], wanted[500];
+            ok(unnorm_log_density(model, data, found, 500));
+            ok(unnorm_log_density(expected, data, wanted, 500));
+            assert_all_near(500, found, wanted, 0);
+            assert_near(unnorm_report_objective(report), unnorm_report_objective(whole), 0);
+        }
+    }
+}
+
 TEST(a_row_at_the_mean_has_no_direction_and_does_no_harm) {
     const unnorm_model *model = fitted(3, 2);
     const unnorm_data *centre = data_of(array_of(model, "mean"), 1, D);
@@ -197,6 +239,7 @@ int main(void) {
         cmocka_unit_test(pools_find_the_planted_pairs),
         cmocka_unit_test(third_layer_learns_on_the_first_two_as_they_were),
         cmocka_unit_test(a_cancelled_fit_keeps_its_layers_and_a_warm_start_adds_the_rest),
+        cmocka_unit_test(cancelling_as_a_layer_is_added_keeps_the_layers_below),
         cmocka_unit_test(a_row_at_the_mean_has_no_direction_and_does_no_harm),
         cmocka_unit_test(misuse_is_named),
     };
