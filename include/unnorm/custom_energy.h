@@ -10,6 +10,7 @@
  * | "standard_errors" | p | The roots of its diagonal; read-only |
  * | "start" | p | Where each fit begins, unless it is warm or "parameters" was set since the last |
  * | "bounds" | p × 2 | The ends of each parameter's open interval |
+ * | "held" | n_held | Optional. The indices of parameters that a fit leaves alone; set and fix it |
  * | "domain" | d × 2 | The ends of each column's interval |
  * | "ends" | d | The unnorm_ends of each column |
  * | "mean", "deviation" | d | Of the training data; differences and samplers step by them |
@@ -19,7 +20,11 @@
  * than they are, a fit first rescales up to four of its entries.
  *
  * A fit leaves the covariance and standard errors only if it reached an optimum that is isolated
- * and inside the bounds, and p is at most 256. The arithmetic is always in double precision.
+ * and inside the bounds, and p is at most 256. A held parameter has zeros there, and keeps its
+ * value to rounding. The arithmetic is always in double precision.
+ *
+ * A fit warns with UNNORM_WARNING_MISMATCH if the rows do not fill the domain: if a column is
+ * discrete or ends abruptly, or the rows lie on a simplex, a sphere or a plane.
  */
 #ifndef UNNORM_CUSTOM_ENERGY_H
 #define UNNORM_CUSTOM_ENERGY_H

@@ -33,6 +33,11 @@
  * | "boundary" | "capped" for h = min(r, 3), "square" for h = r², or "auto" |
  * | "linear_terms" | "free", or "zero" to leave η out of the first three families |
  *
+ * Under the domain "auto", setting "lower" or "upper" makes the domain an interval if the family
+ * takes one; "upper" alone cuts a truncated Gaussian's half-line. With any other domain or family,
+ * ends that are not the domain's own fail the fit. A fit warns with UNNORM_WARNING_MISMATCH if the
+ * rows do not fill the domain, or if an option cannot apply.
+ *
  * Score matching weights a cell by h, at a distance r in z from the nearer end of the domain.
  * "auto" is r² for gamma and custom families, and otherwise capped.
  *

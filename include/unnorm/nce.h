@@ -57,7 +57,8 @@ UNNORM_API unnorm_status unnorm_nce_set_noise_samples(unnorm_estimator *estimato
  * one for log Z. They are possible for up to 256 parameters, and cheap (the default) for up to 40.
  *
  * They allow for the noise's randomness as well as the data's, and take about five passes for each
- * parameter. A fit that holds parameters fixed, or takes minibatches, has none. */
+ * parameter. A fit that holds an array fixed, or takes minibatches, has none, and warns if
+ * UNNORM_WHEN_POSSIBLE asked for them. */
 UNNORM_API unnorm_status unnorm_nce_set_standard_errors(unnorm_estimator *estimator,
                                                         unnorm_when when);
 

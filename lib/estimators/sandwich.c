@@ -25,7 +25,8 @@ enum {
 typedef struct sandwich {
     un_fit *fit;
     const un_sampled_loss *sampled;
-    int64_t n_natural, p; /* The model's parameters, and those with the constant. */
+    int64_t n_free, p; /* The parameters that the fit moved, and those with the constant. */
+    int64_t *places;   /* Where each of the p is in the loss's gradient. */
     double loss, bend;
     double error; /* The largest that an entry of A has shown. */
     double *gradient, *steps, *a, *b;
@@ -41,12 +42,17 @@ static double size_of_loss(const sandwich *s) {
     return fmax(fabs(s->loss), 0.1);
 }
 
-static int find_result(const unnorm_model *model, const char *name, int64_t length) {
-    const un_array_spec *specs = model->kind->arrays;
-    for (int i = 0; specs[i].name; i++)
-        if (specs[i].role == UN_RESULT && strcmp(specs[i].name, name) == 0)
-            return un_length(model, i) == length ? i : -1;
+static int find_array(const unnorm_model *model, const char *name) {
+    for (int i = 0; model->kind->arrays[i].name; i++)
+        if (strcmp(model->kind->arrays[i].name, name) == 0)
+            return i;
     return -1;
+}
+
+static int find_result(const unnorm_model *model, const char *name, int64_t length) {
+    const int i = find_array(model, name);
+    return i >= 0 && model->kind->arrays[i].role == UN_RESULT && un_length(model, i) == length ? i
+                                                                                               : -1;
 }
 
 /* Entry k of the natural vector, and how far it is from its bounds. */
@@ -68,13 +74,13 @@ static double *entry_of(const unnorm_model *model, int64_t k, double *room) {
 /* Parameter k as one of the stepped models has it. */
 static double *stepped_entry(const sandwich *s, int64_t k, int side, double *room) {
     *room = INFINITY;
-    return k < s->n_natural ? entry_of(s->stepped[2 * k + side], k, room)
-                            : &s->constants[2 * k + side];
+    return k < s->n_free ? entry_of(s->stepped[2 * k + side], s->places[k], room)
+                         : &s->constants[2 * k + side];
 }
 
 static void list_parameter(const sandwich *s, int64_t k, un_list *list) {
-    if (k < s->n_natural)
-        un_list_add(list, "%" PRId64, k);
+    if (k < s->n_free)
+        un_list_add(list, "%" PRId64, s->places[k]);
     else
         un_list_add(list, "log Z");
 }
@@ -106,7 +112,7 @@ static unnorm_status differentiate(sandwich *s, int64_t k) {
         step = fmin(step * factor, room / 2);
     }
     for (int64_t l = 0; l < s->p; l++)
-        s->a[k * s->p + l] = (s->ahead[l] - s->behind[l]) / 2;
+        s->a[k * s->p + l] = (s->ahead[s->places[l]] - s->behind[s->places[l]]) / 2;
     /* Where the values and the gradients disagree on the bend, both are rounding error. */
     const double from_gradients = fabs(s->a[k * s->p + k] * s->steps[k]);
     s->error = fmax(s->error, fabs(from_gradients - bend));
@@ -221,8 +227,8 @@ static void judge_stop(const sandwich *s, const double *inverse) {
     double gain = 0;
     for (int64_t k = 0; k < s->p; k++)
         for (int64_t l = 0; l < s->p; l++)
-            gain += s->gradient[k] * s->steps[k] * inverse[k * s->p + l] * s->steps[l] *
-                    s->gradient[l] / 2;
+            gain += s->gradient[s->places[k]] * s->steps[k] * inverse[k * s->p + l] * s->steps[l] *
+                    s->gradient[s->places[l]] / 2;
     if (isnan(s->fit->estimator->tolerance))
         s->fit->report->stop =
             gain <= NEGLIGIBLE_GAIN * size_of_loss(s) ? UNNORM_STOP_CONVERGED : UNNORM_STOP_STALLED;
@@ -248,14 +254,29 @@ static unnorm_status keep_results(unnorm_model *model, const double *c) {
 
 static unnorm_status store(const sandwich *s, const double *inverse) {
     unnorm_model *model = s->fit->model;
-    const int64_t p = s->p, m = s->n_natural;
+    const int64_t p = s->p, m = s->n_free, n = un_natural_length(model);
     un_gemm_f64(UN_A_B, p, p, p, inverse, s->b, 0, s->a);
     un_gemm_f64(UN_A_B, p, p, p, s->a, inverse, 0, s->b);
-    double *c = s->a;
+    const un_dataset *dataset = s->fit->training.view->dataset;
+    un_list certain = {0};
+    for (int64_t k = 0; k < m; k++)
+        if (dataset->total_weight * s->b[k * p + k] * s->bend <= UN_LEAST_VARIANCE)
+            list_parameter(s, k, &certain);
+    if (warn_of(s, &certain, "no row has any bearing on these parameters",
+                "check that the rows fill the domain that is declared"))
+        return UNNORM_OK;
+    un_check_sample_size(dataset, "standard errors", s->fit->training.warnings);
+    if (s->sampled->samples[1])
+        un_check_sample_size(s->sampled->samples[1]->dataset, "the noise's part in standard errors",
+                             s->fit->training.warnings);
+    UN_ARENA(arena);
+    double *c = un_matrix(&arena, n, n);
+    UN_TRY(arena.status);
     for (int64_t k = 0; k < m; k++)
         for (int64_t l = 0; l <= k; l++)
-            c[k * m + l] = c[l * m + k] = s->steps[k] * s->b[k * p + l] * s->steps[l];
-    if (!isfinite(un_largest(m * m, c)))
+            c[s->places[k] * n + s->places[l]] = c[s->places[l] * n + s->places[k]] =
+                s->steps[k] * s->b[k * p + l] * s->steps[l];
+    if (!isfinite(un_largest(n * n, c)))
         return UNNORM_OK;
     if (m < p)
         s->fit->report->log_partition_error = s->steps[m] * sqrt(fmax(s->b[m * p + m], 0));
@@ -292,33 +313,56 @@ static unnorm_status estimate(sandwich *s, un_arena *arena) {
     return store(s, inverse);
 }
 
-/* Minibatches stop short of the optimum, from which the differences are taken. */
-static bool has_errors(const un_fit *fit) {
+const char *un_sandwich_obstacle(const un_fit *fit) {
     const unnorm_model *model = fit->model;
-    const unnorm_stop stop = fit->report->stop;
     const int64_t p = un_natural_length(model);
-    return (stop == UNNORM_STOP_CONVERGED || stop == UNNORM_STOP_STALLED) &&
-           fit->estimator->batch_size == 0 && fit->training.view->precision == UNNORM_DOUBLE &&
-           p <= UN_MOST_SANDWICH_PARAMETERS && un_free_length(model) == p &&
-           (has_results(model) || model->kind->quadratic);
+    if (!has_results(model) && !model->kind->quadratic)
+        return "this kind of model has none";
+    if (fit->estimator->batch_size > 0)
+        return "minibatches stop short of the optimum";
+    if (fit->training.view->precision != UNNORM_DOUBLE)
+        return "they need double precision";
+    if (p > UN_MOST_SANDWICH_PARAMETERS)
+        return "there are over 256 parameters";
+    return un_free_length(model) != p ? "parameters are held fixed" : NULL;
+}
+
+/* A model may list single parameters that its fit leaves alone, in an array "held". */
+static bool is_held(const unnorm_model *model, int64_t k) {
+    const int array = find_array(model, "held");
+    const double *held = array < 0 ? NULL : un_values(model, array);
+    for (int64_t i = 0; held && i < un_length(model, array); i++)
+        if (held[i] == (double)k)
+            return true;
+    return false;
 }
 
 unnorm_status un_fill_sandwich(un_fit *fit, const un_sampled_loss *loss) {
-    if (!has_errors(fit))
+    const unnorm_stop stop = fit->report->stop;
+    if ((stop != UNNORM_STOP_CONVERGED && stop != UNNORM_STOP_STALLED) || un_sandwich_obstacle(fit))
         return UNNORM_OK;
     const int64_t n_natural = un_natural_length(fit->model);
-    const int64_t p = n_natural + (loss->constant != NULL);
     UN_ARENA(arena);
+    int64_t *places = un_take(&arena, n_natural + 1, sizeof *places), n_free = 0;
+    UN_TRY(arena.status);
+    for (int64_t k = 0; k < n_natural; k++)
+        if (!is_held(fit->model, k))
+            places[n_free++] = k;
+    if (n_free == 0)
+        return UNNORM_OK;
+    places[n_free] = n_natural;
+    const int64_t p = n_free + (loss->constant != NULL);
     sandwich s = {.fit = fit,
                   .sampled = loss,
-                  .n_natural = n_natural,
+                  .n_free = n_free,
                   .p = p,
-                  .gradient = un_vector(&arena, p),
+                  .places = places,
+                  .gradient = un_vector(&arena, n_natural + 1),
                   .steps = un_vector(&arena, p),
                   .a = un_matrix(&arena, p, p),
                   .b = un_matrix(&arena, p, p),
-                  .ahead = un_vector(&arena, p),
-                  .behind = un_vector(&arena, p),
+                  .ahead = un_vector(&arena, n_natural + 1),
+                  .behind = un_vector(&arena, n_natural + 1),
                   .stepped = un_take(&arena, 2 * p, sizeof(unnorm_model *)),
                   .constants = un_vector(&arena, 2 * p),
                   .losses = un_take(&arena, 2 * p, sizeof(un_row_function))};

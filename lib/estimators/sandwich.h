@@ -8,6 +8,9 @@ enum {
     UN_MOST_SANDWICH_PARAMETERS = 256
 };
 
+/* n var(θₖ) ∂²J/∂θₖ² is about 1 on sound data. Below this, no row has any bearing on θₖ. */
+static const double UN_LEAST_VARIANCE = 1e-9;
+
 /* J as a sum, over independent samples, of the mean of one term per row. */
 typedef struct un_sampled_loss {
     const void *context;
@@ -23,6 +26,9 @@ typedef struct un_sampled_loss {
     unnorm_status (*bind_terms)(const void *context, int sample, const unnorm_model *model,
                                 double constant, un_arena *arena, un_row_function *function);
 } un_sampled_loss;
+
+/* Why this fit's model and settings allow no standard errors, or NULL. */
+const char *un_sandwich_obstacle(const un_fit *fit);
 
 /* For a fit that ended at its optimum, fills the model's standard errors and the report's for log
  * Z, or warns why it cannot. The model needs the results "parameter_covariance" and

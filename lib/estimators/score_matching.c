@@ -154,8 +154,14 @@ static unnorm_status run_in_both_precisions(un_fit *fit) {
 
 static unnorm_status run(un_fit *fit) {
     un_view *view = fit->training.view;
+    if (view->dataset->data->only_moments && fit->estimator->batch_size > 0)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "a covariance has no rows to make minibatches of; unset the batch size");
     if (!fit->model->kind->energy->score_matching)
         *view = un_view_of(view->dataset, view->map, UNNORM_DOUBLE);
+    else if (differences_of(fit->estimator).n_directions > 0)
+        un_warn_unused(fit->training.warnings, "n_directions",
+                       "this model's loss is exact and takes no differences");
     /* Only rows that the model has rescaled are sure to be within the range of a float. */
     const bool may_narrow =
         view->precision == UNNORM_DOUBLE && (view->map.matrix || view->map.scale);

@@ -46,7 +46,8 @@ typedef struct un_quadratic_ops {
     /* The covariance over rows of one row's ∇J, at the model's θ. */
     unnorm_status (*gradient_covariance)(const unnorm_model *model, un_view *view,
                                          double *covariance);
-    /* Keeps the standard errors that follow from the covariance of θ, which it overwrites. */
+    /* Keeps the standard errors that follow from the covariance of θ, which it overwrites. A
+     * variance of NaN marks one that is unknown. */
     unnorm_status (*keep_errors)(unnorm_model *model, double *covariance);
     /* Finds and keeps them without Γ, for θ at the minimum of J, if this model has a way. */
     unnorm_status (*find_errors)(unnorm_model *model, un_view *view, bool *found);

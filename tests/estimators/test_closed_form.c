@@ -225,6 +225,32 @@ TEST(the_weights_of_distant_modes_are_unknown) {
     assert_true(array_of(model, "standard_errors")[0] > 5);
 }
 
+TEST(ends_make_the_domain_an_interval_or_fail_the_fit) {
+    double *rows = folded(2000, normals(10, 2000));
+    for (int i = 0; i < 2000; i++)
+        rows[i] += 2;
+    const unnorm_data *data = data_of(rows, 2000, 1);
+    unnorm_model *model = family(1, "truncated_gaussian", 0);
+    ok(unnorm_model_set_number(model, "lower", 2));
+    assert_int_equal(unnorm_report_warning(fit(closed_form(), model, data), 0), 0);
+    const double *errors = array_of(model, "standard_errors");
+    assert_near(array_of(model, "precision")[0], 1, 3 * errors[0]);
+    assert_near(array_of(model, "linear")[0], 2, 3 * errors[1]);
+
+    model = family(1, "truncated_gaussian", 0);
+    ok(unnorm_model_set_number(model, "upper", 9));
+    fails(unnorm_fit(closed_form(), model, data_of((double[]){1, -1, 2}, 3, 1), NULL),
+          UNNORM_ERROR_DATA, "row 1");
+    ok(unnorm_model_set_choice(model, "domain", "positive"));
+    fails(unnorm_fit(closed_form(), model, data, NULL), UNNORM_ERROR_ARGUMENT, "'interval'");
+    for (int i = 0; i < UN_COUNT(pairwise); i++) {
+        model = family(1, pairwise[i].name, 0);
+        ok(unnorm_model_set_number(model, "lower", 2));
+        assert_int_equal(unnorm_fit(closed_form(), model, data, NULL),
+                         i == 1 ? UNNORM_OK : UNNORM_ERROR_ARGUMENT);
+    }
+}
+
 TEST(bad_options_are_refused) {
     unnorm_estimator *estimator = closed_form();
     fails(unnorm_closed_form_set_ridge(estimator, NAN), UNNORM_ERROR_ARGUMENT, "ridge");
@@ -250,6 +276,7 @@ int main(void) {
         cmocka_unit_test(intervals_cover_the_planted_values),
         cmocka_unit_test(identical_statistics_are_named),
         cmocka_unit_test(the_weights_of_distant_modes_are_unknown),
+        cmocka_unit_test(ends_make_the_domain_an_interval_or_fail_the_fit),
         cmocka_unit_test(bad_options_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

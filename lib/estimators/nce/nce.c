@@ -62,6 +62,11 @@ static unnorm_status count_noise(const un_dataset *data, double ratio, int64_t *
 /* The data get the cache before the noise does. */
 static unnorm_status open_contest(contest *s, un_view *data, int branch, un_arena *arena) {
     const nce_estimator *options = s->options;
+    if (data->dataset->data->only_moments ||
+        (options->noise.samples && options->noise.samples->only_moments))
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "NCE needs the rows themselves, of the data and of the noise, and not a "
+                       "covariance; use score matching");
     UN_TRY(un_noise_open(&options->noise, s->model, data, arena, &s->noise));
     data->aside = &s->noise.log_density;
     UN_TRY(un_view_cache(data, arena));
@@ -153,6 +158,9 @@ static unnorm_status assess(un_fit *fit, const contest *s) {
                                   .is_exact = true,
                                   .measure = measure,
                                   .bind_terms = bind_terms};
+    if (s->options->standard_errors == UNNORM_WHEN_POSSIBLE && un_sandwich_obstacle(fit))
+        un_warn_unused(fit->training.warnings, "asking for standard errors",
+                       un_sandwich_obstacle(fit));
     return wants_errors(s) ? un_fill_sandwich(fit, &loss) : UNNORM_OK;
 }
 

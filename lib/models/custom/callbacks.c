@@ -26,7 +26,12 @@ unnorm_status un_custom_open(const unnorm_model *model, un_arena *arena, un_cust
                           .mean = un_values(model, CUSTOM_MEAN),
                           .deviation = un_values(model, CUSTOM_DEVIATION),
                           .domains = un_raw_domains(model, arena),
-                          .map = un_input_map(model)};
+                          .map = un_input_map(model),
+                          .held = un_take(arena, p, sizeof(bool))};
+    UN_TRY(arena->status);
+    const double *held = un_values(model, CUSTOM_HELD);
+    for (int64_t i = 0; held && i < model->sizes[CUSTOM_N_HELD]; i++)
+        custom->held[(int64_t)held[i]] = true;
     memcpy(&custom->callbacks, model->callbacks, sizeof custom->callbacks);
     if (!custom->callbacks.log_density)
         return UN_FAIL(UNNORM_ERROR_STATE,
@@ -36,7 +41,7 @@ unnorm_status un_custom_open(const unnorm_model *model, un_arena *arena, un_cust
                                .panels = d + un_max(d, p) + 3,
                                .reals = p,
                                .calling_thread = !custom->callbacks.thread_safe};
-    return arena->status;
+    return UNNORM_OK;
 }
 
 un_custom_batch un_custom_batch_in(const un_custom *custom, const un_tile *tile) {

@@ -5,7 +5,7 @@
 
 #include "numeric/dense.h"
 
-static const char *const sizes[] = {"n_features", "n_parameters", "n_ends", NULL};
+static const char *const sizes[] = {"n_features", "n_parameters", "n_ends", "n_held", NULL};
 
 static const un_array_spec arrays[] = {
     [CUSTOM_PARAMETERS] =
@@ -24,6 +24,7 @@ static const un_array_spec arrays[] = {
     [CUSTOM_DEVIATION] = {"deviation", UN_STATISTIC, 1, {UN_N_FEATURES}, UN_POSITIVE},
     [CUSTOM_SHIFT] = {"shift", UN_DERIVED, 1, {UN_N_FEATURES}},
     [CUSTOM_SCALE] = {"scale", UN_DERIVED, 1, {UN_N_FEATURES}},
+    [CUSTOM_HELD] = {"held", UN_STATISTIC, 1, {CUSTOM_N_HELD}, .optional = true},
     {0},
 };
 
@@ -81,6 +82,17 @@ static unnorm_status check_within_bounds(const unnorm_model *model, int array) {
     return UNNORM_OK;
 }
 
+static unnorm_status check_held(const unnorm_model *model) {
+    const double *held = un_values(model, CUSTOM_HELD);
+    const int64_t p = model->sizes[CUSTOM_N_PARAMETERS];
+    for (int64_t i = 0; held && i < model->sizes[CUSTOM_N_HELD]; i++)
+        if (!(held[i] >= 0 && held[i] < (double)p && held[i] == floor(held[i])))
+            return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                           "'held' lists parameters by their index, from 0 to %" PRId64 ", not %g",
+                           p - 1, held[i]);
+    return UNNORM_OK;
+}
+
 /* A column near a boundary is measured from it, so that the smallest distances keep their digits.
  * An angle is measured in radians. */
 static void choose_units(const unnorm_model *model, int64_t j, double *shift, double *scale) {
@@ -94,6 +106,7 @@ static void choose_units(const unnorm_model *model, int64_t j, double *shift, do
 }
 
 static unnorm_status derive(unnorm_model *model) {
+    UN_TRY(check_held(model));
     if (!is_described(model))
         return UNNORM_OK;
     for (int64_t j = 0; j < model->sizes[UN_N_FEATURES]; j++)
@@ -194,6 +207,7 @@ const un_kind un_custom_energy = {
     .settle = settle,
     .derive = derive,
     .initialize = initialize,
+    .hyvarinen_score = un_custom_hyvarinen_score,
     .energy = &un_custom_energy_ops,
 };
 

@@ -10,7 +10,8 @@
 
 enum {
     CUSTOM_N_PARAMETERS = UN_N_FEATURES + 1,
-    CUSTOM_N_ENDS
+    CUSTOM_N_ENDS,
+    CUSTOM_N_HELD
 };
 
 enum {
@@ -24,7 +25,8 @@ enum {
     CUSTOM_MEAN,
     CUSTOM_DEVIATION,
     CUSTOM_SHIFT,
-    CUSTOM_SCALE
+    CUSTOM_SCALE,
+    CUSTOM_HELD
 };
 
 extern const un_kind un_custom_energy;
@@ -44,6 +46,7 @@ typedef struct un_custom {
     const double *parameters, *bounds, *mean, *deviation;
     const un_domain *domains; /* In the data's coordinates. */
     un_map map;
+    bool *held;      /* Whether a fit leaves each parameter alone. */
     double *reaches; /* How far each parameter must move to change the density markedly. */
     un_needs needs;
 } un_custom;
@@ -90,6 +93,9 @@ un_suspect un_custom_suspect(un_custom *custom);
 unnorm_status un_custom_rescale_start(unnorm_model *model, un_dataset *dataset);
 
 unnorm_status un_custom_warn_unless_smooth(const unnorm_model *model, un_training *training);
+
+unnorm_status un_custom_hyvarinen_score(const unnorm_model *model, un_view *view,
+                                        const double *spreads, double *loss);
 
 static inline un_domain un_custom_interval(const double *ends, int64_t i) {
     return (un_domain){ends[2 * i], ends[2 * i + 1]};

@@ -24,6 +24,8 @@ static unnorm_status backward(const void *state, const un_tile *tile, const void
     if (given)
         UN_TRY(un_custom_call_gradient(custom, &batch));
     for (int64_t k = 0; k < custom->p; k++) {
+        if (custom->held[k])
+            continue;
         if (!given)
             UN_TRY(un_custom_parameter_slopes(custom, &batch, k));
         for (int64_t i = 0; given && i < batch.n; i++)
@@ -100,7 +102,7 @@ static unnorm_status revise(unnorm_model *model, un_training *training, bool set
     for (int64_t k = 0; k < custom.p; k++) {
         const un_domain bounds = un_custom_interval(custom.bounds, k);
         const double move = 0x1p-6 * fmin(custom.reaches[k], bounds.upper - bounds.lower);
-        if (un_room(&bounds, parameters[k]) < move / 16) {
+        if (!custom.held[k] && un_room(&bounds, parameters[k]) < move / 16) {
             parameters[k] += parameters[k] - bounds.lower < move ? move : -move;
             *changed = true;
         }

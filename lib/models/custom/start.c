@@ -24,6 +24,7 @@ typedef struct yardstick {
     un_suspect f;
     double *rows, *parameters;
     const double *bounds;
+    const bool *held;
 } yardstick;
 
 /* The loss of each trial row in one of its columns, with h the square of that row's unit. */
@@ -92,7 +93,8 @@ static unnorm_status descend(const yardstick *y, int64_t n_parameters, double *l
         move best = {.loss = *loss};
         for (int64_t k = 0; k < n_parameters; k++) {
             move own = {.parameter = k, .loss = *loss};
-            UN_TRY(find_move(y, &own));
+            if (!y->held[k])
+                UN_TRY(find_move(y, &own));
             best = own.loss < best.loss ? own : best;
         }
         if (!(best.loss < *loss - LEAST_GAIN))
@@ -112,7 +114,7 @@ static unnorm_status relocate(const yardstick *y, int64_t n_parameters, const do
     un_copy(n_parameters, y->parameters, start);
     for (int64_t i = 0; i < un_min(n_parameters * y->trial.d, MOST_RELOCATIONS); i++) {
         const un_domain bounds = un_custom_interval(y->bounds, i % n_parameters);
-        if (!(un_room(&bounds, means[i / n_parameters]) > 0))
+        if (y->held[i % n_parameters] || !(un_room(&bounds, means[i / n_parameters]) > 0))
             continue;
         double loss = 0;
         y->parameters[i % n_parameters] = means[i / n_parameters];
@@ -133,6 +135,7 @@ unnorm_status un_custom_rescale_start(unnorm_model *model, un_dataset *dataset) 
                    .parameters = un_values(model, CUSTOM_PARAMETERS),
                    .bounds = un_values(model, CUSTOM_BOUNDS)};
     UN_TRY(un_custom_open(model, &arena, &custom));
+    y.held = custom.held;
     UN_TRY(un_draw_trial(model, dataset, N_ROWS, &arena, &y.trial));
     un_roughness roughness;
     double loss = 0;

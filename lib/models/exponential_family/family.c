@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/domain.h"
 #include "numeric/dense.h"
 
 static const char *const sizes[] = {"n_features", "n_statistics", "degree",
@@ -68,9 +69,31 @@ static const struct {
     [UN_VON_MISES] = {ANGLE},
 };
 
+/* Whether "lower" or "upper" is set, to anything but the end that this named domain has. */
+static bool has_other_ends(const unnorm_model *model, int domain) {
+    const double lower = model->options[FAMILY_LOWER], upper = model->options[FAMILY_UPPER];
+    const bool is_half_line = domain == NON_NEGATIVE || domain == POSITIVE;
+    if (domain == ANGLE)
+        return (isfinite(lower) && lower != -M_PI) || (isfinite(upper) && upper != M_PI);
+    return isfinite(upper) || (isfinite(lower) && !(is_half_line && lower == 0));
+}
+
 static int domain_choice(const unnorm_model *model) {
     const int choice = un_choice(model, FAMILY_DOMAIN);
-    return choice == AUTO ? family_domains[un_family_of(model)].own : choice;
+    const int own = family_domains[un_family_of(model)].own;
+    if (choice != AUTO)
+        return choice;
+    const bool takes_interval = family_domains[un_family_of(model)].others & 1 << INTERVAL;
+    return takes_interval && has_other_ends(model, own) ? INTERVAL : own;
+}
+
+/* Under "auto", an upper end alone cuts the family's own half-line. */
+static un_domain interval_of(const unnorm_model *model) {
+    un_domain interval = {model->options[FAMILY_LOWER], model->options[FAMILY_UPPER]};
+    if (un_choice(model, FAMILY_DOMAIN) == AUTO && isinf(interval.lower) && interval.upper > 0 &&
+        family_domains[un_family_of(model)].own == NON_NEGATIVE)
+        interval.lower = 0;
+    return interval;
 }
 
 un_domain un_family_domain(const unnorm_model *model) {
@@ -80,7 +103,7 @@ un_domain un_family_domain(const unnorm_model *model) {
     case POSITIVE:
         return (un_domain){0, INFINITY, .open = true};
     case INTERVAL:
-        return (un_domain){model->options[FAMILY_LOWER], model->options[FAMILY_UPPER]};
+        return interval_of(model);
     case ANGLE:
         return (un_domain){-M_PI, M_PI, .periodic = true};
     default:
@@ -199,6 +222,13 @@ static unnorm_status complete_map(unnorm_model *model) {
 
 /* Coefficients that the caller gave for x mean the same under any map, so it is fitted afresh. */
 static unnorm_status fit_map(unnorm_model *model, un_dataset *dataset) {
+    const int domain = domain_choice(model);
+    if (domain != INTERVAL && has_other_ends(model, domain))
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "'lower' and 'upper' are the ends of the domain 'interval', but this %s "
+                       "family has the domain '%s'; unset them, or choose a family and a domain "
+                       "that take them",
+                       families[un_family_of(model)], domain_names[domain]);
     if (dataset->n_rows == 1)
         return UN_FAIL(UNNORM_ERROR_DATA, "the data have only 1 sample; a density needs more");
     const bool is_raw = is_callers(model, FAMILY_COEFFICIENTS);
@@ -273,6 +303,9 @@ static unnorm_status derive(unnorm_model *model) {
 }
 
 static unnorm_status initialize(unnorm_model *model, un_training *training) {
+    const un_domain domain = un_family_domain(model);
+    if (un_choice(model, FAMILY_BOUNDARY) != AUTO && !un_has_boundary(&domain))
+        un_warn_unused(training->warnings, "'boundary'", "the domain has no ends");
     UN_TRY(un_family_check_functions(model, training));
     if (un_values(model, FAMILY_THETA))
         return UNNORM_OK;
@@ -302,7 +335,9 @@ const un_kind un_exponential_family = {
     .settle = settle,
     .derive = derive,
     .initialize = initialize,
+    .review = un_family_review_errors,
     .sample = un_gaussian_sample,
+    .hyvarinen_score = un_family_hyvarinen_score,
     .energy = &un_family_energy,
     .quadratic = &un_family_quadratic,
 };

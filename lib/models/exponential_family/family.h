@@ -122,6 +122,7 @@ struct un_family {
     const double *block_theta;   /* n_blocks × (side + has_base), where b has the coefficient 1. */
     const double *lower, *upper; /* The ends of each zⱼ; NULL where h = 1. */
     bool squares_distance;
+    const double *caps; /* NULL, or for each zⱼ the c of h = min(distance, c)², on any domain. */
 
     un_terms terms;
     int64_t n_private, values_at;
@@ -164,6 +165,12 @@ unnorm_status un_family_to_raw(const unnorm_model *model, int64_t n, double *row
 
 unnorm_status un_family_find_divergence(const unnorm_model *model, const char **reason);
 
+unnorm_status un_family_hyvarinen_score(const unnorm_model *model, un_view *view,
+                                        const double *spreads, double *loss);
+
+/* Warns if some standard errors are infinite. */
+unnorm_status un_family_review_errors(const unnorm_model *model, un_training *training);
+
 /* The caller's statistics or base measure, whose outputs are the terms from `first_term` on. */
 typedef struct un_own_function {
     un_suspect values;
@@ -197,6 +204,10 @@ unnorm_status un_gaussian_derive(unnorm_model *model);
 unnorm_status un_gaussian_sample(const unnorm_model *model, un_random *random, int64_t n_rows,
                                  double *rows);
 unnorm_status un_gaussian_errors(unnorm_model *model, un_view *view);
+
+/* The covariance of one row's ∇J, for Gaussian rows with the data's mean and covariance. */
+unnorm_status un_gaussian_gradient_covariance(const unnorm_model *model, un_view *view,
+                                              double *covariance);
 
 /* The kernels are built for double precision alone. */
 typedef struct un_family_kernels {

@@ -1,4 +1,4 @@
-/* What only the Gaussian has: log Z, a sampler, and standard errors without Γ. */
+/* What only the Gaussian has: log Z and a sampler. */
 #include <math.h>
 
 #include "models/exponential_family/family.h"
@@ -69,72 +69,6 @@ unnorm_status un_gaussian_sample(const unnorm_model *model, un_random *random, i
         for (int64_t i = 0; i < count; i++)
             for (int64_t j = 0; j < d; j++)
                 x[i * d + j] = (x[i * d + j] + g.mean[j]) / scale[j] + shift[j];
-    }
-    return UNNORM_OK;
-}
-
-typedef struct influence {
-    un_energy energy;
-    const double *mean; /* scale ∘ the mean of x */
-} influence;
-
-/* The sum holds the lower triangle of Σ w ψⱼ²ψₖ², then Σ w ψⱼ² (1 + ψ·mean)². */
-static unnorm_status add_influence(const void *state, const un_tile *tile, double *sum) {
-    const influence *s = state;
-    const int64_t d = tile->n_cols, lanes = tile->lanes;
-    const double *weights = tile->weights;
-    double *psi = tile->scratch, *lever = psi + d * lanes, *roots = lever + lanes;
-    un_tile rest = *tile;
-    rest.scratch = roots + lanes;
-    UN_TRY(s->energy.score(s->energy.state, &rest, psi));
-    un_fill(lanes, 1, lever);
-    for (int64_t j = 0; j < d; j++)
-        un_add_scaled(lanes, s->mean[j], psi + j * lanes, lever);
-    for (int64_t i = 0; i < lanes; i++) {
-        roots[i] = sqrt(weights[i]);
-        lever[i] *= lever[i] * roots[i];
-    }
-    for (int64_t j = 0; j < d; j++) {
-        for (int64_t i = 0; i < lanes; i++)
-            psi[j * lanes + i] *= psi[j * lanes + i] * roots[i];
-        sum[d * d + j] += un_dot(lanes, psi + j * lanes, lever);
-    }
-    un_add_gram_f64(d, lanes, psi, sum);
-    return UNNORM_OK;
-}
-
-/* The sandwich, worked out: in the data's coordinates one row moves K by K − ψψᵀ and η by
- * η − ψ(1 + ψ·mean), each over n. */
-unnorm_status un_gaussian_errors(unnorm_model *model, un_view *view) {
-    const un_pairs pairs = un_pairs_of(model);
-    const int64_t d = pairs.d, p = model->sizes[FAMILY_N_STATISTICS];
-    const double *scale = un_values(model, FAMILY_SCALE);
-    UN_ARENA(arena);
-    double *mean = un_vector(&arena, d), *moments = un_matrix(&arena, d + 1, d);
-    double *raw = un_vector(&arena, p);
-    influence s = {.mean = mean};
-    UN_TRY(arena.status);
-    UN_TRY(un_family_energy.bind(model, UNNORM_DOUBLE, &arena, &s.energy));
-    for (int64_t j = 0; j < d; j++)
-        mean[j] = scale[j] * view->dataset->mean[j];
-    const un_needs needs = {3 * (double)d * (double)(d + 8), s.energy.needs.panels + d + 2};
-    UN_TRY(un_sum_rows(view, &(un_summand){add_influence, &s, (d + 1) * d, needs}, moments));
-
-    UN_TRY(un_make_array(model, FAMILY_ERRORS));
-    double *errors = un_values(model, FAMILY_ERRORS), *next = errors + d * pairs.n_own;
-    for (int64_t j = 0; j < d; j++) {
-        errors[j * pairs.n_own] = scale[j] * scale[j] * sqrt(moments[j * d + j]);
-        if (un_has_linear_terms(model))
-            errors[2 * j + 1] = scale[j] * sqrt(moments[d * d + j]);
-        for (int64_t k = j + 1; k < d; k++)
-            *next++ = scale[j] * scale[k] * sqrt(moments[k * d + j]);
-    }
-    /* So far these are root mean squares about 0, of terms whose means are the coefficients. */
-    un_copy(p, un_values(model, FAMILY_THETA), raw);
-    UN_TRY(un_family_to_raw(model, 1, raw));
-    for (int64_t i = 0; i < p; i++) {
-        const double share = raw[i] / errors[i];
-        errors[i] *= sqrt(fmax(1 - share * share, 0) / view->dataset->total_weight);
     }
     return UNNORM_OK;
 }

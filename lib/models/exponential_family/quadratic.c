@@ -79,6 +79,8 @@ static un_name name_of(const unnorm_model *model, int64_t parameter) {
 
 static unnorm_status gradient_covariance(const unnorm_model *model, un_view *view,
                                          double *covariance) {
+    if (view->dataset->data->only_moments)
+        return un_gaussian_gradient_covariance(model, view, covariance);
     const int64_t p = model->sizes[FAMILY_N_STATISTICS];
     UN_ARENA(arena);
     double *moments = un_matrix(&arena, p + 1, p);
@@ -108,8 +110,22 @@ static unnorm_status keep_errors(unnorm_model *model, double *covariance) {
     UN_TRY(un_family_to_raw(model, p, raw));
     UN_TRY(un_make_array(model, FAMILY_ERRORS));
     for (int64_t k = 0; k < p; k++)
-        un_values(model, FAMILY_ERRORS)[k] =
-            isnan(raw[k * p + k]) ? INFINITY : sqrt(fmax(raw[k * p + k], 0));
+        un_values(model, FAMILY_ERRORS)[k] = raw[k * p + k] > 0 ? sqrt(raw[k * p + k]) : INFINITY;
+    return UNNORM_OK;
+}
+
+unnorm_status un_family_review_errors(const unnorm_model *model, un_training *training) {
+    const double *errors = un_values(model, FAMILY_ERRORS);
+    un_list unknown = {0};
+    for (int64_t k = 0; errors && k < model->sizes[FAMILY_N_STATISTICS]; k++)
+        if (isinf(errors[k]))
+            un_list_add(&unknown, "%s", name_of(model, k).text);
+    if (unknown.text[0])
+        un_warn(training->warnings, UNNORM_WARNING_NOT_IDENTIFIED,
+                "the rows show no sampling error in the coefficients of %s, so their standard "
+                "errors are unknown, and given as infinite; check that the rows fill the domain "
+                "that is declared",
+                unknown.text);
     return UNNORM_OK;
 }
 
