@@ -216,3 +216,35 @@ def test_with_as_many_directions_as_columns_the_objective_is_exact():
     assert_allclose(exact, other_seed, atol=1e-9)
     assert_allclose(exact, [1 / X.var(), X.mean()], atol=0.01)
     assert 1e-4 < abs(random - exact).max() < 0.1
+
+
+def shape_and_rate(params, X):
+    return (params[0] - 1) * np.log(X[:, 0]) - params[1] * X[:, 0]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("options", [{}, {"bounds": (0, None)}, {"method": "nce"}])
+@pytest.mark.parametrize("fixed", [[0], 0, np.array([-2])])
+def test_a_fixed_parameter_is_as_a_constant_in_the_function(fixed, options, tmp_path):
+    X = np.random.default_rng(0).gamma(3, 500, (1000, 1))
+    shared = {"domain": "positive", "random_state": 0} | options
+    model = unnorm.CustomEnergy(shape_and_rate, [3, 0.01], fixed=fixed, **shared).fit(X)
+    reduced = unnorm.CustomEnergy(lambda t, X: shape_and_rate([3, *t], X), [0.01], **shared).fit(X)
+    assert model.params_[0] == 3
+    assert model.params_[1] == pytest.approx(reduced.params_[0], rel=1e-4)
+    assert model.standard_errors_[1] == pytest.approx(reduced.standard_errors_[0], rel=1e-2)
+    assert np.isnan(model.standard_errors_[0])
+
+    model.save(tmp_path / "held.unnorm")
+    loaded = unnorm.load(tmp_path / "held.unnorm", log_density=shape_and_rate)
+    assert loaded.set_params(warm_start=True).fit(2 * X).params_[0] == 3
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("options", [{}, {"batch_size": 50, "max_iter": 3}, {"fixed": [0, 1]}])
+def test_neither_a_poor_start_nor_minibatches_move_a_fixed_parameter(options):
+    X = np.random.default_rng(0).gamma(3, size=(500, 1))
+    model = unnorm.CustomEnergy(shape_and_rate, [2, 1e-6], domain="positive", fixed=[1])
+    assert model.set_params(**options).fit(X).params_[1] == pytest.approx(1e-6, 1e-14, 0)
+    with pytest.raises(ValueError, match="only 2 parameters"):
+        model.set_params(fixed=[2]).fit(X)

@@ -4,6 +4,7 @@ import ctypes
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +19,7 @@ from ._domains import Interval, ends_of, is_interval
 from ._interrupt import interruptible
 from ._library import Double, Enum, Int, Pointer, callback, function
 from ._model import Model
-from ._unnormalized import UnnormalizedModel
+from ._unnormalized import DomainModel
 
 _create = function("custom_energy_create", Int, Int, Pointer, Pointer)
 _set_callbacks = function(
@@ -57,6 +58,22 @@ def _domain_of(entry: Any) -> tuple[float, float, int]:
     return *ends_of(entry, expected), _CLOSED
 
 
+def _is_index(entry: object) -> bool:
+    return isinstance(entry, Integral) and not isinstance(entry, bool)
+
+
+class _Errors(FittedArray):
+    """Standard errors, of which a parameter that is held has none."""
+
+    def __get__(self, owner: Any, _type: type | None = None) -> Array:
+        errors = super().__get__(owner, _type)
+        if owner is not None and "held" in owner._model.array_names():
+            errors = errors.copy()
+            errors[owner._model.get("held").astype(int)] = np.nan
+            errors.flags.writeable = False
+        return errors
+
+
 def _batch_callback(name: str, given: Any, model: Model, row_shape: tuple[int, ...]) -> Any:
     """The function gets copies, which it may keep or change."""
     n_params, n_features = model.size("n_parameters"), model.size("n_features")
@@ -88,7 +105,7 @@ def _batch_callback(name: str, given: Any, model: Model, row_shape: tuple[int, .
 
 
 @dataclass(repr=False, eq=False)
-class CustomEnergy(UnnormalizedModel):
+class CustomEnergy(DomainModel):
     """Any smooth unnormalised log-density, given as a NumPy function.
 
     The functions are called with batches of rows that lie inside the domain but need not be rows
@@ -126,7 +143,7 @@ class CustomEnergy(UnnormalizedModel):
         By the sandwich formula, so it holds even if the model is wrong. It is absent unless the
         fit reached an isolated optimum inside the bounds, with at most 256 parameters.
     standard_errors_ : ndarray of shape (n_params,)
-        The roots of its diagonal.
+        The roots of its diagonal; NaN for a parameter that is ``fixed``.
     {shared attributes}
     """
 
@@ -142,13 +159,29 @@ class CustomEnergy(UnnormalizedModel):
     _kind = "custom_energy"
     params_ = FittedArray("parameters")
     params_covariance_ = FittedArray("parameter_covariance", needs=_OPTIMUM)
-    standard_errors_ = FittedArray("standard_errors", needs=_OPTIMUM)
+    standard_errors_ = _Errors("standard_errors", needs=_OPTIMUM)
 
     def _create(self, n_features: int) -> Model:
-        start = doubles(np.atleast_1d(self.initial_params))
+        start = np.atleast_1d(np.asarray(self.initial_params, object))
         if start.ndim != 1:
             raise ValueError(f"initial_params must have one dimension, not shape {start.shape}")
+        try:
+            start = doubles(start)
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"initial_params must be numbers, not {self.initial_params!r}"
+            ) from None
         return Model(_create, n_features, start.size, start)
+
+    def _fixed_arrays(self) -> list[Any]:
+        return [entry for entry in self._fixed_entries() if not _is_index(entry)]
+
+    def _held(self, n_params: int) -> list[int]:
+        """The indices in ``fixed``, counted from the start."""
+        indices = [int(entry) for entry in self._fixed_entries() if _is_index(entry)]
+        if not all(-n_params <= index < n_params for index in indices):
+            raise ValueError(f"fixed lists {indices}, but there are only {n_params} parameters")
+        return sorted({index % n_params for index in indices})
 
     def _configure(self, model: Model) -> None:
         n_features, n_params = model.size("n_features"), model.size("n_parameters")
@@ -156,9 +189,21 @@ class CustomEnergy(UnnormalizedModel):
             _set_domain(model, column, *_domain_of(entry))
         given: Any = (None, None) if self.bounds is None else self.bounds
         if isinstance(given, Bounds):
-            given = np.broadcast_to(np.transpose([given.lb, given.ub]), (n_params, 2))
+            given = np.transpose([given.lb, given.ub]).squeeze()
         pairs = _one_each("bounds", given, n_params, "parameters")
         model.set("bounds", [ends_of(pair, "a bound is (lower, upper)") for pair in pairs])
+        self._hold(model)
+
+    def _hold(self, model: Model) -> None:
+        """A held parameter sheds its bounds, whose change of variable would round it."""
+        held, bounds = self._held(model.size("n_parameters")), model.get("bounds")
+        if self._is_warm() and model.size("n_held") not in (0, len(held)):
+            raise ValueError("a warm start cannot change how many parameters are fixed; fit afresh")
+        if held:
+            bounds[held] = -np.inf, np.inf
+            model.set("bounds", bounds)
+            model.set("held", held)
+            model.fix("held")
 
     def _attach(self, model: Model) -> None:
         callbacks = [_batch_callback("log_density", self.log_density, model, ())]
@@ -172,7 +217,9 @@ class CustomEnergy(UnnormalizedModel):
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         names = {described: name for name, described in _NAMED_DOMAINS.items()}
         columns = zip(model.get("domain").tolist(), model.get("ends"), strict=True)
+        held = model.get("held").astype(int).tolist() if model.size("n_held") else ()
         return {
+            "fixed": held,
             "log_density": None,
             "initial_params": model.get("start"),
             "domain": [names.get((*ends, kind), tuple(ends)) for ends, kind in columns],

@@ -13,6 +13,7 @@ Interval: TypeAlias = Sequence[float | None]
 def is_interval(value: Any) -> bool:
     return (
         isinstance(value, Sequence | np.ndarray)
+        and getattr(value, "ndim", 1) == 1
         and len(value) == 2
         and all(end is None or isinstance(end, Real) for end in value)
     )

@@ -4,6 +4,7 @@ import ctypes
 import re
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from ._estimator import Estimator
 from ._library import Double, Enum, Int, Pointer, Text, function
 from ._model import Model
 from ._statistics import Derivatives, Statistics
-from ._unnormalized import UnnormalizedModel
+from ._unnormalized import DomainModel
 
 _create = function("exponential_family_create", Int, Text, Int, Pointer)
 _statistic_name = function("exponential_family_statistic_name", Pointer, Int, Pointer, Int)
@@ -29,6 +30,16 @@ _set_ebic = function("closed_form_set_ebic", Pointer, Double, Enum)
 _set_multiplier = function("closed_form_set_diagonal_multiplier", Pointer, Double)
 
 _PATH_LENGTH, _PATH_RATIO = 50, 0.01
+_SINGLE_VALUES = (
+    "family",
+    "method",
+    "solver",
+    "ridge",
+    "batch_size",
+    "assume_centered",
+    "calibrate_ebic",
+    "standard_errors",
+)
 _L1 = "an l1 penalty, alpha"
 _ERRORS = (
     "the closed form with alpha=0 or NCE on float64, and standard_errors=True for over 500 "
@@ -48,8 +59,23 @@ class PenaltyPath(NamedTuple):
     entry_alphas: Array
 
 
+def _are_numbers(value: object) -> bool:
+    entries = np.asarray(value, object).ravel()
+    return entries.size > 0 and all(
+        isinstance(entry, Real) and not isinstance(entry, bool) for entry in entries
+    )
+
+
+def _implied_interval(family: str, lower: float, upper: float) -> tuple[float, float] | None:
+    """The domain of a model that has "lower" or "upper" set in C, and "domain" left alone."""
+    own = {"truncated_gaussian": 0, "polynomial": -np.inf, "custom": -np.inf}.get(family)
+    if own is None or (lower in (own, -np.inf) and upper == np.inf):
+        return None
+    return own if lower == -np.inf and own < upper else lower, upper
+
+
 @dataclass(repr=False, eq=False)
-class ExponentialFamily(UnnormalizedModel):
+class ExponentialFamily(DomainModel):
     """An exponential family, log p(x) = θ·t(x) + b(x) − log Z, fitted without Z.
 
     Parameters
@@ -82,7 +108,8 @@ class ExponentialFamily(UnnormalizedModel):
         Put eBIC's loss on the scale of a likelihood. False gives the published 2nJ, which admits
         many false edges where columns are strongly related.
     diagonal_multiplier : float, optional
-        Keeps an l1 fit bounded when rows are few. By default it is used only then.
+        Keeps an l1 fit bounded when rows are few. By default it is used only then, and for
+        dependent columns.
     standard_errors : bool or "auto", default="auto"
         ``"auto"`` finds them for up to 500 coefficients, and for a Gaussian of any size; under
         NCE for up to 40, or 256 if True.
@@ -101,7 +128,8 @@ class ExponentialFamily(UnnormalizedModel):
     coef_names_ : list of str
         The statistic that each coefficient multiplies, with a DataFrame's names for the columns.
     standard_errors_ : ndarray of shape (n_statistics,)
-        Of ``coef_``, after a closed-form fit with no l1 penalty, or NCE on float64.
+        Of ``coef_``, after a closed-form fit with no l1 penalty, or NCE on float64. One that the
+        rows cannot show is infinite, with a warning.
     precision_ : ndarray of shape (n_features, n_features)
         K of a pairwise family. For von Mises each column has two rows, its cosine and its sine.
     linear_ : ndarray of shape (n_features,)
@@ -147,11 +175,14 @@ class ExponentialFamily(UnnormalizedModel):
         own = self.derivatives, self.base_measure, self.base_derivatives
         if callable(self.family):
             return Statistics(n_features, self._interval(), self.family, *own)
-        if any(own):
+        if any(each is not None for each in own):
             raise ValueError("base_measure and derivatives need a function as the family")
         return None
 
     def _create(self, n_features: int) -> Model:
+        for name in _SINGLE_VALUES:
+            if isinstance(value := getattr(self, name), np.ndarray) and value.ndim > 0:
+                raise ValueError(f"{name} must be a single value, not {value!r}")
         statistics = self._statistics(n_features)
         if statistics:
             model = statistics.create_model()
@@ -180,6 +211,8 @@ class ExponentialFamily(UnnormalizedModel):
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         ends = model.number("lower"), model.number("upper")
         domain = model.choice("domain")
+        if domain == "auto" and (interval := _implied_interval(model.choice("family"), *ends)):
+            domain, ends = "interval", interval
         return {
             "family": model.choice("family"),
             "degree": model.requested_size("degree"),
@@ -214,13 +247,21 @@ class ExponentialFamily(UnnormalizedModel):
             self._set_l1(estimator)
         return estimator
 
+    def _unused_parameters(self) -> dict[str, str]:
+        unused = super()._unused_parameters()
+        if isinstance(self.alpha, Real) and self.alpha == 0:
+            unused |= dict.fromkeys(["ebic_gamma", "calibrate_ebic", "diagonal_multiplier"], _L1)
+        if callable(self.family):
+            unused["degree"] = "the family 'polynomial' or 'von_mises'"
+        return unused
+
     def _set_l1(self, estimator: Estimator) -> None:
         _set_ebic(estimator, real("ebic_gamma", self.ebic_gamma), bool(self.calibrate_ebic))
         if self.diagonal_multiplier is not None:
             _set_multiplier(estimator, real("diagonal_multiplier", self.diagonal_multiplier))
         if isinstance(self.alpha, str) and self.alpha == "ebic":
             _set_path(estimator, _PATH_LENGTH, _PATH_RATIO)
-        elif np.asarray(self.alpha).dtype.kind in "iuf" and np.size(self.alpha) > 0:
+        elif _are_numbers(self.alpha):
             penalties = doubles(self.alpha)
             _set_penalties(estimator, penalties, penalties.size)
         else:

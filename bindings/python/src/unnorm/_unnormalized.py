@@ -1,16 +1,19 @@
 """What the unnormalised models share."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Array, size
+from ._arguments import Array, doubles, size
 from ._base import IterativeModel, start_arrays
 from ._data import Data
-from ._estimator import Estimator, Report
+from ._estimator import Estimator, FitWarning, Report
+from ._interrupt import interruptible
 from ._library import Double, Int, Pointer, function, result_of
 from ._model import Model, row_function
 from ._nce import NCE, NOT_SAVED, Noise
@@ -18,6 +21,7 @@ from ._sampling import SamplingMixin
 
 _score_matching = function("score_matching_create", Pointer)
 _set_directions = function("score_matching_set_directions", Pointer, Int)
+_hyvarinen_score = function("hyvarinen_score", Pointer, Pointer, Pointer)
 _log_partition = function("log_partition", Pointer, Pointer)
 _log_partition_error = function("log_partition_error", Pointer, Pointer)
 _log_unnormalized = row_function("log_unnormalized")
@@ -41,7 +45,8 @@ _SHARED_PARAMETERS = """method : {"score_matching", "nce"}
     init : dict, optional
         Starting arrays by name, such as ``{"components": rows}``.
     fixed : sequence of str, default=()
-        Names of arrays in ``init`` to hold at their starting values.
+        Names of arrays in ``init`` to hold at their starting values. `CustomEnergy` also takes the
+        indices of single parameters.
     max_iter : int, default=1000
         The most iterations to run.
     tol : float, optional
@@ -66,6 +71,14 @@ _SHARED_ATTRIBUTES = """log_partition_, log_partition_error_ : float
         The objective at the start and after each iteration."""
 
 
+def _is_named_array(name: object, values: Any) -> bool:
+    try:
+        doubles(values)
+    except (TypeError, ValueError):
+        return False
+    return isinstance(name, str)
+
+
 @dataclass(repr=False, eq=False)
 class UnnormalizedModel(SamplingMixin, IterativeModel):
     """A model of log p(x) + log Z.
@@ -80,7 +93,7 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
     noise_ratio: float = 1.0
     batch_size: int | None = None
     init: Mapping[str, ArrayLike] | None = None
-    fixed: Sequence[str] = ()
+    fixed: Sequence[str | int] = ()
 
     #: For messages; a subclass that adds a method handles it in `_estimator`.
     _methods: ClassVar[tuple[str, ...]] = ("score_matching", "nce")
@@ -95,8 +108,42 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
                 "{shared attributes}", _SHARED_ATTRIBUTES.replace("\n    ", "\n")
             )
 
+    def _fixed_entries(self) -> list[Any]:
+        fixed: Any = () if self.fixed is None else self.fixed
+        if isinstance(fixed, np.ndarray):
+            fixed = fixed.tolist()
+        return (
+            list(fixed) if isinstance(fixed, Iterable) and not isinstance(fixed, str) else [fixed]
+        )
+
+    def _fixed_arrays(self) -> list[Any]:
+        """The entries of ``fixed`` that should name arrays."""
+        return self._fixed_entries()
+
     def _start(self, model: Model) -> None:
-        start_arrays(self, model, self.init, self.fixed)
+        init, fixed = {} if self.init is None else self.init, self._fixed_arrays()
+        if not (isinstance(init, Mapping) and all(map(_is_named_array, init, init.values()))):
+            raise ValueError(f"init must be a dict of arrays by name, not {self.init!r}")
+        if not all(isinstance(name, str) for name in fixed):
+            raise ValueError(
+                "fixed must list names of arrays, or indices of a CustomEnergy's parameters, not "
+                f"{self.fixed!r}"
+            )
+        start_arrays(self, model, init, fixed)
+
+    def _unused_parameters(self) -> dict[str, str]:
+        """Parameters that this fit cannot pass to the library, each with what it needs."""
+        if self.method == "nce":
+            return dict.fromkeys(["n_directions", "boundary"], "method='score_matching'")
+        return {"noise_ratio": "method='nce'"}
+
+    def _warn_of_unused_parameters(self) -> None:
+        for name, needs in self._unused_parameters().items():
+            default: Any = getattr(type(self), name, None)
+            value = getattr(self, name, default)
+            if value is not default and not np.array_equal(value, default):
+                message = f"{name} has no effect without {needs}; leave it out"
+                warnings.warn(FitWarning(message, "mismatch"), stacklevel=5)
 
     def _estimator(self) -> Estimator:
         if self.method == "nce":
@@ -111,8 +158,11 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
         return estimator
 
     def _fit(self, model: Model, data: Data) -> Report:
+        if not isinstance(self.method, str):
+            raise ValueError(f"method must be one of {self._methods}, not {self.method!r}")
         if self.noise is not None and self.method != "nce":
             raise ValueError(f"noise needs method='nce', not {self.method!r}")
+        self._warn_of_unused_parameters()
         report = super()._fit(model, data)
         for name, value in zip(_NCE_ATTRIBUTES, report.log_partition, strict=True):
             self.__dict__.pop(name, None)
@@ -169,3 +219,23 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
         Under NCE they need the same ``noise`` and ``noise_ratio`` too.
         """
         return -self.objective(X, sample_weight)
+
+
+class DomainModel(UnnormalizedModel):
+    """An unnormalised model of the columns as they are, on a declared domain."""
+
+    def score(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The negated Hyvärinen score, for model selection: higher is better.
+
+        This is the score-matching loss with a boundary weight and units that follow from ``X`` and
+        the domain alone. So it compares any exponential families and custom energies that have the
+        same domain, which `objective` does not. Under NCE it is the negated `objective`, and
+        compares models that have the same ``noise`` and ``noise_ratio``.
+        """
+        if self.method == "nce":
+            return super().score(X, y, sample_weight)
+        data = self._fitted_data(X, sample_weight)
+        with interruptible():
+            return -float(result_of(_hyvarinen_score, Double, self._model, data))
