@@ -4,11 +4,12 @@ The C model file holds the model. What only Python knows (the class, its argumen
 names, how the fit went) goes in the file's text slot as JSON, so loading runs no code.
 """
 
+import copy
 import hashlib
 import json
 import os
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _OPENING = '{"unnorm.python": '
 _VERSION = 1
+_MAGIC = b"\x89unnorm\n"
 _HEADER_BYTES = 24
 #: The private attributes that a file keeps, under names that outlast them.
 _PRIVATE = {"fit seed": "_seed", "output config": "_sklearn_output_config"}
@@ -81,21 +83,32 @@ def save(estimator: "BaseModel", path: str | os.PathLike[str]) -> None:
             "classes": [cls.__name__ for cls in type(estimator).__mro__],
             "parameters": estimator._stand_ins | dict(_encodable(parameters)),
             "state": dict(_encodable(state)),
+            "own settings": bool(estimator._origin or estimator._unnamed_options),
         }
         model.text = _OPENING + json.dumps(description) + "}"
     model.save(path)
 
 
-def _description(model: Model, path: str | os.PathLike[str]) -> dict[str, Any]:
+def _read(path: str | os.PathLike[str]) -> tuple[Model, bytes]:
+    """A file's model and contents. It is read once, since it may be a pipe or be replaced."""
+    with open(os.fspath(path), "rb") as file:
+        contents = file.read(_HEADER_BYTES)
+        if contents.startswith(_MAGIC):
+            contents += file.read()
+    try:
+        return Model.from_bytes(contents), contents
+    except ValueError as error:
+        raise ValueError(f"cannot load '{os.fsdecode(path)}': {error}") from None
+
+
+def _description(model: Model, contents: bytes, path: str | os.PathLike[str]) -> dict[str, Any]:
     """What Python wrote beside the model, as far as it is still true."""
     if not model.text.startswith(_OPENING):
         return {}
     saved: dict[str, Any] = json.loads(model.text)["unnorm.python"]
     if saved.get("version") != _VERSION:
         raise ValueError(f"{os.fspath(path)!r} needs a newer version of the unnorm package")
-    contents = Path(path).read_bytes()
-    # Not compared with `saved`, since a running fit may have replaced its checkpoint by now.
-    if _digest(contents).encode() in contents:
+    if _digest(contents) == saved.get("digest"):
         return saved
     return {"state": {k: v for k, v in saved["state"].items() if k == "feature_names_in_"}}
 
@@ -123,11 +136,11 @@ def load(path: str | os.PathLike[str], **parameters: Any) -> Any:
     """
     from ._base import BaseModel
 
-    model = Model.load(path)
+    model, contents = _read(path)
     classes = {c.__name__: c for c in _classes(BaseModel) if getattr(c, "_kind", "") == model.kind}
     if not classes:
         raise ValueError(f"{os.fspath(path)!r} holds a {model.kind} model, which has no class here")
-    saved = _description(model, path)
+    saved = _description(model, contents, path)
     named = [classes[name] for name in saved.get("classes", []) if name in classes]
     cls = named[0] if named else next(c for c in classes.values() if c._describes(model))
 
@@ -141,4 +154,9 @@ def load(path: str | os.PathLike[str], **parameters: Any) -> Any:
     estimator._created_with = created_with | {k: v for k, v in parameters.items() if callable(v)}
     estimator._model = model
     estimator._attach(model)
+    if saved.get("own settings", "parameters" not in saved):
+        estimator._unnamed_options = cls._unnamed_options_of(model)
+        creator = copy.copy(estimator).set_params(**estimator._created_with)
+        with suppress(ValueError):  # It lacks a function, and so cannot be fitted.
+            estimator._origin = model, creator._blank_model(model.size("n_features")).to_bytes()
     return estimator
