@@ -31,12 +31,14 @@ un_dataset un_dataset_split(const unnorm_data *data, un_dataset *other, int64_t 
 }
 
 double un_diagnostic_rows(const un_dataset *dataset) {
+    if (dataset->data->only_moments)
+        return dataset->total_weight;
     return fmax(dataset->total_weight, (double)dataset->n_weighted_rows);
 }
 
 void un_check_sample_size(const un_dataset *dataset, const char *purpose, un_warnings *warnings) {
     const double total = dataset->total_weight, n_rows = (double)dataset->n_weighted_rows;
-    if (n_rows > 1 && total < fmax(1.5, n_rows / 4))
+    if (!dataset->data->only_moments && n_rows > 1 && total < fmax(1.5, n_rows / 4))
         un_warn(warnings, UNNORM_WARNING_SAMPLE_SIZE,
                 "weights are frequencies, so for %s these %.0f rows count as %.3g row%s; if they "
                 "are shares, multiply them by the sample size",

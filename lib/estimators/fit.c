@@ -227,10 +227,7 @@ static unnorm_status prepare_and_fit(const unnorm_estimator *estimator, const un
     UN_TRY(un_check_method(estimator, model));
     UN_TRY(un_check_moments_suffice(model, dataset->data));
     UN_TRY(unnorm_model_clone(model, clone));
-    *report = un_allocate(1, sizeof **report);
-    if (!*report)
-        return UNNORM_ERROR_MEMORY;
-    (*report)->log_partition = (*report)->log_partition_error = NAN;
+    UN_TRY(un_report_create(report));
     return fit_clone(estimator, *clone, dataset, *report);
 }
 

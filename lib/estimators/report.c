@@ -5,6 +5,14 @@
 
 #include "numeric/dense.h"
 
+unnorm_status un_report_create(unnorm_report **report) {
+    *report = un_allocate(1, sizeof **report);
+    if (!*report)
+        return UNNORM_ERROR_MEMORY;
+    (*report)->log_partition = (*report)->log_partition_error = NAN;
+    return UNNORM_OK;
+}
+
 unnorm_status un_report_record(unnorm_report *report, double objective) {
     if (report->trace_length == report->trace_capacity) {
         const int64_t capacity = 2 * report->trace_capacity + 256;

@@ -11,9 +11,11 @@ struct unnorm_report {
         log_partition_error; /* In the data's coordinates; NaN if not estimated. */
     double *trace;
     int64_t trace_length, trace_capacity;
-    double floor_gain; /* What a degenerate fit's objective owes to a floor, or 0. */
+    double floor_gain; /* What the whole log-likelihood owes to a collapse, or 0. */
     un_warnings warnings;
 };
+
+unnorm_status un_report_create(unnorm_report **report);
 
 /* Appends to the trace: first the start's objective, then each iteration's. */
 unnorm_status un_report_record(unnorm_report *report, double objective);

@@ -60,6 +60,8 @@ unnorm_status unnorm_data_from_transform(const unnorm_model *model, const unnorm
     int64_t width = 0;
     UN_TRY(unnorm_transform_width(model, &width));
     UN_TRY(un_model_check_columns(model, source));
+    if (source->only_moments)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "a covariance has no rows to transform");
     UN_TRY(un_check_range("precision", precision, UNNORM_DOUBLE, UNNORM_FLOAT));
     outputs *o = un_allocate(1, sizeof *o);
     if (!o)

@@ -64,7 +64,7 @@ typedef struct un_training {
     un_view *view; /* The rows, in the model's coordinates. */
     un_random random;
     un_warnings *warnings;
-    int64_t batch_size; /* For a model that takes its own minibatches under EM; 0 for none. */
+    int64_t batch_size;     /* For a model that takes its own minibatches under EM; 0 for none. */
     int64_t max_iterations; /* Under EM, so that a start can keep its own work in proportion. */
 } un_training;
 

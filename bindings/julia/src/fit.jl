@@ -50,6 +50,8 @@ The [`Report`](@ref) of the model's latest fit, or `nothing`. A file does not ho
 """
 report(model::Model) = getfield(model, :report)
 
+log_warnings(r::Report) = foreach(warning -> @warn(warning.message), r.warnings)
+
 function for_data(estimator::Estimator, data::Data)
     precision = something(estimator.precision, data.eltype)
     call(:estimator_set_precision, estimator, precision == Float32)
@@ -73,7 +75,7 @@ function fit!(model::Model, X; method::Estimator = default_estimator(model), lay
     finally
         made[] == C_NULL || setfield!(model, :report, Report(Handle(made[], :report)))
     end
-    foreach(warning -> @warn(warning.message), report(model).warnings)
+    log_warnings(report(model))
     return model
 end
 
@@ -105,31 +107,45 @@ end
 
 const CRITERIA = (bic = Cint(0), aic = Cint(1))
 
+function information_criterion(criterion, model::Model, X; layout...)
+    value, made = Ref{Float64}(), Ref(C_NULL)
+    interruptible(:information_criterion_reported, model, data_for(model, X; layout...), criterion,
+                  value, made)
+    log_warnings(Report(Handle(made[], :report)))
+    return value[]
+end
+
 """
     bic(model, X)
 
 The Bayesian information criterion of a model that EM fits; lower is better.
 """
-bic(model::Model, X; layout...) =
-    result(Float64, :information_criterion, model, data_for(model, X; layout...), CRITERIA.bic)
+bic(model::Model, X; layout...) = information_criterion(CRITERIA.bic, model, X; layout...)
 
 """
     aic(model, X)
 
 Akaike's criterion; see [`bic`](@ref).
 """
-aic(model::Model, X; layout...) =
-    result(Float64, :information_criterion, model, data_for(model, X; layout...), CRITERIA.aic)
+aic(model::Model, X; layout...) = information_criterion(CRITERIA.aic, model, X; layout...)
 
 """
     select_model!(models, X; criterion=:bic, method=EM()) -> (best, values)
 
-Fit every model, and give the best that has no collapsed component, with each one's criterion.
+Fit every model, and give the best, with each one's criterion. A model is passed over if it cannot be
+fitted, or owes its lead to a collapsed component; the last warning in its [`report`](@ref) then says
+why. The best one's warnings are logged, and say if a better score was passed over.
 """
 function select_model!(models::AbstractArray{Model}, X; criterion = :bic, method = EM(), layout...)
+    haskey(CRITERIA, criterion) ||
+        throw(ArgumentError("criterion must be :bic or :aic, not $(repr(criterion))"))
     data, values, best = Data(X; layout...), zeros(size(models)), Ref{Int}()
-    pointers = [handle(model).pointer for model in models]
-    GC.@preserve models interruptible(:select_model, for_data(method, data), pointers,
-                                      length(models), data, CRITERIA[criterion], values, best)
+    pointers, made = [handle(model).pointer for model in models], fill(C_NULL, length(models))
+    GC.@preserve models interruptible(:select_model_reported, for_data(method, data), pointers,
+                                      length(models), data, CRITERIA[criterion], values, best, made)
+    for (model, pointer) in zip(models, made)
+        setfield!(model, :report, Report(Handle(pointer, :report)))
+    end
+    log_warnings(report(models[begin + best[]]))
     return (best = models[begin + best[]], values)
 end

@@ -20,9 +20,7 @@ static bool suits(const unnorm_model *model) {
 
 static unnorm_status make_attempt(const un_fit *whole, void *state, int64_t index, attempt *a) {
     UN_TRY(unnorm_model_clone(whole->model, &a->model));
-    a->report = un_allocate(1, sizeof *a->report);
-    if (!a->report)
-        return UNNORM_ERROR_MEMORY;
+    UN_TRY(un_report_create(&a->report));
     a->report->warnings = whole->report->warnings;
     un_fit fit = *whole;
     fit.model = a->model;
@@ -39,7 +37,8 @@ static unnorm_status make_attempt(const un_fit *whole, void *state, int64_t inde
         return UNNORM_OK;
     const unnorm_status status = ops->assess(state, a->model, &fit.training, &a->score);
     if (a->score.degenerate)
-        a->report->floor_gain = fmax(a->score.discounted - a->score.objective, DBL_MIN);
+        a->report->floor_gain = fit.training.view->dataset->total_weight *
+                                fmax(a->score.discounted - a->score.objective, DBL_EPSILON);
     return un_fit_absorb_cancellation(&fit, status);
 }
 

@@ -2,6 +2,8 @@
 #ifndef UN_ESTIMATORS_EM_EM_H
 #define UN_ESTIMATORS_EM_EM_H
 
+#include <unnorm/em.h>
+
 #include "estimators/estimator.h"
 #include "model/em.h"
 
@@ -16,5 +18,10 @@ typedef struct un_em_estimator {
  * report's trace and stop, and `end` with what their step found. CANCELLED means that not even the
  * start was measured. */
 unnorm_status un_em_iterate(un_fit *fit, void *state, un_em_step *end);
+
+/* unnorm_information_criterion(), which may warn unless `warnings` is NULL. */
+unnorm_status un_information_criterion(const unnorm_model *model, const unnorm_data *data,
+                                       unnorm_criterion criterion, double *value,
+                                       un_warnings *warnings);
 
 #endif

@@ -1,82 +1,138 @@
-/* Choosing among models by their likelihood, less a price for each parameter. */
+/* Choosing among models by an information criterion. */
 #include <math.h>
+#include <stdlib.h>
 
 #include <unnorm/em.h>
 
 #include "estimators/em/em.h"
-#include "model/input.h"
 
-static unnorm_status measure(const unnorm_model *model, un_dataset *dataset,
-                             unnorm_criterion criterion, double *value) {
-    UN_REQUIRE(value);
-    UN_TRY(un_check_range("criterion", criterion, UNNORM_BIC, UNNORM_AIC));
-    UN_TRY(un_model_check_ready(model));
-    const un_em_ops *ops = model->kind->em;
-    if (!ops || !ops->count_parameters)
-        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "the %s model has no information criterion",
-                       model->kind->name);
-    UN_ARENA(arena);
-    UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
-    UN_TRY(un_survey(dataset, &arena));
-    un_view view = un_view_of(dataset, un_input_map(model), UNNORM_DOUBLE);
-    double objective = 0;
-    UN_TRY(ops->objective(model, &view, &objective));
-    const double n = dataset->total_weight, price = criterion == UNNORM_BIC ? log(n) : 2;
-    *value = 2 * n * objective + price * (double)ops->count_parameters(model);
-    return UNNORM_OK;
+/* What a collapsed fit must lead a sound one by: very strong evidence, as a difference in BIC. */
+static const double MARGIN = 10;
+
+typedef struct selection {
+    int64_t n_models;
+    unnorm_model **models; /* Clones of the caller's. */
+    unnorm_report **reports;
+    double *values;
+} selection;
+
+static bool is_collapsed(const selection *s, int64_t i) {
+    return s->reports[i]->floor_gain > 0;
 }
 
-unnorm_status unnorm_information_criterion(const unnorm_model *model, const unnorm_data *data,
-                                           unnorm_criterion criterion, double *value) {
-    UN_REQUIRE(data);
-    un_dataset dataset = un_dataset_of(data);
-    return un_team_finish(&dataset.team, measure(model, &dataset, criterion, value));
+/* Leaves NaN as the value of a model that these rows cannot fit, and the cause in its report. */
+static unnorm_status fit_one(const unnorm_estimator *estimator, const unnorm_data *data,
+                             unnorm_criterion criterion, const selection *s, int64_t i) {
+    const unnorm_status status = unnorm_fit(estimator, s->models[i], data, &s->reports[i]);
+    s->values[i] = NAN;
+    if (status == UNNORM_ERROR_DATA || status == UNNORM_ERROR_NUMERIC) {
+        UN_TRY(un_report_create(&s->reports[i]));
+        un_warn(&s->reports[i]->warnings, UNNORM_WARNING_PASSED_OVER, "%s", unnorm_last_error());
+    }
+    UN_TRY(status);
+    if (unnorm_report_stop(s->reports[i]) == UNNORM_STOP_CANCELLED)
+        return UN_FAIL(UNNORM_CANCELLED, "the choice among models was cancelled");
+    return un_information_criterion(s->models[i], data, criterion, &s->values[i],
+                                    &s->reports[i]->warnings);
 }
 
-static bool has_collapsed(const unnorm_report *report) {
-    for (int64_t i = 0; unnorm_report_warning(report, i) != UNNORM_WARNING_NONE; i++)
-        if (unnorm_report_warning(report, i) == UNNORM_WARNING_COLLAPSED)
-            return true;
-    return false;
+static unnorm_status fit_all(const unnorm_estimator *estimator, const unnorm_data *data,
+                             unnorm_criterion criterion, const selection *s) {
+    unnorm_status first = UNNORM_OK;
+    bool any = false;
+    for (int64_t i = 0; i < s->n_models; i++) {
+        const unnorm_status status = fit_one(estimator, data, criterion, s, i);
+        if (!s->reports[i] || unnorm_report_stop(s->reports[i]) != UNNORM_STOP_NONE)
+            UN_TRY(status);
+        first = i == 0 ? status : first;
+        any |= status == UNNORM_OK;
+    }
+    return any ? UNNORM_OK : UN_FAIL(first, "%s", unnorm_report_warning_text(s->reports[0], 0));
 }
 
-static unnorm_status fit_all(const unnorm_estimator *estimator, unnorm_model *const *models,
-                             int64_t n_models, const unnorm_data *data, unnorm_criterion criterion,
-                             double *values, int64_t *best) {
-    bool best_collapsed = true;
-    for (int64_t i = 0; i < n_models; i++) {
-        unnorm_report *report = NULL;
-        UN_TRY(unnorm_fit(estimator, models[i], data, &report));
-        const bool cancelled = unnorm_report_stop(report) == UNNORM_STOP_CANCELLED;
-        const bool collapsed = has_collapsed(report);
-        unnorm_report_free(report);
-        if (cancelled)
-            return UN_FAIL(UNNORM_CANCELLED, "the choice among models was cancelled");
-        UN_TRY(unnorm_information_criterion(models[i], data, criterion, &values[i]));
-        if (i == 0 || (collapsed == best_collapsed ? values[i] < values[*best] : best_collapsed)) {
-            *best = i;
-            best_collapsed = collapsed;
+static int64_t choose(const selection *s) {
+    int64_t best = -1;
+    double least = INFINITY;
+    for (int64_t i = 0; i < s->n_models; i++) {
+        const double value =
+            s->values[i] + (is_collapsed(s, i) ? 2 * s->reports[i]->floor_gain + MARGIN : 0);
+        if (!isnan(value) && (best < 0 || value < least)) {
+            best = i;
+            least = value;
         }
     }
-    return UNNORM_OK;
+    return best;
+}
+
+static void explain(const selection *s, int64_t best) {
+    int64_t n_lower = 0;
+    double lowest = s->values[best];
+    for (int64_t i = 0; i < s->n_models; i++) {
+        if (i == best || !is_collapsed(s, i))
+            continue;
+        un_warn(&s->reports[i]->warnings, UNNORM_WARNING_PASSED_OVER,
+                "a component has collapsed, and about %.0f of the criterion is owed to its floor",
+                2 * s->reports[i]->floor_gain);
+        n_lower += s->values[i] < s->values[best];
+        lowest = fmin(lowest, s->values[i]);
+    }
+    if (n_lower > 0)
+        un_warn(&s->reports[best]->warnings, UNNORM_WARNING_PASSED_OVER,
+                "%" PRId64
+                " fit%s with a better score (down to %.1f, against %.1f) %s passed over, "
+                "because a component collapsed on a far row, or on rows that repeat or are too "
+                "few; look for outliers and for columns of few values",
+                n_lower, n_lower == 1 ? "" : "s", lowest, s->values[best],
+                n_lower == 1 ? "was" : "were");
+}
+
+static void free_reports(unnorm_report **reports, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        unnorm_report_free(reports[i]);
+        reports[i] = NULL;
+    }
+}
+
+unnorm_status unnorm_select_model_reported(const unnorm_estimator *estimator,
+                                           unnorm_model *const *models, int64_t n_models,
+                                           const unnorm_data *data, unnorm_criterion criterion,
+                                           double *values, int64_t *best, unnorm_report **reports) {
+    UN_TRY(un_check_range("n_models", n_models, 1, UN_MAX_SIZE));
+    UN_REQUIRE(reports);
+    for (int64_t i = 0; i < n_models; i++)
+        reports[i] = NULL;
+    UN_REQUIRE(models);
+    UN_REQUIRE(values);
+    UN_REQUIRE(best);
+    UN_ARENA(arena);
+    const selection s = {n_models, un_take(&arena, n_models, sizeof(unnorm_model *)), reports,
+                         values};
+    UN_TRY(arena.status);
+    unnorm_status status = UNNORM_OK;
+    for (int64_t i = 0; i < n_models && status == UNNORM_OK; i++)
+        status = unnorm_model_clone(models[i], &s.models[i]);
+    if (status == UNNORM_OK)
+        status = fit_all(estimator, data, criterion, &s);
+    if (status == UNNORM_OK) {
+        *best = choose(&s);
+        explain(&s, *best);
+    } else {
+        free_reports(reports, n_models);
+    }
+    for (int64_t i = 0; i < n_models; i++)
+        un_model_commit(models[i], s.models[i], status);
+    return status;
 }
 
 unnorm_status unnorm_select_model(const unnorm_estimator *estimator, unnorm_model *const *models,
                                   int64_t n_models, const unnorm_data *data,
                                   unnorm_criterion criterion, double *values, int64_t *best) {
-    UN_REQUIRE(models);
-    UN_REQUIRE(values);
-    UN_REQUIRE(best);
     UN_TRY(un_check_range("n_models", n_models, 1, UN_MAX_SIZE));
     UN_ARENA(arena);
-    unnorm_model **clones = un_take(&arena, n_models, sizeof(unnorm_model *));
+    unnorm_report **reports = un_take(&arena, n_models, sizeof(unnorm_report *));
     UN_TRY(arena.status);
-    unnorm_status status = UNNORM_OK;
-    for (int64_t i = 0; i < n_models && status == UNNORM_OK; i++)
-        status = unnorm_model_clone(models[i], &clones[i]);
-    if (status == UNNORM_OK)
-        status = fit_all(estimator, clones, n_models, data, criterion, values, best);
-    for (int64_t i = 0; i < n_models; i++)
-        un_model_commit(models[i], clones[i], status);
+    const unnorm_status status = unnorm_select_model_reported(estimator, models, n_models, data,
+                                                              criterion, values, best, reports);
+    free_reports(reports, n_models);
     return status;
 }

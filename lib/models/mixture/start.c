@@ -24,7 +24,8 @@ enum {
 /* The search may cost as much as this many operations, and this many passes over all the rows. */
 static const double WORK_FOR_SEARCH = 3e8, PASSES_FOR_SEARCH = 8;
 
-/* Small tables have the most local maxima, so their runs get this much work however few they are. */
+/* Small tables have the most local maxima, so their runs get this much work however few they are.
+ */
 static const double LEAST_WORK_FOR_STEPS = 6e7;
 
 static const double WORK_FOR_TRIES = 4e6;

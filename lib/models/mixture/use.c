@@ -56,8 +56,8 @@ unnorm_status un_mixture_objective(const unnorm_model *model, un_view *view, dou
     UN_TRY(bind_fitted(model, precision, &arena, &map, &state));
     state->hard = false;
     un_view shifted = un_view_of(view->dataset, map, precision);
-    const un_summand summand = {un_mixture_kernels_for(precision)->expect, state,
-                                MIXTURE_COUNTS, un_mixture_needs(state)};
+    const un_summand summand = {un_mixture_kernels_for(precision)->expect, state, MIXTURE_COUNTS,
+                                un_mixture_needs(state)};
     double means[MIXTURE_COUNTS];
     UN_TRY(un_sum_rows(&shifted, &summand, means));
     *objective = -means[MIXTURE_LIKELIHOOD];

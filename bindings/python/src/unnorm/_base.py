@@ -197,14 +197,15 @@ class BaseModel(BaseEstimator):
         return self
 
     def _fit_rows(self, X: Rows | Shard, sample_weight: ArrayLike | None) -> Report:
-        check = partial(self._rows, reset=not self._is_warm())
         with interruptible(), self._unchanged_on_error(), renaming(self._attribute_names):
-            data = (
-                SharedData(X, sample_weight, check)
-                if isinstance(X, Shard)
-                else open_data(X, sample_weight, check)
-            )
+            data = self._data_to_fit(X, sample_weight)
             return self._fit(self._model_to_fit(data.n_cols), data)
+
+    def _data_to_fit(self, X: Rows | Shard, sample_weight: ArrayLike | None) -> Data:
+        check = partial(self._rows, reset=not self._is_warm())
+        if isinstance(X, Shard):
+            return SharedData(X, sample_weight, check)
+        return open_data(X, sample_weight, check)
 
     @contextmanager
     def _unchanged_on_error(self) -> Iterator[None]:
@@ -367,18 +368,25 @@ class IterativeModel(BaseModel):
         self._checkpoint = None if path is None else Checkpoint(path, real("seconds", seconds))
         return self
 
-    def _fit(self, model: Model, data: Data) -> Report:
+    def _configured_estimator(self, data: Data, stack: ExitStack) -> Estimator:
+        """Its observers last until ``stack`` closes."""
         estimator = self._estimator()
         self._seed = data.common_seed(seed_from(self.random_state))
         estimator.configure(self._seed, self.max_iter, self.tol, self._is_warm())
-        with ExitStack() as stack:
-            estimator.watch(observers_of(self, stack) if data.rank == 0 else [])
-            report = estimator.fit(model, data)
+        estimator.watch(observers_of(self, stack) if data.rank == 0 else [])
+        return estimator
+
+    def _keep(self, model: Model, report: Report) -> None:
         self._model = model
         self.n_iter_ = report.n_iterations
         self.n_passes_ = report.n_passes
         self.converged_ = report.converged
         self.objective_trace_ = report.trace
+
+    def _fit(self, model: Model, data: Data) -> Report:
+        with ExitStack() as stack:
+            report = self._configured_estimator(data, stack).fit(model, data)
+        self._keep(model, report)
         return report
 
 

@@ -1,5 +1,6 @@
 """The library's estimator and report handles."""
 
+import ctypes
 import warnings
 from collections.abc import Callable, Sequence
 from itertools import count, takewhile
@@ -15,6 +16,9 @@ from ._library import Double, Enum, Handle, Int, Pointer, Seed, Text, callback, 
 from ._model import Model
 
 _fit = function("fit", Pointer, Pointer, Pointer, Pointer)
+_select = function(
+    "select_model_reported", Pointer, Pointer, Int, Pointer, Enum, Pointer, Pointer, Pointer
+)
 _objective = function("objective", Pointer, Pointer, Pointer, Pointer)
 _set_seed = function("estimator_set_seed", Pointer, Seed)
 _set_max_iterations = function("estimator_set_max_iterations", Pointer, Int)
@@ -79,6 +83,13 @@ class Report(Handle):
     """How a fit went."""
 
     _free = function("report_free", Pointer, returns=None)
+
+    @classmethod
+    def owning(cls, address: int) -> "Report":
+        """For one that the library has made among others."""
+        report = cls.__new__(cls)
+        report._as_parameter_ = ctypes.c_void_p(address)
+        return report
 
     @property
     def converged(self) -> bool:
@@ -150,6 +161,17 @@ class Estimator(Handle):
     def fit(self, model: Model, data: Data) -> Report:
         _set_precision(self, data.is_float32)
         return Report(_fit, self, model, data)
+
+    def select(
+        self, models: Sequence[Model], data: Data, criterion: int
+    ) -> tuple[int, Array, list[Report]]:
+        """Fit the models, and give the index of the best, and each one's criterion and report."""
+        _set_precision(self, data.is_float32)
+        addresses = ctypes.c_void_p * len(models)
+        given, made = addresses(*(model._as_parameter_ for model in models)), addresses()
+        values, best = np.empty(len(models)), np.empty(1, np.int64)
+        _select(self, given, len(models), data, criterion, values, best, made)
+        return int(best[0]), values, [Report.owning(address) for address in made]
 
     def objective(self, model: Model, data: Data) -> float:
         _set_precision(self, data.is_float32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from sklearn.base import DensityMixin
 from ._arguments import Array, RandomState, doubles, names, real, whole
 from ._base import FittedArray
 from ._em import EM, LatentModel
-from ._estimator import Estimator
+from ._estimator import Estimator, Report
 from ._interrupt import interruptible
-from ._library import Double, Enum, Int, Pointer, Seed, function, result_of
+from ._library import Enum, Int, Pointer, Seed, function
 from ._model import Model, row_function
 
 _create = function("gaussian_mixture_create", Int, Int, Pointer)
@@ -21,7 +22,7 @@ _sample = function("gaussian_mixture_sample", Pointer, Int, Seed, Pointer, Int, 
 _predict = row_function("gaussian_mixture_predict")
 _responsibilities = row_function("transform")
 _responsibilities_f32 = row_function("transform_f32")
-_criterion = function("information_criterion", Pointer, Pointer, Enum, Pointer)
+_criterion = function("information_criterion_reported", Pointer, Pointer, Enum, Pointer, Pointer)
 
 _CRITERIA = ("bic", "aic")
 
@@ -29,8 +30,13 @@ _CRITERIA = ("bic", "aic")
 _DROPPED_AXES = {"full": (), "tied": (0,), "diag": (1,), "spherical": (1, 2)}
 
 
+@cache
+def _library_floor() -> float:
+    return Model(_create, 1, 1).number("variance_floor")
+
+
 def _default_floor(reg_covar: float | None) -> float:
-    return Model(_create, 1, 1).number("variance_floor") if reg_covar is None else 0
+    return _library_floor() if reg_covar is None else 0
 
 
 def _reg_covar_of(model: Model) -> float | None:
@@ -69,13 +75,15 @@ class GaussianMixture(DensityMixin, LatentModel):
         By default the fit runs to the optimum, with quasi-Newton steps where EM crawls. A number
         gives scikit-learn's fit: plain EM, until the mean log-likelihood gains less than this.
     reg_covar : float, optional
-        By default no variance falls below 1e-9 of its column's, so units do not matter. A number
-        is instead added to every variance, as in scikit-learn.
+        By default no variance falls below 1e-9 of its column's, outliers and gaps between clusters
+        aside, so units do not matter. A number is instead added to every variance, as in
+        scikit-learn.
     max_iter : int, default=1000
     n_init : int, default=1
         The best of this many starts is kept, preferring any with no collapsed component.
     init_params : {"kmeans", "k-means++", "random_from_data", "random"}, default="kmeans"
-        Each works on a sample of the rows, with the columns in units of their deviations.
+        Each works on a sample of the rows. The first two try the columns in several units, and
+        keep the start that does best in a short run.
     weights_init, means_init, precisions_init : array-like, optional
         Starting values, in the shapes of the fitted attributes. Components keep their order.
     assignment : {"soft", "hard"}, default="soft"
@@ -240,8 +248,11 @@ class GaussianMixture(DensityMixin, LatentModel):
 
     def _information(self, criterion: str, X: ArrayLike, sample_weight: ArrayLike | None) -> float:
         data, code = self._fitted_data(X, sample_weight), _CRITERIA.index(criterion)
+        value = np.empty(1)
         with interruptible():
-            return float(result_of(_criterion, Double, self._model, data, code))
+            report = Report(_criterion, self._model, data, code, value)
+        report.warn(stacklevel=3)
+        return float(value[0])
 
     def bic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The Bayesian information criterion; lower is better. Weights count as rows."""

@@ -1,19 +1,37 @@
 """Choosing among mixtures."""
 
-import warnings
+import copy
 from collections.abc import Iterable
+from contextlib import ExitStack
 from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import whole
+from ._arguments import check_among, whole
+from ._interrupt import interruptible
 from ._mixture import _CRITERIA, _DROPPED_AXES, GaussianMixture
+from ._names import renaming
+from ._shard import Shard
+from ._stream import Rows
+
+
+class PassedOver(float):
+    """The criterion of a fit that could not be chosen on it, with the ``reason``."""
+
+    reason = ""
+
+    def __repr__(self) -> str:
+        return f"{float(self)!r} (passed over: {self.reason})"
+
+
+def _listed(values: Any) -> list[Any]:
+    return list(values) if np.iterable(values) and not isinstance(values, str) else [values]
 
 
 def select_mixture(
-    X: ArrayLike,
+    X: Rows | Shard,
     n_components: Iterable[int] = range(1, 10),
     covariance_types: Iterable[str] = tuple(_DROPPED_AXES),
     *,
@@ -23,14 +41,15 @@ def select_mixture(
 ) -> GaussianMixture:
     """Fit a mixture of each size and covariance type, and return the best.
 
-    A fit with a collapsed component, whose likelihood is an artefact of the floor, is chosen only
-    if all have one. Only the chosen fit's warnings are shown.
+    A fit with a collapsed component owes some of its likelihood to the floor of variance. It is
+    passed over unless it would lead clearly without that, and a warning says if it had the best
+    score. Of the fits' own warnings, only the chosen one's are shown.
 
     Parameters
     ----------
     X : array-like of shape (n_samples, n_features)
+        Or anything else that `GaussianMixture.fit` takes.
     n_components : iterable of int, default=range(1, 10)
-        Those above the number of rows are left out.
     covariance_types : iterable of str, default=all four
     criterion : {"bic", "aic"}, default="bic"
     sample_weight : array-like of shape (n_samples,), optional
@@ -40,25 +59,36 @@ def select_mixture(
     Returns
     -------
     GaussianMixture
-        Fitted, and with ``criteria_``: a dict from ``(n_components, covariance_type)`` to the
-        criterion of each fit.
+        Fitted, and with two dicts whose keys are ``(n_components, covariance_type)``.
+        ``criteria_`` has the criterion of each fit; those that were passed over print as such, and
+        have a ``reason``. ``passed_over_`` has the reasons, also for the mixtures that could not
+        be fitted at all, such as those with more components than there are rows.
     """
-    if criterion not in _CRITERIA:
-        raise ValueError(f"criterion must be 'bic' or 'aic', not {criterion!r}")
-    sizes = [n for n in n_components if whole("n_components", n) <= np.shape(X)[0]]
-    shapes = [covariance_types] if isinstance(covariance_types, str) else covariance_types
-    fits, criteria = [], {}
-    for size, shape in product(sizes, shapes):
-        mixture = GaussianMixture(size, covariance_type=shape, **parameters)
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            mixture.fit(X, sample_weight=sample_weight)
-        criteria[size, shape] = mixture._information(criterion, X, sample_weight)
-        fits.append(((mixture.collapsed_.any(), criteria[size, shape]), mixture, caught))
-    if not fits:
+    check_among("criterion", criterion, *_CRITERIA)
+    if "covariance_type" in parameters:
+        raise TypeError("select_mixture takes covariance_types, not covariance_type")
+    sizes = [whole("n_components", size) for size in _listed(n_components)]
+    keys = list(product(sizes, _listed(covariance_types)))
+    if not keys:
         raise ValueError("there is nothing to choose from; give some sizes and covariance types")
-    _, best, caught = min(fits, key=lambda fit: fit[0])
-    for warning in caught:
-        warnings.warn(warning.message, stacklevel=2)
-    best.criteria_ = criteria
+
+    first = GaussianMixture(**parameters)
+    with interruptible(), renaming(first._attribute_names), ExitStack() as stack:
+        data = first._data_to_fit(X, sample_weight)
+        estimator = first._configured_estimator(data, stack)
+        mixtures = [copy.copy(first).set_params(n_components=k, covariance_type=s) for k, s in keys]
+        models = [mixture._model_to_fit(data.n_cols) for mixture in mixtures]
+        index, values, reports = estimator.select(models, data, _CRITERIA.index(criterion))
+    best = mixtures[index]
+    best._keep(models[index], reports[index])
+
+    best.criteria_, best.passed_over_ = {}, {}
+    for key, value, report in zip(keys, values.tolist(), reports, strict=True):
+        reasons = [str(w) for w in report.warnings() if getattr(w, "kind", "") == "passed_over"]
+        if reasons and report is not reports[index]:
+            value = PassedOver(value)
+            best.passed_over_[key] = value.reason = reasons[0]
+        if not np.isnan(value):
+            best.criteria_[key] = value
+    reports[index].warn(stacklevel=2)
     return best
