@@ -6,6 +6,7 @@
 #include "numeric/dense.h"
 #include "stats/moments.h"
 #include "stats/principal_axes.h"
+#include "stats/rounding_noise.h"
 #include "stats/variances.h"
 
 bool un_input_ready(const unnorm_model *model) {
@@ -79,7 +80,7 @@ static unnorm_status check_rank(const unnorm_model *model, const un_dataset *dat
         return UN_FAIL(UNNORM_ERROR_DATA, "there is nothing to whiten: %s",
                        dataset->n_rows == 1 ? "the data have only 1 sample"
                                             : "all the rows that have weight are the same");
-    const char *cause = dataset->n_rows <= d
+    const char *cause = dataset->n_weighted_rows <= d
                             ? "there are no more rows than columns"
                             : "to rounding, some columns are constant or follow from the others";
     if (m > rank)
@@ -115,7 +116,10 @@ static unnorm_status fit_axes(unnorm_model *model, un_dataset *dataset, un_warni
     UN_TRY(un_team_broadcast(&dataset->team, found.variances, un_length(model, UN_VARIANCES)));
     UN_TRY(store(model, UN_AXES, found.axes));
     UN_TRY(store(model, UN_VARIANCES, found.variances));
-    return un_values(model, UN_MEAN) ? UNNORM_OK : store(model, UN_MEAN, found.mean);
+    if (!un_values(model, UN_MEAN))
+        UN_TRY(store(model, UN_MEAN, found.mean));
+    UN_TRY(un_model_refresh(model));
+    return un_check_rounding_noise(dataset, &found, model->sizes[UN_N_COMPONENTS], warnings);
 }
 
 /* Compares each column's mean square about the model's mean with the variance that the axes give
@@ -153,13 +157,11 @@ unnorm_status un_input_fit(unnorm_model *model, un_dataset *dataset, un_warnings
     }
     if (!un_whitens(model))
         return UNNORM_OK;
-    const bool kept = un_input_ready(model);
-    if (!kept)
-        UN_TRY(fit_axes(model, dataset, warnings));
+    if (!un_input_ready(model))
+        return fit_axes(model, dataset, warnings);
     if (!un_values(model, UN_MEAN))
         UN_TRY(store(model, UN_MEAN, dataset->mean));
-    if (kept)
-        UN_TRY(warn_if_unlike(model, dataset, warnings));
+    UN_TRY(warn_if_unlike(model, dataset, warnings));
     return un_model_refresh(model);
 }
 
@@ -170,7 +172,7 @@ unnorm_status un_input_check_white(const unnorm_model *model, un_training *train
         return UNNORM_OK;
     un_dataset *dataset = training->view->dataset;
     const int64_t d = dataset->n_cols;
-    const double margin = 0.1 + 8 / sqrt(fmax(dataset->total_weight, (double)dataset->n_rows));
+    const double margin = 0.1 + 8 / sqrt(un_diagnostic_rows(dataset));
     UN_ARENA(arena);
     double *mean = un_vector(&arena, d), *covariance = un_matrix(&arena, d, d);
     UN_TRY(arena.status);

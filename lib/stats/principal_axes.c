@@ -6,10 +6,11 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/threads.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
-#include "stats/moments.h"
+#include "stats/scatter.h"
 
 /* An eigenvalue of R at this share of the largest is good to three or four digits. */
 static const double LEAST_EIGENVALUE_SHARE = 1e-11;
@@ -17,73 +18,160 @@ static const double LEAST_EIGENVALUE_SHARE = 1e-11;
 /* Variances below this share of the largest are lost in the decomposition of B. */
 static const double LEAST_VARIANCE_SHARE = 1e-28;
 
-/* Turns a covariance into R. A column that varies no more than its own rounding gets zeros.
- * `grain` is the variance, in R's units, that rounding a column to its type can explain. */
-static void standardize(int64_t d, const double *mean, double epsilon, double *matrix,
-                        double *deviations, double *grain) {
+/* Within this range of variances, the eigenvectors of the rows' Gram matrix give axes that are
+ * orthogonal to ten digits. */
+static const double LEAST_DIRECT_SHARE = 1e-6;
+
+typedef struct columns {
+    double *deviations, *scales; /* D and 1/D; 0 if the column varies no more than its rounding. */
+    double
+        *grain; /* The variance, in R's units, that rounding the column to its type can explain. */
+} columns;
+
+static unnorm_status measure_columns(const un_scatter *scatter, double epsilon, un_arena *arena,
+                                     columns *c) {
+    const int64_t d = scatter->n_cols;
+    *c = (columns){un_vector(arena, d), un_vector(arena, d), un_vector(arena, d)};
+    UN_TRY(arena->status);
     for (int64_t j = 0; j < d; j++) {
-        const double deviation = sqrt(fmax(matrix[j * d + j], 0)), step = epsilon * fabs(mean[j]);
-        deviations[j] = deviation > step ? deviation : 0;
-        grain[j] = deviations[j] > 0 ? pow(step / deviation, 2) / 4 : 0;
+        const double deviation = sqrt(scatter->variances[j]),
+                     step = epsilon * fabs(scatter->mean[j]);
+        if (deviation > step) {
+            c->deviations[j] = deviation;
+            c->scales[j] = 1 / deviation;
+            c->grain[j] = pow(step / deviation, 2) / 4;
+        }
     }
-    for (int64_t i = 0; i < d; i++)
+    return UNNORM_OK;
+}
+
+/* For fewer rows than columns. Takes the axes from the covariance itself, if they are as many as
+ * the rows allow and none comes near either kind of rounding. Otherwise it leaves the rank at 0. */
+static unnorm_status try_covariance(const un_scatter *scatter, const columns *c, int64_t most,
+                                    un_axes *result) {
+    const int64_t n = scatter->n_rows, d = scatter->n_cols;
+    UN_ARENA(arena);
+    double *gram = un_matrix(&arena, n, n), *rising = un_vector(&arena, n);
+    double *leading = un_matrix(&arena, n, n), noise = 0;
+    UN_TRY(arena.status);
+    for (int64_t j = 0; j < d; j++) {
+        if (scatter->variances[j] > 0 && c->scales[j] == 0)
+            return UNNORM_OK;
+        noise = fmax(noise, c->grain[j] * scatter->variances[j]);
+    }
+    UN_TRY(un_scatter_square(scatter, NULL, gram));
+    UN_TRY(un_symmetric_eigen(n, gram, rising));
+    if (!(rising[n - most] > fmax(LEAST_DIRECT_SHARE * rising[n - 1], noise)))
+        return UNNORM_OK;
+    for (int64_t a = 0; a < most; a++) {
+        result->variances[a] = sqrt(rising[n - 1 - a]);
+        un_add_scaled(n, 1 / result->variances[a], gram + (n - 1 - a) * n, leading + a * n);
+    }
+    un_gemm_f64(UN_A_B, most, d, n, leading, scatter->rows, 0, result->axes);
+    result->rank = most;
+    return UNNORM_OK;
+}
+
+/* Replaces the scatter's own matrix or rows by B, in order of rising eigenvalue. Where it holds the
+ * rows X, an eigenvector u of X D⁻² Xᵀ gives the row uᵀX. `work` is as large as B. */
+static unnorm_status find_root(un_scatter *scatter, const columns *c, double *eigenvalues,
+                               double *work) {
+    const int64_t d = scatter->n_cols, side = un_scatter_side(scatter);
+    un_fill(side * side, 0, work);
+    UN_TRY(un_scatter_square(scatter, c->scales, work));
+    UN_TRY(un_symmetric_eigen(side, work, eigenvalues));
+    if (scatter->matrix) {
+        for (int64_t i = 0; i < d; i++) {
+            const double length = sqrt(fmax(eigenvalues[i], 0));
+            for (int64_t j = 0; j < d; j++)
+                scatter->matrix[i * d + j] = work[i * d + j] * length * c->deviations[j];
+        }
+        return UNNORM_OK;
+    }
+    UN_ARENA(arena);
+    double *vectors = un_matrix(&arena, side, side);
+    UN_TRY(arena.status);
+    un_copy(side * side, work, vectors);
+    un_gemm_f64(UN_A_B, side, d, side, vectors, scatter->rows, 0, work);
+    for (int64_t i = 0; i < side; i++)
         for (int64_t j = 0; j < d; j++)
-            matrix[i * d + j] = deviations[i] > 0 && deviations[j] > 0
-                                    ? matrix[i * d + j] / deviations[i] / deviations[j]
-                                    : 0;
+            scatter->rows[i * d + j] = c->scales[j] > 0 ? work[i * d + j] : 0;
+    return UNNORM_OK;
+}
+
+/* Whether a row of B, which is √λ qᵀD, has a λ above the Σ qⱼ² grainⱼ that rounding explains. */
+static bool is_resolved(int64_t d, const columns *c, const double *row, double eigenvalue,
+                        double largest) {
+    double noise = 0;
+    for (int64_t j = 0; j < d; j++)
+        noise += pow(row[j] * c->scales[j], 2) * c->grain[j];
+    return eigenvalue > 0 && eigenvalue > LEAST_EIGENVALUE_SHARE * largest + noise / eigenvalue;
 }
 
 /* Directions that were dropped from R are not orthogonal to the axes unless the columns have equal
  * deviations, so those that are not quite null add variance within the axes' span. This takes the
- * axes again, from all of B projected on that span. */
-static unnorm_status refine(int64_t d, int64_t rank, const double *b, un_axes *result) {
+ * axes again, from all of B projected on that span. It overwrites B. */
+static unnorm_status refine(int64_t side, int64_t d, double *b, un_axes *result) {
+    const int64_t rank = result->rank;
     UN_ARENA(arena);
-    double *along = un_matrix(&arena, d, rank), *projected = un_matrix(&arena, d, d);
+    double *along = un_matrix(&arena, side, rank);
     UN_TRY(arena.status);
-    un_gemm_f64(UN_A_BT, d, rank, d, b, result->axes, 0, along);
-    un_gemm_f64(UN_A_B, d, d, rank, along, result->axes, 0, projected);
-    UN_TRY(un_right_singular_vectors(d, d, projected, result->variances));
-    un_copy(rank * d, projected, result->axes);
+    un_gemm_f64(UN_A_BT, side, rank, d, b, result->axes, 0, along);
+    un_gemm_f64(UN_A_B, side, d, rank, along, result->axes, 0, b);
+    UN_TRY(un_right_singular_vectors(side, d, b, result->variances));
+    un_copy(rank * d, b, result->axes);
     return UNNORM_OK;
 }
 
-unnorm_status un_principal_axes(un_dataset *dataset, un_arena *arena, un_axes *result) {
-    const int64_t d = dataset->n_cols;
-    *result = (un_axes){0};
-    result->axes = un_take_uncleared(arena, d * d, sizeof(double));
-    result->mean = un_vector(arena, d);
-    result->variances = un_vector(arena, d);
-    double *q = un_take_uncleared(arena, d * d, sizeof(double));
-    double *eigenvalues = un_vector(arena, d);
-    double *deviations = un_vector(arena, d), *grain = un_vector(arena, d);
-    UN_TRY(arena->status);
-
-    UN_TRY(un_covariance(dataset, result->mean, q));
-    standardize(d, result->mean, dataset->has_floats ? FLT_EPSILON : DBL_EPSILON, q, deviations,
-                grain);
-    UN_TRY(un_symmetric_eigen(d, q, eigenvalues));
-
-    int64_t rank = 0;
-    double least_kept = INFINITY, most_dropped = 0;
-    for (int64_t i = d - 1; i >= 0; i--) {
-        double *row = q + i * d, noise = LEAST_EIGENVALUE_SHARE * eigenvalues[d - 1];
-        for (int64_t j = 0; j < d; j++) {
-            noise += row[j] * row[j] * grain[j];
-            row[j] *= sqrt(fmax(eigenvalues[i], 0)) * deviations[j];
-        }
-        if (eigenvalues[i] > noise) {
-            un_copy(d, row, result->axes + d * rank++);
+static unnorm_status use_correlations(un_scatter *scatter, const columns *c, un_axes *result) {
+    const int64_t d = scatter->n_cols, side = un_scatter_side(scatter);
+    double *b = un_scatter_cells(scatter);
+    UN_ARENA(arena);
+    double *eigenvalues = un_vector(&arena, side), least_kept = INFINITY, most_dropped = 0;
+    UN_TRY(arena.status);
+    UN_TRY(find_root(scatter, c, eigenvalues, result->axes));
+    UN_TRY(un_poll());
+    for (int64_t i = side - 1; i >= 0; i--) {
+        if (is_resolved(d, c, b + i * d, eigenvalues[i], eigenvalues[side - 1])) {
+            un_copy(d, b + i * d, result->axes + d * result->rank++);
             least_kept = eigenvalues[i];
         } else {
             most_dropped = fmax(most_dropped, eigenvalues[i]);
         }
     }
-    if (rank > 0)
-        UN_TRY(un_right_singular_vectors(rank, d, result->axes, result->variances));
-    if (most_dropped > 1e-6 * least_kept)
-        UN_TRY(refine(d, rank, q, result));
+    if (result->rank > 0)
+        UN_TRY(un_right_singular_vectors(result->rank, d, result->axes, result->variances));
+    return most_dropped > 1e-6 * least_kept ? refine(side, d, b, result) : UNNORM_OK;
+}
 
-    for (int64_t i = 0; i < rank; i++) {
+/* Leaves deviations in place of the result's variances. */
+static unnorm_status decompose(const un_dataset *dataset, un_scatter *scatter, un_axes *result) {
+    UN_ARENA(arena);
+    columns c;
+    UN_TRY(measure_columns(scatter, dataset->has_floats ? FLT_EPSILON : DBL_EPSILON, &arena, &c));
+    if (scatter->rows && dataset->n_weighted_rows > 1)
+        UN_TRY(try_covariance(scatter, &c, dataset->n_weighted_rows - 1, result));
+    return result->rank > 0 ? UNNORM_OK : use_correlations(scatter, &c, result);
+}
+
+unnorm_status un_principal_axes(un_dataset *dataset, un_arena *arena, un_axes *result) {
+    const int64_t d = dataset->n_cols;
+    UN_ARENA(work);
+    un_scatter scatter;
+    UN_TRY(un_scatter_of(dataset, &work, &scatter));
+    const int64_t side = un_scatter_side(&scatter);
+    double *column_variances = un_vector(arena, d);
+    *result = (un_axes){.mean = un_vector(arena, d), .column_variances = column_variances};
+    result->axes = un_take_uncleared(arena, un_times(side, d), sizeof(double));
+    result->variances = un_vector(arena, side);
+    UN_TRY(arena->status);
+    un_copy(d, scatter.mean, result->mean);
+    un_copy(d, scatter.variances, column_variances);
+    UN_TRY(un_team_check(&dataset->team, decompose(dataset, &scatter, result)));
+
+    const int64_t n_found = result->rank;
+    result->rank = 0;
+    for (int64_t i = 0; i < n_found; i++) {
         double *axis = result->axes + i * d;
         un_scale(d, un_leading_sign(d, axis), axis);
         result->variances[i] *= result->variances[i];

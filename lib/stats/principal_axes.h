@@ -9,9 +9,11 @@ typedef struct un_axes {
     double *mean;      /* d */
     double *axes;      /* rank × d, orthonormal, each with its largest entry positive */
     double *variances; /* rank, falling */
+    const double *column_variances; /* d */
 } un_axes;
 
-/* A direction counts towards the rank only if rounding cannot account for its variance. */
+/* A direction counts towards the rank only if rounding cannot account for its variance. With fewer
+ * rows than columns, no d × d matrix is formed. */
 unnorm_status un_principal_axes(un_dataset *dataset, un_arena *arena, un_axes *result);
 
 #endif

@@ -127,6 +127,14 @@ unnorm_status un_scatter_of(un_dataset *dataset, un_arena *arena, un_scatter *sc
     return UNNORM_OK;
 }
 
+double *un_scatter_cells(const un_scatter *scatter) {
+    return scatter->matrix ? scatter->matrix : scatter->rows;
+}
+
+int64_t un_scatter_side(const un_scatter *scatter) {
+    return scatter->matrix ? scatter->n_cols : scatter->n_rows;
+}
+
 unnorm_status un_scatter_apply(const un_scatter *scatter, int64_t n, const double *vectors,
                                double *product) {
     const int64_t d = scatter->n_cols;
@@ -146,8 +154,7 @@ static double scale_of(const double *scales, int64_t j) {
     return scales ? scales[j] : 1;
 }
 
-/* The lower triangle of D C D, or of R D² Rᵀ, which has the same positive eigenvalues. */
-static unnorm_status make_square(const un_scatter *scatter, const double *scales, double *square) {
+unnorm_status un_scatter_square(const un_scatter *scatter, const double *scales, double *square) {
     const int64_t n = scatter->n_rows, d = scatter->n_cols;
     if (scatter->matrix) {
         for (int64_t i = 0; i < d; i++)
@@ -204,9 +211,9 @@ static unnorm_status decompose(int64_t side, double *square, int64_t n_axes, dou
 
 unnorm_status un_scatter_axes(const un_scatter *scatter, const double *scales, int64_t n_axes,
                               un_arena *arena, un_axes *result, double *rest) {
-    const int64_t d = scatter->n_cols, side = scatter->matrix ? d : scatter->n_rows;
+    const int64_t d = scatter->n_cols, side = un_scatter_side(scatter);
     n_axes = un_min(n_axes, side);
-    *result = (un_axes){.mean = scatter->mean};
+    *result = (un_axes){.mean = scatter->mean, .column_variances = scatter->variances};
     result->variances = un_vector(arena, side);
     result->axes = un_matrix(arena, n_axes, d);
     UN_TRY(arena->status);
@@ -214,7 +221,7 @@ unnorm_status un_scatter_axes(const un_scatter *scatter, const double *scales, i
     double *square = un_matrix(&work, side, side);
     double *leading = scatter->matrix ? result->axes : un_matrix(&work, n_axes, side);
     UN_TRY(work.status);
-    UN_TRY(make_square(scatter, scales, square));
+    UN_TRY(un_scatter_square(scatter, scales, square));
     UN_TRY(decompose(side, square, n_axes, leading, result, rest));
     n_axes = un_min(n_axes, result->rank);
 

@@ -17,11 +17,19 @@ typedef struct un_scatter {
  * a rough estimate, which need not be positive semidefinite. */
 unnorm_status un_scatter_of(un_dataset *dataset, un_arena *arena, un_scatter *scatter);
 
+/* Whichever of C and R the scatter holds, and its number of rows. */
+double *un_scatter_cells(const un_scatter *scatter);
+int64_t un_scatter_side(const un_scatter *scatter);
+
 /* product ← vectors · C, where both are n × d. */
 unnorm_status un_scatter_apply(const un_scatter *scatter, int64_t n, const double *vectors,
                                double *product);
 
-/* Eigenvectors of D C D, where D is the diagonal `scales`, or the identity for NULL. The result has
+/* Gives `square`, which arrives as zeros, the lower triangle of D C D, or of R D² Rᵀ, which has the
+ * same positive eigenvalues. D is the diagonal `scales`, or the identity for NULL. */
+unnorm_status un_scatter_square(const un_scatter *scatter, const double *scales, double *square);
+
+/* Eigenvectors of D C D. The result has
  * the axes of the first n_axes variances, as far as rounding leaves them distinct from 0. It either
  * lists all such variances, or stops at n_axes and gives the others' positive sum as `rest`. */
 unnorm_status un_scatter_axes(const un_scatter *scatter, const double *scales, int64_t n_axes,

@@ -33,13 +33,14 @@ static unnorm_model *whitened(const unnorm_data *data, int64_t d, const unnorm_r
     return model;
 }
 
-static void assert_white(const unnorm_model *model, const unnorm_data *data, double tolerance) {
+static void assert_white(const unnorm_model *model, const unnorm_data *data, int64_t n,
+                         double tolerance) {
     const int64_t m = size_of(model, "n_components");
-    const double *z = transformed(model, data, N);
+    const double *z = transformed(model, data, n);
     double *covariance = doubles(m * m);
-    un_gemm_f64(UN_AT_B, m, m, N, z, z, 0, covariance);
+    un_gemm_f64(UN_AT_B, m, m, n, z, z, 0, covariance);
     for (int64_t i = 0; i < m * m; i++)
-        assert_near(covariance[i] / N, i / m == i % m, tolerance);
+        assert_near(covariance[i] / (double)n, i / m == i % m, tolerance);
 }
 
 /* Centred rows whose deviations along random axes are exactly those given. */
@@ -64,7 +65,7 @@ TEST(planted_variances_are_found_and_the_rows_restored) {
     for (int is_zca = 0; is_zca < 2; is_zca++) {
         double *restored = doubles(N * D);
         ok(unnorm_model_set_choice(model, "kind", is_zca ? "zca" : "pca"));
-        assert_white(model, data, 1e-12);
+        assert_white(model, data, N, 1e-12);
         ok(unnorm_inverse_transform(model, data_of(transformed(model, data, N), N, D), restored,
                                     N * D));
         assert_all_near(N * D, restored, rows, 1e-12);
@@ -88,7 +89,7 @@ TEST(directions_lost_in_rounding_are_dropped_and_reported) {
         const unnorm_model *model = whitened(types[i], WIDE, &report);
         assert_true(warned(report, UNNORM_WARNING_RANK_REDUCED, "rounding"));
         assert_in_range(size_of(model, "rank"), 10, 13);
-        assert_white(model, types[i], 1e-3);
+        assert_white(model, types[i], N, 1e-3);
         for (int64_t k = 0; k < size_of(model, "rank"); k++)
             assert_near(sqrt(array_of(model, "variances")[k]) / deviations[k], 1, 1e-3);
     }
@@ -101,7 +102,7 @@ TEST(columns_in_very_different_units_keep_their_rank) {
     const unnorm_report *report = NULL;
     const unnorm_model *model = whitened(data_of(rows, N, D), D, &report);
     assert_int_equal(size_of(model, "rank"), D);
-    assert_white(model, data_of(rows, N, D), 1e-6);
+    assert_white(model, data_of(rows, N, D), N, 1e-6);
 }
 
 TEST(floats_far_from_zero_fit_as_their_rounded_values) {
@@ -133,11 +134,46 @@ TEST(a_covariance_too_large_for_memory_is_refused) {
     const int64_t d = 400000;
     unnorm_data *data = NULL;
     unnorm_model *model = NULL;
-    ok(unnorm_data_from_f64(&(double){1}, 3, d, 0, 0, &data));
+    ok(unnorm_data_from_f64(normals(6, 3), 3, d, 1, 0, &data));
     ok(unnorm_whitening_create(d, 0, &model));
+    ok(unnorm_model_set_choice(model, "kind", "zca"));
     fails(
         unnorm_fit(estimator_from(unnorm_plug_in_create), keep_model(model), keep_data(data), NULL),
         UNNORM_ERROR_MEMORY, "GB");
+}
+
+TEST(wide_rows_need_no_covariance_matrix) {
+    const int64_t n = 20, d = 5000;
+    double *rows = normals(7, n * d);
+    for (int has_copy = 0; has_copy < 2; has_copy++) {
+        if (has_copy)
+            un_copy(d, rows, rows + d);
+        const unnorm_data *data = data_of(rows, n, d);
+        const unnorm_report *report = NULL;
+        watch_allocations(-1);
+        const unnorm_model *model = whitened(data, d, &report);
+        assert_true(stop_watching().peak_bytes < d * d);
+        assert_int_equal(size_of(model, "rank"), n - 1 - has_copy);
+        assert_white(model, data, n, 1e-10);
+    }
+}
+
+/* Taking the mean of a row in single precision leaves an error in the sum of its cells. */
+TEST(an_axis_of_rounding_noise_is_named) {
+    double *rows = normals(8, N * D);
+    for (double *row = rows; row < rows + N * D; row += D) {
+        float sum = 0;
+        for (int j = 0; j < D; j++)
+            sum += (float)(row[j] + 1e4);
+        for (int j = 0; j < D; j++)
+            row[j] = (float)(row[j] + 1e4) - sum / D;
+    }
+    const unnorm_data *types[] = {data_of(rows, N, D), float_data_of(rows, N, D)};
+    for (int i = 0; i < 2; i++) {
+        const unnorm_report *report = NULL;
+        whitened(types[i], D, &report);
+        assert_true(warned(report, UNNORM_WARNING_RANK_REDUCED, "component 5 of 5"));
+    }
 }
 
 TEST(memory_does_not_grow_with_the_rows) {
@@ -165,6 +201,8 @@ int main(void) {
         cmocka_unit_test(floats_far_from_zero_fit_as_their_rounded_values),
         cmocka_unit_test(thin_data_are_fitted_or_explained),
         cmocka_unit_test(a_covariance_too_large_for_memory_is_refused),
+        cmocka_unit_test(wide_rows_need_no_covariance_matrix),
+        cmocka_unit_test(an_axis_of_rounding_noise_is_named),
         cmocka_unit_test(memory_does_not_grow_with_the_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) + run_grid(cases, UN_COUNT(cases));
