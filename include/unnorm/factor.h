@@ -38,6 +38,7 @@
  * if cells are missing, the covariance is singular, or no degree of freedom is left.
  *
  * The number "noise_floor" is the least share of a column's variance that its noise may have.
+ * Its default, 1e-6, gives way where the other columns predict a column almost as closely as that.
  * Default 1e-6. */
 UNNORM_API unnorm_status unnorm_factor_analysis_create(int64_t n_features, int64_t n_components,
                                                        unnorm_model **model);

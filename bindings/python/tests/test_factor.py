@@ -205,3 +205,37 @@ def test_outputs_of_every_width_land_in_their_rows(n_features, dtype):
     for n_rows in 1, 16, 23, 250:
         expected = (rows[:n_rows] - model.mean_) @ model.components_.T
         assert_allclose(model.transform(rows[:n_rows]), expected, atol=1e-4)
+
+
+def test_weights_that_sum_to_one_change_only_what_needs_a_sample_size():
+    rows = factor_rows()
+    shares = np.full(len(rows), 1 / len(rows))
+    with pytest.warns(unnorm.FitWarning, match="test of fit.*count as 1 row") as caught:
+        model = FactorAnalysis(3).fit(rows, sample_weight=shares)
+    assert [warning.message.kind for warning in caught] == ["sample_size"]
+    assert np.isnan(model.p_value_)
+    assert_allclose(model.noise_variance_, FactorAnalysis(3).fit(rows).noise_variance_, rtol=1e-4)
+
+    with pytest.raises(ValueError, match="weights are frequencies"):
+        PCA("mle").fit(rows, sample_weight=shares)
+    with pytest.warns(unnorm.FitWarning, match="Minka|divisor") as caught:
+        PCA("mle").fit(rows, sample_weight=30 * shares)
+    assert [warning.message.kind for warning in caught] == ["sample_size"] * 2
+    variances = np.linalg.eigvalsh(np.cov(rows.T, bias=True))[::-1]
+    assert_allclose(PCA().fit(rows, sample_weight=shares).explained_variance_, variances)
+
+
+def test_a_strong_factor_does_not_raise_the_noise():
+    rng = np.random.default_rng(0)
+    rows = 1e5 * rng.integers(3, size=(900, 1)) + rng.normal(size=(900, 6))
+    assert_allclose(FactorAnalysis(1).fit(rows).noise_variance_, 1, rtol=0.2)
+    with pytest.warns(unnorm.FitWarning, match="Heywood"):
+        held = FactorAnalysis(1, noise_floor=0.005).fit(rows)
+    assert_allclose(held.noise_variance_, 0.005 * rows.var(axis=0))
+
+
+def test_a_wild_cell_does_not_raise_the_noise_of_pca_by_em():
+    rng = np.random.default_rng(0)
+    rows = with_blanks(3 * rng.normal(size=(900, 1)) + rng.normal(size=(900, 6)), 0.05)
+    rows[3, 2] = 9999999
+    assert_allclose(PCA(2).fit(rows).noise_variance_, 1, rtol=0.1)

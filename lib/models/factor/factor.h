@@ -66,6 +66,13 @@ enum {
     PCA_VARIANCE_KEPT
 };
 
+/* The choices of PCA_TRANSFORM. */
+enum {
+    PCA_PROJECT,
+    PCA_WHITEN,
+    PCA_POSTERIOR
+};
+
 extern const un_kind un_factor_analysis, un_pca;
 extern const struct un_em_ops un_factor_analysis_em, un_pca_em;
 extern const char *const un_factor_sizes[];

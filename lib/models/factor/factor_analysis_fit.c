@@ -1,6 +1,7 @@
 /* Factor analysis before and after its iterations: the start, the warnings, the test of fit. */
 #include <math.h>
 
+#include "model/parameters.h"
 #include "models/factor/step.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -8,11 +9,26 @@
 
 /* A column whose share of variance that the others cannot predict is below this follows from them.
  */
-static const double LEAST_UNPREDICTED = 1e-11;
+static const double LEAST_UNPREDICTED = 1e-13;
+
+/* The default floor is at most this share of the variance that the other columns cannot predict. */
+static const double FLOOR_OF_UNPREDICTED = 1e-2;
+
+/* Starts are raced if the columns' unpredicted shares differ by more than this ratio. */
+static const double UNEVEN_PREDICTION = 10;
+
+/* A race ends once a step gains less than this, and is won by more than ten times as much. */
+static const double LEAST_RACE_GAIN = 1e-4;
+
+enum {
+    MOST_RACE_STEPS = 30
+};
 
 typedef struct analysis {
     un_factor_fit fit;
-    double *unpredicted;    /* 1/(C⁻¹)ⱼⱼ, which bounds ψⱼ; NULL if C is singular. */
+    double *unpredicted; /* 1/(C⁻¹)ⱼⱼ, which bounds ψⱼ; NULL if C is singular, but for constant
+                            columns. */
+    bool has_constant_column;
     double log_determinant; /* Of C. */
     int64_t n_starts;
 } analysis;
@@ -34,6 +50,10 @@ static unnorm_status invert_covariance(analysis *state, un_arena *arena) {
     UN_TRY(work.status);
     UN_TRY(arena->status);
     un_copy(d * d, scatter->matrix, l);
+    for (int64_t j = 0; j < d; j++) {
+        l[j * d + j] = unit_of(&state->fit, j);
+        state->has_constant_column |= scatter->variances[j] == 0;
+    }
     if (un_cholesky(d, l) < d)
         return UNNORM_OK;
     un_invert_lower(d, l);
@@ -57,12 +77,90 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
     UN_TRY(arena->status);
     un_factor_fit *fit = &state->fit;
     UN_TRY(un_factor_open(model, training->view->dataset, arena, fit));
-    for (int64_t j = 0; j < fit->scatter.n_cols; j++)
-        fit->floors[j] = model->options[FACTOR_NOISE_FLOOR] * unit_of(fit, j);
-    return fit->scatter.matrix ? invert_covariance(state, arena) : UNNORM_OK;
+    if (fit->scatter.matrix)
+        UN_TRY(invert_covariance(state, arena));
+    const double share = model->options[FACTOR_NOISE_FLOOR];
+    const bool is_default = share == model->kind->options[FACTOR_NOISE_FLOOR].initial;
+    for (int64_t j = 0; j < fit->scatter.n_cols; j++) {
+        fit->floors[j] = share * unit_of(fit, j);
+        if (is_default && state->unpredicted)
+            fit->floors[j] = fmin(fit->floors[j], FLOOR_OF_UNPREDICTED * state->unpredicted[j]);
+    }
+    return UNNORM_OK;
 }
 
-/* The first start is Jöreskog's, ψ = (1 − k/2d) / diag C⁻¹. Later ones are drawn at random. */
+typedef enum noise_start {
+    JORESKOG,      /* ψ = (1 − k/2d) / diag C⁻¹ */
+    HALF_VARIANCE, /* Its loadings are the principal components of the correlations. */
+    AT_RANDOM
+} noise_start;
+
+static unnorm_status start_from(analysis *state, noise_start how, un_random *random,
+                                unnorm_model *model) {
+    const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[FACTOR_N_COMPONENTS];
+    UN_TRY(un_make_array(model, FACTOR_NOISE));
+    for (int64_t j = 0; j < d; j++) {
+        const double variance = state->fit.scatter.variances[j];
+        const double bound = state->unpredicted && how == JORESKOG
+                                 ? fmin(state->unpredicted[j], variance)
+                                 : variance / 2;
+        un_values(model, FACTOR_NOISE)[j] = how == AT_RANDOM
+                                                ? variance * pow(un_random_uniform(random), 2)
+                                                : bound * (1 - (double)k / (double)(2 * d));
+    }
+    un_factor_admit(&state->fit, model);
+    return un_factor_start(&state->fit, model);
+}
+
+/* Jöreskog's start spends factors on the columns that the others predict best, which may lead to a
+ * poor local maximum if those stand out. */
+static bool is_worth_racing(const analysis *state) {
+    const un_scatter *scatter = &state->fit.scatter;
+    if (!state->unpredicted || state->fit.dataset->has_missing)
+        return false;
+    double least = 1, most = 0;
+    for (int64_t j = 0; j < scatter->n_cols; j++) {
+        if (scatter->variances[j] == 0)
+            continue;
+        least = fmin(least, state->unpredicted[j] / scatter->variances[j]);
+        most = fmax(most, state->unpredicted[j] / scatter->variances[j]);
+    }
+    return most > UNEVEN_PREDICTION * least;
+}
+
+/* The objective that a few plain steps reach. They read no rows. */
+static unnorm_status run_briefly(analysis *state, noise_start how, unnorm_model *model,
+                                 un_training *training, double *objective) {
+    UN_TRY(start_from(state, how, NULL, model));
+    UN_ARENA(arena);
+    double *gradient = un_vector(&arena, un_natural_length(model)), gain = INFINITY;
+    UN_TRY(arena.status);
+    for (int done = 0; done < MOST_RACE_STEPS && gain > LEAST_RACE_GAIN; done++) {
+        un_em_step step = {.gradient = gradient};
+        UN_TRY(un_factor_step(&state->fit, model, training, &step));
+        UN_TRY(un_team_broadcast(&state->fit.dataset->team, &step.objective, 1));
+        gain = *objective - step.objective;
+        *objective = step.objective;
+    }
+    return UNNORM_OK;
+}
+
+static unnorm_status race(analysis *state, const unnorm_model *model, un_training *training,
+                          noise_start *winner) {
+    double objectives[] = {[JORESKOG] = INFINITY, [HALF_VARIANCE] = INFINITY};
+    for (noise_start how = JORESKOG; how <= HALF_VARIANCE; how++) {
+        unnorm_model *trial = NULL;
+        UN_TRY(unnorm_model_clone(model, &trial));
+        const unnorm_status status = run_briefly(state, how, trial, training, &objectives[how]);
+        unnorm_model_free(trial);
+        UN_TRY(status);
+    }
+    if (objectives[HALF_VARIANCE] < objectives[JORESKOG] - 10 * LEAST_RACE_GAIN)
+        *winner = HALF_VARIANCE;
+    return UNNORM_OK;
+}
+
+/* Only the first start is not drawn at random. */
 static unnorm_status start(void *opened, unnorm_model *model, un_training *training) {
     analysis *state = opened;
     const int64_t d = model->sizes[UN_N_FEATURES];
@@ -72,17 +170,12 @@ static unnorm_status start(void *opened, unnorm_model *model, un_training *train
             k++;
         UN_TRY(un_set_size(model, FACTOR_N_COMPONENTS, k));
     }
+    noise_start how = state->n_starts++ > 0 ? AT_RANDOM : JORESKOG;
     if (!un_values(model, FACTOR_NOISE)) {
-        UN_TRY(un_make_array(model, FACTOR_NOISE));
-        for (int64_t j = 0; j < d; j++) {
-            const double variance = state->fit.scatter.variances[j];
-            const double bound = state->unpredicted ? state->unpredicted[j] : variance / 2;
-            un_values(model, FACTOR_NOISE)[j] =
-                state->n_starts > 0 ? variance * pow(un_random_uniform(&training->random), 2)
-                                    : bound * (1 - (double)k / (double)(2 * d));
-        }
+        if (how == JORESKOG && !un_values(model, FACTOR_LOADINGS) && is_worth_racing(state))
+            UN_TRY(race(state, model, training, &how));
+        return start_from(state, how, &training->random, model);
     }
-    state->n_starts++;
     if (!un_is_fixed(model, FACTOR_NOISE))
         un_factor_admit(&state->fit, model);
     return un_factor_start(&state->fit, model);
@@ -91,7 +184,7 @@ static unnorm_status start(void *opened, unnorm_model *model, un_training *train
 /* In n rows of pure noise, a factor finds a gᵀψ⁻¹g of about (1 + √(d/n))² − 1, the edge of
  * Marchenko and Pastur's law. This adds a quarter, for its scatter. */
 static double strength_by_chance(const un_dataset *dataset) {
-    const double n = dataset->total_weight >= 2 ? dataset->total_weight : (double)dataset->n_rows;
+    const double n = un_diagnostic_rows(dataset);
     return 1.25 * (pow(1 + sqrt((double)dataset->n_cols / n), 2) - 1);
 }
 
@@ -138,13 +231,14 @@ static unnorm_status flag_heywood_cases(const un_factor_fit *fit, unnorm_model *
     if (count > 0)
         un_warn(warnings, UNNORM_WARNING_HEYWOOD,
                 "Heywood case: the noise is at its floor in column%s %s; there may be too many "
-                "factors or too few rows, or a column that is constant or follows from others",
+                "factors or too few rows, or a column that is constant or follows from others; if "
+                "the data really are so precise, lower noise_floor",
                 count > 1 ? "s" : "", columns.text);
     return UNNORM_OK;
 }
 
 /* χ² = (n − 1 − (2d + 5)/6 − 2k/3) F, where F is twice the objective's excess over that of C. */
-static unnorm_status test_fit(const analysis *state, unnorm_model *model) {
+static unnorm_status test_fit(const analysis *state, unnorm_model *model, un_warnings *warnings) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[FACTOR_N_COMPONENTS];
     const un_dataset *dataset = state->fit.dataset;
     const double degrees = degrees_of_freedom(d, k);
@@ -152,7 +246,10 @@ static unnorm_status test_fit(const analysis *state, unnorm_model *model) {
     for (int i = FACTOR_LOADINGS; i <= FACTOR_NOISE; i++)
         if (un_is_fixed(model, i))
             return UNNORM_OK;
-    if (dataset->has_missing || !state->unpredicted || degrees <= 0 || size <= 0)
+    if (dataset->has_missing || !state->unpredicted || state->has_constant_column || degrees <= 0)
+        return UNNORM_OK;
+    un_check_sample_size(dataset, "the test of fit", warnings);
+    if (size <= 0)
         return UNNORM_OK;
     UN_ARENA(arena);
     un_factors f;
@@ -180,7 +277,7 @@ static unnorm_status finish(void *opened, unnorm_model *model, un_training *trai
                 k, d);
     UN_TRY(orient(state->fit.dataset, model, training->warnings));
     UN_TRY(flag_heywood_cases(&state->fit, model, training->warnings));
-    return test_fit(state, model);
+    return test_fit(state, model, training->warnings);
 }
 
 const un_em_ops un_factor_analysis_em = {.open = open_fit,

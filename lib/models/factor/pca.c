@@ -10,12 +10,6 @@
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 
-enum {
-    PROJECT,
-    WHITEN,
-    POSTERIOR
-};
-
 static const char *const transforms[] = {"project", "whiten", "posterior", NULL};
 static const char *const divisors[] = {"n", "n-1", NULL};
 static const char *const dimensions[] = {"variance", "minka", NULL};
@@ -79,8 +73,8 @@ static unnorm_status derive(unnorm_model *model) {
         const double s = variances[a], lambda = s * s + noise;
         const double reciprocal = lambda > 0 ? 1 / lambda : 0;
         const double in[] = {
-            [PROJECT] = 1, [WHITEN] = sqrt(reciprocal), [POSTERIOR] = s * reciprocal};
-        const double out[] = {[PROJECT] = 1, [WHITEN] = sqrt(lambda), [POSTERIOR] = s};
+            [PCA_PROJECT] = 1, [PCA_WHITEN] = sqrt(reciprocal), [PCA_POSTERIOR] = s * reciprocal};
+        const double out[] = {[PCA_PROJECT] = 1, [PCA_WHITEN] = sqrt(lambda), [PCA_POSTERIOR] = s};
         const int choice = un_choice(model, PCA_TRANSFORM);
         un_add_scaled(d, in[choice], axes + a * d, un_values(model, FACTOR_FILTERS) + a * d);
         un_add_scaled(d, out[choice], axes + a * d, un_values(model, FACTOR_BASIS) + a * d);

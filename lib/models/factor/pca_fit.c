@@ -5,9 +5,13 @@
 
 #include "models/factor/step.h"
 #include "numeric/dense.h"
+#include "stats/rounding_noise.h"
 
-/* EM keeps σ² above this share of the mean variance. */
-static const double NOISE_FLOOR = 1e-9;
+/* EM keeps σ² above these shares of the least and of the mean variance of a column. */
+static const double NOISE_FLOOR = 1e-9, RESOLVED_NOISE = 1e-15;
+
+/* The start may miss a component whose variance is below this share of the mean. */
+static const double RESOLVED_COMPONENT = 1e-12;
 
 /* An eigenvalue of C below this share of the largest has lost half its digits. */
 static const double LEAST_ACCURATE_SHARE = 1e-8;
@@ -70,18 +74,33 @@ static int64_t dimension_by_evidence(const un_axes *spectrum, int64_t d, double 
     return chosen;
 }
 
-static unnorm_status choose_dimension(const unnorm_model *model, pca *state) {
+static unnorm_status check_evidence(const un_dataset *dataset, un_warnings *warnings) {
+    const int64_t d = dataset->n_cols;
+    if (dataset->has_missing || un_diagnostic_rows(dataset) <= (double)d)
+        return UN_FAIL(UNNORM_ERROR_DATA,
+                       "Minka's choice of dimension needs more rows than columns, and no missing "
+                       "cell; give n_components, or the share of variance to keep");
+    if (dataset->total_weight <= (double)d)
+        return UN_FAIL(UNNORM_ERROR_DATA,
+                       "Minka's choice of dimension needs more rows than columns, but weights are "
+                       "frequencies, and these count as %.3g; if they are shares, multiply them by "
+                       "the sample size",
+                       dataset->total_weight);
+    un_check_sample_size(dataset, "Minka's choice of dimension", warnings);
+    return UNNORM_OK;
+}
+
+static unnorm_status choose_dimension(const unnorm_model *model, pca *state,
+                                      un_warnings *warnings) {
     un_dataset *dataset = state->fit.dataset;
     const int64_t d = dataset->n_cols;
     const double share = model->options[PCA_VARIANCE_KEPT];
     const bool by_minka = un_choice(model, PCA_DIMENSION) == BY_MINKA;
-    if (by_minka && (dataset->has_missing || dataset->total_weight <= (double)d))
-        return UN_FAIL(UNNORM_ERROR_DATA,
-                       "Minka's choice of dimension needs more rows than columns, and no missing "
-                       "cell; give n_components, or the share of variance to keep");
+    if (by_minka)
+        UN_TRY(check_evidence(dataset, warnings));
     double k = (double)(by_minka ? dimension_by_evidence(&state->spectrum, d, dataset->total_weight)
                                  : dimension_by_variance(&state->spectrum, share));
-    if (dataset->has_missing && share == 1 && dataset->total_weight > (double)d)
+    if (dataset->has_missing && share == 1 && un_diagnostic_rows(dataset) > (double)d)
         k = (double)d; /* The rough C has no rank to speak of. */
     UN_TRY(un_team_broadcast(&dataset->team, &k, 1));
     state->k = (int64_t)k;
@@ -93,10 +112,11 @@ static unnorm_status choose_dimension(const unnorm_model *model, pca *state) {
 static unnorm_status find_spectrum(pca *state, un_arena *arena) {
     const un_scatter *scatter = &state->fit.scatter;
     un_dataset *dataset = state->fit.dataset;
-    const int64_t d = scatter->n_cols, last = state->k ? un_min(state->k, d - 1) : d - 1;
+    const int64_t d = scatter->n_cols, most = scatter->matrix ? d : dataset->n_weighted_rows - 1;
+    const int64_t last = un_max(un_min(state->k ? state->k : d, most - 1), 0);
     un_axes *found = &state->spectrum;
     UN_TRY(un_scatter_axes(scatter, NULL, state->k ? state->k : d, arena, found, &state->rest));
-    double redo = scatter->matrix && !dataset->has_missing && state->rest == 0 &&
+    double redo = !dataset->has_missing && state->rest == 0 &&
                   found->variances[last] < LEAST_ACCURATE_SHARE * found->variances[0];
     UN_TRY(un_team_broadcast(&dataset->team, &redo, 1));
     if (redo > 0) {
@@ -108,19 +128,28 @@ static unnorm_status find_spectrum(pca *state, un_arena *arena) {
     return UNNORM_OK;
 }
 
+/* One column of vast variance says nothing of the noise in the others. */
+static double noise_floor(const un_factor_fit *fit) {
+    double least = INFINITY;
+    for (int64_t j = 0; j < fit->scatter.n_cols; j++)
+        if (fit->scatter.variances[j] > 0)
+            least = fmin(least, fit->scatter.variances[j]);
+    return fmax(NOISE_FLOOR * least, RESOLVED_NOISE * fit->mean_variance);
+}
+
 static unnorm_status open_fit(unnorm_model *model, un_training *training, un_arena *arena,
                               void **opened) {
     pca *state = *opened = un_take(arena, 1, sizeof *state);
     UN_TRY(arena->status);
     un_factor_fit *fit = &state->fit;
     UN_TRY(un_factor_open(model, training->view->dataset, arena, fit));
-    *fit->floors = NOISE_FLOOR * fit->mean_variance;
+    *fit->floors = noise_floor(fit);
     state->closed_form = !fit->dataset->has_missing;
     for (int i = FACTOR_LOADINGS; i <= FACTOR_NOISE; i++)
         state->closed_form &= !un_is_fixed(model, i);
     state->k = model->sizes[FACTOR_N_COMPONENTS];
     UN_TRY(find_spectrum(state, arena));
-    return state->k ? UNNORM_OK : choose_dimension(model, state);
+    return state->k ? UNNORM_OK : choose_dimension(model, state, training->warnings);
 }
 
 static double best_noise(const pca *state) {
@@ -141,7 +170,14 @@ static unnorm_status solve(const pca *state, unnorm_model *model) {
     return UNNORM_OK;
 }
 
-/* EM is slow to leave a small σ², so it starts from a generous one. */
+/* EM is slow to leave a small σ², so it starts from a generous one. But a component whose variance
+ * is below σ² shrinks away, and may not return. */
+static double starting_noise(const pca *state) {
+    const double last =
+        state->k <= state->spectrum.rank ? state->spectrum.variances[state->k - 1] : INFINITY;
+    return fmax(best_noise(state), fmin(1e-3 * state->fit.mean_variance, last / 2));
+}
+
 static unnorm_status start(void *opened, unnorm_model *model, un_training *training) {
     (void)training;
     pca *state = opened;
@@ -150,7 +186,7 @@ static unnorm_status start(void *opened, unnorm_model *model, un_training *train
         return solve(state, model);
     if (!un_values(model, FACTOR_NOISE)) {
         UN_TRY(un_make_array(model, FACTOR_NOISE));
-        *un_values(model, FACTOR_NOISE) = fmax(best_noise(state), 1e-3 * state->fit.mean_variance);
+        *un_values(model, FACTOR_NOISE) = starting_noise(state);
     }
     if (!un_is_fixed(model, FACTOR_NOISE))
         un_factor_admit(&state->fit, model);
@@ -185,7 +221,7 @@ static void warn_of_rank(const pca *state, const unnorm_model *model, un_warning
                 "to rounding the data have rank %" PRId64 ", so the last %" PRId64
                 " of the %" PRId64 " components have no variance, and whiten to 0",
                 rank, state->k - rank, state->k);
-    else if (all_wanted && rank < dataset->n_rows - 1)
+    else if (all_wanted && rank < dataset->n_weighted_rows - 1)
         un_warn(warnings, UNNORM_WARNING_RANK_REDUCED,
                 "to rounding the %" PRId64 " columns have rank %" PRId64
                 ", so that many components are kept",
@@ -214,12 +250,21 @@ static unnorm_status finish(void *opened, unnorm_model *model, un_training *trai
         un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
                 "the components fit every observed cell, so the noise is at its floor; lower "
                 "n_components, unless the data are exactly of that rank");
+    else if (*noise < RESOLVED_COMPONENT * state->fit.mean_variance &&
+             state->k < model->sizes[UN_N_FEATURES])
+        un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
+                "the noise is too small beside the largest variance for EM to resolve the weaker "
+                "components; rescale the columns, or blank any wild cell");
     if (un_is_fixed(model, FACTOR_LOADINGS))
         return UNNORM_OK;
     if (!state->closed_form)
         orient(model);
+    else if (un_choice(model, PCA_TRANSFORM) == PCA_WHITEN)
+        UN_TRY(un_check_rounding_noise(state->fit.dataset, &state->spectrum,
+                                       un_min(state->k, state->spectrum.rank), training->warnings));
     /* Weights that sum to less than 2 are shares rather than counts. */
     if (un_choice(model, PCA_DIVISOR) == 1 && n >= 2 && !un_is_fixed(model, FACTOR_NOISE)) {
+        un_check_sample_size(state->fit.dataset, "the divisor n - 1", training->warnings);
         *noise *= n / (n - 1);
         un_scale(un_length(model, FACTOR_LOADINGS), sqrt(n / (n - 1)),
                  un_values(model, FACTOR_LOADINGS));

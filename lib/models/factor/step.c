@@ -9,6 +9,7 @@
  */
 #include "models/factor/step.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "models/factor/posterior.h"
@@ -21,6 +22,9 @@ static const double LEAST_SHARE = 0.3;
 
 /* A factor that starts at zero would stay there, so each has at least this gᵀψ⁻¹g. */
 static const double LEAST_STRENGTH = 0.01;
+
+/* As a share of the column's variance. */
+static const double TINY_NOISE = 1e-7;
 
 /* If ψ^−½ C ψ^−½ has eigenvalues λ and eigenvectors q, the best rows of G are √(λ − 1) ψ^½ q. */
 static unnorm_status start_loadings(const un_factor_fit *fit, unnorm_model *model) {
@@ -199,6 +203,16 @@ static bool move_noise(const un_factor_fit *fit, unnorm_model *model, const un_e
     return differ;
 }
 
+/* The covariance has its own rounding, which the objective divides by ψ. Where that matters this
+ * gives it, and otherwise 0. */
+static double rounding_of(const un_factor_fit *fit, const un_factors *f) {
+    double sum = 0;
+    for (int64_t j = 0; !fit->dataset->has_missing && j < f->d; j++)
+        if (f->noise[j] < TINY_NOISE * fit->scatter.variances[j])
+            sum += fit->scatter.variances[j] / f->noise[j];
+    return DBL_EPSILON * sum;
+}
+
 unnorm_status un_factor_step(void *state, unnorm_model *model, un_training *training,
                              un_em_step *step) {
     (void)training;
@@ -210,6 +224,7 @@ unnorm_status un_factor_step(void *state, unnorm_model *model, un_training *trai
     UN_TRY(un_factors_of(model, &arena, &f));
     UN_TRY(un_factor_expect(fit, &f, &arena, &e));
     step->objective = e.objective;
+    step->rounding = rounding_of(fit, &f);
     step->has_gradient = true;
     if (!isfinite(e.objective))
         return UNNORM_OK;

@@ -147,7 +147,8 @@ class FactorAnalysis(FactorModel):
     normalize_rotation : bool, default=False
         Whether all columns count alike in the rotation (Kaiser's normalisation), as they do in R.
     noise_floor : float, default=1e-6
-        The least share of a column's variance that its noise may have.
+        The least share of a column's variance that its noise may have. The default gives way
+        where the other columns predict a column almost as closely as that.
     noise_variance_init : array-like of shape (n_features,), optional
     n_init : int, default=1
         The number of starts. Those after the first are random.
@@ -330,7 +331,7 @@ class PCA(FactorModel):
         if wanted is None or isinstance(wanted, Integral):
             return Model(_create_pca, n_features, size("n_components", wanted))
         model = Model(_create_pca, n_features, 0)
-        if wanted == "mle":
+        if isinstance(wanted, str) and wanted == "mle":
             model.set_choice("dimension", "minka")
         elif isinstance(wanted, Real) and 0 < float(wanted) < 1:
             model.set_number("variance_kept", wanted)
