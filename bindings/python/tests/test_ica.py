@@ -1,10 +1,15 @@
+import warnings
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
+from sklearn.base import clone
 from sklearn.decomposition import FastICA
 from sklearn.model_selection import GridSearchCV
 
+import panel
 import unnorm
 from support import NEEDS_LOG_Z, assert_conforms, mixed_sources
 
@@ -206,3 +211,67 @@ def test_whitening(kind):
     assert np.allclose(whitening.components_, whitening.components_.T) == (kind == "zca")
     with pytest.warns(unnorm.FitWarning, match="rank 4"):
         assert whitening.fit(np.c_[X, X.sum(axis=1)]).rank_ == 4
+
+
+def rereferenced(offsets):
+    """16 single-precision channels, less each row's mean."""
+    rng = np.random.default_rng(0)
+    X = (rng.laplace(size=(3000, 16)) @ rng.normal(size=(16, 16)) + offsets).astype(np.float32)
+    return X - X.mean(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("model", [unnorm.ICA(), unnorm.Whitening(), unnorm.PCA(whiten=True)])
+@pytest.mark.parametrize("unit", [np.float32(1), np.float64(1), np.float64(1e-6)])
+def test_a_component_of_rounding_noise_is_named(model, unit):
+    X = rereferenced(1e4).astype(unit.dtype) * unit
+    with pytest.warns(unnorm.FitWarning, match="component 16 of 16.*n_components to 15"):
+        clone(model).fit(X)
+    assert warnings_of(clone(model).set_params(n_components=15), X) == []
+
+
+def test_a_total_summed_in_single_precision_is_named_in_double():
+    X = (np.random.default_rng(0).normal(size=(1000, 4)) + 1e4).astype(np.float32)
+    with pytest.warns(unnorm.FitWarning, match="component 5 of 5"):
+        unnorm.Whitening().fit(np.c_[X, X.sum(axis=1)].astype(float))
+
+
+def warnings_of(model, X, **options):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model.fit(X, **options)
+    return [str(warning.message) for warning in caught]
+
+
+def test_no_real_table_is_taken_for_rounding_noise():
+    for name, form in product(panel.TABLES, panel.FORMS):
+        texts = warnings_of(unnorm.Whitening(), panel.rows(name, form))
+        assert not any("noise" in text for text in texts), (name, form)
+
+
+@pytest.mark.parametrize("largest_unit", [1, 1e7])
+def test_wide_rows_are_whitened_along_their_singular_vectors(largest_unit):
+    X = np.random.default_rng(0).laplace(size=(40, 30_000))
+    X[:, 0] *= largest_unit
+    _, values, axes = np.linalg.svd(X - X.mean(0), full_matrices=False)
+    model = unnorm.Whitening(10).fit(X)
+    assert_allclose(model.variances_, values[:39] ** 2 / 40, rtol=1e-8)
+    assert_allclose(
+        abs(model.components_ @ axes[:10].T) * values[:10], 40**0.5 * np.eye(10), 0, 1e-5
+    )
+    assert_allclose(unnorm.PCA(10).fit(X).singular_values_, values[:10], rtol=1e-8)
+    sources = unnorm.ICA(10, random_state=0).fit_transform(X)
+    assert_allclose(np.cov(sources.T, bias=True), np.eye(10), atol=1e-7)
+
+
+def test_weights_that_sum_to_one_do_not_hide_light_tails():
+    X = np.random.default_rng(0).uniform(size=(2000, 3))
+    model = unnorm.ICA(extended=False, random_state=0)
+    texts = warnings_of(model, X, sample_weight=np.full(2000, 1 / 2000))
+    assert texts == warnings_of(model, X)
+    assert "light tails" in texts[0]
+
+
+@pytest.mark.parametrize("name", ["fun", "fun_args", "ortho", "extended"])
+def test_an_array_for_an_option_is_refused_by_name(name):
+    with pytest.raises(ValueError, match=name):
+        unnorm.ICA(**{name: np.ones(2)}).fit(np.eye(4))

@@ -3,12 +3,22 @@
  */
 #include "models/ica/ica.h"
 
+#include <math.h>
+
 #include "models/ica/fixed_point.h"
 #include "numeric/dense.h"
+#include "numeric/lapack.h"
 
 enum {
-    MAX_START_STEPS = 10
+    MAX_START_STEPS = 10,
+    N_RACED_STARTS = 10,
+    MAX_RACE_STEPS = 30,
+    MOST_RACED_SOURCES = 32,
+    FEW_ROWS_PER_SOURCE = 25
 };
+
+/* Rounding must not choose between starts that found the same optimum. */
+static const double LEAST_LEAD = 1e-4;
 
 static un_unmixing shape(const unnorm_model *model) {
     return (un_unmixing){.n = model->sizes[UN_N_COMPONENTS],
@@ -57,6 +67,42 @@ static unnorm_status measure(const unnorm_model *model, un_view *view, un_likeli
     return UNNORM_OK;
 }
 
+/* With few rows to a source, chance makes many local optima of unlike depth. */
+static bool is_worth_racing(const unnorm_model *model, const un_dataset *dataset) {
+    const int64_t m = model->sizes[UN_N_COMPONENTS];
+    return m > 1 && m <= MOST_RACED_SOURCES &&
+           un_diagnostic_rows(dataset) <= (double)(FEW_ROWS_PER_SOURCE * m);
+}
+
+/* Keeps the filters of least loss, of several random starts after their fixed-point steps. It
+ * overwrites the scales and the tails. */
+static unnorm_status race(unnorm_model *model, un_training *training, un_likelihood_rules rules) {
+    const int64_t m = model->sizes[UN_N_COMPONENTS];
+    double *filters = un_values(model, ICA_WHITENED_FILTERS), least = INFINITY;
+    UN_ARENA(arena);
+    double *best = un_matrix(&arena, m, m),
+           *means = un_vector(&arena, un_detail_length(UN_SCALES, m));
+    UN_TRY(arena.status);
+    un_copy(m * m, filters, best);
+    UN_TRY(un_ica_start_scales(model, training->view, rules));
+    for (int index = 0; index < N_RACED_STARTS; index++) {
+        if (index > 0) {
+            un_random_normals(&training->random, filters, m * m);
+            UN_TRY(un_orthonormalize_rows(m, m, filters));
+        }
+        UN_TRY(un_fixed_point_ica(training->view, rules.extended, MAX_RACE_STEPS, filters));
+        if (rules.extended)
+            UN_TRY(un_ica_start_tails(model, training->view, rules));
+        UN_TRY(measure(model, training->view, rules, UN_SCALES, means));
+        if (means[0] < least - LEAST_LEAD) {
+            least = means[0];
+            un_copy(m * m, filters, best);
+        }
+    }
+    un_copy(m * m, best, filters);
+    return un_team_broadcast(&training->view->dataset->team, filters, m * m);
+}
+
 /* The fixed-point steps need white rows, and would not match the order of tails that are given. */
 static unnorm_status start(unnorm_model *model, un_training *training, un_likelihood_rules rules) {
     const int64_t m = model->sizes[UN_N_COMPONENTS];
@@ -72,7 +118,9 @@ static unnorm_status start(unnorm_model *model, un_training *training, un_likeli
     for (int64_t k = 0; !un_is_fixed(model, ICA_WHITENED_FILTERS) && k < m; k++)
         un_scale(m, 1 / un_norm(m, filters + k * m), filters + k * m);
     if (!has_filters && !has_tails && (un_whitens(model) || rules.orthogonal))
-        UN_TRY(un_fixed_point_ica(training->view, rules.extended, MAX_START_STEPS, filters));
+        UN_TRY(!has_scales && is_worth_racing(model, training->view->dataset)
+                   ? race(model, training, rules)
+                   : un_fixed_point_ica(training->view, rules.extended, MAX_START_STEPS, filters));
     if (!has_scales)
         UN_TRY(un_ica_start_scales(model, training->view, rules));
     if (!rules.extended && !has_tails)

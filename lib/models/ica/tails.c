@@ -173,8 +173,7 @@ static unnorm_status joint_kurtosis(un_view *view, int64_t n, const double *filt
  * Their joint kurtosis is the same however they are mixed. */
 unnorm_status un_ica_review_tails(const unnorm_model *model, un_training *training) {
     const int64_t m = model->sizes[UN_N_COMPONENTS];
-    const un_dataset *dataset = training->view->dataset;
-    const double n_rows = fmin(dataset->total_weight, (double)dataset->n_rows);
+    const double n_rows = (double)training->view->dataset->n_weighted_rows;
     UN_ARENA(arena);
     const tail_means *means = NULL;
     double *doubtful = un_matrix(&arena, m, m), score = 0;

@@ -102,13 +102,15 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     def _configure(self, model: Model) -> None:
         check_among("algorithm", self.algorithm, "parallel", "deflation")
         check_among("whiten_solver", self.whiten_solver, "svd", "eigh")
-        if self.fun not in (None, "logcosh", "tanh"):
+        if not isinstance(self.fun, str | None) or self.fun not in (None, "logcosh", "tanh"):
             raise UnsupportedError(
                 f"fun={self.fun!r} is not offered, since each source here has a density; leave it "
                 "out, or choose a potential ('student' is as robust as 'exp')"
             )
         if self.fun and self.potential != "logcosh":
             raise ValueError(f"fun={self.fun!r} contradicts potential={self.potential!r}")
+        if not isinstance(self.fun_args, Mapping | None):
+            raise ValueError(f"fun_args must be a dict or None, not {self.fun_args!r}")
         if self.fun_args not in (None, {}, {"alpha": 1}):
             raise UnsupportedError(
                 f"fun_args={self.fun_args!r} is not offered; for log cosh(alpha u), pass "

@@ -43,7 +43,7 @@ class LikelihoodModel(FilterModel):
     def _estimator(self) -> Estimator:
         switches = {"ortho": self.ortho, "extended": getattr(self, "extended", None)}
         for name, value in switches.items():
-            if value not in (True, False, None):
+            if getattr(value, "ndim", 0) or value not in (True, False, None):
                 raise ValueError(f"{name} must be True, False or None, not {value!r}")
             if value and self.method != "likelihood":
                 raise ValueError(f"{name}=True needs method='likelihood', not {self.method!r}")
