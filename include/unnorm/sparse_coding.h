@@ -34,6 +34,8 @@
  * | "n_nonzero" | Pursuit stops at this many atoms. 0, the default, is d/10 or no limit, ... |
  * | "residual" | ... the latter if it is to stop once \|x − Aᵀv\|² is at most this. Default 0 |
  *
+ * Pursuit compares the atoms at unit length, and gives the codes of the atoms as they are.
+ *
  * The last four steer transforms, reconstruction and imputation. A fit and the objective ignore
  * them, so changing one keeps the arrays that describe the fit.
  *

@@ -133,6 +133,26 @@ TEST(overlapping_bumps_are_told_apart) {
     assert_optimal(sparse_model(d, k, 1e-4, atoms), rows, n, 1e-8, 2e-2);
 }
 
+/* In a float, these rows need the search in double, with and without their missing cells. */
+TEST(a_tiny_penalty_is_resolved_in_single_precision) {
+    const int64_t n = 100, d = 6, k = 20;
+    double *rows = with_gaps(normals(1, n * d), n, d), *atoms = normals(2, k * d);
+    for (int64_t i = 0; i < n * d; i++)
+        rows[i] = (float)rows[i];
+    for (int64_t a = 0; a < k; a++)
+        un_scale(d, 1 + (double)a, atoms + a * d);
+    unnorm_model *model = NULL;
+    ok(unnorm_sparse_coding_create(d, k, &model));
+    ok(unnorm_model_set(keep_model(model), "atoms", atoms, k * d));
+    ok(unnorm_model_set_number(model, "alpha", 1e-5));
+    const double *exact = transformed(model, data_of(rows, n, d), n);
+    assert_near(violation(model, rows, n, exact), 0, 1e-10);
+    float *narrow = zeroed(n * k, sizeof *narrow);
+    ok(unnorm_transform_f32(model, data_of(rows, n, d), narrow, n * k));
+    for (int64_t i = 0; i < n * k; i++)
+        assert_near(narrow[i], exact[i], 1e-6);
+}
+
 TEST(cauchy_codes_are_stationary) {
     const int64_t d = 6, k = 10, n = 70;
     unnorm_model *model = sparse_model(d, k, 0.1, random_atoms(1, k, d, false));
@@ -253,6 +273,7 @@ int main(void) {
         cmocka_unit_test(lasso_codes_are_optimal),
         cmocka_unit_test(copies_of_atoms_do_no_harm),
         cmocka_unit_test(overlapping_bumps_are_told_apart),
+        cmocka_unit_test(a_tiny_penalty_is_resolved_in_single_precision),
         cmocka_unit_test(cauchy_codes_are_stationary),
         cmocka_unit_test(pursuit_finds_planted_atoms_and_stops_where_told),
         cmocka_unit_test(missing_cells_are_inpainted),

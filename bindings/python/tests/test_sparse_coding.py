@@ -8,6 +8,7 @@ from scipy.optimize import brentq, nnls
 from scipy.stats import kurtosis
 from skimage.io import imread
 from sklearn import decomposition, linear_model
+from sklearn.datasets import load_iris
 from sklearn.decomposition import DictionaryLearning, MiniBatchDictionaryLearning
 from sklearn.exceptions import ConvergenceWarning
 
@@ -239,3 +240,65 @@ def test_each_argument_of_scikit_learn_is_taken_or_on_the_page():
     hinted = SparseCoding(4, tol=0.1, random_state=0, fit_algorithm="cd", n_jobs=2).fit(FEW)
     plain = SparseCoding(4, tol=0.1, random_state=0).fit(FEW)
     assert_array_equal(hinted.components_, plain.components_)
+
+
+def atoms_spanning(ratio, shape=(20, 6)):
+    atoms = np.random.default_rng(0).normal(size=shape)
+    return atoms * (np.geomspace(1, ratio, len(atoms)) / np.linalg.norm(atoms, axis=1))[:, None]
+
+
+@pytest.mark.parametrize(("ratio", "alpha"), [(1e4, 0.1), (10, 1e-3), (1, 1e-2), (1, 1e-5)])
+def test_single_precision_codes_reach_the_minimum(ratio, alpha):
+    atoms = atoms_spanning(ratio)
+    rows = np.random.default_rng(1).normal(size=(500, 6)).astype(np.float32)
+    exact = sparse_encode(rows.astype(float), atoms, alpha=alpha)
+    pulls = (rows - exact @ atoms) @ atoms.T / alpha
+    assert abs(pulls).max() < 1 + 1e-6
+    assert_allclose(pulls[exact != 0], np.sign(exact[exact != 0]), atol=1e-6)
+    narrow = sparse_encode(rows, atoms, alpha=alpha).astype(float)
+    assert_allclose(costs(rows, atoms, narrow, alpha), costs(rows, atoms, exact, alpha), rtol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_pursuit_compares_atoms_at_unit_length(dtype):
+    atoms, rng = atoms_spanning(1e4, (80, 64)), np.random.default_rng(1)
+    planted = rng.permuted(np.tile(np.r_[1.0, -1.5, np.zeros(78)], (200, 1)), axis=1)
+    planted /= np.linalg.norm(atoms, axis=1)
+    rows = (planted @ atoms).astype(dtype)
+    codes = sparse_encode(rows, atoms, algorithm="omp", n_nonzero_coefs=2)
+    assert_allclose(codes, planted, rtol=1e-4)
+
+
+def test_cauchy_codes_of_unequal_atoms_are_stationary():
+    atoms = atoms_spanning(1e4, (6, 10))
+    rows = np.random.default_rng(1).normal(size=(50, 10))
+    codes = sparse_encode(rows, atoms, alpha=0.1, prior="cauchy")
+    assert_allclose((rows - codes @ atoms) @ atoms.T, 0.2 * codes / (1 + codes**2), atol=1e-4)
+
+
+def test_minibatches_take_no_notice_of_the_weights_sum():
+    model = SparseCoding(32, alpha=0.1, batch_size=500, tol=1e-2, random_state=0)
+    plain = model.fit(X).components_
+    assert_allclose(model.fit(X, sample_weight=np.full(len(X), 2.0**-12)).components_, plain)
+
+
+@pytest.mark.parametrize("name", ["algorithm", "positive", "sparse_output"])
+def test_an_array_for_an_option_is_refused_by_name(name):
+    with pytest.raises(ValueError, match=name):
+        sparse_encode(FEW, ATOMS, **{name: np.ones(2)})
+
+
+def test_a_masked_dictionary_is_refused():
+    with pytest.raises(ValueError, match="dictionary contains NaN"):
+        sparse_encode(FEW, np.ma.masked_greater(ATOMS, 0.5))
+
+
+def test_a_wild_cell_takes_one_atom_and_leaves_the_others_their_fit():
+    rows = load_iris().data
+    rows[75, 2] = 9999999
+    rest = np.delete(rows, 75, axis=0)
+    axes = np.linalg.svd(rows, full_matrices=False)[2]
+    atoms = SparseCoding(4, random_state=0).fit(rows).components_
+    found, plain = (costs(rest, A, sparse_encode(rest, A), 1).mean() for A in (atoms, axes))
+    assert abs(atoms[:, 2]).max() > 1 - 1e-9
+    assert found < plain - 1

@@ -3,7 +3,8 @@
  *
  * With w = 2α/(σ² + v²), the gradient is g = w v − A(x − Aᵀv). A parabola of curvature w lies above
  * the penalty and one of curvature L, the largest eigenvalue of AAᵀ, above the error, so the step
- * −g/(L + w) cannot raise the cost. Momentum is dropped whenever it points uphill. Rows descend
+ * −g/(L + w) cannot raise the cost. For balanced atoms, each has its own L, in proportion to its
+ * squared length. Momentum is dropped whenever it points uphill. Rows descend
  * side by side, and one that arrives gives its lane to the next. */
 #include <string.h>
 
@@ -49,15 +50,14 @@ static void step(descent *s) {
     multiply(&s->block, coder->columns, d, k, y, s->residual);
     subtract_from(s->x, d * n, s->residual);
     multiply(&s->block, coder->atoms, k, d, s->residual, s->q);
+    const real *units = coder->units, *bounds = coder->bounds;
     for (int64_t i = 0; i < n; i++) {
         vec slope = vec_all(0), climb = vec_all(0);
-        for (int64_t at = i; at < k * n; at += n) {
-            const vec w = 2 * alpha / (variance + y[at] * y[at]),
-                      curvature = (real)coder->curvature + w;
-            const vec next =
-                allowed(coder, (s->q[at] + (real)coder->curvature * y[at]) / curvature);
+        for (int64_t a = 0, at = i; a < k; a++, at += n) {
+            const vec w = 2 * alpha / (variance + y[at] * y[at]), curvature = bounds[a] + w;
+            const vec next = allowed(coder, (s->q[at] + bounds[a] * y[at]) / curvature);
             const vec g = curvature * (y[at] - next);
-            slope = vec_max(slope, vec_abs(g));
+            slope = vec_max(slope, units[a] * vec_abs(g));
             climb += g * (next - s->v[at]);
             s->q[at] = next;
         }

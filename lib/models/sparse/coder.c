@@ -1,4 +1,5 @@
 /* Making a dictionary ready for the kernels, and the two things they do: encode, and sum. */
+#include <float.h>
 #include <math.h>
 
 #include "models/sparse/sparse.h"
@@ -12,43 +13,106 @@ enum {
     MOST_ATOMS_WITH_GRAM = 2048
 };
 
+/* Of the atoms' squared lengths. Up to this, balancing them gains a minimiser nothing. */
+static const double MOST_IMBALANCE = 16;
+
+/* Of the matrix of the atoms' cosines. */
+static const double LEAST_SWEPT_EIGENVALUE = 1e-3;
+
+/* Dense codes take many times the usual work, and a pass polls for interruption by its estimate of
+ * the work. So encoding assumes them, as far as that leaves each thread a few tiles between polls.
+ */
+static const double DENSE_CODE_COST = 16, MOST_ASSUMED_FLOPS = 2e6;
+
 static const un_coder_kernels *kernels_of(const un_coder *coder, unnorm_precision precision) {
     if (coder->coding == SPARSE_CAUCHY)
         return un_cauchy_kernels_for(precision);
     return (coder->search ? un_sweep_kernels_for : un_lasso_kernels_for)(precision);
 }
 
-static unnorm_status lay_out(const double *atoms, unnorm_precision precision, un_arena *arena,
+/* Fills `units`, which has k_pitch entries. Atoms too short to invert in a float count as zero. */
+static unnorm_status find_units(const double *atoms, unnorm_precision precision, un_coder *c,
+                                double *units) {
+    const double negligible = sqrt(precision == UNNORM_FLOAT ? FLT_MIN : DBL_MIN);
+    double shortest = INFINITY;
+    un_fill(c->k_pitch, 1, units);
+    for (int64_t a = 0; a < c->k; a++) {
+        const double square = un_dot(c->d, atoms + a * c->d, atoms + a * c->d);
+        c->longest = fmax(c->longest, square);
+        if (square > negligible) {
+            shortest = fmin(shortest, square);
+            units[a] = 1 / sqrt(square);
+        }
+    }
+    if (!isfinite(precision == UNNORM_FLOAT ? (float)c->longest : c->longest))
+        return UN_FAIL(UNNORM_ERROR_NUMERIC, "the squared length of an atom overflows; rescale it");
+    c->balanced = c->longest > (c->coding == SPARSE_PURSUIT ? 1 + 1e-6 : MOST_IMBALANCE) * shortest;
+    c->least_alpha = c->balanced ? c->alpha / sqrt(c->longest) : c->alpha;
+    if (c->balanced)
+        c->longest = 1;
+    else
+        un_fill(c->k, 1, units);
+    return UNNORM_OK;
+}
+
+/* In double. Each atom is multiplied by its entry of `scales`, unless that is NULL. */
+static unnorm_status lay_out(const double *atoms, const double *scales, un_arena *arena,
                              un_coder *c) {
     double *padded = un_matrix(arena, c->k_pitch, c->d_pitch);
     double *columns = un_matrix(arena, c->d_pitch, c->k_pitch);
     UN_TRY(arena->status);
-    for (int64_t a = 0; a < c->k; a++) {
-        un_copy(c->d, atoms + a * c->d, padded + a * c->d_pitch);
-        c->longest = fmax(c->longest, un_dot(c->d, atoms + a * c->d, atoms + a * c->d));
-    }
-    if (!isfinite(precision == UNNORM_FLOAT ? (float)c->longest : c->longest))
-        return UN_FAIL(UNNORM_ERROR_NUMERIC, "the squared length of an atom overflows; rescale it");
+    for (int64_t a = 0; a < c->k; a++)
+        un_add_scaled(c->d, scales ? scales[a] : 1, atoms + a * c->d, padded + a * c->d_pitch);
     un_transpose(c->k_pitch, c->d_pitch, padded, columns);
-    c->atoms = un_as_reals(c->k * c->d_pitch, padded, precision, arena);
-    c->columns = un_as_reals(c->d_pitch * c->k_pitch, columns, precision, arena);
-    return arena->status;
-}
-
-static unnorm_status prepare_descent(const double *atoms, un_arena *arena, un_coder *c) {
-    const int64_t d = c->d, k = c->k, n = un_min(d, k);
-    double *gram = un_matrix(arena, n + 1, n), *eigenvalues = gram + n * n;
-    UN_TRY(arena->status);
-    un_gemm_f64(k < d ? UN_A_BT : UN_AT_B, n, n, un_max(d, k), atoms, atoms, 0, gram);
-    UN_TRY(un_symmetric_eigen(n, gram, eigenvalues));
-    c->curvature = eigenvalues[n - 1] > 0 ? eigenvalues[n - 1] : 1;
-    c->needs = (un_needs){.flops_per_row = 400 * (double)k * (double)(d + 10),
-                          .panels = 2 * k + d,
-                          .reals = UN_CAUCHY_BLOCK * (2 * d + 4 * k + 2)};
+    c->atoms = padded;
+    c->columns = columns;
     return UNNORM_OK;
 }
 
+static unnorm_status narrow(unnorm_precision precision, un_arena *arena, un_coder *c) {
+    c->atoms = un_as_reals(c->k * c->d_pitch, c->atoms, precision, arena);
+    c->columns = un_as_reals(c->d_pitch * c->k_pitch, c->columns, precision, arena);
+    if (!c->search)
+        c->units = un_as_reals(c->k_pitch, c->units, precision, arena);
+    return arena->status;
+}
+
+/* Takes over from a balanced layout. */
+static unnorm_status prepare_descent(const double *atoms, unnorm_precision precision,
+                                     un_arena *arena, un_coder *c) {
+    const int64_t d = c->d, k = c->k, n = un_min(d, k);
+    double *gram = un_matrix(arena, n + 1, n), *eigenvalues = gram + n * n;
+    double *bounds = un_vector(arena, k);
+    UN_TRY(arena->status);
+    un_gemm_f64(k < d ? UN_A_BT : UN_AT_B, n, n, un_max(d, k), c->atoms, c->atoms, 0, gram);
+    UN_TRY(un_symmetric_eigen(n, gram, eigenvalues));
+    c->curvature = eigenvalues[n - 1] > 0 ? eigenvalues[n - 1] : 1;
+    const double *units = c->units;
+    for (int64_t a = 0; a < k; a++)
+        bounds[a] = c->curvature / (units[a] * units[a]);
+    c->bounds = un_as_reals(k, bounds, precision, arena);
+    c->needs = (un_needs){.flops_per_row = 400 * (double)k * (double)(d + 10),
+                          .panels = 2 * k + d,
+                          .reals = UN_CAUCHY_BLOCK * (2 * d + 4 * k + 2)};
+    if (c->balanced)
+        UN_TRY(lay_out(atoms, NULL, arena, c));
+    return narrow(precision, arena, c);
+}
+
+/* The precise search does without a Gram matrix, so it costs nothing until a row needs it. */
 static unnorm_status prepare_search(unnorm_precision precision, un_arena *arena, un_coder *c) {
+    const int64_t pitch = un_round_up(c->capacity, UN_LANE_MULTIPLE);
+    c->needs = (un_needs){.flops_per_row = 20 * (double)c->k_pitch * (double)c->d_pitch,
+                          .reals = un_plus((UN_LASSO_BLOCK + 1) * (2 * c->d_pitch + c->k_pitch),
+                                           un_times(c->capacity + 5, pitch))};
+    if (precision == UNNORM_FLOAT && c->coding == SPARSE_LAPLACE) {
+        un_coder *precise = un_take(arena, 1, sizeof *precise);
+        UN_TRY(arena->status);
+        *precise = *c;
+        c->precise = precise;
+        c->needs.reals = un_plus(un_times(3, c->needs.reals), 2 * (c->d_pitch + c->k_pitch));
+    }
+    UN_TRY(narrow(precision, arena, c));
     if (c->k <= MOST_ATOMS_WITH_GRAM) {
         void *gram = un_take_uncleared(arena, c->k * c->k_pitch, un_real_bytes(precision));
         UN_TRY(arena->status);
@@ -56,11 +120,21 @@ static unnorm_status prepare_search(unnorm_precision precision, un_arena *arena,
                                              gram);
         c->gram = gram;
     }
-    const int64_t pitch = un_round_up(c->capacity, UN_LANE_MULTIPLE);
-    c->needs = (un_needs){.flops_per_row = 20 * (double)c->k_pitch * (double)c->d_pitch,
-                          .reals = un_plus((UN_LASSO_BLOCK + 1) * (2 * c->d_pitch + c->k_pitch),
-                                           un_times(c->capacity + 5, pitch))};
     return UNNORM_OK;
+}
+
+/* Where an atom nearly follows from others, sweeps in a float come to rest short of the minimum. */
+static bool suits_sweeps(const double *atoms, unnorm_precision precision, const un_coder *c) {
+    const int64_t k = c->k;
+    if (c->coding != SPARSE_LAPLACE || c->balanced || k > un_min(c->d, UN_MOST_SWEPT_ATOMS))
+        return false;
+    if (precision == UNNORM_DOUBLE)
+        return true;
+    double gram[UN_MOST_SWEPT_ATOMS * UN_MOST_SWEPT_ATOMS] = {0};
+    un_add_gram_f64(k, c->d, atoms, gram);
+    for (int64_t a = 0; a < k; a++)
+        gram[a * k + a] *= 1 - LEAST_SWEPT_EIGENVALUE;
+    return un_cholesky(k, gram) == k;
 }
 
 /* Puts sweeps in front of a search. */
@@ -74,7 +148,8 @@ static unnorm_status prepare_sweeps(const double *atoms, unnorm_precision precis
     c->k_pitch = c->k;
     c->needs.flops_per_row = 20 * (double)c->k * (double)(c->d + 10);
     c->needs.panels = 2 * c->k + c->d;
-    return lay_out(atoms, precision, arena, c);
+    UN_TRY(lay_out(atoms, NULL, arena, c));
+    return narrow(precision, arena, c);
 }
 
 static void limit_pursuit(const unnorm_model *model, un_coder *c) {
@@ -106,12 +181,16 @@ static unnorm_status make_coder(const unnorm_model *model, bool as_in_fit,
                     .cauchy_scale = model->options[SPARSE_CAUCHY_SCALE]};
     if (coding == SPARSE_PURSUIT)
         limit_pursuit(model, c);
-    UN_TRY(lay_out(atoms, precision, arena, c));
+    double *units = un_vector(arena, c->k_pitch);
+    UN_TRY(arena->status);
+    UN_TRY(find_units(atoms, precision, c, units));
+    c->units = units;
+    UN_TRY(lay_out(atoms, units, arena, c));
     if (coding == SPARSE_CAUCHY)
-        return prepare_descent(atoms, arena, c);
+        return prepare_descent(atoms, precision, arena, c);
     UN_TRY(prepare_search(precision, arena, c));
-    const bool are_few = coding == SPARSE_LAPLACE && k <= un_min(d, UN_MOST_SWEPT_ATOMS);
-    return are_few ? prepare_sweeps(atoms, precision, arena, c) : UNNORM_OK;
+    return suits_sweeps(atoms, precision, c) ? prepare_sweeps(atoms, precision, arena, c)
+                                             : UNNORM_OK;
 }
 
 unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool learning,
@@ -142,6 +221,10 @@ unnorm_status un_sparse_bind_coding(const unnorm_model *model, bool as_in_fit,
     un_coder *c = NULL;
     UN_TRY(make_coder(model, as_in_fit, precision, arena, &c));
     *function = (un_row_function){kernels_of(c, precision)->encode, c, c->k, c->needs};
+    const double usual = c->needs.flops_per_row;
+    if (!c->search)
+        function->needs.flops_per_row =
+            fmax(usual, fmin(DENSE_CODE_COST * usual, MOST_ASSUMED_FLOPS));
     return UNNORM_OK;
 }
 

@@ -4,7 +4,10 @@
  * The first condition is kept throughout. An atom that breaks the second enters: its code grows,
  * and the others make way, until it meets the first; any code that reaches zero on the way leaves.
  * Each entry lowers the cost, so the search ends, and it ends at the exact minimum. Pursuit is the
- * same with α = 0, where no code leaves unless it must not be negative. */
+ * same with α = 0, where no code leaves unless it must not be negative.
+ *
+ * The conditions hold only to the rounding of q. A row for which a float leaves that large beside α
+ * is searched again in double. */
 #include <string.h>
 
 #include "data/kernel.h"
@@ -21,6 +24,10 @@ enum {
     ROUNDS_PER_ATOM = 40 /* Of capacity; only rounding can make the search go on so long. */
 };
 
+/* Shares of α. A float will do if the rounding of q is below the first, or if it is below the
+ * second and leaves no doubt which atoms are in use. */
+static const real HARMLESS_ROUNDING = (real)1e-6, MOST_ROUNDING = (real)3e-3;
+
 /* One thread's work on one row. */
 typedef struct search {
     const un_coder *coder;
@@ -33,6 +40,7 @@ typedef struct search {
     vec *q, *residual, *masked, *g, *u;
     vec *block_x, *block_c, *block_seen;
     bool has_gaps[UN_LASSO_BLOCK];
+    double *spare; /* Room for the precise search. */
 } search;
 
 static vec *cut(vec **scratch, int64_t n_vecs) {
@@ -57,8 +65,13 @@ static search search_in(const un_coder *coder, vec *scratch) {
     s.set.atoms = (int32_t *)cut(&scratch, pitch);
     s.set.codes = (real *)cut(&scratch, pitch);
     s.set.signs = (real *)cut(&scratch, pitch);
-    s.set.root = scratch;
+    s.set.root = cut(&scratch, coder->capacity * pitch);
+    s.spare = (double *)scratch;
     return s;
+}
+
+static real unit_of(const search *s, int32_t atom) {
+    return ((const real *)s->coder->units)[atom];
 }
 
 /* to ← from − Σ vₐ · (row a of the matrix) */
@@ -119,7 +132,7 @@ static bool enter(search *s, int32_t atom, real sign, real margin) {
         const int64_t n = vecs_for(set->size);
         const real square = find_couplings(s, atom);
         const real q = ((const real *)s->c)[atom] - dot(n, s->g, set->codes) - square * code;
-        const real excess = sign * q - s->alpha;
+        const real excess = sign * q - s->alpha * unit_of(s, atom);
         if (!moved && !(excess > margin))
             return false;
         real remainder = square - solve(set, s->g, s->u);
@@ -164,7 +177,7 @@ static bool mend(search *s, real rounding, bool allowed) {
     if (set->size % VEC_WIDTH)
         s->g[set->size / VEC_WIDTH] = vec_all(0);
     for (int64_t i = 0; i < set->size; i++) {
-        g[i] = s->alpha * set->signs[i] - q[set->atoms[i]];
+        g[i] = s->alpha * unit_of(s, set->atoms[i]) * set->signs[i] - q[set->atoms[i]];
         q[set->atoms[i]] = 0;
         const real size = BY_PRECISION(fabs, fabsf)(g[i]);
         drift = size > drift ? size : drift;
@@ -179,19 +192,23 @@ static bool mend(search *s, real rounding, bool allowed) {
     return true;
 }
 
+UN_INLINE vec excess_of(const search *s, vec q, vec units) {
+    return (s->coder->non_negative ? q : vec_abs(q)) - s->alpha * units;
+}
+
 typedef struct candidates {
     int count;
     int32_t atoms[N_CANDIDATES];
-    real sizes[N_CANDIDATES]; /* Of q, falling. */
+    real sizes[N_CANDIDATES]; /* By which q exceeds α, falling. */
 } candidates;
 
 static void find_candidates(const search *s, real least, candidates *found) {
     vec best[CANDIDATE_VECS] = {{0}}, where[CANDIDATE_VECS] = {{0}};
-    const bool non_negative = s->coder->non_negative;
+    const vec *units = s->coder->units;
     real group = 0;
     for (int64_t i = 0; i < s->k_vecs; i += CANDIDATE_VECS, group++) {
         for (int j = 0; j < CANDIDATE_VECS; j++) {
-            const vec size = non_negative ? s->q[i + j] : vec_abs(s->q[i + j]);
+            const vec size = excess_of(s, s->q[i + j], units[i + j]);
             where[j] = vec_where(size > best[j], vec_all(group), where[j]);
             best[j] = vec_max(best[j], size);
         }
@@ -224,11 +241,11 @@ static real sign_of_correlation(const search *s, int32_t atom) {
 
 /* An atom with far less excess than the best would often have to leave again. */
 static bool try_candidates(search *s, const candidates *found, real rounding) {
-    const real margin = (found->sizes[0] - s->alpha) / 4;
+    const real margin = found->sizes[0] / 4;
     bool changed = false;
     for (int i = 0; i < found->count; i++) {
         const real least = changed && margin > rounding ? margin : rounding;
-        if (found->sizes[i] - s->alpha <= least)
+        if (found->sizes[i] <= least)
             break;
         changed |= enter(s, found->atoms[i], sign_of_correlation(s, found->atoms[i]), least);
     }
@@ -248,28 +265,75 @@ static bool pursue(search *s, const candidates *found, real rounding) {
     return enter(s, found->atoms[0], sign_of_correlation(s, found->atoms[0]), rounding);
 }
 
-static void find_codes(search *s) {
+/* Whether an atom that is not in use comes within `margin` of entering. */
+static bool has_near_miss(const search *s, real margin) {
+    const vec *units = s->coder->units;
+    vec nearest = vec_all(-INFINITY);
+    for (int64_t i = 0; i < s->k_vecs; i++)
+        nearest = vec_max(nearest, excess_of(s, s->q[i], units[i]));
+    return largest_lane(nearest) > -margin;
+}
+
+/* Says whether the precise search is needed, and if it is, gives up early. */
+static bool run_search(search *s) {
     vec largest = vec_all(0);
     for (int64_t i = 0; i < s->k_vecs; i++)
         largest = vec_max(largest, vec_abs(s->c[i]));
     const real row_size = largest_lane(largest);
     s->set.size = 0;
-    bool going = row_size > s->alpha;
+    const real least_alpha = (real)s->coder->least_alpha;
+    bool going = row_size > least_alpha, is_doubtful = false;
     int n_mends = 0;
     for (int64_t left = ROUNDS_PER_ATOM * (s->coder->capacity + 1); going && left > 0; left--) {
         const real rounding = rounding_of(s, row_size);
+        if (s->coder->precise && (rounding > MOST_ROUNDING * least_alpha || n_mends == 3))
+            return true;
         find_correlations(s);
         if (mend(s, rounding, n_mends++ < 3))
             continue;
         n_mends = 0;
         candidates found;
-        find_candidates(s, s->alpha + rounding, &found);
+        find_candidates(s, rounding, &found);
+        is_doubtful = s->coder->precise &&
+                      (found.count > 0 ||
+                       (rounding > HARMLESS_ROUNDING * least_alpha && has_near_miss(s, rounding)));
         going = found.count > 0 &&
                 (s->coder->coding == SPARSE_PURSUIT ? pursue : try_candidates)(s, &found, rounding);
     }
     for (int64_t i = 0; i < s->set.size; i++)
         if (s->set.signs[i] * s->set.codes[i] < 0)
             s->set.codes[i] = 0;
+    return is_doubtful;
+}
+
+/* Hands the row to the precise search as a tile of one lane, and takes its codes for the set's. */
+static void search_again(search *s) {
+    const un_coder *coder = s->coder;
+    double *x = s->spare, *codes = x + coder->d_pitch;
+    for (int64_t j = 0; j < coder->d; j++)
+        x[j] = s->seen && ((const real *)s->seen)[j] == 0 ? NAN : ((const real *)s->x)[j];
+    const un_tile row = {
+        .x = x, .n_rows = 1, .n_cols = coder->d, .lanes = 1, .scratch = codes + coder->k_pitch};
+    (void)un_lasso_kernels_for(UNNORM_DOUBLE)->encode(coder->precise, &row, codes);
+    active_set *set = &s->set;
+    set->size = 0;
+    for (int32_t a = 0; a < coder->k; a++) {
+        if (codes[a] == 0)
+            continue;
+        set->atoms[set->size] = a;
+        set->codes[set->size++] = (real)(codes[a] / unit_of(s, a));
+    }
+}
+
+static void find_codes(search *s) {
+    if (run_search(s))
+        search_again(s);
+}
+
+/* Turns the codes of balanced atoms into those of the model's. */
+static void restore_units(search *s) {
+    for (int64_t i = 0; s->coder->balanced && i < s->set.size; i++)
+        s->set.codes[i] *= unit_of(s, s->set.atoms[i]);
 }
 
 /* Turns a block of rows out of the panel, and finds their correlations in one product. */
@@ -310,6 +374,7 @@ static unnorm_status encode(const void *state, const un_tile *tile, void *output
     for (int64_t i = 0; i < tile->n_rows; i++) {
         take_row(&s, tile, i);
         find_codes(&s);
+        restore_units(&s);
         for (int64_t a = 0; a < s.set.size; a++)
             codes[s.set.atoms[a] * tile->lanes + i] = s.set.codes[a];
     }
@@ -386,6 +451,7 @@ static unnorm_status add(const void *state, const un_tile *tile, double *sum) {
             continue;
         find_codes(&s);
         const double error = squared_error(&s);
+        restore_units(&s);
         const double padding = (double)(coder->d_pitch - coder->d);
         double length = 0;
         for (int64_t a = 0; a < s.set.size; a++) {

@@ -4,16 +4,20 @@
 
 #include "models/sparse/atoms.h"
 #include "models/sparse/minibatch.h"
+#include "models/sparse/start.h"
 #include "numeric/dense.h"
 
 enum {
     SWEEPS = 3 /* Of a full batch's M-step. */
 };
 
+/* Of Σv², where the codes are sparse. */
+static const double USUAL_PENALTY_SHARE = 0.1;
+
 typedef struct learner {
     double *means; /* un_code_means */
     bool *idle;
-    int64_t n_replaced;
+    int64_t n_starts, n_replaced;
     int64_t n_left_idle; /* For want of a row to use them. A trial that adds to these is dropped. */
     bool online;
     un_minibatches batches;
@@ -50,7 +54,9 @@ static unnorm_status start(void *state, unnorm_model *model, un_training *traini
     l->batches.n_seen = 0;
     l->batches.cautious = un_values(model, SPARSE_ATOMS) != NULL;
     if (!un_values(model, SPARSE_ATOMS))
-        return un_start_atoms(model, training);
+        return l->n_starts++ == 0
+                   ? un_choose_atoms(model, training, l->online ? &l->batches : NULL, l->means)
+                   : un_start_atoms(model, training);
     if (!un_is_fixed(model, SPARSE_ATOMS))
         admit(state, model);
     return UNNORM_OK;
@@ -95,6 +101,16 @@ static unnorm_status revive(learner *l, unnorm_model *model, un_training *traini
     return UNNORM_OK;
 }
 
+/* A step holds the codes, so where the penalty is small beside Σv² it goes only about that share of
+ * the way to a minimum. The tolerance on its gain must shrink to match. */
+static double reach_of_step(const un_code_means *means, int64_t k) {
+    const double penalty = *means->cost - *means->squared_error / 2;
+    double squares = 0;
+    for (int64_t a = 0; a < k; a++)
+        squares += means->squares[a];
+    return penalty > 0 ? fmin(1, penalty / squares / USUAL_PENALTY_SHARE) : 1;
+}
+
 static unnorm_status take_step(void *state, unnorm_model *model, un_training *training,
                                un_em_step *step) {
     learner *l = state;
@@ -105,6 +121,8 @@ static unnorm_status take_step(void *state, unnorm_model *model, un_training *tr
                      : un_sparse_expect(model, training->view, moving, l->means));
     UN_TRY(describe(l, model));
     step->objective = step->scale = *means.cost;
+    if (!l->online && model->options[SPARSE_ALPHA] > 0)
+        step->scale *= reach_of_step(&means, model->sizes[SPARSE_N_COMPONENTS]);
     step->rounding = *means.cost * (training->view->precision == UNNORM_FLOAT ? FLT_EPSILON / 4
                                                                               : 64 * DBL_EPSILON);
     if (!moving)

@@ -18,7 +18,7 @@ unnorm_status un_minibatches_open(const unnorm_model *model, un_training *traini
                                   un_minibatches *b) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
     const double most = ceil((double)MOST_DRAWN_CELLS / (double)(d + 3));
-    const double n_rows = fmin(fmax(training->view->dataset->total_weight, N_PROBES), most);
+    const double n_rows = fmin(fmax(un_diagnostic_rows(training->view->dataset), N_PROBES), most);
     const int64_t batch_size = un_min(training->batch_size, (int64_t)n_rows);
     *b = (un_minibatches){.batch_size = batch_size, .n_batches = (int64_t)n_rows / batch_size};
     b->rows = un_take_uncleared(arena, b->n_batches * batch_size * d, sizeof(double));

@@ -40,21 +40,29 @@ extern const un_kind un_sparse_coding;
 extern const un_em_ops un_sparse_em;
 
 /* A dictionary made ready for the kernels, in their precision. For the active-set methods, d
- * and k are padded with zeros to whole vectors, which gives the two pitches. */
+ * and k are padded with zeros to whole vectors, which gives the two pitches.
+ *
+ * Atoms of unequal length are balanced: an active-set search takes each atom times its `unit`, and
+ * so pays α · unit for its code, which it finally multiplies by the unit. The Cauchy prior's
+ * descent keeps the atoms, and scales its steps to match. */
 typedef struct un_coder {
     un_coding coding;
     int64_t d, k, d_pitch, k_pitch;
     const void *atoms;   /* k × d_pitch */
     const void *columns; /* d_pitch × k_pitch */
     const void *gram;    /* k × k_pitch, or NULL if that is too large. */
-    double alpha;
+    const void *units;   /* k_pitch: 1 over each atom's length if `balanced`, and otherwise 1. */
+    double alpha, least_alpha; /* The second is the least α · unit. */
+    bool balanced;
     bool non_negative;
     double longest;                 /* The largest squared length of an atom. */
     int64_t capacity;               /* The most atoms that are active at once. */
     double residual;                /* Pursuit stops at this squared error. */
-    double cauchy_scale, curvature; /* σ, and the Gram matrix's largest eigenvalue. */
+    double cauchy_scale, curvature; /* σ, and the balanced Gram matrix's largest eigenvalue. */
+    const void *bounds;             /* k: that eigenvalue over each squared unit. */
     bool learning;                  /* Sums include the products. */
     const struct un_coder *search;  /* What sweeps fall back on; NULL if there are no sweeps. */
+    const struct un_coder *precise; /* In double, for rows whose lasso a float cannot resolve. */
     un_needs needs;
 } un_coder;
 

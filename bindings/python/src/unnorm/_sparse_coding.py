@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import KW_ONLY, dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ class _Codes(Handle):
 def _set_encoder(
     model: Model, algorithm: str, n_nonzero: int | None, residual: float | None
 ) -> None:
-    if algorithm not in _ENCODERS:
+    if not isinstance(algorithm, str) or algorithm not in _ENCODERS:
         names = ", ".join(map(repr, _ENCODERS))
         raise ValueError(f"the algorithm must be one of {names}, not {algorithm!r}")
     model.set_choice("encoder", _ENCODERS[algorithm])
@@ -109,7 +110,8 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
         Learn from minibatches of this many rows, which is much quicker on large data; 1,000 is a
         good size. An iteration is then a pass over the rows, or over 32 MiB of them.
     dict_init : array-like of shape (n_components, n_features), optional
-        The starting atoms. The default is rows of the data.
+        The starting atoms. The default is rows of the data, or their principal axes if those do
+        better.
     n_init : int, default=1
         Keep the best of this many starts.
     transform_algorithm : {"map", "omp"}, default="map"
@@ -128,7 +130,7 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
     max_iter : int, default=1000
     tol : float, optional
         Stop when an iteration gains less than this share of the cost. The default is 1e-6, or 1e-4
-        with minibatches.
+        with minibatches. Without them, it shrinks where ``alpha`` is small beside the codes.
     random_state : int, RandomState or Generator, optional
     warm_start : bool, default=False
         Carry on from the last fit.
@@ -313,7 +315,7 @@ def sparse_encode(
     X : array-like of shape (n_samples, n_features)
         NaN marks a missing cell. float32 sets the precision of the arithmetic.
     dictionary : array-like of shape (n_components, n_features)
-        Atoms of any length.
+        Atoms of any length. Pursuit compares them at unit length.
     alpha : float, default=1
         As in scikit-learn's function of this name, and ``lambda1`` in SPAMS.
     algorithm : {"map", "omp"}, default="map"
@@ -337,8 +339,11 @@ def sparse_encode(
     -------
     ndarray or csr_array of shape (n_samples, n_components)
     """
+    for name, switch in {"positive": positive, "sparse_output": sparse_output}.items():
+        if not isinstance(switch, Real | np.bool_ | None):
+            raise ValueError(f"{name} must be True or False, not {switch!r}")
     rows = check_array(masked_as_nan(X), dtype=[np.float64, np.float32], ensure_all_finite=False)
-    atoms = check_array(dictionary, input_name="dictionary")
+    atoms = check_array(masked_as_nan(dictionary), input_name="dictionary")
     model = Model(_create, atoms.shape[1], len(atoms))
     alpha = 1 if alpha is None else alpha
     SparseCoding(None, alpha, prior, positive, cauchy_scale=cauchy_scale)._configure(model)

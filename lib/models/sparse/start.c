@@ -1,0 +1,157 @@
+/* Rows of the data are the usual start. They are a poor one where they are nearly parallel, as when
+ * the columns have large means or unlike units, so the principal atoms compete with them. With few
+ * atoms the local minima differ most, and a small problem races several starts for a few steps. */
+#include "models/sparse/start.h"
+
+#include <math.h>
+
+#include "models/sparse/atoms.h"
+#include "numeric/blas.h"
+#include "numeric/dense.h"
+#include "stats/moments.h"
+#include "stats/scatter.h"
+
+enum {
+    MOST_PRINCIPAL_COLUMNS = 512, /* Beyond this, E xxᵀ may cost more than a fit. */
+    MOST_RACED_ATOMS = 16,
+    ENOUGH_AGREEING = 3, /* Starts that end at the least cost. */
+    FEWEST_DRAWS = 4,
+    MOST_DRAWS = 10,
+    FEWEST_RACE_STEPS = 20,
+    MOST_RACE_STEPS = 100
+};
+
+/* For one start: steps times rows times atoms times columns. */
+static const double RACE_BUDGET = 3e6;
+
+/* A start has settled once a step gains less than this times α². */
+static const double LEAST_GAIN = 1e-4;
+
+/* Starts agree if their costs differ by less than this times α². */
+static const double AGREEMENT = 5e-3;
+
+typedef struct race {
+    unnorm_model *model;
+    un_training *training;
+    const un_minibatches *batches;
+    int64_t length, n_steps;
+    double *means, *plain, *before;
+    double *best, least_cost;
+    double own_cost; /* The least of the start in hand. */
+    int n_agreeing;
+} race;
+
+/* Replaces the atoms by the leading eigenvectors of E xxᵀ, as far as the rows span them. These
+ * minimise the cost as α → 0. */
+static unnorm_status take_principal_atoms(unnorm_model *model, un_dataset *dataset) {
+    const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
+    double *atoms = un_values(model, SPARSE_ATOMS), rest = 0;
+    UN_ARENA(arena);
+    const un_scatter moments = {
+        .n_cols = d, .mean = un_vector(&arena, d), .matrix = un_matrix(&arena, d, d)};
+    UN_TRY(arena.status);
+    UN_TRY(un_covariance(dataset, moments.mean, moments.matrix));
+    un_gemm_f64(UN_A_BT, d, d, 1, moments.mean, moments.mean, 1, moments.matrix);
+    un_axes found = {0};
+    if (isfinite(un_largest(d * d, moments.matrix)))
+        UN_TRY(un_scatter_axes(&moments, NULL, k, &arena, &found, &rest));
+    if (found.rank > 0)
+        un_copy(un_min(k, found.rank) * d, found.axes, atoms);
+    return UNNORM_OK;
+}
+
+/* Every process goes on with rank 0's atoms and cost. Atoms that are the best so far are kept. */
+static unnorm_status measure(race *r, bool learning, double *cost) {
+    un_team *team = &r->training->view->dataset->team;
+    double *atoms = un_values(r->model, SPARSE_ATOMS);
+    UN_TRY(un_team_broadcast(team, atoms, r->length));
+    UN_TRY(r->batches ? un_minibatches_measure(r->batches, r->model, r->training, r->means)
+                      : un_sparse_expect(r->model, r->training->view, learning, r->means));
+    *cost = r->means[0];
+    UN_TRY(un_team_broadcast(team, cost, 1));
+    r->own_cost = fmin(r->own_cost, *cost);
+    if (*cost < r->least_cost * (1 - 1e-10)) {
+        r->least_cost = *cost;
+        un_copy(r->length, atoms, r->best);
+    }
+    return UNNORM_OK;
+}
+
+/* Over-relaxed EM (Salakhutdinov and Roweis 2003): steps grow while the cost falls, and one that
+ * raises it gives way to the plain step. */
+static unnorm_status descend(race *r) {
+    const int64_t d = r->model->sizes[UN_N_FEATURES];
+    const un_code_means means = un_code_means_in(r->means, r->length / d, true);
+    double *atoms = un_values(r->model, SPARSE_ATOMS), cost = 0, last = INFINITY, stretch = 0;
+    for (int64_t step = 0; step < r->n_steps; step++) {
+        UN_TRY(measure(r, true, &cost));
+        if (!(cost < last)) {
+            if (stretch <= 1)
+                return UNNORM_OK;
+            un_copy(r->length, r->plain, atoms);
+            stretch = fmax(stretch / 9, 1) / 2;
+            continue;
+        }
+        if (last - cost < LEAST_GAIN * pow(un_sparse_threshold(r->model), 2))
+            return UNNORM_OK;
+        last = cost;
+        stretch = fmax(2 * stretch, 1);
+        un_copy(r->length, atoms, r->before);
+        UN_TRY(un_update_atoms(r->model, &means, 1));
+        un_copy(r->length, atoms, r->plain);
+        un_scale(r->length, stretch, atoms);
+        un_add_scaled(r->length, 1 - stretch, r->before, atoms);
+        for (double *atom = atoms; atom < atoms + r->length; atom += d)
+            un_make_atom(r->model, atom);
+    }
+    return measure(r, false, &cost);
+}
+
+/* Enters the model's atoms in the race. */
+static unnorm_status run(race *r) {
+    const double to_beat = r->least_cost,
+                 margin = AGREEMENT * pow(un_sparse_threshold(r->model), 2);
+    r->own_cost = INFINITY;
+    UN_TRY(descend(r));
+    if (r->own_cost < to_beat - margin)
+        r->n_agreeing = 0;
+    r->n_agreeing += r->own_cost <= to_beat + margin;
+    return UNNORM_OK;
+}
+
+unnorm_status un_choose_atoms(unnorm_model *model, un_training *training,
+                              const un_minibatches *batches, double *means) {
+    const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
+    un_dataset *dataset = training->view->dataset;
+    UN_TRY(un_start_atoms(model, training));
+    if (k > d || d > MOST_PRINCIPAL_COLUMNS || un_choice(model, SPARSE_CODE_SIGNS) ||
+        un_choice(model, SPARSE_ATOM_SIGNS))
+        return UNNORM_OK;
+    const double affordable = RACE_BUDGET / (un_diagnostic_rows(dataset) * (double)(k * d));
+    const bool is_small = !batches && k <= MOST_RACED_ATOMS &&
+                          un_choice(model, SPARSE_PRIOR) == SPARSE_LAPLACE &&
+                          affordable >= FEWEST_RACE_STEPS;
+    UN_ARENA(arena);
+    race r = {.model = model,
+              .training = training,
+              .batches = batches,
+              .length = k * d,
+              .n_steps = is_small ? (int64_t)fmin(affordable, MOST_RACE_STEPS) : 0,
+              .means = means,
+              .plain = un_matrix(&arena, k, d),
+              .before = un_matrix(&arena, k, d),
+              .best = un_matrix(&arena, k, d),
+              .least_cost = INFINITY};
+    UN_TRY(arena.status);
+    un_copy(k * d, un_values(model, SPARSE_ATOMS), r.best);
+    UN_TRY(run(&r));
+    const double n_draws = fmin(FEWEST_DRAWS * fmax(affordable / MOST_RACE_STEPS, 1), MOST_DRAWS);
+    for (int draw = 1; is_small && draw < n_draws && r.n_agreeing < ENOUGH_AGREEING; draw++) {
+        UN_TRY(un_start_atoms(model, training));
+        UN_TRY(run(&r));
+    }
+    UN_TRY(take_principal_atoms(model, dataset));
+    UN_TRY(run(&r));
+    un_copy(k * d, r.best, un_values(model, SPARSE_ATOMS));
+    return UNNORM_OK;
+}
