@@ -30,6 +30,9 @@ static const double LEAST_GAIN = 1e-4;
 /* Starts agree if their costs differ by less than this times α². */
 static const double AGREEMENT = 5e-3;
 
+/* Atoms are nearly parallel if their cosines with the first have this mean size. */
+static const double PARALLEL = 0.5;
+
 typedef struct race {
     unnorm_model *model;
     un_training *training;
@@ -119,6 +122,13 @@ static unnorm_status run(race *r) {
     return UNNORM_OK;
 }
 
+static bool are_nearly_parallel(int64_t k, int64_t d, const double *atoms) {
+    double sum = 0;
+    for (int64_t a = 1; a < k; a++)
+        sum += fabs(un_dot(d, atoms, atoms + a * d));
+    return sum >= PARALLEL * (double)(k - 1);
+}
+
 unnorm_status un_choose_atoms(unnorm_model *model, un_training *training,
                               const un_minibatches *batches, double *means) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
@@ -131,6 +141,8 @@ unnorm_status un_choose_atoms(unnorm_model *model, un_training *training,
     const bool is_small = !batches && k <= MOST_RACED_ATOMS &&
                           un_choice(model, SPARSE_PRIOR) == SPARSE_LAPLACE &&
                           affordable >= FEWEST_RACE_STEPS;
+    if (!is_small && !are_nearly_parallel(k, d, un_values(model, SPARSE_ATOMS)))
+        return UNNORM_OK;
     UN_ARENA(arena);
     race r = {.model = model,
               .training = training,
