@@ -165,6 +165,73 @@ TEST(bic_finds_the_planted_size_and_shape) {
     assert_true(same_model(uneven[0], mixture(2, 1, "full")));
 }
 
+TEST(a_selection_says_what_it_passed_over) {
+    enum {
+        N = 100
+    };
+    double *rows = normals(4, N), values[3];
+    un_fill(3, 40, rows);
+    for (int i = N / 2; i < N; i++)
+        rows[i] += 12;
+    unnorm_model *models[] = {mixture(1, 3, "full"), mixture(1, 3, "tied"),
+                              mixture(1, N + 1, "full")};
+    unnorm_report *reports[3];
+    int64_t best = -1;
+    ok(unnorm_select_model_reported(em_for(1000), models, 3, data_of(rows, N, 1), UNNORM_BIC,
+                                    values, &best, reports));
+    assert_int_equal(best, 1);
+    assert_true(values[0] < values[1] && isnan(values[2]));
+    assert_true(warned(reports[0], UNNORM_WARNING_PASSED_OVER, "collapsed"));
+    assert_true(warned(reports[1], UNNORM_WARNING_PASSED_OVER, "1 fit with a better score"));
+    assert_true(warned(reports[2], UNNORM_WARNING_PASSED_OVER, "only 100 samples"));
+    assert_true(same_model(models[2], mixture(1, N + 1, "full")));
+    for (int i = 0; i < 3; i++)
+        unnorm_report_free(reports[i]);
+
+    rows[9] = INFINITY;
+    fails(unnorm_select_model_reported(em_for(1000), models, 3, data_of(rows, N, 1), UNNORM_BIC,
+                                       values, &best, reports),
+          UNNORM_ERROR_DATA, "row 9");
+    assert_null(reports[0]);
+}
+
+/* A model of two stages, whose steps never end. */
+static int64_t one_stage_to_come(const unnorm_model *model) {
+    (void)model;
+    return 1;
+}
+
+static unnorm_status count_stage(unnorm_model *model, un_training *training) {
+    (void)training;
+    un_values(model, 0)[1] = un_values(model, 0)[0];
+    return UNNORM_OK;
+}
+
+static unnorm_status count_step(void *unused, unnorm_model *model, un_training *training,
+                                un_em_step *step) {
+    (void)unused, (void)training;
+    step->objective = -un_values(model, 0)[0]++;
+    return UNNORM_OK;
+}
+
+TEST(a_stage_keeps_to_its_share_of_the_iterations) {
+    static const char *const sizes[] = {"n_features", NULL};
+    static const un_array_spec arrays[] = {{"counts", UN_PARAMETER, 1, {UN_N_FEATURES}}, {0}};
+    static const un_em_ops ops = {.step = count_step};
+    static const un_kind kind = {.name = "stages",
+                                 .sizes = sizes,
+                                 .arrays = arrays,
+                                 .stages_to_come = one_stage_to_come,
+                                 .grow = count_stage,
+                                 .em = &ops};
+    unnorm_model *model = NULL;
+    ok(un_model_create(&kind, (int64_t[UN_MAX_SIZES]){2}, &model));
+    ok(unnorm_model_set(keep_model(model), "counts", doubles(2), 2));
+    const unnorm_report *report = fit(em_for(10), model, data_of(doubles(2), 1, 2));
+    assert_all_near(2, array_of(model, "counts"), ((double[]){10, 5}), 0);
+    assert_int_equal(unnorm_report_iterations(report), 10);
+}
+
 TEST(bad_options_are_refused) {
     fails(unnorm_em_set_starts(em_for(1), 0), UNNORM_ERROR_ARGUMENT, "starts");
     fails(unnorm_em_set_least_gain(em_for(1), NAN), UNNORM_ERROR_ARGUMENT, "gain");
@@ -182,6 +249,8 @@ int main(void) {
         cmocka_unit_test(more_starts_never_do_worse),
         cmocka_unit_test(a_bad_start_spoils_no_other),
         cmocka_unit_test(bic_finds_the_planted_size_and_shape),
+        cmocka_unit_test(a_selection_says_what_it_passed_over),
+        cmocka_unit_test(a_stage_keeps_to_its_share_of_the_iterations),
         cmocka_unit_test(bad_options_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -107,7 +107,7 @@ TEST(blank_cells_keep_correlations_and_are_imputed) {
 }
 
 TEST(coinciding_components_are_separated_or_named) {
-    const unnorm_data *data = data_of(clustered_rows(6, 500, 2, 2, 4), 500, 2);
+    const unnorm_data *data = data_of(clustered_rows(6, 500, 2, 2, 16), 500, 2);
     for (int shape = 0; shape < 4; shape++) {
         unnorm_model *model = mixture(2, 2, covariance_shapes[shape]);
         const double best = unnorm_report_objective(fit(em_for(1000), model, data));

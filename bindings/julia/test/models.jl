@@ -76,6 +76,11 @@ end
     draws, labels = sample_labeled(best, 200; seed = 1)
     @test draws == sample(best, 200; seed = 1) && labels == predict(best, draws)
     @test objective(best, X) ≈ -sum(logpdf(best, X)) / 2000
+    @test_logs (:warn, r"count as 1 row") bic(best, X; weights = fill(1 / 2000, 2000))
+
+    models = [GaussianMixture(2, 1), GaussianMixture(2, 9)]
+    @test select_model!(models, X[:, 1:8]).best === models[1]
+    @test last(report(models[2]).warnings).kind == :passed_over
 end
 
 @testset "sparse codes in an orthonormal dictionary are shrunk" begin

@@ -9,7 +9,7 @@ from sklearn.datasets import load_iris
 
 import unnorm
 from support import assert_conforms
-from unnorm import GaussianMixture, select_mixture
+from unnorm import GaussianMixture
 from unnorm.plot import ellipses
 
 SHAPES = ["full", "tied", "diag", "spherical"]
@@ -34,8 +34,7 @@ def start_for(shape):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_scikit_learn_checks(shape):
-    reasons = {"check_sample_weight_equivalence_on_dense_data": "it shuffles, so starts differ"}
-    assert_conforms(GaussianMixture(2, covariance_type=shape, max_iter=20), reasons)
+    assert_conforms(GaussianMixture(2, covariance_type=shape, max_iter=20))
 
 
 def test_signatures_and_attributes_are_scikit_learns():
@@ -145,12 +144,9 @@ def test_scikit_learns_arrays_can_be_assigned(shape):
     assert_allclose(ours.score_samples(IRIS), theirs.score_samples(IRIS))
 
 
-def test_selection_passes_over_a_collapsed_fit():
+def test_a_component_on_repeated_rows_is_marked():
     rng = np.random.default_rng(0)
     X = np.vstack([rng.normal(size=(200, 2)), rng.normal(8, size=(200, 2)), np.full((9, 2), 20.0)])
-    best = select_mixture(X, range(1, 5), random_state=0)
-    assert (best.n_components, best.covariance_type) == (3, "tied")
-    assert min(best.criteria_.values()) < best.criteria_[3, "tied"] == best.bic(X)
     with pytest.warns(unnorm.FitWarning, match="floor: 2"):
         assert list(GaussianMixture(3, random_state=0).fit(X).collapsed_) == [False, False, True]
 

@@ -22,6 +22,8 @@ static unnorm_status make_attempt(const un_fit *whole, void *state, int64_t inde
     UN_TRY(unnorm_model_clone(whole->model, &a->model));
     UN_TRY(un_report_create(&a->report));
     a->report->warnings = whole->report->warnings;
+    for (int64_t i = 0; i < whole->report->trace_length; i++) /* Of any earlier stages. */
+        UN_TRY(un_report_record(a->report, whole->report->trace[i]));
     un_fit fit = *whole;
     fit.model = a->model;
     fit.report = a->report;

@@ -1,0 +1,129 @@
+"""Choosing among mixtures."""
+
+import pickle
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import norm
+
+import unnorm
+from support import fit_in_threads
+from unnorm import FitWarning, GaussianMixture, select_mixture
+
+
+def three_clusters(equal=True):
+    rng = np.random.default_rng(0)
+    shapes = [np.eye(2)] * 3 if equal else [np.eye(2), [[2, 1], [0, 0.3]], [[0.4, 0], [1, -2]]]
+    centres = [0, 0], [12, 0], [0, 12]
+    return np.vstack(
+        [rng.normal(size=(200, 2)) @ a + c for a, c in zip(shapes, centres, strict=True)]
+    )
+
+
+def chosen_and_warned(X, *sizes, **options):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        best = select_mixture(X, *sizes, random_state=0, **options)
+    return best, {w.message.kind: str(w.message) for w in caught}
+
+
+@pytest.mark.parametrize("equal", [True, False])
+@pytest.mark.parametrize("column", ["constant", "copy", "total"])
+def test_a_needless_column_adds_no_component(equal, column):
+    X = three_clusters(equal)
+    extra = {"constant": np.full(len(X), 7.0), "copy": X[:, 0], "total": X.sum(1)}[column]
+    best, warned = chosen_and_warned(np.c_[X, extra], range(1, 8))
+    assert best.n_components == 3
+    assert "constant or follows from the others" in warned["collapsed"]
+
+
+@pytest.mark.parametrize("equal", [True, False])
+@pytest.mark.parametrize(("rows", "cell"), [([5], 9999999), ([5], 100), ([5, 250, 500], -999)])
+def test_far_cells_add_one_component(equal, rows, cell):
+    X = three_clusters(equal)
+    X[rows, 0] = cell
+    best, _ = chosen_and_warned(X, range(1, 8))
+    assert best.n_components == 4
+    assert (best.predict(X) == 3).nonzero()[0].tolist() == rows
+
+
+def test_a_collapsed_fit_is_passed_over_marked_and_named(tmp_path):
+    rng = np.random.default_rng(0)
+    X = np.vstack([rng.normal(size=(200, 2)), rng.normal(8, size=(200, 2)), np.full((9, 2), 20.0)])
+    with pytest.warns(FitWarning, match="better score.*passed over"):
+        best = select_mixture(X, range(1, 5), random_state=0)
+    assert (best.n_components, best.covariance_type) == (3, "tied")
+    assert min(best.criteria_.values()) < best.criteria_[3, "tied"] == best.bic(X)
+    lower = {key for key, value in best.criteria_.items() if value < best.bic(X)}
+    assert (3, "full") in lower and lower <= set(best.passed_over_)
+    assert (3, "tied") not in best.passed_over_
+
+    best.save(tmp_path / "best.unnorm")
+    assert unnorm.load(tmp_path / "best.unnorm").passed_over_ == best.passed_over_
+    for kept in best, pickle.loads(pickle.dumps(best)):
+        assert "collapsed" in kept.criteria_[3, "full"].reason
+        assert "passed over" in repr(kept.criteria_[3, "full"])
+
+
+def test_sizes_beyond_the_rows_are_passed_over():
+    best, _ = chosen_and_warned(three_clusters()[:6], [1, 7], "diag")
+    assert list(best.criteria_) == [(1, "diag")]
+    assert "only 6 samples" in best.passed_over_[7, "diag"]
+    with pytest.raises(ValueError, match="only 6 samples"):
+        select_mixture(three_clusters()[:6], [7, 8])
+
+
+def test_a_histogram_keeps_its_small_cluster():
+    edges = np.linspace(-5, 20, 51)
+    counts = np.round(np.diff(1e7 * norm.cdf(edges) + 100 * norm.cdf(edges, 15)))
+    centres = (edges[1:] + edges[:-1])[:, None] / 2
+    best = select_mixture(centres, [1, 2], "full", sample_weight=counts, random_state=0)
+    assert best.means_.ravel() == pytest.approx([0, 15], abs=0.05)
+    assert best.weights_[1] == pytest.approx(1e-5, rel=0.05)
+    assert not best.collapsed_.any()
+
+
+def test_weights_that_are_shares_draw_a_warning():
+    X = three_clusters()
+    shares = np.full(len(X), 1 / len(X))
+    assert "count as 1 row" in chosen_and_warned(X, [2, 3], sample_weight=shares)[1]["sample_size"]
+    model = GaussianMixture(3, random_state=0).fit(X, sample_weight=shares)
+    for criterion in model.bic, model.aic:
+        with pytest.warns(FitWarning, match="count as 1 row"):
+            criterion(X, shares)
+
+
+def test_batches_shards_and_frames_give_the_same_choice():
+    X, sizes = three_clusters(), [2, 3, 4]
+    expected = select_mixture(X, sizes, random_state=0)
+
+    class Selection:
+        def fit(self, shard):
+            return select_mixture(shard, sizes, random_state=0)
+
+    frame = pd.DataFrame(X, columns=["a", "b"])
+    named = Selection().fit(frame)
+    assert list(named.feature_names_in_) == ["a", "b"]
+    batched = Selection().fit(lambda: np.split(X, 3))
+    for best in named, batched, *fit_in_threads(Selection, np.split(X, 2)):
+        assert best.get_params() == expected.get_params()
+        assert best.criteria_[3, "full"] == pytest.approx(expected.criteria_[3, "full"])
+        assert best.converged_
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"criterion": "icl"}, "criterion"),
+        ({"n_components": []}, "nothing to choose"),
+        ({"n_components": [2.5]}, "n_components"),
+        ({"covariance_types": ["round"]}, "'spherical'"),
+        ({"covariance_type": "full"}, "covariance_types"),
+        ({"sample_weight": [1, 2]}, "weights"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, words):
+    with pytest.raises((ValueError, TypeError), match=words):
+        select_mixture(three_clusters(), **arguments)
