@@ -33,6 +33,9 @@
  * |---|---|---|
  * | "variance_floor" | 1e-9 | The least Σₖ in any direction, as a share of the data's variance |
  * | "ridge" | 0 | Added to every variance in each M-step, which can lower the likelihood |
+ *
+ * Outliers and wide gaps between clusters do not count in the variance that the floor is a share
+ * of.
  */
 #ifndef UNNORM_GAUSSIAN_MIXTURE_H
 #define UNNORM_GAUSSIAN_MIXTURE_H

@@ -107,13 +107,15 @@ TEST(blank_cells_keep_correlations_and_are_imputed) {
 }
 
 TEST(coinciding_components_are_separated_or_named) {
-    const unnorm_data *data = data_of(clustered_rows(6, 500, 2, 2, 16), 500, 2);
+    const unnorm_data *data = data_of(clustered_rows(6, 500, 2, 2, 4), 500, 2);
     for (int shape = 0; shape < 4; shape++) {
         unnorm_model *model = mixture(2, 2, covariance_shapes[shape]);
-        const double best = unnorm_report_objective(fit(em_for(1000), model, data));
+        const double as_one = unnorm_report_objective(
+            fit(em_for(1000), mixture(2, 1, covariance_shapes[shape]), data));
         ok(unnorm_model_set(model, "means", (double[]){1, 1, 1, 1}, 4));
         const unnorm_report *report = fit(em_for(1000), model, data);
-        assert_near(unnorm_report_objective(report), best, 1e-8);
+        assert_true(unnorm_report_objective(report) < as_one - 0.005);
+        assert_false(warned(report, UNNORM_WARNING_COLLAPSED, ""));
 
         ok(unnorm_model_set(model, "means", (double[]){1, 1, 1, 1}, 4));
         ok(unnorm_model_fix(model, "means", true));

@@ -17,6 +17,7 @@ enum {
     MOST_CLUSTERINGS = 14,
     MOST_TRIES = 8,
     VARIANTS_PER_RACE = 3,
+    PATIENCE = 4, /* Races that the variants may lose, if steps are cheap. */
     STEPS_PER_CANDIDATE = 14,
     LEAST_ITERATIONS_TO_SEARCH = 20 /* A fit with a lower limit is meant to be quick. */
 };
@@ -98,6 +99,19 @@ static unnorm_status challenge(un_mixture_search *s, int64_t round, un_mixture_c
     return UNNORM_OK;
 }
 
+/* A candidate that has collapsed, or that had no rival to run against, is left as it is. */
+static unnorm_status improve(un_mixture_search *s, int64_t n_steps, un_mixture_candidate *best) {
+    int64_t patience = s->has_steps_to_spare ? PATIENCE : 1;
+    for (int64_t round = 0; patience > 0 && !best->score.degenerate; round++) {
+        if (s->n_steps_taken + STEPS_PER_CANDIDATE >= n_steps)
+            break;
+        const double before = best->score.objective;
+        UN_TRY(challenge(s, round, best));
+        patience -= best->score.objective > before - 0.01;
+    }
+    return UNNORM_OK;
+}
+
 /* The winner is fitted to the coreset. What collapsed there may not on all the rows, and a little
  * widening leaves the fit proper a first step to take. */
 static unnorm_status loosen(const un_mixture_search *s) {
@@ -117,10 +131,8 @@ static unnorm_status search(un_mixture_search *s, effort allowed) {
     s->has_steps_to_spare = allowed.n_steps > STEPS_PER_CANDIDATE * allowed.n_clusterings;
     UN_TRY(cluster(s, allowed.n_clusterings, &arena, candidates, &n));
     UN_TRY(un_mixture_race(s, candidates, n, allowed.n_steps));
-    const bool may_vary = s->fit->own_order && isfinite(candidates->score.objective);
-    for (int64_t round = 0; may_vary && s->n_steps_taken + STEPS_PER_CANDIDATE < allowed.n_steps;
-         round++)
-        UN_TRY(challenge(s, round, candidates));
+    if (s->fit->own_order)
+        UN_TRY(improve(s, allowed.n_steps, candidates));
     for (int i = 0; i < MIXTURE_N_PARAMETERS; i++)
         if (!s->absent[i])
             candidates->arrays[i] = given.arrays[i];
