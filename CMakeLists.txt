@@ -5,16 +5,22 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(unnorm VERSION ${version} LANGUAGES C
         DESCRIPTION "Fits unnormalised and latent-cause probability models")
 
-option(UNNORM_OPENMP "Use threads" ON)
-option(UNNORM_SLEEF "Take vector exp and log from SLEEF rather than libm" ON)
+if(NOT CMAKE_C_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM" OR MSVC)
+  message(FATAL_ERROR "libunnorm is written with the vector extensions of GCC and Clang, which "
+                      "${CMAKE_C_COMPILER} lacks. Name another compiler in the environment "
+                      "variable CC; on Windows, MinGW's gcc.")
+endif()
+
+option(UNNORM_OPENMP "Use threads; 'auto' does without them if the compiler has no OpenMP" ON)
+option(UNNORM_SLEEF "Has no effect: the vector functions are the library's own" OFF)
 option(UNNORM_SIMD "Build kernels for AVX2 and AVX-512, or NEON, beside the portable ones" ON)
 option(UNNORM_STATIC "Also build libunnorm.a" OFF)
 option(UNNORM_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(UNNORM_BENCHMARKS "Build the C benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(UNNORM_WERROR "Treat warnings as errors" OFF)
-set(UNNORM_BLAS auto CACHE STRING "auto, openblas or reference")
+set(UNNORM_BLAS auto CACHE STRING "auto, system, openblas, reference or scipy-openblas32")
 set(UNNORM_PORTABLE_VECTOR_BYTES 16 CACHE STRING "The width of the portable kernels' vectors")
-mark_as_advanced(UNNORM_PORTABLE_VECTOR_BYTES)
+mark_as_advanced(UNNORM_SLEEF UNNORM_PORTABLE_VECTOR_BYTES)
 
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
@@ -31,10 +37,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmiss
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/objects.cmake)
 add_subdirectory(lib)
 if(SKBUILD)
-  # A wheel cannot hold symbolic links, so it gets the library itself under a plain name.
-  install(PROGRAMS $<TARGET_FILE:unnorm> DESTINATION unnorm RENAME libunnorm.so)
+  include(cmake/wheel.cmake)
 else()
   include(cmake/install.cmake)
 endif()

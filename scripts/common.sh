@@ -1,7 +1,7 @@
 # What the project's commands share. Source it from the repository's root.
 
 build_packages=(build-essential cmake ninja-build pkg-config libopenblas-dev liblapacke-dev
-    libsleef-dev libstb-dev libcmocka-dev)
+    libstb-dev libcmocka-dev)
 test_packages=(python3-venv libopenmpi-dev openmpi-bin)
 
 # On Debian and Ubuntu, installs those of the named packages that are missing.

@@ -20,6 +20,10 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endforeach()
 
+set(objects)
+unnorm_add_kernels(vector_functions numeric/vector_functions_kernels.c)
+target_sources(test_vector_math PRIVATE ${objects})
+
 foreach(suite test_fixtures test_sharing)
   target_compile_definitions(${suite} PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 endforeach()

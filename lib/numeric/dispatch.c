@@ -55,9 +55,5 @@ const char *unnorm_instruction_set(void) {
 }
 
 const char *unnorm_vector_math(void) {
-#ifdef UN_HAVE_SLEEF
-    if (un_isa() > 0)
-        return "sleef";
-#endif
-    return "libm";
+    return UN_COUNT(names) > 1 ? "built-in" : "portable";
 }

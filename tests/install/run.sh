@@ -30,3 +30,9 @@ works found/from_*
 cmake -B nested -DUNNORM_SIMD=OFF -DUNNORM_SOURCE="$here/../.." >/dev/null
 cmake --build nested --parallel 2 >/dev/null
 works nested/from_*
+
+# A stand-in for an OpenBLAS that has LAPACKE inside: no other LAPACKE may then be linked.
+echo 'char LAPACKE_dsyevd_work(void) { return 0; }' | cc -shared -fPIC -x c - -o libopenblas.so
+cmake -S "$here/../.." -B inside -DUNNORM_OPENBLAS_LIBRARY="$PWD/libopenblas.so" -DUNNORM_SLEEF=ON \
+    -D{BUILD_TESTING,UNNORM_EXAMPLES,UNNORM_BENCHMARKS,UNNORM_SIMD}=OFF >/dev/null
+[[ $(<inside/unnorm.pc) == *"$PWD/libopenblas.so"* && $(<inside/unnorm.pc) != *lapacke* ]]
