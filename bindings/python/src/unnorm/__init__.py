@@ -1,6 +1,6 @@
 """Unnormalised and latent-cause probability models, as scikit-learn estimators."""
 
-from . import plot, vision
+from . import _config, plot, vision
 from ._config import show_config
 from ._custom_energy import CustomEnergy
 from ._estimator import FitWarning
@@ -47,3 +47,5 @@ __all__ = [
     "sparse_encode",
     "vision",
 ]
+
+_config.warn_of_a_slow_build()

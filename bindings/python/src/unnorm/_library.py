@@ -1,7 +1,9 @@
 """Finding libunnorm, and calling it."""
 
 import ctypes
+import ctypes.util
 import os
+import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-_MAJOR_VERSION = "1"
+_REQUIRED_VERSION = (1, 1, 0)
 _DEBIAN_PACKAGES = {
     "libopenblas": "libopenblas0",
     "liblapacke": "liblapacke",
@@ -21,10 +23,25 @@ _DEBIAN_PACKAGES = {
 }
 
 
+def _default_path(platform: str, package: Path) -> str:
+    """The library inside the package, or else the system's."""
+    major = _REQUIRED_VERSION[0]
+    if platform == "win32":
+        bundled = installed = "libunnorm.dll"
+    elif platform == "darwin":
+        bundled, installed = "libunnorm.dylib", f"libunnorm.{major}.dylib"
+    else:
+        bundled, installed = "libunnorm.so", f"libunnorm.so.{major}"
+    if (package / bundled).exists():
+        return str(package / bundled)
+    if platform in ("win32", "darwin"):
+        # There ctypes searches neither PATH nor /usr/local/lib by itself.
+        return ctypes.util.find_library(installed) or installed
+    return installed
+
+
 def _load() -> ctypes.CDLL:
-    bundled = Path(__file__).with_name("libunnorm.so")
-    default = str(bundled) if bundled.exists() else f"libunnorm.so.{_MAJOR_VERSION}"
-    path = os.environ.get("UNNORM_LIBRARY", default)
+    path = os.environ.get("UNNORM_LIBRARY") or _default_path(sys.platform, Path(__file__).parent)
     try:
         return ctypes.CDLL(path, use_errno=True)
     except OSError as error:
@@ -160,7 +177,11 @@ class Handle:
         self._free(self._as_parameter_)
 
 
-_last_error = function("last_error", returns=Text)
 version: str = function("version", returns=Text)()
-if version.split(".")[0] != _MAJOR_VERSION:
-    raise ImportError(f"unnorm needs libunnorm {_MAJOR_VERSION}.x, but found {version}")
+if not _REQUIRED_VERSION <= tuple(map(int, version.split("."))) < (_REQUIRED_VERSION[0] + 1,):
+    raise ImportError(
+        f"unnorm needs libunnorm {'.'.join(map(str, _REQUIRED_VERSION))} or a later "
+        f"{_REQUIRED_VERSION[0]}.x, but {library._name} is {version}. "
+        "Install one, or set UNNORM_LIBRARY to its path."
+    )
+_last_error = function("last_error", returns=Text)
