@@ -1,6 +1,7 @@
-# Finding the library, calling it, and owning what it hands out.
+# Loading the library, calling it, and owning what it hands out.
 
-const REQUIRED_VERSION = v"1.1.0"
+include("locate.jl")
+
 const LIBRARY = Ref(C_NULL)
 
 """
@@ -18,32 +19,21 @@ Base.showerror(io::IO, e::UnnormError) = print(io, "UnnormError: ", e.message)
 const STATUSES = (:cancelled, :argument, :data, :state, :unsupported, :memory, :io, :format,
                   :numeric, :callback, :peer)
 
-function library_places()
-    haskey(ENV, "UNNORM_LIBRARY") && return [ENV["UNNORM_LIBRARY"]]
-    name = "libunnorm.so.$(REQUIRED_VERSION.major)"
-    checkout = normpath(@__DIR__, "..", "..", "..", "build", "lib")
-    return [name; joinpath.(["/usr/local/lib", "/usr/local/lib64", checkout], name)]
+function __init__()
+    LIBRARY[] = open_library(library_places(), REQUIRED_VERSION)
+    ccall(:jl_generating_output, Cint, ()) == 1 || warn_of_a_slow_build()
 end
 
-function open_library(places, required)
-    reasons = String[]
-    for place in places
-        try
-            library = dlopen(place)
-            text = unsafe_string(ccall(dlsym(library, :unnorm_version), Cstring, ()))
-            found = VersionNumber(text)
-            found.major == required.major && found >= required && return library
-            push!(reasons, "$place is version $found")
-        catch failure
-            failure isa ErrorException || rethrow()
-            push!(reasons, last(split(failure.msg, '\n')))
-        end
-    end
-    error("Unnorm needs libunnorm $required or a later $(required.major).x. Install it, or set " *
-          "UNNORM_LIBRARY to its file. It tried:\n  " * join(reasons, "\n  "))
+function warn_of_a_slow_build()
+    query_string(:vector_math) == "portable" &&
+        @warn "libunnorm was built without its AVX2, AVX-512 or NEON kernels, so fits are " *
+              "several times slower. On x86-64 or aarch64, build it again with UNNORM_SIMD on."
+    set_threads(2)
+    query(Int, :threads) == 2 ||
+        @warn "libunnorm was built without OpenMP, so it runs on one thread. Build it again " *
+              "with GCC, or with Clang and libomp, and with UNNORM_OPENMP on."
+    set_threads(0)
 end
-
-__init__() = (LIBRARY[] = open_library(library_places(), REQUIRED_VERSION))
 
 "Owns a pointer from the library, and keeps alive whatever that borrows."
 mutable struct Handle
