@@ -35,7 +35,8 @@ import os, threadpoolctl, unnorm
 for pool in threadpoolctl.threadpool_info():
     print(pool["filepath"])
 if os.path.exists("/proc/self/maps"):
-    print(*(line.split(maxsplit=5)[-1] for line in open("/proc/self/maps")), sep="")
+    for line in open("/proc/self/maps"):
+        print(line.strip().split(maxsplit=5)[-1])
 """
 
 
