@@ -31,12 +31,14 @@ un_dataset un_dataset_split(const unnorm_data *data, un_dataset *other, int64_t 
 }
 
 double un_diagnostic_rows(const un_dataset *dataset) {
+    if (dataset->data->only_moments)
+        return dataset->total_weight;
     return fmax(dataset->total_weight, (double)dataset->n_weighted_rows);
 }
 
 void un_check_sample_size(const un_dataset *dataset, const char *purpose, un_warnings *warnings) {
     const double total = dataset->total_weight, n_rows = (double)dataset->n_weighted_rows;
-    if (n_rows > 1 && total < fmax(1.5, n_rows / 4))
+    if (!dataset->data->only_moments && n_rows > 1 && total < fmax(1.5, n_rows / 4))
         un_warn(warnings, UNNORM_WARNING_SAMPLE_SIZE,
                 "weights are frequencies, so for %s these %.0f rows count as %.3g row%s; if they "
                 "are shares, multiply them by the sample size",
@@ -69,7 +71,8 @@ unnorm_status un_view_cache(un_view *view, un_arena *arena) {
     un_dataset *dataset = view->dataset;
     const int64_t n_bytes =
         un_times(un_divide_up(dataset->n_local_rows, view->tile_rows), un_tile_bytes(view));
-    if (n_bytes <= dataset->cache_budget) {
+    /* The cache only saves time, so it leaves as much again for what the fit needs. */
+    if (n_bytes <= dataset->cache_budget && un_has_room(un_times(2, n_bytes))) {
         dataset->cache_budget -= n_bytes;
         view->cache = un_take_uncleared(arena, n_bytes, 1);
     }

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import DensityMixin
 
-from ._arguments import Array, RandomState, doubles, real, whole
+from ._arguments import Array, RandomState, doubles, names, real, whole
 from ._base import FittedArray
 from ._em import EM, LatentModel
-from ._estimator import Estimator
+from ._estimator import Estimator, Report
 from ._interrupt import interruptible
-from ._library import Double, Enum, Int, Pointer, Seed, function, result_of
+from ._library import Enum, Int, Pointer, Seed, function
 from ._model import Model, row_function
 
 _create = function("gaussian_mixture_create", Int, Int, Pointer)
@@ -21,13 +22,26 @@ _sample = function("gaussian_mixture_sample", Pointer, Int, Seed, Pointer, Int, 
 _predict = row_function("gaussian_mixture_predict")
 _responsibilities = row_function("transform")
 _responsibilities_f32 = row_function("transform_f32")
-_criterion = function("information_criterion", Pointer, Pointer, Enum, Pointer)
+_criterion = function("information_criterion_reported", Pointer, Pointer, Enum, Pointer, Pointer)
 
 _CRITERIA = ("bic", "aic")
-_DEFAULT_FLOOR = 1e-9
 
 #: For each covariance type, the axes of the C array that scikit-learn's arrays leave out.
 _DROPPED_AXES = {"full": (), "tied": (0,), "diag": (1,), "spherical": (1, 2)}
+
+
+@cache
+def _library_floor() -> float:
+    return Model(_create, 1, 1).number("variance_floor")
+
+
+def _default_floor(reg_covar: float | None) -> float:
+    return _library_floor() if reg_covar is None else 0
+
+
+def _reg_covar_of(model: Model) -> float | None:
+    ridge = model.number("ridge")
+    return ridge if ridge or not model.number("variance_floor") else None
 
 
 class _CovarianceArray(FittedArray):
@@ -35,12 +49,13 @@ class _CovarianceArray(FittedArray):
 
     def __get__(self, owner: Any, _type: type | None = None) -> Array:
         values = super().__get__(owner)
-        if owner is None:
+        if owner is None or self.attribute in owner._assigned:
             return values
         return values.squeeze(_DROPPED_AXES[owner._model.choice("covariance")])
 
     def write(self, model: Model, values: ArrayLike) -> None:
-        array, dropped = doubles(values), _DROPPED_AXES[model.choice("covariance")]
+        array = doubles(values, f"'{self.name}'")
+        dropped = _DROPPED_AXES[model.choice("covariance")]
         sizes = "n_covariances", "covariance_rows", "covariance_cols"
         shape = tuple(model.size(name) for axis, name in enumerate(sizes) if axis not in dropped)
         if array.shape != shape:
@@ -60,13 +75,15 @@ class GaussianMixture(DensityMixin, LatentModel):
         By default the fit runs to the optimum, with quasi-Newton steps where EM crawls. A number
         gives scikit-learn's fit: plain EM, until the mean log-likelihood gains less than this.
     reg_covar : float, optional
-        By default no variance falls below 1e-9 of its column's, so units do not matter. A number
-        is instead added to every variance, as in scikit-learn.
+        By default no variance falls below 1e-9 of its column's, outliers and gaps between clusters
+        aside, so units do not matter. A number is instead added to every variance, as in
+        scikit-learn.
     max_iter : int, default=1000
     n_init : int, default=1
         The best of this many starts is kept, preferring any with no collapsed component.
     init_params : {"kmeans", "k-means++", "random_from_data", "random"}, default="kmeans"
-        Each works on a sample of the rows, with the columns in units of their deviations.
+        Each works on a sample of the rows. The first two try the columns in several units, and
+        keep the start that does best in a short run.
     weights_init, means_init, precisions_init : array-like, optional
         Starting values, in the shapes of the fitted attributes. Components keep their order.
     assignment : {"soft", "hard"}, default="soft"
@@ -88,6 +105,7 @@ class GaussianMixture(DensityMixin, LatentModel):
     covariances_, precisions_, precisions_cholesky_ : ndarray
         Of shape (n_components, n_features, n_features) if full, (n_features, n_features) if tied,
         (n_components, n_features) if diagonal, and (n_components,) if spherical.
+        Assigning ``weights_``, ``means_`` and one of these builds a mixture without a fit.
     collapsed_ : ndarray of bool, of shape (n_components,)
         The components that the fit left at their floor, empty, or on top of another.
     lower_bounds_ : list of float
@@ -128,8 +146,11 @@ class GaussianMixture(DensityMixin, LatentModel):
 
     @precisions_cholesky_.setter
     def precisions_cholesky_(self, values: ArrayLike) -> None:
-        factors = doubles(values)
-        is_matrix = self._fitted_model().choice("covariance") in ("full", "tied")
+        factors, is_fitted = doubles(values, "precisions_cholesky_"), self.__sklearn_is_fitted__()
+        shape = self._model.choice("covariance") if is_fitted else self.covariance_type
+        is_matrix = shape in ("full", "tied")
+        if is_matrix and (factors.ndim < 2 or factors.shape[-1] != factors.shape[-2]):
+            raise ValueError(f"precisions_cholesky_ must be square, not of shape {factors.shape}")
         self.precisions_ = factors @ factors.swapaxes(-1, -2) if is_matrix else factors**2
 
     @property
@@ -156,13 +177,13 @@ class GaussianMixture(DensityMixin, LatentModel):
         if not ridge >= 0:
             raise ValueError(f"reg_covar must be 0 or more, not {self.reg_covar!r}")
         model.set_number("ridge", ridge)
-        model.set_number("variance_floor", _DEFAULT_FLOOR if self.reg_covar is None else 0)
+        model.set_number("variance_floor", _default_floor(self.reg_covar))
 
     def _start(self, model: Model) -> None:
         for name in "weights", "means", "precisions":
             if (values := getattr(self, f"{name}_init")) is not None:
                 getattr(type(self), f"{name}_").write(model, values)
-        for name in [self.fixed] if isinstance(self.fixed, str) else self.fixed:
+        for name in names("fixed", self.fixed):
             model.fix(name.rstrip("_"))
 
     def _estimator(self) -> Estimator:
@@ -178,8 +199,13 @@ class GaussianMixture(DensityMixin, LatentModel):
             "covariance_type": model.choice("covariance"),
             "init_params": model.choice("start"),
             "assignment": model.choice("assignment"),
-            "reg_covar": model.number("ridge") or None,
+            "reg_covar": _reg_covar_of(model),
         }
+
+    @classmethod
+    def _unnamed_options_of(cls, model: Model) -> dict[str, float]:
+        floor = model.number("variance_floor")
+        return {} if floor == _default_floor(_reg_covar_of(model)) else {"variance_floor": floor}
 
     score = LatentModel.score  # DensityMixin's does nothing.
 
@@ -222,8 +248,11 @@ class GaussianMixture(DensityMixin, LatentModel):
 
     def _information(self, criterion: str, X: ArrayLike, sample_weight: ArrayLike | None) -> float:
         data, code = self._fitted_data(X, sample_weight), _CRITERIA.index(criterion)
+        value = np.empty(1)
         with interruptible():
-            return float(result_of(_criterion, Double, self._model, data, code))
+            report = Report(_criterion, self._model, data, code, value)
+        report.warn(stacklevel=3)
+        return float(value[0])
 
     def bic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The Bayesian information criterion; lower is better. Weights count as rows."""

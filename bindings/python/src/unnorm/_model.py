@@ -24,6 +24,7 @@ _set_choice = function("model_set_choice", Pointer, Text, Text)
 _number = function("model_number", Pointer, Text, Pointer)
 _set_number = function("model_set_number", Pointer, Text, Double)
 _array_name = function("model_array_name", Pointer, Int, returns=Text)
+_missing_array = function("model_missing_array", Pointer, returns=Text)
 _shape = function("model_shape", Pointer, Text, Pointer, Pointer, Int)
 _get = function("model_get", Pointer, Text, Pointer, Int)
 _set = function("model_set", Pointer, Text, Pointer, Int)
@@ -44,6 +45,13 @@ def row_function(name: str) -> Callable[..., None]:
     return function(name, Pointer, Pointer, Pointer, Int)
 
 
+def _c_string(name: str, text: str | bytes) -> str:
+    """C would take the text to end at a NUL."""
+    if "\0" in (decoded := os.fsdecode(text)):
+        raise ValueError(f"{name} has an embedded null byte: {decoded!r}")
+    return decoded
+
+
 class Model(Handle):
     """``Model(create, *arguments)``, for any of the library's constructors."""
 
@@ -54,7 +62,7 @@ class Model(Handle):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
-        return cls(_load, os.fspath(path))
+        return cls(_load, _c_string("the path", os.fspath(path)))
 
     @classmethod
     def copy_of(cls, address: int) -> "Model":
@@ -65,7 +73,7 @@ class Model(Handle):
         return cls(_from_bytes, contents, len(contents))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        _save(self, os.fspath(path))
+        _save(self, _c_string("the path", os.fspath(path)))
 
     def to_bytes(self) -> bytes:
         contents = ctypes.create_string_buffer(_byte_count(self))
@@ -73,7 +81,8 @@ class Model(Handle):
         return contents.raw
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model.from_bytes, (self.to_bytes(),)
+        # cloudpickle would copy a class method's code, and with it the library.
+        return _unpickle, (self.to_bytes(),)
 
     def clone(self) -> "Model":
         clone = Model(_clone, self)
@@ -102,7 +111,7 @@ class Model(Handle):
         return str(result_of(_choice, ctypes.c_char_p, self, name).decode())
 
     def set_choice(self, name: str, choice: object) -> None:
-        _set_choice(self, name, str(choice))
+        _set_choice(self, name, _c_string(name, str(choice)))
 
     def number(self, name: str) -> float:
         return float(result_of(_number, Double, self, name))
@@ -112,6 +121,11 @@ class Model(Handle):
 
     def array_names(self) -> list[str]:
         return list(takewhile(bool, (_array_name(self, i) for i in count())))
+
+    def missing_array(self) -> str | None:
+        """An array that the model needs before it can be used."""
+        name: str | None = _missing_array(self)
+        return name
 
     def shape(self, name: str) -> tuple[int, ...]:
         n_dims, extents = Int(), (Int * 8)()
@@ -125,13 +139,13 @@ class Model(Handle):
 
     def set(self, name: str, values: ArrayLike) -> None:
         """Set an array. Its shape is checked last, so on an error the model must be dropped."""
-        array = doubles(values)
-        _set(self, name, array, array.size)
+        array = doubles(values, f"'{name}'")
+        _set(self, _c_string("the name of an array", name), array, array.size)
         if array.shape != self.shape(name):
             raise ValueError(f"'{name}' must have shape {self.shape(name)}, not {array.shape}")
 
     def fix(self, name: str, fixed: bool = True) -> None:
-        _fix(self, name, fixed)
+        _fix(self, _c_string("the name of an array", name), fixed)
 
     def apply(
         self,
@@ -147,3 +161,7 @@ class Model(Handle):
         with nullcontext() if is_small else interruptible():
             declared(self, data, outputs, outputs.size)
         return outputs
+
+
+def _unpickle(contents: bytes) -> Model:
+    return Model.from_bytes(contents)
