@@ -41,7 +41,7 @@ UNNORM_API const char *unnorm_blas_threading(void);
  * UNNORM_ISA names another; a name that is unknown or not supported is ignored. */
 UNNORM_API const char *unnorm_instruction_set(void);
 
-/** Where the vector kernels get exp and log: "sleef" or "libm". */
+/** The kernels' exp and log: "built-in", or "portable" in a build with no vector kernels. */
 UNNORM_API const char *unnorm_vector_math(void);
 
 #endif

@@ -9,7 +9,4 @@
 #include "numeric/vector_arithmetic.h"
 #include "numeric/vector_math.h"
 
-/* Expands to nothing: every elementary function is defined above. */
-#define DEFINE_ELEMENTARY(name, ulps)
-
 #endif

@@ -58,9 +58,11 @@
     <elf-symbol name='unnorm_gaussian_mixture_predict' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_gaussian_mixture_sample' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_grad_log_density' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_hyvarinen_score' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_ica_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_impute' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_information_criterion' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_information_criterion_reported' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_instruction_set' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_inverse_transform' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_isa_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -84,6 +86,7 @@
     <elf-symbol name='unnorm_model_get' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_kind' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_load' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_model_missing_array' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_number' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_requested_size' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_save' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -141,6 +144,7 @@
     <elf-symbol name='unnorm_score_matching_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_score_matching_set_directions' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_select_model' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_select_model_reported' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_set_interrupt' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_set_threads' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_sparse_coding_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -513,6 +517,14 @@
       <parameter type-id='7408d286' name='value'/>
       <return type-id='063cf118'/>
     </function-decl>
+    <function-decl name='unnorm_information_criterion_reported' mangled-name='unnorm_information_criterion_reported' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_information_criterion_reported@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='f28f7f95' name='criterion'/>
+      <parameter type-id='7408d286' name='value'/>
+      <parameter type-id='a68ce3af' name='report'/>
+      <return type-id='063cf118'/>
+    </function-decl>
     <function-decl name='unnorm_select_model' mangled-name='unnorm_select_model' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_select_model@@UNNORM_1.0'>
       <parameter type-id='dd4be7c2' name='estimator'/>
       <parameter type-id='17e7640f' name='models'/>
@@ -521,6 +533,17 @@
       <parameter type-id='f28f7f95' name='criterion'/>
       <parameter type-id='7408d286' name='values'/>
       <parameter type-id='cb785ebf' name='best'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_select_model_reported' mangled-name='unnorm_select_model_reported' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_select_model_reported@@UNNORM_1.1'>
+      <parameter type-id='dd4be7c2' name='estimator'/>
+      <parameter type-id='17e7640f' name='models'/>
+      <parameter type-id='9da381c4' name='n_models'/>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='f28f7f95' name='criterion'/>
+      <parameter type-id='7408d286' name='values'/>
+      <parameter type-id='cb785ebf' name='best'/>
+      <parameter type-id='a68ce3af' name='reports'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_fit' mangled-name='unnorm_fit' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_fit@@UNNORM_1.0'>
@@ -847,6 +870,10 @@
       <parameter type-id='9da381c4' name='index'/>
       <return type-id='80f4b756'/>
     </function-decl>
+    <function-decl name='unnorm_model_missing_array' mangled-name='unnorm_model_missing_array' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_model_missing_array@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
     <function-decl name='unnorm_model_shape' mangled-name='unnorm_model_shape' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_model_shape@@UNNORM_1.0'>
       <parameter type-id='6744299b' name='model'/>
       <parameter type-id='80f4b756' name='name'/>
@@ -1153,6 +1180,12 @@
     <function-decl name='unnorm_score_matching_set_directions' mangled-name='unnorm_score_matching_set_directions' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_score_matching_set_directions@@UNNORM_1.0'>
       <parameter type-id='912c4671' name='estimator'/>
       <parameter type-id='9da381c4' name='n_directions'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_hyvarinen_score' mangled-name='unnorm_hyvarinen_score' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_hyvarinen_score@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='7408d286' name='loss'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_sparse_coding_create' mangled-name='unnorm_sparse_coding_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_sparse_coding_create@@UNNORM_1.0'>

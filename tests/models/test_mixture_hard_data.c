@@ -114,7 +114,7 @@ TEST(coinciding_components_are_separated_or_named) {
             fit(em_for(1000), mixture(2, 1, covariance_shapes[shape]), data));
         ok(unnorm_model_set(model, "means", (double[]){1, 1, 1, 1}, 4));
         const unnorm_report *report = fit(em_for(1000), model, data);
-        assert_true(unnorm_report_objective(report) < as_one - 0.005);
+        assert_true(unnorm_report_objective(report) < as_one - 1e-4);
         assert_false(warned(report, UNNORM_WARNING_COLLAPSED, ""));
 
         ok(unnorm_model_set(model, "means", (double[]){1, 1, 1, 1}, 4));

@@ -69,6 +69,8 @@ def test_the_same_arguments_give_scikit_learns_fit(shape, settings):
         for cls in (GaussianMixture, peer.GaussianMixture)
     )
     for name in [*ARRAYS, "lower_bound_", "lower_bounds_", "n_iter_", "converged_"]:
+        if name == "lower_bounds_" and not hasattr(theirs, name):  # Before scikit-learn 1.7.
+            continue
         assert np.shape(getattr(ours, name)) == np.shape(getattr(theirs, name))
         assert_allclose(getattr(ours, name), getattr(theirs, name), rtol=1e-10, atol=1e-12)
     for method in "predict", "predict_proba", "score", "score_samples", "aic", "bic":

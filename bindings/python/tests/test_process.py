@@ -86,10 +86,10 @@ def test_the_instruction_set_can_be_chosen():
 
 
 def test_a_missing_system_library_names_its_package(tmp_path):
-    needed, library = tmp_path / "libsleef.so.99", tmp_path / "library.so"
+    needed, library = tmp_path / "liblapacke.so.99", tmp_path / "library.so"
     shared = ["cc", "-shared", "-x", "c", os.devnull, "-x", "none", "-o"]
     subprocess.run([*shared, needed, f"-Wl,-soname,{needed.name}"], check=True)
     subprocess.run([*shared, library, "-Wl,--no-as-needed", needed], check=True)
     assert (
-        "apt install libsleef3" in run_python("import unnorm", UNNORM_LIBRARY=str(library)).stderr
+        "apt install liblapacke" in run_python("import unnorm", UNNORM_LIBRARY=str(library)).stderr
     )

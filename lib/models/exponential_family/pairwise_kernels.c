@@ -12,9 +12,6 @@
 
 #if UN_REAL_BITS == 64
 
-DEFINE_ELEMENTARY(cos, u35)
-DEFINE_ELEMENTARY(sin, u35)
-
 /* A function of one column, with its two derivatives. */
 typedef struct jet {
     vec value, first, second;

@@ -17,7 +17,6 @@ _DEBIAN_PACKAGES = {
     "liblapacke": "liblapacke",
     "liblapack.": "libopenblas0",
     "libblas": "libopenblas0",
-    "libsleef": "libsleef3",
     "libgomp": "libgomp1",
     "libomp": "libomp5",
 }
