@@ -18,6 +18,7 @@ typedef struct marks {
     int64_t *slots;  /* Where each drawn row goes. */
     double *n_found; /* By all shards; rounding at their ends can make it 0 or 2. */
     double *rows;
+    double *ratios; /* Of each drawn row's own weight to its tilted one. */
 } marks;
 
 static double weight_of(const unnorm_block *run, int64_t i, int64_t d, const un_tilt *tilt,
@@ -27,7 +28,7 @@ static double weight_of(const unnorm_block *run, int64_t i, int64_t d, const un_
         return weight;
     for (int64_t j = 0; j < d; j++)
         row[j] = un_cell(run, i, j);
-    return weight * tilt->factor(tilt->state, row);
+    return tilt->weigh(tilt->state, row, weight);
 }
 
 /* Goes through the local rows, and adds their weights to `reached`. */
@@ -54,9 +55,12 @@ static unnorm_status collect(un_dataset *dataset, const un_tilt *tilt, const mar
                 i += n_skipped;
                 at += (double)n_skipped;
             }
-            at += weight_of(&run, i, d, tilt, row);
+            const double weight = weight_of(&run, i, d, tilt, row);
+            at += weight;
             for (; next < m->count && m->places[next] < at; next++) {
                 m->n_found[m->slots[next]] = 1;
+                if (tilt)
+                    m->ratios[m->slots[next]] = weight_of(&run, i, d, NULL, row) / weight;
                 for (int64_t j = 0; j < d; j++)
                     m->rows[m->slots[next] * d + j] = un_cell(&run, i, j);
             }
@@ -69,14 +73,15 @@ static unnorm_status collect(un_dataset *dataset, const un_tilt *tilt, const mar
 
 /* `before` is the weight in the shards of lower rank, and `total` that in all. */
 static unnorm_status draw(un_dataset *dataset, const un_tilt *tilt, double before, double total,
-                          un_random *random, int64_t count, double *rows) {
+                          un_random *random, int64_t count, double *rows, double *ratios) {
     const int64_t d = dataset->n_cols;
     UN_ARENA(arena);
     marks m = {.count = count,
                .places = un_vector(&arena, count),
                .slots = un_take(&arena, count, sizeof(int64_t)),
                .n_found = un_vector(&arena, count),
-               .rows = rows};
+               .rows = rows,
+               .ratios = ratios};
     UN_TRY(arena.status);
     if (dataset->team.size > 1)
         un_fill(count * d, 0, rows);
@@ -85,6 +90,8 @@ static unnorm_status draw(un_dataset *dataset, const un_tilt *tilt, double befor
     un_random_permutation(random, m.slots, count);
     UN_TRY(un_team_sum(&dataset->team, collect(dataset, tilt, &m, &before), m.n_found, count));
     UN_TRY(un_team_sum(&dataset->team, UNNORM_OK, rows, count * d));
+    if (tilt)
+        UN_TRY(un_team_sum(&dataset->team, UNNORM_OK, ratios, count));
     for (int64_t i = 0; i < count; i++) {
         if (m.n_found[i] == 0)
             un_copy(d, dataset->mean, rows + i * d);
@@ -100,8 +107,8 @@ unnorm_status un_draw_rows(un_view *view, un_random *random, int64_t count, doub
     UN_ARENA(arena);
     double *drawn = view->map.matrix ? un_matrix(&arena, count, d) : rows;
     UN_TRY(arena.status);
-    UN_TRY(
-        draw(dataset, NULL, dataset->weight_before, dataset->total_weight, random, count, drawn));
+    UN_TRY(draw(dataset, NULL, dataset->weight_before, dataset->total_weight, random, count, drawn,
+                NULL));
     for (int64_t i = 0; i < count; i++) {
         double *row = drawn + i * d;
         if (view->map.shift)
@@ -115,17 +122,20 @@ unnorm_status un_draw_rows(un_view *view, un_random *random, int64_t count, doub
 }
 
 unnorm_status un_draw_tilted_rows(un_dataset *dataset, const un_tilt *tilt, un_random *random,
-                                  int64_t count, double *rows, double *mean_factor) {
+                                  int64_t count, double *rows, double *weights) {
     un_team *team = &dataset->team;
     UN_ARENA(arena);
-    double *weights = un_vector(&arena, team->size), before = 0, total = 0;
+    double *totals = un_vector(&arena, team->size), before = 0, total = 0;
     UN_TRY(arena.status);
-    const unnorm_status status = collect(dataset, tilt, &(marks){0}, weights + team->rank);
-    UN_TRY(un_team_sum(team, status, weights, team->size));
+    const unnorm_status status = collect(dataset, tilt, &(marks){0}, totals + team->rank);
+    UN_TRY(un_team_sum(team, status, totals, team->size));
     for (int64_t rank = 0; rank < team->size; rank++) {
-        before += rank < team->rank ? weights[rank] : 0;
-        total += weights[rank];
+        before += rank < team->rank ? totals[rank] : 0;
+        total += totals[rank];
     }
-    *mean_factor = total / dataset->total_weight;
-    return total > 0 ? draw(dataset, tilt, before, total, random, count, rows) : UNNORM_OK;
+    un_fill(count, 0, weights);
+    if (total > 0)
+        UN_TRY(draw(dataset, tilt, before, total, random, count, rows, weights));
+    un_scale(count, total / (double)count, weights);
+    return UNNORM_OK;
 }

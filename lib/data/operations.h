@@ -36,15 +36,16 @@ unnorm_status un_map_into(un_view *view, const un_row_function *function, const 
  * through the data, so a row repeats only if it has more than about 1/count of the weight. */
 unnorm_status un_draw_rows(un_view *view, un_random *random, int64_t count, double *rows);
 
-/* A factor, 0 or more, on the weight of a row, which it sees in the data's coordinates. */
+/* Gives a row of positive weight another weight, 0 or more. It sees the data's coordinates. */
 typedef struct un_tilt {
-    double (*factor)(const void *state, const double *row);
+    double (*weigh)(const void *state, const double *row, double weight);
     const void *state;
 } un_tilt;
 
-/* A draw under tilted weights, in the data's coordinates, for importance sampling. It takes a pass
- * more, to find the `mean_factor`. If that is 0, nothing is drawn. */
+/* Importance sampling: a draw under tilted weights, in the data's coordinates, and the `weights`
+ * under which it stands for the rows that could be drawn. If there are none, those are all 0. It
+ * takes a pass more than a plain draw. */
 unnorm_status un_draw_tilted_rows(un_dataset *dataset, const un_tilt *tilt, un_random *random,
-                                  int64_t count, double *rows, double *mean_factor);
+                                  int64_t count, double *rows, double *weights);
 
 #endif

@@ -5,19 +5,23 @@
 #include "data/pass.h"
 
 /* The sum holds Σ w x over each column's observed cells, then their Σ w, then Σ w over all rows,
- * then the numbers of missing cells and of rows that have weight. */
+ * then the numbers of missing cells, of rows that have weight, and of weights that are not whole.
+ */
 static unnorm_status add_totals(const void *state, const un_tile *tile, double *sum) {
     (void)state;
     const int64_t d = tile->n_cols;
     const double *weights = tile->weights;
     double *totals = tile->scratch, weight = 0;
-    int64_t n_weighted = 0;
+    int64_t n_weighted = 0, n_fractional = 0;
     for (int64_t i = 0; i < tile->n_rows; i++) {
         weight += weights[i];
         n_weighted += weights[i] > 0;
+        if (weights[i] != 1)
+            n_fractional += weights[i] != floor(weights[i]);
     }
     sum[2 * d] += weight;
     sum[2 * d + 2] += (double)n_weighted;
+    sum[2 * d + 3] += (double)n_fractional;
     un_load_kernels_for(UNNORM_DOUBLE)->dots(weights, tile->x, d, tile->lanes, totals);
     for (int64_t j = 0; j < d; j++) {
         const double *x = (const double *)tile->x + j * tile->lanes, total = totals[j];
@@ -64,17 +68,17 @@ static unnorm_status check_totals(const un_dataset *dataset, const double *obser
 
 unnorm_status un_survey(un_dataset *dataset, un_arena *arena) {
     un_team *team = &dataset->team;
-    const int64_t d = dataset->n_cols, length = 2 * d + 3 + SHARD_LENGTH * team->size;
+    const int64_t d = dataset->n_cols, length = 2 * d + 4 + SHARD_LENGTH * team->size;
     double *sum = un_vector(arena, length);
     UN_TRY(arena->status);
 
     un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
     const un_summand totals = {.add = add_totals,
-                               .length = 2 * d + 3,
+                               .length = 2 * d + 4,
                                .needs = {.flops_per_row = 2.0 * (double)d, .reals = d}};
     un_pass pass = {.view = &raw, .summand = &totals, .sum = sum};
     const unnorm_status status = un_run_pass(&pass);
-    double *shards = sum + 2 * d + 3, *own = shards + SHARD_LENGTH * team->rank;
+    double *shards = sum + 2 * d + 4, *own = shards + SHARD_LENGTH * team->rank;
     own[ROWS] = (double)pass.n_rows;
     own[WEIGHT] = sum[2 * d];
     own[FLOATS] = pass.saw_floats;
@@ -94,6 +98,7 @@ unnorm_status un_survey(un_dataset *dataset, un_arena *arena) {
         sum[j] /= sum[d + j];
     dataset->has_missing = sum[2 * d + 1] > 0;
     dataset->n_weighted_rows = (int64_t)sum[2 * d + 2];
+    dataset->has_fractional_weights = sum[2 * d + 3] > 0;
     dataset->mean = sum;
     UN_TRY(check_totals(dataset, sum + d));
     dataset->n_local_rows = pass.n_rows;

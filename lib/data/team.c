@@ -5,6 +5,7 @@
 enum {
     N_FAILED,
     FAILED_RANKS,
+    N_REFUSED,
     N_CANCELLED,
     N_FINISHED,
     LENGTHS,
@@ -48,6 +49,7 @@ static unnorm_status exchange_header(un_team *team, unnorm_status status, double
     double header[HEADER_LENGTH] = {
         [N_FAILED] = failed,
         [FAILED_RANKS] = failed ? (double)team->rank : 0,
+        [N_REFUSED] = un_is_refusal(status),
         [N_CANCELLED] = status == UNNORM_CANCELLED,
         [N_FINISHED] = finished,
         [LENGTHS] = residue,
@@ -61,6 +63,7 @@ static unnorm_status exchange_header(un_team *team, unnorm_status status, double
     const bool same_lengths = size * header[SQUARED_LENGTHS] == header[LENGTHS] * header[LENGTHS];
     team->disbanded =
         header[N_FAILED] > 0 || header[N_FINISHED] > 0 || (!same_lengths && !header[N_CANCELLED]);
+    team->all_refused = header[N_REFUSED] == size;
     if (failed)
         return status;
     if (header[N_FAILED] == 1)

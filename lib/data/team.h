@@ -16,7 +16,13 @@ typedef struct un_team {
     void *user;
     struct un_team *owner; /* NULL, or the team that this one is a copy of, and speaks through. */
     bool disbanded;        /* Every process knows of a failure, and none will exchange again. */
+    bool all_refused; /* That failure was every process's own, and of the data or the numbers. */
 } un_team;
+
+/* Whether a status says that a model does not suit the rows, so that another model might. */
+static inline bool un_is_refusal(unnorm_status status) {
+    return status == UNNORM_ERROR_DATA || status == UNNORM_ERROR_NUMERIC;
+}
 
 /* Gives all processes the same verdict on their statuses: a failure if any failed, else CANCELLED
  * if any was cancelled. After a cancellation the team can still exchange. */

@@ -32,6 +32,7 @@ typedef struct un_dataset {
     double weight_unit;                 /* A power of two that brings the mean weight near 1. */
     const double *mean;                 /* Of each column's observed cells. */
     bool has_missing;
+    bool has_fractional_weights;
     bool has_floats; /* Some cells were rounded to single precision before they came. */
 } un_dataset;
 

@@ -51,6 +51,11 @@ unnorm_status un_estimator_create(const un_method *method, size_t n_bytes,
 /* Fails, naming the methods that would do, unless the estimator's method suits the model. */
 unnorm_status un_check_method(const unnorm_estimator *estimator, const unnorm_model *model);
 
+/* unnorm_fit(), which also says whether every process refused the model for these rows. Only then
+ * can they all go on to another. */
+unnorm_status un_try_fit(const unnorm_estimator *estimator, unnorm_model *model,
+                         const unnorm_data *data, unnorm_report **report, bool *refused);
+
 /* Gives the model's absent arrays their starting values. */
 unnorm_status un_fit_initialize(un_fit *fit);
 

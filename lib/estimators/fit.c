@@ -182,8 +182,7 @@ static unnorm_status run_stages(un_fit *fit) {
 
 /* A fit that fails has no report, but a mismatch that it found on the way may be the cause. */
 static unnorm_status explain_failure(unnorm_status status, const un_warnings *warnings) {
-    const bool is_of_data = status == UNNORM_ERROR_DATA || status == UNNORM_ERROR_NUMERIC;
-    for (int64_t i = warnings->count - 1; is_of_data && i >= 0; i--)
+    for (int64_t i = warnings->count - 1; un_is_refusal(status) && i >= 0; i--)
         if (warnings->kinds[i] == UNNORM_WARNING_MISMATCH)
             return UN_FAIL(status, "%s. Note that %s", unnorm_last_error(), warnings->texts[i]);
     return status;
@@ -231,8 +230,8 @@ static unnorm_status prepare_and_fit(const unnorm_estimator *estimator, const un
     return fit_clone(estimator, *clone, dataset, *report);
 }
 
-unnorm_status unnorm_fit(const unnorm_estimator *estimator, unnorm_model *model,
-                         const unnorm_data *data, unnorm_report **report) {
+unnorm_status un_try_fit(const unnorm_estimator *estimator, unnorm_model *model,
+                         const unnorm_data *data, unnorm_report **report, bool *refused) {
     if (report)
         *report = NULL;
     UN_REQUIRE(data);
@@ -245,7 +244,14 @@ unnorm_status unnorm_fit(const unnorm_estimator *estimator, unnorm_model *model,
         *report = made;
     else
         unnorm_report_free(made);
+    *refused = un_is_refusal(status) && (dataset.team.size == 1 || dataset.team.all_refused);
     return un_model_commit(model, clone, status);
+}
+
+unnorm_status unnorm_fit(const unnorm_estimator *estimator, unnorm_model *model,
+                         const unnorm_data *data, unnorm_report **report) {
+    bool refused = false;
+    return un_try_fit(estimator, model, data, report, &refused);
 }
 
 static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_model *model,

@@ -6,6 +6,8 @@
 #ifndef UN_MODEL_EM_H
 #define UN_MODEL_EM_H
 
+#include <math.h>
+
 #include "model/model.h"
 
 /* What a step finds out about the parameters that it started from. It arrives zeroed, but for
@@ -34,13 +36,12 @@ typedef struct un_em_score {
     double discounted;
 } un_em_score;
 
-/* Whether `a` is better than `b` by more than `margin`. Against a sound fit, a degenerate one
- * counts only for what it would reach without being so. */
+/* Whether `a` is better than `b` by more than `margin`. A degenerate fit counts only for what it
+ * would reach without being so, unless that is known of neither. */
 static inline bool un_em_is_better(const un_em_score *a, const un_em_score *b, double margin) {
-    if (a->degenerate == b->degenerate)
-        return a->objective < b->objective - margin;
-    return a->degenerate ? a->discounted < b->objective - margin
-                         : a->objective < b->discounted - margin;
+    const double x = a->degenerate ? a->discounted : a->objective;
+    const double y = b->degenerate ? b->discounted : b->objective;
+    return x == INFINITY && y == INFINITY ? a->objective < b->objective - margin : x < y - margin;
 }
 
 typedef struct un_em_ops {

@@ -50,8 +50,23 @@ static int64_t count_ties(int64_t n, double deviation, double *values, double *c
     return last + 1;
 }
 
-static double spread_of(int64_t n, double *values, double *counts) {
-    const int64_t n_values = count_ties(n, values[3 * n / 4] - values[n / 4], values, counts);
+/* The third least gap, which is steadier than the least. */
+static double resolution_of(int64_t n_values, const double *values) {
+    double least[3] = {INFINITY, INFINITY, INFINITY};
+    for (int64_t v = 1; v < n_values; v++) {
+        double gap = values[v] - values[v - 1];
+        if (gap >= least[2])
+            continue;
+        for (int i = 0; i < 3; i++) {
+            const double larger = fmax(gap, least[i]);
+            least[i] = fmin(gap, least[i]);
+            gap = larger;
+        }
+    }
+    return least[2];
+}
+
+static double spread_of(int64_t n, int64_t n_values, const double *values, const double *counts) {
     if (n_values < 2)
         return INFINITY;
     const int64_t m = 1 + n_values / VALUES_PER_SPACING;
@@ -68,8 +83,8 @@ static double spread_of(int64_t n, double *values, double *counts) {
     return exp(entropy) / sqrt(2 * M_PI * M_E);
 }
 
-unnorm_status un_column_spreads(un_dataset *dataset, const double *variances, double *medians,
-                                double *spreads) {
+unnorm_status un_column_spreads(un_dataset *dataset, const double *variances,
+                                const un_spreads *found) {
     const int64_t d = dataset->n_cols, n = (int64_t)fmin(MOST_ROWS, un_diagnostic_rows(dataset));
     UN_ARENA(arena);
     double *rows = un_matrix(&arena, n, d), *cells = un_matrix(&arena, 3, n);
@@ -77,7 +92,7 @@ unnorm_status un_column_spreads(un_dataset *dataset, const double *variances, do
     un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
     un_random random = un_random_seeded(0);
     UN_TRY(un_draw_rows(&raw, &random, n, rows));
-    double widest = 0;
+    double *spreads = found->spreads, *counts = cells + 2 * n, widest = 0;
     for (int64_t j = 0; j < d; j++) {
         int64_t n_cells = 0;
         for (int64_t i = 0; i < n; i++)
@@ -86,8 +101,11 @@ unnorm_status un_column_spreads(un_dataset *dataset, const double *variances, do
         if (n_cells == 0)
             cells[n_cells++] = dataset->mean[j];
         double *values = sorted(n_cells, cells, cells + n);
-        medians[j] = values[n_cells / 2];
-        spreads[j] = spread_of(n_cells, values, cells + 2 * n);
+        found->medians[j] = values[n_cells / 2];
+        const double quartile_range = values[3 * n_cells / 4] - values[n_cells / 4];
+        const int64_t n_values = count_ties(n_cells, quartile_range, values, counts);
+        found->resolutions[j] = resolution_of(n_values, values);
+        spreads[j] = spread_of(n_cells, n_values, values, counts);
         widest = isfinite(spreads[j]) ? fmax(widest, spreads[j]) : widest;
     }
     for (int64_t j = 0; j < d; j++)

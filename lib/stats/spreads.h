@@ -4,11 +4,19 @@
 
 #include "data/view.h"
 
-/* From a small sample of a surveyed dataset, which no seed changes, gives each column's median and
- * its spread: the deviation of a Gaussian of equal entropy. For k like clusters that is about k
- * times the deviation within one, however far apart they lie. It is at most the square root of the
- * column's entry in `variances`. A column that shows only one value borrows the widest. */
-unnorm_status un_column_spreads(un_dataset *dataset, const double *variances, double *medians,
-                                double *spreads);
+/* One of each for every column. */
+typedef struct un_spreads {
+    double *medians;
+    /* The deviation of a Gaussian of equal entropy. For a few like clusters that is their number
+     * times the deviation within one, however far apart they lie. It is at most the column's
+     * deviation, and a column that shows only one value borrows the widest. */
+    double *spreads;
+    /* About the least difference between values that the column shows; infinite if it shows few. */
+    double *resolutions;
+} un_spreads;
+
+/* Fills them from a small sample of a surveyed dataset, which no seed changes. */
+unnorm_status un_column_spreads(un_dataset *dataset, const double *variances,
+                                const un_spreads *found);
 
 #endif

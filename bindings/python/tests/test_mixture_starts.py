@@ -108,3 +108,49 @@ def test_a_cluster_of_one_row_in_ten_thousand_is_found(seed):
     X[:20, 0] += 15
     model = GaussianMixture(2, random_state=seed).fit(X)
     assert_allclose(model.means_[1], X[:20].mean(0), atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:these components hold a lone far row")
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_wild_cell_among_the_noise_hides_no_clusters(shape):
+    X, labels = clusters_beside_noise()
+    X[9, 4], labels[9] = -9999, 3
+    assert_found(X, labels, shape)
+
+
+@pytest.mark.parametrize("n_rows", [900, 5000])
+def test_uneven_weights_hide_no_clusters(n_rows):
+    X, labels = clusters_beside_noise(n_rows)
+    weights = np.random.default_rng(1).lognormal(size=n_rows)
+    for seed in range(5):
+        model = GaussianMixture(3, random_state=seed).fit(X, sample_weight=weights)
+        assert adjusted_rand_score(labels, model.predict(X)) > 0.97, seed
+
+
+def test_rows_of_almost_no_weight_waste_no_component():
+    X, labels = clusters_beside_noise(n_noise=1, n_clusters=6)
+    model = GaussianMixture(3, random_state=0).fit(X, sample_weight=np.where(labels < 3, 1, 1e-9))
+    assert_allclose(np.sort(model.means_[:, 0]), [0, 10, 20], atol=0.2)
+
+
+@pytest.mark.filterwarnings("ignore:these components hold a lone far row")
+@pytest.mark.parametrize("case", ["in a constant column", "in a light row"])
+def test_a_wild_cell_is_found_where_a_sample_would_miss_it(case):
+    X, _ = clusters_beside_noise(20_000 if "constant" in case else 1000, n_noise=2, n_clusters=2)
+    weights = np.ones(len(X))
+    X[:, 2] *= "constant" not in case
+    X[7, 2], weights[7] = 9999999, 0.05 if "light" in case else 1
+    for seed in range(5):
+        model = GaussianMixture(3, covariance_type="spherical", random_state=seed)
+        assert model.fit(X, sample_weight=weights).covariances_.max() < 1.2
+
+
+def test_many_far_clusters_keep_their_variances():
+    X, _ = clusters_beside_noise(3000, n_noise=0, n_clusters=30, gap=1e5)
+    assert_allclose(GaussianMixture(30, random_state=0).fit(X).covariances_, 1, atol=0.5)
+
+
+def test_a_narrow_cluster_beside_a_wide_one_keeps_its_variance():
+    X = np.random.default_rng(0).normal(size=(1000, 1))
+    X[100:] = 1e6 + 1e5 * X[100:]
+    assert_allclose(GaussianMixture(2, random_state=0).fit(X).covariances_[1], X[:100].var())

@@ -83,6 +83,8 @@ def test_a_histogram_keeps_its_small_cluster():
     assert best.means_.ravel() == pytest.approx([0, 15], abs=0.05)
     assert best.weights_[1] == pytest.approx(1e-5, rel=0.05)
     assert not best.collapsed_.any()
+    shares = GaussianMixture(2, random_state=0).fit(centres, sample_weight=counts / counts.sum())
+    assert shares.means_ == pytest.approx(best.means_, abs=1e-4)
 
 
 def test_weights_that_are_shares_draw_a_warning():
@@ -111,6 +113,19 @@ def test_batches_shards_and_frames_give_the_same_choice():
         assert best.get_params() == expected.get_params()
         assert best.criteria_[3, "full"] == pytest.approx(expected.criteria_[3, "full"])
         assert best.converged_
+
+
+def test_shards_pass_over_a_fit_together_and_stop_together():
+    class Selection:
+        def fit(self, shard):
+            return select_mixture(shard, [7, 1], "diag", random_state=0)
+
+    good, bad = np.split(three_clusters()[:6], 2)
+    for best in fit_in_threads(Selection, [good, bad]):
+        assert list(best.passed_over_) == [(7, "diag")]
+    bad[1, 0] = np.inf
+    peer, own = fit_in_threads(Selection, [good, bad])
+    assert isinstance(peer, unnorm.PeerError) and "row 1" in str(own)
 
 
 @pytest.mark.parametrize(

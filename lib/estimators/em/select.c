@@ -20,45 +20,43 @@ static bool is_collapsed(const selection *s, int64_t i) {
     return s->reports[i]->floor_gain > 0;
 }
 
-/* Leaves NaN as the value of a model that these rows cannot fit, and the cause in its report. */
-static unnorm_status fit_one(const unnorm_estimator *estimator, const unnorm_data *data,
-                             unnorm_criterion criterion, const selection *s, int64_t i) {
-    const unnorm_status status = unnorm_fit(estimator, s->models[i], data, &s->reports[i]);
-    s->values[i] = NAN;
-    if (status == UNNORM_ERROR_DATA || status == UNNORM_ERROR_NUMERIC) {
-        UN_TRY(un_report_create(&s->reports[i]));
-        un_warn(&s->reports[i]->warnings, UNNORM_WARNING_PASSED_OVER, "%s", unnorm_last_error());
-    }
-    UN_TRY(status);
-    if (unnorm_report_stop(s->reports[i]) == UNNORM_STOP_CANCELLED)
-        return UN_FAIL(UNNORM_CANCELLED, "the choice among models was cancelled");
-    return un_information_criterion(s->models[i], data, criterion, &s->values[i],
-                                    &s->reports[i]->warnings);
-}
-
+/* A model that these rows cannot fit gets the value NaN, and the cause as its report's warning. */
 static unnorm_status fit_all(const unnorm_estimator *estimator, const unnorm_data *data,
                              unnorm_criterion criterion, const selection *s) {
     unnorm_status first = UNNORM_OK;
-    bool any = false;
+    int64_t n_refused = 0;
     for (int64_t i = 0; i < s->n_models; i++) {
-        const unnorm_status status = fit_one(estimator, data, criterion, s, i);
-        if (!s->reports[i] || unnorm_report_stop(s->reports[i]) != UNNORM_STOP_NONE)
-            UN_TRY(status);
+        unnorm_report **report = &s->reports[i];
+        bool refused = false;
+        const unnorm_status status = un_try_fit(estimator, s->models[i], data, report, &refused);
         first = i == 0 ? status : first;
-        any |= status == UNNORM_OK;
+        if (refused) {
+            UN_TRY(un_report_create(report));
+            un_warn(&(*report)->warnings, UNNORM_WARNING_PASSED_OVER, "%s", unnorm_last_error());
+            s->values[i] = NAN;
+            n_refused++;
+            continue;
+        }
+        UN_TRY(status);
+        if (unnorm_report_stop(*report) == UNNORM_STOP_CANCELLED)
+            return UN_FAIL(UNNORM_CANCELLED, "the choice among models was cancelled");
+        UN_TRY(un_information_criterion(s->models[i], data, criterion, &s->values[i],
+                                        &(*report)->warnings));
     }
-    return any ? UNNORM_OK : UN_FAIL(first, "%s", unnorm_report_warning_text(s->reports[0], 0));
+    if (n_refused == s->n_models)
+        return UN_FAIL(first, "%s", unnorm_report_warning_text(s->reports[0], 0));
+    return UNNORM_OK;
 }
 
 static int64_t choose(const selection *s) {
-    int64_t best = -1;
+    int64_t best = 0;
     double least = INFINITY;
     for (int64_t i = 0; i < s->n_models; i++) {
         const double value =
             s->values[i] + (is_collapsed(s, i) ? 2 * s->reports[i]->floor_gain + MARGIN : 0);
-        if (!isnan(value) && (best < 0 || value < least)) {
+        if (value < least || isnan(s->values[best])) {
             best = i;
-            least = value;
+            least = isnan(value) ? INFINITY : value;
         }
     }
     return best;
@@ -80,8 +78,8 @@ static void explain(const selection *s, int64_t best) {
         un_warn(&s->reports[best]->warnings, UNNORM_WARNING_PASSED_OVER,
                 "%" PRId64
                 " fit%s with a better score (down to %.1f, against %.1f) %s passed over, "
-                "because a component collapsed on a far row, or on rows that repeat or are too "
-                "few; look for outliers and for columns of few values",
+                "because a component collapsed. That is usual if the rows are few for the sizes "
+                "tried; otherwise look for outliers, repeated rows and columns of few values",
                 n_lower, n_lower == 1 ? "" : "s", lowest, s->values[best],
                 n_lower == 1 ? "was" : "were");
 }

@@ -18,8 +18,8 @@ typedef enum scaling {
 
 typedef struct recipe {
     scaling scaling;
-    bool far_rows; /* They take part in the clustering as though they were plain ones. */
-    bool hard;     /* The first E-step gives each row wholly to its cluster. */
+    bool light_rows; /* The coreset's take part in the clustering, as though they were plain. */
+    bool hard;       /* The first E-step gives each row wholly to its cluster. */
 } recipe;
 
 static const recipe recipes[] = {
@@ -35,7 +35,7 @@ static double unit_of(const un_mixture_fit *fit, scaling by, int64_t j) {
     case BY_DEVIATION:
         return deviation;
     case AS_GIVEN:
-        return fit->spreads[0];
+        return fit->spreads[0]; /* Any common unit will do, and this one keeps squares in range. */
     default:
         return spread * fmax(spread / deviation, 1e-3);
     }
@@ -111,7 +111,7 @@ unnorm_status un_mixture_cluster(un_mixture_search *s, int64_t turn, int64_t n_t
     un_clusters *c = &s->clusters;
     const int64_t n = c->n_clusters, d = c->d;
     double *means = un_values(s->model, MIXTURE_MEANS);
-    c->n_points = un_max(n, how.far_rows ? s->coreset.n_rows : s->coreset.n_plain);
+    c->n_points = un_max(n, how.light_rows ? s->coreset.n_rows : s->coreset.n_plain);
     for (int64_t i = 0; i < c->n_points; i++)
         to_units(s, s->coreset.rows + i % s->coreset.n_rows * d, c->points + i * d);
     for (int64_t k = 0; !s->absent[MIXTURE_MEANS] && k < n; k++)
@@ -190,7 +190,7 @@ unnorm_status un_mixture_merge_and_split(un_mixture_search *s, int64_t turn,
     un_clusters halves = s->clusters;
     halves.n_clusters = 2;
     halves.n_points = 0;
-    for (int64_t i = 0; i < (how.far_rows ? s->coreset.n_rows : s->coreset.n_plain); i++)
+    for (int64_t i = 0; i < (how.light_rows ? s->coreset.n_rows : s->coreset.n_plain); i++)
         if ((labels[i] == freed ? kept : labels[i]) == split)
             to_units(s, s->coreset.rows + i * d, halves.points + halves.n_points++ * d);
     UN_TRY(un_cluster(&halves, UN_KMEANS, 1, s->random));

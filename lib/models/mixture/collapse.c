@@ -159,7 +159,9 @@ unnorm_status un_mixture_finish(void *state, unnorm_model *model, un_training *t
     thinness *verdicts = un_take(&arena, fit->layout.n_covariances, sizeof *verdicts);
     UN_TRY(arena.status);
     UN_TRY(find_thin(fit, model, verdicts));
-    const double one_row = 1 / un_diagnostic_rows(training->view->dataset);
+    const un_dataset *dataset = training->view->dataset;
+    /* Weights that are shares do not show how light a row can be. */
+    const double one_row = dataset->has_fractional_weights ? 1e-12 : 1 / dataset->total_weight;
     un_list flat = {0}, thin = {0}, empty = {0}, twins = {0};
     for (int64_t k = 0; k < fit->layout.n_components; k++) {
         const thinness verdict = verdicts[fit->layout.shape == UN_TIED ? 0 : k];

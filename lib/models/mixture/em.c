@@ -19,13 +19,6 @@
 /* A fit in single precision finishes in double once an iteration gains less than this. */
 static const double LEAST_GAIN_IN_FLOAT = 1e-4;
 
-/* The least floor, relative to a column's variance, at which distances keep some digits. */
-static const double LEAST_FLOOR = 1e-22;
-
-/* A deviation of more than this many spreads comes from outliers, or from gaps between clusters,
- * and must not lift the floor. */
-static const double MOST_SPREADS = 30;
-
 /* Leaving out responsibilities below this many πₖ moves the M-step by about as much. Since that
  * step is a maximum, the likelihood loses only the square. It saves time only in many columns. */
 static const double LEAST_SHARE = 1e-10;
@@ -46,15 +39,15 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
                        n, dataset->n_rows, dataset->n_rows == 1 ? "" : "s");
     un_mixture_fit *fit = *state = un_take(arena, 1, sizeof *fit);
     double *variances = un_vector(arena, d), *floors = un_vector(arena, d);
-    double *medians = un_vector(arena, d), *spreads = un_vector(arena, d);
+    const un_spreads columns = {un_vector(arena, d), un_vector(arena, d), un_vector(arena, d)};
     const un_mixture_factors factors = {un_vector(arena, un_length(model, MIXTURE_PRECISIONS)),
                                         un_vector(arena, un_length(model, MIXTURE_FACTORS)),
                                         un_vector(arena, n)};
     UN_TRY(arena->status);
     *fit = (un_mixture_fit){.layout = layout,
                             .variances = variances,
-                            .medians = medians,
-                            .spreads = spreads,
+                            .medians = columns.medians,
+                            .spreads = columns.spreads,
                             .floors = floors,
                             .own_order = !unnorm_model_array_name(model, 0),
                             .factors = factors,
@@ -63,10 +56,10 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
                             .floor_work = un_matrix(arena, 2, layout.length + 2 * d)};
     UN_TRY(arena->status);
     UN_TRY(un_column_scales(dataset, variances));
-    UN_TRY(un_column_spreads(dataset, variances, medians, spreads));
+    UN_TRY(un_column_spreads(dataset, variances, &columns));
     for (int64_t j = 0; j < d; j++)
-        floors[j] = fmax(model->options[MIXTURE_FLOOR], LEAST_FLOOR) *
-                    fmin(variances[j], pow(MOST_SPREADS * spreads[j], 2));
+        floors[j] = un_mixture_column_floor(model, variances[j], columns.spreads[j],
+                                            columns.resolutions[j]);
     return UNNORM_OK;
 }
 

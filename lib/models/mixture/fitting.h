@@ -20,6 +20,9 @@ typedef struct un_mixture_fit {
     double *work, *floor_work; /* Each of 2 covariances and 3 rows. */
 } un_mixture_fit;
 
+double un_mixture_column_floor(const unnorm_model *model, double variance, double spread,
+                               double resolution);
+
 /* The least variance in each column for covariance `index`. It lies in `floor_work`, and lasts
  * until the next call. */
 const double *un_mixture_floors(const un_mixture_fit *fit, const unnorm_model *model,

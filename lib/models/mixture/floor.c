@@ -8,7 +8,23 @@
 
 /* The least deviation, as a share of a mean's distance from the median, at which the distances
  * from that mean keep some digits. */
-static const double RESOLUTION = 1e-13;
+static const double LEAST_SHARE_OF_DISTANCE = 1e-13;
+
+/* The least floor, relative to a column's variance, at which distances keep some digits. */
+static const double LEAST_FLOOR = 1e-22;
+
+/* A deviation of more than this many spreads comes from outliers, or from gaps between clusters,
+ * and must not lift the floor. */
+static const double MOST_SPREADS = 30;
+
+/* A floor that the caller has raised is meant to regularise, so it may exceed the resolution. */
+double un_mixture_column_floor(const unnorm_model *model, double variance, double spread,
+                               double resolution) {
+    const double share = model->options[MIXTURE_FLOOR];
+    const double size = fmin(variance, pow(MOST_SPREADS * spread, 2));
+    const bool is_raised = share > model->kind->options[MIXTURE_FLOOR].initial;
+    return fmax(LEAST_FLOOR * size, fmin(share * size, is_raised ? INFINITY : pow(resolution, 2)));
+}
 
 const double *un_mixture_floors(const un_mixture_fit *fit, const unnorm_model *model,
                                 int64_t index) {
@@ -20,7 +36,7 @@ const double *un_mixture_floors(const un_mixture_fit *fit, const unnorm_model *m
         for (int64_t j = 0; j < d; j++) {
             const double mean = un_values(model, MIXTURE_MEANS)[k * d + j];
             const double least =
-                RESOLUTION * fabs(mean - fit->medians[j]) + DBL_EPSILON * fabs(mean);
+                LEAST_SHARE_OF_DISTANCE * fabs(mean - fit->medians[j]) + DBL_EPSILON * fabs(mean);
             floors[j] = least * least > floors[j] ? least * least : floors[j];
         }
     return floors;

@@ -162,9 +162,9 @@ static unnorm_status fill_absent(un_mixture_fit *fit, unnorm_model *model, un_tr
     if (searches)
         allowed = plan(fit, n_for_race, training);
     const bool races = allowed.n_clusterings > 1;
-    const bool with_far_rows = searches && training->max_iterations >= LEAST_ITERATIONS_TO_SEARCH;
-    UN_TRY(un_coreset_draw(dataset, races ? n_for_race : n_sample, with_far_rows, s.random, &arena,
-                           &s.coreset));
+    const bool is_thorough = searches && training->max_iterations >= LEAST_ITERATIONS_TO_SEARCH;
+    UN_TRY(un_coreset_draw(dataset, races ? n_for_race : n_sample,
+                           is_thorough ? fit->spreads : NULL, s.random, &arena, &s.coreset));
     s.clusters = un_clusters_make(un_max(k, s.coreset.n_rows), d, k, &arena);
     s.units = un_vector(&arena, d);
     UN_TRY(arena.status);
