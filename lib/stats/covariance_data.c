@@ -6,6 +6,7 @@
 #include <unnorm/factor.h>
 
 #include "data/source.h"
+#include "numeric/blas_guard.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 
@@ -73,6 +74,7 @@ unnorm_status unnorm_data_from_covariance(const double *covariance, const double
     if (!(n_samples > 1 && isfinite(n_samples)))
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "n_samples must be finite and above 1, not %g",
                        n_samples);
+    UN_TRY(un_blas_reserve());
     const int64_t d = n_cols, n_rows = 2 * d;
     const int64_t n_header = un_divide_up(sizeof(owned_data), sizeof(double));
     owned_data *owned = un_allocate(un_plus(n_header, un_times(n_rows, d + 1)), sizeof(double));

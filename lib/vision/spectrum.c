@@ -8,6 +8,7 @@
 
 #include "base/threads.h"
 #include "numeric/blas.h"
+#include "numeric/blas_guard.h"
 #include "numeric/dense.h"
 #include "vision/image.h"
 
@@ -51,6 +52,7 @@ unnorm_status unnorm_whiten_image(double *pixels, int64_t height, int64_t width,
     if (!(cutoff > 0))
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the cutoff must be positive, not %g", cutoff);
     UN_TRY(un_check_finite_pixels(pixels, height * width));
+    UN_TRY(un_blas_reserve());
     UN_TRY(transform(height, width, false, pixels));
     for (int64_t i = 0; i < height; i++) {
         for (int64_t j = 0; j < width; j++) {

@@ -72,6 +72,22 @@ assert np.isfinite(fit()).all()
     printed_by(code)
 
 
+@pytest.mark.parametrize(
+    "call",
+    ["unnorm.vision.whiten_image(X[:500])", "unnorm.PCA().fit_covariance(np.eye(48) + 1, 99)"],
+)
+def test_a_call_that_reaches_the_blas_before_any_model_ends_too(call):
+    code = f"""
+import unnorm, unnorm.vision
+leave_room(60)
+try:
+    {call}
+except MemoryError as error:
+    assert "address space" in str(error)
+"""
+    printed_by(code)
+
+
 def test_short_memory_costs_threads_and_the_cache_but_changes_no_bits():
     code = """
 import threadpoolctl, unnorm
