@@ -268,7 +268,16 @@ static un_view view_for_map(const un_view *view, const un_row_function *function
     return uncached;
 }
 
+static unnorm_status check_has_rows(const un_view *view) {
+    if (view->dataset->data->only_moments)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "this call gives a result for each row, and a covariance has none; pass "
+                       "the rows themselves");
+    return UNNORM_OK;
+}
+
 unnorm_status un_map_rows(un_view *view, const un_row_function *function, un_output output) {
+    UN_TRY(check_has_rows(view));
     if (output.length > 0 && !output.values)
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the output is null");
     un_view uncached = view_for_map(view, function);
@@ -277,6 +286,7 @@ unnorm_status un_map_rows(un_view *view, const un_row_function *function, un_out
 }
 
 unnorm_status un_map_into(un_view *view, const un_row_function *function, const un_sink *sink) {
+    UN_TRY(check_has_rows(view));
     un_view uncached = view_for_map(view, function);
     un_pass pass = {
         .view = &uncached, .function = function, .output.type = view->precision, .sink = sink};

@@ -85,6 +85,9 @@ unnorm_status unnorm_data_set_weights(unnorm_data *data, const double *weights, 
     UN_REQUIRE(data);
     if (data->next)
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "a stream gives its weights with each block");
+    if (data->only_moments)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "a covariance has no rows to weight; give the total weight as n_samples");
     if (weights)
         UN_TRY(un_check_length("the weights, one per row,", length, data->matrix.n_rows));
     data->matrix.weights = weights;

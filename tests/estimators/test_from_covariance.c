@@ -9,7 +9,7 @@ enum {
 static const double MEAN[D] = {1, -2, 0.5};
 static const double FACTOR[D * D] = {2, 0, 0, 0.6, 0.8, 0, -0.1, 0.2, 0.3};
 
-static const unnorm_data *moments(double n_samples) {
+static unnorm_data *moments(double n_samples) {
     double covariance[D * D];
     for (int i = 0; i < D * D; i++)
         covariance[i] = un_dot(D, FACTOR + i / D * D, FACTOR + i % D * D);
@@ -86,11 +86,32 @@ TEST(what_needs_the_rows_is_refused) {
     fails(unnorm_objective(em, mixture, data, &(double){0}), refused, "rows themselves");
 }
 
+TEST(no_value_is_given_or_taken_for_each_row) {
+    unnorm_model *pca = NULL, *coder = NULL;
+    ok(unnorm_pca_create(D, D, &pca));
+    ok(unnorm_sparse_coding_create(D, D, &coder));
+    ok(unnorm_model_set(keep_model(coder), "atoms", FACTOR, UN_COUNT(FACTOR)));
+    unnorm_data *data = moments(N);
+    fit(estimator_from(unnorm_em_create), keep_model(pca), data);
+    double out[2 * D * D] = {0};
+    unnorm_codes *codes = NULL;
+    const unnorm_status refused = UNNORM_ERROR_UNSUPPORTED;
+    fails(unnorm_transform(pca, data, out, UN_COUNT(out)), refused, "rows themselves");
+    fails(unnorm_inverse_transform(pca, data, out, UN_COUNT(out)), refused, "rows themselves");
+    fails(unnorm_impute(pca, data, out, UN_COUNT(out)), refused, "rows themselves");
+    fails(unnorm_log_density(pca, data, out, 2 * D), refused, "rows themselves");
+    fails(unnorm_sparse_coding_encode(coder, data, UNNORM_DOUBLE, &codes), refused, "themselves");
+    fails(unnorm_sparse_coding_largest_alpha(coder, data, out), refused, "rows themselves");
+    fails(unnorm_data_set_weights(data, out, 2 * D), refused, "no rows to weight");
+    fails(unnorm_data_set_weights(data, NULL, 0), refused, "no rows to weight");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_gaussians_errors_are_those_of_gaussian_rows),
         cmocka_unit_test(a_precisions_error_is_wisharts),
         cmocka_unit_test(what_needs_the_rows_is_refused),
+        cmocka_unit_test(no_value_is_given_or_taken_for_each_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@
 #include <unnorm/sparse_coding.h>
 
 #include "model/linear.h"
+#include "models/from_moments.h"
 #include "models/sparse/sparse.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
@@ -125,6 +126,7 @@ static unnorm_status open_for_alpha(const unnorm_model *model, un_dataset *datas
     UN_REQUIRE(alpha);
     UN_TRY(un_sparse_check(model));
     UN_ARENA(arena);
+    UN_TRY(un_check_moments_suffice(model, dataset->data));
     UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
     return un_sparse_largest_alpha(model, dataset, alpha);
 }
