@@ -25,7 +25,7 @@ UNNORM_API unnorm_status unnorm_likelihood_set_orthogonal(unnorm_estimator *esti
                                                           int orthogonal);
 
 /** Sets whether ICA finds out which sources have light tails; see "light_tails" in ica.h. The
- * default is 1. Other models ignore it. */
+ * default is 1. Other models have no light tails, and warn if it is 0. */
 UNNORM_API unnorm_status unnorm_likelihood_set_extended(unnorm_estimator *estimator, int extended);
 
 #endif

@@ -43,6 +43,8 @@ typedef struct un_likelihood_ops {
                             bool *changed);
     /* The default tolerance on the relative gradient. */
     double tolerance;
+    /* Whether q has a form with light tails, which the rule `extended` looks for. */
+    bool has_light_tails;
 } un_likelihood_ops;
 
 #endif

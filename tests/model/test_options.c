@@ -32,6 +32,7 @@ BLANK(factors, unnorm_factor_analysis_create(D, 2, &model))
 BLANK(field, unnorm_random_field_create(3, 3, 2, 2, &model))
 BLANK(gaussian, unnorm_exponential_family_create(D, "gaussian", 0, &model))
 BLANK(ica, unnorm_ica_create(D, 0, &model))
+BLANK(isa, unnorm_isa_create(D, 0, 3, &model))
 BLANK(mixture, unnorm_gaussian_mixture_create(D, 3, &model))
 BLANK(network, unnorm_network_create(D, 0, (int64_t[]){3}, 1, &model))
 BLANK(overcomplete, unnorm_overcomplete_ica_create(D, 0, 12, &model))
@@ -340,6 +341,7 @@ TEST(an_option_that_cannot_apply_is_pointed_out) {
         {ica, NCE, nce_errors},
         {mixture, EM, batches},
         {ica, LIKELIHOOD, batches},
+        {isa, LIKELIHOOD, heavy_tails_only},
         {whitening, PLUG_IN, batches},
     };
     for (int i = 0; i < UN_COUNT(cases); i++) {
@@ -357,12 +359,45 @@ TEST(an_option_that_cannot_apply_is_pointed_out) {
     assert_true(warned(fit(closed_form(), model, rows()), UNNORM_WARNING_MISMATCH, "no effect"));
 }
 
+static bool is_told_of_no_effect(create_estimator *method, unnorm_model *model) {
+    return warned(fit(brief(method), model, rows()), UNNORM_WARNING_MISMATCH, "has no effect");
+}
+
+TEST(sparse_codings_options_are_pointed_out_only_outside_their_modes) {
+    static const struct {
+        setting option, mode, other_mode;
+    } cases[] = {
+        {{"cauchy_scale", "0.3"}, {"prior", "cauchy"}, {"prior", "laplace"}},
+        {{"n_nonzero", "3"}, {"encoder", "omp"}, {"encoder", "map"}},
+        {{"residual", "0.5"}, {"encoder", "omp"}, {"encoder", "map"}},
+        {{"encoder_alpha", "0.3"}, {"encoder", "map"}, {"encoder", "omp"}},
+    };
+    for (int i = 0; i < UN_COUNT(cases); i++) {
+        unnorm_model *model = sparse();
+        ok(apply(model, cases[i].other_mode));
+        assert_false(is_told_of_no_effect(EM, model));
+        ok(apply(model, cases[i].option));
+        assert_true(is_told_of_no_effect(EM, model));
+        ok(apply(model, cases[i].mode));
+        assert_false(is_told_of_no_effect(EM, model));
+    }
+}
+
+TEST(likelihood_points_out_no_option_that_applies_or_is_left_alone) {
+    assert_false(is_told_of_no_effect(LIKELIHOOD, isa()));
+    unnorm_estimator *estimator = brief(LIKELIHOOD);
+    ok(heavy_tails_only(estimator));
+    assert_false(warned(fit(estimator, ica(), rows()), UNNORM_WARNING_MISMATCH, "has no effect"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_option_of_a_model_changes_the_result_or_fails),
         cmocka_unit_test(every_option_of_every_kind_has_a_case),
         cmocka_unit_test(each_option_of_an_estimator_changes_the_result),
         cmocka_unit_test(an_option_that_cannot_apply_is_pointed_out),
+        cmocka_unit_test(sparse_codings_options_are_pointed_out_only_outside_their_modes),
+        cmocka_unit_test(likelihood_points_out_no_option_that_applies_or_is_left_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 import pickle
+import signal
 import tracemalloc
 
 import numpy as np
@@ -11,11 +12,13 @@ from sklearn import decomposition, linear_model
 from sklearn.datasets import load_iris
 from sklearn.decomposition import DictionaryLearning, MiniBatchDictionaryLearning
 from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
 
 import unnorm
 from support import PHOTOGRAPHS, ROOT, assert_conforms, load_without_text, mixed_atoms
-from unnorm import SparseCoding, sparse_encode, vision
+from unnorm import SparseCoding, _interrupt, sparse_encode, vision
 from unnorm._data import Data
+from unnorm._library import CANCELLED, OK, callback, pending
 from unnorm._transformer import transform_with
 
 X, ATOMS = mixed_atoms(3000)
@@ -302,3 +305,41 @@ def test_a_wild_cell_takes_one_atom_and_leaves_the_others_their_fit():
     found, plain = (costs(rest, A, sparse_encode(rest, A), 1).mean() for A in (atoms, axes))
     assert abs(atoms[:, 2]).max() > 1 - 1e-9
     assert found < plain - 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"n_nonzero_coefs": 2},
+        {"residual": 0.1},
+        {"cauchy_scale": 2},
+        {"alpha": 2, "algorithm": "omp"},
+        {"prior": "cauchy", "algorithm": "omp"},
+    ],
+    ids=str,
+)
+def test_encoding_points_out_an_option_outside_its_mode(options):
+    with pytest.warns(unnorm.FitWarning, match=f"{next(iter(options))} has no effect"):
+        sparse_encode(FEW, ATOMS, **options)
+
+
+@pytest.mark.parametrize("options", [{}, {"sparse_output": True}, {"prior": "cauchy"}], ids=str)
+def test_ctrl_c_stops_encoding_between_rows(options, monkeypatch):
+    """So many polls come only from within the pass, and none follows the one that cancels."""
+    random, polls = np.random.default_rng(0), []
+    rows, atoms = random.normal(size=(20_000, 64)), random.normal(size=(256, 64)) / 8
+
+    def poll():
+        polls.append(None)
+        if len(polls) == 4:
+            signal.getsignal(signal.SIGINT)(signal.SIGINT, None)
+        return OK if pending.error is None else CANCELLED
+
+    monkeypatch.setattr(_interrupt, "_poll", callback(poll))
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with threadpool_limits(1), pytest.raises(KeyboardInterrupt):
+            sparse_encode(rows, atoms, alpha=2, **options)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert len(polls) == 4

@@ -295,6 +295,8 @@ static unnorm_status run(un_fit *fit) {
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "likelihood takes no batch_size, since its steps "
                                                  "need all the rows; score matching and NCE do");
     UN_TRY(check_sizes(fit->model));
+    if (!rules_of(fit->estimator).extended && !fit->model->kind->likelihood->has_light_tails)
+        un_warn_unused(fit->training.warnings, "'extended'", "only ICA looks for light tails");
     UN_ARENA(arena);
     un_view *view = fit->training.view, rough = un_view_of(view->dataset, view->map, UNNORM_FLOAT);
     /* Only whitened rows are sure to be within the range of a float. */

@@ -137,5 +137,6 @@ const un_likelihood_ops un_ica_likelihood = {
     .set = set,
     .measure = measure,
     .revise = un_ica_revise_tails,
+    .has_light_tails = true,
     .tolerance = 1e-6,
 };

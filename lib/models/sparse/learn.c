@@ -23,9 +23,30 @@ typedef struct learner {
     un_minibatches batches;
 } learner;
 
+static void warn_if_set(const unnorm_model *model, int option, const char *name, const char *reason,
+                        un_warnings *warnings) {
+    if (model->options[option] != model->kind->options[option].initial)
+        un_warn_unused(warnings, name, reason);
+}
+
+static void warn_of_unused_options(const unnorm_model *model, un_warnings *warnings) {
+    if (un_choice(model, SPARSE_PRIOR) != SPARSE_CAUCHY)
+        warn_if_set(model, SPARSE_CAUCHY_SCALE, "'cauchy_scale'", "the prior is not 'cauchy'",
+                    warnings);
+    if (un_choice(model, SPARSE_ENCODER)) {
+        warn_if_set(model, SPARSE_ENCODER_ALPHA, "the encoder's alpha", "'omp' has no penalty",
+                    warnings);
+        return;
+    }
+    const char *reason = "the encoder is not 'omp'";
+    warn_if_set(model, SPARSE_N_NONZERO, "the number of nonzero codes", reason, warnings);
+    warn_if_set(model, SPARSE_RESIDUAL, "the limit on the residual", reason, warnings);
+}
+
 static unnorm_status open(unnorm_model *model, un_training *training, un_arena *arena,
                           void **state) {
     const int64_t d = model->sizes[UN_N_FEATURES];
+    warn_of_unused_options(model, training->warnings);
     if (!model->sizes[SPARSE_N_COMPONENTS])
         UN_TRY(un_set_size(model, SPARSE_N_COMPONENTS, d));
     const int64_t k = model->sizes[SPARSE_N_COMPONENTS];

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from sklearn.utils import Tags, check_array
 
-from ._arguments import Array, RandomState, check_among, real, seed_from, size, whole
+from ._arguments import Array, RandomState, check_among, real, seed_from, size, unmasked, whole
 from ._base import FittedArray, IterativeModel
 from ._data import Data, masked_as_nan
 from ._em import EM
@@ -343,10 +343,21 @@ def sparse_encode(
         if not isinstance(switch, Real | np.bool_ | None):
             raise ValueError(f"{name} must be True or False, not {switch!r}")
     rows = check_array(masked_as_nan(X), dtype=[np.float64, np.float32], ensure_all_finite=False)
-    atoms = check_array(masked_as_nan(dictionary), input_name="dictionary")
+    atoms = check_array(unmasked("dictionary", dictionary), input_name="dictionary")
     model = Model(_create, atoms.shape[1], len(atoms))
     alpha = 1 if alpha is None else alpha
     SparseCoding(None, alpha, prior, positive, cauchy_scale=cauchy_scale)._configure(model)
     _set_encoder(model, algorithm, n_nonzero_coefs, residual)
     model.set("atoms", atoms)
+    pursues = algorithm == "omp"
+    unused = {
+        "alpha": pursues and alpha != 1,
+        "prior": pursues and prior != "laplace",
+        "cauchy_scale": (pursues or prior != "cauchy") and cauchy_scale != 1,
+        "n_nonzero_coefs": not pursues and n_nonzero_coefs is not None,
+        "residual": not pursues and residual is not None,
+    }
+    for name in filter(unused.get, unused):
+        text = f"{name} has no effect with algorithm={algorithm!r}, prior={prior!r}; leave it out"
+        warnings.warn(FitWarning(text, "mismatch"), stacklevel=2)
     return _codes(model, Data(rows), sparse_output)
