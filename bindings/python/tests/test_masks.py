@@ -1,5 +1,7 @@
 """What lies under a mask is never used."""
 
+from itertools import product
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -53,6 +55,22 @@ def test_masked_weights_are_refused(rows, weights):
         unnorm.PCA().fit(rows, sample_weight=weights)
     with pytest.raises(ValueError, match="sample_weight has masked cells"):
         unnorm.PCA().fit(lambda: [(X, weights)])
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("form", ["Dask", "rows in a list", "variable"])
+def test_masked_outputs_noise_atoms_and_checked_rows_are_refused(form):
+    energy = unnorm.CustomEnergy(lambda p, X: -p[0] * (X**2).sum(1), [1.0])
+    uses = [
+        ("is NaN", unnorm.Whitening().fit(X).inverse_transform),
+        ("is NaN", unnorm.SparseCoding(max_iter=1).fit(X).inverse_transform),
+        ("is NaN", energy.check_derivatives),
+        ("dictionary has masked", lambda atoms: unnorm.sparse_encode(X, atoms)),
+        ("noise has masked", lambda rows: unnorm.ICA(method="nce", noise=(rows, np.sum)).fit(X)),
+    ]
+    for (words, use), rows in product(uses, [MASKED, FORMS[form]]):
+        with pytest.raises(ValueError, match=words):
+            use(rows)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -14,7 +14,7 @@ from sklearn.utils import check_array
 
 from ._arguments import Array, doubles
 from ._base import FittedArray
-from ._data import Data
+from ._data import Data, masked_as_nan
 from ._domains import Interval, ends_of, is_interval
 from ._interrupt import interruptible
 from ._library import Double, Enum, Int, Pointer, callback, function
@@ -242,7 +242,9 @@ class CustomEnergy(DomainModel):
         ValueError
             Naming each parameter or column whose derivative is off by more than a thousandth.
         """
-        rows = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
+        rows = check_array(
+            masked_as_nan(X), dtype=[np.float64, np.float32], ensure_all_finite=False
+        )
         model = self._create(rows.shape[1])
         self._configure(model)
         self._attach(model)

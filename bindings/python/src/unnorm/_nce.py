@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_array
 
-from ._arguments import Array, real, when
+from ._arguments import Array, real, unmasked, when
 from ._base import BaseModel
 from ._data import Data
 from ._estimator import Estimator, Report
@@ -83,8 +83,9 @@ class NCE(Estimator):
         _set_model(self, self.borrowed)
 
     def _use_samples(self, samples: ArrayLike, log_density: LogDensity) -> None:
+        given = unmasked("noise", samples, "drop those rows")
         rows = check_array(
-            samples, dtype=[np.float64, np.float32], ensure_all_finite=False, input_name="noise"
+            given, dtype=[np.float64, np.float32], ensure_all_finite=False, input_name="noise"
         )
         self.samples, self.log_density = rows, _density_callback(log_density, rows.shape[1])
         self._lend(rows)
