@@ -171,3 +171,14 @@ def test_a_name_with_a_nul_is_refused(tmp_path):
     assert not list(tmp_path.iterdir())
     with pytest.raises(ValueError, match="null byte"):
         unnorm.load(f"{FOLDER}/ICA.unnorm\0b")
+
+
+@pytest.mark.parametrize("wanted", [2, 0.9, "mle"])
+def test_a_pca_from_another_language_keeps_its_divisor_and_its_rule(wanted, tmp_path):
+    X = np.random.default_rng(0).normal(size=(50, 5)) * [9, 5, 1, 1, 1]
+    unnorm.PCA(wanted).fit_covariance(np.cov(X.T), len(X)).save(tmp_path / "model")
+    pca = load_without_text(tmp_path / "model")
+    assert pca.n_components == wanted
+    lengths = np.linalg.svd(X - X.mean(0), compute_uv=False)[: pca.fit(X).n_components_]
+    assert_allclose(pca.explained_variance_, lengths**2 / len(X))
+    assert_allclose(pca.singular_values_, lengths)

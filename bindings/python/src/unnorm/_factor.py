@@ -288,7 +288,7 @@ class PCA(FactorModel):
     components_ : ndarray of shape (n_components_, n_features)
         Orthonormal axes, each with its largest entry positive.
     explained_variance_ : ndarray of shape (n_components_,)
-        With ``n_samples_ - 1`` as divisor.
+        With ``n_samples_ - 1`` as divisor. A model from C or Julia keeps its own.
     explained_variance_ratio_, singular_values_ : ndarray of shape (n_components_,)
     noise_variance_ : float
         The mean variance in the ``n_features - n_components_`` other directions.
@@ -323,7 +323,8 @@ class PCA(FactorModel):
 
     @property
     def singular_values_(self) -> Array:
-        divisor: float = self.n_samples_ - 1 if self.n_samples_ >= 2 else self.n_samples_
+        n: float = self.n_samples_
+        divisor = n if n < 2 or (self._origin and self._model.choice("divisor") == "n") else n - 1
         return np.sqrt(divisor * self.explained_variance_)
 
     def _create(self, n_features: int) -> Model:
@@ -348,14 +349,20 @@ class PCA(FactorModel):
         model.set_choice("transform", "whiten" if self.whiten else "project")
 
     def _fit(self, model: Model, data: Data) -> Report:
-        model.set_choice("divisor", "n" if isinstance(data, _Moments) else "n-1")
+        if not self._origin:
+            model.set_choice("divisor", "n" if isinstance(data, _Moments) else "n-1")
         report = super()._fit(model, data)
         self.n_iter_ = max(self.n_iter_, int(self.converged_))
         return report
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
+        wanted: int | float | str = model.size("n_components")
+        if model.choice("dimension") == "minka":
+            wanted = "mle"
+        elif 0 < model.number("variance_kept") < 1:
+            wanted = model.number("variance_kept")
         return {
-            "n_components": model.size("n_components"),
+            "n_components": wanted,
             "whiten": model.choice("transform") == "whiten",
         }
