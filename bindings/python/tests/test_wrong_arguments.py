@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn import decomposition
 
 import unnorm
 from support import mixed_sources
@@ -34,6 +35,37 @@ PAIR = np.ones(2)
 def test_a_wrong_parameter_is_named(cls, name, value):
     with pytest.raises(ValueError, match=name.removesuffix("_type")):
         cls(**{name: value}).fit(X)
+
+
+LINEAR = ["FactorAnalysis", "PCA", "Whitening", "SparseCoding", "ICA", "OvercompleteICA", "ISA"]
+
+
+@pytest.mark.parametrize("kind", LINEAR)
+def test_no_switch_or_choice_of_a_linear_model_takes_an_array_or_a_stray_word(kind):
+    cls = getattr(unnorm, kind)
+    for name, default in cls().get_params().items():
+        if isinstance(default, bool) or name in ("init", "fixed", "method", "ortho", "extended"):
+            for value in PAIR, [True, False], "no":
+                with pytest.raises(ValueError, match=f"{name}|no array"):
+                    cls(**{name: value}).fit(X)
+
+
+@pytest.mark.parametrize(
+    ("kind", "peer"),
+    [
+        ("FactorAnalysis", "FactorAnalysis"),
+        ("PCA", "PCA"),
+        ("ICA", "FastICA"),
+        ("SparseCoding", "DictionaryLearning"),
+    ],
+)
+def test_scikit_learns_words_are_accepted(kind, peer):
+    cls = getattr(unnorm, kind)
+    not_offered = {"fun": {"exp", "cube"}, "transform_algorithm": {"lars", "threshold"}}
+    for name, rules in getattr(decomposition, peer)._parameter_constraints.items():
+        words = {word for rule in rules for word in getattr(rule, "options", ())}
+        for word in words - not_offered.get(name, set()):
+            cls(**{name: word}, max_iter=1).fit(X)
 
 
 def test_other_wrong_arguments_are_named():

@@ -60,7 +60,7 @@ def _scalar_fields(cls: type) -> dict[str, bool]:
     """A dataclass's fields that take one plain value, and whether each is a switch."""
     plain = {bool, int, float, str, NoneType}
     return {
-        name: field.type is bool
+        name: field.type in (bool, bool | int)
         for name, field in getattr(cls, "__dataclass_fields__", {}).items()
         if set(get_args(field.type) if isinstance(field.type, UnionType) else [field.type]) <= plain
     }
