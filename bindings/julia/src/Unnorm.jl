@@ -20,7 +20,7 @@ export Whitening, ICA, OvercompleteICA, ISA, TopographicICA, TwoLayerModel, Laye
 export ExponentialFamily, MarkovRandomField, EnergyNetwork, CustomEnergy
 export GaussianMixture, FactorAnalysis, PCA, SparseCoding, ContrastNormalization, ComplexCells
 export ScoreMatching, ClosedForm, NCE, Likelihood, EM, PlugIn
-export fit, fit!, fix!, report, objective, aic, bic, select_model!
+export fit, fit!, fix!, report, objective, hyvarinen_score, aic, bic, select_model!
 export transform, inverse_transform, logpdf, log_unnormalized, grad_logpdf, log_partition
 export sample, sample_labeled, estimate_log_partition!, log_partition_error, log_direction_ratio
 export predict, impute, reconstruct, sparse_encode, largest_alpha, stream_transform

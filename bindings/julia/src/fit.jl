@@ -105,6 +105,16 @@ function objective(model::Model, X; method::Estimator = default_estimator(model)
     return result(Float64, :objective, for_data(method, data), model, data)
 end
 
+"""
+    hyvarinen_score(model, X)
+
+A loss that compares exponential families and custom energies on the same observations and domain,
+however they were fitted; lower is better. Unlike [`objective`](@ref), it takes its weight and its
+units from `X`, and not from the model.
+"""
+hyvarinen_score(model::Model, X; layout...) =
+    result(Float64, :hyvarinen_score, model, data_for(model, X; layout...))
+
 const CRITERIA = (bic = Cint(0), aic = Cint(1))
 
 function information_criterion(criterion, model::Model, X; layout...)

@@ -44,6 +44,15 @@ let (X, mixing) = mixed_sources(5000)
         @test :standard_errors ∉ propertynames(bare)
     end
 
+    @testset "the Gaussian's Hyvärinen score" begin
+        gaussian, held_out = fit(ExponentialFamily, X[:, 1:500]), X[:, 501:1000]
+        slopes, C = grad_logpdf(gaussian, held_out), sample_covariance(held_out)
+        expected = dot(diag(C), vec(sum(abs2, slopes; dims = 2)) / 1000 - diag(gaussian.precision))
+        @test hyvarinen_score(gaussian, held_out) ≈ expected
+        @test hyvarinen_score(gaussian, held_out'; dims = 1, weights = fill(2, 500)) ≈ expected
+        @test refuses(() -> hyvarinen_score(fit(PCA, X), X), :unsupported, "exponential families")
+    end
+
     @testset "NCE's own log Z" begin
         gaussian = fit(ExponentialFamily, X; method = NCE(standard_errors = true))
         found = report(gaussian)
