@@ -72,7 +72,7 @@ def test_other_wrong_arguments_are_named():
     ica, whitening = unnorm.ICA(max_iter=1).fit(X), unnorm.Whitening().fit(X)
     mixture = unnorm.GaussianMixture().fit(X)
     calls = {
-        "must name arrays": lambda: unnorm.CustomEnergy(np.dot, [1], fixed=[0]).fit(X),
+        "fixed must list": lambda: unnorm.CustomEnergy(np.dot, [1], fixed=[0.5]).fit(X),
         "sample_weight must hold real": lambda: ica.fit(X, sample_weight=X[:, 0] * 1j),
         "must yield batches": lambda: ica.fit(lambda: 1),
         "allreduce must be": lambda: unnorm.Shard(X, 0, 2, None),

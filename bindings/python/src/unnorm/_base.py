@@ -217,7 +217,10 @@ class BaseModel(BaseEstimator):
             raise
 
     def _is_warm(self) -> bool:
-        return bool(getattr(self, "warm_start", False)) and self.__sklearn_is_fitted__()
+        warm_start = getattr(self, "warm_start", False)
+        if not isinstance(warm_start, bool):
+            check_scalars(type(self), vars(self))
+        return bool(warm_start) and self.__sklearn_is_fitted__()
 
     def _set_options(self, model: Model) -> None:
         self._configure(model)
