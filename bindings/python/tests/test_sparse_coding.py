@@ -14,6 +14,7 @@ from sklearn.decomposition import DictionaryLearning, MiniBatchDictionaryLearnin
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
+import panel
 import unnorm
 from support import PHOTOGRAPHS, ROOT, assert_conforms, load_without_text, mixed_atoms
 from unnorm import SparseCoding, _interrupt, sparse_encode, vision
@@ -292,7 +293,7 @@ def test_an_array_for_an_option_is_refused_by_name(name):
 
 
 def test_a_masked_dictionary_is_refused():
-    with pytest.raises(ValueError, match="dictionary contains NaN"):
+    with pytest.raises(ValueError, match="dictionary has masked cells"):
         sparse_encode(FEW, np.ma.masked_greater(ATOMS, 0.5))
 
 
@@ -343,3 +344,14 @@ def test_ctrl_c_stops_encoding_between_rows(options, monkeypatch):
     finally:
         signal.signal(signal.SIGINT, before)
     assert len(polls) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "k"), [("ccard", "after PCA", 5), ("digits", "standardised", 16)]
+)
+def test_no_default_fit_ends_above_one_from_the_principal_axes(name, form, k):
+    rows = panel.rows(name, form)[:: 2 if name == "ccard" else 1]
+    axes = np.linalg.svd(rows, full_matrices=False)[2][:k]
+    to_match = SparseCoding(k, dict_init=axes).fit(rows).score(rows)
+    for seed in range(3):
+        assert SparseCoding(k, random_state=seed).fit(rows).score(rows) > to_match - panel.MARGIN

@@ -20,6 +20,7 @@ typedef struct learner {
     int64_t n_starts, n_replaced;
     int64_t n_left_idle; /* For want of a row to use them. A trial that adds to these is dropped. */
     bool online;
+    bool is_fresh; /* A start may be at a minimum already, but a fit takes at least one step. */
     un_minibatches batches;
 } learner;
 
@@ -72,6 +73,7 @@ static bool admit(void *state, unnorm_model *model) {
 static unnorm_status start(void *state, unnorm_model *model, un_training *training) {
     learner *l = state;
     l->n_replaced = 0;
+    l->is_fresh = !l->online && !un_values(model, SPARSE_ATOMS);
     l->batches.n_seen = 0;
     l->batches.cautious = un_values(model, SPARSE_ATOMS) != NULL;
     if (!un_values(model, SPARSE_ATOMS))
@@ -118,7 +120,8 @@ static unnorm_status revive(learner *l, unnorm_model *model, un_training *traini
         if (l->idle[a])
             un_minibatches_forget(&l->batches, model, a);
     l->n_replaced += n_replaced;
-    step->revised = n_replaced > 0;
+    step->revised = n_replaced > 0 || l->is_fresh;
+    l->is_fresh = false;
     return UNNORM_OK;
 }
 

@@ -13,16 +13,22 @@
 
 enum {
     MOST_PRINCIPAL_COLUMNS = 512, /* Beyond this, E xxᵀ may cost more than a fit. */
-    MOST_RACED_ATOMS = 16,
+    MOST_REDRAWN_ATOMS = 16,
     ENOUGH_AGREEING = 3, /* Starts that end at the least cost. */
     FEWEST_DRAWS = 4,
     MOST_DRAWS = 10,
+    REDRAWN_ONE_IN = 3,
     FEWEST_RACE_STEPS = 20,
-    MOST_RACE_STEPS = 100
+    LONE_DRAW_STEPS = 50,
+    MOST_RACE_STEPS = 100,
+    FINAL_LENGTH = 5 /* The steps of a finalist, as a multiple of those of a draw. */
 };
 
 /* For one start: steps times rows times atoms times columns. */
 static const double RACE_BUDGET = 3e6;
+
+/* Rows times atoms times columns. Beyond this, starts are compared as they stand. */
+static const double LARGEST_STEP = 1e7;
 
 /* A start has settled once a step gains less than this times α². */
 static const double LEAST_GAIN = 1e-4;
@@ -32,6 +38,11 @@ static const double AGREEMENT = 5e-3;
 
 /* Atoms are nearly parallel if their cosines with the first have this mean size. */
 static const double PARALLEL = 0.5;
+
+typedef struct plan {
+    int64_t n_steps; /* For each draw. */
+    double n_draws;  /* The most, whole and then in part. One is always made. */
+} plan;
 
 typedef struct race {
     unnorm_model *model;
@@ -122,6 +133,32 @@ static unnorm_status run(race *r) {
     return UNNORM_OK;
 }
 
+/* The principal atoms lie near a saddle, which they leave slowly, so a short run misjudges them.
+ * They and the best draw both run for longer. */
+static unnorm_status run_final(race *r) {
+    const int64_t usual = r->n_steps;
+    un_copy(r->length, r->best, un_values(r->model, SPARSE_ATOMS));
+    r->n_steps = (FINAL_LENGTH - 1) * usual;
+    if (usual > 0)
+        UN_TRY(descend(r));
+    r->n_steps = FINAL_LENGTH * usual;
+    UN_TRY(take_principal_atoms(r->model, r->training->view->dataset));
+    UN_TRY(run(r));
+    r->n_steps = usual;
+    return UNNORM_OK;
+}
+
+/* The best atoms so far, with rows in place of a share of them that differs from turn to turn. */
+static unnorm_status redraw_some(race *r, int turn) {
+    const int64_t d = r->model->sizes[UN_N_FEATURES], k = r->length / d;
+    const int64_t period = un_min(k, REDRAWN_ONE_IN);
+    UN_TRY(un_start_atoms(r->model, r->training));
+    for (int64_t a = 0; a < k; a++)
+        if (a % period != turn % period)
+            un_copy(d, r->best + a * d, un_values(r->model, SPARSE_ATOMS) + a * d);
+    return UNNORM_OK;
+}
+
 static bool are_nearly_parallel(int64_t k, int64_t d, const double *atoms) {
     double sum = 0;
     for (int64_t a = 1; a < k; a++)
@@ -129,26 +166,37 @@ static bool are_nearly_parallel(int64_t k, int64_t d, const double *atoms) {
     return sum >= PARALLEL * (double)(k - 1);
 }
 
+/* A fit that is allowed few iterations is not kept waiting for a long race. */
+static plan plan_race(const unnorm_model *model, const un_training *training, bool has_batches) {
+    const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
+    const double step = un_diagnostic_rows(training->view->dataset) * (double)(k * d);
+    if (has_batches || un_choice(model, SPARSE_PRIOR) != SPARSE_LAPLACE || step > LARGEST_STEP)
+        return (plan){0};
+    const double affordable = RACE_BUDGET / step;
+    const bool is_patient = training->max_iterations >= MOST_RACE_STEPS;
+    if (k > MOST_REDRAWN_ATOMS || affordable < FEWEST_RACE_STEPS)
+        return (plan){.n_steps = is_patient ? LONE_DRAW_STEPS : 0};
+    return (plan){.n_steps = (int64_t)fmin(affordable, MOST_RACE_STEPS),
+                  .n_draws =
+                      fmin(FEWEST_DRAWS * fmax(affordable / MOST_RACE_STEPS, 1), MOST_DRAWS)};
+}
+
 unnorm_status un_choose_atoms(unnorm_model *model, un_training *training,
                               const un_minibatches *batches, double *means) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
-    un_dataset *dataset = training->view->dataset;
     UN_TRY(un_start_atoms(model, training));
     if (k > d || d > MOST_PRINCIPAL_COLUMNS || un_choice(model, SPARSE_CODE_SIGNS) ||
         un_choice(model, SPARSE_ATOM_SIGNS))
         return UNNORM_OK;
-    const double affordable = RACE_BUDGET / (un_diagnostic_rows(dataset) * (double)(k * d));
-    const bool is_small = !batches && k <= MOST_RACED_ATOMS &&
-                          un_choice(model, SPARSE_PRIOR) == SPARSE_LAPLACE &&
-                          affordable >= FEWEST_RACE_STEPS;
-    if (!is_small && !are_nearly_parallel(k, d, un_values(model, SPARSE_ATOMS)))
+    const plan p = plan_race(model, training, batches != NULL);
+    if (p.n_steps == 0 && !are_nearly_parallel(k, d, un_values(model, SPARSE_ATOMS)))
         return UNNORM_OK;
     UN_ARENA(arena);
     race r = {.model = model,
               .training = training,
               .batches = batches,
               .length = k * d,
-              .n_steps = is_small ? (int64_t)fmin(affordable, MOST_RACE_STEPS) : 0,
+              .n_steps = p.n_steps,
               .means = means,
               .plain = un_matrix(&arena, k, d),
               .before = un_matrix(&arena, k, d),
@@ -157,13 +205,15 @@ unnorm_status un_choose_atoms(unnorm_model *model, un_training *training,
     UN_TRY(arena.status);
     un_copy(k * d, un_values(model, SPARSE_ATOMS), r.best);
     UN_TRY(run(&r));
-    const double n_draws = fmin(FEWEST_DRAWS * fmax(affordable / MOST_RACE_STEPS, 1), MOST_DRAWS);
-    for (int draw = 1; is_small && draw < n_draws && r.n_agreeing < ENOUGH_AGREEING; draw++) {
+    for (int draw = 1; draw < p.n_draws && r.n_agreeing < ENOUGH_AGREEING; draw++) {
         UN_TRY(un_start_atoms(model, training));
         UN_TRY(run(&r));
     }
-    UN_TRY(take_principal_atoms(model, dataset));
-    UN_TRY(run(&r));
+    UN_TRY(run_final(&r));
+    for (int draw = 0; draw < p.n_draws && r.n_agreeing < ENOUGH_AGREEING; draw++) {
+        UN_TRY(redraw_some(&r, draw));
+        UN_TRY(run(&r));
+    }
     un_copy(k * d, r.best, un_values(model, SPARSE_ATOMS));
     return UNNORM_OK;
 }
