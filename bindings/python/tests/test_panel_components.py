@@ -5,12 +5,14 @@ import pytest
 from scipy.integrate import quad
 from scipy.optimize import nnls
 from scipy.stats import norm
-from sklearn import decomposition
+from sklearn import config_context, decomposition
 
 import unnorm
 from panel import hold_against_peer
 
-MOST_CODED_ROWS = 40  # scikit-learn's 1,000 iterations code each row in a Python loop.
+# Sparse coding sees evenly spaced rows, since scikit-learn's 1,000 iterations loop over them in
+# Python.
+MOST_CODED_ROWS = 50
 GAUSSIAN_LOG_COSH = quad(lambda u: np.log(np.cosh(u)) * norm.pdf(u), -12, 12)[0]
 
 
@@ -104,13 +106,18 @@ def lasso_cost(X, atoms):
 
 
 def sparse_contest(most):
+    """Both fit the same rows, and `lasso_cost` scores their atoms. The peer's one change from its
+    defaults is coordinate descent, which solves the same lasso as LARS in a fifth of the time.
+    """
     unseeded = {}  # The peer's slow fits, where they drew no random number.
 
     def peer_atoms(X, k, seed):
         if X.tobytes() in unseeded:
             return unseeded[X.tobytes()]
         random = np.random.RandomState(seed)
-        atoms = decomposition.DictionaryLearning(k, random_state=random).fit(X).components_
+        peer = decomposition.DictionaryLearning(k, fit_algorithm="cd", random_state=random)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            atoms = peer.fit(X).components_
         if random.rand() == np.random.RandomState(seed).rand():
             unseeded[X.tobytes()] = atoms
         return atoms
@@ -141,5 +148,7 @@ def test_ica(most, tables):
     hold_against_peer(f"ICA, {most} sources", contest, tables)
 
 
-def test_sparse_coding():
-    hold_against_peer("sparse coding", sparse_contest(4), ["china_smoking"])
+@pytest.mark.parametrize(("most", "tables"), [(3, ["linnerud"]), (16, ["spector"])])
+def test_sparse_coding(most, tables):
+    """With 16, that is one atom for each column of most tables, as by default."""
+    hold_against_peer(f"sparse coding, {most} atoms", sparse_contest(most), tables)
