@@ -20,12 +20,34 @@ typedef struct learner {
     int64_t n_starts, n_replaced;
     int64_t n_left_idle; /* For want of a row to use them. A trial that adds to these is dropped. */
     bool online;
+    bool is_fresh; /* A start may be at a minimum already, but a fit takes at least one step. */
     un_minibatches batches;
 } learner;
+
+static void warn_if_set(const unnorm_model *model, int option, const char *name, const char *reason,
+                        un_warnings *warnings) {
+    if (model->options[option] != model->kind->options[option].initial)
+        un_warn_unused(warnings, name, reason);
+}
+
+static void warn_of_unused_options(const unnorm_model *model, un_warnings *warnings) {
+    if (un_choice(model, SPARSE_PRIOR) != SPARSE_CAUCHY)
+        warn_if_set(model, SPARSE_CAUCHY_SCALE, "'cauchy_scale'", "the prior is not 'cauchy'",
+                    warnings);
+    if (un_choice(model, SPARSE_ENCODER)) {
+        warn_if_set(model, SPARSE_ENCODER_ALPHA, "the encoder's alpha", "'omp' has no penalty",
+                    warnings);
+        return;
+    }
+    const char *reason = "the encoder is not 'omp'";
+    warn_if_set(model, SPARSE_N_NONZERO, "the number of nonzero codes", reason, warnings);
+    warn_if_set(model, SPARSE_RESIDUAL, "the limit on the residual", reason, warnings);
+}
 
 static unnorm_status open(unnorm_model *model, un_training *training, un_arena *arena,
                           void **state) {
     const int64_t d = model->sizes[UN_N_FEATURES];
+    warn_of_unused_options(model, training->warnings);
     if (!model->sizes[SPARSE_N_COMPONENTS])
         UN_TRY(un_set_size(model, SPARSE_N_COMPONENTS, d));
     const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
@@ -51,6 +73,7 @@ static bool admit(void *state, unnorm_model *model) {
 static unnorm_status start(void *state, unnorm_model *model, un_training *training) {
     learner *l = state;
     l->n_replaced = 0;
+    l->is_fresh = !l->online && !un_values(model, SPARSE_ATOMS);
     l->batches.n_seen = 0;
     l->batches.cautious = un_values(model, SPARSE_ATOMS) != NULL;
     if (!un_values(model, SPARSE_ATOMS))
@@ -97,7 +120,8 @@ static unnorm_status revive(learner *l, unnorm_model *model, un_training *traini
         if (l->idle[a])
             un_minibatches_forget(&l->batches, model, a);
     l->n_replaced += n_replaced;
-    step->revised = n_replaced > 0;
+    step->revised = n_replaced > 0 || l->is_fresh;
+    l->is_fresh = false;
     return UNNORM_OK;
 }
 
