@@ -37,11 +37,15 @@ typedef struct un_em_score {
 } un_em_score;
 
 /* Whether `a` is better than `b` by more than `margin`. A degenerate fit counts only for what it
- * would reach without being so, unless that is known of neither. */
+ * would reach without being so. Between two such, a tenth of the rest counts too: a component on
+ * repeated rows alone is better than one that has drawn a few others into a plane with them. */
 static inline bool un_em_is_better(const un_em_score *a, const un_em_score *b, double margin) {
     const double x = a->degenerate ? a->discounted : a->objective;
     const double y = b->degenerate ? b->discounted : b->objective;
-    return x == INFINITY && y == INFINITY ? a->objective < b->objective - margin : x < y - margin;
+    if (!a->degenerate || !b->degenerate)
+        return x < y - margin;
+    const double lead = b->objective - a->objective;
+    return (isfinite(y - x) ? 0.9 * (y - x) + 0.1 * lead : lead) > margin;
 }
 
 typedef struct un_em_ops {

@@ -12,7 +12,8 @@
 enum {
     LEAST_SAMPLE = 1024,
     ROWS_PER_COMPONENT = 48,
-    ROWS_PER_COLUMN = 8, /* Of each covariance matrix, so that the sample leaves none singular. */
+    AMPLE_SAMPLE = 4096,
+    ROWS_PER_COLUMN = 8, /* Of each covariance matrix. */
     LEAST_CLUSTERINGS = 3,
     MOST_CLUSTERINGS = 14,
     MOST_TRIES = 8,
@@ -140,6 +141,14 @@ static unnorm_status search(un_mixture_search *s, effort allowed) {
     return s->absent[MIXTURE_COVARIANCES] ? loosen(s) : UNNORM_OK;
 }
 
+/* Enough that no covariance matrix is singular, and where rows are many, that chance seldom picks
+ * the winner. */
+static int64_t rows_for_race(const un_mixture_layout *layout, const un_dataset *dataset) {
+    const int64_t share = (int64_t)fmin(un_diagnostic_rows(dataset) / 5, AMPLE_SAMPLE);
+    return un_max(share,
+                  layout->matrices ? ROWS_PER_COLUMN * layout->d * layout->n_covariances : 0);
+}
+
 static unnorm_status fill_absent(un_mixture_fit *fit, unnorm_model *model, un_training *training) {
     const un_mixture_layout *layout = &fit->layout;
     const int64_t k = layout->n_components, d = layout->d;
@@ -155,9 +164,8 @@ static unnorm_status fill_absent(un_mixture_fit *fit, unnorm_model *model, un_tr
     /* Later starts are there to differ, so each takes what one try of the next recipe gives. */
     const bool searches =
         fit->n_starts == 0 && k > 1 && (s.method == UN_KMEANS || s.method == UN_KMEANS_SEEDS);
-    int64_t n_sample = un_max(LEAST_SAMPLE, ROWS_PER_COMPONENT * k);
-    const int64_t n_for_race =
-        un_max(n_sample, layout->matrices ? ROWS_PER_COLUMN * d * layout->n_covariances : 0);
+    const int64_t n_sample = un_max(LEAST_SAMPLE, ROWS_PER_COMPONENT * k);
+    const int64_t n_for_race = un_max(n_sample, rows_for_race(layout, dataset));
     effort allowed = {1, 0, 1};
     if (searches)
         allowed = plan(fit, n_for_race, training);

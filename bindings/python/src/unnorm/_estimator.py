@@ -171,7 +171,7 @@ class Estimator(Handle):
         given, made = addresses(*(model._as_parameter_ for model in models)), addresses()
         values, best = np.empty(len(models)), np.empty(1, np.int64)
         _select(self, given, len(models), data, criterion, values, best, made)
-        return int(best[0]), values, [Report.owning(address) for address in made]
+        return int(best[0]), values, [Report.owning(address) for address in made if address]
 
     def objective(self, model: Model, data: Data) -> float:
         _set_precision(self, data.is_float32)

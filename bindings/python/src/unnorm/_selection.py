@@ -79,7 +79,7 @@ def select_mixture(
         mixtures = [copy.copy(first).set_params(n_components=k, covariance_type=s) for k, s in keys]
         models = [mixture._model_to_fit(data.n_cols) for mixture in mixtures]
         index, values, reports = estimator.select(models, data, _CRITERIA.index(criterion))
-    best = mixtures[index]
+    best: GaussianMixture = mixtures[index]
     best._keep(models[index], reports[index])
 
     best.criteria_, best.passed_over_ = {}, {}
