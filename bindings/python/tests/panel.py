@@ -14,6 +14,7 @@ from itertools import product
 import numpy as np
 import sklearn.datasets
 import statsmodels.datasets
+from threadpoolctl import threadpool_limits
 
 IS_WHOLE = "UNNORM_WHOLE_PANEL" in os.environ
 SEEDS = range(5)
@@ -88,7 +89,7 @@ def hold_against_peer(title, contest, tables=TABLES):
     """
     tally, losses = Counter(), {}
     for name, form in product(TABLES if IS_WHOLE else tables, FORMS):
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), threadpool_limits(1):
             warnings.simplefilter("ignore")
             ours, peer = np.transpose([contest(rows(name, form), seed) for seed in SEEDS])
         assert np.isfinite(ours).all(), (name, form)

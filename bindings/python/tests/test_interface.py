@@ -82,7 +82,7 @@ def test_errors_have_the_usual_types(tmp_path):
     with pytest.raises(ValueError, match="not a libunnorm model"):
         unnorm.load(tmp_path / "text")
     with pytest.raises(MemoryError, match="GB"):
-        unnorm.Whitening().fit(np.broadcast_to(0.0, (2, 400_000)))
+        unnorm.GaussianMixture().fit(np.broadcast_to(0.0, (2, 400_000)))
     with pytest.raises(NotFittedError):
         unnorm.ICA().save(tmp_path / "model")
 

@@ -9,6 +9,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from unnorm import FitWarning, GaussianMixture
 
+pytestmark = pytest.mark.filterwarnings("error")
+
 SHAPES = ["full", "tied", "diag", "spherical"]
 
 

@@ -12,6 +12,8 @@ import unnorm
 from support import fit_in_threads
 from unnorm import FitWarning, GaussianMixture, select_mixture
 
+pytestmark = pytest.mark.filterwarnings("error")
+
 
 def three_clusters(equal=True):
     rng = np.random.default_rng(0)

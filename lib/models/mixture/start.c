@@ -124,16 +124,42 @@ static unnorm_status loosen(const un_mixture_search *s) {
     return UNNORM_OK;
 }
 
-static unnorm_status search(un_mixture_search *s, effort allowed) {
-    UN_ARENA(arena);
-    un_mixture_candidate candidates[MOST_CLUSTERINGS], given;
+/* Leaves the winner and the runner-up first in the list; they may be the same. */
+static unnorm_status run_races(un_mixture_search *s, effort allowed, un_arena *arena,
+                               un_mixture_candidate *candidates) {
     int64_t n = 0;
-    UN_TRY(un_mixture_candidate_of(s->model, &arena, &given));
     s->has_steps_to_spare = allowed.n_steps > STEPS_PER_CANDIDATE * allowed.n_clusterings;
-    UN_TRY(cluster(s, allowed.n_clusterings, &arena, candidates, &n));
+    UN_TRY(cluster(s, allowed.n_clusterings, arena, candidates, &n));
     UN_TRY(un_mixture_race(s, candidates, n, allowed.n_steps));
-    if (s->fit->own_order)
-        UN_TRY(improve(s, allowed.n_steps, candidates));
+    if (n == 1)
+        candidates[1] = candidates[0];
+    return s->fit->own_order ? improve(s, allowed.n_steps, candidates) : UNNORM_OK;
+}
+
+/* A sample can put two sound fits in the wrong order, so a close finish is judged on all the rows.
+ * `status` is that of the races, which each process has run alone. */
+static unnorm_status judge_on_all_rows(un_mixture_search *s, un_dataset *dataset,
+                                       unnorm_status status, un_mixture_candidate *pair) {
+    const double lead = fabs(pair[1].score.objective - pair[0].score.objective);
+    double is_close = !s->coreset.is_whole && !pair[0].score.degenerate &&
+                      !pair[1].score.degenerate && lead > 1e-3 && lead < 0.5;
+    UN_TRY(un_team_sum(&dataset->team, status, &is_close, 1));
+    un_em_step found[2] = {{.last = true}, {.last = true}};
+    for (int i = 0; is_close > 0 && i < 2; i++) {
+        un_mixture_load(&pair[i], s->model);
+        UN_TRY(un_mixture_step(s->fit, s->model, dataset, &found[i]));
+    }
+    if (found[1].objective < found[0].objective)
+        pair[0] = pair[1];
+    return UNNORM_OK;
+}
+
+static unnorm_status search(un_mixture_search *s, un_dataset *dataset, effort allowed) {
+    UN_ARENA(arena);
+    un_mixture_candidate candidates[MOST_CLUSTERINGS] = {0}, given;
+    UN_TRY(un_mixture_candidate_of(s->model, &arena, &given));
+    const unnorm_status status = run_races(s, allowed, &arena, candidates);
+    UN_TRY(judge_on_all_rows(s, dataset, status, candidates));
     for (int i = 0; i < MIXTURE_N_PARAMETERS; i++)
         if (!s->absent[i])
             candidates->arrays[i] = given.arrays[i];
@@ -177,7 +203,7 @@ static unnorm_status fill_absent(un_mixture_fit *fit, unnorm_model *model, un_tr
     s.units = un_vector(&arena, d);
     UN_TRY(arena.status);
     if (races)
-        return un_team_check(&dataset->team, search(&s, allowed));
+        return search(&s, dataset, allowed);
     double signature = 0;
     return un_mixture_cluster(&s, fit->n_starts, allowed.n_tries, &signature);
 }

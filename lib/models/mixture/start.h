@@ -52,7 +52,8 @@ void un_mixture_store(const unnorm_model *model, const un_mixture_candidate *can
 void un_mixture_load(const un_mixture_candidate *candidate, unnorm_model *model);
 
 /* Runs EM on the coreset from each candidate, dropping the worse half again and again, for at most
- * about `n_steps` steps, which it adds to `n_steps_taken`. The winner ends first in the list. */
+ * about `n_steps` steps, which it adds to `n_steps_taken`. The winner ends first in the list, and
+ * another of the last to run ends second. */
 unnorm_status un_mixture_race(un_mixture_search *s, un_mixture_candidate *candidates,
                               int64_t n_candidates, int64_t n_steps);
 
