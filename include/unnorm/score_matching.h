@@ -27,15 +27,16 @@ UNNORM_API unnorm_status unnorm_score_matching_create(unnorm_estimator **estimat
 UNNORM_API unnorm_status unnorm_score_matching_set_directions(unnorm_estimator *estimator,
                                                               int64_t n_directions);
 
-/** A loss by which to compare exponential families and custom energies on the same rows and domain,
- * however they were fitted; lower is better. With ψ the gradient of log p in the data's units,
+/** A loss by which to compare exponential families and custom energies on the same rows, whatever
+ * their domains and fits; lower is better. With ψ the gradient of log p in the data's units,
  *
  *     E Σⱼ [h′ψⱼ + h (∂ⱼψⱼ + ψⱼ²/2)],    h = min(δ, σⱼ)²
  *
- * where δ is the distance to the nearer end of column j's domain, and σⱼ is that column's standard
- * deviation in `data`, or a radian for an angle. A constant column takes the mean variance of all,
- * or 1. unnorm_objective() takes the weight and the units from the model instead, so it does not
- * compare different families.
+ * where δ is the distance to the nearer of column j's least and greatest values in `data`, and σⱼ
+ * is its standard deviation there. If no row lies between those values, as for a single row, δ is
+ * the distance to an end of the domain, or to 0 if the rows are on one side of it. A constant
+ * column takes the mean variance of all, or 1. From a covariance alone, h = σⱼ². unnorm_objective()
+ * takes the weight and the units from the model instead, so it does not compare different families.
  *
  * Other kinds of model give UNNORM_ERROR_UNSUPPORTED. Since 1.1. */
 UNNORM_API unnorm_status unnorm_hyvarinen_score(const unnorm_model *model, const unnorm_data *data,

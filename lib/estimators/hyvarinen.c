@@ -1,11 +1,32 @@
-/* The score-matching loss under a weight and units that follow from the rows and the domain alone,
- * so that it compares models. */
+/* The score-matching loss under a weight and units that follow from the rows alone, so that it
+ * compares models on any domains.
+ *
+ * The weight vanishes at each column's least and greatest value. Given those, the other rows come
+ * from the density cut off there, which has the same slope. So integration by parts leaves no
+ * boundary term, wherever the density itself ends, and the true slope has the least mean loss. */
 #include <unnorm/score_matching.h>
 
 #include "model/domain.h"
 #include "model/input.h"
 #include "models/from_moments.h"
+#include "stats/ranges.h"
 #include "stats/variances.h"
+
+/* The variance reaches (mean − least)(greatest − mean) only if no row lies between the two. */
+static bool has_inner_rows(const un_domain *range, double mean, double variance) {
+    return variance < (1 - 1e-6) * (mean - range->lower) * (range->upper - mean);
+}
+
+/* For rows that their own range would leave without weight, as it does a single one: the part of
+ * the domain on their side of 0. */
+static un_domain side_of_zero(const un_domain *domain, const un_domain *range) {
+    un_domain side = domain->periodic ? (un_domain){-INFINITY, INFINITY} : *domain;
+    if (range->lower >= 0)
+        side.lower = fmax(side.lower, 0);
+    else if (range->upper <= 0)
+        side.upper = fmin(side.upper, 0);
+    return side;
+}
 
 static unnorm_status measure(const unnorm_model *model, un_dataset *dataset, double *loss) {
     UN_REQUIRE(loss);
@@ -19,15 +40,21 @@ static unnorm_status measure(const unnorm_model *model, un_dataset *dataset, dou
     UN_ARENA(arena);
     UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
     UN_TRY(un_survey(dataset, &arena));
-    const un_domain *domains = un_raw_domains(model, &arena);
+    un_domain *ends = un_raw_domains(model, &arena);
+    un_domain *ranges = un_take(&arena, dataset->n_cols, sizeof *ranges);
     double *spreads = un_vector(&arena, dataset->n_cols);
     UN_TRY(arena.status);
     UN_TRY(un_column_scales(dataset, spreads));
-    for (int64_t j = 0; j < dataset->n_cols; j++)
-        spreads[j] = domains[j].periodic ? (domains[j].upper - domains[j].lower) / (2 * M_PI)
-                                         : sqrt(spreads[j]);
+    UN_TRY(un_column_ranges(dataset, ranges));
+    for (int64_t j = 0; j < dataset->n_cols; j++) {
+        if (!dataset->data->only_moments)
+            ends[j] = has_inner_rows(&ranges[j], dataset->mean[j], spreads[j])
+                          ? ranges[j]
+                          : side_of_zero(&ends[j], &ranges[j]);
+        spreads[j] = sqrt(spreads[j]);
+    }
     un_view view = un_view_of(dataset, un_input_map(model), UNNORM_DOUBLE);
-    return model->kind->hyvarinen_score(model, &view, spreads, loss);
+    return model->kind->hyvarinen_score(model, &view, ends, spreads, loss);
 }
 
 unnorm_status unnorm_hyvarinen_score(const unnorm_model *model, const unnorm_data *data,

@@ -115,9 +115,9 @@ typedef struct un_kind {
     unnorm_status (*sample)(const unnorm_model *model, un_random *random, int64_t n_rows,
                             double *rows);
     /* The score-matching loss in the data's coordinates, where column j has the weight
-     * h = min(distance to the nearer end of its domain, spreads[j])². */
+     * h = min(distance to the nearer of ends[j], spreads[j])². */
     unnorm_status (*hyvarinen_score)(const unnorm_model *model, un_view *view,
-                                     const double *spreads, double *loss);
+                                     const un_domain *ends, const double *spreads, double *loss);
     const struct un_energy_ops *energy;
     const struct un_quadratic_ops *quadratic;
     const struct un_em_ops *em;

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import fields
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +11,11 @@ from scipy.optimize import Bounds
 from sklearn.model_selection import GridSearchCV
 
 import panel
+from support import fit_in_threads
 from unnorm import CustomEnergy, ExponentialFamily, FitWarning
+from unnorm._library import Double, result_of
+from unnorm._shard import SharedData
+from unnorm._unnormalized import _hyvarinen_score
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -56,20 +61,74 @@ ON_THE_LINE = {
 }
 
 
+def score_from_slopes(X, psi, bend):
+    below, above = X - X.min(0), X.max(0) - X
+    root = np.minimum(np.minimum(below, above), X.std(0))
+    slope = 2 * root * (root < X.std(0)) * np.sign(above - below)
+    return -np.mean((slope * psi + root**2 * (psi**2 / 2 + bend)).sum(1))
+
+
+@pytest.mark.parametrize("unit", [0.1, 1, 1e3])
 @pytest.mark.parametrize(
     ("X", "best"),
-    [(HALF_NORMAL, "truncated_gaussian"), (draw("gamma", 1.5, size=(2000, 3)), "gamma")],
+    [
+        (HALF_NORMAL, "truncated_gaussian"),
+        (draw("gamma", 1.5, size=(2000, 3)), "gamma"),
+        (draw("gamma", 3, size=(2000, 2)), "gamma"),
+    ],
 )
-def test_cross_validation_finds_the_family(X, best):
-    grid = {"family": ["gamma", "truncated_gaussian"]}
-    assert GridSearchCV(ExponentialFamily(), grid).fit(X).best_params_ == {"family": best}
+def test_cross_validation_finds_the_family(X, best, unit):
+    warnings.simplefilter("ignore", FitWarning)
+    grid = {"family": ["gaussian", "von_mises", "gamma", "truncated_gaussian"]}
+    assert GridSearchCV(ExponentialFamily(), grid).fit(unit * X).best_params_ == {"family": best}
+
+
+def test_one_shape_has_one_score_on_every_domain():
+    warnings.simplefilter("ignore", FitWarning)
+    X = draw("uniform", 1, 3, size=(300, 1))
+    expected = score_from_slopes(X, 3 - 2 * X, -2)
+    for domain in "real", "positive", (1, 3), (-5, 9):
+        family = ExponentialFamily("polynomial", 2, domain=domain).fit(X)
+        energy = CustomEnergy(normal, [0, 1], domain=domain).fit(X)
+        family.coef_, energy.params_ = [3, -1], [3, 2]
+        assert_allclose([family.score(X), energy.score(X)], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("n_rows", [1, 20])
+def test_the_true_shape_scores_best_on_small_folds_that_end_inside_the_domain(n_rows):
+    model = ExponentialFamily("polynomial", 2).fit(NORMAL[:, :1])
+    folds = np.abs(draw("normal", size=(1500, n_rows, 1)))[: 4000 // n_rows]
+
+    def mean_score(coef):
+        model.coef_ = coef
+        return np.mean([model.score(fold) for fold in folds])
+
+    rivals = [0, -0.25], [0, -0.8], [0.5, -0.5], [-0.5, -0.5], [2.2, -1.4]
+    assert mean_score([0, -0.5]) > max(map(mean_score, rivals))
+
+
+def test_the_score_takes_weights_as_repeated_rows():
+    X, weights = NORMAL[:200].copy(), draw("integers", 4, size=200)
+    model = ExponentialFamily().fit(X)
+    X[weights == 0] *= 100
+    assert_allclose(model.score(X, sample_weight=weights), model.score(X.repeat(weights, 0)))
+
+
+def test_shards_and_streams_have_the_score_of_all_their_rows():
+    model = ExponentialFamily("gamma").fit(HALF_NORMAL)
+    parts = HALF_NORMAL[:0], HALF_NORMAL[:10], lambda: np.array_split(HALF_NORMAL[10:], 3)
+
+    def score_together(shard):  # `score` itself takes a shard on its own.
+        data = SharedData(shard, None, np.asarray)
+        return -result_of(_hyvarinen_score, Double, model._model, data)
+
+    scores = fit_in_threads(lambda: SimpleNamespace(fit=score_together), parts)
+    assert_allclose(scores, model.score(HALF_NORMAL))
 
 
 def test_one_density_has_one_score_however_it_is_written():
     X, held_out = np.split(3 * draw("gamma", 2.5, size=(1000, 1)), 2)
-    root = np.minimum(held_out, held_out.std())
-    psi, slope = 1.5 / held_out - 0.4, 2 * root * (held_out < held_out.std())
-    expected = -np.mean(slope * psi + root**2 * (psi**2 / 2 - 1.5 / held_out**2))
+    expected = score_from_slopes(held_out, 1.5 / held_out - 0.4, -1.5 / held_out**2)
     for model, name, values in [
         (ExponentialFamily("gamma"), "coef_", [0.4, 1.5]),
         (ExponentialFamily("gamma", boundary="capped"), "coef_", [0.4, 1.5]),
@@ -92,11 +151,13 @@ def test_the_score_does_not_follow_a_models_own_scaling(domain):
     assert np.isfinite(free.score(X[:1]))
 
 
-def test_angles_are_scored_in_radians():
+def test_angles_are_scored_as_other_columns_are():
     X = draw("vonmises", 1, 2, size=(500, 1))
     family = ExponentialFamily("von_mises").fit(X)
     energy = CustomEnergy(lambda t, X: np.c_[np.cos(X), np.sin(X)] @ t, [1, 1], domain="angle")
-    assert_allclose([family.score(X), energy.fit(X).score(X)], -family.objective(X), rtol=1e-5)
+    a, b = family.coef_
+    expected = score_from_slopes(X, b * np.cos(X) - a * np.sin(X), -a * np.cos(X) - b * np.sin(X))
+    assert_allclose([family.score(X), energy.fit(X).score(X)], expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize("model", ON_THE_LINE)
@@ -110,7 +171,13 @@ def test_angles_are_scored_in_radians():
         (draw("uniform", 2, 5, size=(1000, 2)), "an interval, of about (2."),
         (SIMPLEX, "simplex"),
         ((100 * SIMPLEX).round(1), "simplex"),
+        ((100 * SIMPLEX).round(), "simplex"),
+        (draw("dirichlet", [2] * 12, size=500).round(2), "simplex"),
+        ((60 * SIMPLEX).round(), "simplex"),
+        (SIMPLEX * draw("uniform", 99, 101, size=(2000, 1)), "simplex"),
+        (HALF_NORMAL.round(1), "'non_negative'"),
         (SPHERE, "sphere"),
+        (SPHERE.round(2), "sphere"),
         (1e-8 * SPHERE.astype(np.float32), "sphere"),
         (BINARY, "binary"),
         (2 * BINARY - 1, "binary"),
@@ -124,7 +191,7 @@ def test_rows_that_do_not_fill_the_domain_are_told_their_own(model, X, words):
     ("model", "X", "words"),
     [
         (ExponentialFamily(quadratic), np.c_[NORMAL[:, 0], HALF_NORMAL[:, 1]], "column 1 ends"),
-        (ExponentialFamily(quadratic), np.c_[NORMAL[:, 0], BINARY[:, 1]], "column 1 takes"),
+        (ExponentialFamily(quadratic), np.c_[NORMAL[:, 0], BINARY[:, 1]], "1 takes only 2 values"),
         (ExponentialFamily(quadratic), draw("poisson", 2, size=(500, 1)), "count"),
         (CustomEnergy(normal, [0, 1]), np.c_[SIMPLEX, NORMAL[:, 0]], "column 2 follows"),
         (ExponentialFamily("truncated_gaussian"), HALF_NORMAL + 2, "of about (2."),
@@ -157,6 +224,44 @@ def test_sound_rows_draw_no_warning(name, n_rows):
     weights = draw("integers", 6, size=n_rows)
     for rows in X, X.round(1), X * [1e-8, 1, 1, 1e8] + [0, 1e6, 0, 0]:
         ExponentialFamily("polynomial", 2).fit(rows).fit(rows, sample_weight=weights)
+
+
+@pytest.mark.parametrize("n_rows", [300, 1000, 10000])
+@pytest.mark.parametrize(
+    ("share", "distance"), [(0.05, 6), (0.1, 4), (0.1, 6), (0.1, 30), (0.2, 6)]
+)
+def test_a_small_mode_is_no_edge(share, distance, n_rows):
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        X = rng.normal(size=(n_rows, 1)) + distance * (rng.random((n_rows, 1)) < share)
+        texts = complaints(ExponentialFamily("polynomial", 4), X)
+        assert not [text for text in texts if "domain" in text]
+
+
+@pytest.mark.parametrize("shape", [0.2, 0.5, 1])
+def test_a_peak_at_zero_is_an_edge(shape):
+    texts = complaints(ExponentialFamily("polynomial", 2), draw("gamma", shape, size=(1000, 1)))
+    assert any("'non_negative'" in text for text in texts)
+
+
+@pytest.mark.parametrize("width", [0.02, 0.1, 0.25, 0.4])
+def test_a_histogram_shows_an_edge_only_if_it_has_one(width):
+    centres = np.arange(width / 2 - 4, 4, width)[:, None]
+    counts = np.round(1e4 * np.exp(-(centres[:, 0] ** 2) / 2))
+    half = counts * (centres[:, 0] > 0)
+    model = ExponentialFamily("polynomial", 2).fit(centres, sample_weight=counts)
+    assert any("'non_negative'" in text for text in complaints(model, centres, sample_weight=half))
+    ExponentialFamily("truncated_gaussian").fit(np.abs(centres), sample_weight=half)
+
+
+def test_rounded_shares_are_a_simplex_on_the_half_line_too():
+    with pytest.warns(FitWarning, match="sums to about 1, .* simplex"):
+        ExponentialFamily("truncated_gaussian").fit(SIMPLEX.round(2))
+
+
+def test_columns_that_merely_trade_off_are_no_simplex():
+    X = np.c_[50 + 5 * NORMAL[:, 0], 50 - 5 * NORMAL[:, 0] + 1.5 * NORMAL[:, 1]]
+    ExponentialFamily().fit(X).fit(X.round())
 
 
 def test_a_declared_domain_draws_no_warning():

@@ -95,7 +95,7 @@ unnorm_status un_custom_rescale_start(unnorm_model *model, un_dataset *dataset);
 unnorm_status un_custom_warn_unless_smooth(const unnorm_model *model, un_training *training);
 
 unnorm_status un_custom_hyvarinen_score(const unnorm_model *model, un_view *view,
-                                        const double *spreads, double *loss);
+                                        const un_domain *ends, const double *spreads, double *loss);
 
 static inline un_domain un_custom_interval(const double *ends, int64_t i) {
     return (un_domain){ends[2 * i], ends[2 * i + 1]};

@@ -14,15 +14,17 @@ typedef struct boundary {
 /* h and h′ for the samples in vec i of column j. */
 UN_INLINE boundary boundary_at(const un_family *s, const un_tile *tile, int64_t j, int64_t i) {
     const vec zero = vec_all(0), one = vec_all(1), cap = vec_all(3);
-    if (!s->lower)
-        return (boundary){s->caps ? vec_all(s->caps[j] * s->caps[j]) : one, zero};
+    const un_given_weight *given = s->given ? &s->given[j] : NULL;
+    if (!given && !s->lower)
+        return (boundary){one, zero};
     const vec z = ((const vec *)tile->x)[j * tile_vecs(tile) + i];
-    const vec above = z - s->lower[j], below = s->upper[j] - z;
+    const vec above = z - (given ? given->lower : s->lower[j]);
+    const vec below = (given ? given->upper : s->upper[j]) - z;
     const vec distance = vec_max(vec_min(above, below), zero);
     const vec sign = vec_where(above <= below, one, -one);
-    if (s->caps) {
-        const vec root = vec_min(distance, vec_all(s->caps[j]));
-        return (boundary){root * root, vec_where(root < s->caps[j], 2 * root * sign, zero)};
+    if (given) {
+        const vec root = vec_min(distance, vec_all(given->cap));
+        return (boundary){root * root, vec_where(root < given->cap, 2 * root * sign, zero)};
     }
     if (s->squares_distance)
         return (boundary){distance * distance, 2 * distance * sign};

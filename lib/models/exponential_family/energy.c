@@ -87,13 +87,13 @@ static unnorm_status bind(const unnorm_model *model, unnorm_precision precision,
 }
 
 /* J = E Σⱼ [h′ψⱼ + h (∂ⱼψⱼ + ψⱼ²/2)] */
-static unnorm_status sum_loss(const unnorm_model *model, un_view *view, const double *caps,
-                              double *loss, double *gradient) {
+static unnorm_status sum_loss(const unnorm_model *model, un_view *view,
+                              const un_given_weight *given, double *loss, double *gradient) {
     UN_ARENA(arena);
     un_family s;
     un_summand summand = {.add = kernels_of(model)->score_matching, .state = &s};
     UN_TRY(bind_state(model, &arena, &s, &summand.needs));
-    s.caps = caps;
+    s.given = given;
     s.is_fitting = true;
     s.with_gradient = gradient != NULL;
     summand.length = 1 + (gradient ? s.n_statistics : 0);
@@ -113,13 +113,17 @@ static unnorm_status score_matching(const unnorm_model *model, un_view *view, do
 
 /* A weight that is the square of a length gives the same loss in z as in x. */
 unnorm_status un_family_hyvarinen_score(const unnorm_model *model, un_view *view,
-                                        const double *spreads, double *loss) {
+                                        const un_domain *ends, const double *spreads,
+                                        double *loss) {
     UN_ARENA(arena);
-    double *caps = un_vector(&arena, view->n_cols);
+    const double *shift = un_values(model, FAMILY_SHIFT), *scale = un_values(model, FAMILY_SCALE);
+    un_given_weight *given = un_take(&arena, view->n_cols, sizeof *given);
     UN_TRY(arena.status);
     for (int64_t j = 0; j < view->n_cols; j++)
-        caps[j] = spreads[j] * un_values(model, FAMILY_SCALE)[j];
-    return sum_loss(model, view, caps, loss, NULL);
+        given[j] = (un_given_weight){.lower = (ends[j].lower - shift[j]) * scale[j],
+                                     .upper = (ends[j].upper - shift[j]) * scale[j],
+                                     .cap = spreads[j] * scale[j]};
+    return sum_loss(model, view, given, loss, NULL);
 }
 
 const un_energy_ops un_family_energy = {.bind = bind,

@@ -100,6 +100,11 @@ typedef struct un_monomials {
     int32_t *power;  /* and the power of zⱼ in it. */
 } un_monomials;
 
+/* h = min(z − lower, upper − z, cap)² */
+typedef struct un_given_weight {
+    double lower, upper, cap;
+} un_given_weight;
+
 typedef struct un_family un_family;
 
 /* How a family's statistics are computed on a tile, in the first n_private panels of its scratch.
@@ -122,7 +127,7 @@ struct un_family {
     const double *block_theta;   /* n_blocks × (side + has_base), where b has the coefficient 1. */
     const double *lower, *upper; /* The ends of each zⱼ; NULL where h = 1. */
     bool squares_distance;
-    const double *caps; /* NULL, or for each zⱼ the c of h = min(distance, c)², on any domain. */
+    const un_given_weight *given; /* NULL, or one for each zⱼ, in place of the family's own h. */
 
     un_terms terms;
     int64_t n_private, values_at;
@@ -166,7 +171,7 @@ unnorm_status un_family_to_raw(const unnorm_model *model, int64_t n, double *row
 unnorm_status un_family_find_divergence(const unnorm_model *model, const char **reason);
 
 unnorm_status un_family_hyvarinen_score(const unnorm_model *model, un_view *view,
-                                        const double *spreads, double *loss);
+                                        const un_domain *ends, const double *spreads, double *loss);
 
 /* Warns if some standard errors are infinite. */
 unnorm_status un_family_review_errors(const unnorm_model *model, un_training *training);

@@ -229,9 +229,9 @@ class DomainModel(UnnormalizedModel):
     ) -> float:
         """The negated Hyvärinen score, for model selection: higher is better.
 
-        This is the score-matching loss with a boundary weight and units that follow from ``X`` and
-        the domain alone. So it compares any exponential families and custom energies that have the
-        same domain, which `objective` does not. Under NCE it is the negated `objective`, and
+        This is the score-matching loss with a boundary weight and units that follow from ``X``
+        alone. So on the same rows it compares any exponential families and custom energies, on any
+        domains, which `objective` does not. Under NCE it is the negated `objective`, and
         compares models that have the same ``noise`` and ``noise_ratio``.
         """
         if self.method == "nce":

@@ -1,0 +1,10 @@
+/* The least and the greatest value of each column. */
+#ifndef UN_STATS_RANGES_H
+#define UN_STATS_RANGES_H
+
+#include "data/view.h"
+
+/* One pass over a surveyed dataset. It covers all shards, and leaves out rows of no weight. */
+unnorm_status un_column_ranges(un_dataset *dataset, un_domain *ranges);
+
+#endif
