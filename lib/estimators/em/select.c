@@ -1,6 +1,5 @@
 /* Choosing among models by an information criterion. */
 #include <math.h>
-#include <stdlib.h>
 
 #include <unnorm/em.h>
 
