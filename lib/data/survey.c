@@ -29,7 +29,7 @@ static unnorm_status add_totals(const void *state, const un_tile *tile, double *
         for (int64_t i = 0; i < tile->n_rows; i++) {
             sum[j] += isnan(x[i]) ? 0 : weights[i] * x[i];
             sum[d + j] += isnan(x[i]) ? 0 : weights[i];
-            sum[2 * d + 1] += isnan(x[i]);
+            sum[2 * d + 1] += isnan(x[i]) != 0;
         }
     }
     return UNNORM_OK;
