@@ -1,6 +1,6 @@
 #include "numeric/dispatch.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +9,7 @@
 #define ISA_NAME(unused, isa) #isa,
 static const char *const names[] = {UN_FOR_EACH_ISA(ISA_NAME, unused)};
 
-static pthread_once_t first_use = PTHREAD_ONCE_INIT;
-static int chosen;
+static atomic_int chosen = -1; /* Until first use. */
 
 static bool supported(const char *name) {
 #if defined(__x86_64__)
@@ -22,32 +21,34 @@ static bool supported(const char *name) {
     return name != NULL;
 }
 
-static bool choose(const char *name) {
-    for (int isa = 0; isa < UN_COUNT(names); isa++) {
-        if (strcmp(name, names[isa]) == 0 && supported(name)) {
-            chosen = isa;
-            return true;
-        }
-    }
-    return false;
+/* −1 if this build or this processor lacks it. */
+static int find(const char *name) {
+    for (int isa = 0; isa < UN_COUNT(names); isa++)
+        if (strcmp(name, names[isa]) == 0 && supported(name))
+            return isa;
+    return -1;
 }
 
-static void choose_at_first_use(void) {
-    for (int isa = 0; isa < UN_COUNT(names); isa++)
-        choose(names[isa]);
+static int requested_or_widest(void) {
     const char *requested = getenv("UNNORM_ISA");
-    if (requested)
-        choose(requested);
+    int isa = requested ? find(requested) : -1;
+    for (int64_t next = UN_COUNT(names) - 1; isa < 0 && next > 0; next--)
+        isa = find(names[next]);
+    return isa < 0 ? 0 : isa;
 }
 
 int un_isa(void) {
-    pthread_once(&first_use, choose_at_first_use);
+    int unset = -1;
+    if (chosen == unset)
+        atomic_compare_exchange_strong(&chosen, &unset, requested_or_widest());
     return chosen;
 }
 
 bool un_use_isa(const char *name) {
-    pthread_once(&first_use, choose_at_first_use);
-    return choose(name);
+    const int isa = find(name);
+    if (isa >= 0)
+        chosen = isa;
+    return isa >= 0;
 }
 
 const char *unnorm_instruction_set(void) {
