@@ -31,7 +31,8 @@ endif()
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
-add_compile_definitions(_DEFAULT_SOURCE $<$<NOT:$<BOOL:${UNNORM_SIMD}>>:UN_PORTABLE_ONLY>)
+add_compile_definitions($<IF:$<PLATFORM_ID:Windows>,_USE_MATH_DEFINES,_DEFAULT_SOURCE>
+                        $<$<NOT:$<BOOL:${UNNORM_SIMD}>>:UN_PORTABLE_ONLY>)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Wno-missing-field-initializers $<$<BOOL:${UNNORM_WERROR}>:-Werror>)
 

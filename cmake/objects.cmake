@@ -3,6 +3,18 @@ include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" UNNORM_X86_64)
 check_symbol_exists(__aarch64__ "" UNNORM_AARCH64)
 
+# Matches the files that are written for another operating system.
+if(WIN32)
+  set(UNNORM_FOREIGN_SOURCES "system_posix[a-z_]*[.]c$")
+else()
+  set(UNNORM_FOREIGN_SOURCES "system_windows[a-z_]*[.]c$")
+endif()
+
+# On Windows, GCC spills wide vectors to a stack that it has not aligned for them (its bug 54412).
+if(WIN32 AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  set(UNNORM_AVX_OPTIONS -Wa,-muse-unaligned-vector-move)
+endif()
+
 # Compiles the sources after `name`, and appends the results to the caller's `objects`.
 macro(unnorm_add_objects name)
   add_library(${name} OBJECT ${ARGN})
@@ -28,8 +40,9 @@ endmacro()
 macro(unnorm_add_kernels name)
   unnorm_add_precisions(${name} "${ARGN}" portable ${UNNORM_PORTABLE_VECTOR_BYTES})
   if(UNNORM_SIMD AND UNNORM_X86_64)
-    unnorm_add_precisions(${name} "${ARGN}" avx2 32 -mavx2 -mfma)
-    unnorm_add_precisions(${name} "${ARGN}" avx512 64 -mavx512f -mavx512dq -mfma)
+    unnorm_add_precisions(${name} "${ARGN}" avx2 32 -mavx2 -mfma ${UNNORM_AVX_OPTIONS})
+    unnorm_add_precisions(${name} "${ARGN}" avx512 64 -mavx512f -mavx512dq -mfma
+                          ${UNNORM_AVX_OPTIONS})
   elseif(UNNORM_SIMD AND UNNORM_AARCH64)
     unnorm_add_precisions(${name} "${ARGN}" neon 16)
   endif()

@@ -37,4 +37,12 @@ string(REGEX MATCHALL ${pattern} renamings "${cblas_lines};${lapacke_lines}")
 list(TRANSFORM renamings REPLACE "^scipy_(.+)$" "#define \\1 scipy_\\1")
 list(JOIN renamings "\n" renamings)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/scipy_openblas_names.h CONTENT "${renamings}\n")
-set(UNNORM_BLAS_OPTIONS -include${PROJECT_BINARY_DIR}/scipy_openblas_names.h)
+set(UNNORM_BLAS_OPTIONS -include${PROJECT_BINARY_DIR}/scipy_openblas_names.h -DUN_LINKS_OPENBLAS)
+
+# The wheel for Windows has a lapacke.h whose declarations have lost their semicolons.
+file(READ ${UNNORM_INCLUDE_DIRS}/lapacke.h header)
+if(NOT header MATCHES "float im \\);")
+  string(REGEX REPLACE "\\) *\r?\n" ");\n" header "${header}")
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/mended/lapacke.h CONTENT "${header}" @ONLY)
+  list(PREPEND UNNORM_INCLUDE_DIRS ${PROJECT_BINARY_DIR}/mended)
+endif()

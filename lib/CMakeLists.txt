@@ -1,6 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS *_kernels.c)
 list(REMOVE_ITEM sources ${kernel_sources})
+list(FILTER sources EXCLUDE REGEX ${UNNORM_FOREIGN_SOURCES})
 
 set(objects)
 unnorm_add_objects(unnorm_core ${sources})

@@ -3,15 +3,20 @@ find_library(UNNORM_CMOCKA_LIBRARY cmocka)
 unnorm_require("CMocka for its tests" "libcmocka-dev (or configure with -DBUILD_TESTING=OFF)"
                UNNORM_CMOCKA_LIBRARY UNNORM_CMOCKA_INCLUDE_DIR)
 
-# support/allocations.c stands between the library and the allocator.
+# support/allocations.c stands between the system and this copy of memory.c, which the linker takes
+# in place of the library's.
+set_property(SOURCE ../lib/base/memory.c PROPERTY COMPILE_DEFINITIONS
+             un_system_allocate=watched_allocate un_system_release=watched_release
+             un_system_installed_memory=pretended_memory)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
-add_library(test_support OBJECT ${support_sources})
+add_library(test_support OBJECT ${support_sources} ../lib/base/memory.c)
 target_include_directories(test_support PUBLIC . ../lib)
 target_include_directories(test_support SYSTEM PUBLIC ${UNNORM_CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_support PUBLIC unnorm_static ${UNNORM_CMOCKA_LIBRARY} m)
-target_link_options(test_support PUBLIC LINKER:--wrap=posix_memalign,--wrap=free,--wrap=sysconf)
+target_compile_definitions(test_support PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS test_*.c)
+list(FILTER suites EXCLUDE REGEX ${UNNORM_FOREIGN_SOURCES})
 foreach(suite IN LISTS suites)
   cmake_path(GET suite STEM name)
   add_executable(${name} ${suite})
@@ -24,11 +29,10 @@ set(objects)
 unnorm_add_kernels(vector_functions numeric/vector_functions_kernels.c)
 target_sources(test_vector_math PRIVATE ${objects})
 
-foreach(suite test_fixtures test_sharing)
-  target_compile_definitions(${suite} PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-endforeach()
 add_executable(make_fixtures fixtures/make_fixtures.c)
 target_link_libraries(make_fixtures PRIVATE test_support)
+add_executable(copy_model fixtures/copy_model.c)
+target_link_libraries(copy_model PRIVATE unnorm::unnorm)
 
 add_executable(fuzz_loader fuzz/load_model.c)
 target_include_directories(fuzz_loader PRIVATE ../lib)
@@ -57,6 +61,6 @@ endif()
 
 # MPI's own leaks would fail the sanitizers.
 find_package(MPI QUIET COMPONENTS C)
-if(MPI_C_FOUND AND NOT CMAKE_C_FLAGS MATCHES sanitize)
+if(MPI_C_FOUND AND NOT CMAKE_C_FLAGS MATCHES sanitize AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(mpi)
 endif()

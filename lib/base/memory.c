@@ -1,7 +1,6 @@
 #include "base/memory.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/system.h"
@@ -67,6 +66,10 @@ void *un_allocate(int64_t count, size_t item_bytes) {
     return memory ? memset(memory, 0, (size_t)n_bytes) : NULL;
 }
 
+void un_free(void *memory) {
+    un_system_release(memory);
+}
+
 /* Each of an arena's blocks opens with a cache line that points to the block before it. */
 void *un_take_uncleared(un_arena *arena, int64_t count, size_t item_bytes) {
     if (arena->status != UNNORM_OK)
@@ -92,7 +95,7 @@ void un_arena_free(un_arena *arena) {
     while (arena->newest) {
         void **block = arena->newest;
         arena->newest = *block;
-        free(block);
+        un_free(block);
     }
     *arena = (un_arena){0};
 }

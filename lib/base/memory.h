@@ -15,8 +15,9 @@ unnorm_status un_check_memory(int64_t n_bytes, int64_t already_held);
 /* Whether `n_bytes` more could be had, for memory that the caller can do without. */
 bool un_has_room(int64_t n_bytes);
 
-/* Returns NULL, and leaves a message, if `count` items do not fit. Release with free(). */
+/* Returns NULL, and leaves a message, if `count` items do not fit. Only un_free can release it. */
 void *un_allocate(int64_t count, size_t item_bytes);
+void un_free(void *memory);
 
 /* Owns a group of arrays. After one request fails so do the rest, so that a function can ask for
  * all its arrays and then check `status` once. Start from {0}. */

@@ -9,7 +9,12 @@
 #include <unnorm/report.h>
 #include <unnorm/status.h>
 
-#define UN_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+/* To GCC, plain `printf` means the target's own dialect, which may predate C99. */
+#ifdef __clang__
+#define UN_PRINTF(index) __attribute__((format(printf, index, (index) + 1)))
+#else
+#define UN_PRINTF(index) __attribute__((format(gnu_printf, index, (index) + 1)))
+#endif
 
 enum {
     UN_MESSAGE_BYTES = 768,

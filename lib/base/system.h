@@ -1,4 +1,5 @@
-/* All that the library asks of the operating system. A port supplies one file of these. */
+/* All that the library asks of the operating system. The files system_posix*.c supply it for
+ * Linux and macOS, and system_windows*.c for Windows. */
 #ifndef UN_BASE_SYSTEM_H
 #define UN_BASE_SYSTEM_H
 
@@ -7,7 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Files. A failure leaves its cause in errno. */
+/* Files. On Windows a path is in UTF-8. A failure leaves its cause in errno. */
 
 /* Opens a file, pipe or device for reading bytes, or returns NULL. `length` is −1 unless it is an
  * ordinary file. */
@@ -20,8 +21,9 @@ bool un_system_write(const char *path, const void *bytes, size_t length);
 
 /* Memory, in bytes. */
 
-/* NULL if there is none to be had. Release with free(). */
+/* NULL if there is none to be had. */
 void *un_system_allocate(size_t n_bytes, size_t alignment);
+void un_system_release(void *memory);
 
 /* What the machine has; INT64_MAX if that is unknown. */
 int64_t un_system_installed_memory(void);
@@ -59,5 +61,16 @@ void un_system_on_fork(void (*handler)(void));
 /* Whether this process is the child of a fork, and had the code at `address` before it had this
  * library. That code may then count on threads that only the parent has. */
 bool un_system_may_have_inherited(uintptr_t address);
+
+/* Other libraries. */
+
+/* log |Γ(x)|, for any thread. POSIX's lgamma writes a global, and Windows has no lgamma_r. */
+double un_system_log_gamma(double x);
+
+/* Whether a function that is declared weak may be missing, and is then null. Otherwise each is
+ * bound to one library at link time, and the build says which there are. */
+#ifdef __ELF__
+#define UN_SYSTEM_HAS_WEAK_SYMBOLS
+#endif
 
 #endif

@@ -1,8 +1,12 @@
 /* Memory, threads and processes under POSIX. What only Linux tells is unknown elsewhere. */
 #define _GNU_SOURCE /* NOLINT: the C library's own switch, for dl_iterate_phdr. */
+#ifndef _REENTRANT
+#define _REENTRANT /* NOLINT: that of macOS, for lgamma_r. */
+#endif
 #include "base/system.h"
 
 #include <limits.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +17,8 @@
 
 #ifdef __linux__
 #include <link.h>
+#elif defined(__APPLE__)
+#include <mach/mach.h>
 #endif
 
 #include "base/sizes.h"
@@ -29,6 +35,10 @@ static bool read_first_line(const char *path, char *line, int capacity) {
 void *un_system_allocate(size_t n_bytes, size_t alignment) {
     void *memory = NULL;
     return posix_memalign(&memory, alignment, n_bytes) == 0 ? memory : NULL;
+}
+
+void un_system_release(void *memory) {
+    free(memory);
 }
 
 int64_t un_system_installed_memory(void) {
@@ -75,6 +85,15 @@ int64_t un_system_container_memory(const char *root) {
     return least;
 }
 
+#ifdef __APPLE__
+int64_t un_system_resident_memory(void) {
+    task_vm_info_data_t usage;
+    mach_msg_type_number_t count = TASK_VM_INFO_COUNT;
+    return task_info(mach_task_self(), TASK_VM_INFO, (task_info_t)&usage, &count) == KERN_SUCCESS
+               ? (int64_t)usage.phys_footprint
+               : 0;
+}
+#else
 int64_t un_system_resident_memory(void) {
     char line[128], *rest = line;
     if (!read_first_line("/proc/self/statm", line, sizeof line))
@@ -84,6 +103,7 @@ int64_t un_system_resident_memory(void) {
         pages[i] = strtoll(rest, &rest, 10);
     return (pages[1] - pages[2]) * sysconf(_SC_PAGESIZE);
 }
+#endif
 
 bool un_system_limits_mapping(void) {
     struct rlimit all, writable;
@@ -180,3 +200,8 @@ bool un_system_may_have_inherited(uintptr_t address) {
     return false;
 }
 #endif
+
+double un_system_log_gamma(double x) {
+    int sign = 0;
+    return lgamma_r(x, &sign);
+}

@@ -11,6 +11,8 @@
 
 #ifdef __linux__
 #include <sys/xattr.h>
+#elif defined(__APPLE__)
+#include <copyfile.h>
 #endif
 
 enum {
@@ -93,6 +95,9 @@ static bool copy_extended_attributes(int from, int to) {
         if (size < 0 || fsetxattr(to, name, value, (size_t)size, 0) != 0)
             return false;
     }
+#elif defined(__APPLE__)
+    if (fcopyfile(from, to, NULL, COPYFILE_ACL | COPYFILE_XATTR) != 0)
+        return errno == ENOTSUP;
 #else
     (void)from;
     (void)to;

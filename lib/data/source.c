@@ -105,7 +105,7 @@ unnorm_status unnorm_data_set_communicator(unnorm_data *data, int64_t rank, int6
 void unnorm_data_free(unnorm_data *data) {
     if (data && data->release)
         data->release(data->user);
-    free(data);
+    un_free(data);
 }
 
 unnorm_block un_slice(const unnorm_block *block, int64_t first_row, int64_t n_rows) {

@@ -2,7 +2,6 @@
 #include "estimators/estimator.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 unnorm_status un_estimator_create(const un_method *method, size_t n_bytes,
                                   unnorm_estimator **estimator) {
@@ -20,7 +19,7 @@ unnorm_status un_estimator_create(const un_method *method, size_t n_bytes,
 }
 
 void unnorm_estimator_free(unnorm_estimator *estimator) {
-    free(estimator);
+    un_free(estimator);
 }
 
 unnorm_status unnorm_estimator_set_seed(unnorm_estimator *estimator, uint64_t seed) {

@@ -1,7 +1,6 @@
 #include "estimators/report.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "numeric/dense.h"
 
@@ -20,7 +19,7 @@ unnorm_status un_report_record(unnorm_report *report, double objective) {
         if (!longer)
             return UNNORM_ERROR_MEMORY;
         un_copy(report->trace_length, report->trace, longer);
-        free(report->trace);
+        un_free(report->trace);
         report->trace = longer;
         report->trace_capacity = capacity;
     }
@@ -79,6 +78,6 @@ const char *unnorm_report_warning_text(const unnorm_report *report, int64_t inde
 
 void unnorm_report_free(unnorm_report *report) {
     if (report)
-        free(report->trace);
-    free(report);
+        un_free(report->trace);
+    un_free(report);
 }

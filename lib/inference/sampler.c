@@ -1,8 +1,6 @@
 /* Draws, and an estimate of log Z, from chains that have been warmed up. */
 #include <unnorm/sampler.h>
 
-#include <stdlib.h>
-
 #include "inference/chains.h"
 #include "model/input.h"
 #include "numeric/blas.h"
@@ -34,7 +32,7 @@ unnorm_status unnorm_sampler_create(unnorm_sampler **sampler) {
 }
 
 void unnorm_sampler_free(unnorm_sampler *sampler) {
-    free(sampler);
+    un_free(sampler);
 }
 
 unnorm_status unnorm_sampler_set_seed(unnorm_sampler *sampler, uint64_t seed) {

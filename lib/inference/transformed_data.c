@@ -1,5 +1,4 @@
 /* A model's outputs as a stream of rows for the next model. */
-#include <stdlib.h>
 
 #include <unnorm/evaluate.h>
 
@@ -52,7 +51,7 @@ static void release(void *user) {
     outputs *o = user;
     unnorm_model_free(o->model);
     un_arena_free(&o->pass);
-    free(o);
+    un_free(o);
 }
 
 unnorm_status unnorm_data_from_transform(const unnorm_model *model, const unnorm_data *source,

@@ -1,6 +1,5 @@
 /* A model's arrays: by index for the library, and by name for the caller. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "model/model.h"
@@ -40,7 +39,7 @@ unnorm_status un_make_array(unnorm_model *model, int array) {
     UN_TRY(check_room_for_parameters(model));
     const un_array_spec *spec = &model->kind->arrays[array];
     un_array *made = &model->arrays[array];
-    free(made->values);
+    un_free(made->values);
     made->values = un_allocate(un_length(model, array), sizeof(double));
     for (int dim = 0; dim < UN_MAX_DIMS; dim++)
         made->shape[dim] = dim < spec->n_dims ? model->sizes[spec->dims[dim]] : 1;
@@ -48,7 +47,7 @@ unnorm_status un_make_array(unnorm_model *model, int array) {
 }
 
 void un_drop_array(unnorm_model *model, int array) {
-    free(model->arrays[array].values);
+    un_free(model->arrays[array].values);
     model->arrays[array].values = NULL;
     model->arrays[array].given = false;
 }

@@ -2,7 +2,6 @@
 #include "model/model.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "model/input.h"
@@ -55,9 +54,9 @@ void unnorm_model_free(unnorm_model *model) {
     if (!model)
         return;
     for (int i = 0; i < UN_MAX_ARRAYS; i++)
-        free(model->arrays[i].values);
-    free(model->text);
-    free(model);
+        un_free(model->arrays[i].values);
+    un_free(model->text);
+    un_free(model);
 }
 
 unnorm_status un_model_commit(unnorm_model *model, unnorm_model *clone, unnorm_status status) {
@@ -223,7 +222,7 @@ unnorm_status unnorm_model_set_text(unnorm_model *model, const char *text) {
     if (!copy)
         return UNNORM_ERROR_MEMORY;
     memcpy(copy, text, n_bytes);
-    free(model->text);
+    un_free(model->text);
     model->text = copy;
     return UNNORM_OK;
 }

@@ -1,20 +1,57 @@
 #include "numeric/blas_guard.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include <unnorm/runtime.h>
 
+#include "base/sizes.h"
 #include "base/system.h"
 #include "numeric/lapack.h"
 
-/* Weak, because the BLAS at run time need not be the one that was linked. */
-__attribute__((weak)) int openblas_get_parallel(void);
-__attribute__((weak)) int openblas_get_num_threads(void);
-__attribute__((weak)) void openblas_set_num_threads(int n_threads);
-__attribute__((weak)) char *openblas_get_config(void);
-__attribute__((weak)) char *openblas_get_corename(void);
-__attribute__((weak)) int omp_get_max_threads(void);
-__attribute__((weak)) void omp_set_num_threads(int n_threads);
+/* Weak where that is possible, because the BLAS at run time need not be the one that was linked. */
+#ifdef UN_SYSTEM_HAS_WEAK_SYMBOLS
+#define MAY_BE_MISSING __attribute__((weak))
+#else
+#define MAY_BE_MISSING
+#endif
+
+MAY_BE_MISSING int openblas_get_parallel(void);
+MAY_BE_MISSING int openblas_get_num_threads(void);
+MAY_BE_MISSING void openblas_set_num_threads(int n_threads);
+MAY_BE_MISSING char *openblas_get_config(void);
+MAY_BE_MISSING char *openblas_get_corename(void);
+MAY_BE_MISSING int omp_get_max_threads(void);
+MAY_BE_MISSING void omp_set_num_threads(int n_threads);
+
+/* Null for another BLAS. */
+static const struct {
+    int (*parallel)(void);
+    int (*threads)(void);
+    void (*set_threads)(int);
+    char *(*config)(void);
+    char *(*kernel)(void);
+} openblas = {
+#if defined(UN_SYSTEM_HAS_WEAK_SYMBOLS) || defined(UN_LINKS_OPENBLAS)
+    openblas_get_parallel, openblas_get_num_threads, openblas_set_num_threads, openblas_get_config,
+    openblas_get_corename
+#else
+    NULL
+#endif
+};
+
+/* Null without OpenMP. */
+static const struct {
+    int (*threads)(void);
+    void (*set_threads)(int);
+} openmp = {
+#if defined(UN_SYSTEM_HAS_WEAK_SYMBOLS) || defined(_OPENMP)
+    omp_get_max_threads, omp_set_num_threads
+#else
+    NULL
+#endif
+};
 
 typedef enum flavour {
     OTHER_BLAS = -1,
@@ -23,7 +60,7 @@ typedef enum flavour {
     OPENBLAS_OPENMP = 2
 } flavour;
 
-/* OpenBLAS has work buffers for this many callers at once. */
+/* OpenBLAS has work buffers for as many callers at once as its MAX_THREADS: at most this. */
 enum {
     MAX_CALLERS = 64
 };
@@ -37,7 +74,7 @@ static int n_callers;
 static int host_threads; /* What to restore in the pthreads flavour; 0 if nothing. */
 
 static flavour blas_flavour(void) {
-    return openblas_get_parallel ? (flavour)openblas_get_parallel() : OTHER_BLAS;
+    return openblas.parallel ? (flavour)openblas.parallel() : OTHER_BLAS;
 }
 
 unnorm_status un_blas_reserve(void) {
@@ -47,7 +84,7 @@ unnorm_status un_blas_reserve(void) {
     if (has_buffer)
         return UNNORM_OK;
     /* OpenBLAS's own threads each take a buffer as they start, which may be still to come. */
-    if (mapping_is_limited && !un_system_can_map(openblas_get_num_threads() * BUFFER_BYTES))
+    if (mapping_is_limited && !un_system_can_map(openblas.threads() * BUFFER_BYTES))
         un_system_sleep(100);
     if (!un_system_can_map(BUFFER_BYTES))
         return UN_FAIL(UNNORM_ERROR_MEMORY,
@@ -59,10 +96,20 @@ unnorm_status un_blas_reserve(void) {
     return UNNORM_OK;
 }
 
+/* Call it under the lock. */
+static int64_t most_callers(void) {
+    static int64_t most;
+    if (most == 0) {
+        const char *entry = strstr(unnorm_blas_name(), "MAX_THREADS=");
+        most = entry ? un_min(strtol(strchr(entry, '=') + 1, NULL, 10), MAX_CALLERS) : MAX_CALLERS;
+    }
+    return most;
+}
+
 /* The serial flavour may be built without locks, so its callers take turns. So do any flavour's,
  * unless there is room for all but the first to map a buffer. */
 static bool has_vacancy(flavour blas) {
-    return n_callers == 0 || (blas != OPENBLAS_SERIAL && n_callers < MAX_CALLERS &&
+    return n_callers == 0 || (blas != OPENBLAS_SERIAL && n_callers < most_callers() &&
                               (!mapping_is_limited || un_system_can_map(n_callers * BUFFER_BYTES)));
 }
 
@@ -76,15 +123,15 @@ int un_blas_enter(void) {
     while (!has_vacancy(blas))
         un_system_wait();
     n_callers++;
-    if (blas == OPENBLAS_PTHREADS && openblas_get_num_threads() > 1) {
-        host_threads = openblas_get_num_threads();
-        openblas_set_num_threads(1);
+    if (blas == OPENBLAS_PTHREADS && openblas.threads() > 1) {
+        host_threads = openblas.threads();
+        openblas.set_threads(1);
     }
     un_system_unlock();
-    if (blas != OPENBLAS_OPENMP || !omp_get_max_threads)
+    if (blas != OPENBLAS_OPENMP || !openmp.threads)
         return 0;
-    const int openmp_threads = omp_get_max_threads();
-    omp_set_num_threads(1);
+    const int openmp_threads = openmp.threads();
+    openmp.set_threads(1);
     return openmp_threads;
 }
 
@@ -92,10 +139,10 @@ void un_blas_leave(const int *openmp_threads) {
     if (blas_flavour() == OTHER_BLAS)
         return;
     if (*openmp_threads)
-        omp_set_num_threads(*openmp_threads);
+        openmp.set_threads(*openmp_threads);
     un_system_lock();
     if (--n_callers == 0 && host_threads) {
-        openblas_set_num_threads(host_threads);
+        openblas.set_threads(host_threads);
         host_threads = 0;
     }
     un_system_wake();
@@ -112,11 +159,11 @@ __attribute__((constructor)) static void watch_for_forks(void) {
 }
 
 const char *unnorm_blas_name(void) {
-    return openblas_get_config ? openblas_get_config() : "generic";
+    return openblas.config ? openblas.config() : "generic";
 }
 
 const char *unnorm_blas_kernel(void) {
-    return openblas_get_corename ? openblas_get_corename() : "unknown";
+    return openblas.kernel ? openblas.kernel() : "unknown";
 }
 
 const char *unnorm_blas_threading(void) {

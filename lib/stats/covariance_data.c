@@ -1,7 +1,6 @@
 /* A sample that is known only by its moments. If the covariance is Σ bᵢbᵢᵀ over d vectors, then the
  * 2d rows mean ± √d bᵢ, of equal weight, have exactly that mean and covariance. */
 #include <math.h>
-#include <stdlib.h>
 
 #include <unnorm/factor.h>
 
@@ -89,6 +88,6 @@ unnorm_status unnorm_data_from_covariance(const double *covariance, const double
     if (status == UNNORM_OK)
         *data = &owned->data;
     else
-        free(owned);
+        un_free(owned);
     return status;
 }

@@ -1,6 +1,5 @@
 /* Images and the patches cut from them. */
 #include <math.h>
-#include <stdlib.h>
 
 #include <unnorm/vision.h>
 
@@ -134,7 +133,7 @@ static unnorm_status next_block(void *user, int64_t index, unnorm_block *block) 
 }
 
 static void release(void *user) {
-    free(user);
+    un_free(user);
 }
 
 unnorm_status unnorm_data_from_images(const double *const *images, const int64_t *heights,

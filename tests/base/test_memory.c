@@ -1,5 +1,3 @@
-#include <stdlib.h>
-
 #include "base/memory.h"
 #include "support/allocations.h"
 #include "support/testing.h"
@@ -12,7 +10,7 @@ TEST(requests_that_fit_alone_are_refused_together) {
     assert_non_null(first);
     fails(un_check_memory(LARGE, 0), UNNORM_ERROR_MEMORY, "GB");
     assert_null(un_allocate(LARGE, 1));
-    free(first);
+    un_free(first);
 }
 
 TEST(an_arena_counts_what_it_has_not_touched) {

@@ -1,12 +1,8 @@
 #include <errno.h>
-#include <glob.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
+#include "base/system.h"
 #include "model/format.h"
 #include "support/testing.h"
 
@@ -145,75 +141,25 @@ TEST(nonsense_under_a_good_checksum_is_refused_or_usable) {
     assert_true(n_refused > 1000);
 }
 
-TEST(a_failed_save_leaves_the_old_file_and_nothing_else) {
-    char folder[] = "files-XXXXXX", path[64];
-    assert_non_null(mkdtemp(folder));
-    snprintf(path, sizeof path, "%s/modèle.unnorm", folder);
+TEST(a_file_that_cannot_be_used_is_refused_with_the_cause) {
+    const char *path = "cut-short.unnorm";
     unnorm_model *model = NULL;
-    fails(unnorm_model_load(path, &model), UNNORM_ERROR_IO, path);
+    fails(unnorm_model_load("absent/modèle", &model), UNNORM_ERROR_IO, "absent/modèle");
     assert_int_equal(errno, ENOENT);
-    fails(unnorm_model_load(folder, &model), UNNORM_ERROR_IO, "directory");
-    fails(unnorm_model_save(blank(), folder), UNNORM_ERROR_IO, "not an ordinary file");
-    ok(unnorm_model_save(blank(), path));
+    fails(unnorm_model_save(blank(), "absent/modèle"), UNNORM_ERROR_IO, "absent/modèle");
+    assert_int_equal(errno, ENOENT);
+    fails(unnorm_model_load(".", &model), UNNORM_ERROR_IO, "directory");
+    fails(unnorm_model_save(blank(), "."), UNNORM_ERROR_IO, "not an ordinary file");
 
-    struct rlimit usual;
-    getrlimit(RLIMIT_FSIZE, &usual);
-    signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, usual.rlim_max});
-    const unnorm_status status = unnorm_model_save(fitted(), path);
-    setrlimit(RLIMIT_FSIZE, &usual);
-    fails(status, UNNORM_ERROR_IO, path);
+    ok(unnorm_model_save(fitted(), path));
     ok(unnorm_model_load(path, &model));
-    assert_true(same_model(keep_model(model), blank()));
-
-    assert_int_equal(truncate(path, 50), 0);
+    assert_true(same_model(keep_model(model), fitted()));
+    const int64_t length = unnorm_model_byte_count(model);
+    void *bytes = zeroed(length, 1);
+    ok(unnorm_model_to_bytes(model, bytes, length));
+    assert_true(un_system_write(path, bytes, 50));
     fails(unnorm_model_load(path, &model), UNNORM_ERROR_FORMAT, "cut short");
     assert_int_equal(remove(path), 0);
-    assert_int_equal(rmdir(folder), 0);
-}
-
-/* Passing the limit on a file's size kills the child in the middle of its write. */
-TEST(a_kill_during_saving_leaves_the_old_file) {
-    char folder[] = "files-XXXXXX", path[64];
-    assert_non_null(mkdtemp(folder));
-    snprintf(path, sizeof path, "%s/model", folder);
-    ok(unnorm_model_save(blank(), path));
-    unnorm_model *model = fitted();
-    const pid_t child = fork();
-    if (child == 0) {
-        signal(SIGXFSZ, SIG_DFL);
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-        setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, 100});
-        _exit((int)unnorm_model_save(model, path));
-    }
-    int ending = 0;
-    assert_int_equal(waitpid(child, &ending, 0), child);
-    assert_true(WIFSIGNALED(ending));
-    ok(unnorm_model_load(path, &model));
-    assert_true(same_model(keep_model(model), blank()));
-
-    glob_t left;
-    snprintf(path, sizeof path, "%s/*", folder);
-    assert_int_equal(glob(path, 0, NULL, &left), 0);
-    for (size_t i = 0; i < left.gl_pathc; i++)
-        remove(left.gl_pathv[i]);
-    globfree(&left);
-    assert_int_equal(rmdir(folder), 0);
-}
-
-TEST(saving_through_a_link_writes_its_target) {
-    char folder[] = "files-XXXXXX", link[64], target[64];
-    assert_non_null(mkdtemp(folder));
-    snprintf(link, sizeof link, "%s/latest", folder);
-    snprintf(target, sizeof target, "%s/first", folder);
-    assert_int_equal(symlink("first", link), 0);
-    ok(unnorm_model_save(blank(), link));
-    assert_int_equal(access(target, F_OK), 0);
-    ok(unnorm_model_save(fitted(), link));
-    unnorm_model *model = NULL;
-    ok(unnorm_model_load(target, &model));
-    assert_true(same_model(keep_model(model), fitted()));
-    assert_int_equal(remove(link) | remove(target) | rmdir(folder), 0);
 }
 
 int main(void) {
@@ -226,9 +172,7 @@ int main(void) {
         cmocka_unit_test(the_checksum_is_crc_32),
         cmocka_unit_test(any_damage_is_refused),
         cmocka_unit_test(nonsense_under_a_good_checksum_is_refused_or_usable),
-        cmocka_unit_test(a_failed_save_leaves_the_old_file_and_nothing_else),
-        cmocka_unit_test(a_kill_during_saving_leaves_the_old_file),
-        cmocka_unit_test(saving_through_a_link_writes_its_target),
+        cmocka_unit_test(a_file_that_cannot_be_used_is_refused_with_the_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

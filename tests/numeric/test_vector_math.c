@@ -9,6 +9,31 @@ enum {
     N = 40000
 };
 
+#ifdef __MINGW32__
+/* sin(x + quarters · π/2). MinGW's sinl and cosl are the x87 instructions, which know only 66 bits
+ * of π, so x is reduced first. Past 2²⁰ the library defers to those instructions too. */
+static long double turned_sin(long double x, int quarters) {
+    static const double half_pi[] = {0x1.921fb54442p+0, 0x1.a308d31318p-41, 0x1.8a2e037072p-81,
+                                     0x1.44a409382229ap-121};
+    const int n = fabsl(x) <= 0x1p20 ? (int)lround((double)x / M_PI_2) : 0;
+    for (int i = 0; n != 0 && i < UN_COUNT(half_pi); i++)
+        x -= (long double)n * half_pi[i];
+    const long double y = (n + quarters) & 1 ? cosl(x) : sinl(x);
+    return (n + quarters) & 2 ? -y : y;
+}
+
+static long double reduced_sin(long double x) {
+    return turned_sin(x, 0);
+}
+
+static long double reduced_cos(long double x) {
+    return turned_sin(x, 1);
+}
+
+#define sinl reduced_sin
+#define cosl reduced_cos
+#endif
+
 static const struct {
     const char *name;
     long double (*exact)(long double);

@@ -1,18 +1,8 @@
 #include "support/allocations.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-/* The linker's --wrap option sends calls to the first three, and the rest to the C library. */
-int watched_memalign(void **memory, size_t alignment,
-                     size_t n_bytes) __asm__("__wrap_posix_memalign");
-void watched_free(void *memory) __asm__("__wrap_free");
-long pretended_sysconf(int name) __asm__("__wrap_sysconf");
-int system_memalign(void **memory, size_t alignment,
-                    size_t n_bytes) __asm__("__real_posix_memalign");
-void system_free(void *memory) __asm__("__real_free");
-long system_sysconf(int name) __asm__("__real_sysconf");
+#include "base/system.h"
 
 enum {
     MAX_HELD = 8192,
@@ -27,24 +17,24 @@ static struct {
     int64_t n_bytes;
 } held[MAX_HELD];
 
-int watched_memalign(void **memory, size_t alignment, size_t n_bytes) {
+void *watched_allocate(size_t n_bytes, size_t alignment) {
     if (watching && (until_refusal-- == 0 || n_bytes > MAX_REQUEST)) {
         tally.refused = true;
-        return ENOMEM;
+        return NULL;
     }
-    const int error = system_memalign(memory, alignment, n_bytes);
-    if (!watching || error)
-        return error;
+    void *memory = un_system_allocate(n_bytes, alignment);
+    if (!watching || !memory)
+        return memory;
     if (tally.n_held == MAX_HELD)
         abort();
-    held[tally.n_held].memory = *memory;
+    held[tally.n_held].memory = memory;
     held[tally.n_held++].n_bytes = (int64_t)n_bytes;
     n_bytes_held += (int64_t)n_bytes;
     tally.peak_bytes = n_bytes_held > tally.peak_bytes ? n_bytes_held : tally.peak_bytes;
-    return 0;
+    return memory;
 }
 
-void watched_free(void *memory) {
+void watched_release(void *memory) {
     for (int64_t i = watching ? tally.n_held - 1 : -1; i >= 0; i--) {
         if (held[i].memory == memory) {
             n_bytes_held -= held[i].n_bytes;
@@ -52,13 +42,11 @@ void watched_free(void *memory) {
             break;
         }
     }
-    system_free(memory);
+    un_system_release(memory);
 }
 
-long pretended_sysconf(int name) {
-    if (name == _SC_PHYS_PAGES && pretended_bytes)
-        return pretended_bytes / system_sysconf(_SC_PAGESIZE);
-    return system_sysconf(name);
+int64_t pretended_memory(void) {
+    return pretended_bytes ? pretended_bytes : un_system_installed_memory();
 }
 
 void pretend_memory(int64_t n_bytes) {

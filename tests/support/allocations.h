@@ -3,6 +3,7 @@
 #define TESTS_ALLOCATIONS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef struct allocation_tally {
@@ -17,5 +18,10 @@ allocation_tally stop_watching(void);
 
 /* Tells the library that the machine has this much memory; 0 for the truth. */
 void pretend_memory(int64_t n_bytes);
+
+/* What the tests' copy of memory.c calls in place of the system. */
+void *watched_allocate(size_t n_bytes, size_t alignment);
+void watched_release(void *memory);
+int64_t pretended_memory(void);
 
 #endif

@@ -1,9 +1,12 @@
 #include "support/fixtures.h"
 
+#include <dirent.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
-    N_PROBES = 3
+    N_PROBES = 3,
+    PATH_BYTES = 4096
 };
 
 void note_numbers(const unnorm_model *model, note_fn *note, void *context) {
@@ -30,4 +33,28 @@ void note_numbers(const unnorm_model *model, note_fn *note, void *context) {
         snprintf(name, sizeof name, "array:%s", array);
         note(context, name, 1, &sum);
     }
+}
+
+/* Lists the model files that are `depth` folders down, and gives the place after the last. */
+static const char **list_models(const char *folder, int depth, const char **next) {
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return next;
+    for (const struct dirent *entry = NULL; (entry = readdir(entries));) {
+        char *path = zeroed(PATH_BYTES, 1);
+        snprintf(path, PATH_BYTES, "%s/%s", folder, entry->d_name);
+        const char *suffix = strrchr(entry->d_name, '.');
+        if (depth > 0 && entry->d_name[0] != '.')
+            next = list_models(path, depth - 1, next);
+        else if (depth == 0 && suffix && strcmp(suffix, ".unnorm") == 0)
+            *next++ = path;
+    }
+    closedir(entries);
+    return next;
+}
+
+const char *const *fixture_paths(void) {
+    const char *chosen = getenv("FIXTURES"), **paths = zeroed(MAX_FIXTURES, sizeof *paths);
+    assert_in_range(list_models(chosen ? chosen : FIXTURES, 1, paths) - paths, 1, MAX_FIXTURES - 1);
+    return paths;
 }

@@ -12,4 +12,12 @@
 typedef void note_fn(void *context, const char *name, int64_t count, const double *values);
 void note_numbers(const unnorm_model *model, note_fn *note, void *context);
 
+enum {
+    MAX_FIXTURES = 1024
+};
+
+/* The paths of the model files in the subfolders of tests/fixtures, or of the folder that the
+ * environment variable FIXTURES names. The list ends with NULL. */
+const char *const *fixture_paths(void);
+
 #endif

@@ -1,6 +1,8 @@
 /* Grid checks of saving, stopping, running out of memory, and running in parallel. */
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include "model/model.h"
 #include "support/allocations.h"
@@ -205,6 +207,23 @@ void threads_do_not_matter(const grid_case *c) {
         fit_on_threads(c, stream_of(rows, NULL, c->many_rows, c->n_cols, 999), 5), serial));
 }
 
+static void check_in_a_fork(const shard *s, const unnorm_model *expected) {
+#ifdef _WIN32
+    (void)s;
+    (void)expected;
+#else
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(300);
+        const bool fitted = unnorm_fit(s->estimator, s->model, s->data, NULL) == UNNORM_OK;
+        _exit(fitted && same_model(s->model, expected) ? 0 : 1);
+    }
+    int outcome = -1;
+    assert_int_equal(waitpid(child, &outcome, 0), child);
+    assert_int_equal(outcome, 0);
+#endif
+}
+
 void forks_and_parallel_fits_finish(const grid_case *c) {
     unnorm_data *data = data_of(grid_rows(c, c->many_rows), c->many_rows, c->n_cols);
     const unnorm_model *expected = fit_on_threads(c, data, 2);
@@ -212,16 +231,7 @@ void forks_and_parallel_fits_finish(const grid_case *c) {
     for (int i = 0; i < MAX_SHARDS; i++)
         fits[i] = (shard){grid_estimator(c, 2), grid_model(c), data};
 
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(300);
-        const bool fitted = unnorm_fit(fits[0].estimator, fits[0].model, data, NULL) == UNNORM_OK;
-        _exit(fitted && same_model(fits[0].model, expected) ? 0 : 1);
-    }
-    int outcome = -1;
-    assert_int_equal(waitpid(child, &outcome, 0), child);
-    assert_int_equal(outcome, 0);
-
+    check_in_a_fork(fits, expected);
     fit_together(MAX_SHARDS, fits, false);
     for (int i = 0; i < MAX_SHARDS; i++) {
         ok(fits[i].status);

@@ -6,8 +6,10 @@
 #include "numeric/dense.h"
 
 typedef struct meeting {
-    pthread_barrier_t barrier;
+    pthread_mutex_t lock;
+    pthread_cond_t all_here;
     int size;
+    int64_t n_arrivals;
     const double *offers[MAX_SHARDS];
     int64_t lengths[MAX_SHARDS];
 } meeting;
@@ -18,19 +20,30 @@ typedef struct member {
     shard *shard;
 } member;
 
+/* A barrier, which macOS lacks. */
+static void wait_for_all(meeting *m) {
+    pthread_mutex_lock(&m->lock);
+    const int64_t needed = un_round_up(++m->n_arrivals, m->size);
+    if (m->n_arrivals == needed)
+        pthread_cond_broadcast(&m->all_here);
+    while (m->n_arrivals < needed)
+        pthread_cond_wait(&m->all_here, &m->lock);
+    pthread_mutex_unlock(&m->lock);
+}
+
 static unnorm_status allreduce(void *user, double *values, int64_t length) {
     const member *self = user;
     meeting *m = self->meeting;
     double *total = calloc((size_t)length + 1, sizeof *total);
     m->offers[self->rank] = values;
     m->lengths[self->rank] = length;
-    pthread_barrier_wait(&m->barrier);
+    wait_for_all(m);
     for (int rank = 0; rank < m->size; rank++) {
         if (!total || m->lengths[rank] != length)
             abort();
         un_add_scaled(length, 1, m->offers[rank], total);
     }
-    pthread_barrier_wait(&m->barrier);
+    wait_for_all(m);
     un_copy(length, total, values);
     free(total);
     return UNNORM_OK;
@@ -49,7 +62,8 @@ void fit_together(int n_shards, shard *shards, int joined) {
     meeting m = {.size = n_shards};
     member members[MAX_SHARDS];
     pthread_t threads[MAX_SHARDS];
-    pthread_barrier_init(&m.barrier, NULL, (unsigned)n_shards);
+    pthread_mutex_init(&m.lock, NULL);
+    pthread_cond_init(&m.all_here, NULL);
     for (int rank = 0; rank < n_shards; rank++) {
         members[rank] = (member){&m, rank, &shards[rank]};
         if (joined)
@@ -60,5 +74,6 @@ void fit_together(int n_shards, shard *shards, int joined) {
     }
     for (int rank = 0; rank < n_shards; rank++)
         pthread_join(threads[rank], NULL);
-    pthread_barrier_destroy(&m.barrier);
+    pthread_cond_destroy(&m.all_here);
+    pthread_mutex_destroy(&m.lock);
 }

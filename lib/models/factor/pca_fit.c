@@ -3,6 +3,7 @@
  */
 #include <math.h>
 
+#include "base/system.h"
 #include "models/factor/step.h"
 #include "numeric/dense.h"
 #include "stats/rounding_noise.h"
@@ -56,8 +57,7 @@ static int64_t dimension_by_evidence(const un_axes *spectrum, int64_t d, double 
     int64_t chosen = spectrum->rank;
     for (int64_t k = 1; k < d && spectrum->rank == d; k++) {
         const double newest = lambda[k - 1], half = (double)(d - k + 1) / 2;
-        int sign = 0;
-        running += lgamma_r(half, &sign) - half * log(M_PI) - M_LN2 - n / 2 * log(newest) +
+        running += un_system_log_gamma(half) - half * log(M_PI) - M_LN2 - n / 2 * log(newest) +
                    half * log(2 * M_PI / n);
         for (int64_t j = 0; j < d; j++)
             if (j != k - 1)

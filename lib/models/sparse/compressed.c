@@ -1,6 +1,5 @@
 /* Codes as compressed sparse rows. They are kept in pieces, one for each run of rows, since their
  * number is not known until the end. */
-#include <stdlib.h>
 #include <string.h>
 
 #include <unnorm/sparse_coding.h>
@@ -113,5 +112,5 @@ unnorm_status unnorm_codes_get(const unnorm_codes *codes, int64_t *row_starts, i
 void unnorm_codes_free(unnorm_codes *codes) {
     if (codes)
         un_arena_free(&codes->arena);
-    free(codes);
+    un_free(codes);
 }

@@ -1,8 +1,10 @@
 /* Files as open() would treat them, and the limits of containers. */
 #include <errno.h>
 #include <glob.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
@@ -10,29 +12,12 @@
 
 #include "base/sizes.h"
 #include "base/system.h"
-#include "support/testing.h"
+#include "support/files.h"
 
 enum {
     NOBODY = 65534,
     SOMEBODY = 1234
 };
-
-static unnorm_model *model_with(const char *text) {
-    unnorm_model *model = NULL;
-    ok(unnorm_ica_create(3, 0, &model));
-    ok(unnorm_model_set_text(model, text));
-    return keep_model(model);
-}
-
-static void save(const char *path, const char *text) {
-    ok(unnorm_model_save(model_with(text), path));
-}
-
-static void assert_holds(const char *path, const char *text) {
-    unnorm_model *model = NULL;
-    ok(unnorm_model_load(path, &model));
-    assert_string_equal(unnorm_model_text(keep_model(model)), text);
-}
 
 static struct stat about(const char *path) {
     struct stat found;
@@ -49,6 +34,38 @@ static int save_without_privilege(const char *path, const char *text) {
     const int error = unnorm_model_save(model, path) == UNNORM_OK ? 0 : errno;
     assert_int_equal(seteuid(user), 0);
     return error;
+}
+
+TEST(a_failed_save_leaves_the_old_file_and_nothing_else) {
+    assert_int_equal(mkdir("full", 0755), 0);
+    save("full/model", "old");
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, usual.rlim_max});
+    const unnorm_status status = unnorm_model_save(model_with("new"), "full/model");
+    setrlimit(RLIMIT_FSIZE, &usual);
+    fails(status, UNNORM_ERROR_IO, "full/model");
+    assert_holds("full/model", "old");
+    assert_int_equal(remove("full/model"), 0);
+    assert_int_equal(rmdir("full"), 0);
+}
+
+/* Passing the limit on a file's size kills the child in the middle of its write. */
+TEST(a_kill_during_saving_leaves_the_old_file) {
+    save("killed", "old");
+    const unnorm_model *model = model_with("new");
+    const pid_t child = fork();
+    if (child == 0) {
+        signal(SIGXFSZ, SIG_DFL);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, 100});
+        _exit((int)unnorm_model_save(model, "killed"));
+    }
+    int ending = 0;
+    assert_int_equal(waitpid(child, &ending, 0), child);
+    assert_true(WIFSIGNALED(ending));
+    assert_holds("killed", "old");
 }
 
 TEST(a_read_only_file_is_not_overwritten) {
@@ -70,6 +87,11 @@ TEST(a_file_keeps_its_owner_and_mode_whoever_saves) {
     assert_int_equal(about("theirs").st_gid, SOMEBODY);
     assert_int_equal(about("theirs").st_mode & 0777, 0626);
 }
+
+#ifdef __APPLE__
+#define setxattr(...) setxattr(__VA_ARGS__, 0)
+#define getxattr(...) getxattr(__VA_ARGS__, 0, 0)
+#endif
 
 TEST(a_file_keeps_its_extended_attributes) {
     save("tagged", "old");
@@ -107,6 +129,8 @@ TEST(links_of_every_kind_lead_to_the_new_contents) {
     save("first", "through dangling links");
     assert_true(S_ISLNK(about("first").st_mode));
     assert_holds("end", "through dangling links");
+    save("first", "through links");
+    assert_holds("end", "through links");
     assert_int_equal(link("end", "twin"), 0);
     save("twin", "through a hard link");
     assert_holds("end", "through a hard link");
@@ -183,6 +207,8 @@ static int remove_the_folder(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_failed_save_leaves_the_old_file_and_nothing_else),
+        cmocka_unit_test(a_kill_during_saving_leaves_the_old_file),
         cmocka_unit_test(a_read_only_file_is_not_overwritten),
         cmocka_unit_test(a_file_keeps_its_owner_and_mode_whoever_saves),
         cmocka_unit_test(a_file_keeps_its_extended_attributes),
