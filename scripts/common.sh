@@ -40,3 +40,15 @@ make_venv() {
     "$folder/bin/pip" install --quiet 'pip>=25.1'
     "$folder/bin/pip" install --quiet "${groups[@]/#/--group=}"
 }
+
+# fetch_openblas PLATFORM FOLDER: unpacks there the pinned scipy-openblas32 for another platform.
+fetch_openblas() {
+    [[ ! -d $2/scipy_openblas32 ]] || return 0
+    [[ -x build/tools/bin/pip ]] || python3 -m venv build/tools
+    build/tools/bin/pip install --quiet --no-deps --no-compile --platform "$1" --target "$2" \
+        "$(grep -o 'scipy-openblas32==[0-9.]*' pyproject.toml)"
+}
+
+public_functions() {
+    sed -nE 's/^ +(unnorm_.*);/\1/p' cmake/unnorm.map | sort
+}
