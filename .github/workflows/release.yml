@@ -1,4 +1,5 @@
 # Builds and checks the wheels and the sdist. For a tag, it puts them in a draft release.
+# It has been linted, and never run; docs/install.md says what has been run on each platform.
 name: Release
 
 on:
