@@ -9,10 +9,12 @@ set_property(SOURCE ../lib/base/memory.c PROPERTY COMPILE_DEFINITIONS
              un_system_allocate=watched_allocate un_system_release=watched_release
              un_system_installed_memory=pretended_memory)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+list(FILTER support_sources EXCLUDE REGEX ${UNNORM_FOREIGN_SOURCES})
 add_library(test_support OBJECT ${support_sources} ../lib/base/memory.c)
 target_include_directories(test_support PUBLIC . ../lib)
 target_include_directories(test_support SYSTEM PUBLIC ${UNNORM_CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_support PUBLIC unnorm_static ${UNNORM_CMOCKA_LIBRARY} m)
+target_link_options(test_support PUBLIC $<$<PLATFORM_ID:Windows>:LINKER:--wrap=main>)
 target_compile_definitions(test_support PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 file(GLOB_RECURSE suites CONFIGURE_DEPENDS test_*.c)
