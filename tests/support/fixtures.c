@@ -35,18 +35,16 @@ void note_numbers(const unnorm_model *model, note_fn *note, void *context) {
     }
 }
 
-/* Lists the model files that are `depth` folders down, and gives the place after the last. */
-static const char **list_models(const char *folder, int depth, const char **next) {
+/* The paths of what is in a folder and ends with `suffix`; none if it is not a folder. */
+static const char **list(const char *folder, const char *suffix, const char **next) {
     DIR *entries = opendir(folder);
     if (!entries)
         return next;
     for (const struct dirent *entry = NULL; (entry = readdir(entries));) {
         char *path = zeroed(PATH_BYTES, 1);
-        snprintf(path, PATH_BYTES, "%s/%s", folder, entry->d_name);
-        const char *suffix = strrchr(entry->d_name, '.');
-        if (depth > 0 && entry->d_name[0] != '.')
-            next = list_models(path, depth - 1, next);
-        else if (depth == 0 && suffix && strcmp(suffix, ".unnorm") == 0)
+        const int length = snprintf(path, PATH_BYTES, "%s/%s", folder, entry->d_name);
+        const int64_t stem = length - (int64_t)strlen(suffix);
+        if (entry->d_name[0] != '.' && stem > 0 && strcmp(path + stem, suffix) == 0)
             *next++ = path;
     }
     closedir(entries);
@@ -54,7 +52,11 @@ static const char **list_models(const char *folder, int depth, const char **next
 }
 
 const char *const *fixture_paths(void) {
-    const char *chosen = getenv("FIXTURES"), **paths = zeroed(MAX_FIXTURES, sizeof *paths);
-    assert_in_range(list_models(chosen ? chosen : FIXTURES, 1, paths) - paths, 1, MAX_FIXTURES - 1);
+    const char *chosen = getenv("FIXTURES"), **folders = zeroed(MAX_FIXTURES, sizeof *folders);
+    const char **paths = zeroed(MAX_FIXTURES, sizeof *paths), **end = paths;
+    list(chosen ? chosen : FIXTURES, "", folders);
+    for (; *folders; folders++)
+        end = list(*folders, ".unnorm", end);
+    assert_in_range(end - paths, 1, MAX_FIXTURES - 1);
     return paths;
 }
