@@ -6,6 +6,8 @@
 #ifndef UN_MODEL_EM_H
 #define UN_MODEL_EM_H
 
+#include <math.h>
+
 #include "model/model.h"
 
 /* What a step finds out about the parameters that it started from. It arrives zeroed, but for
@@ -34,13 +36,16 @@ typedef struct un_em_score {
     double discounted;
 } un_em_score;
 
-/* Whether `a` is better than `b` by more than `margin`. Against a sound fit, a degenerate one
- * counts only for what it would reach without being so. */
+/* Whether `a` is better than `b` by more than `margin`. A degenerate fit counts only for what it
+ * would reach without being so. Between two such, a tenth of the rest counts too: a component on
+ * repeated rows alone is better than one that has drawn a few others into a plane with them. */
 static inline bool un_em_is_better(const un_em_score *a, const un_em_score *b, double margin) {
-    if (a->degenerate == b->degenerate)
-        return a->objective < b->objective - margin;
-    return a->degenerate ? a->discounted < b->objective - margin
-                         : a->objective < b->discounted - margin;
+    const double x = a->degenerate ? a->discounted : a->objective;
+    const double y = b->degenerate ? b->discounted : b->objective;
+    if (!a->degenerate || !b->degenerate)
+        return x < y - margin;
+    const double lead = b->objective - a->objective;
+    return (isfinite(y - x) ? 0.9 * (y - x) + 0.1 * lead : lead) > margin;
 }
 
 typedef struct un_em_ops {

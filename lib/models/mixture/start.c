@@ -12,11 +12,13 @@
 enum {
     LEAST_SAMPLE = 1024,
     ROWS_PER_COMPONENT = 48,
-    ROWS_PER_COLUMN = 8, /* Of each covariance matrix, so that the sample leaves none singular. */
+    AMPLE_SAMPLE = 4096,
+    ROWS_PER_COLUMN = 8, /* Of each covariance matrix. */
     LEAST_CLUSTERINGS = 3,
     MOST_CLUSTERINGS = 14,
     MOST_TRIES = 8,
     VARIANTS_PER_RACE = 3,
+    PATIENCE = 4, /* Races that the variants may lose, if steps are cheap. */
     STEPS_PER_CANDIDATE = 14,
     LEAST_ITERATIONS_TO_SEARCH = 20 /* A fit with a lower limit is meant to be quick. */
 };
@@ -98,6 +100,19 @@ static unnorm_status challenge(un_mixture_search *s, int64_t round, un_mixture_c
     return UNNORM_OK;
 }
 
+/* A candidate that has collapsed, or that had no rival to run against, is left as it is. */
+static unnorm_status improve(un_mixture_search *s, int64_t n_steps, un_mixture_candidate *best) {
+    int64_t patience = s->has_steps_to_spare ? PATIENCE : 1;
+    for (int64_t round = 0; patience > 0 && !best->score.degenerate; round++) {
+        if (s->n_steps_taken + STEPS_PER_CANDIDATE >= n_steps)
+            break;
+        const double before = best->score.objective;
+        UN_TRY(challenge(s, round, best));
+        patience -= best->score.objective > before - 0.01;
+    }
+    return UNNORM_OK;
+}
+
 /* The winner is fitted to the coreset. What collapsed there may not on all the rows, and a little
  * widening leaves the fit proper a first step to take. */
 static unnorm_status loosen(const un_mixture_search *s) {
@@ -117,15 +132,21 @@ static unnorm_status search(un_mixture_search *s, effort allowed) {
     s->has_steps_to_spare = allowed.n_steps > STEPS_PER_CANDIDATE * allowed.n_clusterings;
     UN_TRY(cluster(s, allowed.n_clusterings, &arena, candidates, &n));
     UN_TRY(un_mixture_race(s, candidates, n, allowed.n_steps));
-    const bool may_vary = s->fit->own_order && isfinite(candidates->score.objective);
-    for (int64_t round = 0; may_vary && s->n_steps_taken + STEPS_PER_CANDIDATE < allowed.n_steps;
-         round++)
-        UN_TRY(challenge(s, round, candidates));
+    if (s->fit->own_order)
+        UN_TRY(improve(s, allowed.n_steps, candidates));
     for (int i = 0; i < MIXTURE_N_PARAMETERS; i++)
         if (!s->absent[i])
             candidates->arrays[i] = given.arrays[i];
     un_mixture_load(candidates, s->model);
     return s->absent[MIXTURE_COVARIANCES] ? loosen(s) : UNNORM_OK;
+}
+
+/* Enough that no covariance matrix is singular, and where rows are many, that chance seldom picks
+ * the winner. */
+static int64_t rows_for_race(const un_mixture_layout *layout, const un_dataset *dataset) {
+    const int64_t share = (int64_t)fmin(un_diagnostic_rows(dataset) / 5, AMPLE_SAMPLE);
+    return un_max(share,
+                  layout->matrices ? ROWS_PER_COLUMN * layout->d * layout->n_covariances : 0);
 }
 
 static unnorm_status fill_absent(un_mixture_fit *fit, unnorm_model *model, un_training *training) {
@@ -143,16 +164,15 @@ static unnorm_status fill_absent(un_mixture_fit *fit, unnorm_model *model, un_tr
     /* Later starts are there to differ, so each takes what one try of the next recipe gives. */
     const bool searches =
         fit->n_starts == 0 && k > 1 && (s.method == UN_KMEANS || s.method == UN_KMEANS_SEEDS);
-    int64_t n_sample = un_max(LEAST_SAMPLE, ROWS_PER_COMPONENT * k);
-    const int64_t n_for_race =
-        un_max(n_sample, layout->matrices ? ROWS_PER_COLUMN * d * layout->n_covariances : 0);
+    const int64_t n_sample = un_max(LEAST_SAMPLE, ROWS_PER_COMPONENT * k);
+    const int64_t n_for_race = un_max(n_sample, rows_for_race(layout, dataset));
     effort allowed = {1, 0, 1};
     if (searches)
         allowed = plan(fit, n_for_race, training);
     const bool races = allowed.n_clusterings > 1;
-    const bool with_far_rows = searches && training->max_iterations >= LEAST_ITERATIONS_TO_SEARCH;
-    UN_TRY(un_coreset_draw(dataset, races ? n_for_race : n_sample, with_far_rows, s.random, &arena,
-                           &s.coreset));
+    const bool is_thorough = searches && training->max_iterations >= LEAST_ITERATIONS_TO_SEARCH;
+    UN_TRY(un_coreset_draw(dataset, races ? n_for_race : n_sample,
+                           is_thorough ? fit->spreads : NULL, s.random, &arena, &s.coreset));
     s.clusters = un_clusters_make(un_max(k, s.coreset.n_rows), d, k, &arena);
     s.units = un_vector(&arena, d);
     UN_TRY(arena.status);
