@@ -1,9 +1,12 @@
 #include "support/fixtures.h"
 
+#include <dirent.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
-    N_PROBES = 3
+    N_PROBES = 3,
+    PATH_BYTES = 4096
 };
 
 void note_numbers(const unnorm_model *model, note_fn *note, void *context) {
@@ -30,4 +33,30 @@ void note_numbers(const unnorm_model *model, note_fn *note, void *context) {
         snprintf(name, sizeof name, "array:%s", array);
         note(context, name, 1, &sum);
     }
+}
+
+/* The paths of what is in a folder and ends with `suffix`; none if it is not a folder. */
+static const char **list(const char *folder, const char *suffix, const char **next) {
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return next;
+    for (const struct dirent *entry = NULL; (entry = readdir(entries));) {
+        char *path = zeroed(PATH_BYTES, 1);
+        const int length = snprintf(path, PATH_BYTES, "%s/%s", folder, entry->d_name);
+        const int64_t stem = length - (int64_t)strlen(suffix);
+        if (entry->d_name[0] != '.' && stem > 0 && strcmp(path + stem, suffix) == 0)
+            *next++ = path;
+    }
+    closedir(entries);
+    return next;
+}
+
+const char *const *fixture_paths(void) {
+    const char *chosen = getenv("FIXTURES"), **folders = zeroed(MAX_FIXTURES, sizeof *folders);
+    const char **paths = zeroed(MAX_FIXTURES, sizeof *paths), **end = paths;
+    list(chosen ? chosen : FIXTURES, "", folders);
+    for (; *folders; folders++)
+        end = list(*folders, ".unnorm", end);
+    assert_in_range(end - paths, 1, MAX_FIXTURES - 1);
+    return paths;
 }
