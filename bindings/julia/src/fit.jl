@@ -108,7 +108,7 @@ end
 """
     hyvarinen_score(model, X)
 
-A loss that compares exponential families and custom energies on the same observations and domain,
+A loss that compares exponential families and custom energies on the same observations, on any domains,
 however they were fitted; lower is better. Unlike [`objective`](@ref), it takes its weight and its
 units from `X`, and not from the model.
 """

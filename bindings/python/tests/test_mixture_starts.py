@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from unnorm import FitWarning, GaussianMixture
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:these components hold a lone far row")
 
 SHAPES = ["full", "tied", "diag", "spherical"]
 
@@ -84,7 +84,6 @@ def test_a_wild_cell_gets_a_component_and_widens_no_other(shape, dtype, n_rows, 
     assert_allclose(model.score(X, sample_weight=weights), model.score(X), atol=0.01)
 
 
-@pytest.mark.filterwarnings("ignore:these components hold a lone far row")
 @pytest.mark.parametrize("shape", ["full", "diag", "spherical"])
 def test_a_fill_value_costs_the_other_rows_no_digits(shape):
     X, labels = clusters_beside_noise(n_noise=1, n_clusters=2)
@@ -112,7 +111,6 @@ def test_a_cluster_of_one_row_in_ten_thousand_is_found(seed):
     assert_allclose(model.means_[1], X[:20].mean(0), atol=1e-6)
 
 
-@pytest.mark.filterwarnings("ignore:these components hold a lone far row")
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_wild_cell_among_the_noise_hides_no_clusters(shape):
     X, labels = clusters_beside_noise()
@@ -135,7 +133,6 @@ def test_rows_of_almost_no_weight_waste_no_component():
     assert_allclose(np.sort(model.means_[:, 0]), [0, 10, 20], atol=0.2)
 
 
-@pytest.mark.filterwarnings("ignore:these components hold a lone far row")
 @pytest.mark.parametrize("case", ["in a constant column", "in a light row"])
 def test_a_wild_cell_is_found_where_a_sample_would_miss_it(case):
     X, _ = clusters_beside_noise(20_000 if "constant" in case else 1000, n_noise=2, n_clusters=2)

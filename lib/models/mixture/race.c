@@ -12,8 +12,9 @@ enum {
 static const double LEAST_GAIN = 1e-4;
 
 /* A candidate must lead an earlier one by this much in the log-likelihood of the whole coreset, or
- * by MOST_MARGIN for each row. Smaller leads mostly come from a component on a few aligned rows. */
-static const double MARGIN = 1, MOST_MARGIN = 0.01;
+ * by MOST_MARGIN for each row. Smaller leads mostly come from a component on a few aligned rows,
+ * and in a sample from chance. */
+static const double MARGIN = 1, MARGIN_IN_A_SAMPLE = 4, MOST_MARGIN = 0.01;
 
 void un_mixture_store(const unnorm_model *model, const un_mixture_candidate *candidate) {
     for (int i = 0; i < MIXTURE_N_PARAMETERS; i++)
@@ -77,7 +78,8 @@ static int64_t keep_best(un_mixture_candidate *candidates, int64_t n, int64_t n_
 
 unnorm_status un_mixture_race(un_mixture_search *s, un_mixture_candidate *candidates,
                               int64_t n_candidates, int64_t n_steps) {
-    const double margin = fmin(MOST_MARGIN, MARGIN / (double)s->coreset.n_plain);
+    const double lead = s->coreset.is_whole ? MARGIN : MARGIN_IN_A_SAMPLE;
+    const double margin = fmin(MOST_MARGIN, lead / (double)s->coreset.n_plain);
     const int64_t n_at_end = s->n_steps_taken + n_steps;
     for (int64_t n = n_candidates; n > 1; n = keep_best(candidates, n, (n + 1) / 2, margin)) {
         const int64_t n_rounds = (int64_t)ceil(log2((double)n));
