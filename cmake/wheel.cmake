@@ -24,4 +24,6 @@ if(MINGW)
   file(GLOB libraries ${tools}/libgomp-*.dll ${tools}/libwinpthread-*.dll ${tools}/libgcc_s_*.dll
                       ${tools}/libdl.dll)
   install(PROGRAMS ${libraries} DESTINATION unnorm)
+  file(GLOB licences ${tools}/../share/licenses/*winpthread* ${tools}/../share/licenses/dlfcn)
+  install(DIRECTORY ${licences} DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
 endif()

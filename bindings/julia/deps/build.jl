@@ -1,4 +1,5 @@
-# Pkg runs this on installing the package. Unless a libunnorm is found, it builds one in deps/usr.
+# Pkg runs this on installing the package. Unless a libunnorm is found elsewhere, it builds one in
+# deps/usr.
 
 using LibGit2: LibGit2
 using Libdl: dlopen, dlsym
@@ -8,11 +9,24 @@ include(joinpath(@__DIR__, "..", "src", "locate.jl"))
 
 function is_found()
     try
-        open_library(library_places(), REQUIRED_VERSION)
+        open_library(filter(!startswith(BUILT), library_places()), REQUIRED_VERSION)
         return true
     catch failure
         failure isa ErrorException && !haskey(ENV, "UNNORM_LIBRARY") || rethrow()
         return false
+    end
+end
+
+"The latest commit up to `tip` that has the manifest's Julia package, since a branch may move on."
+function matching_commit(repository, tip, entry)
+    path = get(entry, "repo-subdir", "")
+    LibGit2.with(LibGit2.GitRevWalker(repository)) do walker
+        LibGit2.push!(walker, tip)
+        for commit in walker
+            tree = LibGit2.revparseid(repository, "$commit:$path")
+            string(tree) == entry["git-tree-sha1"] && return commit
+        end
+        return tip
     end
 end
 
@@ -26,8 +40,8 @@ function sources(scratch)
     folder, revision = joinpath(scratch, "source"), get(entry, "repo-rev", "HEAD")
     LibGit2.with(LibGit2.clone(entry["repo-url"], folder)) do repository
         is_branch = LibGit2.lookup_branch(repository, "origin/$revision", true) !== nothing
-        commit = LibGit2.revparseid(repository, "$(is_branch ? "origin/" : "")$revision^{commit}")
-        LibGit2.checkout!(repository, string(commit))
+        tip = LibGit2.revparseid(repository, "$(is_branch ? "origin/" : "")$revision^{commit}")
+        LibGit2.checkout!(repository, string(matching_commit(repository, tip, entry)))
     end
     return folder
 end
