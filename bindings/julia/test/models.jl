@@ -47,7 +47,10 @@ let (X, mixing) = mixed_sources(5000)
     @testset "the Gaussian's Hyvärinen score" begin
         gaussian, held_out = fit(ExponentialFamily, X[:, 1:500]), X[:, 501:1000]
         slopes, C = grad_logpdf(gaussian, held_out), sample_covariance(held_out)
-        expected = dot(diag(C), vec(sum(abs2, slopes; dims = 2)) / 1000 - diag(gaussian.precision))
+        above, below = held_out .- minimum(held_out; dims = 2), maximum(held_out; dims = 2) .- held_out
+        δ, σ = min.(above, below), sqrt.(diag(C))
+        h, h′ = min.(δ, σ) .^ 2, 2δ .* sign.(below - above) .* (δ .< σ)
+        expected = sum(h′ .* slopes + h .* (slopes .^ 2 / 2 .- diag(gaussian.precision))) / 500
         @test hyvarinen_score(gaussian, held_out) ≈ expected
         @test hyvarinen_score(gaussian, held_out'; dims = 1, weights = fill(2, 500)) ≈ expected
         @test refuses(() -> hyvarinen_score(fit(PCA, X), X), :unsupported, "exponential families")
