@@ -57,7 +57,10 @@ bool un_mixture_units_matter(const un_mixture_fit *fit) {
 }
 
 static recipe take_turn(const un_mixture_search *s, int64_t turn) {
-    const recipe how = recipes[turn % UN_COUNT(recipes)];
+    recipe how = recipes[turn % UN_COUNT(recipes)];
+    /* Spreads come from few rows, so a start with no rival takes them only if they are needed. */
+    if (!s->is_race && how.scaling == BY_SPREAD && !differ(s->fit, BY_SPREAD, BY_DEVIATION))
+        how.scaling = BY_DEVIATION;
     for (int64_t j = 0; j < s->fit->layout.d; j++)
         s->units[j] = unit_of(s->fit, how.scaling, j);
     return how;

@@ -195,14 +195,14 @@ static unnorm_status fill_absent(un_mixture_fit *fit, unnorm_model *model, un_tr
     effort allowed = {1, 0, 1};
     if (searches)
         allowed = plan(fit, n_for_race, training);
-    const bool races = allowed.n_clusterings > 1;
+    s.is_race = allowed.n_clusterings > 1;
     const bool is_thorough = searches && training->max_iterations >= LEAST_ITERATIONS_TO_SEARCH;
-    UN_TRY(un_coreset_draw(dataset, races ? n_for_race : n_sample,
+    UN_TRY(un_coreset_draw(dataset, s.is_race ? n_for_race : n_sample,
                            is_thorough ? fit->spreads : NULL, s.random, &arena, &s.coreset));
     s.clusters = un_clusters_make(un_max(k, s.coreset.n_rows), d, k, &arena);
     s.units = un_vector(&arena, d);
     UN_TRY(arena.status);
-    if (races)
+    if (s.is_race)
         return search(&s, dataset, allowed);
     double signature = 0;
     return un_mixture_cluster(&s, fit->n_starts, allowed.n_tries, &signature);

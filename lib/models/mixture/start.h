@@ -16,6 +16,7 @@ typedef struct un_mixture_search {
     un_random *random;
     bool absent[MIXTURE_N_PARAMETERS]; /* Those that the caller did not give. */
     un_clustering method;
+    bool is_race;
     bool has_steps_to_spare; /* So one partition may enter with both a soft and a hard start. */
     un_coreset coreset;
     un_clusters clusters; /* With room for the whole coreset. */
