@@ -8,8 +8,8 @@
 #include <unnorm/unnorm.h>
 
 #include "base/threads.h"
-#include "model/energy.h"
-#include "model/parameters.h"
+#include "core/energy.h"
+#include "core/parameters.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 
@@ -57,10 +57,10 @@ static unnorm_status compare(const unnorm_model *model, const unnorm_data *data,
     square_product product = {precision, un_as_reals(area, x, precision, &arena),
                               un_matrix(&arena, n_threads, area)};
     const un_loop products = {2 * n_threads, n_threads, &product, multiply};
-    double *gradient = un_vector(&arena, un_natural_length(model)), loss = 0;
+    double *gradient = un_vector(&arena, un_n_parameters(model)), loss = 0;
     un_dataset dataset = un_dataset_of(data);
     dataset.cache_budget = INT64_MAX;
-    UN_TRY(un_survey(&dataset, &arena));
+    UN_TRY(un_validate_rows(&dataset, &arena));
     un_view view = un_view_of(&dataset, (un_map){0}, precision);
     UN_TRY(un_view_cache(&view, &arena));
 

@@ -29,7 +29,7 @@ unnorm_status un_batches_next(un_batches *batches, un_view **batch) {
     batches->dataset = un_dataset_split(&batches->data, whole->dataset, n_rows, UN_LANE_MULTIPLE);
     const int64_t first_row = batches->next++ * n_rows + batches->dataset.rows_before;
     batches->view = un_view_of(&batches->dataset, whole->map, whole->precision);
-    batches->view.aside = whole->aside;
+    batches->view.auxiliary = whole->auxiliary;
     *batch = &batches->view;
     return unnorm_block_set_f64(&batches->data.matrix, batches->pool + first_row * d,
                                 batches->dataset.n_local_rows, d, 1, NULL);

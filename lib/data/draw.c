@@ -83,15 +83,15 @@ static unnorm_status draw(un_dataset *dataset, const un_tilt *tilt, double befor
                .rows = rows,
                .ratios = ratios};
     UN_TRY(arena.status);
-    if (dataset->team.size > 1)
+    if (dataset->comm.size > 1)
         un_fill(count * d, 0, rows);
     for (int64_t i = 0; i < count; i++)
         m.places[i] = ((double)i + un_random_uniform(random)) / (double)count * total;
     un_random_permutation(random, m.slots, count);
-    UN_TRY(un_team_sum(&dataset->team, collect(dataset, tilt, &m, &before), m.n_found, count));
-    UN_TRY(un_team_sum(&dataset->team, UNNORM_OK, rows, count * d));
+    UN_TRY(un_comm_sum(&dataset->comm, collect(dataset, tilt, &m, &before), m.n_found, count));
+    UN_TRY(un_comm_sum(&dataset->comm, UNNORM_OK, rows, count * d));
     if (tilt)
-        UN_TRY(un_team_sum(&dataset->team, UNNORM_OK, ratios, count));
+        UN_TRY(un_comm_sum(&dataset->comm, UNNORM_OK, ratios, count));
     for (int64_t i = 0; i < count; i++) {
         if (m.n_found[i] == 0)
             un_copy(d, dataset->mean, rows + i * d);
@@ -123,14 +123,14 @@ unnorm_status un_draw_rows(un_view *view, un_random *random, int64_t count, doub
 
 unnorm_status un_draw_tilted_rows(un_dataset *dataset, const un_tilt *tilt, un_random *random,
                                   int64_t count, double *rows, double *weights) {
-    un_team *team = &dataset->team;
+    un_communicator *comm = &dataset->comm;
     UN_ARENA(arena);
-    double *totals = un_vector(&arena, team->size), before = 0, total = 0;
+    double *totals = un_vector(&arena, comm->size), before = 0, total = 0;
     UN_TRY(arena.status);
-    const unnorm_status status = collect(dataset, tilt, &(marks){0}, totals + team->rank);
-    UN_TRY(un_team_sum(team, status, totals, team->size));
-    for (int64_t rank = 0; rank < team->size; rank++) {
-        before += rank < team->rank ? totals[rank] : 0;
+    const unnorm_status status = collect(dataset, tilt, &(marks){0}, totals + comm->rank);
+    UN_TRY(un_comm_sum(comm, status, totals, comm->size));
+    for (int64_t rank = 0; rank < comm->size; rank++) {
+        before += rank < comm->rank ? totals[rank] : 0;
         total += totals[rank];
     }
     un_fill(count, 0, weights);

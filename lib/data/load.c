@@ -16,20 +16,21 @@ static un_loader plain_loader(const un_view *view, bool weighted, int64_t lanes,
 
 un_loader un_loader_make(const un_view *view, bool weighted, int64_t lanes, un_arena *arena) {
     un_loader loader = plain_loader(view, weighted, lanes, arena);
-    if (!view->aside)
+    if (!view->auxiliary)
         return loader;
-    const un_needs needs = view->aside->function.needs;
-    loader.aside_scratch = un_take_uncleared(
+    const un_needs needs = view->auxiliary->function.needs;
+    loader.auxiliary_scratch = un_take_uncleared(
         arena, un_plus(un_times(needs.panels, lanes), needs.reals), sizeof(double));
-    if (!view->aside->map)
+    if (!view->auxiliary->map)
         return loader;
     un_view *other = un_take(arena, 1, sizeof *other);
-    loader.aside_loader = un_take(arena, 1, sizeof *loader.aside_loader);
+    loader.auxiliary_loader = un_take(arena, 1, sizeof *loader.auxiliary_loader);
     if (arena->status != UNNORM_OK)
         return loader;
-    *other = un_view_of(view->dataset, *view->aside->map, UNNORM_DOUBLE);
-    *loader.aside_loader = plain_loader(other, weighted, lanes, arena);
-    loader.aside_tile = un_take_uncleared(arena, un_tile_variables(other) * lanes, sizeof(double));
+    *other = un_view_of(view->dataset, *view->auxiliary->map, UNNORM_DOUBLE);
+    *loader.auxiliary_loader = plain_loader(other, weighted, lanes, arena);
+    loader.auxiliary_tile =
+        un_take_uncleared(arena, un_tile_variables(other) * lanes, sizeof(double));
     return loader;
 }
 
@@ -121,7 +122,7 @@ static unnorm_status load_mapped(const un_loader *loader, const unnorm_block *ro
     kernels->gather(rows, d, view->map.shift, lanes, raw);
     UN_TRY(load_weights(loader, rows, first_row, lanes, weights));
     const bool already_checked =
-        dataset->surveyed && !dataset->data->next && (loader->weighted || !rows->weights);
+        dataset->validated && !dataset->data->next && (loader->weighted || !rows->weights);
     if (!already_checked && (dataset->domains || !kernels->is_finite(raw, d, rows->n_rows, lanes)))
         UN_TRY(check_cells(dataset, rows, weights, first_row));
     if (rows->weights || rows->n_rows < lanes)
@@ -135,8 +136,8 @@ static unnorm_status load_mapped(const un_loader *loader, const unnorm_block *ro
     return UNNORM_OK;
 }
 
-static unnorm_status load_aside(const un_loader *loader, const unnorm_block *rows,
-                                int64_t first_row, int64_t lanes, double *mapped) {
+static unnorm_status load_auxiliary(const un_loader *loader, const unnorm_block *rows,
+                                    int64_t first_row, int64_t lanes, double *mapped) {
     const un_view *view = loader->view;
     un_tile tile = {.x = mapped,
                     .weights = mapped + view->n_cols * lanes,
@@ -144,18 +145,19 @@ static unnorm_status load_aside(const un_loader *loader, const unnorm_block *row
                     .n_cols = view->n_cols,
                     .lanes = lanes,
                     .first_row = view->dataset->rows_before + first_row,
-                    .scratch = loader->aside_scratch};
+                    .scratch = loader->auxiliary_scratch};
     double *outputs = mapped + (view->n_cols + 1) * lanes;
     if (un_largest(lanes, tile.weights) == 0) {
         un_fill(lanes, 0, outputs);
         return UNNORM_OK;
     }
-    if (loader->aside_loader) {
-        UN_TRY(load_mapped(loader->aside_loader, rows, first_row, lanes, loader->aside_tile));
-        tile.x = loader->aside_tile;
-        tile.n_cols = loader->aside_loader->view->n_cols;
+    if (loader->auxiliary_loader) {
+        UN_TRY(
+            load_mapped(loader->auxiliary_loader, rows, first_row, lanes, loader->auxiliary_tile));
+        tile.x = loader->auxiliary_tile;
+        tile.n_cols = loader->auxiliary_loader->view->n_cols;
     }
-    return view->aside->function.apply(view->aside->function.state, &tile, outputs);
+    return view->auxiliary->function.apply(view->auxiliary->function.state, &tile, outputs);
 }
 
 unnorm_status un_load_tile(const un_loader *loader, const unnorm_block *rows, int64_t first_row,
@@ -163,8 +165,8 @@ unnorm_status un_load_tile(const un_loader *loader, const unnorm_block *rows, in
     const un_view *view = loader->view;
     double *mapped = loader->mapped ? loader->mapped : tile;
     UN_TRY(load_mapped(loader, rows, first_row, lanes, mapped));
-    if (view->aside)
-        UN_TRY(load_aside(loader, rows, first_row, lanes, mapped));
+    if (view->auxiliary)
+        UN_TRY(load_auxiliary(loader, rows, first_row, lanes, mapped));
     if (view->precision == UNNORM_FLOAT)
         un_load_kernels_for(UNNORM_FLOAT)->narrow(un_tile_variables(view) * lanes, mapped, tile);
     return UNNORM_OK;

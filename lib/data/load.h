@@ -9,17 +9,17 @@ typedef struct un_loader {
     const un_view *view;
     bool weighted;
     double *raw, *mapped; /* Panels for the steps on the way. */
-    double *aside_scratch;
-    /* For an aside with a map of its own. */
-    struct un_loader *aside_loader;
-    double *aside_tile;
+    double *auxiliary_scratch;
+    /* For an auxiliary column with a map of its own. */
+    struct un_loader *auxiliary_loader;
+    double *auxiliary_tile;
 } un_loader;
 
 /* For tiles of up to `lanes` lanes. Unless `weighted`, every row has weight 1. */
 un_loader un_loader_make(const un_view *view, bool weighted, int64_t lanes, un_arena *arena);
 
-/* Writes the panel of `rows`, then their weights, then any aside, to `tile`. Messages count from
- * `first_row`. */
+/* Writes the panel of `rows`, then their weights, then any auxiliary column, to `tile`. Messages
+ * count from `first_row`. */
 unnorm_status un_load_tile(const un_loader *loader, const unnorm_block *rows, int64_t first_row,
                            int64_t lanes, void *tile);
 

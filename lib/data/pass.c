@@ -117,7 +117,7 @@ static unnorm_status do_tile(const sweep *s, worker *w, int64_t offset, int64_t 
         .lanes = lanes,
         .first_row = view->dataset->rows_before + row,
         .scratch = w->scratch,
-        .aside = view->aside ? memory + (view->n_cols + 1) * variable_bytes : NULL,
+        .auxiliary = view->auxiliary ? memory + (view->n_cols + 1) * variable_bytes : NULL,
     };
     if (pass->summand)
         return has_weight(&tile, view->precision)
@@ -150,7 +150,7 @@ static void merge_chunk(void *context, int64_t thread) {
 
 unnorm_status un_check_row_count(const un_dataset *dataset, int64_t n_read, bool at_end) {
     const int64_t expected = dataset->n_local_rows;
-    if (dataset->surveyed && (n_read > expected || (at_end && n_read < expected)))
+    if (dataset->validated && (n_read > expected || (at_end && n_read < expected)))
         return UN_FAIL(UNNORM_ERROR_DATA,
                        "the stream gave %" PRId64 " rows on its first pass and %s on a later one; "
                        "it must yield the same rows each time it is rewound",
@@ -173,7 +173,7 @@ static unnorm_status check_output(const un_pass *pass, int64_t n_rows, bool at_e
 
 /* How many local rows there are, if that is known before reading them. */
 static int64_t expected_rows(const un_dataset *dataset) {
-    if (dataset->surveyed)
+    if (dataset->validated)
         return dataset->n_local_rows;
     return dataset->data->next ? INT64_MAX : dataset->data->matrix.n_rows;
 }
@@ -195,8 +195,8 @@ unnorm_status un_run_pass(un_pass *pass) {
     un_view *view = pass->view;
     un_dataset *dataset = view->dataset;
     un_needs needs = pass->summand ? pass->summand->needs : pass->function->needs;
-    if (view->aside && !view->cache_filled)
-        needs.calling_thread |= view->aside->function.needs.calling_thread;
+    if (view->auxiliary && !view->cache_filled)
+        needs.calling_thread |= view->auxiliary->function.needs.calling_thread;
     const double flops_to_load =
         FLOPS_TO_LOAD_A_CELL + (view->map.matrix ? 2 * (double)view->n_cols : 0);
     const double flops_per_row = needs.flops_per_row + flops_to_load * (double)dataset->n_cols;
@@ -251,7 +251,7 @@ unnorm_status un_sum_rows(un_view *view, const un_summand *summand, double *mean
     un_dataset *dataset = view->dataset;
     un_fill(summand->length, 0, means);
     un_pass pass = {.view = view, .summand = summand, .sum = means};
-    UN_TRY(un_team_sum(&dataset->team, un_run_pass(&pass), means, summand->length));
+    UN_TRY(un_comm_sum(&dataset->comm, un_run_pass(&pass), means, summand->length));
     un_scale(summand->length, 1 / (dataset->total_weight * dataset->weight_unit), means);
     return UNNORM_OK;
 }

@@ -20,7 +20,7 @@ typedef struct un_pass {
 
 unnorm_status un_run_pass(un_pass *pass);
 
-/* Fails if a surveyed source has by now given too many rows or, at its end, too few. */
+/* Fails if a validated source has by now given too many rows or, at its end, too few. */
 unnorm_status un_check_row_count(const un_dataset *dataset, int64_t n_read, bool at_end);
 
 #endif

@@ -47,7 +47,7 @@ static unnorm_status create(unnorm_data source, unnorm_data **data) {
     if (!created)
         return UNNORM_ERROR_MEMORY;
     *created = source;
-    created->team.size = 1;
+    created->comm.size = 1;
     *data = created;
     return UNNORM_OK;
 }
@@ -101,7 +101,8 @@ unnorm_status unnorm_data_set_communicator(unnorm_data *data, int64_t rank, int6
     UN_TRY(un_check_range("rank", rank, 0, size - 1));
     if (size > 1)
         UN_REQUIRE(allreduce);
-    data->team = (un_team){.rank = rank, .size = size, .allreduce = allreduce, .user = user};
+    data->comm =
+        (un_communicator){.rank = rank, .size = size, .allreduce = allreduce, .user = user};
     return UNNORM_OK;
 }
 

@@ -3,7 +3,7 @@
 #define UN_DATA_SOURCE_H
 
 #include "base/memory.h"
-#include "data/team.h"
+#include "data/communicator.h"
 
 struct unnorm_block {
     const void *values;
@@ -19,7 +19,7 @@ struct unnorm_data {
     unnorm_stream_fn next; /* NULL for a matrix. */
     void *user;
     void (*release)(void *user); /* Set if the stream is the library's own. */
-    un_team team;
+    un_communicator comm;
     bool only_moments; /* The rows are made up, and only their mean and covariance are real. */
 };
 
@@ -33,7 +33,7 @@ static inline double un_cell(const unnorm_block *block, int64_t row, int64_t col
 static inline unnorm_data un_own_rows(const double *rows, int64_t n_rows, int64_t n_cols) {
     const unnorm_block matrix = {
         .values = rows, .n_rows = n_rows, .row_stride = n_cols, .col_stride = 1, .is_set = true};
-    return (unnorm_data){.n_cols = n_cols, .matrix = matrix, .team.size = 1};
+    return (unnorm_data){.n_cols = n_cols, .matrix = matrix, .comm.size = 1};
 }
 
 /* Makes a stream for the caller to free. It owns `state`, even if this fails, and its errors reach

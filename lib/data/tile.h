@@ -11,9 +11,9 @@ typedef struct un_tile {
     const void *x;
     const void *weights;
     int64_t n_rows, n_cols, lanes;
-    int64_t first_row; /* Counted over all shards. */
-    void *scratch;     /* This thread's own, uncleared, on a cache line. */
-    const void *aside; /* A panel of one, if the view has an aside. */
+    int64_t first_row;     /* Counted over all shards. */
+    void *scratch;         /* This thread's own, uncleared, on a cache line. */
+    const void *auxiliary; /* A panel of one, if the view has an auxiliary column. */
 } un_tile;
 
 /* What a tile function needs. It must follow from the problem alone, since it decides the order of

@@ -5,13 +5,13 @@
 #include "numeric/dense.h"
 
 un_dataset un_dataset_of(const unnorm_data *data) {
-    return (un_dataset){.data = data, .team = data->team, .n_cols = data->n_cols, .weight_unit = 1};
+    return (un_dataset){.data = data, .comm = data->comm, .n_cols = data->n_cols, .weight_unit = 1};
 }
 
 un_dataset un_dataset_beside(const unnorm_data *data, un_dataset *other) {
     un_dataset dataset = un_dataset_of(data);
-    dataset.team = other->team;
-    dataset.team.owner = &other->team;
+    dataset.comm = other->comm;
+    dataset.comm.owner = &other->comm;
     dataset.cache_budget = other->cache_budget;
     return dataset;
 }
@@ -19,14 +19,14 @@ un_dataset un_dataset_beside(const unnorm_data *data, un_dataset *other) {
 un_dataset un_dataset_split(const unnorm_data *data, un_dataset *other, int64_t n_rows,
                             int64_t unit) {
     un_dataset dataset = un_dataset_beside(data, other);
-    const int64_t n_units = un_divide_up(n_rows, unit), rank = other->team.rank;
-    const int64_t end = un_min(n_rows, n_units * (rank + 1) / other->team.size * unit);
-    dataset.rows_before = n_units * rank / other->team.size * unit;
+    const int64_t n_units = un_divide_up(n_rows, unit), rank = other->comm.rank;
+    const int64_t end = un_min(n_rows, n_units * (rank + 1) / other->comm.size * unit);
+    dataset.rows_before = n_units * rank / other->comm.size * unit;
     dataset.n_local_rows = end - dataset.rows_before;
     dataset.n_rows = dataset.n_weighted_rows = n_rows;
     dataset.weight_before = (double)dataset.rows_before;
     dataset.total_weight = (double)n_rows;
-    dataset.surveyed = true;
+    dataset.validated = true;
     return dataset;
 }
 

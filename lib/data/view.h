@@ -16,15 +16,15 @@ typedef struct un_domain {
 
 typedef struct un_dataset {
     const unnorm_data *data;
-    un_team team;
+    un_communicator comm;
     int64_t n_cols;
     int64_t n_passes;
     int64_t cache_budget;     /* Bytes that views may still take. */
     const un_domain *domains; /* One per column, or NULL for the whole line. */
     bool takes_missing;       /* NaN marks a missing cell, and reaches tiles as it is. */
 
-    /* The rest is filled by un_survey. */
-    bool surveyed;
+    /* The rest is filled by un_validate_rows. */
+    bool validated;
     int64_t n_local_rows;
     int64_t n_rows, rows_before;        /* In all shards, and in those of lower rank. */
     double total_weight, weight_before; /* Likewise. */
@@ -42,14 +42,14 @@ un_dataset un_dataset_of(const unnorm_data *data);
  * cache budget. */
 un_dataset un_dataset_beside(const unnorm_data *data, un_dataset *other);
 
-/* The same, for n_rows rows of weight 1 that the library makes itself, and that need no survey. The
- * result says which of them this process's `data` must yield: a share made of whole `unit`s. */
+/* The same, for n_rows rows of weight 1 that the library makes itself, and that need no validation.
+ * The result says which of them this process's `data` must yield: a share made of whole `unit`s. */
 un_dataset un_dataset_split(const unnorm_data *data, un_dataset *other, int64_t n_rows,
                             int64_t unit);
 
 /* The first pass of a fit: checks every cell and weight, counts the rows, and finds the mean.
  * Sums and draws need it; maps do not. */
-unnorm_status un_survey(un_dataset *dataset, un_arena *arena);
+unnorm_status un_validate_rows(un_dataset *dataset, un_arena *arena);
 
 /* The rows that a diagnostic may count on: their total weight, but no fewer than have weight, so
  * that weights which sum to 1 hide nothing. */
@@ -59,7 +59,7 @@ double un_diagnostic_rows(const un_dataset *dataset);
  * behalf of `purpose` (such as "the BIC"), if the weights look like shares and not like counts. */
 void un_check_sample_size(const un_dataset *dataset, const char *purpose, un_warnings *warnings);
 
-/* How many rows to draw in order to stand for a surveyed dataset. Weights are frequencies, as far
+/* How many rows to draw in order to stand for a validated dataset. Weights are frequencies, as far
  * as that costs no more than a few times the rows themselves. */
 double un_effective_rows(const un_dataset *dataset);
 
@@ -72,10 +72,10 @@ typedef struct un_map {
 
 /* One more number for each row that a sum sees, such as its density under some noise. It is
  * computed in double as the tile is loaded, and is cached with it. */
-typedef struct un_aside {
+typedef struct un_auxiliary {
     const un_map *map; /* What the function sees the rows through; NULL for the view's own map. */
     un_row_function function;
-} un_aside;
+} un_auxiliary;
 
 typedef struct un_view {
     un_dataset *dataset;
@@ -83,8 +83,8 @@ typedef struct un_view {
     unnorm_precision precision;
     int64_t n_cols; /* After the map. */
     int64_t tile_rows;
-    const un_aside *aside; /* Optional. Set before any cache. */
-    char *cache;           /* Tiles as tile functions see them, or NULL. */
+    const un_auxiliary *auxiliary; /* Optional. Set before any cache. */
+    char *cache;                   /* Tiles as tile functions see them, or NULL. */
     bool cache_filled;
 } un_view;
 
@@ -100,9 +100,9 @@ int64_t un_tile_rows(int64_t n_cols);
 /* Has the view keep its tiles after the next sum, if the budget and the memory allow. */
 unnorm_status un_view_cache(un_view *view, un_arena *arena);
 
-/* A tile holds its panel, its weights, and any aside. */
+/* A tile holds its panel, its weights, and any auxiliary column. */
 static inline int64_t un_tile_variables(const un_view *view) {
-    return view->n_cols + 1 + (view->aside != NULL);
+    return view->n_cols + 1 + (view->auxiliary != NULL);
 }
 
 /* The bytes of a full tile. */

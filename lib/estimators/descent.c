@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "model/parameters.h"
+#include "core/parameters.h"
 #include "numeric/dense.h"
 
 static void pack(const un_descent *d) {
@@ -12,13 +12,13 @@ static void pack(const un_descent *d) {
 }
 
 unnorm_status un_descent_start(un_descent *d, un_fit *fit, const un_loss *loss, un_arena *arena,
-                               un_arena *guess_arena) {
+                               un_arena *preconditioner_arena) {
     const unnorm_model *model = fit->model;
-    *d =
-        (un_descent){fit, loss, un_free_length(model) + loss->n_extras, .guess_arena = guess_arena};
-    d->natural_gradient = un_vector(arena, un_natural_length(model) + loss->n_extras);
+    *d = (un_descent){fit, loss, un_free_length(model) + loss->n_extras,
+                      .preconditioner_arena = preconditioner_arena};
+    d->constrained_gradient = un_vector(arena, un_n_parameters(model) + loss->n_extras);
     d->packed = un_vector(arena, d->n);
-    d->guess.diagonal = un_vector(arena, d->n);
+    d->preconditioner.diagonal = un_vector(arena, d->n);
     UN_TRY(arena->status);
     pack(d);
     return UNNORM_OK;
@@ -40,16 +40,16 @@ unnorm_status un_descent_evaluate(const un_descent *d, un_view *batch, const dou
                                   double *value, double *gradient) {
     const un_loss *loss = d->loss;
     const unnorm_model *model = d->fit->model;
-    double *natural = gradient ? d->natural_gradient : NULL, penalty = 0;
+    double *constrained = gradient ? d->constrained_gradient : NULL, penalty = 0;
     un_descent_unpack(d, x);
-    UN_TRY(batch ? loss->evaluate_batch(loss->context, batch, value, natural)
-                 : loss->evaluate(loss->context, value, natural));
-    UN_TRY(barrier(d, &penalty, natural));
+    UN_TRY(batch ? loss->evaluate_batch(loss->context, batch, value, constrained)
+                 : loss->evaluate(loss->context, value, constrained));
+    UN_TRY(barrier(d, &penalty, constrained));
     *value += penalty;
     if (!gradient)
         return UNNORM_OK;
-    un_free_gradient(model, x, natural, gradient);
-    un_copy(loss->n_extras, natural + un_natural_length(model), gradient + un_free_length(model));
+    un_free_gradient(model, x, constrained, gradient);
+    un_copy(loss->n_extras, constrained + un_n_parameters(model), gradient + un_free_length(model));
     return UNNORM_OK;
 }
 
@@ -75,16 +75,18 @@ unnorm_status un_descent_report(const un_descent *d, const double *x, double val
     return un_fit_progress(d->fit, loss);
 }
 
-unnorm_status un_descent_guess(un_descent *d, const double *x) {
+unnorm_status un_descent_update_preconditioner(un_descent *d, const double *x) {
     const unnorm_model *model = d->fit->model;
     un_descent_unpack(d, x);
     if (d->level)
         un_free_gradient(model, x, d->loss->level, d->level);
-    un_arena_free(d->guess_arena);
-    d->guess = (un_guess){d->guess.diagonal};
-    un_fill(d->n, 1, d->guess.diagonal);
-    return model->kind->energy->guess ? model->kind->energy->guess(model, d->guess_arena, &d->guess)
-                                      : UNNORM_OK;
+    un_arena_free(d->preconditioner_arena);
+    d->preconditioner = (un_preconditioner){d->preconditioner.diagonal};
+    un_fill(d->n, 1, d->preconditioner.diagonal);
+    return model->kind->energy->preconditioner
+               ? model->kind->energy->preconditioner(model, d->preconditioner_arena,
+                                                     &d->preconditioner)
+               : UNNORM_OK;
 }
 
 static unnorm_status evaluate(void *context, const double *x, double *value, double *gradient) {
@@ -92,15 +94,16 @@ static unnorm_status evaluate(void *context, const double *x, double *value, dou
     return un_descent_evaluate(d, d->sample, x, value, gradient);
 }
 
-/* With a level m, the guess is for θ and c + m·θ, between which the loss has no cross term. */
+/* With a level m, the preconditioner is for θ and c + m·θ, between which the loss has no cross
+ * term. */
 static void precondition(void *context, double *v) {
     const un_descent *d = context;
     if (d->level)
         un_add_scaled(d->n - 1, -v[d->n - 1], d->level, v);
     for (int64_t i = 0; i < d->n; i++)
-        v[i] *= d->guess.diagonal[i];
-    if (d->guess.correct)
-        d->guess.correct(d->guess.state, v);
+        v[i] *= d->preconditioner.diagonal[i];
+    if (d->preconditioner.correct)
+        d->preconditioner.correct(d->preconditioner.state, v);
     if (d->level)
         v[d->n - 1] -= un_dot(d->n - 1, d->level, v);
 }
@@ -121,14 +124,14 @@ un_problem un_descent_problem(un_descent *d) {
     };
 }
 
-unnorm_status un_descent_propose(const un_descent *d, const double *x, bool settled,
+unnorm_status un_descent_propose(const un_descent *d, const double *x, bool converged,
                                  bool *changed) {
     unnorm_model *model = d->fit->model;
     *changed = false;
-    if (!model->kind->energy->revise)
+    if (!model->kind->energy->propose_move)
         return UNNORM_OK;
     un_descent_unpack(d, x);
-    UN_TRY(model->kind->energy->revise(model, &d->fit->training, settled, changed));
+    UN_TRY(model->kind->energy->propose_move(model, &d->fit->training, converged, changed));
     double verdict = *changed;
     UN_TRY(un_descent_agree(d, &verdict, 1));
     *changed = verdict != 0;
@@ -137,5 +140,5 @@ unnorm_status un_descent_propose(const un_descent *d, const double *x, bool sett
 }
 
 unnorm_status un_descent_agree(const un_descent *d, double *values, int64_t count) {
-    return un_team_broadcast(&d->fit->training.view->dataset->team, values, count);
+    return un_comm_broadcast(&d->fit->training.view->dataset->comm, values, count);
 }

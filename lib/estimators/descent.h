@@ -3,25 +3,25 @@
 #ifndef UN_ESTIMATORS_DESCENT_H
 #define UN_ESTIMATORS_DESCENT_H
 
+#include "core/energy.h"
 #include "estimators/minimize.h"
-#include "model/energy.h"
 #include "numeric/lbfgs.h"
 
 typedef struct un_descent {
     un_fit *fit;
     const un_loss *loss;
     int64_t n; /* The vector's length. */
-    double *natural_gradient;
+    double *constrained_gradient;
     double *packed; /* Room for the vector. */
-    un_guess guess;
-    un_arena *guess_arena; /* Emptied for each guess. */
-    un_view *sample;       /* What L-BFGS evaluates on; NULL for all the rows. */
-    double *level;         /* For L-BFGS: the loss's, if it has one, in the free vector. */
+    un_preconditioner preconditioner;
+    un_arena *preconditioner_arena; /* Emptied for each preconditioner. */
+    un_view *sample;                /* What L-BFGS evaluates on; NULL for all the rows. */
+    double *level;                  /* For L-BFGS: the loss's, if it has one, in the free vector. */
 } un_descent;
 
 /* Leaves the present parameters in `packed`. */
 unnorm_status un_descent_start(un_descent *d, un_fit *fit, const un_loss *loss, un_arena *arena,
-                               un_arena *guess_arena);
+                               un_arena *preconditioner_arena);
 
 void un_descent_unpack(const un_descent *d, const double *x);
 
@@ -34,14 +34,15 @@ unnorm_status un_descent_evaluate(const un_descent *d, un_view *batch, const dou
 unnorm_status un_descent_open_trace(const un_descent *d, const double *x, double value);
 unnorm_status un_descent_report(const un_descent *d, const double *x, double value);
 
-/* Brings `guess` and `level` up to date for x. */
-unnorm_status un_descent_guess(un_descent *d, const double *x);
+/* Brings `preconditioner` and `level` up to date for x. */
+unnorm_status un_descent_update_preconditioner(un_descent *d, const double *x);
 
 /* The problem as L-BFGS takes it. */
 un_problem un_descent_problem(un_descent *d);
 
-/* Asks the model to revise x, and leaves what it proposes in `packed`. */
-unnorm_status un_descent_propose(const un_descent *d, const double *x, bool settled, bool *changed);
+/* Asks the model for a discrete move from x, and leaves what it proposes in `packed`. */
+unnorm_status un_descent_propose(const un_descent *d, const double *x, bool converged,
+                                 bool *changed);
 
 /* Gives every process rank 0's values. */
 unnorm_status un_descent_agree(const un_descent *d, double *values, int64_t count);

@@ -7,9 +7,9 @@
  * gradient costs one `backward`. */
 #include "estimators/differences.h"
 
-#include "model/domain.h"
-#include "model/energy.h"
-#include "model/parameters.h"
+#include "core/domain.h"
+#include "core/energy.h"
+#include "core/parameters.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
 
@@ -215,7 +215,7 @@ unnorm_status un_score_matching_by_differences(const unnorm_model *model, un_vie
     UN_ARENA(arena);
     stencil s;
     un_summand summand = {
-        .add = add_losses, .state = &s, .length = 1 + (gradient ? un_natural_length(model) : 0)};
+        .add = add_losses, .state = &s, .length = 1 + (gradient ? un_n_parameters(model) : 0)};
     UN_TRY(make_stencil(model, options, &arena, &s, &summand.needs));
     s.with_gradient = gradient != NULL;
     double *means = un_vector(&arena, summand.length);

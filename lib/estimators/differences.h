@@ -7,7 +7,7 @@
 #ifndef UN_ESTIMATORS_DIFFERENCES_H
 #define UN_ESTIMATORS_DIFFERENCES_H
 
-#include "model/model.h"
+#include "core/model.h"
 
 typedef struct un_differences {
     /* Random directions per row; with as many as there are coordinates, the axes are used instead.
@@ -24,7 +24,7 @@ typedef struct un_differences {
 /* About how much rounding makes J waver from one set of parameters to the next, relatively. */
 #define UN_DIFFERENCES_ROUNDING 1e-9
 
-/* J and, unless it is NULL, its natural gradient, in double whatever the view's precision. It
+/* J and, unless it is NULL, its gradient, in double whatever the view's precision. It
  * ignores the energy's own `score_matching`, and so is an independent check of it. */
 unnorm_status un_score_matching_by_differences(const unnorm_model *model, un_view *view,
                                                un_differences options, double *loss,

@@ -4,10 +4,10 @@
 
 #include <unnorm/estimator.h>
 
+#include "core/model.h"
 #include "estimators/report.h"
-#include "model/model.h"
 
-/* One call of unnorm_fit. By the time a method runs, the rows are surveyed and the model's input
+/* One call of unnorm_fit. By the time a method runs, the rows are validated and the model's input
  * map is fitted. */
 typedef struct un_fit {
     const unnorm_estimator *estimator;

@@ -3,10 +3,10 @@
 
 #include <math.h>
 
-#include "model/domain.h"
-#include "model/energy.h"
-#include "model/input.h"
-#include "model/support.h"
+#include "core/domain.h"
+#include "core/energy.h"
+#include "core/input.h"
+#include "core/support.h"
 #include "models/from_moments.h"
 #include "numeric/dense.h"
 
@@ -27,7 +27,7 @@ static unnorm_status call_progress(un_fit *fit, double objective) {
 }
 
 unnorm_status un_fit_progress(un_fit *fit, double objective) {
-    return un_team_check(&fit->training.view->dataset->team, call_progress(fit, objective));
+    return un_comm_check(&fit->training.view->dataset->comm, call_progress(fit, objective));
 }
 
 unnorm_status un_fit_absorb_cancellation(un_fit *fit, unnorm_status status) {
@@ -89,7 +89,7 @@ static void warn_if_unconverged(unnorm_report *report, bool in_float) {
 }
 
 /* Every process ends with rank 0's arrays, whatever rounding did to its own. */
-static unnorm_status finish_model(unnorm_model *model, un_team *team, bool canonicalize) {
+static unnorm_status finish_model(unnorm_model *model, un_communicator *comm, bool canonicalize) {
     const un_array_spec *specs = model->kind->arrays;
     if (canonicalize && model->kind->canonicalize) {
         UN_TRY(un_model_refresh(model));
@@ -98,16 +98,16 @@ static unnorm_status finish_model(unnorm_model *model, un_team *team, bool canon
     for (int i = 0; specs[i].name; i++) {
         model->arrays[i].given = false;
         if (un_values(model, i) && (specs[i].role == UN_STATISTIC || specs[i].role == UN_PARAMETER))
-            UN_TRY(un_team_broadcast(team, un_values(model, i), un_length(model, i)));
+            UN_TRY(un_comm_broadcast(comm, un_values(model, i), un_length(model, i)));
     }
     return un_model_refresh(model);
 }
 
 /* An interruption here costs only the warnings. */
-static unnorm_status review(un_fit *fit) {
-    if (!fit->model->kind->review || fit->report->stop == UNNORM_STOP_CANCELLED)
+static unnorm_status diagnose(un_fit *fit) {
+    if (!fit->model->kind->diagnose || fit->report->stop == UNNORM_STOP_CANCELLED)
         return UNNORM_OK;
-    const unnorm_status status = fit->model->kind->review(fit->model, &fit->training);
+    const unnorm_status status = fit->model->kind->diagnose(fit->model, &fit->training);
     if (status != UNNORM_CANCELLED)
         return status;
     fit->report->stop = UNNORM_STOP_CANCELLED;
@@ -139,7 +139,7 @@ static unnorm_status run_method(un_fit *fit) {
         un_warn_unused(stage.training.warnings, "the batch size", "the fit takes no steps");
     UN_TRY(fit->estimator->method->run(&stage));
     UN_TRY(warn_of_divergence(&stage));
-    return review(&stage);
+    return diagnose(&stage);
 }
 
 /* Stages share the iterations that are left. */
@@ -197,7 +197,7 @@ static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *
     UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
     const bool default_start = !has_start(model);
     dataset->cache_budget = estimator->cache_budget;
-    UN_TRY(un_survey(dataset, &arena));
+    UN_TRY(un_validate_rows(dataset, &arena));
     UN_TRY(un_warn_of_degrees(dataset, &report->warnings));
     UN_TRY(un_input_fit(model, dataset, &report->warnings));
 
@@ -217,7 +217,7 @@ static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *
     UN_TRY(explain_failure(run_stages(&fit), &report->warnings));
     report->n_passes = dataset->n_passes;
     warn_if_unconverged(report, view.precision == UNNORM_FLOAT);
-    return finish_model(model, &dataset->team, default_start);
+    return finish_model(model, &dataset->comm, default_start);
 }
 
 static unnorm_status prepare_and_fit(const unnorm_estimator *estimator, const unnorm_model *model,
@@ -239,12 +239,12 @@ unnorm_status un_try_fit(const unnorm_estimator *estimator, unnorm_model *model,
     unnorm_model *clone = NULL;
     unnorm_report *made = NULL;
     const unnorm_status status =
-        un_team_finish(&dataset.team, prepare_and_fit(estimator, model, &dataset, &clone, &made));
+        un_comm_finish(&dataset.comm, prepare_and_fit(estimator, model, &dataset, &clone, &made));
     if (status == UNNORM_OK && report)
         *report = made;
     else
         unnorm_report_free(made);
-    *refused = un_is_refusal(status) && (dataset.team.size == 1 || dataset.team.all_refused);
+    *refused = un_is_refusal(status) && (dataset.comm.size == 1 || dataset.comm.all_refused);
     return un_model_commit(model, clone, status);
 }
 
@@ -264,7 +264,7 @@ static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_mod
     UN_TRY(un_check_moments_suffice(model, dataset->data));
     UN_ARENA(arena);
     UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
-    UN_TRY(un_survey(dataset, &arena));
+    UN_TRY(un_validate_rows(dataset, &arena));
     un_view view;
     UN_TRY(open_view(estimator, model, dataset, &arena, &view));
     return estimator->method->objective(estimator, model, &view, objective);
@@ -274,5 +274,5 @@ unnorm_status unnorm_objective(const unnorm_estimator *estimator, const unnorm_m
                                const unnorm_data *data, double *objective) {
     UN_REQUIRE(data);
     un_dataset dataset = un_dataset_of(data);
-    return un_team_finish(&dataset.team, measure(estimator, model, &dataset, objective));
+    return un_comm_finish(&dataset.comm, measure(estimator, model, &dataset, objective));
 }

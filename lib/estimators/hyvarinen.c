@@ -6,8 +6,8 @@
  * boundary term, wherever the density itself ends, and the true slope has the least mean loss. */
 #include <unnorm/score_matching.h>
 
-#include "model/domain.h"
-#include "model/input.h"
+#include "core/domain.h"
+#include "core/input.h"
 #include "models/from_moments.h"
 #include "stats/ranges.h"
 #include "stats/variances.h"
@@ -39,7 +39,7 @@ static unnorm_status measure(const unnorm_model *model, un_dataset *dataset, dou
     UN_TRY(un_check_moments_suffice(model, dataset->data));
     UN_ARENA(arena);
     UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
-    UN_TRY(un_survey(dataset, &arena));
+    UN_TRY(un_validate_rows(dataset, &arena));
     un_domain *ends = un_raw_domains(model, &arena);
     un_domain *ranges = un_take(&arena, dataset->n_cols, sizeof *ranges);
     double *spreads = un_vector(&arena, dataset->n_cols);
@@ -61,5 +61,5 @@ unnorm_status unnorm_hyvarinen_score(const unnorm_model *model, const unnorm_dat
                                      double *loss) {
     UN_REQUIRE(data);
     un_dataset dataset = un_dataset_of(data);
-    return un_team_finish(&dataset.team, measure(model, &dataset, loss));
+    return un_comm_finish(&dataset.comm, measure(model, &dataset, loss));
 }

@@ -1,6 +1,6 @@
 /* Every method, for telling a caller which would suit a model. */
+#include "core/energy.h"
 #include "estimators/estimator.h"
-#include "model/energy.h"
 
 /* clang-format off */
 #define METHODS(X) \

@@ -20,7 +20,7 @@ static const double GAIN_PER_PARAMETER = 1e-3;
 enum {
     LEAST_BATCHES_PER_EPOCH = 32,
     MOST_POOLS_PER_EPOCH = 8, /* Each is drawn by a pass, so more would cost rows × rows. */
-    EPOCHS_PER_REVISION = 4
+    EPOCHS_PER_MOVE = 4
 };
 
 typedef struct adam {
@@ -67,9 +67,9 @@ static unnorm_status consider(adam *a, const double *x, double *gain) {
 
 static unnorm_status run_epoch(adam *a, double *gain) {
     un_descent *d = a->d;
-    UN_TRY(un_descent_guess(d, a->best));
-    for (int64_t i = 0; d->guess.sets_units && i < d->n; i++)
-        a->units[i] = sqrt(d->guess.diagonal[i]);
+    UN_TRY(un_descent_update_preconditioner(d, a->best));
+    for (int64_t i = 0; d->preconditioner.sets_units && i < d->n; i++)
+        a->units[i] = sqrt(d->preconditioner.diagonal[i]);
     un_fill(d->n, 0, a->average);
     *gain = -INFINITY;
     for (int64_t i = 0; i < a->batches_per_epoch; i++) {
@@ -87,9 +87,9 @@ static unnorm_status run_epoch(adam *a, double *gain) {
 }
 
 /* Moves to the change that the model proposes, if it has one and the loss allows. */
-static unnorm_status revise(adam *a, bool settled, bool *moved) {
+static unnorm_status try_discrete_move(adam *a, bool converged, bool *moved) {
     double gain = 0;
-    UN_TRY(un_descent_propose(a->d, a->best, settled, moved));
+    UN_TRY(un_descent_propose(a->d, a->best, converged, moved));
     if (*moved)
         UN_TRY(consider(a, a->d->packed, &gain));
     *moved = gain > 0;
@@ -112,12 +112,12 @@ static unnorm_status iterate(adam *a, unnorm_stop *stop) {
             restart_from_best(a);
         if (gain < a->least_gain)
             a->step /= 2;
-        const bool settled = a->step <= last_step;
+        const bool converged = a->step <= last_step;
         bool moved = false;
-        if (settled || done % EPOCHS_PER_REVISION == 0)
-            UN_TRY(revise(a, settled, &moved));
+        if (converged || done % EPOCHS_PER_MOVE == 0)
+            UN_TRY(try_discrete_move(a, converged, &moved));
         UN_TRY(un_descent_report(a->d, a->best, a->best_value));
-        if (settled && !moved) {
+        if (converged && !moved) {
             *stop = isfinite(gain) ? UNNORM_STOP_CONVERGED : UNNORM_STOP_STALLED;
             break;
         }

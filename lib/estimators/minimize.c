@@ -3,14 +3,14 @@
 
 #include <math.h>
 
+#include "core/energy.h"
+#include "core/parameters.h"
 #include "estimators/descent.h"
-#include "model/energy.h"
-#include "model/parameters.h"
 #include "numeric/dense.h"
 #include "numeric/lbfgs.h"
 
 enum {
-    ITERATIONS_PER_REVISION = 20,
+    ITERATIONS_PER_MOVE = 20,
     ITERATIONS_TO_CRAWL = 10
 };
 
@@ -19,33 +19,35 @@ enum {
 static const double CRAWL_PER_PARAMETER = 1e-4;
 
 /* Moves to the change that the model proposes, if it has one and the loss allows. */
-static unnorm_status revise(const un_descent *d, un_lbfgs *lbfgs, bool settled, bool *moved) {
-    UN_TRY(un_descent_propose(d, lbfgs->point.x, settled, moved));
+static unnorm_status try_discrete_move(const un_descent *d, un_lbfgs *lbfgs, bool converged,
+                                       bool *moved) {
+    UN_TRY(un_descent_propose(d, lbfgs->point.x, converged, moved));
     return *moved ? un_lbfgs_jump(lbfgs, d->packed, moved) : UNNORM_OK;
 }
 
-static unnorm_status open_on_samples(un_descent *d, un_lbfgs *lbfgs, bool *moved) {
+static unnorm_status warm_up_on_samples(un_descent *d, un_lbfgs *lbfgs, bool *moved) {
     UN_TRY(un_descend_on_samples(d, lbfgs->point.x, moved));
     return *moved ? un_lbfgs_jump(lbfgs, d->packed, moved) : UNNORM_OK;
 }
 
-/* One iteration is a step, a revision, or the opening. If neither can be made, `stop` says why. */
+/* One iteration is a step, a discrete move, or the warm-up. If neither can be made, `stop` says
+ * why. */
 static unnorm_status advance(un_descent *d, un_lbfgs *lbfgs, int64_t done, bool within_tolerance,
                              unnorm_stop *stop) {
     bool moved = false;
-    if (!within_tolerance && done == 0 && d->loss->opens_on_samples)
-        UN_TRY(open_on_samples(d, lbfgs, &moved));
-    if (!within_tolerance && done > 0 && done % ITERATIONS_PER_REVISION == 0)
-        UN_TRY(revise(d, lbfgs, false, &moved));
+    if (!within_tolerance && done == 0 && d->loss->subsampled_warm_up)
+        UN_TRY(warm_up_on_samples(d, lbfgs, &moved));
+    if (!within_tolerance && done > 0 && done % ITERATIONS_PER_MOVE == 0)
+        UN_TRY(try_discrete_move(d, lbfgs, false, &moved));
     if (moved)
         return UNNORM_OK;
-    UN_TRY(un_descent_guess(d, lbfgs->point.x));
+    UN_TRY(un_descent_update_preconditioner(d, lbfgs->point.x));
     un_step step = UN_STEP_BELOW_ROUNDING;
     if (!within_tolerance)
         UN_TRY(un_lbfgs_step(lbfgs, &step));
     if (step == UN_STEP_TAKEN)
         return UNNORM_OK;
-    UN_TRY(revise(d, lbfgs, true, &moved));
+    UN_TRY(try_discrete_move(d, lbfgs, true, &moved));
     /* With kinks, an optimum is where no line search gains, whatever the gradient. */
     const bool stalled = step == UN_STEP_FAILED && !un_has_kinks(d->fit->model);
     if (!moved)
@@ -71,13 +73,13 @@ static unnorm_status iterate(un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) 
     const double tolerance = isnan(asked) ? fit->model->kind->energy->tolerance : asked;
     *stop = UNNORM_STOP_NONE;
     for (int64_t done = 0;; done++) {
-        double settled =
+        double converged =
             un_largest(d->n, lbfgs->point.gradient) <= tolerance || is_crawling(d, done);
-        UN_TRY(un_descent_agree(d, &settled, 1));
+        UN_TRY(un_descent_agree(d, &converged, 1));
         if (done == fit->max_iterations)
-            *stop = settled != 0 ? UNNORM_STOP_CONVERGED : UNNORM_STOP_ITERATION_LIMIT;
+            *stop = converged != 0 ? UNNORM_STOP_CONVERGED : UNNORM_STOP_ITERATION_LIMIT;
         else
-            UN_TRY(advance(d, lbfgs, done, settled != 0, stop));
+            UN_TRY(advance(d, lbfgs, done, converged != 0, stop));
         if (*stop != UNNORM_STOP_NONE)
             return UNNORM_OK;
         UN_TRY(un_descent_report(d, lbfgs->point.x, lbfgs->point.value));
@@ -104,8 +106,8 @@ unnorm_status un_minimize(un_fit *fit, const un_loss *loss) {
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "%s takes no minibatches; unset the batch size",
                        fit->estimator->method->name);
     UN_ARENA(arena);
-    UN_ARENA(guess_arena);
+    UN_ARENA(preconditioner_arena);
     un_descent d;
-    UN_TRY(un_descent_start(&d, fit, loss, &arena, &guess_arena));
+    UN_TRY(un_descent_start(&d, fit, loss, &arena, &preconditioner_arena));
     return by_minibatches ? un_descend_by_minibatches(&d, &arena) : descend_by_lbfgs(&d, &arena);
 }

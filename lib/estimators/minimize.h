@@ -14,13 +14,13 @@ typedef struct un_loss {
      */
     const double *level;
     /* The loss at the parameters now in the fit's model and in `extras`, and its gradient in the
-     * natural parameters and then the extras, unless that is NULL. */
+     * parameters and then the extras, unless that is NULL. */
     unnorm_status (*evaluate)(void *context, double *value, double *gradient);
     /* Optional. The same on a minibatch of the fit's view. */
     unnorm_status (*evaluate_batch)(void *context, un_view *batch, double *value, double *gradient);
     /* The start is far from the optimum and `evaluate_batch` draws nothing at random, so the first
      * iteration of L-BFGS may be many steps on samples of the rows. */
-    bool opens_on_samples;
+    bool subsampled_warm_up;
     /* Optional. Sees each accepted value, and may fail the fit. */
     unnorm_status (*inspect)(void *context, double value);
     /* The relative error of a value, where it exceeds the rounding of the view's precision. */
@@ -28,8 +28,8 @@ typedef struct un_loss {
 } un_loss;
 
 /* Runs L-BFGS, or Adam if the estimator has a batch size, from the model's present parameters, and
- * leaves the best that it found there. A revision by the model (see energy.h) that is kept counts
- * as an iteration. */
+ * leaves the best that it found there. A discrete move by the model (see energy.h) that is kept
+ * counts as an iteration. */
 unnorm_status un_minimize(un_fit *fit, const un_loss *loss);
 
 #endif

@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-#include "model/domain.h"
-#include "model/parameters.h"
-#include "model/quadratic.h"
+#include "core/domain.h"
+#include "core/parameters.h"
+#include "core/quadratic.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -55,7 +55,7 @@ static int find_result(const unnorm_model *model, const char *name, int64_t leng
                                                                                                : -1;
 }
 
-/* Entry k of the natural vector, and how far it is from its bounds. */
+/* Entry k of the parameter vector, and how far it is from its bounds. */
 static double *entry_of(const unnorm_model *model, int64_t k, double *room) {
     const un_array_spec *specs = model->kind->arrays;
     int i = 0;
@@ -96,7 +96,7 @@ static unnorm_status try_step(sandwich *s, int64_t k, double centre, double step
     }
     s->steps[k] = step;
     *bend = fabs(losses[0] + losses[1] - 2 * s->loss);
-    return un_team_broadcast(&s->fit->training.view->dataset->team, bend, 1);
+    return un_comm_broadcast(&s->fit->training.view->dataset->comm, bend, 1);
 }
 
 /* Chooses step k and fills row k of A, still to be multiplied by the other steps. */
@@ -117,7 +117,7 @@ static unnorm_status differentiate(sandwich *s, int64_t k) {
     const double from_gradients = fabs(s->a[k * s->p + k] * s->steps[k]);
     s->error = fmax(s->error, fabs(from_gradients - bend));
     double measurable = bend > 1e-4 * s->bend && fabs(from_gradients - bend) < bend / 4;
-    UN_TRY(un_team_broadcast(&s->fit->training.view->dataset->team, &measurable, 1));
+    UN_TRY(un_comm_broadcast(&s->fit->training.view->dataset->comm, &measurable, 1));
     if (measurable == 0)
         list_parameter(s, k, s->steps[k] == room / 2 ? &s->pinned : &s->idle);
     return UNNORM_OK;
@@ -185,8 +185,8 @@ static unnorm_status find_flat(sandwich *s, double *curvatures, un_list *flat) {
             s->a[k * p + l] = (s->a[k * p + l] + s->a[l * p + k]) / 2;
         }
     }
-    UN_TRY(un_team_broadcast(&s->fit->training.view->dataset->team, s->a, p * p));
-    UN_TRY(un_team_broadcast(&s->fit->training.view->dataset->team, &error, 1));
+    UN_TRY(un_comm_broadcast(&s->fit->training.view->dataset->comm, s->a, p * p));
+    UN_TRY(un_comm_broadcast(&s->fit->training.view->dataset->comm, &error, 1));
     UN_TRY(un_symmetric_eigen(p, s->a, curvatures));
     for (int64_t k = 0; k < p; k++) {
         double share = 0;
@@ -235,13 +235,13 @@ static void judge_stop(const sandwich *s, const double *inverse) {
 }
 
 static bool has_results(const unnorm_model *model) {
-    const int64_t p = un_natural_length(model);
+    const int64_t p = un_n_parameters(model);
     return find_result(model, "parameter_covariance", p * p) >= 0 &&
            find_result(model, "standard_errors", p) >= 0;
 }
 
 static unnorm_status keep_results(unnorm_model *model, const double *c) {
-    const int64_t p = un_natural_length(model);
+    const int64_t p = un_n_parameters(model);
     const int covariance = find_result(model, "parameter_covariance", p * p);
     const int errors = find_result(model, "standard_errors", p);
     UN_TRY(un_make_array(model, covariance));
@@ -254,7 +254,7 @@ static unnorm_status keep_results(unnorm_model *model, const double *c) {
 
 static unnorm_status store(const sandwich *s, const double *inverse) {
     unnorm_model *model = s->fit->model;
-    const int64_t p = s->p, m = s->n_free, n = un_natural_length(model);
+    const int64_t p = s->p, m = s->n_free, n = un_n_parameters(model);
     un_gemm_f64(UN_A_B, p, p, p, inverse, s->b, 0, s->a);
     un_gemm_f64(UN_A_B, p, p, p, s->a, inverse, 0, s->b);
     const un_dataset *dataset = s->fit->training.view->dataset;
@@ -296,7 +296,7 @@ static unnorm_status estimate(sandwich *s, un_arena *arena) {
     UN_TRY(
         sampled->measure(sampled->context, s->fit->model, constant, false, &s->loss, s->gradient));
     UN_TRY(sampled->measure(sampled->context, s->fit->model, constant, true, &s->loss, NULL));
-    UN_TRY(un_team_broadcast(&s->fit->training.view->dataset->team, &s->loss, 1));
+    UN_TRY(un_comm_broadcast(&s->fit->training.view->dataset->comm, &s->loss, 1));
     s->bend = (sampled->is_exact ? BEND_IF_EXACT : BEND) * size_of_loss(s);
     for (int64_t k = 0; k < p; k++)
         UN_TRY(differentiate(s, k));
@@ -315,7 +315,7 @@ static unnorm_status estimate(sandwich *s, un_arena *arena) {
 
 const char *un_sandwich_obstacle(const un_fit *fit) {
     const unnorm_model *model = fit->model;
-    const int64_t p = un_natural_length(model);
+    const int64_t p = un_n_parameters(model);
     if (!has_results(model) && !model->kind->quadratic)
         return "this kind of model has none";
     if (fit->estimator->batch_size > 0)
@@ -341,28 +341,28 @@ unnorm_status un_fill_sandwich(un_fit *fit, const un_sampled_loss *loss) {
     const unnorm_stop stop = fit->report->stop;
     if ((stop != UNNORM_STOP_CONVERGED && stop != UNNORM_STOP_STALLED) || un_sandwich_obstacle(fit))
         return UNNORM_OK;
-    const int64_t n_natural = un_natural_length(fit->model);
+    const int64_t n_parameters = un_n_parameters(fit->model);
     UN_ARENA(arena);
-    int64_t *places = un_take(&arena, n_natural + 1, sizeof *places), n_free = 0;
+    int64_t *places = un_take(&arena, n_parameters + 1, sizeof *places), n_free = 0;
     UN_TRY(arena.status);
-    for (int64_t k = 0; k < n_natural; k++)
+    for (int64_t k = 0; k < n_parameters; k++)
         if (!is_held(fit->model, k))
             places[n_free++] = k;
     if (n_free == 0)
         return UNNORM_OK;
-    places[n_free] = n_natural;
+    places[n_free] = n_parameters;
     const int64_t p = n_free + (loss->constant != NULL);
     sandwich s = {.fit = fit,
                   .sampled = loss,
                   .n_free = n_free,
                   .p = p,
                   .places = places,
-                  .gradient = un_vector(&arena, n_natural + 1),
+                  .gradient = un_vector(&arena, n_parameters + 1),
                   .steps = un_vector(&arena, p),
                   .a = un_matrix(&arena, p, p),
                   .b = un_matrix(&arena, p, p),
-                  .ahead = un_vector(&arena, n_natural + 1),
-                  .behind = un_vector(&arena, n_natural + 1),
+                  .ahead = un_vector(&arena, n_parameters + 1),
+                  .behind = un_vector(&arena, n_parameters + 1),
                   .stepped = un_take(&arena, 2 * p, sizeof(unnorm_model *)),
                   .constants = un_vector(&arena, 2 * p),
                   .losses = un_take(&arena, 2 * p, sizeof(un_row_function))};

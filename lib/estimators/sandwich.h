@@ -18,8 +18,8 @@ typedef struct un_sampled_loss {
     /* NULL, or the method's estimate of −log Z, which counts as one more parameter. */
     const double *constant;
     bool is_exact; /* J is good to rounding, which allows shorter steps. */
-    /* J and, unless it is NULL, its gradient in the natural parameters and then the constant. With
-     * `for_differences`, J should be smooth rather than exact. */
+    /* J and, unless it is NULL, its gradient in the constrained parameters and then the constant.
+     * With `for_differences`, J should be smooth rather than exact. */
     unnorm_status (*measure)(const void *context, const unnorm_model *model, double constant,
                              bool for_differences, double *value, double *gradient);
     /* The function that gives the terms of one sample's rows. It may point into the model. */
@@ -32,7 +32,7 @@ const char *un_sandwich_obstacle(const un_fit *fit);
 
 /* For a fit that ended at its optimum, fills the model's standard errors and the report's for log
  * Z, or warns why it cannot. The model needs the results "parameter_covariance" and
- * "standard_errors" of its natural parameters, or a quadratic form's `keep_errors`; for any other
+ * "standard_errors" of its parameters, or a quadratic form's `keep_errors`; for any other
  * this does nothing. */
 unnorm_status un_fill_sandwich(un_fit *fit, const un_sampled_loss *loss);
 

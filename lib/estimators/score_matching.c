@@ -3,10 +3,10 @@
 
 #include <math.h>
 
+#include "core/energy.h"
 #include "estimators/differences.h"
 #include "estimators/minimize.h"
 #include "estimators/sandwich.h"
-#include "model/energy.h"
 
 typedef struct score_matching_estimator {
     unnorm_estimator base;
@@ -18,7 +18,7 @@ typedef struct score_matching_estimator {
 static const double LEAST_LOSS_PER_DIMENSION = -1e8;
 
 /* In rows × components². A smaller fit is over before short cuts could pay. */
-static const double LEAST_SIZE_TO_HURRY = 2e7;
+static const double LEAST_SIZE_TO_WARM_UP = 2e7;
 
 static bool suits(const unnorm_model *model) {
     return model->kind->energy && !un_has_kinks(model);
@@ -88,7 +88,7 @@ static unnorm_status add_standard_errors(un_fit *fit) {
     return un_fill_sandwich(fit, &loss);
 }
 
-static unnorm_status review(un_fit *fit) {
+static unnorm_status diagnose(un_fit *fit) {
     const un_energy_ops *energy = fit->model->kind->energy;
     const unnorm_stop stop = fit->report->stop;
     if (stop != UNNORM_STOP_CONVERGED && stop != UNNORM_STOP_STALLED)
@@ -99,12 +99,12 @@ static unnorm_status review(un_fit *fit) {
     return energy->score_matching ? UNNORM_OK : add_standard_errors(fit);
 }
 
-static unnorm_status descend(un_fit *fit, bool opens_on_samples) {
+static unnorm_status descend(un_fit *fit, bool subsampled_warm_up) {
     const bool by_differences = !fit->model->kind->energy->score_matching;
     const un_loss loss = {.context = fit,
                           .evaluate = evaluate,
                           .evaluate_batch = evaluate_batch,
-                          .opens_on_samples = opens_on_samples,
+                          .subsampled_warm_up = subsampled_warm_up,
                           .inspect = inspect,
                           .rounding = by_differences ? UN_DIFFERENCES_ROUNDING : 0};
     return un_minimize(fit, &loss);
@@ -115,13 +115,13 @@ static bool has_far_to_go(const un_fit *fit) {
     const un_view *view = fit->training.view;
     return fit->default_start && kind->energy->score_matching && !kind->double_only &&
            fit->estimator->batch_size == 0 &&
-           un_effective_rows(view->dataset) * pow((double)view->n_cols, 2) >= LEAST_SIZE_TO_HURRY;
+           un_effective_rows(view->dataset) * pow((double)view->n_cols, 2) >= LEAST_SIZE_TO_WARM_UP;
 }
 
-static unnorm_status begin(un_fit *fit, bool opens_on_samples) {
+static unnorm_status begin(un_fit *fit, bool subsampled_warm_up) {
     UN_TRY(un_view_cache(fit->training.view, fit->arena));
     UN_TRY(un_fit_initialize(fit));
-    return descend(fit, opens_on_samples);
+    return descend(fit, subsampled_warm_up);
 }
 
 static unnorm_status begin_in_float(const un_fit *fit) {
@@ -165,9 +165,9 @@ static unnorm_status run(un_fit *fit) {
     /* Only rows that the model has rescaled are sure to be within the range of a float. */
     const bool may_narrow =
         view->precision == UNNORM_DOUBLE && (view->map.matrix || view->map.scale);
-    const bool hurries = has_far_to_go(fit);
-    UN_TRY(hurries && may_narrow ? run_in_both_precisions(fit) : begin(fit, hurries));
-    return review(fit);
+    const bool warms_up = has_far_to_go(fit);
+    UN_TRY(warms_up && may_narrow ? run_in_both_precisions(fit) : begin(fit, warms_up));
+    return diagnose(fit);
 }
 
 static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_model *model,

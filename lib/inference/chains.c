@@ -15,7 +15,7 @@ static const double FLOPS_FOR_THREADS = 5e5;
 enum {
     GROUP_LANES = 64,
     CALLBACK_GROUP_LANES = 1024,
-    MOST_LEAPS = 40
+    MOST_STEPS = 40
 };
 
 typedef struct un_chain_worker {
@@ -148,8 +148,8 @@ static void accept(const un_chains *c, const worker *w, un_chain_group *group) {
     }
 }
 
-static int64_t n_leaps_of(const un_chains *c) {
-    return (int64_t)fmin(ceil(TRAJECTORY / c->step), MOST_LEAPS);
+static int64_t n_steps_of(const un_chains *c) {
+    return (int64_t)fmin(ceil(TRAJECTORY / c->step), MOST_STEPS);
 }
 
 /* Each lane draws its own step, which breaks resonance; a few much shorter ones free the chains
@@ -158,7 +158,7 @@ static unnorm_status transition(void *context, int64_t piece, int64_t thread) {
     const un_chains *c = context;
     un_chain_group *group = &c->groups[piece];
     const worker *w = &c->workers[thread];
-    const int64_t lanes = group->lanes, n_leaps = n_leaps_of(c);
+    const int64_t lanes = group->lanes, n_steps = n_steps_of(c);
     un_random_normals(&group->random, w->momentum, c->m * lanes);
     for (int64_t i = 0; i < lanes; i++) {
         const double draw = un_random_uniform(&group->random);
@@ -169,10 +169,10 @@ static unnorm_status transition(void *context, int64_t piece, int64_t thread) {
     un_fill(lanes, 0, w->gains);
     add_gain(c, w, lanes, &group->now, -1);
     kick(c, w, lanes, 0.5);
-    for (int64_t leap = 1; leap <= n_leaps; leap++) {
+    for (int64_t step = 1; step <= n_steps; step++) {
         drift(c, w, lanes);
-        UN_TRY(evaluate(c, w, lanes, &w->trial, leap == n_leaps));
-        kick(c, w, lanes, leap == n_leaps ? 0.5 : 1);
+        UN_TRY(evaluate(c, w, lanes, &w->trial, step == n_steps));
+        kick(c, w, lanes, step == n_steps ? 0.5 : 1);
     }
     add_gain(c, w, lanes, &w->trial, 1);
     accept(c, w, group);
@@ -197,7 +197,7 @@ static unnorm_status draw_from_base(void *context, int64_t piece, int64_t thread
 
 static unnorm_status for_each_group(un_chains *c, unnorm_status (*work)(void *, int64_t, int64_t)) {
     const double flops =
-        (c->energy.needs.flops_per_row + 30 * (double)c->m) * (double)(c->n_chains * n_leaps_of(c));
+        (c->energy.needs.flops_per_row + 30 * (double)c->m) * (double)(c->n_chains * n_steps_of(c));
     UN_TRY(un_poll());
     return un_run_loop(&(un_loop){.n_pieces = c->n_groups,
                                   .n_threads = flops > FLOPS_FOR_THREADS ? c->n_threads : 1,

@@ -7,8 +7,8 @@
 #ifndef UN_INFERENCE_CHAINS_H
 #define UN_INFERENCE_CHAINS_H
 
-#include "model/domain.h"
-#include "model/energy.h"
+#include "core/domain.h"
+#include "core/energy.h"
 
 /* A point for each lane: the panels u and ∇g, and g. */
 typedef struct un_points {

@@ -7,8 +7,8 @@
 
 #include <unnorm/evaluate.h>
 
-#include "model/energy.h"
-#include "model/input.h"
+#include "core/energy.h"
+#include "core/input.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
 

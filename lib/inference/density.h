@@ -2,7 +2,7 @@
 #ifndef UN_INFERENCE_DENSITY_H
 #define UN_INFERENCE_DENSITY_H
 
-#include "model/model.h"
+#include "core/model.h"
 
 /* The normalised log-density of a complete model of any kind that has one, in double. */
 un_bind_fn un_bind_log_density;

@@ -1,7 +1,7 @@
 /* Drawing rows from a fitted model. */
 #include <unnorm/evaluate.h>
 
-#include "model/model.h"
+#include "core/model.h"
 
 unnorm_status unnorm_sample(const unnorm_model *model, int64_t n_rows, uint64_t seed, double *rows,
                             int64_t length) {

@@ -1,20 +1,20 @@
 /* Draws, and an estimate of log Z, from chains that have been warmed up. */
 #include <unnorm/sampler.h>
 
+#include "core/input.h"
 #include "inference/chains.h"
-#include "model/input.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
 
-typedef struct findings {
+typedef struct diagnostics {
     double acceptance, step, correlation, effective_chains;
-} findings;
+} diagnostics;
 
 struct unnorm_sampler {
     uint64_t seed;
     int64_t n_chains, n_warmup, thinning, n_temperatures;
-    findings latest;
+    diagnostics latest;
 };
 
 unnorm_status unnorm_sampler_create(unnorm_sampler **sampler) {
@@ -112,7 +112,7 @@ static unnorm_status start(const unnorm_sampler *sampler, const unnorm_model *mo
 }
 
 /* One draw from every chain, on its way to the caller. */
-typedef struct harvest {
+typedef struct collector {
     const unnorm_model *model;
     const un_domain *domains; /* In the data's coordinates. */
     int64_t width;            /* The kept coordinates, then those that whitening dropped. */
@@ -120,9 +120,9 @@ typedef struct harvest {
     double *previous;         /* n_chains × m, of u − centre */
     double *lagged, *squares; /* For each coordinate, sums for the correlation. */
     un_random random;
-} harvest;
+} collector;
 
-static void gather(const un_chains *c, harvest *h, bool has_previous) {
+static void gather(const un_chains *c, collector *h, bool has_previous) {
     double *z = h->z, *previous = h->previous;
     for (const un_chain_group *group = c->groups; group < c->groups + c->n_groups; group++) {
         for (int64_t i = 0; i < group->lanes; i++, z += h->width, previous += c->m) {
@@ -139,7 +139,7 @@ static void gather(const un_chains *c, harvest *h, bool has_previous) {
 }
 
 /* With whitening, x = mean + Σ zⱼ √varianceⱼ axisⱼ. */
-static void to_raw(const harvest *h, int64_t n, double *rows) {
+static void to_raw(const collector *h, int64_t n, double *rows) {
     const unnorm_model *model = h->model;
     const int64_t d = model->sizes[UN_N_FEATURES];
     const un_map map = un_input_map(model);
@@ -155,8 +155,8 @@ static void to_raw(const harvest *h, int64_t n, double *rows) {
         un_add_scaled(d, 1, map.shift, rows + i * d);
 }
 
-static unnorm_status draw(const unnorm_sampler *sampler, un_chains *c, harvest *h, double *batch,
-                          un_output output, findings *found) {
+static unnorm_status draw(const unnorm_sampler *sampler, un_chains *c, collector *h, double *batch,
+                          un_output output, diagnostics *found) {
     const int64_t batch_length = c->n_chains * h->model->sizes[UN_N_FEATURES];
     double accepted = 0, n_transitions = 0;
     gather(c, h, false);
@@ -170,7 +170,7 @@ static unnorm_status draw(const unnorm_sampler *sampler, un_chains *c, harvest *
         to_raw(h, c->n_chains, batch);
         un_copy(un_min(batch_length, output.length - done), batch, (double *)output.values + done);
     }
-    *found = (findings){accepted / n_transitions, c->step, -1, NAN};
+    *found = (diagnostics){accepted / n_transitions, c->step, -1, NAN};
     for (int64_t j = 0; j < c->m; j++)
         found->correlation = fmax(found->correlation, h->lagged[j] / h->squares[j]);
     return UNNORM_OK;
@@ -188,14 +188,14 @@ unnorm_status unnorm_sampler_draw(unnorm_sampler *sampler, const unnorm_model *m
     un_chains c;
     UN_TRY(start(sampler, model, &arena, &c));
     const int64_t width = un_whitens(model) ? model->sizes[UN_RANK] : d;
-    harvest h = {.model = model,
-                 .domains = un_raw_domains(model, &arena),
-                 .width = width,
-                 .z = un_matrix(&arena, c.n_chains, width),
-                 .previous = un_matrix(&arena, c.n_chains, c.m),
-                 .lagged = un_vector(&arena, c.m),
-                 .squares = un_vector(&arena, c.m),
-                 .random = un_random_seeded(sampler->seed)};
+    collector h = {.model = model,
+                   .domains = un_raw_domains(model, &arena),
+                   .width = width,
+                   .z = un_matrix(&arena, c.n_chains, width),
+                   .previous = un_matrix(&arena, c.n_chains, c.m),
+                   .lagged = un_vector(&arena, c.m),
+                   .squares = un_vector(&arena, c.m),
+                   .random = un_random_seeded(sampler->seed)};
     double *batch = un_matrix(&arena, c.n_chains, d);
     UN_TRY(arena.status);
     return draw(sampler, &c, &h, batch, (un_output){rows, length}, &sampler->latest);
@@ -231,7 +231,7 @@ unnorm_status unnorm_sampler_anneal(unnorm_sampler *sampler, unnorm_model *model
     un_chains c;
     UN_TRY(start(sampler, model, &arena, &c));
     UN_TRY(un_chains_restart(&c));
-    findings found = {0, c.step, NAN, NAN};
+    diagnostics found = {0, c.step, NAN, NAN};
     const double n_temperatures = (double)sampler->n_temperatures;
     for (int64_t t = 1; t <= sampler->n_temperatures; t++) {
         double acceptance = 0;

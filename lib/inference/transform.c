@@ -1,7 +1,7 @@
 /* A model's outputs for each row, and back; and a row's missing cells. */
 #include <unnorm/evaluate.h>
 
-#include "model/model.h"
+#include "core/model.h"
 
 static unnorm_status check_offers(const unnorm_model *model, bool inverse) {
     UN_REQUIRE(model);

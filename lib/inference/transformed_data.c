@@ -2,7 +2,7 @@
 
 #include <unnorm/evaluate.h>
 
-#include "model/model.h"
+#include "core/model.h"
 #include "numeric/dense.h"
 
 enum {
@@ -31,7 +31,7 @@ static unnorm_status next_block(void *user, int64_t index, unnorm_block *block) 
     outputs *o = user;
     if (index == 0)
         UN_TRY(rewind_source(o));
-    unnorm_data run = {.n_cols = o->source->n_cols, .team.size = 1};
+    unnorm_data run = {.n_cols = o->source->n_cols, .comm.size = 1};
     UN_TRY(un_reader_next(&o->reader, &run.matrix));
     const int64_t n_rows = run.matrix.n_rows;
     if (n_rows == 0)
@@ -72,6 +72,6 @@ unnorm_status unnorm_data_from_transform(const unnorm_model *model, const unnorm
         return status;
     }
     UN_TRY(un_own_stream(width, next_block, o, release, data));
-    (*data)->team = source->team;
+    (*data)->comm = source->comm;
     return UNNORM_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef UN_MODELS_FROM_MOMENTS_H
 #define UN_MODELS_FROM_MOMENTS_H
 
-#include "model/model.h"
+#include "core/model.h"
 
 bool un_reads_only_moments(const unnorm_model *model);
 

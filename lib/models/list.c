@@ -1,7 +1,7 @@
 /* Every kind of model, for reading files. */
 #include "models/list.h"
 
-#include "model/format.h"
+#include "core/format.h"
 
 /* clang-format off */
 #define KINDS(X) \

@@ -1,8 +1,8 @@
 /* Whitening as a model of its own: the input map and nothing after it. */
 #include <unnorm/whitening.h>
 
-#include "model/input.h"
-#include "model/linear.h"
+#include "core/input.h"
+#include "core/linear.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 
@@ -40,7 +40,7 @@ static bool always(const unnorm_model *model) {
     return true;
 }
 
-static unnorm_status settle(unnorm_model *model) {
+static unnorm_status resolve_sizes(unnorm_model *model) {
     const int64_t n_outputs =
         model->sizes[un_choice(model, KIND) == ZCA ? UN_N_FEATURES : UN_N_COMPONENTS];
     return n_outputs ? un_set_size(model, N_OUTPUTS, n_outputs) : UNNORM_OK;
@@ -71,7 +71,7 @@ const un_kind un_whitening = {
     .options = options,
     .arrays = arrays,
     .whitens = always,
-    .settle = settle,
+    .resolve_sizes = resolve_sizes,
     .derive = derive,
     .plug_in = true,
     .transform = un_bind_filters,

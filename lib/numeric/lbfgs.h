@@ -10,7 +10,7 @@ typedef struct un_problem {
     void *context;
     /* A value or gradient that is not finite marks x as out of bounds; it is no failure. */
     unnorm_status (*evaluate)(void *context, const double *x, double *value, double *gradient);
-    /* Optional. Multiplies v by a positive-definite guess at the inverse Hessian. */
+    /* Optional. Multiplies v by a positive-definite approximation of the inverse Hessian. */
     void (*precondition)(void *context, double *v);
     /* Optional. Replaces numbers by those that the leading process has, so that processes whose
      * arithmetic differs still visit the same points. */

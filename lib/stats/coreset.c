@@ -122,7 +122,7 @@ unnorm_status un_coreset_draw(un_dataset *dataset, int64_t count, const double *
     c.dataset.mean = dataset->mean;
     c.dataset.n_local_rows = c.dataset.n_rows = c.dataset.n_weighted_rows = c.n_rows;
     c.dataset.total_weight = total;
-    c.dataset.surveyed = true;
+    c.dataset.validated = true;
     *coreset = c;
     return UNNORM_OK;
 }

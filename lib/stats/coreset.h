@@ -11,7 +11,7 @@ typedef struct un_coreset {
     bool is_whole;   /* No row is left out. */
     double *rows;    /* In the data's coordinates. */
     unnorm_data *data;
-    un_dataset dataset; /* Of this process alone, and surveyed. */
+    un_dataset dataset; /* Of this process alone, and validated. */
 } un_coreset;
 
 /* Draws `count` plain rows, or fewer if the dataset has no more weight. Every process gets the same

@@ -18,14 +18,14 @@ static const double LEAST_WORK_FOR_THREADS = 2e6;
 
 typedef struct search {
     un_clusters *c;
-    double *x;             /* The points, with their missing cells filled. */
-    int64_t *labels;       /* n_points */
-    double *lengths;       /* |x|², n_points */
-    double *nearest;       /* The squared distance to the nearest seed so far, n_points */
-    double *products;      /* MOST_CANDIDATES × n_points, or BLOCK × n_clusters for each thread */
-    double *rows;          /* MOST_CANDIDATES or n_clusters rows of d */
-    int64_t *gaps, n_gaps; /* Where the missing cells are. */
-    int64_t *n_changed;    /* In each block of points. */
+    double *x;        /* The points, with their missing cells filled. */
+    int64_t *labels;  /* n_points */
+    double *lengths;  /* |x|², n_points */
+    double *nearest;  /* The squared distance to the nearest seed so far, n_points */
+    double *products; /* MOST_CANDIDATES × n_points, or BLOCK × n_clusters for each thread */
+    double *rows;     /* MOST_CANDIDATES or n_clusters rows of d */
+    int64_t *missing, n_missing; /* Where the missing cells are. */
+    int64_t *n_changed;          /* In each block of points. */
     int64_t n_threads;
 } search;
 
@@ -41,8 +41,8 @@ un_clusters un_clusters_make(int64_t n_points, int64_t d, int64_t n_clusters, un
 
 static void reset(const search *s) {
     const int64_t d = s->c->d;
-    for (int64_t g = 0; g < s->n_gaps; g++)
-        s->x[s->gaps[g]] = 0;
+    for (int64_t g = 0; g < s->n_missing; g++)
+        s->x[s->missing[g]] = 0;
     for (int64_t i = 0; i < s->c->n_points; i++) {
         s->lengths[i] = un_dot(d, s->x + i * d, s->x + i * d);
         s->nearest[i] = INFINITY;
@@ -155,16 +155,16 @@ static void move_centres(const search *s) {
     }
     for (int64_t k = 0; k < c->n_clusters; k++)
         un_fill(d, c->counts[k], counts + k * d);
-    for (int64_t g = 0; g < s->n_gaps; g++) {
-        const int64_t at = s->labels[s->gaps[g] / d] * d + s->gaps[g] % d;
-        sums[at] -= s->x[s->gaps[g]];
+    for (int64_t g = 0; g < s->n_missing; g++) {
+        const int64_t at = s->labels[s->missing[g] / d] * d + s->missing[g] % d;
+        sums[at] -= s->x[s->missing[g]];
         counts[at]--;
     }
     for (int64_t at = 0; at < c->n_clusters * d; at++)
         if (counts[at] > 0)
             c->centres[at] = sums[at] / counts[at];
-    for (int64_t g = 0; g < s->n_gaps; g++)
-        s->x[s->gaps[g]] = c->centres[s->labels[s->gaps[g] / d] * d + s->gaps[g] % d];
+    for (int64_t g = 0; g < s->n_missing; g++)
+        s->x[s->missing[g]] = c->centres[s->labels[s->missing[g] / d] * d + s->missing[g] % d];
 }
 
 /* Fills the counts and spreads, and returns the sum of the spreads. */
@@ -174,9 +174,9 @@ static double summarize(const search *s) {
     un_fill(c->n_clusters, 0, c->counts);
     un_fill(c->d, 0, c->spreads);
     un_fill(c->d, (double)c->n_points, n_observed);
-    for (int64_t g = 0; g < s->n_gaps; g++) {
-        const int64_t j = s->gaps[g] % c->d;
-        s->x[s->gaps[g]] = c->centres[s->labels[s->gaps[g] / c->d] * c->d + j];
+    for (int64_t g = 0; g < s->n_missing; g++) {
+        const int64_t j = s->missing[g] % c->d;
+        s->x[s->missing[g]] = c->centres[s->labels[s->missing[g] / c->d] * c->d + j];
         n_observed[j]--;
     }
     for (int64_t i = 0, d = c->d; i < c->n_points; i++) {
@@ -219,29 +219,29 @@ unnorm_status un_cluster(un_clusters *clusters, un_clustering method, int64_t n_
     un_clusters trial = *clusters;
     const bool is_small = (double)n * (double)n_clusters * (double)(d + 8) < LEAST_WORK_FOR_THREADS;
     const int64_t n_threads = is_small ? 1 : unnorm_threads();
-    int64_t n_gaps = 0;
-    const bool has_gaps = isnan(un_dot(n * d, clusters->points, clusters->points));
-    for (int64_t i = 0; has_gaps && i < n * d; i++)
-        n_gaps += isnan(clusters->points[i]) != 0;
+    int64_t n_missing = 0;
+    const bool has_missing = isnan(un_dot(n * d, clusters->points, clusters->points));
+    for (int64_t i = 0; has_missing && i < n * d; i++)
+        n_missing += isnan(clusters->points[i]) != 0;
     search s = {
         .c = &trial,
-        .x = n_gaps > 0 ? un_matrix(&arena, n, d) : clusters->points,
+        .x = n_missing > 0 ? un_matrix(&arena, n, d) : clusters->points,
         .labels = un_take(&arena, n, sizeof(int64_t)),
         .lengths = un_vector(&arena, n),
         .nearest = un_vector(&arena, n),
         .products = un_vector(&arena, un_max(MOST_CANDIDATES * n, n_threads * BLOCK * n_clusters)),
         .rows = un_matrix(&arena, un_max(MOST_CANDIDATES, 2 * n_clusters), d),
-        .gaps = un_take(&arena, n_gaps, sizeof(int64_t)),
+        .missing = un_take(&arena, n_missing, sizeof(int64_t)),
         .n_changed = un_take(&arena, un_divide_up(n, BLOCK), sizeof(int64_t)),
         .n_threads = n_threads,
     };
     const un_clusters spare = un_clusters_make(0, d, n_clusters, &arena);
     UN_TRY(arena.status);
-    if (n_gaps > 0)
+    if (n_missing > 0)
         un_copy(n * d, clusters->points, s.x);
-    for (int64_t i = 0; s.n_gaps < n_gaps; i++)
+    for (int64_t i = 0; s.n_missing < n_missing; i++)
         if (isnan(clusters->points[i]))
-            s.gaps[s.n_gaps++] = i;
+            s.missing[s.n_missing++] = i;
     UN_TRY(run(&s, method, random));
     double least = summarize(&s);
     trial.centres = spare.centres;

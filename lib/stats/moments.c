@@ -4,7 +4,8 @@
 
 #include "data/operations.h"
 
-/* Moments are taken about the survey's mean, and what is left of the mean corrects both. */
+/* Moments are taken about the validation pass's mean, and what is left of the mean corrects both.
+ */
 unnorm_status un_covariance(un_dataset *dataset, double *mean, double *covariance) {
     const int64_t d = dataset->n_cols;
     UN_ARENA(arena);

@@ -6,7 +6,7 @@
 #include "data/view.h"
 #include "numeric/dispatch.h"
 
-/* One pass over a surveyed dataset. The covariance is d × d, with the total weight as divisor. A
+/* One pass over a validated dataset. The covariance is d × d, with the total weight as divisor. A
  * missing cell counts as its column's mean. */
 unnorm_status un_covariance(un_dataset *dataset, double *mean, double *covariance);
 

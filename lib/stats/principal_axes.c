@@ -167,7 +167,7 @@ unnorm_status un_principal_axes(un_dataset *dataset, un_arena *arena, un_axes *r
     UN_TRY(arena->status);
     un_copy(d, scatter.mean, result->mean);
     un_copy(d, scatter.variances, column_variances);
-    UN_TRY(un_team_check(&dataset->team, decompose(dataset, &scatter, result)));
+    UN_TRY(un_comm_check(&dataset->comm, decompose(dataset, &scatter, result)));
 
     const int64_t n_found = result->rank;
     result->rank = 0;

@@ -27,12 +27,12 @@ static unnorm_status widen(const void *state, const un_tile *tile, double *sum) 
 }
 
 unnorm_status un_column_ranges(un_dataset *dataset, un_domain *ranges) {
-    un_team *team = &dataset->team;
+    un_communicator *comm = &dataset->comm;
     const int64_t d = dataset->n_cols;
     UN_ARENA(arena);
-    double *shards = un_matrix(&arena, team->size, 2 * d), unused = 0;
+    double *shards = un_matrix(&arena, comm->size, 2 * d), unused = 0;
     UN_TRY(arena.status);
-    const extremes own = {shards + 2 * d * team->rank, shards + 2 * d * team->rank + d};
+    const extremes own = {shards + 2 * d * comm->rank, shards + 2 * d * comm->rank + d};
     /* The mean lies within the range, and keeps that of an empty shard finite. */
     un_copy(d, dataset->mean, own.least);
     un_copy(d, dataset->mean, own.greatest);
@@ -43,10 +43,10 @@ unnorm_status un_column_ranges(un_dataset *dataset, un_domain *ranges) {
         .length = 1,
         .needs = {.flops_per_row = 2.0 * (double)d, .calling_thread = true}};
     UN_TRY(un_sum_rows(&raw, &summand, &unused));
-    UN_TRY(un_team_sum(team, UNNORM_OK, shards, 2 * d * team->size));
+    UN_TRY(un_comm_sum(comm, UNNORM_OK, shards, 2 * d * comm->size));
     for (int64_t j = 0; j < d; j++) {
         ranges[j] = (un_domain){INFINITY, -INFINITY};
-        for (int64_t rank = 0; rank < team->size; rank++) {
+        for (int64_t rank = 0; rank < comm->size; rank++) {
             ranges[j].lower = fmin(ranges[j].lower, shards[2 * d * rank + j]);
             ranges[j].upper = fmax(ranges[j].upper, shards[2 * d * rank + d + j]);
         }

@@ -4,7 +4,7 @@
 
 #include "data/view.h"
 
-/* One pass over a surveyed dataset. It covers all shards, and leaves out rows of no weight. */
+/* One pass over a validated dataset. It covers all shards, and leaves out rows of no weight. */
 unnorm_status un_column_ranges(un_dataset *dataset, un_domain *ranges);
 
 #endif

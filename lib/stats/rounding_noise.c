@@ -88,7 +88,7 @@ unnorm_status un_check_rounding_noise(un_dataset *dataset, const un_axes *found,
     while (index < n_kept && !stands_out(found, d, index))
         index++;
     double has_cause = index < n_kept;
-    UN_TRY(un_team_broadcast(&dataset->team, &has_cause, 1));
+    UN_TRY(un_comm_broadcast(&dataset->comm, &has_cause, 1));
     if (has_cause == 0)
         return UNNORM_OK;
     UN_ARENA(arena);

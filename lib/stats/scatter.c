@@ -33,8 +33,8 @@ static unnorm_status copy_tile(const void *state, const un_tile *tile, void *out
     return UNNORM_OK;
 }
 
-/* As in un_covariance, a missing cell counts as the survey's mean, and what is left of the mean
- * corrects it. */
+/* As in un_covariance, a missing cell counts as the validation pass's mean, and what is left of the
+ * mean corrects it. */
 static unnorm_status gather_rows(un_view *centred, un_scatter *scatter) {
     un_dataset *dataset = centred->dataset;
     const int64_t n = scatter->n_rows, d = scatter->n_cols;
@@ -44,7 +44,7 @@ static unnorm_status gather_rows(un_view *centred, un_scatter *scatter) {
     UN_TRY(un_sum_rows(centred, &(un_summand){.add = add_row_weights, .length = n}, weights));
     const un_output own = {scatter->rows + dataset->rows_before * d, dataset->n_local_rows * d};
     const un_row_function copy = {.apply = copy_tile, .n_outputs = d};
-    UN_TRY(un_team_sum(&dataset->team, un_map_rows(centred, &copy, own), scatter->rows, n * d));
+    UN_TRY(un_comm_sum(&dataset->comm, un_map_rows(centred, &copy, own), scatter->rows, n * d));
 
     for (int64_t i = 0; i < n; i++) {
         double *row = scatter->rows + i * d;

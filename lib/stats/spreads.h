@@ -1,4 +1,4 @@
-/* Where each column lies and how finely it varies, whatever its outliers and its gaps. */
+/* Where each column lies and how finely it varies, whatever its outliers and its missing cells. */
 #ifndef UN_STATS_SPREADS_H
 #define UN_STATS_SPREADS_H
 
@@ -15,7 +15,7 @@ typedef struct un_spreads {
     double *resolutions;
 } un_spreads;
 
-/* Fills them from a small sample of a surveyed dataset, which no seed changes. */
+/* Fills them from a small sample of a validated dataset, which no seed changes. */
 unnorm_status un_column_spreads(un_dataset *dataset, const double *variances,
                                 const un_spreads *found);
 

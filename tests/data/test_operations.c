@@ -21,10 +21,10 @@ static unnorm_status number_rows(const void *unused, const un_tile *tile, void *
     return UNNORM_OK;
 }
 
-static un_view surveyed(const unnorm_data *data, un_map map, un_arena *arena) {
+static un_view validated(const unnorm_data *data, un_map map, un_arena *arena) {
     un_dataset *dataset = zeroed(1, sizeof *dataset);
     *dataset = un_dataset_of(data);
-    ok(un_survey(dataset, arena));
+    ok(un_validate_rows(dataset, arena));
     return un_view_of(dataset, map, UNNORM_DOUBLE);
 }
 
@@ -82,8 +82,8 @@ TEST(sums_and_maps_match_plain_loops_for_any_shape) {
         un_scale(d, 1 / total, expected);
         UN_ARENA(arena);
         ok(unnorm_set_threads(1 + (int64_t)trial % 3));
-        un_view view = surveyed(stream_of(rows, weights, n, d, 1 + un_random_below(&random, n)),
-                                (un_map){.shift = shift, .scale = scale}, &arena);
+        un_view view = validated(stream_of(rows, weights, n, d, 1 + un_random_below(&random, n)),
+                                 (un_map){.shift = shift, .scale = scale}, &arena);
         ok(un_sum_rows(&view, &(un_summand){add_squares, NULL, d, {.flops_per_row = 1000}}, found));
         assert_all_near(d, found, expected, 1e-11);
 
@@ -106,9 +106,9 @@ TEST(a_draw_follows_the_weights_as_if_rows_were_repeated) {
     const double rows[] = {0, 1, 2, 3}, weights[] = {1, 0, 3, 1}, repeated[] = {0, 2, 2, 2, 3};
     double drawn[COUNT], again[COUNT], counts[4] = {0};
     UN_ARENA(arena);
-    un_view view = surveyed(stream_of(rows, weights, 4, 1, 3), (un_map){0}, &arena);
+    un_view view = validated(stream_of(rows, weights, 4, 1, 3), (un_map){0}, &arena);
     ok(un_draw_rows(&view, &(un_random){5}, COUNT, drawn));
-    view = surveyed(data_of(repeated, 5, 1), (un_map){0}, &arena);
+    view = validated(data_of(repeated, 5, 1), (un_map){0}, &arena);
     ok(un_draw_rows(&view, &(un_random){5}, COUNT, again));
     assert_all_near(COUNT, drawn, again, 0);
     double first_half = 0;
@@ -160,7 +160,7 @@ TEST(the_first_bad_cell_is_named_on_any_number_of_threads) {
         UN_ARENA(arena);
         un_dataset dataset = un_dataset_of(data_of(rows, N, 2));
         ok(unnorm_set_threads(n_threads));
-        fails(un_survey(&dataset, &arena), UNNORM_ERROR_DATA, "row 123456, column 1");
+        fails(un_validate_rows(&dataset, &arena), UNNORM_ERROR_DATA, "row 123456, column 1");
     }
     ok(unnorm_set_threads(0));
 }
@@ -168,13 +168,13 @@ TEST(the_first_bad_cell_is_named_on_any_number_of_threads) {
 TEST(a_row_of_no_weight_may_hold_anything) {
     const double rows[] = {1, 2, NAN, 5, 3, 4, -INFINITY, 0}, weights[] = {1, 0, 3, 0};
     UN_ARENA(arena);
-    un_view view = surveyed(stream_of(rows, weights, 4, 2, 3), (un_map){0}, &arena);
+    un_view view = validated(stream_of(rows, weights, 4, 2, 3), (un_map){0}, &arena);
     assert_all_near(2, view.dataset->mean, ((double[]){2.5, 3.5}), 0);
     assert_false(view.dataset->has_missing);
 
     unnorm_data *data = data_of(rows, 4, 2), *outputs = NULL;
     ok(unnorm_data_set_weights(data, weights, 4));
-    view = surveyed(data, (un_map){0}, &arena);
+    view = validated(data, (un_map){0}, &arena);
     double mapped[8];
     ok(un_map_rows(&view, &(un_row_function){number_rows, NULL, 2},
                    (un_output){mapped, 8, UNNORM_DOUBLE}));
@@ -184,7 +184,7 @@ TEST(a_row_of_no_weight_may_hold_anything) {
     ok(unnorm_whitening_create(2, 1, &whitening));
     fit(estimator_from(unnorm_plug_in_create), keep_model(whitening), data);
     ok(unnorm_data_from_transform(whitening, data, UNNORM_DOUBLE, &outputs));
-    assert_near(surveyed(keep_data(outputs), (un_map){0}, &arena).dataset->mean[0], 0, 1e-12);
+    assert_near(validated(keep_data(outputs), (un_map){0}, &arena).dataset->mean[0], 0, 1e-12);
 }
 
 TEST(impossible_sources_are_refused) {

@@ -1,6 +1,6 @@
+#include "core/energy.h"
+#include "core/input.h"
 #include "estimators/closed_form/closed_form.h"
-#include "model/energy.h"
-#include "model/input.h"
 #include "support/families.h"
 
 static const char *const THETA = "standardized_coefficients";
@@ -16,7 +16,7 @@ static double *gradient_of(const unnorm_model *model, const unnorm_data *data) {
     UN_ARENA(arena);
     un_dataset dataset;
     ok(un_model_open(model, data, &arena, &dataset));
-    ok(un_survey(&dataset, &arena));
+    ok(un_validate_rows(&dataset, &arena));
     un_view view = un_view_of(&dataset, un_input_map(model), UNNORM_DOUBLE);
     double loss = 0, *gradient = doubles(length_of(model, THETA));
     ok(model->kind->energy->score_matching(model, &view, &loss, gradient));

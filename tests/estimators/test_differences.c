@@ -1,8 +1,8 @@
 /* Score matching by differences against ICA's analytic objective. */
+#include "core/energy.h"
+#include "core/input.h"
+#include "core/parameters.h"
 #include "estimators/differences.h"
-#include "model/energy.h"
-#include "model/input.h"
-#include "model/parameters.h"
 #include "support/testing.h"
 
 /* Overcomplete ICA a few iterations into a fit, and its rows, unevenly weighted. */
@@ -25,14 +25,14 @@ static unnorm_model *partly_fitted(int64_t n, int64_t d, const char *potential, 
 
     un_dataset *dataset = zeroed(1, sizeof *dataset);
     ok(un_model_open(model, data, arena, dataset));
-    ok(un_survey(dataset, arena));
+    ok(un_validate_rows(dataset, arena));
     *view = un_view_of(dataset, un_input_map(model), UNNORM_DOUBLE);
     return model;
 }
 
 /* The larger of the errors in the loss and in the gradient, each relative to its size. */
 static double error_of(const unnorm_model *model, un_view *view, un_differences options) {
-    const int64_t p = un_natural_length(model);
+    const int64_t p = un_n_parameters(model);
     double *exact = doubles(p), *found = doubles(p), exact_loss = 0, loss = 0;
     un_view in_double = un_view_of(view->dataset, view->map, UNNORM_DOUBLE);
     ok(model->kind->energy->score_matching(model, &in_double, &exact_loss, exact));

@@ -1,5 +1,5 @@
 /* The EM estimator, on mixtures. */
-#include "model/em.h"
+#include "core/em.h"
 #include "support/mixtures.h"
 
 /* A component at its floor has a log-determinant that rounding moves in the seventh digit. */

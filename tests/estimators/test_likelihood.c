@@ -1,5 +1,5 @@
+#include "core/input.h"
 #include "estimators/likelihood/relative.h"
-#include "model/input.h"
 #include "numeric/blas.h"
 #include "support/grid.h"
 #include "support/groups.h"
@@ -122,7 +122,7 @@ static void check_relative_gradient(unnorm_model *model, const unnorm_data *data
     UN_ARENA(arena);
     un_dataset dataset;
     ok(un_model_open(model, data, &arena, &dataset));
-    ok(un_survey(&dataset, &arena));
+    ok(un_validate_rows(&dataset, &arena));
     un_view view = un_view_of(&dataset, un_input_map(model), UNNORM_DOUBLE);
     un_relative r;
     ok(un_relative_open(&r, model, &view, (un_likelihood_rules){orthogonal, true}, &arena));

@@ -1,6 +1,6 @@
 /* NCE against closed forms and planted parameters, and its noise. */
+#include "core/input.h"
 #include "estimators/nce/noise.h"
-#include "model/input.h"
 #include "support/energies.h"
 #include "support/families.h"
 #include "support/shards.h"
@@ -134,7 +134,7 @@ static void assert_noise_is_its_density(double lower, double upper, unnorm_ends 
     un_dataset dataset;
     un_noise noise;
     ok(un_model_open(model, data_of(rows, n_rows, 1), &arena, &dataset));
-    ok(un_survey(&dataset, &arena));
+    ok(un_validate_rows(&dataset, &arena));
     const un_map map = un_input_map(model);
     un_view view = un_view_of(&dataset, map, UNNORM_DOUBLE);
     ok(un_default_noise(model, &view, &arena, &noise));

@@ -1,6 +1,7 @@
-/* What a large fit by score matching does to save time, and the guess that steers L-BFGS. */
-#include "model/energy.h"
-#include "model/parameters.h"
+/* What a large fit by score matching does to save time, and the preconditioner that steers L-BFGS.
+ */
+#include "core/energy.h"
+#include "core/parameters.h"
 #include "numeric/blas.h"
 #include "support/shards.h"
 #include "support/testing.h"
@@ -150,16 +151,16 @@ TEST(unwhitened_rows_beyond_float_stay_in_double) {
         isfinite(unnorm_report_objective(fit(matching_for(0), model, data_of(rows, N, D)))));
 }
 
-static double *guess_times(const un_guess *guess, int64_t n, const double *v) {
+static double *preconditioned(const un_preconditioner *preconditioner, int64_t n, const double *v) {
     double *product = copied(n, v);
     for (int64_t i = 0; i < n; i++)
-        product[i] *= guess->diagonal[i];
-    if (guess->correct)
-        guess->correct(guess->state, product);
+        product[i] *= preconditioner->diagonal[i];
+    if (preconditioner->correct)
+        preconditioner->correct(preconditioner->state, product);
     return product;
 }
 
-TEST(the_overcomplete_guess_is_symmetric_and_positive) {
+TEST(the_overcomplete_preconditioner_is_symmetric_and_positive) {
     const char *const held[] = {NULL, "filter_weights", "whitened_filters"};
     for (uint64_t seed = 0; seed < 30; seed++) {
         unnorm_model *model = NULL;
@@ -174,12 +175,12 @@ TEST(the_overcomplete_guess_is_symmetric_and_positive) {
 
         UN_ARENA(arena);
         const int64_t n = un_free_length(model);
-        un_guess guess = {doubles(n)};
-        ok(model->kind->energy->guess(model, &arena, &guess));
+        un_preconditioner preconditioner = {doubles(n)};
+        ok(model->kind->energy->preconditioner(model, &arena, &preconditioner));
         const double *u = normals(seed + 100, n), *v = normals(seed + 200, n);
-        assert_near(un_dot(n, u, guess_times(&guess, n, v)),
-                    un_dot(n, v, guess_times(&guess, n, u)), 1e-9);
-        assert_true(un_dot(n, u, guess_times(&guess, n, u)) > 0);
+        assert_near(un_dot(n, u, preconditioned(&preconditioner, n, v)),
+                    un_dot(n, v, preconditioned(&preconditioner, n, u)), 1e-9);
+        assert_true(un_dot(n, u, preconditioned(&preconditioner, n, u)) > 0);
     }
 }
 
@@ -191,7 +192,7 @@ int main(void) {
         cmocka_unit_test(shards_and_weights_draw_the_same_samples),
         cmocka_unit_test(cancelling_at_the_switch_keeps_the_fit),
         cmocka_unit_test(unwhitened_rows_beyond_float_stay_in_double),
-        cmocka_unit_test(the_overcomplete_guess_is_symmetric_and_positive),
+        cmocka_unit_test(the_overcomplete_preconditioner_is_symmetric_and_positive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

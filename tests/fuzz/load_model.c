@@ -5,7 +5,7 @@
 
 #include <unnorm/unnorm.h>
 
-#include "model/format.h"
+#include "core/format.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t n_bytes);
 

@@ -271,7 +271,7 @@ static void draw(un_random *random, int64_t n_rows, double *rows) {
 }
 
 /* The rows that the grid compares stay whole, so that a change of units moves all alike. */
-static void draw_with_gaps(un_random *random, int64_t n_rows, double *rows) {
+static void draw_with_missing(un_random *random, int64_t n_rows, double *rows) {
     draw(random, n_rows, rows);
     blanked(1, 0.1, (n_rows - N_PROBES) * GRID_COLUMNS, rows + N_PROBES * GRID_COLUMNS);
 }
@@ -292,8 +292,10 @@ static const grid_case cases[] = {
     {"mixture, tied", GRID_COLUMNS, draw, create_tied, unnorm_em_create},
     {"mixture, diagonal", GRID_COLUMNS, draw, create_diag, unnorm_em_create},
     {"mixture, spherical", GRID_COLUMNS, draw, create_spherical, unnorm_em_create},
-    {"mixture, full, with gaps", GRID_COLUMNS, draw_with_gaps, create_full, unnorm_em_create},
-    {"mixture, diagonal, with gaps", GRID_COLUMNS, draw_with_gaps, create_diag, unnorm_em_create},
+    {"mixture, full, with missing cells", GRID_COLUMNS, draw_with_missing, create_full,
+     unnorm_em_create},
+    {"mixture, diagonal, with missing cells", GRID_COLUMNS, draw_with_missing, create_diag,
+     unnorm_em_create},
 };
 
 int main(void) {

@@ -61,13 +61,13 @@ static void assert_optimal(const unnorm_model *model, const double *rows, int64_
 }
 
 /* Takes a third of the cells from every other row, and all from the first. */
-static double *with_gaps(const double *rows, int64_t n, int64_t d) {
-    double *gappy = copied(n * d, rows);
+static double *with_missing(const double *rows, int64_t n, int64_t d) {
+    double *incomplete = copied(n * d, rows);
     un_random random = un_random_seeded(9);
     for (int64_t i = 0; i < n * d; i++)
         if (i < d || (i / d % 2 && un_random_below(&random, 3) == 0))
-            gappy[i] = NAN;
-    return gappy;
+            incomplete[i] = NAN;
+    return incomplete;
 }
 
 TEST(orthonormal_atoms_give_soft_thresholds) {
@@ -96,7 +96,7 @@ TEST(lasso_codes_are_optimal) {
         for (int trial = 0; trial < 2 * UN_COUNT(alphas); trial++) {
             unnorm_model *model = sparse_model(d, k, alphas[trial / 2], atoms);
             ok(unnorm_model_set_choice(model, "code_signs", trial % 2 ? "non_negative" : "any"));
-            assert_optimal(model, with_gaps(normals(2, n * d), n, d), n, 1e-9, 2e-2);
+            assert_optimal(model, with_missing(normals(2, n * d), n, d), n, 1e-9, 2e-2);
             if (k <= d)
                 assert_optimal(model, normals(2, n * d), n, 1e-9, 2e-2);
         }
@@ -136,7 +136,7 @@ TEST(overlapping_bumps_are_told_apart) {
 /* In a float, these rows need the search in double, with and without their missing cells. */
 TEST(a_tiny_penalty_is_resolved_in_single_precision) {
     const int64_t n = 100, d = 6, k = 20;
-    double *rows = with_gaps(normals(1, n * d), n, d), *atoms = normals(2, k * d);
+    double *rows = with_missing(normals(1, n * d), n, d), *atoms = normals(2, k * d);
     for (int64_t i = 0; i < n * d; i++)
         rows[i] = (float)rows[i];
     for (int64_t a = 0; a < k; a++)
@@ -158,7 +158,7 @@ TEST(cauchy_codes_are_stationary) {
     unnorm_model *model = sparse_model(d, k, 0.1, random_atoms(1, k, d, false));
     ok(unnorm_model_set_choice(model, "prior", "cauchy"));
     ok(unnorm_model_set_number(model, "cauchy_scale", 0.3));
-    const double *rows = with_gaps(normals(2, n * d), n, d);
+    const double *rows = with_missing(normals(2, n * d), n, d);
     assert_optimal(model, rows, n, 1e-8, 1e-4);
 
     const double *v = transformed(model, data_of(rows + 2 * d, 1, d), 1);
@@ -194,7 +194,7 @@ TEST(pursuit_finds_planted_atoms_and_stops_where_told) {
         assert_int_equal(count_nonzero(n * k, transformed(model, data_of(rows, n, d), n)), 3 * n);
         ok(unnorm_sparse_coding_reconstruct(model, data_of(rows, n, d), back, n * d));
         assert_all_near(n * d, back, rows, 1e-12);
-        assert_optimal(model, with_gaps(normals(3, n * d), n, d), n, 1e-12, 1e-4);
+        assert_optimal(model, with_missing(normals(3, n * d), n, d), n, 1e-12, 1e-4);
     }
     ok(unnorm_model_set_choice(model, "code_signs", "any"));
     rows = normals(3, n * d);
@@ -209,12 +209,12 @@ TEST(pursuit_finds_planted_atoms_and_stops_where_told) {
 TEST(missing_cells_are_inpainted) {
     const int64_t d = 48, k = 60, n = 40;
     const planting p = {random_atoms(1, k, d, false), k, d, 3, 0};
-    const double *rows = mixed_atoms(&p, 2, n), *gappy = with_gaps(rows, n, d);
+    const double *rows = mixed_atoms(&p, 2, n), *incomplete = with_missing(rows, n, d);
     double *filled = doubles(n * d);
-    ok(unnorm_impute(sparse_model(d, k, 1e-5, p.atoms), data_of(gappy, n, d), filled, n * d));
+    ok(unnorm_impute(sparse_model(d, k, 1e-5, p.atoms), data_of(incomplete, n, d), filled, n * d));
     assert_true(un_largest(d, filled) == 0);
     for (int64_t i = d; i < n * d; i++)
-        assert_near(filled[i], rows[i], isnan(gappy[i]) ? 1e-4 : 0);
+        assert_near(filled[i], rows[i], isnan(incomplete[i]) ? 1e-4 : 0);
 }
 
 TEST(compressed_rows_hold_the_dense_codes) {

@@ -1,4 +1,4 @@
-#include "model/model.h"
+#include "core/model.h"
 #include "support/grid_checks.h"
 
 double *grid_rows(const grid_case *c, int64_t n_rows) {

@@ -1,5 +1,5 @@
 /* Grid checks of how the rows are given. */
-#include "model/model.h"
+#include "core/model.h"
 #include "support/grid_checks.h"
 #include "support/shards.h"
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 #endif
 
-#include "model/model.h"
+#include "core/model.h"
 #include "support/allocations.h"
 #include "support/grid_checks.h"
 #include "support/shards.h"

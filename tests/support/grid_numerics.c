@@ -1,7 +1,7 @@
 /* Grid checks of derivatives and kernels. */
-#include "model/energy.h"
-#include "model/input.h"
-#include "model/parameters.h"
+#include "core/energy.h"
+#include "core/input.h"
+#include "core/parameters.h"
 #include "numeric/dispatch.h"
 #include "support/grid_checks.h"
 
@@ -25,7 +25,7 @@ static unnorm_status mean_energy(const unnorm_model *model, un_view *view, doubl
     UN_ARENA(arena);
     un_energy energy;
     UN_TRY(ops->bind(model, UNNORM_DOUBLE, &arena, &energy));
-    un_summand summand = {add_energy, &energy, 1 + un_natural_length(model), energy.needs};
+    un_summand summand = {add_energy, &energy, 1 + un_n_parameters(model), energy.needs};
     summand.needs.panels++;
     double *sum = doubles(summand.length);
     UN_TRY(un_sum_rows(view, &summand, sum));
@@ -41,7 +41,7 @@ static unnorm_status mean_energy(const unnorm_model *model, un_view *view, doubl
 static void check_gradient(unnorm_model *model, un_view *view, loss_fn *loss) {
     const int64_t n = un_free_length(model);
     const double step = 1e-5;
-    double *x = doubles(n), *natural = doubles(un_natural_length(model)), *gradient = doubles(n);
+    double *x = doubles(n), *natural = doubles(un_n_parameters(model)), *gradient = doubles(n);
     double value = 0, without_gradient = 0;
     un_pack(model, x);
     un_add_scaled(n, 0.02, normals(1, n), x);
@@ -64,10 +64,10 @@ static void check_gradient(unnorm_model *model, un_view *view, loss_fn *loss) {
     }
 }
 
-static un_view surveyed_view(const unnorm_model *model, const unnorm_data *data, un_arena *arena) {
+static un_view validated_view(const unnorm_model *model, const unnorm_data *data, un_arena *arena) {
     un_dataset *dataset = zeroed(1, sizeof *dataset);
     ok(un_model_open(model, data, arena, dataset));
-    ok(un_survey(dataset, arena));
+    ok(un_validate_rows(dataset, arena));
     return un_view_of(dataset, un_input_map(model), UNNORM_DOUBLE);
 }
 
@@ -81,7 +81,7 @@ void gradients_match_differences(const grid_case *c) {
     if (!model->kind->energy)
         skip();
     UN_ARENA(arena);
-    un_view view = surveyed_view(model, data, &arena);
+    un_view view = validated_view(model, data, &arena);
     if (model->kind->energy->score_matching)
         check_gradient(model, &view, model->kind->energy->score_matching);
     if (!model->kind->interior_only)

@@ -16,7 +16,7 @@ typedef struct shard {
     unnorm_stop stop;
 } shard;
 
-/* Runs the fits at once: as one team if `joined`, and otherwise each on its own. */
+/* Runs the fits at once: as one communicator if `joined`, and otherwise each on its own. */
 void fit_together(int n_shards, shard *shards, int joined);
 
 #endif

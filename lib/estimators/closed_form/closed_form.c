@@ -6,7 +6,7 @@
 
 #include <unnorm/closed_form.h>
 
-#include "model/energy.h"
+#include "core/energy.h"
 #include "numeric/dense.h"
 
 static const double DEFAULT_EBIC_GAMMA = 0.5;

@@ -2,8 +2,8 @@
 #ifndef UN_ESTIMATORS_CLOSED_FORM_CLOSED_FORM_H
 #define UN_ESTIMATORS_CLOSED_FORM_CLOSED_FORM_H
 
+#include "core/quadratic.h"
 #include "estimators/estimator.h"
-#include "model/quadratic.h"
 
 enum {
     UN_MAX_PENALTIES = 1000

@@ -32,21 +32,21 @@ typedef struct walk {
 
 static unnorm_status solve(walk *w, double alpha) {
     un_fit *fit = w->fit;
-    un_team *team = &un_fit_dataset(fit)->team;
+    un_communicator *comm = &un_fit_dataset(fit)->comm;
     w->lasso.effort = 0;
     for (int64_t done = 0;; done++) {
         double violation = un_lasso_violation(&w->lasso, alpha) -
                            ROUNDING * un_largest(w->lasso.form->n_parameters, w->lasso.theta);
-        UN_TRY(un_team_broadcast(team, &violation, 1));
+        UN_TRY(un_comm_broadcast(comm, &violation, 1));
         if (violation <= w->tolerance)
             return UNNORM_OK;
         if (done == fit->estimator->max_iterations) {
             fit->report->stop = UNNORM_STOP_ITERATION_LIMIT;
             return UNNORM_OK;
         }
-        UN_TRY(un_team_check(team, un_lasso_descend(&w->lasso, alpha, w->tolerance)));
+        UN_TRY(un_comm_check(comm, un_lasso_descend(&w->lasso, alpha, w->tolerance)));
         UN_TRY(un_fit_progress(fit, un_lasso_objective(&w->lasso, alpha)));
-        UN_TRY(un_team_check(team, un_poll()));
+        UN_TRY(un_comm_check(comm, un_poll()));
     }
 }
 
@@ -111,7 +111,7 @@ static unnorm_status record(walk *w, double alpha) {
                              : n * misfit(w) + (double)n_coefficients * log(n) +
                                    2 * gamma * log_binomial(d * (d - 1) / 2, n_edges),
                       (double)n_edges};
-    UN_TRY(un_team_broadcast(&dataset->team, found, UN_COUNT(found)));
+    UN_TRY(un_comm_broadcast(&dataset->comm, found, UN_COUNT(found)));
     w->path.penalties[at] = alpha;
     w->path.ebic[at] = found[0];
     w->path.n_edges[at] = found[1];

@@ -82,14 +82,14 @@ static bool is_solved(const solver *s) {
 
 static unnorm_status iterate(const solver *s) {
     un_fit *fit = s->fit;
-    un_team *team = &un_fit_dataset(fit)->team;
+    un_communicator *comm = &un_fit_dataset(fit)->comm;
     double size = INFINITY, solved = 0;
     for (int64_t done = 0; solved == 0 && done < fit->estimator->max_iterations; done++) {
         UN_TRY(done == 0 ? average_blocks(s) : conjugate_step(s, &size));
         UN_TRY(un_fit_progress(fit, loss_of(s, s->theta, s->residual)));
-        UN_TRY(un_team_check(team, un_poll()));
+        UN_TRY(un_comm_check(comm, un_poll()));
         solved = is_solved(s);
-        UN_TRY(un_team_broadcast(team, &solved, 1));
+        UN_TRY(un_comm_broadcast(comm, &solved, 1));
     }
     if (solved == 0)
         fit->report->stop = UNNORM_STOP_ITERATION_LIMIT;

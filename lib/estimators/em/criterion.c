@@ -3,8 +3,8 @@
 
 #include <unnorm/em.h>
 
+#include "core/input.h"
 #include "estimators/em/em.h"
-#include "model/input.h"
 #include "models/from_moments.h"
 
 static unnorm_status measure(const unnorm_model *model, un_dataset *dataset,
@@ -19,7 +19,7 @@ static unnorm_status measure(const unnorm_model *model, un_dataset *dataset,
     UN_TRY(un_check_moments_suffice(model, dataset->data));
     UN_ARENA(arena);
     UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
-    UN_TRY(un_survey(dataset, &arena));
+    UN_TRY(un_validate_rows(dataset, &arena));
     un_view view = un_view_of(dataset, un_input_map(model), UNNORM_DOUBLE);
     double objective = 0;
     UN_TRY(ops->objective(model, &view, &objective));
@@ -35,7 +35,7 @@ unnorm_status un_information_criterion(const unnorm_model *model, const unnorm_d
                                        un_warnings *warnings) {
     UN_REQUIRE(data);
     un_dataset dataset = un_dataset_of(data);
-    return un_team_finish(&dataset.team, measure(model, &dataset, criterion, value, warnings));
+    return un_comm_finish(&dataset.comm, measure(model, &dataset, criterion, value, warnings));
 }
 
 unnorm_status unnorm_information_criterion(const unnorm_model *model, const unnorm_data *data,

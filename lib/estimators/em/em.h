@@ -4,8 +4,8 @@
 
 #include <unnorm/em.h>
 
+#include "core/em.h"
 #include "estimators/estimator.h"
-#include "model/em.h"
 
 typedef struct un_em_estimator {
     unnorm_estimator base;

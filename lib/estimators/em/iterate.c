@@ -3,9 +3,9 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/parameters.h"
 #include "estimators/em/em.h"
 #include "estimators/em/secants.h"
-#include "model/parameters.h"
 #include "numeric/dense.h"
 
 enum {
@@ -24,7 +24,7 @@ typedef struct iterate {
     double promise; /* −g·e: the squared length of the gradient. */
 } iterate;
 
-typedef struct climb {
+typedef struct em_run {
     un_fit *fit;
     const un_em_estimator *options;
     void *state;
@@ -32,9 +32,9 @@ typedef struct climb {
     iterate now, trial;
     double gain, earlier_gain;
     un_secants secants; /* Made when EM first crawls. */
-    double *leap;
+    double *extrapolation;
     double stretch; /* Lengthens the step where the objective curves downwards. */
-} climb;
+} em_run;
 
 static void read_parameters(const unnorm_model *model, double *x) {
     for (int i = 0; model->kind->arrays[i].name; i++)
@@ -53,9 +53,9 @@ static void write_parameters(unnorm_model *model, const double *x) {
 }
 
 /* Steps from the parameters in the model. Every process goes on with rank 0's findings. */
-static unnorm_status measure(climb *c, un_em_step request, iterate *at) {
+static unnorm_status measure(em_run *c, un_em_step request, iterate *at) {
     unnorm_model *model = c->fit->model;
-    un_team *team = &c->fit->training.view->dataset->team;
+    un_communicator *comm = &c->fit->training.view->dataset->comm;
     const un_em_point *p = &at->point;
     read_parameters(model, p->x);
     un_fill(c->n, 0, p->g);
@@ -63,9 +63,9 @@ static unnorm_status measure(climb *c, un_em_step request, iterate *at) {
     at->found.gradient = p->g;
     UN_TRY(model->kind->em->step(c->state, model, &c->fit->training, &at->found));
     read_parameters(model, at->next);
-    UN_TRY(un_team_broadcast(team, &at->found.objective, 1));
-    UN_TRY(un_team_broadcast(team, at->next, c->n));
-    UN_TRY(un_team_broadcast(team, p->g, c->n));
+    UN_TRY(un_comm_broadcast(comm, &at->found.objective, 1));
+    UN_TRY(un_comm_broadcast(comm, at->next, c->n));
+    UN_TRY(un_comm_broadcast(comm, p->g, c->n));
     for (int64_t j = 0; j < c->n; j++)
         p->e[j] = at->next[j] - p->x[j];
     at->promise = -un_dot(c->n, p->g, p->e);
@@ -75,7 +75,7 @@ static unnorm_status measure(climb *c, un_em_step request, iterate *at) {
     return UNNORM_OK;
 }
 
-static double rounding_of(const climb *c) {
+static double rounding_of(const em_run *c) {
     if (c->now.found.rounding > 0)
         return c->now.found.rounding;
     const un_view *view = c->fit->training.view;
@@ -85,17 +85,17 @@ static double rounding_of(const climb *c) {
 }
 
 /* The tolerance, as a change in the objective. */
-static double negligible_gain(const climb *c) {
+static double negligible_gain(const em_run *c) {
     const un_em_ops *ops = c->fit->model->kind->em;
     const double usual = c->fit->training.batch_size > 0 ? ops->batch_tolerance : ops->tolerance;
     const double asked = c->options->base.tolerance, tolerance = isnan(asked) ? usual : asked;
     return tolerance * (c->now.found.scale > 0 ? c->now.found.scale : tolerance);
 }
 
-static bool has_converged(const climb *c) {
+static bool has_converged(const em_run *c) {
     const un_em_step *found = &c->now.found;
     const double negligible = negligible_gain(c);
-    if (found->revised)
+    if (found->discrete_move)
         return false;
     if (c->options->least_gain > 0)
         return fabs(c->earlier_gain) < c->options->least_gain;
@@ -110,25 +110,25 @@ static bool has_converged(const climb *c) {
 
 /* Tries points on the way from the quasi-Newton step back to the EM step. One is taken if it gains
  * a fair part of what EM promises. */
-static unnorm_status try_leap(climb *c, bool *taken) {
+static unnorm_status try_extrapolation(em_run *c, bool *taken) {
     unnorm_model *model = c->fit->model;
     const un_em_point *p = &c->now.point;
-    un_secants_step(&c->secants, p, c->leap);
-    un_scale(c->n, c->stretch, c->leap);
-    if (!(-un_dot(c->n, p->g, c->leap) > c->now.promise / 2))
+    un_secants_step(&c->secants, p, c->extrapolation);
+    un_scale(c->n, c->stretch, c->extrapolation);
+    if (!(-un_dot(c->n, p->g, c->extrapolation) > c->now.promise / 2))
         return UNNORM_OK;
     double share = 1;
     for (int halvings = 0, trials = 0; halvings < MOST_HALVINGS && trials < MOST_TRIALS;
          halvings++, share /= 2) {
         for (int64_t j = 0; j < c->n; j++)
-            c->trial.point.x[j] = c->now.next[j] + share * (c->leap[j] - p->e[j]);
+            c->trial.point.x[j] = c->now.next[j] + share * (c->extrapolation[j] - p->e[j]);
         write_parameters(model, c->trial.point.x);
-        if (!model->kind->em->admit(c->state, model))
+        if (!model->kind->em->project(c->state, model))
             continue;
         const unnorm_status status = measure(c, (un_em_step){.trial = true}, &c->trial);
         if (status != UNNORM_OK && status != UNNORM_ERROR_NUMERIC)
             return status;
-        *taken = status == UNNORM_OK && !c->trial.found.revised &&
+        *taken = status == UNNORM_OK && !c->trial.found.discrete_move &&
                  c->trial.found.objective <= c->now.found.objective - c->now.promise / 4;
         if (*taken)
             break;
@@ -139,11 +139,12 @@ static unnorm_status try_leap(climb *c, bool *taken) {
 }
 
 /* Leaves the next iterate in `trial`. */
-static unnorm_status advance(climb *c, bool last) {
-    const bool smooth = c->leap && c->now.found.has_gradient && !c->now.found.revised;
+static unnorm_status advance(em_run *c, bool last) {
+    const bool smooth =
+        c->extrapolation && c->now.found.has_gradient && !c->now.found.discrete_move;
     bool taken = false;
     if (smooth && (c->secants.count > 0 || c->stretch > 1))
-        UN_TRY(try_leap(c, &taken));
+        UN_TRY(try_extrapolation(c, &taken));
     if (!taken) {
         c->secants.count = 0;
         c->stretch = 1;
@@ -157,17 +158,17 @@ static unnorm_status advance(climb *c, bool last) {
     return UNNORM_OK;
 }
 
-static unnorm_status run(climb *c, un_arena *arena, unnorm_stop *stop) {
+static unnorm_status run(em_run *c, un_arena *arena, unnorm_stop *stop) {
     const int64_t limit = c->fit->max_iterations;
     for (int64_t done = 0; !has_converged(c); done++) {
         if (done == limit) {
             *stop = UNNORM_STOP_ITERATION_LIMIT;
             return UNNORM_OK;
         }
-        if (!c->leap && c->options->accelerate && c->now.found.has_gradient &&
+        if (!c->extrapolation && c->options->accelerate && c->now.found.has_gradient &&
             done >= PLAIN_ITERATIONS && c->gain > CRAWL * c->earlier_gain) {
             c->secants = un_secants_make(c->n, arena);
-            c->leap = un_vector(arena, c->n);
+            c->extrapolation = un_vector(arena, c->n);
             UN_TRY(arena->status);
         }
         UN_TRY(advance(c, done + 1 == limit));
@@ -175,7 +176,8 @@ static unnorm_status run(climb *c, un_arena *arena, unnorm_stop *stop) {
         c->now = c->trial;
         c->trial = before;
         c->earlier_gain = c->gain;
-        c->gain = before.found.revised ? INFINITY : before.found.objective - c->now.found.objective;
+        c->gain =
+            before.found.discrete_move ? INFINITY : before.found.objective - c->now.found.objective;
         write_parameters(c->fit->model, c->now.point.x);
         UN_TRY(un_fit_progress(c->fit, c->now.found.objective));
     }
@@ -185,16 +187,16 @@ static unnorm_status run(climb *c, un_arena *arena, unnorm_stop *stop) {
 
 unnorm_status un_em_iterate(un_fit *fit, void *state, un_em_step *end) {
     UN_ARENA(arena);
-    const int64_t n = un_natural_length(fit->model);
-    climb c = {.fit = fit,
-               .options = (const un_em_estimator *)fit->estimator,
-               .state = state,
-               .n = n,
-               .now = {un_em_point_make(n, &arena), un_vector(&arena, n)},
-               .trial = {un_em_point_make(n, &arena), un_vector(&arena, n)},
-               .gain = INFINITY,
-               .earlier_gain = INFINITY,
-               .stretch = 1};
+    const int64_t n = un_n_parameters(fit->model);
+    em_run c = {.fit = fit,
+                .options = (const un_em_estimator *)fit->estimator,
+                .state = state,
+                .n = n,
+                .now = {un_em_point_make(n, &arena), un_vector(&arena, n)},
+                .trial = {un_em_point_make(n, &arena), un_vector(&arena, n)},
+                .gain = INFINITY,
+                .earlier_gain = INFINITY,
+                .stretch = 1};
     UN_TRY(arena.status);
     UN_TRY(measure(&c, (un_em_step){.last = fit->max_iterations == 0}, &c.now));
     UN_TRY(un_report_record(fit->report, c.now.found.objective));

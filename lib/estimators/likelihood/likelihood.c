@@ -4,16 +4,16 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/energy.h"
+#include "core/input.h"
 #include "estimators/estimator.h"
 #include "estimators/likelihood/relative.h"
-#include "model/energy.h"
-#include "model/input.h"
 #include "numeric/dense.h"
 #include "numeric/lbfgs.h"
 
 enum {
     ITERATIONS_PER_CURVATURE = 5, /* Finding the curvatures makes a pass half as long again. */
-    ITERATIONS_PER_REVISION = 20,
+    ITERATIONS_PER_MOVE = 20,
     LEAST_COMPONENTS_FOR_FLOAT = 32
 };
 
@@ -83,7 +83,7 @@ static void precondition(void *context, double *v) {
 
 static unnorm_status agree(void *context, double *values, int64_t count) {
     const descent *d = context;
-    return un_team_broadcast(&d->relative.view->dataset->team, values, count);
+    return un_comm_broadcast(&d->relative.view->dataset->comm, values, count);
 }
 
 static double rounding_of(const descent *d) {
@@ -92,32 +92,33 @@ static double rounding_of(const descent *d) {
 }
 
 /* Moves to the change that the model proposes, if it has one and the loss allows. */
-static unnorm_status try_revision(descent *d, unnorm_model *revised, bool *moved) {
+static unnorm_status try_discrete_move(descent *d, unnorm_model *discrete_move, bool *moved) {
     un_relative *r = &d->relative;
     un_training training = d->fit->training;
     training.view = r->view;
     bool changed = false;
-    UN_TRY(revised->kind->likelihood->revise(revised, &training, r->rules, &changed));
+    UN_TRY(discrete_move->kind->likelihood->propose_move(discrete_move, &training, r->rules,
+                                                         &changed));
     double verdict = changed;
     UN_TRY(agree(d, &verdict, 1));
     if (verdict == 0)
         return UNNORM_OK;
-    r->model = revised;
+    r->model = discrete_move;
     r->value_to_beat = d->lbfgs.point.value;
     un_relative_rebase(r);
     return un_lbfgs_jump(&d->lbfgs, d->origin, moved);
 }
 
-static unnorm_status revise(descent *d, bool *moved) {
-    unnorm_model *model = d->fit->model, *revised = NULL;
+static unnorm_status propose_move(descent *d, bool *moved) {
+    unnorm_model *model = d->fit->model, *discrete_move = NULL;
     *moved = false;
-    UN_TRY(unnorm_model_clone(model, &revised));
-    const unnorm_status status = try_revision(d, revised, moved);
+    UN_TRY(unnorm_model_clone(model, &discrete_move));
+    const unnorm_status status = try_discrete_move(d, discrete_move, moved);
     if (*moved) {
-        un_model_commit(model, revised, UNNORM_OK);
+        un_model_commit(model, discrete_move, UNNORM_OK);
         d->last_gain = INFINITY;
     } else {
-        unnorm_model_free(revised);
+        unnorm_model_free(discrete_move);
     }
     d->relative.model = model;
     un_relative_rebase(&d->relative);
@@ -197,11 +198,11 @@ static unnorm_status descend(descent *d, un_step *step) {
     return within_tolerance ? UNNORM_OK : take_step(d, step);
 }
 
-/* One iteration is a step or a revision. If neither can be made, `stop` says why. */
+/* One iteration is a step or a discrete move. If neither can be made, `stop` says why. */
 static unnorm_status advance(descent *d, int64_t done, unnorm_stop *stop) {
     bool moved = false;
-    if (done > 0 && done % ITERATIONS_PER_REVISION == 0)
-        UN_TRY(revise(d, &moved));
+    if (done > 0 && done % ITERATIONS_PER_MOVE == 0)
+        UN_TRY(propose_move(d, &moved));
     if (moved)
         return UNNORM_OK;
     if ((done + 1) % ITERATIONS_PER_CURVATURE == 0)
@@ -210,7 +211,7 @@ static unnorm_status advance(descent *d, int64_t done, unnorm_stop *stop) {
     UN_TRY(descend(d, &step));
     if (step == UN_STEP_TAKEN)
         return UNNORM_OK;
-    UN_TRY(revise(d, &moved));
+    UN_TRY(propose_move(d, &moved));
     if (!moved)
         *stop = step == UN_STEP_FAILED && !un_has_kinks(d->fit->model) ? UNNORM_STOP_STALLED
                                                                        : UNNORM_STOP_CONVERGED;
@@ -279,7 +280,7 @@ static unnorm_status fit_lengths(descent *d) {
     return un_fit_progress(d->fit, d->lbfgs.point.value);
 }
 
-/* Whitening has settled the sizes that were left to the data. */
+/* Whitening has resolved the sizes that were left to the data. */
 static unnorm_status check_sizes(const unnorm_model *model) {
     const char *obstacle = obstacle_in(model);
     if (!obstacle)

@@ -143,7 +143,7 @@ unnorm_status un_relative_evaluate(un_relative *r, const double *step, double *v
     /* Processes must go on making passes of the same length. */
     double lower = *value < r->value_to_beat;
     if (detail == UN_CURVATURES)
-        UN_TRY(un_team_broadcast(&r->view->dataset->team, &lower, 1));
+        UN_TRY(un_comm_broadcast(&r->view->dataset->comm, &lower, 1));
     if (lower != 0) {
         r->value_to_beat = -INFINITY;
         un_copy(n * n, slopes + n * n, r->curvatures);
@@ -207,7 +207,7 @@ unnorm_status un_relative_fit_lengths(un_relative *r) {
             largest = fmax(largest, fabs(stretch));
         }
         ops_of(r)->set(r->model, r->base);
-        UN_TRY(un_team_broadcast(&r->view->dataset->team, &largest, 1));
+        UN_TRY(un_comm_broadcast(&r->view->dataset->comm, &largest, 1));
     }
     return UNNORM_OK;
 }

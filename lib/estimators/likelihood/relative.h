@@ -6,7 +6,7 @@
 #ifndef UN_ESTIMATORS_LIKELIHOOD_RELATIVE_H
 #define UN_ESTIMATORS_LIKELIHOOD_RELATIVE_H
 
-#include "model/likelihood.h"
+#include "core/likelihood.h"
 
 typedef struct un_relative {
     unnorm_model *model;

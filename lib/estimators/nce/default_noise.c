@@ -6,9 +6,9 @@
  * - An angle is wrapped Cauchy, about the data's mean direction. */
 #include <math.h>
 
+#include "core/domain.h"
+#include "core/input.h"
 #include "estimators/nce/noise.h"
-#include "model/domain.h"
-#include "model/input.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 #include "numeric/products.h"

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/parameters.h"
+#include "core/parameters.h"
 #include "numeric/dense.h"
 
 enum {
@@ -37,7 +37,7 @@ static unnorm_status sum_sides(const un_nce_task *task, const unnorm_model *mode
 
 unnorm_status un_nce_loss(const un_nce_task *task, const unnorm_model *model, double c,
                           double *loss, double *gradient, double *level) {
-    const int64_t p = gradient ? un_natural_length(model) : 0, length = UN_SIDE_GRADIENT + p;
+    const int64_t p = gradient ? un_n_parameters(model) : 0, length = UN_SIDE_GRADIENT + p;
     UN_ARENA(arena);
     double *data = un_take_uncleared(&arena, un_times(UN_N_SIDES, length), sizeof(double));
     UN_TRY(arena.status);
@@ -73,7 +73,7 @@ unnorm_status un_nce_normalize(const un_nce_task *task, const unnorm_model *mode
     double low = -INFINITY, high = INFINITY, reach = 16;
     for (int i = 0;; i++) {
         UN_TRY(sum_sides(task, model, *c, UN_N_SIDES, UN_SIDE_GRADIENT, data));
-        UN_TRY(un_team_broadcast(&view->dataset->team, data, UN_COUNT(data)));
+        UN_TRY(un_comm_broadcast(&view->dataset->comm, data, UN_COUNT(data)));
         *loss = data[UN_SIDE_LOSS] + noise[UN_SIDE_LOSS];
         const double step = log(data[UN_SIDE_MISTAKES] / noise[UN_SIDE_MISTAKES]) /
                             (data[UN_SIDE_BEND] / data[UN_SIDE_MISTAKES] +
@@ -94,7 +94,7 @@ unnorm_status un_nce_overlap(const un_nce_task *task, const unnorm_model *model,
     UN_TRY(sum_sides(task, model, c, UN_N_SIDES, UN_SIDE_GRADIENT, data));
     const double by_chance = 2 * task->ratio / (1 + task->ratio);
     *overlap = (data[UN_SIDE_MISTAKES] + noise[UN_SIDE_MISTAKES]) / by_chance;
-    return un_team_broadcast(&task->views[UN_DATA_SIDE]->dataset->team, overlap, 1);
+    return un_comm_broadcast(&task->views[UN_DATA_SIDE]->dataset->comm, overlap, 1);
 }
 
 unnorm_status un_nce_bind_rows(const un_nce_task *task, int side, const unnorm_model *model,

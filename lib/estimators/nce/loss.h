@@ -5,7 +5,7 @@
 #ifndef UN_ESTIMATORS_NCE_LOSS_H
 #define UN_ESTIMATORS_NCE_LOSS_H
 
-#include "model/energy.h"
+#include "core/energy.h"
 #include "numeric/dispatch.h"
 
 enum {
@@ -15,11 +15,11 @@ enum {
 };
 
 typedef struct un_nce_task {
-    un_view *views[UN_N_SIDES]; /* Each has log p₀ as its aside. */
+    un_view *views[UN_N_SIDES]; /* Each has log p₀ as its auxiliary column. */
     double ratio;
 } un_nce_task;
 
-/* J and, unless it is NULL, its gradient in the natural parameters and then in c. A `level`
+/* J and, unless it is NULL, its gradient in the constrained parameters and then in c. A `level`
  * that is not NULL then gets the mean of ∇θ f over the rows that are mistaken for the other side.
  */
 unnorm_status un_nce_loss(const un_nce_task *task, const unnorm_model *model, double c,

@@ -6,7 +6,7 @@
 /* Leaves u in `margins`, and gives the tile as the energy saw it. */
 static unnorm_status find_margins(const un_side *side, const un_tile *tile, vec *margins,
                                   un_tile *rest) {
-    const vec *log_noise = tile->aside;
+    const vec *log_noise = tile->auxiliary;
     const real sign = (real)side->sign, offset = (real)side->offset;
     *rest = *tile;
     rest->scratch = (vec *)tile->scratch + tile_vecs(tile);

@@ -3,14 +3,14 @@
 
 #include <math.h>
 
+#include "core/input.h"
+#include "core/parameters.h"
+#include "core/quadratic.h"
 #include "data/batches.h"
 #include "estimators/minimize.h"
 #include "estimators/nce/loss.h"
 #include "estimators/nce/noise.h"
 #include "estimators/sandwich.h"
-#include "model/input.h"
-#include "model/parameters.h"
-#include "model/quadratic.h"
 #include "numeric/dense.h"
 
 typedef struct nce_estimator {
@@ -35,7 +35,7 @@ enum {
 /* Below this, about one row in 200 is mistaken for the other side. */
 static const double LEAST_OVERLAP = 0.01;
 
-typedef struct contest {
+typedef struct nce_problem {
     const nce_estimator *options;
     const unnorm_model *model;
     un_noise noise;
@@ -44,7 +44,7 @@ typedef struct contest {
     double *level, *new_level, lowest_loss;
     un_random random;   /* For minibatches, ... */
     un_batches samples; /* ... as are these. */
-} contest;
+} nce_problem;
 
 static bool suits(const unnorm_model *model) {
     return model->kind->energy && !model->kind->interior_only;
@@ -60,7 +60,7 @@ static unnorm_status count_noise(const un_dataset *data, double ratio, int64_t *
 }
 
 /* The data get the cache before the noise does. */
-static unnorm_status open_contest(contest *s, un_view *data, int branch, un_arena *arena) {
+static unnorm_status open_problem(nce_problem *s, un_view *data, int branch, un_arena *arena) {
     const nce_estimator *options = s->options;
     if (data->dataset->data->only_moments ||
         (options->noise.samples && options->noise.samples->only_moments))
@@ -68,7 +68,7 @@ static unnorm_status open_contest(contest *s, un_view *data, int branch, un_aren
                        "NCE needs the rows themselves, of the data and of the noise, and not a "
                        "covariance; use score matching");
     UN_TRY(un_noise_open(&options->noise, s->model, data, arena, &s->noise));
-    data->aside = &s->noise.log_density;
+    data->auxiliary = &s->noise.log_density;
     UN_TRY(un_view_cache(data, arena));
     s->task = (un_nce_task){{data}, options->ratio};
     un_view **noise = &s->task.views[UN_NOISE_SIDE];
@@ -86,9 +86,9 @@ static unnorm_status open_contest(contest *s, un_view *data, int branch, un_aren
 
 /* The level is that of the best point, not of a trial that overshot. */
 static unnorm_status evaluate(void *context, double *value, double *gradient) {
-    contest *s = context;
+    nce_problem *s = context;
     UN_TRY(un_nce_loss(&s->task, s->model, s->c, value, gradient, s->new_level));
-    const int64_t p = un_natural_length(s->model);
+    const int64_t p = un_n_parameters(s->model);
     if (gradient && *value < s->lowest_loss && isfinite(un_largest(p, s->new_level))) {
         s->lowest_loss = *value;
         un_copy(p, s->new_level, s->level);
@@ -99,7 +99,7 @@ static unnorm_status evaluate(void *context, double *value, double *gradient) {
 /* Each minibatch meets noise of its own: newly drawn, or a minibatch of the caller's samples. */
 static unnorm_status evaluate_batch(void *context, un_view *batch, double *value,
                                     double *gradient) {
-    contest *s = context;
+    nce_problem *s = context;
     un_nce_task task = {{batch}, s->task.ratio};
     un_view **noise = &task.views[UN_NOISE_SIDE];
     UN_ARENA(arena);
@@ -114,7 +114,7 @@ static unnorm_status evaluate_batch(void *context, un_view *batch, double *value
     return un_nce_loss(&task, s->model, s->c, value, gradient, NULL);
 }
 
-static unnorm_status start_batches(contest *s, un_fit *fit) {
+static unnorm_status start_batches(nce_problem *s, un_fit *fit) {
     s->random = un_random_branch(&fit->training.random, MINIBATCH_NOISE);
     if (s->noise.draw || fit->estimator->batch_size == 0)
         return UNNORM_OK;
@@ -134,14 +134,14 @@ static unnorm_status bind_terms(const void *context, int side, const unnorm_mode
     return un_nce_bind_rows(context, side, model, c, arena, function);
 }
 
-static bool wants_errors(const contest *s) {
+static bool wants_errors(const nce_problem *s) {
     const unnorm_when asked = s->options->standard_errors;
     return asked == UNNORM_WHEN_POSSIBLE ||
-           (asked == UNNORM_WHEN_CHEAP && un_natural_length(s->model) <= MOST_CHEAP_PARAMETERS);
+           (asked == UNNORM_WHEN_CHEAP && un_n_parameters(s->model) <= MOST_CHEAP_PARAMETERS);
 }
 
 /* What needs further passes once the optimiser has stopped. */
-static unnorm_status assess(un_fit *fit, const contest *s) {
+static unnorm_status assess(un_fit *fit, const nce_problem *s) {
     double overlap = 0;
     UN_TRY(un_nce_overlap(&s->task, s->model, s->c, &overlap));
     if (overlap < LEAST_OVERLAP) {
@@ -181,16 +181,16 @@ static unnorm_status keep_constant(un_fit *fit, double c) {
 
 static unnorm_status run(un_fit *fit) {
     /* The fit's view points to the noise's density, and outlasts this call. */
-    contest *s = un_take(fit->arena, 1, sizeof *s);
+    nce_problem *s = un_take(fit->arena, 1, sizeof *s);
     UN_TRY(fit->arena->status);
-    *s = (contest){.options = (const nce_estimator *)fit->estimator, .model = fit->model};
-    UN_TRY(open_contest(s, fit->training.view, FITTING_NOISE, fit->arena));
+    *s = (nce_problem){.options = (const nce_estimator *)fit->estimator, .model = fit->model};
+    UN_TRY(open_problem(s, fit->training.view, FITTING_NOISE, fit->arena));
     UN_TRY(un_fit_initialize(fit));
     double start = 0;
     UN_TRY(un_nce_normalize(&s->task, s->model, &s->c, &start));
     UN_TRY(start_batches(s, fit));
-    s->level = un_vector(fit->arena, un_natural_length(s->model));
-    s->new_level = un_vector(fit->arena, un_natural_length(s->model));
+    s->level = un_vector(fit->arena, un_n_parameters(s->model));
+    s->new_level = un_vector(fit->arena, un_n_parameters(s->model));
     s->lowest_loss = INFINITY;
     UN_TRY(fit->arena->status);
     const un_loss loss = {.context = s,
@@ -208,10 +208,10 @@ static unnorm_status run(un_fit *fit) {
 static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_model *model,
                                un_view *view, double *value) {
     UN_ARENA(arena);
-    contest s = {.options = (const nce_estimator *)estimator, .model = model};
+    nce_problem s = {.options = (const nce_estimator *)estimator, .model = model};
     un_view data = *view;
     data.dataset->cache_budget = estimator->cache_budget;
-    UN_TRY(open_contest(&s, &data, HELD_OUT_NOISE, &arena));
+    UN_TRY(open_problem(&s, &data, HELD_OUT_NOISE, &arena));
     return un_nce_normalize(&s.task, model, &s.c, value);
 }
 

@@ -4,9 +4,9 @@
 
 #include <math.h>
 
+#include "core/domain.h"
+#include "core/input.h"
 #include "inference/density.h"
-#include "model/domain.h"
-#include "model/input.h"
 #include "numeric/dense.h"
 
 typedef struct chosen {

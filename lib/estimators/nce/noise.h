@@ -4,7 +4,7 @@
 
 #include <unnorm/nce.h>
 
-#include "model/model.h"
+#include "core/model.h"
 
 /* What the caller asked for; all NULL for the default. */
 typedef struct un_noise_choice {
@@ -16,7 +16,7 @@ typedef struct un_noise_choice {
 
 typedef struct un_noise {
     /* log p₀ in the model's coordinates, for a row of the data or of the noise. */
-    un_aside log_density;
+    un_auxiliary log_density;
     /* Takes the noise's rows, of n_cols columns, to the model's coordinates. */
     un_map map;
     int64_t n_cols;

@@ -57,7 +57,7 @@ static unnorm_status next_block(void *user, int64_t index, unnorm_block *block) 
 
 static un_view *view_of(source *s, const un_noise *noise, const un_view *data) {
     s->view = un_view_of(&s->dataset, noise->map, data->precision);
-    s->view.aside = &noise->log_density;
+    s->view.auxiliary = &noise->log_density;
     return &s->view;
 }
 
@@ -88,7 +88,7 @@ unnorm_status un_given_noise(const un_noise *noise, const unnorm_data *samples, 
     UN_TRY(arena->status);
     s->dataset = un_dataset_beside(samples, data->dataset);
     s->dataset.domains = noise->domains;
-    const unnorm_status status = un_survey(&s->dataset, arena);
+    const unnorm_status status = un_validate_rows(&s->dataset, arena);
     if (status == UNNORM_ERROR_DATA)
         return UN_FAIL(status, "in the noise samples, %s", unnorm_last_error());
     *view = view_of(s, noise, data);

@@ -5,7 +5,7 @@
 
 #include <unnorm/complex_cells.h>
 
-#include "model/model.h"
+#include "core/model.h"
 #include "numeric/dense.h"
 
 enum {
@@ -56,7 +56,7 @@ static const un_array_spec arrays[] = {
     {0},
 };
 
-static unnorm_status settle(unnorm_model *model) {
+static unnorm_status resolve_sizes(unnorm_model *model) {
     const int64_t *size = model->sizes;
     for (int i = PATCH_SIZE; i <= N_BANDS; i++)
         UN_TRY(un_check_range(sizes[i], size[i], 1, MAX_SIDE));
@@ -183,7 +183,7 @@ const un_kind un_complex_cells = {
     .sizes = sizes,
     .options = options,
     .arrays = arrays,
-    .settle = settle,
+    .resolve_sizes = resolve_sizes,
     .derive = check_geometry,
     .initialize = initialize,
     .plug_in = true,

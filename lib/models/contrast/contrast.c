@@ -7,7 +7,7 @@
 
 #include <unnorm/vision.h>
 
-#include "model/model.h"
+#include "core/model.h"
 #include "stats/quantile.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Calling the caller's functions, and standing in by differences for those that are not given. */
 #include <string.h>
 
-#include "model/input.h"
+#include "core/input.h"
 #include "models/custom/custom.h"
 #include "numeric/dense.h"
 

@@ -1,5 +1,6 @@
-/* Vetting the caller's log-density, and comparing the caller's derivatives with its differences. */
-#include "model/input.h"
+/* Validating the caller's log-density, and comparing the caller's derivatives with its differences.
+ */
+#include "core/input.h"
 #include "models/custom/custom.h"
 #include "numeric/dense.h"
 
@@ -85,28 +86,28 @@ static unnorm_status call_log_density(void *user, const double *rows, int64_t n_
                                          f);
 }
 
-un_suspect un_custom_suspect(un_custom *custom) {
-    return (un_suspect){"log_density", call_log_density, custom, 1};
+un_callback un_custom_callback(un_custom *custom) {
+    return (un_callback){"log_density", call_log_density, custom, 1};
 }
 
 unnorm_status un_custom_warn_unless_smooth(const unnorm_model *model, un_training *training) {
     UN_ARENA(arena);
     un_custom custom;
-    un_trial trial;
+    un_test_rows trial;
     UN_TRY(un_custom_open(model, &arena, &custom));
-    UN_TRY(un_draw_trial(model, training->view->dataset, UN_TRIAL_ROWS, &arena, &trial));
-    const un_suspect f = un_custom_suspect(&custom);
-    return un_vet_smoothness(&trial, &f, SMOOTHNESS_STEP, training->warnings);
+    UN_TRY(un_draw_test_rows(model, training->view->dataset, UN_N_TEST_ROWS, &arena, &trial));
+    const un_callback f = un_custom_callback(&custom);
+    return un_warn_unless_smooth(&trial, &f, SMOOTHNESS_STEP, training->warnings);
 }
 
 unnorm_status un_custom_check(const unnorm_model *model, un_view *view) {
     UN_ARENA(arena);
     un_custom custom;
     UN_TRY(un_custom_open(model, &arena, &custom));
-    un_trial trial;
-    UN_TRY(un_draw_trial(model, view->dataset, UN_TRIAL_ROWS, &arena, &trial));
-    const un_suspect f = un_custom_suspect(&custom);
-    UN_TRY(un_vet_values(&trial, &f));
+    un_test_rows trial;
+    UN_TRY(un_draw_test_rows(model, view->dataset, UN_N_TEST_ROWS, &arena, &trial));
+    const un_callback f = un_custom_callback(&custom);
+    UN_TRY(un_validate_callback(&trial, &f));
     UN_TRY(un_custom_find_reaches(&custom, &arena));
     const un_summand summand = {add_comparisons, &custom, 1 + N_TERMS * (custom.p + custom.d),
                                 custom.needs};
@@ -135,7 +136,7 @@ unnorm_status un_custom_check(const unnorm_model *model, un_view *view) {
 static unnorm_status check_on(unnorm_model *clone, un_dataset *dataset) {
     UN_ARENA(arena);
     UN_TRY(un_model_open(clone, dataset->data, &arena, dataset));
-    UN_TRY(un_survey(dataset, &arena));
+    UN_TRY(un_validate_rows(dataset, &arena));
     UN_TRY(un_input_fit(clone, dataset, NULL));
     un_view view = un_view_of(dataset, un_input_map(clone), UNNORM_DOUBLE);
     return un_custom_check(clone, &view);
@@ -146,7 +147,7 @@ unnorm_status unnorm_custom_energy_check(const unnorm_model *model, const unnorm
     UN_TRY(un_model_check_ready(model));
     UN_REQUIRE(data);
     unnorm_data local = *data;
-    local.team = (un_team){.size = 1};
+    local.comm = (un_communicator){.size = 1};
     un_dataset dataset = un_dataset_of(&local);
     unnorm_model *clone = NULL;
     UN_TRY(unnorm_model_clone(model, &clone));

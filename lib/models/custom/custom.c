@@ -51,7 +51,7 @@ static void domains(const unnorm_model *model, un_domain *each) {
         each[j] = domain_of(model, j);
 }
 
-static unnorm_status settle(unnorm_model *model) {
+static unnorm_status resolve_sizes(unnorm_model *model) {
     return un_set_size(model, CUSTOM_N_ENDS, 2);
 }
 
@@ -204,7 +204,7 @@ const un_kind un_custom_energy = {
     .map = map,
     .domains = domains,
     .double_only = true,
-    .settle = settle,
+    .resolve_sizes = resolve_sizes,
     .derive = derive,
     .initialize = initialize,
     .hyvarinen_score = un_custom_hyvarinen_score,

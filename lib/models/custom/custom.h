@@ -4,9 +4,9 @@
 
 #include <unnorm/custom_energy.h>
 
-#include "model/domain.h"
-#include "model/energy.h"
-#include "models/vetting.h"
+#include "core/domain.h"
+#include "core/energy.h"
+#include "models/callback_validation.h"
 
 enum {
     CUSTOM_N_PARAMETERS = UN_N_FEATURES + 1,
@@ -83,11 +83,11 @@ unnorm_status un_custom_column_slopes(const un_custom *custom, const un_custom_b
 /* The step of the differences in a parameter. */
 double un_custom_parameter_step(const un_custom *custom, int64_t k);
 
-/* unnorm_custom_energy_check, on a surveyed view. */
+/* unnorm_custom_energy_check, on a validated view. */
 unnorm_status un_custom_check(const unnorm_model *model, un_view *view);
 
 /* log p at the parameters that `custom` points to. */
-un_suspect un_custom_suspect(un_custom *custom);
+un_callback un_custom_callback(un_custom *custom);
 
 /* Leaves the parameters alone unless their density is far too narrow or too wide for the rows. */
 unnorm_status un_custom_rescale_start(unnorm_model *model, un_dataset *dataset);

@@ -1,5 +1,5 @@
 /* The caller's callbacks as an energy: f(z) = log_density(θ, shift + z/scale). */
-#include "model/parameters.h"
+#include "core/parameters.h"
 #include "models/custom/custom.h"
 #include "numeric/dense.h"
 
@@ -69,10 +69,11 @@ static unnorm_status bind(const unnorm_model *model, unnorm_precision precision,
 
 /* The loss bends by about 1 over a parameter's reach. The optimiser holds a bounded parameter as a
  * logarithm, which should not move by much more than 1 either. */
-static unnorm_status guess(const unnorm_model *model, un_arena *lasting, un_guess *guess) {
+static unnorm_status preconditioner(const unnorm_model *model, un_arena *lasting,
+                                    un_preconditioner *preconditioner) {
     (void)lasting;
-    double *diagonal = guess->diagonal;
-    guess->sets_units = true;
+    double *diagonal = preconditioner->diagonal;
+    preconditioner->sets_units = true;
     UN_ARENA(arena);
     un_custom custom;
     UN_TRY(un_custom_open(model, &arena, &custom));
@@ -89,10 +90,10 @@ static unnorm_status guess(const unnorm_model *model, un_arena *lasting, un_gues
 
 /* Against a bound the optimiser's logarithm has no slope left, so a parameter that was pressed
  * there on the way stays, even if the loss now falls inwards. This offers it the way back. */
-static unnorm_status revise(unnorm_model *model, un_training *training, bool settled,
-                            bool *changed) {
+static unnorm_status propose_move(unnorm_model *model, un_training *training, bool converged,
+                                  bool *changed) {
     (void)training;
-    if (!settled || un_free_length(model) == 0)
+    if (!converged || un_free_length(model) == 0)
         return UNNORM_OK;
     UN_ARENA(arena);
     un_custom custom;
@@ -112,7 +113,7 @@ static unnorm_status revise(unnorm_model *model, un_training *training, bool set
 
 /* No tolerance on the gradient suits parameters in unknown units, so a fit runs to rounding. */
 const un_energy_ops un_custom_energy_ops = {.bind = bind,
-                                            .guess = guess,
-                                            .revise = revise,
+                                            .preconditioner = preconditioner,
+                                            .propose_move = propose_move,
                                             .warn_unless_smooth = un_custom_warn_unless_smooth,
                                             .tolerance = 0};

@@ -19,26 +19,26 @@ enum {
     MOST_RELOCATIONS = 24
 };
 
-typedef struct yardstick {
-    un_trial trial;
-    un_suspect f;
+typedef struct coarse_problem {
+    un_test_rows trial;
+    un_callback f;
     double *rows, *parameters;
     const double *bounds;
     const bool *held;
-} yardstick;
+} coarse_problem;
 
 /* The loss of each trial row in one of its columns, with h the square of that row's unit. */
-static unnorm_status coarse_loss(const yardstick *y, double *loss) {
-    const un_trial *trial = &y->trial;
+static unnorm_status coarse_loss(const coarse_problem *y, double *loss) {
+    const un_test_rows *trial = &y->trial;
     const int64_t d = trial->d;
     double f[3][N_ROWS];
     un_copy(N_ROWS * d, trial->rows, y->rows);
     for (int point = 0; point < 3; point++) {
         for (int64_t i = 0; i < N_ROWS; i++) {
             const double x = trial->rows[i * d + i % d];
-            y->rows[i * d + i % d] = x + (point - 1) * LONG_STEP * un_trial_unit(trial, i % d, x);
+            y->rows[i * d + i % d] = x + (point - 1) * LONG_STEP * un_test_unit(trial, i % d, x);
         }
-        UN_TRY(un_call_suspect(&y->f, y->rows, N_ROWS, f[point]));
+        UN_TRY(un_call_back(&y->f, y->rows, N_ROWS, f[point]));
     }
     *loss = 0;
     for (int64_t i = 0; i < N_ROWS; i++) {
@@ -59,7 +59,7 @@ typedef struct move {
     double power, value, loss;
 } move;
 
-static unnorm_status try_power(const yardstick *y, double power, move *best) {
+static unnorm_status try_power(const coarse_problem *y, double power, move *best) {
     const un_domain bounds = un_custom_interval(y->bounds, best->parameter);
     const double origin = isfinite(bounds.lower)   ? bounds.lower
                           : isfinite(bounds.upper) ? bounds.upper
@@ -77,7 +77,7 @@ static unnorm_status try_power(const yardstick *y, double power, move *best) {
 }
 
 /* Scans the powers of 4, and then refines the best twice. */
-static unnorm_status find_move(const yardstick *y, move *best) {
+static unnorm_status find_move(const coarse_problem *y, move *best) {
     for (int power = -MOST_DOUBLINGS; power <= MOST_DOUBLINGS; power += 2)
         UN_TRY(try_power(y, power, best));
     for (int parts = 1; parts <= 2; parts++) {
@@ -88,7 +88,7 @@ static unnorm_status find_move(const yardstick *y, move *best) {
     return UNNORM_OK;
 }
 
-static unnorm_status descend(const yardstick *y, int64_t n_parameters, double *loss) {
+static unnorm_status descend(const coarse_problem *y, int64_t n_parameters, double *loss) {
     for (int n_moves = 0; n_moves < MOST_MOVES; n_moves++) {
         move best = {.loss = *loss};
         for (int64_t k = 0; k < n_parameters; k++) {
@@ -107,7 +107,7 @@ static unnorm_status descend(const yardstick *y, int64_t n_parameters, double *l
 
 /* No rescaling brings a location from far away into the data. So each parameter in turn is put at
  * each column's mean before the descent, until that leads to a density that sees the rows. */
-static unnorm_status relocate(const yardstick *y, int64_t n_parameters, const double *means) {
+static unnorm_status relocate(const coarse_problem *y, int64_t n_parameters, const double *means) {
     UN_ARENA(arena);
     double *start = un_vector(&arena, n_parameters);
     UN_TRY(arena.status);
@@ -130,13 +130,13 @@ static unnorm_status relocate(const yardstick *y, int64_t n_parameters, const do
 unnorm_status un_custom_rescale_start(unnorm_model *model, un_dataset *dataset) {
     UN_ARENA(arena);
     un_custom custom;
-    yardstick y = {.f = un_custom_suspect(&custom),
-                   .rows = un_matrix(&arena, N_ROWS, dataset->n_cols),
-                   .parameters = un_values(model, CUSTOM_PARAMETERS),
-                   .bounds = un_values(model, CUSTOM_BOUNDS)};
+    coarse_problem y = {.f = un_custom_callback(&custom),
+                        .rows = un_matrix(&arena, N_ROWS, dataset->n_cols),
+                        .parameters = un_values(model, CUSTOM_PARAMETERS),
+                        .bounds = un_values(model, CUSTOM_BOUNDS)};
     UN_TRY(un_custom_open(model, &arena, &custom));
     y.held = custom.held;
-    UN_TRY(un_draw_trial(model, dataset, N_ROWS, &arena, &y.trial));
+    UN_TRY(un_draw_test_rows(model, dataset, N_ROWS, &arena, &y.trial));
     un_roughness roughness;
     double loss = 0;
     UN_TRY(un_find_roughness(&y.trial, &y.f, NARROWEST, &roughness));

@@ -1,4 +1,4 @@
-/* Vetting the caller's own statistics and base measure, and their derivatives. */
+/* Validating the caller's own statistics and base measure, and their derivatives. */
 #include "models/exponential_family/family.h"
 #include "numeric/dense.h"
 
@@ -38,9 +38,9 @@ static void compare_row(const double *y, int64_t stride, double unit, comparison
     c->value += fabs(centre);
 }
 
-static unnorm_status check_column(const un_trial *trial, const un_own_function *f, int64_t j,
+static unnorm_status check_column(const un_test_rows *trial, const un_own_function *f, int64_t j,
                                   double *rows, double *panels) {
-    const int64_t d = trial->d, n = UN_TRIAL_ROWS, width = f->values.width, stride = n * width;
+    const int64_t d = trial->d, n = UN_N_TEST_ROWS, width = f->values.width, stride = n * width;
     un_copy(n * d, trial->rows, rows);
     double *given = panels + N_POINTS * stride;
     UN_TRY(un_callback_status(f->derivatives(f->values.user, rows, n, j, given, given + stride),
@@ -48,14 +48,14 @@ static unnorm_status check_column(const un_trial *trial, const un_own_function *
     for (int point = 0; point < N_POINTS; point++) {
         for (int64_t at = j; at < n * d; at += d)
             rows[at] =
-                trial->rows[at] + (point - 2) * STEP * un_trial_unit(trial, j, trial->rows[at]);
-        UN_TRY(un_call_suspect(&f->values, rows, n, panels + point * stride));
+                trial->rows[at] + (point - 2) * STEP * un_test_unit(trial, j, trial->rows[at]);
+        UN_TRY(un_call_back(&f->values, rows, n, panels + point * stride));
     }
     for (int64_t k = 0; k < width; k++) {
         comparison c = {0};
         for (int64_t i = 0; i < n; i++)
             compare_row(panels + i * width + k, stride,
-                        un_trial_unit(trial, j, trial->rows[i * d + j]), &c);
+                        un_test_unit(trial, j, trial->rows[i * d + j]), &c);
         for (int order = 0; order < 2; order++)
             if (c.gap[order] > TOLERANCE * c.size + c.doubt[order] + 1e-9 * c.value)
                 return UN_FAIL(UNNORM_ERROR_ARGUMENT,
@@ -67,10 +67,10 @@ static unnorm_status check_column(const un_trial *trial, const un_own_function *
     return UNNORM_OK;
 }
 
-static unnorm_status check_derivatives(const un_trial *trial, const un_own_function *f) {
+static unnorm_status check_derivatives(const un_test_rows *trial, const un_own_function *f) {
     UN_ARENA(arena);
-    double *rows = un_matrix(&arena, UN_TRIAL_ROWS, trial->d);
-    double *panels = un_matrix(&arena, (int64_t)N_PANELS * UN_TRIAL_ROWS, f->values.width);
+    double *rows = un_matrix(&arena, UN_N_TEST_ROWS, trial->d);
+    double *panels = un_matrix(&arena, (int64_t)N_PANELS * UN_N_TEST_ROWS, f->values.width);
     UN_TRY(arena.status);
     for (int64_t j = 0; j < trial->d; j++)
         UN_TRY(check_column(trial, f, j, rows, panels));
@@ -86,12 +86,12 @@ unnorm_status un_family_check_functions(const unnorm_model *model, un_training *
     if (!has_own_functions(model))
         return UNNORM_OK;
     UN_ARENA(arena);
-    un_trial trial;
-    UN_TRY(un_draw_trial(model, training->view->dataset, UN_TRIAL_ROWS, &arena, &trial));
+    un_test_rows trial;
+    UN_TRY(un_draw_test_rows(model, training->view->dataset, UN_N_TEST_ROWS, &arena, &trial));
     for (int is_base = 0; is_base < 2; is_base++) {
         const un_own_function f = un_own_function_of(model, is_base);
         if (f.values.call)
-            UN_TRY(un_vet_values(&trial, &f.values));
+            UN_TRY(un_validate_callback(&trial, &f.values));
         if (f.derivatives)
             UN_TRY(check_derivatives(&trial, &f));
     }
@@ -102,12 +102,12 @@ unnorm_status un_family_warn_unless_smooth(const unnorm_model *model, un_trainin
     if (!has_own_functions(model))
         return UNNORM_OK;
     UN_ARENA(arena);
-    un_trial trial;
-    UN_TRY(un_draw_trial(model, training->view->dataset, UN_TRIAL_ROWS, &arena, &trial));
+    un_test_rows trial;
+    UN_TRY(un_draw_test_rows(model, training->view->dataset, UN_N_TEST_ROWS, &arena, &trial));
     for (int is_base = 0; is_base < 2; is_base++) {
         const un_own_function f = un_own_function_of(model, is_base);
         if (f.values.call)
-            UN_TRY(un_vet_smoothness(&trial, &f.values, UN_FAMILY_STEP, training->warnings));
+            UN_TRY(un_warn_unless_smooth(&trial, &f.values, UN_FAMILY_STEP, training->warnings));
     }
     return UNNORM_OK;
 }

@@ -65,7 +65,7 @@ static unnorm_status prepare(const un_family *s, const un_tile *tile, bool with_
     }
     for (int is_base = 0; with_values && is_base <= s->has_base; is_base++) {
         const un_own_function f = un_own_function_of(s->model, is_base);
-        UN_TRY(un_call_suspect(&f.values, b.rows, tile->n_rows, b.outputs));
+        UN_TRY(un_call_back(&f.values, b.rows, tile->n_rows, b.outputs));
         to_panels(tile, &f, b.outputs, 1, b.panels);
     }
     return UNNORM_OK;
@@ -94,7 +94,7 @@ static void place_neighbours(const un_family *s, int64_t n_rows, int64_t j, cons
 static unnorm_status take_differences(const un_family *s, const un_own_function *f, int64_t n_rows,
                                       int64_t j, const buffers *b) {
     place_neighbours(s, n_rows, j, b);
-    UN_TRY(un_call_suspect(&f->values, b->neighbours, 3 * n_rows, b->outputs));
+    UN_TRY(un_call_back(&f->values, b->neighbours, 3 * n_rows, b->outputs));
     double *down = b->outputs, *up = down + n_rows * f->values.width;
     const double *centre = up + n_rows * f->values.width;
     for (int64_t i = 0; i < n_rows; i++) {
@@ -143,7 +143,7 @@ static unnorm_status differentiate(const un_family *s, const un_tile *tile, int6
     return UNNORM_OK;
 }
 
-static unnorm_status settle(unnorm_model *model) {
+static unnorm_status resolve_sizes(unnorm_model *model) {
     (void)model;
     return UNNORM_OK;
 }
@@ -176,7 +176,7 @@ static un_name name_of(const unnorm_model *model, int64_t statistic) {
 }
 
 const un_structure un_custom_statistics = {
-    .settle = settle, .bind_terms = bind_terms, .name = name_of};
+    .resolve_sizes = resolve_sizes, .bind_terms = bind_terms, .name = name_of};
 
 static unnorm_status check_statistics(const unnorm_statistics *statistics) {
     UN_REQUIRE(statistics);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/domain.h"
+#include "core/domain.h"
 #include "numeric/dense.h"
 
 static const char *const sizes[] = {"n_features", "n_statistics", "degree",
@@ -133,7 +133,7 @@ static bool has_eta(un_family_name family) {
     return family == UN_GAUSSIAN || family == UN_TRUNCATED_GAUSSIAN || family == UN_GAMMA;
 }
 
-static unnorm_status settle(unnorm_model *model) {
+static unnorm_status resolve_sizes(unnorm_model *model) {
     const un_family_name family = un_family_of(model);
     const int domain = domain_choice(model), own = family_domains[family].own;
     if (domain != own && !(family_domains[family].others & 1 << domain))
@@ -150,7 +150,7 @@ static unnorm_status settle(unnorm_model *model) {
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                        "the %s family has no degree; only polynomial and von_mises do",
                        families[family]);
-    return un_structure_of(model)->settle(model);
+    return un_structure_of(model)->resolve_sizes(model);
 }
 
 static un_map map_of(const unnorm_model *model) {
@@ -332,10 +332,10 @@ const un_kind un_exponential_family = {
     .map = map_of,
     .domains = domains,
     .double_only = true,
-    .settle = settle,
+    .resolve_sizes = resolve_sizes,
     .derive = derive,
     .initialize = initialize,
-    .review = un_family_review_errors,
+    .diagnose = un_family_diagnose_errors,
     .sample = un_gaussian_sample,
     .hyvarinen_score = un_family_hyvarinen_score,
     .energy = &un_family_energy,

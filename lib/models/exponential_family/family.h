@@ -5,9 +5,9 @@
 
 #include <unnorm/exponential_family.h>
 
-#include "model/energy.h"
-#include "model/quadratic.h"
-#include "models/vetting.h"
+#include "core/energy.h"
+#include "core/quadratic.h"
+#include "models/callback_validation.h"
 #include "numeric/dispatch.h"
 
 enum {
@@ -146,7 +146,7 @@ struct un_family {
 /* What differs between the pairwise, polynomial and custom families. */
 typedef struct un_structure {
     /* Checks the degree and sets the sizes that follow. */
-    unnorm_status (*settle)(unnorm_model *model);
+    unnorm_status (*resolve_sizes)(unnorm_model *model);
     /* Fills in side, parameters, terms and what those read. */
     unnorm_status (*bind_terms)(const unnorm_model *model, un_arena *arena, un_family *s);
     un_name (*name)(const unnorm_model *model, int64_t statistic);
@@ -174,11 +174,11 @@ unnorm_status un_family_hyvarinen_score(const unnorm_model *model, un_view *view
                                         const un_domain *ends, const double *spreads, double *loss);
 
 /* Warns if some standard errors are infinite. */
-unnorm_status un_family_review_errors(const unnorm_model *model, un_training *training);
+unnorm_status un_family_diagnose_errors(const unnorm_model *model, un_training *training);
 
 /* The caller's statistics or base measure, whose outputs are the terms from `first_term` on. */
 typedef struct un_own_function {
-    un_suspect values;
+    un_callback values;
     unnorm_statistics_derivatives_fn derivatives;
     int64_t first_term;
 } un_own_function;

@@ -19,7 +19,7 @@ un_pairs un_pairs_of(const unnorm_model *model) {
                       .c = un_family_of(model) == UN_GAMMA ? -2 : -1};
 }
 
-static unnorm_status settle(unnorm_model *model) {
+static unnorm_status resolve_sizes(unnorm_model *model) {
     if (un_family_of(model) == UN_VON_MISES && model->sizes[FAMILY_DEGREE] == 0)
         model->sizes[FAMILY_DEGREE] = 1;
     UN_TRY(un_check_range("degree", model->sizes[FAMILY_DEGREE], 0, MOST_HARMONICS));
@@ -201,7 +201,7 @@ static unnorm_status find_divergence(const unnorm_model *model, const char **rea
     return UNNORM_OK;
 }
 
-const un_structure un_pairwise = {.settle = settle,
+const un_structure un_pairwise = {.resolve_sizes = resolve_sizes,
                                   .bind_terms = bind_terms,
                                   .name = name_of,
                                   .substitute = substitute,

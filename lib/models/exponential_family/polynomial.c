@@ -19,7 +19,7 @@ static int64_t count_up_to(int64_t d, int64_t degree) {
     return count;
 }
 
-static unnorm_status settle(unnorm_model *model) {
+static unnorm_status resolve_sizes(unnorm_model *model) {
     if (model->sizes[FAMILY_DEGREE] == 0)
         model->sizes[FAMILY_DEGREE] = DEFAULT_DEGREE;
     const int64_t d = model->sizes[UN_N_FEATURES], degree = model->sizes[FAMILY_DEGREE];
@@ -151,7 +151,7 @@ static double leading_terms(const unnorm_model *model, const double *values) {
 }
 
 /* The leading terms must be negative in every direction that stays in the domain. This tries
- * both ways along each axis, which settles a single column, and then random directions. */
+ * both ways along each axis, which decides a single column, and then random directions. */
 static unnorm_status find_divergence(const unnorm_model *model, const char **reason) {
     enum {
         N_RANDOM_DIRECTIONS = 500
@@ -183,7 +183,7 @@ static unnorm_status find_divergence(const unnorm_model *model, const char **rea
     return UNNORM_OK;
 }
 
-const un_structure un_polynomial = {.settle = settle,
+const un_structure un_polynomial = {.resolve_sizes = resolve_sizes,
                                     .bind_terms = bind_terms,
                                     .name = name_of,
                                     .substitute = substitute,

@@ -114,7 +114,7 @@ static unnorm_status keep_errors(unnorm_model *model, double *covariance) {
     return UNNORM_OK;
 }
 
-unnorm_status un_family_review_errors(const unnorm_model *model, un_training *training) {
+unnorm_status un_family_diagnose_errors(const unnorm_model *model, un_training *training) {
     const double *errors = un_values(model, FAMILY_ERRORS);
     un_list unknown = {0};
     for (int64_t k = 0; errors && k < model->sizes[FAMILY_N_STATISTICS]; k++)

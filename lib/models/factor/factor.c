@@ -13,7 +13,7 @@
 
 const char *const un_factor_sizes[] = {"n_features", "n_components", NULL};
 
-unnorm_status un_factor_settle(unnorm_model *model) {
+unnorm_status un_factor_resolve_sizes(unnorm_model *model) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[FACTOR_N_COMPONENTS];
     if (k > d)
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,

@@ -4,13 +4,13 @@
 #ifndef UN_MODELS_FACTOR_FACTOR_H
 #define UN_MODELS_FACTOR_FACTOR_H
 
-#include "model/model.h"
+#include "core/model.h"
 
 enum {
     FACTOR_N_COMPONENTS = UN_N_FEATURES + 1
 };
 
-/* Both kinds open their arrays with these, so the natural gradient is G, the mean, then ψ. */
+/* Both kinds open their arrays with these, so the gradient is G, the mean, then ψ. */
 enum {
     FACTOR_LOADINGS,
     FACTOR_MEAN,
@@ -99,7 +99,7 @@ typedef struct un_recognition {
 unnorm_status un_recognize(const un_factors *factors, un_arena *arena, un_recognition *result);
 
 /* The kinds' hooks. */
-unnorm_status un_factor_settle(unnorm_model *model);
+unnorm_status un_factor_resolve_sizes(unnorm_model *model);
 un_bind_fn un_factor_bind_transform, un_factor_bind_log_density, un_factor_bind_impute;
 unnorm_status un_factor_sample(const unnorm_model *model, un_random *random, int64_t n_rows,
                                double *rows);

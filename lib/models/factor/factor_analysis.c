@@ -1,7 +1,7 @@
 /* Factor analysis: its arrays, and what follows from them. */
 #include <unnorm/factor.h>
 
-#include "model/linear.h"
+#include "core/linear.h"
 #include "models/factor/factor.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
@@ -68,7 +68,7 @@ const un_kind un_factor_analysis = {
     .arrays = arrays,
     .takes_missing = true,
     .double_only = true,
-    .settle = un_factor_settle,
+    .resolve_sizes = un_factor_resolve_sizes,
     .derive = derive,
     .transform = un_factor_bind_transform,
     .inverse_transform = un_bind_basis,

@@ -1,7 +1,7 @@
 /* Factor analysis before and after its iterations: the start, the warnings, the test of fit. */
 #include <math.h>
 
-#include "model/parameters.h"
+#include "core/parameters.h"
 #include "models/factor/step.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -108,7 +108,7 @@ static unnorm_status start_from(analysis *state, noise_start how, un_random *ran
                                                 ? variance * pow(un_random_uniform(random), 2)
                                                 : bound * (1 - (double)k / (double)(2 * d));
     }
-    un_factor_admit(&state->fit, model);
+    un_factor_project(&state->fit, model);
     return un_factor_start(&state->fit, model);
 }
 
@@ -133,12 +133,12 @@ static unnorm_status run_briefly(analysis *state, noise_start how, unnorm_model 
                                  un_training *training, double *objective) {
     UN_TRY(start_from(state, how, NULL, model));
     UN_ARENA(arena);
-    double *gradient = un_vector(&arena, un_natural_length(model)), gain = INFINITY;
+    double *gradient = un_vector(&arena, un_n_parameters(model)), gain = INFINITY;
     UN_TRY(arena.status);
     for (int done = 0; done < MOST_RACE_STEPS && gain > LEAST_RACE_GAIN; done++) {
         un_em_step step = {.gradient = gradient};
         UN_TRY(un_factor_step(&state->fit, model, training, &step));
-        UN_TRY(un_team_broadcast(&state->fit.dataset->team, &step.objective, 1));
+        UN_TRY(un_comm_broadcast(&state->fit.dataset->comm, &step.objective, 1));
         gain = *objective - step.objective;
         *objective = step.objective;
     }
@@ -177,7 +177,7 @@ static unnorm_status start(void *opened, unnorm_model *model, un_training *train
         return start_from(state, how, &training->random, model);
     }
     if (!un_is_fixed(model, FACTOR_NOISE))
-        un_factor_admit(&state->fit, model);
+        un_factor_project(&state->fit, model);
     return un_factor_start(&state->fit, model);
 }
 
@@ -283,7 +283,7 @@ static unnorm_status finish(void *opened, unnorm_model *model, un_training *trai
 const un_em_ops un_factor_analysis_em = {.open = open_fit,
                                          .start = start,
                                          .step = un_factor_step,
-                                         .admit = un_factor_admit,
+                                         .project = un_factor_project,
                                          .finish = finish,
                                          .objective = un_factor_objective,
                                          .tolerance = 1e-6};

@@ -195,7 +195,8 @@ static unnorm_status impute(const void *state, const un_tile *tile, void *output
     return UNNORM_OK;
 }
 
-/* Only a tile with gaps needs the posterior, and beside its lanes' own that costs little. */
+/* Only a tile with missing cells needs the posterior, and beside its lanes' own that costs little.
+ */
 static unnorm_status transform(const void *state, const un_tile *tile, void *outputs) {
     const unnorm_model *model = state;
     const vec *x = tile->x;

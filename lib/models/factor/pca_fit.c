@@ -102,7 +102,7 @@ static unnorm_status choose_dimension(const unnorm_model *model, pca *state,
                                  : dimension_by_variance(&state->spectrum, share));
     if (dataset->has_missing && share == 1 && un_diagnostic_rows(dataset) > (double)d)
         k = (double)d; /* The rough C has no rank to speak of. */
-    UN_TRY(un_team_broadcast(&dataset->team, &k, 1));
+    UN_TRY(un_comm_broadcast(&dataset->comm, &k, 1));
     state->k = (int64_t)k;
     return UNNORM_OK;
 }
@@ -118,7 +118,7 @@ static unnorm_status find_spectrum(pca *state, un_arena *arena) {
     UN_TRY(un_scatter_axes(scatter, NULL, state->k ? state->k : d, arena, found, &state->rest));
     double redo = !dataset->has_missing && state->rest == 0 &&
                   found->variances[last] < LEAST_ACCURATE_SHARE * found->variances[0];
-    UN_TRY(un_team_broadcast(&dataset->team, &redo, 1));
+    UN_TRY(un_comm_broadcast(&dataset->comm, &redo, 1));
     if (redo > 0) {
         state->rest = 0;
         UN_TRY(un_principal_axes(dataset, arena, found));
@@ -189,7 +189,7 @@ static unnorm_status start(void *opened, unnorm_model *model, un_training *train
         *un_values(model, FACTOR_NOISE) = starting_noise(state);
     }
     if (!un_is_fixed(model, FACTOR_NOISE))
-        un_factor_admit(&state->fit, model);
+        un_factor_project(&state->fit, model);
     else if (*un_values(model, FACTOR_NOISE) == 0)
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "EM cannot hold 'noise_variance' at 0; release it");
     return un_factor_start(&state->fit, model);
@@ -275,7 +275,7 @@ static unnorm_status finish(void *opened, unnorm_model *model, un_training *trai
 const un_em_ops un_pca_em = {.open = open_fit,
                              .start = start,
                              .step = step,
-                             .admit = un_factor_admit,
+                             .project = un_factor_project,
                              .finish = finish,
                              .objective = un_factor_objective,
                              .tolerance = 1e-6};

@@ -55,7 +55,7 @@ unnorm_status un_factor_start(const un_factor_fit *fit, unnorm_model *model) {
     return un_values(model, FACTOR_LOADINGS) ? UNNORM_OK : start_loadings(fit, model);
 }
 
-bool un_factor_admit(void *state, unnorm_model *model) {
+bool un_factor_project(void *state, unnorm_model *model) {
     const un_factor_fit *fit = state;
     double *noise = un_values(model, FACTOR_NOISE);
     for (int64_t j = 0; j < un_length(model, FACTOR_NOISE); j++)
@@ -235,7 +235,7 @@ unnorm_status un_factor_step(void *state, unnorm_model *model, un_training *trai
         return UNNORM_OK;
 
     UN_TRY(un_factor_expect(fit, &f, &arena, &e));
-    UN_TRY(un_team_broadcast(&fit->dataset->team, &e.objective, 1));
+    UN_TRY(un_comm_broadcast(&fit->dataset->comm, &e.objective, 1));
     if (e.objective < step->objective)
         un_copy(un_length(model, FACTOR_NOISE), f.noise, un_values(model, FACTOR_NOISE));
     return UNNORM_OK;

@@ -2,7 +2,7 @@
 #ifndef UN_MODELS_FACTOR_STEP_H
 #define UN_MODELS_FACTOR_STEP_H
 
-#include "model/em.h"
+#include "core/em.h"
 #include "models/factor/factor.h"
 #include "stats/scatter.h"
 
@@ -38,6 +38,6 @@ unnorm_status un_factor_start(const un_factor_fit *fit, unnorm_model *model);
 /* These take a un_factor_fit as their state. */
 unnorm_status un_factor_step(void *state, unnorm_model *model, un_training *training,
                              un_em_step *step);
-bool un_factor_admit(void *state, unnorm_model *model);
+bool un_factor_project(void *state, unnorm_model *model);
 
 #endif

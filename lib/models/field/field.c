@@ -43,7 +43,7 @@ static const un_array_spec arrays[] = {
     {0},
 };
 
-static unnorm_status settle(unnorm_model *model) {
+static unnorm_status resolve_sizes(unnorm_model *model) {
     const int64_t height = model->sizes[FIELD_HEIGHT], width = model->sizes[FIELD_WIDTH];
     if (model->sizes[FIELD_FILTER_SIZE] == 0)
         model->sizes[FIELD_FILTER_SIZE] = DEFAULT_FILTER_SIZE;
@@ -127,7 +127,7 @@ const un_kind un_random_field = {
     .arrays = arrays,
     .fit_map = un_field_fit_statistics,
     .map = map,
-    .settle = settle,
+    .resolve_sizes = resolve_sizes,
     .derive = derive,
     .initialize = initialize,
     .canonicalize = canonicalize,

@@ -9,7 +9,7 @@
 #ifndef UN_MODELS_FIELD_FIELD_H
 #define UN_MODELS_FIELD_FIELD_H
 
-#include "model/energy.h"
+#include "core/energy.h"
 #include "models/potential.h"
 #include "numeric/dispatch.h"
 

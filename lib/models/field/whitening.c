@@ -38,7 +38,7 @@ static unnorm_status fit_covariance(unnorm_model *model, un_dataset *dataset) {
     if (un_largest(summand.length, covariance) < DBL_MIN)
         return UN_FAIL(UNNORM_ERROR_DATA,
                        "every patch is flat, so there are no filters to learn from them");
-    return un_team_broadcast(&dataset->team, covariance, summand.length);
+    return un_comm_broadcast(&dataset->comm, covariance, summand.length);
 }
 
 unnorm_status un_field_fit_statistics(unnorm_model *model, un_dataset *dataset) {

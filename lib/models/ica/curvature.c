@@ -1,9 +1,9 @@
-/* Guesses at the inverse Hessian of the ICA models' losses. */
+/* Approximations of the inverse Hessian of the ICA models' losses. */
 #include "models/ica/ica.h"
 
 #include <math.h>
 
-#include "model/parameters.h"
+#include "core/parameters.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -24,11 +24,12 @@ static void fill_diagonal(const unnorm_model *model, int64_t k, double for_filte
 
 /* The curvature in a filter's direction, and in the logarithm of its scale, grows about as the
  * square of that scale. The floor keeps a fading filter from taking wild steps. */
-unnorm_status un_ica_guess(const unnorm_model *model, un_arena *arena, un_guess *guess) {
+unnorm_status un_ica_preconditioner(const unnorm_model *model, un_arena *arena,
+                                    un_preconditioner *preconditioner) {
     (void)arena;
     for (int64_t k = 0; k < model->sizes[ICA_N_FILTERS]; k++) {
         const double flatness = 1 / (0.1 + pow(un_values(model, ICA_GAINS)[k], 2));
-        fill_diagonal(model, k, flatness, flatness, guess->diagonal);
+        fill_diagonal(model, k, flatness, flatness, preconditioner->diagonal);
     }
     return UNNORM_OK;
 }
@@ -88,13 +89,13 @@ static double flatness_of(double alpha) {
     return 1 / (0.03 + alpha * sqrt(alpha));
 }
 
-unnorm_status un_overcomplete_ica_guess(const unnorm_model *model, un_arena *arena,
-                                        un_guess *guess) {
+unnorm_status un_overcomplete_ica_preconditioner(const unnorm_model *model, un_arena *arena,
+                                                 un_preconditioner *preconditioner) {
     const int64_t n_filters = model->sizes[ICA_N_FILTERS], m = model->sizes[UN_N_COMPONENTS];
     const double *alpha = un_values(model, ICA_GAINS);
     for (int64_t k = 0; k < n_filters; k++)
         fill_diagonal(model, k, flatness_of(alpha[k]),
-                      GAIN_SHARE * GAIN_SHARE * flatness_of(alpha[k]), guess->diagonal);
+                      GAIN_SHARE * GAIN_SHARE * flatness_of(alpha[k]), preconditioner->diagonal);
     if (!un_is_free(model, ICA_WHITENED_FILTERS))
         return UNNORM_OK;
 
@@ -116,7 +117,7 @@ unnorm_status un_overcomplete_ica_guess(const unnorm_model *model, un_arena *are
         un_add_scaled(m, flatness_of(alpha[k]), f->pull + k * m, f->push + k * m);
     }
     un_gemm_f64(UN_AT_B, m, m, n_filters, f->pull, f->push, 0, f->axes);
-    guess->correct = correct;
-    guess->state = f;
+    preconditioner->correct = correct;
+    preconditioner->state = f;
     return un_symmetric_eigen(m, f->axes, f->eigenvalues);
 }

@@ -125,17 +125,17 @@ const un_energy_ops un_ica_energy = {
     .bind = bind,
     .finish_gradient = finish_gradient,
     .score_matching = score_matching,
-    .guess = un_ica_guess,
+    .preconditioner = un_ica_preconditioner,
     .has_kinks = has_kinks,
     .tolerance = 1e-6,
 };
 
-/* Overcomplete filters drift along nearly flat valleys long after the objective has settled. */
+/* Overcomplete filters drift along nearly flat valleys long after the objective has converged. */
 const un_energy_ops un_overcomplete_ica_energy = {
     .bind = bind,
     .finish_gradient = finish_gradient,
     .score_matching = score_matching,
-    .guess = un_overcomplete_ica_guess,
+    .preconditioner = un_overcomplete_ica_preconditioner,
     .has_kinks = has_kinks,
     .tolerance = 1e-3,
 };

@@ -39,8 +39,8 @@ static unnorm_status take_step(un_view *view, bool any_tails, double *w, double 
             *turn += (1 - fabs(un_dot(m, next + i * m, w + i * m))) / (double)m;
         un_copy(m * m, next, w);
     }
-    UN_TRY(un_team_broadcast(&view->dataset->team, w, m * m));
-    return un_team_broadcast(&view->dataset->team, turn, 1);
+    UN_TRY(un_comm_broadcast(&view->dataset->comm, w, m * m));
+    return un_comm_broadcast(&view->dataset->comm, turn, 1);
 }
 
 unnorm_status un_fixed_point_ica(un_view *view, bool any_tails, int max_steps, double *w) {

@@ -5,7 +5,7 @@
 
 #include <unnorm/ica.h>
 
-#include "model/linear.h"
+#include "core/linear.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 
@@ -41,12 +41,12 @@ static bool whitens(const unnorm_model *model) {
     return un_choice(model, ICA_INPUT) == 0;
 }
 
-static unnorm_status settle_square(unnorm_model *model) {
+static unnorm_status resolve_square(unnorm_model *model) {
     const int64_t m = model->sizes[UN_N_COMPONENTS];
     return m ? un_set_size(model, ICA_N_FILTERS, m) : UNNORM_OK;
 }
 
-static unnorm_status settle_overcomplete(unnorm_model *model) {
+static unnorm_status resolve_overcomplete(unnorm_model *model) {
     const int64_t n_filters = model->sizes[ICA_N_FILTERS], m = model->sizes[UN_N_COMPONENTS];
     if (n_filters > 0 && n_filters < m)
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
@@ -172,10 +172,10 @@ const un_kind un_ica = {
     .options = options,
     .arrays = square_arrays,
     .whitens = whitens,
-    .settle = settle_square,
+    .resolve_sizes = resolve_square,
     .derive = derive_square,
     .initialize = initialize,
-    .review = un_ica_review_tails,
+    .diagnose = un_ica_diagnose_tails,
     .canonicalize = canonicalize,
     .transform = un_bind_filters,
     .inverse_transform = un_bind_basis,
@@ -190,7 +190,7 @@ const un_kind un_overcomplete_ica = {
     .options = options,
     .arrays = overcomplete_arrays,
     .whitens = whitens,
-    .settle = settle_overcomplete,
+    .resolve_sizes = resolve_overcomplete,
     .derive = derive_overcomplete,
     .initialize = initialize,
     .canonicalize = canonicalize,

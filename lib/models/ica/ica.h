@@ -2,9 +2,9 @@
 #ifndef UN_MODELS_ICA_ICA_H
 #define UN_MODELS_ICA_ICA_H
 
-#include "model/energy.h"
-#include "model/input.h"
-#include "model/likelihood.h"
+#include "core/energy.h"
+#include "core/input.h"
+#include "core/likelihood.h"
 #include "models/potential.h"
 #include "numeric/dispatch.h"
 
@@ -38,9 +38,10 @@ static inline bool un_ica_is_light(const unnorm_model *model, int64_t source) {
 unnorm_status un_ica_fill_absent(unnorm_model *model, un_random *random);
 
 /* curvature.c: the hook of energy.h, for each model. */
-unnorm_status un_ica_guess(const unnorm_model *model, un_arena *arena, un_guess *guess);
-unnorm_status un_overcomplete_ica_guess(const unnorm_model *model, un_arena *arena,
-                                        un_guess *guess);
+unnorm_status un_ica_preconditioner(const unnorm_model *model, un_arena *arena,
+                                    un_preconditioner *preconditioner);
+unnorm_status un_overcomplete_ica_preconditioner(const unnorm_model *model, un_arena *arena,
+                                                 un_preconditioner *preconditioner);
 
 /* tails.c: log ∫ exp G of one source, and what that source adds to the likelihood's loss. They are
  * the same, except that a fit at unit scales would favour one density, so there the light one is
@@ -52,9 +53,9 @@ double un_ica_loss_constant(const unnorm_model *model, bool is_light, un_likelih
  * kind.h. */
 unnorm_status un_ica_start_scales(unnorm_model *model, un_view *view, un_likelihood_rules rules);
 unnorm_status un_ica_start_tails(unnorm_model *model, un_view *view, un_likelihood_rules rules);
-unnorm_status un_ica_revise_tails(unnorm_model *model, un_training *training,
+unnorm_status un_ica_switch_tails(unnorm_model *model, un_training *training,
                                   un_likelihood_rules rules, bool *changed);
-unnorm_status un_ica_review_tails(const unnorm_model *model, un_training *training);
+unnorm_status un_ica_diagnose_tails(const unnorm_model *model, un_training *training);
 
 unnorm_status un_ica_sample(const unnorm_model *model, un_random *random, int64_t n_rows,
                             double *rows);

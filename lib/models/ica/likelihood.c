@@ -100,7 +100,7 @@ static unnorm_status race(unnorm_model *model, un_training *training, un_likelih
         }
     }
     un_copy(m * m, best, filters);
-    return un_team_broadcast(&training->view->dataset->team, filters, m * m);
+    return un_comm_broadcast(&training->view->dataset->comm, filters, m * m);
 }
 
 /* The fixed-point steps need white rows, and would not match the order of tails that are given. */
@@ -136,7 +136,7 @@ const un_likelihood_ops un_ica_likelihood = {
     .get = get,
     .set = set,
     .measure = measure,
-    .revise = un_ica_revise_tails,
+    .propose_move = un_ica_switch_tails,
     .has_light_tails = true,
     .tolerance = 1e-6,
 };

@@ -73,7 +73,7 @@ static unnorm_status inspect(const unnorm_model *model, un_view *view, responses
     UN_TRY(arena->status);
     UN_TRY(un_sum_rows(view, &summand, means));
     *result = (const tail_means *)means;
-    return un_team_broadcast(&view->dataset->team, means, summand.length);
+    return un_comm_broadcast(&view->dataset->comm, means, summand.length);
 }
 
 static double heaviness_of(tail_means means) {
@@ -106,7 +106,7 @@ unnorm_status un_ica_start_tails(unnorm_model *model, un_view *view, un_likeliho
 }
 
 /* Each source whose heaviness has the wrong sign tries the other density, and keeps the better. */
-unnorm_status un_ica_revise_tails(unnorm_model *model, un_training *training,
+unnorm_status un_ica_switch_tails(unnorm_model *model, un_training *training,
                                   un_likelihood_rules rules, bool *changed) {
     if (!rules.extended || un_is_fixed(model, ICA_LIGHT_TAILS))
         return UNNORM_OK;
@@ -171,7 +171,7 @@ static unnorm_status joint_kurtosis(un_view *view, int64_t n, const double *filt
 
 /* A heavy-tailed density mixes light-tailed sources so evenly that each response may look Gaussian.
  * Their joint kurtosis is the same however they are mixed. */
-unnorm_status un_ica_review_tails(const unnorm_model *model, un_training *training) {
+unnorm_status un_ica_diagnose_tails(const unnorm_model *model, un_training *training) {
     const int64_t m = model->sizes[UN_N_COMPONENTS];
     const double n_rows = (double)training->view->dataset->n_weighted_rows;
     UN_ARENA(arena);

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "model/parameters.h"
+#include "core/parameters.h"
 #include "numeric/dense.h"
 
 /* About how much flatter the loss is in a root of Q than in a bias, on photographs. */
@@ -75,17 +75,18 @@ static bool holds(const unnorm_model *model, int array) {
 
 /* A long filter acts through the logarithm of its output, so it moves in proportion to its length.
  */
-static unnorm_status guess(const unnorm_model *model, un_arena *arena, un_guess *guess) {
+static unnorm_status preconditioner(const unnorm_model *model, un_arena *arena,
+                                    un_preconditioner *preconditioner) {
     (void)arena;
     const int64_t m = model->sizes[UN_N_COMPONENTS];
     const int64_t rows = un_free_offset(model, LAYERED_WHITENED_FILTERS);
     const int64_t roots = un_free_offset(model, LAYERED_POOLING);
     for (int64_t j = 0; rows >= 0 && j < model->sizes[LAYERED_N_FILTERS]; j++) {
         const double *w = un_values(model, LAYERED_WHITENED_FILTERS) + j * m;
-        un_fill(m, 1 + un_dot(m, w, w), guess->diagonal + rows + j * m);
+        un_fill(m, 1 + un_dot(m, w, w), preconditioner->diagonal + rows + j * m);
     }
     if (roots >= 0)
-        un_fill(un_length(model, LAYERED_POOLING), ROOT_FLATNESS, guess->diagonal + roots);
+        un_fill(un_length(model, LAYERED_POOLING), ROOT_FLATNESS, preconditioner->diagonal + roots);
     return UNNORM_OK;
 }
 
@@ -95,5 +96,8 @@ static bool has_kinks(const unnorm_model *model) {
     return true;
 }
 
-const un_energy_ops un_layered_energy = {
-    .bind = bind, .guess = guess, .holds = holds, .has_kinks = has_kinks, .tolerance = 1e-4};
+const un_energy_ops un_layered_energy = {.bind = bind,
+                                         .preconditioner = preconditioner,
+                                         .holds = holds,
+                                         .has_kinks = has_kinks,
+                                         .tolerance = 1e-4};

@@ -42,7 +42,7 @@ static bool whitens(const unnorm_model *model) {
 }
 
 /* An array of a layer brings in the whole of that layer and of those below it. */
-static unnorm_status settle(unnorm_model *model) {
+static unnorm_status resolve_sizes(unnorm_model *model) {
     const int64_t *known = model->sizes;
     const int depth = known[CONTOURS] || known[LAYERED_N_POOLED] ? 3 : known[POOLS] ? 2 : 1;
     if (depth > 1 && !known[FILTERS + depth - 1])
@@ -93,7 +93,7 @@ const un_kind un_layered = {
     .sizes = sizes,
     .arrays = arrays,
     .whitens = whitens,
-    .settle = settle,
+    .resolve_sizes = resolve_sizes,
     .derive = derive,
     .initialize = un_layered_initialize,
     .stages_to_come = layers_to_come,

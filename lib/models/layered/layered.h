@@ -2,8 +2,8 @@
 #ifndef UN_MODELS_LAYERED_LAYERED_H
 #define UN_MODELS_LAYERED_LAYERED_H
 
-#include "model/energy.h"
-#include "model/input.h"
+#include "core/energy.h"
+#include "core/input.h"
 #include "numeric/dispatch.h"
 
 enum {
@@ -15,7 +15,7 @@ enum {
     LAYERED_N_POOLED /* The third layer's inputs: n_pools, once it is there. */
 };
 
-/* The top layer's weights and biases end the natural vector. */
+/* The top layer's weights and biases end the parameter vector. */
 enum {
     LAYERED_WHITENED_FILTERS = UN_N_INPUT_ARRAYS,
     LAYERED_BIASES_1,

@@ -157,6 +157,6 @@ unnorm_status un_layered_grow(unnorm_model *model, un_training *training) {
     const bool adds_third = un_layered_depth(model) == 2;
     UN_TRY(un_set_size(model, adds_third ? LAYERED_N_CONTOURS : LAYERED_N_POOLS,
                        model->sizes[adds_third ? LAYERED_WIDTH_3 : LAYERED_WIDTH_2]));
-    UN_TRY(model->kind->settle(model));
+    UN_TRY(model->kind->resolve_sizes(model));
     return start_layers(model, training);
 }

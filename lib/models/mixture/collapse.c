@@ -137,7 +137,7 @@ unnorm_status un_mixture_score(un_mixture_fit *fit, unnorm_model *model, un_data
     un_copy(length, un_values(model, MIXTURE_COVARIANCES), kept);
     unnorm_status status = un_mixture_widen_collapsed(fit, model, &score->degenerate);
     double n_collapsed = score->degenerate; /* All processes must agree on the pass to come. */
-    status = un_team_sum(&dataset->team, status, &n_collapsed, 1);
+    status = un_comm_sum(&dataset->comm, status, &n_collapsed, 1);
     score->degenerate = n_collapsed > 0;
     score->discounted = INFINITY;
     if (status == UNNORM_OK && score->degenerate) {

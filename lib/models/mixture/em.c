@@ -269,7 +269,7 @@ static unnorm_status assess(void *state, unnorm_model *model, un_training *train
 }
 
 /* Refuses a negative weight or an indefinite covariance, and restores the floor. */
-static bool admit(void *state, unnorm_model *model) {
+static bool project(void *state, unnorm_model *model) {
     un_mixture_fit *fit = state;
     const un_mixture_layout *layout = &fit->layout;
     double *weights = un_values(model, MIXTURE_WEIGHTS), total = 0;
@@ -301,7 +301,7 @@ const un_em_ops un_mixture_em = {
     .open = open_fit,
     .start = un_mixture_start,
     .step = step,
-    .admit = admit,
+    .project = project,
     .assess = assess,
     .finish = un_mixture_finish,
     .objective = un_mixture_objective,

@@ -105,7 +105,8 @@ unnorm_status un_mixture_bind(const unnorm_model *model, const un_mixture_factor
     return arena->status;
 }
 
-/* Room for the panels of mixture_kernels.c, then for finding gaps, then for taking moments. */
+/* Room for the panels of mixture_kernels.c, then for finding missing cells, then for taking
+ * moments. */
 un_needs un_mixture_needs(const un_mixture_state *state) {
     const int64_t n = state->layout.n_components, d = state->layout.d;
     const double per_component = state->layout.shape == UN_FULL ? (double)(d * d) : 0;

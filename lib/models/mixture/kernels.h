@@ -8,8 +8,8 @@
 
 #define log_terms UN_KERNEL(un_mixture_log_terms)
 #define log_terms_of UN_KERNEL(un_mixture_log_terms_of)
-#define find_gaps UN_KERNEL(un_mixture_find_gaps)
-#define fill_gaps UN_KERNEL(un_mixture_fill_gaps)
+#define find_missing UN_KERNEL(un_mixture_find_missing)
+#define fill_missing UN_KERNEL(un_mixture_fill_missing)
 #define make_moments UN_KERNEL(un_mixture_make_moments)
 #define transpose_rows UN_KERNEL(un_mixture_transpose_rows)
 #define add_live_moments UN_KERNEL(un_mixture_add_live_moments)
@@ -68,34 +68,35 @@ void log_terms_of(const un_mixture_state *s, const un_tile *tile, int64_t k, con
                   vec *terms);
 
 /* A row that has missing cells. */
-typedef struct gap {
+typedef struct incomplete_row {
     const int32_t *columns;
     int32_t n_columns, lane;
-} gap;
+} incomplete_row;
 
-/* A tile's gaps, with like patterns together. */
-typedef struct gaps {
+/* A tile's incomplete rows, with like patterns together. */
+typedef struct incomplete_rows {
     int64_t count;
-    gap *rows;
+    incomplete_row *rows;
     double *work;
-} gaps;
+} incomplete_rows;
 
 /* If there are any, `filled` becomes a copy of the tile. */
-gaps find_gaps(const un_mixture_state *s, const un_tile *tile, vec **scratch, vec *filled);
+incomplete_rows find_missing(const un_mixture_state *s, const un_tile *tile, vec **scratch,
+                             vec *filled);
 
 /* What to do beside filling; each may be NULL. */
-typedef struct gap_work {
+typedef struct missing_work {
     /* Gains, in each lane, what turns the filled row's log-density into the observed cells'. */
     real *corrections;
     /* Only the lanes that have some responsibility need filling. */
     const real *responsibilities;
     /* Gains the missing cells' conditional covariance times the responsibility. */
     double *seconds;
-} gap_work;
+} missing_work;
 
 /* Gives each missing cell of `filled` its conditional mean under component k. */
-void fill_gaps(const un_mixture_state *s, const un_tile *tile, const gaps *found, int64_t k,
-               vec *filled, gap_work also);
+void fill_missing(const un_mixture_state *s, const un_tile *tile, const incomplete_rows *found,
+                  int64_t k, vec *filled, missing_work also);
 
 /* Room for taking the moments of one panel, component after component. */
 typedef struct moments {

@@ -69,7 +69,7 @@ void un_mixture_add_outer(const un_mixture_layout *layout, double factor, const 
     }
 }
 
-static unnorm_status settle(unnorm_model *model) {
+static unnorm_status resolve_sizes(unnorm_model *model) {
     const un_mixture_layout layout = un_mixture_layout_of(model);
     UN_TRY(un_check_range("n_components", layout.n_components, 1, UN_MAX_SIZE));
     UN_TRY(un_set_size(model, MIXTURE_N_COVARIANCES, layout.n_covariances));
@@ -141,7 +141,7 @@ const un_kind un_gaussian_mixture = {
     .options = options,
     .arrays = arrays,
     .takes_missing = true,
-    .settle = settle,
+    .resolve_sizes = resolve_sizes,
     .derive = derive,
     .transform = un_mixture_bind_responsibilities,
     .impute = un_mixture_bind_impute,

@@ -2,7 +2,7 @@
 #ifndef UN_MODELS_MIXTURE_MIXTURE_H
 #define UN_MODELS_MIXTURE_MIXTURE_H
 
-#include "model/em.h"
+#include "core/em.h"
 #include "numeric/dispatch.h"
 
 enum {

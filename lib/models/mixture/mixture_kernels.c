@@ -7,8 +7,8 @@
 typedef struct recognition {
     vec *terms;        /* One variable per component. */
     vec *best, *total; /* The largest term, and Σ exp(t − best). */
-    vec *filled;       /* The tile with its gaps filled, if it has any. */
-    gaps gaps;
+    vec *filled;       /* The tile with its missing cells filled, if it has any. */
+    incomplete_rows incomplete;
     vec *scratch;
 } recognition;
 
@@ -19,12 +19,13 @@ static recognition recognize(const un_mixture_state *s, const un_tile *tile) {
     r.best = cut_panel(tile, &r.scratch, 1);
     r.total = cut_panel(tile, &r.scratch, 1);
     r.filled = cut_panel(tile, &r.scratch, s->layout.d);
-    r.gaps = find_gaps(s, tile, &r.scratch, r.filled);
-    if (r.gaps.count == 0)
+    r.incomplete = find_missing(s, tile, &r.scratch, r.filled);
+    if (r.incomplete.count == 0)
         log_terms(s, tile, r.filled, terms);
-    for (int64_t k = 0; r.gaps.count > 0 && k < n_components; k++) {
+    for (int64_t k = 0; r.incomplete.count > 0 && k < n_components; k++) {
         vec *corrections = memset(r.total, 0, (size_t)n * sizeof(vec));
-        fill_gaps(s, tile, &r.gaps, k, r.filled, (gap_work){.corrections = (real *)corrections});
+        fill_missing(s, tile, &r.incomplete, k, r.filled,
+                     (missing_work){.corrections = (real *)corrections});
         log_terms_of(s, tile, k, r.filled, terms + k * n);
         for (int64_t i = 0; i < n; i++)
             terms[k * n + i] += corrections[i];
@@ -106,12 +107,12 @@ static unnorm_status expect(const void *state, const un_tile *tile, double *sum)
     if (!s->with_moments || !isfinite(likelihood))
         return UNNORM_OK;
     normalize(s, tile, &r, r.terms);
-    moments m = make_moments(tile, r.gaps.count > 0 ? r.filled : tile->x, &r.scratch);
+    moments m = make_moments(tile, r.incomplete.count > 0 ? r.filled : tile->x, &r.scratch);
     for (int64_t k = 0; k < s->layout.n_components; k++) {
-        if (r.gaps.count > 0) {
-            fill_gaps(s, tile, &r.gaps, k, r.filled,
-                      (gap_work){.responsibilities = (const real *)(r.terms + k * n),
-                                 .seconds = sum + at.seconds + k * at.second_stride});
+        if (r.incomplete.count > 0) {
+            fill_missing(s, tile, &r.incomplete, k, r.filled,
+                         (missing_work){.responsibilities = (const real *)(r.terms + k * n),
+                                        .seconds = sum + at.seconds + k * at.second_stride});
             m.transposed = false;
         }
         add_moments(s, tile, &m, k, r.terms + k * n, sum);
@@ -169,9 +170,9 @@ static unnorm_status impute(const void *state, const un_tile *tile, void *output
     normalize(s, tile, &r, r.terms);
     const vec *x = tile->x;
     vec *rows = memset(outputs, 0, (size_t)(tile->n_cols * n) * sizeof(vec));
-    for (int64_t k = 0; r.gaps.count > 0 && k < s->layout.n_components; k++) {
-        fill_gaps(s, tile, &r.gaps, k, r.filled,
-                  (gap_work){.responsibilities = (const real *)(r.terms + k * n)});
+    for (int64_t k = 0; r.incomplete.count > 0 && k < s->layout.n_components; k++) {
+        fill_missing(s, tile, &r.incomplete, k, r.filled,
+                     (missing_work){.responsibilities = (const real *)(r.terms + k * n)});
         for (int64_t j = 0; j < tile->n_cols; j++)
             for (int64_t i = 0; i < n; i++)
                 rows[j * n + i] += r.terms[k * n + i] * r.filled[j * n + i];

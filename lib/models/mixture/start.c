@@ -143,7 +143,7 @@ static unnorm_status judge_on_all_rows(un_mixture_search *s, un_dataset *dataset
     const double lead = fabs(pair[1].score.objective - pair[0].score.objective);
     double is_close = !s->coreset.is_whole && !pair[0].score.degenerate &&
                       !pair[1].score.degenerate && lead > 1e-4 && lead < 0.5;
-    UN_TRY(un_team_sum(&dataset->team, status, &is_close, 1));
+    UN_TRY(un_comm_sum(&dataset->comm, status, &is_close, 1));
     un_em_step found[2] = {{.last = true}, {.last = true}};
     for (int i = 0; is_close > 0 && i < 2; i++) {
         un_mixture_load(&pair[i], s->model);

@@ -5,8 +5,8 @@
 
 #include <unnorm/network.h>
 
-#include "model/energy.h"
-#include "model/input.h"
+#include "core/energy.h"
+#include "core/input.h"
 #include "numeric/dense.h"
 
 enum {
@@ -63,7 +63,7 @@ static un_perceptron layout_of(const unnorm_model *model) {
     return net;
 }
 
-static unnorm_status settle(unnorm_model *model) {
+static unnorm_status resolve_sizes(unnorm_model *model) {
     const un_perceptron net = layout_of(model);
     UN_TRY(un_set_size(model, N_UNITS, net.n_units));
     return model->sizes[UN_N_COMPONENTS] ? un_set_size(model, N_WEIGHTS, net.n_weights) : UNNORM_OK;
@@ -120,7 +120,7 @@ const un_kind un_network = {
     .options = options,
     .arrays = arrays,
     .whitens = whitens,
-    .settle = settle,
+    .resolve_sizes = resolve_sizes,
     .initialize = initialize,
     .energy = &energy,
 };

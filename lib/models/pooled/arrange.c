@@ -172,7 +172,7 @@ unnorm_status un_pooled_arrange(unnorm_model *model, un_view *view, un_random *r
     for (int64_t i = 0; i < k; i++)
         a.order[i] = i;
     if (random)
-        UN_TRY(un_team_check(&view->dataset->team, search(&a, random, &arena)));
+        UN_TRY(un_comm_check(&view->dataset->comm, search(&a, random, &arena)));
     *changed = random || climb(&a);
     return un_reorder_rows(k, model->sizes[UN_N_COMPONENTS], a.order,
                            un_values(model, POOLED_WHITENED_FILTERS));

@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-#include "model/parameters.h"
+#include "core/parameters.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"

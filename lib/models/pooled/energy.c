@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "model/parameters.h"
+#include "core/parameters.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 
@@ -114,7 +114,8 @@ static unnorm_status score_matching(const unnorm_model *model, un_view *view, do
 
 /* The density is the same if a filter grows and the roots of its column of M shrink in step, so
  * each is measured against the filter's length. */
-static unnorm_status guess(const unnorm_model *model, un_arena *arena, un_guess *guess) {
+static unnorm_status preconditioner(const unnorm_model *model, un_arena *arena,
+                                    un_preconditioner *preconditioner) {
     (void)arena;
     const int64_t k = model->sizes[POOLED_N_FILTERS], m = model->sizes[UN_N_COMPONENTS];
     const int64_t rows = un_free_offset(model, POOLED_WHITENED_FILTERS);
@@ -123,9 +124,9 @@ static unnorm_status guess(const unnorm_model *model, un_arena *arena, un_guess 
         const double *w = un_values(model, POOLED_WHITENED_FILTERS) + j * m;
         const double squared_length = 1e-3 + un_dot(m, w, w);
         if (rows >= 0)
-            un_fill(m, squared_length, guess->diagonal + rows + j * m);
+            un_fill(m, squared_length, preconditioner->diagonal + rows + j * m);
         for (int64_t h = 0; h < model->sizes[POOLED_N_POOLS]; h++)
-            guess->diagonal[roots + h * k + j] = ROOT_FLATNESS / squared_length;
+            preconditioner->diagonal[roots + h * k + j] = ROOT_FLATNESS / squared_length;
     }
     return UNNORM_OK;
 }
@@ -137,9 +138,9 @@ static bool holds(const unnorm_model *model, int array) {
 const un_energy_ops un_pooled_energy = {
     .bind = bind,
     .score_matching = score_matching,
-    .guess = guess,
+    .preconditioner = preconditioner,
     .barrier = un_pooled_barrier,
     .holds = holds,
-    .revise = un_pooled_revise,
+    .propose_move = un_pooled_propose_move,
     .tolerance = 1e-4,
 };

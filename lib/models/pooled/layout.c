@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static unnorm_status settle_subspaces(unnorm_model *model) {
+static unnorm_status resolve_subspaces(unnorm_model *model) {
     const int64_t *sizes = model->sizes, size = sizes[POOLED_SUBSPACE_SIZE];
     const int64_t room = sizes[UN_RANK] ? sizes[UN_RANK] : sizes[UN_N_FEATURES];
     if (size > room)
@@ -40,7 +40,7 @@ static unnorm_status choose_grid(unnorm_model *model) {
     return un_set_size(model, POOLED_GRID_COLS, places / rows);
 }
 
-static unnorm_status settle_torus(unnorm_model *model) {
+static unnorm_status resolve_torus(unnorm_model *model) {
     const int64_t *sizes = model->sizes;
     if (!sizes[POOLED_GRID_ROWS] != !sizes[POOLED_GRID_COLS])
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "give both grid_rows and grid_cols, or neither");
@@ -53,12 +53,12 @@ static unnorm_status settle_torus(unnorm_model *model) {
     return un_set_size(model, POOLED_N_POOLS, places);
 }
 
-unnorm_status un_pooled_settle(unnorm_model *model) {
+unnorm_status un_pooled_resolve_sizes(unnorm_model *model) {
     const int64_t *sizes = model->sizes;
     if (un_layout_of(model) == UN_SUBSPACES)
-        return settle_subspaces(model);
+        return resolve_subspaces(model);
     if (un_layout_of(model) == UN_TORUS)
-        UN_TRY(settle_torus(model));
+        UN_TRY(resolve_torus(model));
     const int64_t k = sizes[POOLED_N_FILTERS];
     if (k && sizes[UN_RANK] && !sizes[UN_N_COMPONENTS])
         UN_TRY(un_set_size(model, UN_N_COMPONENTS, un_min(k, sizes[UN_RANK])));

@@ -1,7 +1,7 @@
 /* A square pooled model whose pooling is held, as a likelihood. */
 #include "models/pooled/pooled.h"
 
-#include "model/parameters.h"
+#include "core/parameters.h"
 #include "numeric/dense.h"
 
 static const char *obstacle(const unnorm_model *model) {
@@ -83,8 +83,8 @@ static unnorm_status measure(const unnorm_model *model, un_view *view, un_likeli
     return UNNORM_OK;
 }
 
-static unnorm_status revise(unnorm_model *model, un_training *training, un_likelihood_rules rules,
-                            bool *changed) {
+static unnorm_status propose_move(unnorm_model *model, un_training *training,
+                                  un_likelihood_rules rules, bool *changed) {
     (void)rules;
     return un_pooled_regroup(model, training->view, changed);
 }
@@ -96,6 +96,6 @@ const un_likelihood_ops un_pooled_likelihood = {
     .get = get,
     .set = set,
     .measure = measure,
-    .revise = revise,
+    .propose_move = propose_move,
     .tolerance = 1e-4,
 };

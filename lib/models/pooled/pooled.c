@@ -5,7 +5,7 @@
 
 #include <unnorm/pooled.h>
 
-#include "model/linear.h"
+#include "core/linear.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 
@@ -98,7 +98,7 @@ const un_kind un_pooled = {
     .options = options,
     .arrays = arrays,
     .whitens = whitens,
-    .settle = un_pooled_settle,
+    .resolve_sizes = un_pooled_resolve_sizes,
     .derive = derive,
     .initialize = initialize,
     .canonicalize = un_pooled_canonicalize,

@@ -2,9 +2,9 @@
 #ifndef UN_MODELS_POOLED_POOLED_H
 #define UN_MODELS_POOLED_POOLED_H
 
-#include "model/energy.h"
-#include "model/input.h"
-#include "model/likelihood.h"
+#include "core/energy.h"
+#include "core/input.h"
+#include "core/likelihood.h"
 #include "models/pooled/sparse.h"
 #include "numeric/dispatch.h"
 
@@ -49,21 +49,21 @@ static inline un_layout un_layout_of(const unnorm_model *model) {
 
 /* layout.c: the sizes and the pooling that a layout implies, and whether log Z at W = I has a
  * formula. */
-unnorm_status un_pooled_settle(unnorm_model *model);
+unnorm_status un_pooled_resolve_sizes(unnorm_model *model);
 unnorm_status un_pooled_lay_out(unnorm_model *model);
 bool un_pooled_log_partition(const unnorm_model *model, double *log_partition);
 
 /* energy.c: the mean of each uₕ over white rows, Σⱼ Mₕⱼ |wⱼ|². */
 void un_pooled_mean_inputs(const unnorm_model *model, double *means);
 
-/* start.c, order.c, barrier.c and revise.c: the hooks of kind.h and energy.h. */
+/* start.c, order.c, barrier.c and discrete_moves.c: the hooks of kind.h and energy.h. */
 unnorm_status un_pooled_start(unnorm_model *model, un_training *training, double default_epsilon);
 unnorm_status un_pooled_canonicalize(unnorm_model *model);
 unnorm_status un_pooled_barrier(const unnorm_model *model, double *penalty, double *gradient);
-unnorm_status un_pooled_revise(unnorm_model *model, un_training *training, bool settled,
-                               bool *changed);
+unnorm_status un_pooled_propose_move(unnorm_model *model, un_training *training, bool converged,
+                                     bool *changed);
 
-/* revise.c: swaps filters between pools, unless the caller gave them or holds them. */
+/* discrete_moves.c: swaps filters between pools, unless the caller gave them or holds them. */
 unnorm_status un_pooled_regroup(unnorm_model *model, un_view *view, bool *changed);
 
 /* arrange.c: the k × k correlations between the magnitudes of the filters' responses. */

@@ -166,14 +166,14 @@ unnorm_status un_replace_atoms(unnorm_model *model, un_training *training, bool 
                                int64_t *n_replaced) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
     const int64_t n_rows = 2 * k + SPARE_ROWS;
-    un_team *team = &training->view->dataset->team;
+    un_communicator *comm = &training->view->dataset->comm;
     UN_ARENA(arena);
     double *rows = un_matrix(&arena, n_rows, d + 1), *worths = rows + n_rows * d;
     int64_t *order = un_take(&arena, n_rows, sizeof *order);
     UN_TRY(arena.status);
     UN_TRY(un_draw_rows(training->view, &training->random, n_rows, rows));
-    UN_TRY(un_team_check(team, propose(model, n_rows, rows, worths)));
-    UN_TRY(un_team_broadcast(team, rows, n_rows * (d + 1)));
+    UN_TRY(un_comm_check(comm, propose(model, n_rows, rows, worths)));
+    UN_TRY(un_comm_broadcast(comm, rows, n_rows * (d + 1)));
     UN_TRY(un_order_falling(n_rows, worths, order));
     *n_replaced = 0;
     for (int64_t a = 0, next = 0; a < k; a++) {

@@ -39,7 +39,7 @@ typedef struct search {
     active_set set;
     vec *q, *residual, *masked, *g, *u;
     vec *block_x, *block_c, *block_seen;
-    bool has_gaps[UN_LASSO_BLOCK];
+    bool has_missing[UN_LASSO_BLOCK];
     double *spare; /* Room for the precise search. */
 } search;
 
@@ -347,8 +347,8 @@ static void load_block(search *s, const un_tile *tile, int64_t first) {
             x[j] = vec_all(0);
         for (int64_t j = 0; j < coder->d; j++)
             ((real *)x)[j] = cells[j * tile->lanes];
-        s->has_gaps[r] = isnan(dot(s->d_vecs, x, x));
-        for (int64_t j = 0; s->has_gaps[r] && j < s->d_vecs; j++) {
+        s->has_missing[r] = isnan(dot(s->d_vecs, x, x));
+        for (int64_t j = 0; s->has_missing[r] && j < s->d_vecs; j++) {
             seen[j] = vec_where(vec_is_missing(x[j]), vec_all(0), vec_all(1));
             x[j] = vec_where(vec_is_missing(x[j]), vec_all(0), x[j]);
         }
@@ -364,7 +364,7 @@ static void take_row(search *s, const un_tile *tile, int64_t i) {
         load_block(s, tile, i);
     s->x = s->block_x + place * s->d_vecs;
     s->c = s->block_c + place * s->k_vecs;
-    s->seen = s->has_gaps[place] ? s->block_seen + place * s->d_vecs : NULL;
+    s->seen = s->has_missing[place] ? s->block_seen + place * s->d_vecs : NULL;
 }
 
 static unnorm_status encode(const void *state, const un_tile *tile, void *outputs) {

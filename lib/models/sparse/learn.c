@@ -61,7 +61,7 @@ static unnorm_status open(unnorm_model *model, un_training *training, un_arena *
     return l->online ? un_minibatches_open(model, training, arena, &l->batches) : UNNORM_OK;
 }
 
-static bool admit(void *state, unnorm_model *model) {
+static bool project(void *state, unnorm_model *model) {
     (void)state;
     bool all = true;
     for (int64_t a = 0; a < model->sizes[SPARSE_N_COMPONENTS]; a++)
@@ -81,7 +81,7 @@ static unnorm_status start(void *state, unnorm_model *model, un_training *traini
                    ? un_choose_atoms(model, training, l->online ? &l->batches : NULL, l->means)
                    : un_start_atoms(model, training);
     if (!un_is_fixed(model, SPARSE_ATOMS))
-        admit(state, model);
+        project(state, model);
     return UNNORM_OK;
 }
 
@@ -110,7 +110,7 @@ static unnorm_status revive(learner *l, unnorm_model *model, un_training *traini
         n_idle += l->idle[a];
     step->degenerate = n_idle > 0;
     if (step->trial) {
-        step->revised = n_idle > l->n_left_idle;
+        step->discrete_move = n_idle > l->n_left_idle;
         return UNNORM_OK;
     }
     if (n_idle > 0)
@@ -120,7 +120,7 @@ static unnorm_status revive(learner *l, unnorm_model *model, un_training *traini
         if (l->idle[a])
             un_minibatches_forget(&l->batches, model, a);
     l->n_replaced += n_replaced;
-    step->revised = n_replaced > 0 || l->is_fresh;
+    step->discrete_move = n_replaced > 0 || l->is_fresh;
     l->is_fresh = false;
     return UNNORM_OK;
 }
@@ -200,7 +200,7 @@ static unnorm_status objective(const unnorm_model *model, un_view *view, double 
 const un_em_ops un_sparse_em = {.open = open,
                                 .start = start,
                                 .step = take_step,
-                                .admit = admit,
+                                .project = project,
                                 .finish = finish,
                                 .objective = objective,
                                 .tolerance = 1e-6,

@@ -4,7 +4,7 @@
 
 #include <unnorm/sparse_coding.h>
 
-#include "model/linear.h"
+#include "core/linear.h"
 #include "models/from_moments.h"
 #include "models/sparse/sparse.h"
 #include "numeric/dense.h"
@@ -107,7 +107,7 @@ unnorm_status un_sparse_largest_alpha(const unnorm_model *model, un_dataset *dat
                                       double *alpha) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
     UN_ARENA(arena);
-    double *by_rank = un_vector(&arena, dataset->team.size);
+    double *by_rank = un_vector(&arena, dataset->comm.size);
     UN_TRY(arena.status);
     _Atomic double largest = 0;
     const peak p = {model, &largest};
@@ -115,13 +115,13 @@ unnorm_status un_sparse_largest_alpha(const unnorm_model *model, un_dataset *dat
         raise_peak, &p, 1, {.flops_per_row = 2 * (double)(d * k), .panels = d + k}};
     un_view view = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
     UN_TRY(un_sum_rows(&view, &summand, alpha));
-    by_rank[dataset->team.rank] = largest;
-    UN_TRY(un_team_sum(&dataset->team, UNNORM_OK, by_rank, dataset->team.size));
-    *alpha = un_largest(dataset->team.size, by_rank);
+    by_rank[dataset->comm.rank] = largest;
+    UN_TRY(un_comm_sum(&dataset->comm, UNNORM_OK, by_rank, dataset->comm.size));
+    *alpha = un_largest(dataset->comm.size, by_rank);
     return UNNORM_OK;
 }
 
-/* No mean is taken, so the rows need no survey, which would refuse a column of only NaN. */
+/* No mean is taken, so the rows need no validation, which would refuse a column of only NaN. */
 static unnorm_status open_for_alpha(const unnorm_model *model, un_dataset *dataset, double *alpha) {
     UN_REQUIRE(alpha);
     UN_TRY(un_sparse_check(model));
@@ -135,5 +135,5 @@ unnorm_status unnorm_sparse_coding_largest_alpha(const unnorm_model *model, cons
                                                  double *alpha) {
     UN_REQUIRE(data);
     un_dataset dataset = un_dataset_of(data);
-    return un_team_finish(&dataset.team, open_for_alpha(model, &dataset, alpha));
+    return un_comm_finish(&dataset.comm, open_for_alpha(model, &dataset, alpha));
 }

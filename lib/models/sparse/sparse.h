@@ -2,7 +2,7 @@
 #ifndef UN_MODELS_SPARSE_SPARSE_H
 #define UN_MODELS_SPARSE_SPARSE_H
 
-#include "model/em.h"
+#include "core/em.h"
 #include "numeric/dispatch.h"
 
 enum {

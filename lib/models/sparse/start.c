@@ -30,7 +30,7 @@ static const double RACE_BUDGET = 3e6;
 /* Rows times atoms times columns. Beyond this, starts are compared as they stand. */
 static const double LARGEST_STEP = 1e7;
 
-/* A start has settled once a step gains less than this times α². */
+/* A start has converged once a step gains less than this times α². */
 static const double LEAST_GAIN = 1e-4;
 
 /* Starts agree if their costs differ by less than this times α². */
@@ -76,13 +76,13 @@ static unnorm_status take_principal_atoms(unnorm_model *model, un_dataset *datas
 
 /* Every process goes on with rank 0's atoms and cost. Atoms that are the best so far are kept. */
 static unnorm_status measure(race *r, bool learning, double *cost) {
-    un_team *team = &r->training->view->dataset->team;
+    un_communicator *comm = &r->training->view->dataset->comm;
     double *atoms = un_values(r->model, SPARSE_ATOMS);
-    UN_TRY(un_team_broadcast(team, atoms, r->length));
+    UN_TRY(un_comm_broadcast(comm, atoms, r->length));
     UN_TRY(r->batches ? un_minibatches_measure(r->batches, r->model, r->training, r->means)
                       : un_sparse_expect(r->model, r->training->view, learning, r->means));
     *cost = r->means[0];
-    UN_TRY(un_team_broadcast(team, cost, 1));
+    UN_TRY(un_comm_broadcast(comm, cost, 1));
     r->own_cost = fmin(r->own_cost, *cost);
     if (*cost < r->least_cost * (1 - 1e-10)) {
         r->least_cost = *cost;

@@ -5,7 +5,7 @@
  * slow, or a cell is missing, the tile goes to the active-set search. */
 #include "models/sparse/panel_sums_vector.h"
 
-/* Turns correlations Ax, which are `stride` apart, into codes. Says whether they settled. */
+/* Turns correlations Ax, which are `stride` apart, into codes. Says whether they converged. */
 static bool sweep(const un_coder *coder, const real *inverse_squares, int64_t stride, vec *panel) {
     const int64_t k = coder->k, pitch = coder->search->k_pitch;
     const real *gram = coder->search->gram;

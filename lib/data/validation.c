@@ -1,0 +1,108 @@
+#include <math.h>
+
+#include "data/load.h"
+#include "data/operations.h"
+#include "data/pass.h"
+
+/* The sum holds Σ w x over each column's observed cells, then their Σ w, then Σ w over all rows,
+ * then the numbers of missing cells, of rows that have weight, and of weights that are not whole.
+ */
+static unnorm_status add_totals(const void *state, const un_tile *tile, double *sum) {
+    (void)state;
+    const int64_t d = tile->n_cols;
+    const double *weights = tile->weights;
+    double *totals = tile->scratch, weight = 0;
+    int64_t n_weighted = 0, n_fractional = 0;
+    for (int64_t i = 0; i < tile->n_rows; i++) {
+        weight += weights[i];
+        n_weighted += weights[i] > 0;
+        if (weights[i] != 1)
+            n_fractional += weights[i] != floor(weights[i]);
+    }
+    sum[2 * d] += weight;
+    sum[2 * d + 2] += (double)n_weighted;
+    sum[2 * d + 3] += (double)n_fractional;
+    un_load_kernels_for(UNNORM_DOUBLE)->dots(weights, tile->x, d, tile->lanes, totals);
+    for (int64_t j = 0; j < d; j++) {
+        const double *x = (const double *)tile->x + j * tile->lanes, total = totals[j];
+        if (!isnan(total)) {
+            sum[j] += total;
+            sum[d + j] += weight;
+            continue;
+        }
+        for (int64_t i = 0; i < tile->n_rows; i++) {
+            sum[j] += isnan(x[i]) ? 0 : weights[i] * x[i];
+            sum[d + j] += isnan(x[i]) ? 0 : weights[i];
+            sum[2 * d + 1] += isnan(x[i]) != 0;
+        }
+    }
+    return UNNORM_OK;
+}
+
+/* What each shard tells the others. */
+enum {
+    ROWS,
+    WEIGHT,
+    FLOATS,
+    SHARD_LENGTH
+};
+
+static unnorm_status check_totals(const un_dataset *dataset, const double *observed) {
+    if (dataset->n_rows == 0)
+        return UN_FAIL(UNNORM_ERROR_DATA, "the data have no rows");
+    if (dataset->total_weight == 0)
+        return UN_FAIL(UNNORM_ERROR_DATA,
+                       "the weights are all zero; at least one must be positive");
+    if (!isnormal(dataset->total_weight))
+        return UN_FAIL(UNNORM_ERROR_DATA, "the sum of the weights is out of range; rescale them");
+    for (int64_t j = 0; j < dataset->n_cols; j++)
+        if (observed[j] == 0)
+            return UN_FAIL(UNNORM_ERROR_DATA,
+                           "every cell of column %" PRId64 " is missing; drop it", j);
+    for (int64_t j = 0; j < dataset->n_cols; j++)
+        if (!isfinite(dataset->mean[j]))
+            return UN_FAIL(UNNORM_ERROR_DATA, "the sum of column %" PRId64 " overflows; rescale it",
+                           j);
+    return UNNORM_OK;
+}
+
+unnorm_status un_validate_rows(un_dataset *dataset, un_arena *arena) {
+    un_communicator *comm = &dataset->comm;
+    const int64_t d = dataset->n_cols, length = 2 * d + 4 + SHARD_LENGTH * comm->size;
+    double *sum = un_vector(arena, length);
+    UN_TRY(arena->status);
+
+    un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
+    const un_summand totals = {.add = add_totals,
+                               .length = 2 * d + 4,
+                               .needs = {.flops_per_row = 2.0 * (double)d, .reals = d}};
+    un_pass pass = {.view = &raw, .summand = &totals, .sum = sum};
+    const unnorm_status status = un_run_pass(&pass);
+    double *shards = sum + 2 * d + 4, *own = shards + SHARD_LENGTH * comm->rank;
+    own[ROWS] = (double)pass.n_rows;
+    own[WEIGHT] = sum[2 * d];
+    own[FLOATS] = pass.saw_floats;
+    UN_TRY(un_comm_sum(comm, status, sum, length));
+
+    for (int64_t rank = 0; rank < comm->size; rank++) {
+        const double *shard = shards + SHARD_LENGTH * rank;
+        if (rank == comm->rank) {
+            dataset->rows_before = dataset->n_rows;
+            dataset->weight_before = dataset->total_weight;
+        }
+        dataset->n_rows += (int64_t)shard[ROWS];
+        dataset->total_weight += shard[WEIGHT];
+        dataset->has_floats |= shard[FLOATS] != 0;
+    }
+    for (int64_t j = 0; j < d; j++)
+        sum[j] /= sum[d + j];
+    dataset->has_missing = sum[2 * d + 1] > 0;
+    dataset->n_weighted_rows = (int64_t)sum[2 * d + 2];
+    dataset->has_fractional_weights = sum[2 * d + 3] > 0;
+    dataset->mean = sum;
+    UN_TRY(check_totals(dataset, sum + d));
+    dataset->n_local_rows = pass.n_rows;
+    dataset->weight_unit = exp2(fmin(1000, -logb(dataset->total_weight / (double)dataset->n_rows)));
+    dataset->validated = true;
+    return UNNORM_OK;
+}
