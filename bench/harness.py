@@ -5,6 +5,7 @@ A workload is a function that prepares the data and returns the contenders by na
 or a `Result`, to keep part of what it did out of the time.
 """
 
+import argparse
 import ctypes
 import statistics
 import threading
@@ -23,6 +24,28 @@ ROOT = Path(__file__).parents[1]
 OURS = "unnorm"
 SECONDS_TOO_SLOW_TO_REPEAT = 15
 
+#: The names that release 1.0 gave the workloads. Commands accept them, and do not list them.
+ALIASES = {
+    "B1": "score-matching",
+    "B1f": "score-matching-float32",
+    "B2": "score-matching-fit",
+    "B3": "nce",
+    "B3f": "nce-float32",
+    "B4": "mixture-full",
+    "B4f": "mixture-full-float32",
+    "B5": "mixture-many-rows",
+    "B5f": "mixture-many-rows-float32",
+    "B6": "mixture-diagonal",
+    "B6f": "mixture-diagonal-float32",
+    "B7": "factor-analysis",
+    "B8": "ica",
+    "B8p": "ica-picard",
+    "B9": "lasso",
+    "B9f": "lasso-float32",
+    "B10": "dictionary",
+    "B10f": "dictionary-float32",
+}
+
 
 @dataclass
 class Result:
@@ -38,17 +61,13 @@ Prepare = Callable[[], dict[str, Contender]]
 
 @dataclass
 class Workload:
-    """`target` is a ratio to the fastest peer, or a ratio for each peer by name.
-
-    `flops` counts the operations that the work's matrix products need, where that is fixed. The
-    name of a workload in float32 ends in "f".
-    """
+    """`flops` counts the operations that the work's matrix products need, where that is fixed."""
 
     name: str
     title: str
-    target: float | dict[str, float]
     prepare: Prepare
     flops: float | None
+    dtype: type
 
 
 @dataclass
@@ -67,13 +86,23 @@ WORKLOADS: dict[str, Workload] = {}
 
 
 def workload(
-    name: str, title: str, target: float | dict[str, float], flops: float | None = None
+    name: str, title: str, flops: float | None = None, dtype: type = np.float64
 ) -> Callable[[Prepare], Prepare]:
     def register(prepare: Prepare) -> Prepare:
-        WORKLOADS[name] = Workload(name, title, target, prepare, flops)
+        WORKLOADS[name] = Workload(name, title, prepare, flops, dtype)
         return prepare
 
     return register
+
+
+def parse_names(parser: argparse.ArgumentParser, known: list[str]) -> argparse.Namespace:
+    """Parse the command line, adding the argument `names`: some of `known`, or by default all."""
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(known)}; default all")
+    options = parser.parse_args()
+    options.names = [ALIASES.get(name, name) for name in options.names] or known
+    if unknown := set(options.names) - set(known):
+        parser.error(f"no such workload: {', '.join(sorted(unknown))}; --help lists them")
+    return options
 
 
 def photograph_patches(patch_size: int, n_patches: int, seed: int = 0) -> np.ndarray:

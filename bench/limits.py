@@ -1,4 +1,4 @@
-"""Check how time and memory grow with the rows, and what a second thread gains.
+"""Measure how time and memory grow with the rows, and what a second thread gains.
 
 Each job is a short fit with no cache. Its time, set-up included, is divided by its passes. Prints a
 Markdown table.
@@ -15,7 +15,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import unnorm
-from harness import Contender, Result, measure, product_rate, seconds_for
+from harness import Contender, Result, measure, parse_names, product_rate, seconds_for
 from unnorm._estimator import Estimator
 from unnorm._library import Int, Pointer, function
 from workloads import filters, mixtures, sparse
@@ -66,15 +66,15 @@ def patches() -> np.ndarray:
 
 
 JOBS: dict[str, Callable[[], Job]] = {
-    "B1": lambda: overcomplete("score_matching"),
-    "B3": lambda: overcomplete("nce"),
-    "B4": lambda: mixture(mixtures.patches(), 32, "full"),
-    "B5": lambda: mixture(mixtures.simulated(1_000_000, 8, 16), 16, "full"),
-    "B6": lambda: mixture(mixtures.patches(), 256, "diag"),
-    "B7": lambda: (patches(), passes_of(unnorm.FactorAnalysis(32))),
-    "B8": lambda: (patches(), passes_of(unnorm.ICA(128, max_iter=10, random_state=0))),
-    "B9": codes,
-    "B10": lambda: (
+    "score-matching": lambda: overcomplete("score_matching"),
+    "nce": lambda: overcomplete("nce"),
+    "mixture-full": lambda: mixture(mixtures.patches(), 32, "full"),
+    "mixture-many-rows": lambda: mixture(mixtures.simulated(1_000_000, 8, 16), 16, "full"),
+    "mixture-diagonal": lambda: mixture(mixtures.patches(), 256, "diag"),
+    "factor-analysis": lambda: (patches(), passes_of(unnorm.FactorAnalysis(32))),
+    "ica": lambda: (patches(), passes_of(unnorm.ICA(128, max_iter=10, random_state=0))),
+    "lasso": codes,
+    "dictionary": lambda: (
         sparse.problem()[0],
         passes_of(unnorm.SparseCoding(sparse.N_ATOMS, sparse.ALPHA, max_iter=2, random_state=0)),
     ),
@@ -101,11 +101,14 @@ def product(n_threads: int) -> Contender:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join(JOBS)}; default all")
+    names = parse_names(parser, list(JOBS)).names
     warnings.simplefilter("ignore")
-    print("| Fit of | Ten times the rows | MB, a tenth | MB, all | Second thread | Of gemm's |")
+    print(
+        "| Workload | Time, all over a tenth | MB, a tenth | MB, all "
+        "| Gain from a second thread | As a share of gemm's |"
+    )
     print("|---" * 6 + "|")
-    for name in parser.parse_args().names or JOBS:
+    for name in names:
         rows, work = JOBS[name]()
         runs = [per_pass(work, rows[: len(rows) // 10], 2), per_pass(work, rows, 2)]
         runs += [per_pass(work, rows, 1), product(1), product(2)]

@@ -1,4 +1,4 @@
-"""Time two single-threaded MPI ranks beside two threads, on the fits of workloads B1 and B4.
+"""Time two single-threaded MPI ranks beside two threads, on fits of overcomplete ICA and a mixture.
 
 PYTHONPATH=bench:$PYTHONPATH mpiexec -n 2 --bind-to none python bench/studies/ranks.py
 """
@@ -55,7 +55,9 @@ def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
     _, white, w, alpha = filters.problem()
     init = {"components": w, "filter_weights": alpha}
-    compare("B1", unnorm.OvercompleteICA(len(w), whiten=False, init=init, max_iter=8), white)
+    compare(
+        "score-matching", unnorm.OvercompleteICA(len(w), whiten=False, init=init, max_iter=8), white
+    )
 
     X = mixtures.patches()
     settings = {"n_components": 32, "reg_covar": mixtures.RIDGE, "tol": 0, "max_iter": 10}
@@ -65,7 +67,7 @@ def main() -> None:
         "means_init": start.means_,
         "precisions_init": start.precisions_,
     }
-    compare("B4", unnorm.GaussianMixture(**settings), X)
+    compare("mixture-full", unnorm.GaussianMixture(**settings), X)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from harness import OURS, Contender, Result, photograph_patches, workload
 from unnorm import FactorAnalysis
 
 N_ROWS, N_COLUMNS, N_FACTORS = 50_000, 255, 32
-LAPACK = "scikit-learn, LAPACK"
+
 
 # Prints the seconds, then the uniquenesses and loadings of the correlation matrix.
 FACTANAL = f"""
@@ -28,12 +28,7 @@ def objective(covariance: np.ndarray, loadings: np.ndarray, noise: np.ndarray) -
     return float(np.linalg.slogdet(2 * np.pi * model)[1] + misfit) / 2
 
 
-@workload(
-    "B7",
-    "factor analysis, 50,000 × 255, 32 factors",
-    {"R factanal": 4, LAPACK: 100},
-    flops=N_ROWS * N_COLUMNS**2,
-)
+@workload("factor-analysis", "a whole fit, 50,000 × 255, 32 factors", flops=N_ROWS * N_COLUMNS**2)
 def factor_analysis() -> dict[str, Contender]:
     # A patch sums to zero, so its last pixel follows from the others.
     rows = np.ascontiguousarray(photograph_patches(16, N_ROWS)[:, :N_COLUMNS])
@@ -57,5 +52,7 @@ def factor_analysis() -> dict[str, Contender]:
         OURS: lambda: fit(FactorAnalysis(N_FACTORS)),
         "R factanal": factanal,
         "scikit-learn": lambda: fit(decomposition.FactorAnalysis(N_FACTORS)),
-        LAPACK: lambda: fit(decomposition.FactorAnalysis(N_FACTORS, svd_method="lapack")),
+        "scikit-learn, LAPACK": lambda: fit(
+            decomposition.FactorAnalysis(N_FACTORS, svd_method="lapack")
+        ),
     }

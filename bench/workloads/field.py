@@ -30,7 +30,7 @@ def summed_loss(xp: Any, w: Any, alpha: Any, x: Any) -> Any:
     return (bends + (psi * psi).sum() / 2) / psi[0].size
 
 
-@workload("field", "score-matching gradient of the random field: 10,000 patches", target=3)
+@workload("field", "score-matching gradient of the random field: 10,000 patches")
 def field_pass() -> dict[str, Contender]:
     patches = photograph_patches(SIDE, N_ROWS)
     model = unnorm.MarkovRandomField(training_noise=0, max_iter=1, random_state=0).fit(patches)

@@ -13,6 +13,7 @@ from autodiff import jax_gradient, time_per_pass, torch_gradient
 from harness import OURS, Contender, Result, photograph_patches, workload
 
 N_ROWS, N_COMPONENTS, N_FILTERS = 50_000, 128, 512
+FLOPS = 10 * N_ROWS * N_COMPONENTS * N_FILTERS
 
 
 @cache
@@ -47,21 +48,20 @@ def one_pass(dtype: type) -> dict[str, Contender]:
 
 
 @workload(
-    "B1",
-    "score-matching loss and gradient",
-    target=2.5,
-    flops=10 * N_ROWS * N_COMPONENTS * N_FILTERS,
+    "score-matching",
+    "loss and gradient of overcomplete ICA, 50,000 × 128, 512 filters",
+    flops=FLOPS,
 )
 def pass_in_double() -> dict[str, Contender]:
     return one_pass(np.float64)
 
 
-@workload("B1f", "the same in float32", target=1.8, flops=10 * N_ROWS * N_COMPONENTS * N_FILTERS)
+@workload("score-matching-float32", "the same in float32", flops=FLOPS, dtype=np.float32)
 def pass_in_float() -> dict[str, Contender]:
     return one_pass(np.float32)
 
 
-@workload("B2", "the whole fit, to the peer's objective after 100 iterations", target=10)
+@workload("score-matching-fit", "overcomplete ICA, to the peer's objective after 100 iterations")
 def whole_fit() -> dict[str, Contender]:
     patches, z, w, alpha = problem()
     gradient = jax_gradient(summed_loss, z, w, np.log(alpha))

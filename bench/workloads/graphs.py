@@ -28,7 +28,7 @@ def problem() -> tuple[np.ndarray, np.ndarray]:
     return (X - X.mean(axis=0)) / X.std(axis=0), graph
 
 
-@workload("graph", "Gaussian graph on 1,000 variables, a path of 5 penalties", target=10)
+@workload("graph", "Gaussian graph on 1,000 variables, a path of 5 penalties")
 def gaussian_path() -> dict[str, Contender]:
     X, graph = problem()
 

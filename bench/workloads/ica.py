@@ -20,7 +20,7 @@ def contrast(sources: np.ndarray) -> float:
     return float((np.logaddexp(sources, -sources) - np.log(2)).mean(axis=0).sum())
 
 
-def race(name: str, find_filters: Callable[[np.ndarray], np.ndarray]) -> dict[str, Contender]:
+def beside(name: str, find_filters: Callable[[np.ndarray], np.ndarray]) -> dict[str, Contender]:
     """We stop at the peer's objective. If a start ends above it, the next adds to our time."""
     patches = photograph_patches(16, N_ROWS)
     goal = [np.nan]
@@ -55,13 +55,13 @@ def race(name: str, find_filters: Callable[[np.ndarray], np.ndarray]) -> dict[st
     return {name: peer, OURS: ours}
 
 
-@workload("B8", "ICA, to FastICA's objective", target=3)
+@workload("ica", "128 sources from 50,000 rows, to FastICA's objective")
 def beside_fastica() -> dict[str, Contender]:
     fastica = FastICA(N_COMPONENTS, whiten_solver="eigh", random_state=0)
-    return race("FastICA", lambda patches: fastica.fit(patches).components_)
+    return beside("FastICA", lambda patches: fastica.fit(patches).components_)
 
 
-@workload("B8p", "the same, to Picard-O's objective", target=15)
+@workload("ica-picard", "the same, to Picard-O's objective")
 def beside_picard() -> dict[str, Contender]:
     from picard import picard
 
@@ -71,4 +71,4 @@ def beside_picard() -> dict[str, Contender]:
         whitening, rotation, _ = picard(patches.T, **options)
         return rotation @ whitening
 
-    return race("Picard-O", find_filters)
+    return beside("Picard-O", find_filters)

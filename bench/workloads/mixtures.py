@@ -165,40 +165,43 @@ def beside_double(X: np.ndarray, start: Ours) -> dict[str, Contender]:
     }
 
 
-@workload(
-    "B4", "EM iteration, 100,000 × 63, 32 full covariances", target=20, flops=2e5 * 32 * 63**2
-)
+@workload("mixture-full", "EM iteration, 100,000 × 63, 32 full covariances", flops=2e5 * 32 * 63**2)
 def large_full() -> dict[str, Contender]:
     return one_iteration(patches(), 32, "full")
 
 
 @workload(
-    "B5", "EM iteration, 1,000,000 × 8, 16 full covariances", target=15, flops=2e6 * 16 * 8**2
+    "mixture-many-rows", "EM iteration, 1,000,000 × 8, 16 full covariances", flops=2e6 * 16 * 8**2
 )
 def small_full() -> dict[str, Contender]:
     return one_iteration(simulated(1_000_000, 8, 16), 16, "full")
 
 
 @workload(
-    "B6", "EM iteration, 100,000 × 63, 256 diagonal covariances", target=10, flops=8e5 * 256 * 63
+    "mixture-diagonal", "EM iteration, 100,000 × 63, 256 diagonal covariances", flops=8e5 * 256 * 63
 )
 def diagonal() -> dict[str, Contender]:
     return one_iteration(patches(), 256, "diag")
 
 
-@workload("B4f", "B4 in float32", target=1.8, flops=2e5 * 32 * 63**2)
+@workload("mixture-full-float32", "the same in float32", flops=2e5 * 32 * 63**2, dtype=np.float32)
 def large_full_in_float() -> dict[str, Contender]:
     return beside_double(patches(), started(patches(), 32, "full"))
 
 
-@workload("B5f", "B5 in float32, from a random start", target=1.8, flops=2e6 * 16 * 8**2)
+@workload(
+    "mixture-many-rows-float32",
+    "the same in float32, from a random start",
+    flops=2e6 * 16 * 8**2,
+    dtype=np.float32,
+)
 def small_full_in_float() -> dict[str, Contender]:
-    """B5's own start is so near the maximum that a fit would finish it in double."""
+    """The default start is so near the maximum that a fit would finish it in double."""
     X = simulated(1_000_000, 8, 16)
     start = Ours(16, init_params="random_from_data", max_iter=1, random_state=0).fit(X)
     return beside_double(X, start)
 
 
-@workload("B6f", "B6 in float32", target=1.8, flops=8e5 * 256 * 63)
+@workload("mixture-diagonal-float32", "the same in float32", flops=8e5 * 256 * 63, dtype=np.float32)
 def diagonal_in_float() -> dict[str, Contender]:
     return beside_double(patches(), started(patches(), 256, "diag"))

@@ -8,7 +8,9 @@ from scipy.optimize import minimize_scalar
 import unnorm
 from autodiff import jax_gradient, time_per_pass, torch_gradient
 from harness import OURS, Contender, workload
-from workloads.filters import N_FILTERS, problem
+from workloads.filters import N_COMPONENTS, N_FILTERS, N_ROWS, problem
+
+FLOPS = 8 * N_ROWS * N_COMPONENTS * N_FILTERS
 
 
 def log_noise(z: np.ndarray) -> np.ndarray:
@@ -55,11 +57,13 @@ def one_pass(dtype: type) -> dict[str, Contender]:
     }
 
 
-@workload("B3", "NCE loss and gradient", target=4, flops=8 * 50e3 * 128 * 512)
+@workload(
+    "nce", "NCE loss and gradient of overcomplete ICA, 50,000 × 128, 512 filters", flops=FLOPS
+)
 def pass_in_double() -> dict[str, Contender]:
     return one_pass(np.float64)
 
 
-@workload("B3f", "the same in float32", target=1.8, flops=8 * 50e3 * 128 * 512)
+@workload("nce-float32", "the same in float32", flops=FLOPS, dtype=np.float32)
 def pass_in_float() -> dict[str, Contender]:
     return one_pass(np.float32)

@@ -51,7 +51,7 @@ def one_pass(
     return {OURS: lambda: time_per_pass(model, z), "JAX": lambda: by_jax(*start)[0]}
 
 
-@workload("network", "NCE loss and gradient: 50,000 × 2, 32 and 32 units", target=2.5)
+@workload("network", "NCE loss and gradient: 50,000 × 2, 32 and 32 units")
 def network_pass() -> dict[str, Contender]:
     a, b = np.random.default_rng(0).normal(size=(2, N_ROWS))
     z = unnorm.Whitening().fit_transform(np.c_[a, a**2 + b / 2])
@@ -59,7 +59,9 @@ def network_pass() -> dict[str, Contender]:
     return one_pass(model, z, network, *model.coefs_, *model.intercepts_)
 
 
-@workload("layered", "NCE gradient in float32: 50,000 × 128, 128 filters, 32 pools", target=1.8)
+@workload(
+    "layered", "NCE gradient in float32: 50,000 × 128, 128 filters, 32 pools", dtype=np.float32
+)
 def layered_pass() -> dict[str, Contender]:
     z = unnorm.Whitening(128).fit_transform(photograph_patches(16, N_ROWS).astype(np.float32))
     model = started(unnorm.LayeredImageModel((128, 32)), z, "filters", "pooling", "biases_2")

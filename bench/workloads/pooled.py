@@ -37,16 +37,16 @@ def one_pass(model: Any, n_components: int, learns_pooling: bool = False) -> dic
     return {OURS: lambda: time_per_pass(model, z), "JAX": lambda: by_jax(filters, start)[0]}
 
 
-@workload("isa", "score-matching gradient of ISA: 50,000 × 128, subspaces of 4", target=3)
+@workload("isa", "score-matching gradient of ISA: 50,000 × 128, subspaces of 4")
 def subspaces() -> dict[str, Contender]:
     return one_pass(unnorm.ISA(subspace_size=4), 128)
 
 
-@workload("topographic", "score-matching gradient of a 12 × 12 map, pooled 3 × 3", target=3)
+@workload("topographic", "score-matching gradient of a 12 × 12 map, pooled 3 × 3")
 def topographic() -> dict[str, Contender]:
     return one_pass(unnorm.TopographicICA((12, 12)), 144)
 
 
-@workload("two-layer", "the same with 64 filters and 64 learned pools", target=3)
+@workload("two-layer", "score-matching gradient, 64 filters and 64 learned pools")
 def two_layers() -> dict[str, Contender]:
     return one_pass(unnorm.TwoLayerModel(64, 64), 64, learns_pooling=True)

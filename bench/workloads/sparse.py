@@ -99,21 +99,21 @@ def learning(dtype: type) -> dict[str, Contender]:
     return {"SPAMS": peer, OURS: ours}
 
 
-@workload("B9", "lasso codes, 10,000 × 144, 288 atoms", target=3, flops=2e4 * 144 * 288)
+@workload("lasso", "sparse codes of 10,000 × 144, with 288 atoms", flops=2e4 * 144 * 288)
 def codes_in_double() -> dict[str, Contender]:
     return encoding(np.float64)
 
 
-@workload("B9f", "the same in float32", target=3, flops=2e4 * 144 * 288)
+@workload("lasso-float32", "the same in float32", flops=2e4 * 144 * 288, dtype=np.float32)
 def codes_in_float() -> dict[str, Contender]:
     return encoding(np.float32)
 
 
-@workload("B10", "learning those atoms, to the peer's held-out cost after 800 batches", target=5)
+@workload("dictionary", "learning 288 atoms, to the peer's held-out cost after 800 batches")
 def atoms_in_double() -> dict[str, Contender]:
     return learning(np.float64)
 
 
-@workload("B10f", "the same in float32", target=5)
+@workload("dictionary-float32", "the same in float32", dtype=np.float32)
 def atoms_in_float() -> dict[str, Contender]:
     return learning(np.float32)

@@ -18,7 +18,9 @@ def gabor_pairs(layout: unnorm.vision.Layout) -> np.ndarray:
     return pairs.astype(np.complex64).view(np.float32)
 
 
-@workload("complex-cells", "1,296 complex cells in float32: 50,000 patches of 32 × 32", target=3)
+@workload(
+    "complex-cells", "1,296 complex cells in float32: 50,000 patches of 32 × 32", dtype=np.float32
+)
 def complex_cells() -> dict[str, Contender]:
     patches = photograph_patches(SIDE, N_PATCHES).astype(np.float32)
     cells = unnorm.vision.ComplexCells().fit(patches)
