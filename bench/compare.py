@@ -49,7 +49,7 @@ def draw(leads: dict[str, dict[str, float]], path: Path) -> None:
         axes.text(1.05 * max(lead, 1), place, f"{lead:.1f}× {peer}", va="center", fontsize=9)
     names, found = [bar[0] for bar in bars], [bar[2] for bar in bars]
     axes.set_yticks([names.index(name) for name in leads], list(leads))
-    axes.set(xscale="log", xlim=(min(1, *found), 12 * max(1, *found)), ylim=(len(bars), -1))
+    axes.set(xscale="log", xlim=(min(1, *found), 20 * max(1, *found)), ylim=(len(bars), -1))
     axes.set_xlabel("the peer's time, divided by ours")
     axes.xaxis.set_major_formatter("{x:g}")
     figure.savefig(path, dpi=90)
