@@ -56,7 +56,12 @@ def pass_in_double() -> dict[str, Contender]:
     return one_pass(np.float64)
 
 
-@workload("score-matching-float32", "the same in float32", flops=FLOPS, dtype=np.float32)
+@workload(
+    "score-matching-float32",
+    "loss and gradient of overcomplete ICA in float32",
+    flops=FLOPS,
+    dtype=np.float32,
+)
 def pass_in_float() -> dict[str, Contender]:
     return one_pass(np.float32)
 
