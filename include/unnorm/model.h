@@ -67,6 +67,27 @@ UNNORM_API unnorm_status unnorm_model_get(const unnorm_model *model, const char 
 UNNORM_API unnorm_status unnorm_model_set(unnorm_model *model, const char *name,
                                           const double *values, int64_t length);
 
+/** Declares the values that a column takes, for a custom energy or a family of the caller's own
+ * statistics. A family's options must be set first.
+ *
+ * | `domain` | The column holds | `lower` and `upper` |
+ * |---|---|---|
+ * | "real", "non_negative", "interval" | Numbers between the ends, or on them | The ends |
+ * | "positive" | Numbers strictly between the ends | The ends; 0 and ∞ |
+ * | "angle" | Any numbers | One period; −π and π |
+ * | "sphere" | With the others so marked, a vector within 2% of unit length | None |
+ * | "simplex" | With the others so marked, shares that nearly sum to 1 or to 100 | None |
+ * | "binary" | 0 and 1, or −1 and 1 | Those two; a fit finds them |
+ * | "categorical" | Up to 4,096 consecutive integers | The first and last; a fit finds them |
+ * | "count" | 0, 1, 2 and so on | None |
+ * | "given" | A covariate, on which the density is conditional | None |
+ *
+ * An end that is NaN keeps its default. Rows near a sphere or a simplex are moved onto it. A fit
+ * leaves the least and the greatest state of each discrete column in the array "states". Since 1.1.
+ */
+UNNORM_API unnorm_status unnorm_model_set_domain(unnorm_model *model, int64_t column,
+                                                 const char *domain, double lower, double upper);
+
 /** Holds an array at its present values during fits (`fixed` non-zero), or releases it. */
 UNNORM_API unnorm_status unnorm_model_fix(unnorm_model *model, const char *name, int fixed);
 

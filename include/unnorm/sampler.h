@@ -3,7 +3,8 @@
  *
  * Many chains of Hamiltonian Monte Carlo run side by side. They start from a Gaussian with the
  * moments of the training data, and a warm-up adapts their step and the scale of each coordinate.
- * They stay inside the model's domain. Results depend on the seed, and not on the thread count.
+ * They stay inside the model's space, and sweep over any discrete columns by Gibbs sampling.
+ * Results depend on the seed, and not on the thread count.
  *
  * Both calls fail with UNNORM_ERROR_UNSUPPORTED for a model that has no unnormalised density of a
  * whole row, and with UNNORM_ERROR_NUMERIC if Z is seen to be infinite: from the coefficients of a
@@ -44,6 +45,13 @@ UNNORM_API unnorm_status unnorm_sampler_set_temperatures(unnorm_sampler *sampler
  * Directions that whitening dropped are Gaussian, as in unnorm_log_unnormalized(). */
 UNNORM_API unnorm_status unnorm_sampler_draw(unnorm_sampler *sampler, const unnorm_model *model,
                                              int64_t n_rows, double *rows, int64_t length);
+
+/** For a model with given columns: draws the others once for each row of `given`, which is n_rows ×
+ * n_given and holds the given columns in their order. `rows` gets all the columns. Since 1.1. */
+UNNORM_API unnorm_status unnorm_sampler_draw_given(unnorm_sampler *sampler,
+                                                   const unnorm_model *model, const double *given,
+                                                   int64_t n_rows, int64_t n_given, double *rows,
+                                                   int64_t length);
 
 /** Estimates log Z by annealed importance sampling (Neal 2001), with its standard error.
  *

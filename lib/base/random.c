@@ -41,6 +41,19 @@ void un_random_normals(un_random *random, double *values, int64_t count) {
     }
 }
 
+/* Marsaglia and Tsang's (2000) rejection from a cubed normal. */
+double un_random_gamma(un_random *random, double shape) {
+    const double boost = shape < 1 ? pow(un_random_uniform(random), 1 / shape) : 1;
+    const double mode = shape + (shape < 1) - 1.0 / 3;
+    for (;;) {
+        double x = 0;
+        un_random_normals(random, &x, 1);
+        const double cube = pow(1 + x / sqrt(9 * mode), 3);
+        if (cube > 0 && log(un_random_uniform(random)) < x * x / 2 + mode * (1 - cube + log(cube)))
+            return boost * mode * cube;
+    }
+}
+
 void un_random_permutation(un_random *random, int64_t *order, int64_t count) {
     for (int64_t i = 0; i < count; i++) {
         const int64_t j = un_random_below(random, i + 1);

@@ -25,6 +25,9 @@ int64_t un_random_below(un_random *random, int64_t bound);
 
 void un_random_normals(un_random *random, double *values, int64_t count);
 
+/* With scale 1. */
+double un_random_gamma(un_random *random, double shape);
+
 /* Fills `order` with 0 to count − 1, shuffled. */
 void un_random_permutation(un_random *random, int64_t *order, int64_t count);
 

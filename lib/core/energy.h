@@ -14,43 +14,25 @@ typedef struct un_energy {
     /* Straight after `forward`, adds Σ c ∇θ f to `sum`, for a panel of one coefficient per lane. */
     unnorm_status (*backward)(const void *state, const un_tile *tile, const void *coefficients,
                               double *sum);
-    /* Writes the panel of ψ. */
+    /* Writes the panel of ψ. NULL if no column is continuous. */
     un_apply_fn *score;
+    /* Optional, where every discrete column has finitely many states. Writes f for each state of
+     * one column, less any term that is the same for all of them. */
+    unnorm_status (*conditionals)(const void *state, const un_tile *tile, int64_t column,
+                                  double *panel);
 } un_energy;
-
-/* A positive-definite approximation of the inverse Hessian in the free vector. */
-typedef struct un_preconditioner {
-    double *diagonal; /* It comes filled with ones. */
-    bool sets_units;  /* The diagonal also tells how far a step of Adam should move each entry. */
-    /* Optional. Finishes the product with a vector that the diagonal has already multiplied. */
-    void (*correct)(const void *state, double *v);
-    const void *state;
-} un_preconditioner;
 
 typedef struct un_energy_ops {
     /* Reads only the model's statistics and parameters. The state lives in `arena` or the model. */
     unnorm_status (*bind)(const unnorm_model *model, unnorm_precision precision, un_arena *arena,
                           un_energy *energy);
-    /* Optional. Finishes the sums of `backward`, in place, into the gradient. It is linear,
-     * and spares each tile the work that can be done once. */
+    /* Optional. Finishes the sums of `backward`, in place, into the gradient. It is linear. Only
+     * ICA has work that can be done once for all tiles, but that is a product as large as a tile's.
+     */
     void (*finish_gradient)(const unnorm_model *model, double *sum);
     /* Optional. The score-matching loss and, unless it is NULL, its gradient. */
     unnorm_status (*score_matching)(const unnorm_model *model, un_view *view, double *loss,
                                     double *gradient);
-    /* Optional. Asked once per iteration. What it adds to the preconditioner lives in `arena`. */
-    unnorm_status (*preconditioner)(const unnorm_model *model, un_arena *arena,
-                                    un_preconditioner *preconditioner);
-    /* Optional. A penalty that is 0 for all sound parameters, and keeps an optimiser from those
-     * that make no density. Unless `gradient` is NULL, it adds its gradient to that. */
-    unnorm_status (*barrier)(const unnorm_model *model, double *penalty, double *gradient);
-    /* Optional. Whether this model keeps a parameter array still, whatever the caller fixes. */
-    bool (*holds)(const unnorm_model *model, int array);
-    /* Optional. Proposes a change that no gradient step makes, such as regrouping filters, by
-     * writing it to the parameters that are free and setting `changed`. The optimiser asks now and
-     * then, and again once it has `converged`; it keeps the change only if its loss is no higher.
-     * All processes call this together, with equal parameters, so it may pass over the rows. */
-    unnorm_status (*propose_move)(unnorm_model *model, un_training *training, bool settled,
-                                  bool *changed);
     /* Optional. Whether f has kinks. Score matching cannot see them, and at the optimum of another
      * loss the gradient need not vanish. */
     bool (*has_kinks)(const unnorm_model *model);
@@ -59,8 +41,9 @@ typedef struct un_energy_ops {
     unnorm_status (*warn_unless_smooth)(const unnorm_model *model, un_training *training);
     /* Optional. If a refreshed model is seen to have an infinite Z, points `reason` at why. */
     unnorm_status (*find_divergence)(const unnorm_model *model, const char **reason);
-    /* The default tolerance on the gradient. */
-    double tolerance;
+    /* The energy is a density only away from the borders of a row, so it has no log Z. That is so
+     * for the random field alone, but NCE and the sampler must know without naming it. */
+    bool interior_only;
 } un_energy_ops;
 
 static inline bool un_has_kinks(const unnorm_model *model) {

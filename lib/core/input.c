@@ -151,8 +151,8 @@ static unnorm_status warn_if_unlike(const unnorm_model *model, un_dataset *datas
 }
 
 unnorm_status un_input_fit(unnorm_model *model, un_dataset *dataset, un_warnings *warnings) {
-    if (model->kind->fit_map) {
-        UN_TRY(model->kind->fit_map(model, dataset));
+    if (model->kind->scaling) {
+        UN_TRY(model->kind->scaling->fit(model, dataset));
         return un_model_refresh(model);
     }
     if (!un_whitens(model))
@@ -198,7 +198,7 @@ unnorm_status un_input_check_white(const unnorm_model *model, un_training *train
 
 un_map un_input_map(const unnorm_model *model) {
     if (!un_whitens(model))
-        return model->kind->map ? model->kind->map(model) : (un_map){0};
+        return model->kind->scaling ? model->kind->scaling->map(model) : (un_map){0};
     return (un_map){.shift = un_values(model, UN_MEAN),
                     .matrix = un_values(model, UN_WHITENING),
                     .n_outputs = model->sizes[UN_N_COMPONENTS]};

@@ -73,55 +73,69 @@ typedef struct un_training {
 typedef unnorm_status un_bind_fn(const unnorm_model *model, unnorm_precision precision,
                                  un_arena *arena, un_map *map, un_row_function *function);
 
+/* For a kind that does not whiten, but shifts and scales its columns. */
+typedef struct un_scaling_ops {
+    /* Fits the arrays that `map` points into, unless they are present. */
+    unnorm_status (*fit)(unnorm_model *model, un_dataset *dataset);
+    un_map (*map)(const unnorm_model *model);
+} un_scaling_ops;
+
+/* For a model that is fitted in stages. Only the layered model is, but every method must run its
+ * stages alike, so the loop over them cannot be the model's own. */
+typedef struct un_stage_ops {
+    int64_t (*n_to_come)(const unnorm_model *model);
+    /* The step to the next stage, which leaves the model complete. */
+    unnorm_status (*grow)(unnorm_model *model, un_training *training);
+} un_stage_ops;
+
+/* Everything after the arrays is optional. */
 typedef struct un_kind {
     const char *name;
     const char *const *sizes;
     const un_option_spec *options; /* May be NULL. */
     const un_array_spec *arrays;
 
-    /* NULL, or says whether this model whitens its input; its tables then open as input.h shows. */
+    /* What the model reads. If it may whiten its input, its tables open as input.h shows. */
     bool (*whitens)(const unnorm_model *model);
-    /* Optional, for a kind that does not whiten but shifts and scales its columns: the first fits
-     * the arrays that the second points into, unless they are present. */
-    unnorm_status (*fit_map)(unnorm_model *model, un_dataset *dataset);
-    un_map (*map)(const unnorm_model *model);
-    /* Optional. Narrows each column's domain, in the data's coordinates, from the whole line. */
-    void (*domains)(const unnorm_model *model, un_domain *domains);
+    const un_scaling_ops *scaling;
+    const struct un_space_ops *space;
+    bool (*reads_only_moments)(const unnorm_model *model); /* The mean and covariance. */
     bool takes_missing;
     bool double_only;
-    bool interior_only; /* The energy is a density only away from the borders of a row. */
 
-    /* Optional. Checks the known sizes against each other and fills in those that follow. */
+    /* Checks the known sizes against each other and fills in those that follow. */
     unnorm_status (*resolve_sizes)(unnorm_model *model);
-    /* Optional. Checks the arrays against each other, rebuilds what derives from them, and sets an
-     * exact log Z. Any array may be absent. */
+    /* Checks the arrays against each other, rebuilds what derives from them, and sets an exact
+     * log Z. Any array may be absent. */
     unnorm_status (*derive)(unnorm_model *model);
-    /* Optional. Fixes the remaining sizes and gives values to every absent array. */
+    /* Fixes the remaining sizes and gives values to every absent array. */
     unnorm_status (*initialize)(unnorm_model *model, un_training *training);
-    /* Optional, for a model that is fitted in stages: how many follow the one that it is at, and
-     * the step to the next, which leaves it complete. */
-    int64_t (*stages_to_come)(const unnorm_model *model);
-    unnorm_status (*grow)(unnorm_model *model, un_training *training);
-    /* Optional. After a fit by any method, warns of what the rows show to be wrong with it. */
+    /* After a fit by any method, warns of what the rows show to be wrong with it. */
     unnorm_status (*diagnose)(const unnorm_model *model, un_training *training);
-    /* Optional. After a fit from the default start, gives components a fixed order and sign. */
+    /* After a fit from the default start, gives components a fixed order and sign. */
     unnorm_status (*canonicalize)(unnorm_model *model);
 
-    /* Capabilities; each may be NULL. */
-    bool plug_in; /* Initialising is the whole fit. */
+    /* What a fitted model computes. */
     un_bind_fn *transform, *inverse_transform, *impute;
     un_bind_fn *log_density; /* Normalised, in the data's coordinates, for a kind with no energy. */
     /* Exact draws, in the data's coordinates; UNNORM_ERROR_UNSUPPORTED if this model has none. */
     unnorm_status (*sample)(const unnorm_model *model, un_random *random, int64_t n_rows,
                             double *rows);
-    /* The score-matching loss in the data's coordinates, where column j has the weight
-     * h = min(distance to the nearer of ends[j], spreads[j])². */
-    unnorm_status (*hyvarinen_score)(const unnorm_model *model, un_view *view,
-                                     const un_domain *ends, const double *spreads, double *loss);
+
+    /* What estimators use. */
+    bool plug_in; /* Initialising is the whole fit. */
+    const un_stage_ops *stages;
     const struct un_energy_ops *energy;
+    const struct un_optimizer_hints *optimizer; /* Needed with an energy. */
     const struct un_quadratic_ops *quadratic;
     const struct un_em_ops *em;
     const struct un_likelihood_ops *likelihood;
 } un_kind;
+
+/* For a predicate of the table above that holds for the whole kind. */
+static inline bool un_always(const unnorm_model *model) {
+    (void)model;
+    return true;
+}
 
 #endif

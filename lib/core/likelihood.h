@@ -38,7 +38,7 @@ typedef struct un_likelihood_ops {
     void (*set)(unnorm_model *model, const double *w);
     unnorm_status (*measure)(const unnorm_model *model, un_view *view, un_likelihood_rules rules,
                              un_detail detail, double *means);
-    /* Proposes a change that no step makes, as `propose_move` in energy.h does. It may change q
+    /* Proposes a change that no step makes, as `propose_move` in optimizer.h does. It may change q
      * too. */
     unnorm_status (*propose_move)(unnorm_model *model, un_training *training,
                                   un_likelihood_rules rules, bool *changed);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/input.h"
+#include "core/space.h"
 #include "numeric/blas_guard.h"
 #include "numeric/dense.h"
 
@@ -179,16 +180,20 @@ unnorm_status un_model_open(const unnorm_model *model, const unnorm_data *data, 
         UN_TRY(check_room_to_fit(model, data));
     *dataset = un_dataset_of(data);
     dataset->takes_missing = model->kind->takes_missing;
-    if (!model->kind->domains)
+    if (!model->kind->space)
         return UNNORM_OK;
-    un_domain *domains = un_take(arena, data->n_cols, sizeof *domains);
-    UN_TRY(arena->status);
-    for (int64_t j = 0; j < data->n_cols; j++)
-        domains[j] = (un_domain){-INFINITY, INFINITY};
-    model->kind->domains(model, domains);
-    for (int64_t j = 0; j < data->n_cols; j++)
-        if (isfinite(domains[j].lower) || isfinite(domains[j].upper))
-            dataset->domains = domains;
+    un_space *space = NULL;
+    UN_TRY(un_raw_space(model, arena, &space));
+    dataset->space = space->is_constrained ? space : NULL;
+    return UNNORM_OK;
+}
+
+unnorm_status un_check_moments_suffice(const unnorm_model *model, const unnorm_data *data) {
+    if (data->only_moments && !un_reads_only_moments(model))
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "this %s model needs the rows themselves; a covariance serves only "
+                       "whitening, PCA, factor analysis and the Gaussian family",
+                       model->kind->name);
     return UNNORM_OK;
 }
 

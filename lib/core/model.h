@@ -2,6 +2,9 @@
 #ifndef UN_CORE_MODEL_H
 #define UN_CORE_MODEL_H
 
+#include <unnorm/custom_energy.h>
+#include <unnorm/exponential_family.h>
+
 #include "core/kind.h"
 
 typedef struct un_array {
@@ -18,6 +21,18 @@ typedef enum un_partition_origin {
     UN_PARTITION_ANNEALED = 3
 } un_partition_origin;
 
+typedef struct un_energy_callbacks {
+    unnorm_energy_fn log_density, gradient, score;
+    void *user;
+    bool thread_safe;
+} un_energy_callbacks;
+
+/* The caller's functions, in the two forms that they can take. They are cloned, and never saved. */
+typedef struct un_callbacks {
+    un_energy_callbacks energy;
+    unnorm_statistics statistics;
+} un_callbacks;
+
 struct unnorm_model {
     const un_kind *kind;
     int64_t requested[UN_MAX_SIZES]; /* 0 for automatic. */
@@ -29,8 +44,7 @@ struct unnorm_model {
     double log_partition_error; /* The standard error of an estimate; NaN if that is unknown. */
     un_partition_origin partition_origin;
     char *text;
-    void *callbacks[16]; /* Room for a kind's struct of the caller's functions; cloned, never saved.
-                          */
+    un_callbacks callbacks;
 };
 
 /* `requested` has one entry for each of the kind's sizes. */
@@ -55,6 +69,13 @@ const char *un_model_missing(const unnorm_model *model);
 /* These fail unless the model is complete, and unless `data` has a column for each feature. */
 unnorm_status un_model_check_ready(const unnorm_model *model);
 unnorm_status un_model_check_columns(const unnorm_model *model, const unnorm_data *data);
+
+static inline bool un_reads_only_moments(const unnorm_model *model) {
+    return model->kind->reads_only_moments && model->kind->reads_only_moments(model);
+}
+
+/* Fails if `data` are known only by their mean and covariance, and the model needs more. */
+unnorm_status un_check_moments_suffice(const unnorm_model *model, const unnorm_data *data);
 
 /* Opens `data` under the model's rules for cells, after checking its columns. */
 unnorm_status un_model_open(const unnorm_model *model, const unnorm_data *data, un_arena *arena,

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-#include "core/energy.h"
+#include "core/optimizer.h"
 #include "numeric/dense.h"
+#include "numeric/interval.h"
 
 /* One array that the optimiser moves, and its place in both vectors. */
 typedef struct part {
@@ -18,8 +19,8 @@ typedef struct part {
 #define BEFORE_FIRST_PART ((part){.array = -1})
 
 bool un_is_free(const unnorm_model *model, int array) {
-    const un_energy_ops *energy = model->kind->energy;
-    return !un_is_fixed(model, array) && !(energy && energy->holds && energy->holds(model, array));
+    const un_optimizer_hints *hints = model->kind->optimizer;
+    return !un_is_fixed(model, array) && !(hints && hints->holds && hints->holds(model, array));
 }
 
 /* Past the last part, the offsets are the lengths of the vectors. */
@@ -71,10 +72,10 @@ static void normalize_rows(const part *p, double *rows) {
 }
 
 /* The interval that entry i must stay in. */
-static un_domain interval_of(const part *p, int64_t i) {
+static un_interval interval_of(const part *p, int64_t i) {
     if (p->constraint == UN_BOUNDED && p->bounds)
-        return (un_domain){p->bounds[2 * i], p->bounds[2 * i + 1]};
-    return (un_domain){p->constraint == UN_POSITIVE ? 0 : -INFINITY, INFINITY};
+        return (un_interval){p->bounds[2 * i], p->bounds[2 * i + 1]};
+    return (un_interval){p->constraint == UN_POSITIVE ? 0 : -INFINITY, INFINITY};
 }
 
 static bool is_elementwise(const part *p) {
@@ -82,7 +83,7 @@ static bool is_elementwise(const part *p) {
 }
 
 static double to_free(const part *p, int64_t i, double value) {
-    const un_domain in = interval_of(p, i);
+    const un_interval in = interval_of(p, i);
     if (p->constraint == UN_NON_NEGATIVE)
         return sqrt(value);
     if (isinf(in.lower) && isinf(in.upper))
@@ -92,7 +93,7 @@ static double to_free(const part *p, int64_t i, double value) {
 }
 
 static double from_free(const part *p, int64_t i, double x) {
-    const un_domain in = interval_of(p, i);
+    const un_interval in = interval_of(p, i);
     if (p->constraint == UN_NON_NEGATIVE)
         return x * x;
     if (isinf(in.lower) && isinf(in.upper))
@@ -105,7 +106,7 @@ static double from_free(const part *p, int64_t i, double x) {
 
 /* The derivative of from_free. */
 static double slope(const part *p, int64_t i, double x) {
-    const un_domain in = interval_of(p, i);
+    const un_interval in = interval_of(p, i);
     if (p->constraint == UN_NON_NEGATIVE)
         return 2 * x;
     if (isinf(in.lower) && isinf(in.upper))

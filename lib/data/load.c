@@ -4,9 +4,12 @@
 
 #include "numeric/dense.h"
 #include "numeric/products.h"
+#include "space/space.h"
 
 static un_loader plain_loader(const un_view *view, bool weighted, int64_t lanes, un_arena *arena) {
     un_loader loader = {.view = view, .weighted = weighted};
+    if (view->dataset->space)
+        loader.row = un_vector(arena, view->dataset->n_cols);
     if (view->map.matrix)
         loader.raw = un_take_uncleared(arena, view->dataset->n_cols * lanes, sizeof(double));
     if (view->precision == UNNORM_FLOAT)
@@ -34,46 +37,48 @@ un_loader un_loader_make(const un_view *view, bool weighted, int64_t lanes, un_a
     return loader;
 }
 
-static bool is_inside(const un_domain *domain, double cell) {
-    if (domain->periodic || isnan(cell))
-        return true;
-    return domain->open ? cell > domain->lower && cell < domain->upper
-                        : cell >= domain->lower && cell <= domain->upper;
-}
-
-static bool is_number(const un_dataset *dataset, double cell) {
-    return isfinite(cell) || (isnan(cell) && dataset->takes_missing);
-}
-
-static unnorm_status refuse_cell(const un_dataset *dataset, int64_t row, int64_t col, double cell) {
-    if (!is_number(dataset, cell) || !dataset->domains)
-        return UN_FAIL(UNNORM_ERROR_DATA,
-                       "row %" PRId64 ", column %" PRId64 " is %s; drop the row or fill the cell",
-                       row, col, isnan(cell) ? "NaN" : "infinite");
-    const un_domain *domain = &dataset->domains[col];
-    return UN_FAIL(UNNORM_ERROR_DATA,
-                   "row %" PRId64 ", column %" PRId64
-                   " is %g, outside the model's domain %c%g, %g%c",
-                   row, col, cell, domain->open ? '(' : '[', domain->lower, domain->upper,
-                   domain->open ? ')' : ']');
+static unnorm_status check_row(const un_loader *loader, const unnorm_block *rows, int64_t i,
+                               int64_t number) {
+    const un_dataset *dataset = loader->view->dataset;
+    for (int64_t j = 0; j < dataset->n_cols; j++) {
+        const double cell = un_cell(rows, i, j);
+        if (!isfinite(cell) && !(isnan(cell) && dataset->takes_missing))
+            return UN_FAIL(UNNORM_ERROR_DATA,
+                           "row %" PRId64 ", column %" PRId64
+                           " is %s; drop the row or fill the cell",
+                           number, j, isnan(cell) ? "NaN" : "infinite");
+        if (dataset->space)
+            loader->row[j] = cell;
+    }
+    const un_domain *domain =
+        dataset->space ? un_space_find_violation(dataset->space, loader->row) : NULL;
+    if (domain)
+        return UN_FAIL(
+            UNNORM_ERROR_DATA, "row %" PRId64 ", %s", number,
+            domain->type->complain(domain, un_row_cells(loader->row, 1, dataset->n_cols)).text);
+    return UNNORM_OK;
 }
 
 /* A row that the caller gave weight 0 may hold anything. If a cell of it is bad, its lane is made
  * idle even in a map. */
-static unnorm_status check_cells(const un_dataset *dataset, const unnorm_block *rows,
-                                 double *weights, int64_t first_row) {
+static unnorm_status check_cells(const un_loader *loader, const unnorm_block *rows, double *weights,
+                                 int64_t first_row) {
     for (int64_t i = 0; i < rows->n_rows; i++) {
-        for (int64_t j = 0; weights[i] > 0 && j < dataset->n_cols; j++) {
-            const double cell = un_cell(rows, i, j);
-            if (is_number(dataset, cell) &&
-                (!dataset->domains || is_inside(&dataset->domains[j], cell)))
-                continue;
-            if (!rows->weights || rows->weights[i] != 0)
-                return refuse_cell(dataset, first_row + i, j, cell);
-            weights[i] = 0;
-        }
+        if (weights[i] == 0 || check_row(loader, rows, i, first_row + i) == UNNORM_OK)
+            continue;
+        if (!rows->weights || rows->weights[i] != 0)
+            return UNNORM_ERROR_DATA;
+        weights[i] = 0;
     }
     return UNNORM_OK;
+}
+
+/* Rows that are only near the space go onto it before any shift. */
+static void normalize(const un_view *view, int64_t lanes, double *panel) {
+    un_space_normalize(view->dataset->space, un_panel_cells(panel, lanes, lanes));
+    for (int64_t j = 0; view->map.shift && j < view->dataset->n_cols; j++)
+        for (int64_t i = 0; i < lanes; i++)
+            panel[j * lanes + i] -= view->map.shift[j];
 }
 
 static unnorm_status load_weights(const un_loader *loader, const unnorm_block *rows,
@@ -119,14 +124,17 @@ static unnorm_status load_mapped(const un_loader *loader, const unnorm_block *ro
     double *weights = mapped + view->n_cols * lanes;
 
     const un_load_kernels *kernels = un_load_kernels_for(UNNORM_DOUBLE);
-    kernels->gather(rows, d, view->map.shift, lanes, raw);
+    const bool normalizes = dataset->space && dataset->space->normalizes;
+    kernels->gather(rows, d, normalizes ? NULL : view->map.shift, lanes, raw);
     UN_TRY(load_weights(loader, rows, first_row, lanes, weights));
     const bool already_checked =
         dataset->validated && !dataset->data->next && (loader->weighted || !rows->weights);
-    if (!already_checked && (dataset->domains || !kernels->is_finite(raw, d, rows->n_rows, lanes)))
-        UN_TRY(check_cells(dataset, rows, weights, first_row));
+    if (!already_checked && (dataset->space || !kernels->is_finite(raw, d, rows->n_rows, lanes)))
+        UN_TRY(check_cells(loader, rows, weights, first_row));
     if (rows->weights || rows->n_rows < lanes)
         fill_idle_lanes(raw, d, lanes, weights);
+    if (normalizes)
+        normalize(view, lanes, raw);
 
     for (int64_t j = 0; view->map.scale && j < d; j++)
         un_scale(lanes, view->map.scale[j], raw + j * lanes);

@@ -9,6 +9,7 @@ typedef struct un_loader {
     const un_view *view;
     bool weighted;
     double *raw, *mapped; /* Panels for the steps on the way. */
+    double *row;          /* For checking one against the space. */
     double *auxiliary_scratch;
     /* For an auxiliary column with a map of its own. */
     struct un_loader *auxiliary_loader;

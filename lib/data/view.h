@@ -7,21 +7,14 @@
 #include "data/source.h"
 #include "data/tile.h"
 
-/* The values that a column may take. */
-typedef struct un_domain {
-    double lower, upper; /* May be infinite. */
-    bool open;           /* The ends themselves are excluded. */
-    bool periodic;       /* An angle: any value will do, and the ends are one period apart. */
-} un_domain;
-
 typedef struct un_dataset {
     const unnorm_data *data;
     un_communicator comm;
     int64_t n_cols;
     int64_t n_passes;
-    int64_t cache_budget;     /* Bytes that views may still take. */
-    const un_domain *domains; /* One per column, or NULL for the whole line. */
-    bool takes_missing;       /* NaN marks a missing cell, and reaches tiles as it is. */
+    int64_t cache_budget;         /* Bytes that views may still take. */
+    const struct un_space *space; /* NULL if every finite row will do. */
+    bool takes_missing;           /* NaN marks a missing cell, and reaches tiles as it is. */
 
     /* The rest is filled by un_validate_rows. */
     bool validated;

@@ -11,10 +11,11 @@ static void pack(const un_descent *d) {
     un_copy(d->loss->n_extras, d->loss->extras, d->packed + un_free_length(d->fit->model));
 }
 
-unnorm_status un_descent_start(un_descent *d, un_fit *fit, const un_loss *loss, un_arena *arena,
+unnorm_status un_descent_start(un_descent *d, un_fit *fit, const un_loss *loss,
+                               const un_optimizer_hints *hints, un_arena *arena,
                                un_arena *preconditioner_arena) {
     const unnorm_model *model = fit->model;
-    *d = (un_descent){fit, loss, un_free_length(model) + loss->n_extras,
+    *d = (un_descent){fit, loss, hints, un_free_length(model) + loss->n_extras,
                       .preconditioner_arena = preconditioner_arena};
     d->constrained_gradient = un_vector(arena, un_n_parameters(model) + loss->n_extras);
     d->packed = un_vector(arena, d->n);
@@ -32,8 +33,7 @@ void un_descent_unpack(const un_descent *d, const double *x) {
 static unnorm_status barrier(const un_descent *d, double *penalty, double *gradient) {
     const unnorm_model *model = d->fit->model;
     *penalty = 0;
-    return model->kind->energy->barrier ? model->kind->energy->barrier(model, penalty, gradient)
-                                        : UNNORM_OK;
+    return d->hints->barrier ? d->hints->barrier(model, penalty, gradient) : UNNORM_OK;
 }
 
 unnorm_status un_descent_evaluate(const un_descent *d, un_view *batch, const double *x,
@@ -83,9 +83,8 @@ unnorm_status un_descent_update_preconditioner(un_descent *d, const double *x) {
     un_arena_free(d->preconditioner_arena);
     d->preconditioner = (un_preconditioner){d->preconditioner.diagonal};
     un_fill(d->n, 1, d->preconditioner.diagonal);
-    return model->kind->energy->preconditioner
-               ? model->kind->energy->preconditioner(model, d->preconditioner_arena,
-                                                     &d->preconditioner)
+    return d->hints->preconditioner
+               ? d->hints->preconditioner(model, d->preconditioner_arena, &d->preconditioner)
                : UNNORM_OK;
 }
 
@@ -128,10 +127,10 @@ unnorm_status un_descent_propose(const un_descent *d, const double *x, bool conv
                                  bool *changed) {
     unnorm_model *model = d->fit->model;
     *changed = false;
-    if (!model->kind->energy->propose_move)
+    if (!d->hints->propose_move)
         return UNNORM_OK;
     un_descent_unpack(d, x);
-    UN_TRY(model->kind->energy->propose_move(model, &d->fit->training, converged, changed));
+    UN_TRY(d->hints->propose_move(model, &d->fit->training, converged, changed));
     double verdict = *changed;
     UN_TRY(un_descent_agree(d, &verdict, 1));
     *changed = verdict != 0;

@@ -3,13 +3,13 @@
 #ifndef UN_ESTIMATORS_DESCENT_H
 #define UN_ESTIMATORS_DESCENT_H
 
-#include "core/energy.h"
 #include "estimators/minimize.h"
 #include "numeric/lbfgs.h"
 
 typedef struct un_descent {
     un_fit *fit;
     const un_loss *loss;
+    const un_optimizer_hints *hints;
     int64_t n; /* The vector's length. */
     double *constrained_gradient;
     double *packed; /* Room for the vector. */
@@ -20,7 +20,8 @@ typedef struct un_descent {
 } un_descent;
 
 /* Leaves the present parameters in `packed`. */
-unnorm_status un_descent_start(un_descent *d, un_fit *fit, const un_loss *loss, un_arena *arena,
+unnorm_status un_descent_start(un_descent *d, un_fit *fit, const un_loss *loss,
+                               const un_optimizer_hints *hints, un_arena *arena,
                                un_arena *preconditioner_arena);
 
 void un_descent_unpack(const un_descent *d, const double *x);

@@ -1,4 +1,5 @@
-/* Take a unit vector v, let u = v∘√h, and evaluate f at z and at z ± t u. Then
+/* Take a unit vector v, let u = v∘√h, and evaluate f at z and where the space moves z by ± t u.
+ * Then
  *
  *     D₁ = (f₊ − f₋)/2t ≈ u·ψ        D₂ = (f₊ + f₋ − 2f)/t² ≈ uᵀ∇ψ u        a = Σⱼ vⱼ h′ⱼ/√hⱼ
  *
@@ -7,9 +8,9 @@
  * gradient costs one `backward`. */
 #include "estimators/differences.h"
 
-#include "core/domain.h"
 #include "core/energy.h"
 #include "core/parameters.h"
+#include "core/space.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
 
@@ -26,9 +27,10 @@ enum {
 typedef struct stencil {
     un_energy energy;
     un_differences options;
-    const un_domain *domains;
+    const un_space *space;
+    int64_t *columns; /* The m that are continuous. */
     double step;
-    int64_t d, n_directions;
+    int64_t d, m, n_directions;
     int64_t slice; /* The rows in a wide tile. */
     bool axes, with_gradient;
 } stencil;
@@ -39,7 +41,8 @@ typedef struct slice {
     int64_t first, n;
     un_tile wide;
     double *points, *weights, *f;
-    double *t, *a; /* n_directions × n */
+    double *t, *a;            /* n_directions × n */
+    double *h, *slope, *room; /* Of one direction. */
 } slice;
 
 static slice cut_slice(const stencil *s, const un_tile *tile, int64_t first) {
@@ -50,51 +53,55 @@ static slice cut_slice(const stencil *s, const un_tile *tile, int64_t first) {
     c.f = c.weights + lanes;
     c.t = c.f + lanes;
     c.a = c.t + s->n_directions * c.n;
+    c.h = c.f + 2 * lanes;
+    c.slope = c.h + c.n;
+    c.room = c.slope + c.n;
     c.wide = (un_tile){.x = c.points,
                        .weights = c.weights,
                        .n_rows = lanes,
                        .n_cols = s->d,
                        .lanes = lanes,
                        .first_row = tile->first_row + first,
-                       .scratch = c.f + 2 * lanes};
+                       .scratch = c.room + c.n};
     return c;
 }
 
 /* Makes v in the forward lanes of each direction. */
 static void choose_directions(const stencil *s, const slice *c) {
     const int64_t lanes = c->wide.lanes;
-    if (s->axes) {
+    if (s->axes || s->m < s->d)
         un_fill(s->d * lanes, 0, c->points);
-        for (int64_t k = 0; k < s->d; k++)
-            un_fill(c->n, 1, c->points + k * lanes + (2 * k + 1) * c->n);
+    if (s->axes) {
+        for (int64_t k = 0; k < s->m; k++)
+            un_fill(c->n, 1, c->points + s->columns[k] * lanes + (2 * k + 1) * c->n);
         return;
     }
     const un_random all_rows = un_random_seeded(s->options.seed);
-    const double size = 1 / sqrt((double)s->d), signed_sizes[] = {size, -size};
+    const double size = 1 / sqrt((double)s->m), signed_sizes[] = {size, -size};
     for (int64_t i = 0; i < c->n; i++) {
         un_random random = un_random_branch(&all_rows, c->wide.first_row + i);
         for (int64_t k = 0; k < s->n_directions; k++) {
             uint64_t bits = 0;
-            for (int64_t j = 0; j < s->d; j++, bits >>= 1) {
+            for (int64_t j = 0; j < s->m; j++, bits >>= 1) {
                 bits = j % 64 ? bits : un_random_bits(&random);
-                c->points[j * lanes + (2 * k + 1) * c->n + i] = signed_sizes[bits & 1];
+                c->points[s->columns[j] * lanes + (2 * k + 1) * c->n + i] = signed_sizes[bits & 1];
             }
         }
     }
 }
 
-/* Turns coordinate j of v into that of u, and shortens t until the step is a small part of the way
+/* Turns entry `place` of v into that of u, and shortens t until the step is a small part of the way
  * to the boundary. */
-static void respect_boundary(const stencil *s, const slice *c, int64_t j, const double *z) {
-    const un_domain *domain = &s->domains[j];
-    const double power = s->options.power;
+static void respect_boundary(const stencil *s, const slice *c, int64_t place, un_cells rows) {
+    const int64_t j = s->columns[place];
+    const un_domain *domain = s->space->of_column[j];
+    const un_boundary_weight weight = {s->options.power, s->options.cap};
+    domain->type->tangents->weigh(domain, weight, rows, un_place_in_domain(domain, j), c->h,
+                                  c->slope, c->room);
     for (int64_t i = 0; i < c->n; i++) {
-        const double room = un_room(domain, z[i]), capped = fmin(room, s->options.cap);
-        const double root = power == 2 ? capped : pow(capped, power / 2);
-        const double side = z[i] - domain->lower <= domain->upper - z[i] ? 1 : -1;
-        const double slope = room > 0 && room == capped ? side * power * root / room : 0;
-        const double longest = room > 0 ? s->step * fmin(room, 1) / root : s->step;
-        for (int64_t k = s->axes ? j : 0; k < (s->axes ? j + 1 : s->n_directions); k++) {
+        const double root = sqrt(c->h[i]), slope = root > 0 ? c->slope[i] / root : 0;
+        const double longest = root > 0 ? s->step * fmin(c->room[i], 1) / root : s->step;
+        for (int64_t k = s->axes ? place : 0; k < (s->axes ? place + 1 : s->n_directions); k++) {
             double *v = c->points + j * c->wide.lanes + (2 * k + 1) * c->n + i;
             c->a[k * c->n + i] += *v * slope;
             c->t[k * c->n + i] = fmin(c->t[k * c->n + i], longest);
@@ -104,34 +111,34 @@ static void respect_boundary(const stencil *s, const slice *c, int64_t j, const 
 }
 
 static void place_points(const stencil *s, const un_tile *tile, const slice *c) {
-    const int64_t n = c->n;
-    const double *rows = (const double *)tile->x + c->first;
+    const int64_t n = c->n, lanes = c->wide.lanes;
+    const un_cells rows = un_panel_cells((const double *)tile->x + c->first, n, tile->lanes);
     choose_directions(s, c);
     un_fill(s->n_directions * n, s->step, c->t);
     un_fill(s->n_directions * n, 0, c->a);
-    un_fill(c->wide.lanes, 1, c->weights);
-    for (int64_t j = 0; j < s->d; j++)
-        if (un_has_boundary(&s->domains[j]))
-            respect_boundary(s, c, j, rows + j * tile->lanes);
+    un_fill(lanes, 1, c->weights);
+    for (int64_t place = 0; place < s->m; place++)
+        if (un_has_end(un_boundary_of(s->space, s->columns[place])))
+            respect_boundary(s, c, place, rows);
     for (int64_t j = 0; j < s->d; j++) {
-        const double *restrict z = rows + j * tile->lanes;
-        double *centre = c->points + j * c->wide.lanes;
-        un_copy(n, z, centre);
+        double *centre = c->points + j * lanes;
+        un_copy(n, rows.values + j * tile->lanes, centre);
         for (int64_t k = 0; k < s->n_directions; k++) {
             double *restrict forwards = centre + (2 * k + 1) * n, *restrict back = forwards + n;
             for (int64_t i = 0; i < n; i++) {
-                const double step = c->t[k * n + i] * forwards[i];
-                forwards[i] = z[i] + step;
-                back[i] = z[i] - step;
+                forwards[i] *= c->t[k * n + i];
+                back[i] = -forwards[i];
             }
         }
     }
+    for (int64_t first = n; first < lanes; first += n)
+        un_space_move(s->space, rows, un_panel_cells(c->points + first, n, lanes));
 }
 
 /* Writes the rows' losses, and replaces each f by the derivative in it of weight × loss. */
 static void combine(const stencil *s, const slice *c, const double *weights, double *losses) {
     const int64_t n = c->n;
-    const double share = (double)s->d / (double)s->n_directions;
+    const double share = (double)s->m / (double)s->n_directions;
     for (int64_t i = 0; i < n; i++) {
         const double f = c->f[i], weight = share * weights[i];
         losses[i] = c->f[i] = 0;
@@ -179,16 +186,23 @@ static unnorm_status add_losses(const void *state, const un_tile *tile, double *
 
 static unnorm_status make_stencil(const unnorm_model *model, un_differences options,
                                   un_arena *arena, stencil *s, un_needs *needs) {
-    const int64_t d = un_mapped_width(model), automatic = d <= MOST_AXES ? d : DEFAULT_DIRECTIONS;
+    un_space *space = NULL;
+    UN_TRY(un_mapped_space(model, arena, &space));
+    const int64_t d = space->n_cols, m = space->counts.continuous;
+    const int64_t automatic = m <= MOST_AXES ? m : DEFAULT_DIRECTIONS;
     *s = (stencil){.options = options,
-                   .domains = un_mapped_domains(model, arena),
+                   .space = space,
+                   .columns = un_take(arena, m, sizeof(int64_t)),
                    .step = options.coarse ? COARSE_STEP : STEP,
                    .d = d,
                    .n_directions =
-                       options.n_directions ? un_min(options.n_directions, d) : automatic};
+                       options.n_directions ? un_min(options.n_directions, m) : automatic};
     UN_TRY(arena->status);
+    for (int64_t j = 0; j < d; j++)
+        if (space->of_column[j]->type->tangents)
+            s->columns[s->m++] = j;
     UN_TRY(model->kind->energy->bind(model, UNNORM_DOUBLE, arena, &s->energy));
-    s->axes = s->n_directions == d;
+    s->axes = s->n_directions == m;
     const un_needs own = s->energy.needs;
     const int64_t n_points = 2 * s->n_directions + 1;
     const int64_t n_rows = (own.calling_thread ? CALLBACK_LANES : CACHED_LANES) / n_points;
@@ -196,7 +210,7 @@ static unnorm_status make_stencil(const unnorm_model *model, un_differences opti
     *needs =
         (un_needs){.flops_per_row = (double)n_points * (2 * own.flops_per_row + 4 * (double)d + 20),
                    .panels = 1,
-                   .reals = un_plus(un_times(n_points * s->slice, d + 3 + own.panels), own.reals),
+                   .reals = un_plus(un_times(n_points * s->slice, d + 4 + own.panels), own.reals),
                    .calling_thread = own.calling_thread};
     return UNNORM_OK;
 }

@@ -3,7 +3,8 @@
  *     J = E Σⱼ [h′(zⱼ) ψⱼ + h(zⱼ) (∂ⱼψⱼ + ψⱼ²/2)]
  *
  * h is 1 on a column without a boundary, and otherwise min(δ, cap)^power, where δ is the distance
- * to the nearer end in the model's coordinates. The result is within about 1e-6 of the exact J. */
+ * to the boundary in the model's coordinates. Only continuous columns have terms. The result is
+ * within about 1e-6 of the exact J. */
 #ifndef UN_ESTIMATORS_DIFFERENCES_H
 #define UN_ESTIMATORS_DIFFERENCES_H
 

@@ -3,11 +3,9 @@
 
 #include <math.h>
 
-#include "core/domain.h"
 #include "core/energy.h"
 #include "core/input.h"
-#include "core/support.h"
-#include "models/from_moments.h"
+#include "core/space.h"
 #include "numeric/dense.h"
 
 unnorm_status un_fit_initialize(un_fit *fit) {
@@ -158,7 +156,7 @@ static unnorm_status grow_and_run_stage(un_fit *fit, int64_t n_later) {
     unnorm_model *earlier = NULL;
     UN_TRY(unnorm_model_clone(fit->model, &earlier));
     un_model_forget_results(fit->model);
-    unnorm_status status = fit->model->kind->grow(fit->model, &fit->training);
+    unnorm_status status = fit->model->kind->stages->grow(fit->model, &fit->training);
     status =
         un_fit_absorb_cancellation(fit, status == UNNORM_OK ? run_stage(fit, n_later) : status);
     if (status != UNNORM_OK || report->stop != UNNORM_STOP_CANCELLED ||
@@ -173,7 +171,7 @@ static unnorm_status grow_and_run_stage(un_fit *fit, int64_t n_later) {
 
 static unnorm_status run_stages(un_fit *fit) {
     const un_kind *kind = fit->model->kind;
-    int64_t n_later = kind->grow ? kind->stages_to_come(fit->model) : 0;
+    int64_t n_later = kind->stages ? kind->stages->n_to_come(fit->model) : 0;
     UN_TRY(run_stage(fit, n_later));
     while (n_later > 0 && fit->report->stop != UNNORM_STOP_CANCELLED)
         UN_TRY(grow_and_run_stage(fit, --n_later));
@@ -188,17 +186,25 @@ static unnorm_status explain_failure(unnorm_status status, const un_warnings *wa
     return status;
 }
 
+static unnorm_status open_rows(const unnorm_model *model, un_arena *arena, un_dataset *dataset) {
+    UN_TRY(un_model_open(model, dataset->data, arena, dataset));
+    return un_validate_rows(dataset, arena);
+}
+
 static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *model,
                                un_dataset *dataset, unnorm_report *report) {
     UN_ARENA(arena);
     un_model_forget_results(model);
     if (!estimator->warm_start)
         UN_TRY(un_model_forget_fit(model));
-    UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
     const bool default_start = !has_start(model);
+    UN_TRY(open_rows(model, &arena, dataset));
+    if (un_count_columns(model).discrete > 0) {
+        UN_TRY(un_fit_states(model, dataset));
+        UN_TRY(open_rows(model, &arena, dataset));
+    }
     dataset->cache_budget = estimator->cache_budget;
-    UN_TRY(un_validate_rows(dataset, &arena));
-    UN_TRY(un_warn_of_degrees(dataset, &report->warnings));
+    UN_TRY(un_diagnose_domains(model, dataset, &report->warnings));
     UN_TRY(un_input_fit(model, dataset, &report->warnings));
 
     un_view view;
@@ -210,10 +216,7 @@ static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *
         .report = report,
         .default_start = default_start,
     };
-    /* An estimate from moments alone is that of maximum likelihood on any rows, so a discrete or
-     * bounded column among others does it no harm. */
-    if (model->kind->domains)
-        UN_TRY(un_warn_of_support(model, &fit.training, un_reads_only_moments(model)));
+    UN_TRY(un_diagnose_support(model, &fit.training));
     UN_TRY(explain_failure(run_stages(&fit), &report->warnings));
     report->n_passes = dataset->n_passes;
     warn_if_unconverged(report, view.precision == UNNORM_FLOAT);
@@ -263,8 +266,7 @@ static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_mod
     UN_TRY(un_model_check_ready(model));
     UN_TRY(un_check_moments_suffice(model, dataset->data));
     UN_ARENA(arena);
-    UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
-    UN_TRY(un_validate_rows(dataset, &arena));
+    UN_TRY(open_rows(model, &arena, dataset));
     un_view view;
     UN_TRY(open_view(estimator, model, dataset, &arena, &view));
     return estimator->method->objective(estimator, model, &view, objective);

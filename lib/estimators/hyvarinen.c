@@ -6,21 +6,19 @@
  * boundary term, wherever the density itself ends, and the true slope has the least mean loss. */
 #include <unnorm/score_matching.h>
 
-#include "core/domain.h"
 #include "core/input.h"
-#include "models/from_moments.h"
+#include "core/space.h"
 #include "stats/ranges.h"
 #include "stats/variances.h"
 
 /* The variance reaches (mean − least)(greatest − mean) only if no row lies between the two. */
-static bool has_inner_rows(const un_domain *range, double mean, double variance) {
+static bool has_inner_rows(const un_interval *range, double mean, double variance) {
     return variance < (1 - 1e-6) * (mean - range->lower) * (range->upper - mean);
 }
 
 /* For rows that their own range would leave without weight, as it does a single one: the part of
  * the domain on their side of 0. */
-static un_domain side_of_zero(const un_domain *domain, const un_domain *range) {
-    un_domain side = domain->periodic ? (un_domain){-INFINITY, INFINITY} : *domain;
+static un_interval side_of_zero(un_interval side, const un_interval *range) {
     if (range->lower >= 0)
         side.lower = fmax(side.lower, 0);
     else if (range->upper <= 0)
@@ -31,30 +29,36 @@ static un_domain side_of_zero(const un_domain *domain, const un_domain *range) {
 static unnorm_status measure(const unnorm_model *model, un_dataset *dataset, double *loss) {
     UN_REQUIRE(loss);
     UN_TRY(un_model_check_ready(model));
-    if (!model->kind->hyvarinen_score)
+    if (!model->kind->space)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "the Hyvärinen score is for exponential families and custom energies; "
                        "compare %s models by unnorm_objective",
                        model->kind->name);
+    if (un_count_columns(model).flat < model->sizes[UN_N_FEATURES])
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "the Hyvärinen score is for real columns and angles; on other spaces, "
+                       "compare models by unnorm_objective");
     UN_TRY(un_check_moments_suffice(model, dataset->data));
     UN_ARENA(arena);
     UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
     UN_TRY(un_validate_rows(dataset, &arena));
-    un_domain *ends = un_raw_domains(model, &arena);
-    un_domain *ranges = un_take(&arena, dataset->n_cols, sizeof *ranges);
+    un_interval *ends = un_take(&arena, dataset->n_cols, sizeof *ends);
+    un_interval *ranges = un_take(&arena, dataset->n_cols, sizeof *ranges);
     double *spreads = un_vector(&arena, dataset->n_cols);
-    UN_TRY(arena.status);
+    un_space *space = NULL;
+    UN_TRY(un_raw_space(model, &arena, &space));
     UN_TRY(un_column_scales(dataset, spreads));
     UN_TRY(un_column_ranges(dataset, ranges));
     for (int64_t j = 0; j < dataset->n_cols; j++) {
+        ends[j] = un_boundary_of(space, j);
         if (!dataset->data->only_moments)
             ends[j] = has_inner_rows(&ranges[j], dataset->mean[j], spreads[j])
                           ? ranges[j]
-                          : side_of_zero(&ends[j], &ranges[j]);
+                          : side_of_zero(ends[j], &ranges[j]);
         spreads[j] = sqrt(spreads[j]);
     }
     un_view view = un_view_of(dataset, un_input_map(model), UNNORM_DOUBLE);
-    return model->kind->hyvarinen_score(model, &view, ends, spreads, loss);
+    return model->kind->space->hyvarinen_score(model, &view, ends, spreads, loss);
 }
 
 unnorm_status unnorm_hyvarinen_score(const unnorm_model *model, const unnorm_data *data,

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "core/energy.h"
 #include "core/parameters.h"
 #include "estimators/descent.h"
 #include "numeric/dense.h"
@@ -49,7 +48,7 @@ static unnorm_status advance(un_descent *d, un_lbfgs *lbfgs, int64_t done, bool 
         return UNNORM_OK;
     UN_TRY(try_discrete_move(d, lbfgs, true, &moved));
     /* With kinks, an optimum is where no line search gains, whatever the gradient. */
-    const bool stalled = step == UN_STEP_FAILED && !un_has_kinks(d->fit->model);
+    const bool stalled = step == UN_STEP_FAILED && !d->loss->has_kinks;
     if (!moved)
         *stop = stalled ? UNNORM_STOP_STALLED : UNNORM_STOP_CONVERGED;
     return UNNORM_OK;
@@ -59,8 +58,7 @@ static unnorm_status advance(un_descent *d, un_lbfgs *lbfgs, int64_t done, bool 
  * that the rows could tell from chance. */
 static bool is_crawling(const un_descent *d, int64_t done) {
     const un_fit *fit = d->fit;
-    if (done < ITERATIONS_TO_CRAWL || !isnan(fit->estimator->tolerance) ||
-        !un_has_kinks(fit->model))
+    if (done < ITERATIONS_TO_CRAWL || !isnan(fit->estimator->tolerance) || !d->loss->has_kinks)
         return false;
     const double *last = fit->report->trace + fit->report->trace_length - 1;
     return last[-ITERATIONS_TO_CRAWL] - *last <
@@ -70,7 +68,7 @@ static bool is_crawling(const un_descent *d, int64_t done) {
 static unnorm_status iterate(un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) {
     un_fit *fit = d->fit;
     const double asked = fit->estimator->tolerance;
-    const double tolerance = isnan(asked) ? fit->model->kind->energy->tolerance : asked;
+    const double tolerance = isnan(asked) ? d->hints->tolerance : asked;
     *stop = UNNORM_STOP_NONE;
     for (int64_t done = 0;; done++) {
         double converged =
@@ -100,7 +98,7 @@ static unnorm_status descend_by_lbfgs(un_descent *d, un_arena *arena) {
     return un_fit_absorb_cancellation(fit, status);
 }
 
-unnorm_status un_minimize(un_fit *fit, const un_loss *loss) {
+unnorm_status un_minimize(un_fit *fit, const un_loss *loss, const un_optimizer_hints *hints) {
     const bool by_minibatches = fit->estimator->batch_size > 0;
     if (by_minibatches && !loss->evaluate_batch)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "%s takes no minibatches; unset the batch size",
@@ -108,6 +106,6 @@ unnorm_status un_minimize(un_fit *fit, const un_loss *loss) {
     UN_ARENA(arena);
     UN_ARENA(preconditioner_arena);
     un_descent d;
-    UN_TRY(un_descent_start(&d, fit, loss, &arena, &preconditioner_arena));
+    UN_TRY(un_descent_start(&d, fit, loss, hints, &arena, &preconditioner_arena));
     return by_minibatches ? un_descend_by_minibatches(&d, &arena) : descend_by_lbfgs(&d, &arena);
 }

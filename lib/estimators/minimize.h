@@ -1,7 +1,8 @@
-/* Minimising a loss over an energy model's parameters. */
+/* Minimising a loss over a model's parameters. */
 #ifndef UN_ESTIMATORS_MINIMIZE_H
 #define UN_ESTIMATORS_MINIMIZE_H
 
+#include "core/optimizer.h"
 #include "estimators/estimator.h"
 
 typedef struct un_loss {
@@ -25,11 +26,12 @@ typedef struct un_loss {
     unnorm_status (*inspect)(void *context, double value);
     /* The relative error of a value, where it exceeds the rounding of the view's precision. */
     double rounding;
+    bool has_kinks; /* At the optimum the gradient need not vanish. */
 } un_loss;
 
 /* Runs L-BFGS, or Adam if the estimator has a batch size, from the model's present parameters, and
- * leaves the best that it found there. A discrete move by the model (see energy.h) that is kept
+ * leaves the best that it found there. A discrete move by the model (see optimizer.h) that is kept
  * counts as an iteration. */
-unnorm_status un_minimize(un_fit *fit, const un_loss *loss);
+unnorm_status un_minimize(un_fit *fit, const un_loss *loss, const un_optimizer_hints *hints);
 
 #endif

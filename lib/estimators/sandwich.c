@@ -5,11 +5,11 @@
 
 #include <string.h>
 
-#include "core/domain.h"
 #include "core/parameters.h"
 #include "core/quadratic.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
+#include "numeric/interval.h"
 #include "numeric/lapack.h"
 
 /* A step's second difference of J, relative to J: far above rounding, and still quadratic. */
@@ -62,12 +62,12 @@ static double *entry_of(const unnorm_model *model, int64_t k, double *room) {
     for (; specs[i].role != UN_PARAMETER || k >= un_length(model, i); i++)
         k -= specs[i].role == UN_PARAMETER ? un_length(model, i) : 0;
     const double *bounds = un_values(model, specs[i].original);
-    un_domain interval = {-INFINITY, INFINITY};
+    un_interval interval = {-INFINITY, INFINITY};
     if (specs[i].constraint == UN_BOUNDED && bounds)
-        interval = (un_domain){bounds[2 * k], bounds[2 * k + 1]};
+        interval = (un_interval){bounds[2 * k], bounds[2 * k + 1]};
     if (specs[i].constraint == UN_POSITIVE || specs[i].constraint == UN_NON_NEGATIVE)
         interval.lower = 0;
-    *room = un_room(&interval, un_values(model, i)[k]);
+    *room = un_room(interval, un_values(model, i)[k]);
     return un_values(model, i) + k;
 }
 

@@ -107,7 +107,7 @@ static unnorm_status descend(un_fit *fit, bool subsampled_warm_up) {
                           .subsampled_warm_up = subsampled_warm_up,
                           .inspect = inspect,
                           .rounding = by_differences ? UN_DIFFERENCES_ROUNDING : 0};
-    return un_minimize(fit, &loss);
+    return un_minimize(fit, &loss, fit->model->kind->optimizer);
 }
 
 static bool has_far_to_go(const un_fit *fit) {

@@ -119,7 +119,7 @@ unnorm_status unnorm_log_partition(const unnorm_model *model, double *log_partit
         return UN_FAIL(UNNORM_ERROR_STATE,
                        "log Z of this %s model is not known; %suse its unnormalised log-density",
                        model->kind->name,
-                       model->kind->interior_only
+                       model->kind->energy->interior_only
                            ? ""
                            : "estimate it by annealing (estimate_log_partition), fit by NCE, or ");
     *log_partition = model->log_partition + un_input_log_partition(model);

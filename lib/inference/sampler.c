@@ -89,7 +89,7 @@ static unnorm_status check_model(const unnorm_model *model) {
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "the %s model has no unnormalised density for chains to follow",
                        model->kind->name);
-    if (model->kind->interior_only)
+    if (model->kind->energy->interior_only)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "the %s model is a density only away from the borders of a row, so it has "
                        "neither samples nor a log Z",
@@ -100,6 +100,13 @@ static unnorm_status check_model(const unnorm_model *model) {
     UN_TRY(un_find_divergence(model, &reason));
     if (reason)
         return UN_FAIL(UNNORM_ERROR_NUMERIC, "the model cannot be normalised, because %s", reason);
+    return UNNORM_OK;
+}
+
+static unnorm_status check_unconditional(const unnorm_model *model, const char *cure) {
+    if (un_count_columns(model).given > 0)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "the model is conditional on its given columns, so %s", cure);
     return UNNORM_OK;
 }
 
@@ -114,7 +121,7 @@ static unnorm_status start(const unnorm_sampler *sampler, const unnorm_model *mo
 /* One draw from every chain, on its way to the caller. */
 typedef struct collector {
     const unnorm_model *model;
-    const un_domain *domains; /* In the data's coordinates. */
+    const un_space *space;    /* In the data's coordinates. */
     int64_t width;            /* The kept coordinates, then those that whitening dropped. */
     double *z;                /* n_chains × width */
     double *previous;         /* n_chains × m, of u − centre */
@@ -124,11 +131,11 @@ typedef struct collector {
 
 static void gather(const un_chains *c, collector *h, bool has_previous) {
     double *z = h->z, *previous = h->previous;
+    un_chains_positions(c, h->width, z);
     for (const un_chain_group *group = c->groups; group < c->groups + c->n_groups; group++) {
         for (int64_t i = 0; i < group->lanes; i++, z += h->width, previous += c->m) {
             for (int64_t j = 0; j < c->m; j++) {
-                const double u = group->now.u[j * group->lanes + i], offset = u - c->centres[j];
-                z[j] = un_chain_position(&c->domains[j], u);
+                const double offset = group->now.u[j * group->lanes + i] - c->centres[j];
                 h->lagged[j] += offset * previous[j];
                 h->squares[j] += has_previous ? (offset * offset + pow(previous[j], 2)) / 2 : 0;
                 previous[j] = offset;
@@ -145,7 +152,8 @@ static void to_raw(const collector *h, int64_t n, double *rows) {
     const un_map map = un_input_map(model);
     if (!un_whitens(model)) {
         for (int64_t i = 0; i < n * d; i++)
-            rows[i] = un_keep_inside(&h->domains[i % d], un_unmap(&map, i % d, h->z[i]));
+            rows[i] = un_unmap(&map, i % d, h->z[i]);
+        un_space_retract(h->space, un_row_cells(rows, n, d));
         return;
     }
     for (int64_t i = 0; i < n * h->width; i++)
@@ -155,24 +163,40 @@ static void to_raw(const collector *h, int64_t n, double *rows) {
         un_add_scaled(d, 1, map.shift, rows + i * d);
 }
 
-static unnorm_status draw(const unnorm_sampler *sampler, un_chains *c, collector *h, double *batch,
-                          un_output output, diagnostics *found) {
-    const int64_t batch_length = c->n_chains * h->model->sizes[UN_N_FEATURES];
+static unnorm_status draw(unnorm_sampler *sampler, const unnorm_model *model, un_chains *c,
+                          un_output output) {
+    const int64_t d = model->sizes[UN_N_FEATURES], batch_length = c->n_chains * d;
+    const int64_t width = un_whitens(model) ? model->sizes[UN_RANK] : d;
+    UN_ARENA(arena);
+    un_space *space = NULL;
+    UN_TRY(un_raw_space(model, &arena, &space));
+    collector h = {.model = model,
+                   .space = space,
+                   .width = width,
+                   .z = un_matrix(&arena, c->n_chains, width),
+                   .previous = un_matrix(&arena, c->n_chains, c->m),
+                   .lagged = un_vector(&arena, c->m),
+                   .squares = un_vector(&arena, c->m),
+                   .random = un_random_seeded(sampler->seed)};
+    double *batch = un_matrix(&arena, c->n_chains, d);
+    UN_TRY(arena.status);
     double accepted = 0, n_transitions = 0;
-    gather(c, h, false);
+    gather(c, &h, false);
     for (int64_t done = 0; done < output.length; done += batch_length) {
         for (int64_t t = 0; t < sampler->thinning; t++, n_transitions++) {
             double acceptance = 0;
             UN_TRY(un_chains_advance(c, 1, &acceptance));
             accepted += acceptance;
         }
-        gather(c, h, true);
-        to_raw(h, c->n_chains, batch);
+        gather(c, &h, true);
+        to_raw(&h, c->n_chains, batch);
         un_copy(un_min(batch_length, output.length - done), batch, (double *)output.values + done);
     }
+    diagnostics *found = &sampler->latest;
     *found = (diagnostics){accepted / n_transitions, c->step, -1, NAN};
     for (int64_t j = 0; j < c->m; j++)
-        found->correlation = fmax(found->correlation, h->lagged[j] / h->squares[j]);
+        if (!un_is_given(c->space->of_column[j]))
+            found->correlation = fmax(found->correlation, h.lagged[j] / h.squares[j]);
     return UNNORM_OK;
 }
 
@@ -180,6 +204,7 @@ unnorm_status unnorm_sampler_draw(unnorm_sampler *sampler, const unnorm_model *m
                                   int64_t n_rows, double *rows, int64_t length) {
     UN_REQUIRE(sampler);
     UN_TRY(check_model(model));
+    UN_TRY(check_unconditional(model, "each draw needs their values"));
     const int64_t d = model->sizes[UN_N_FEATURES];
     UN_TRY(un_check_range("n_rows", n_rows, 1, INT64_MAX));
     UN_REQUIRE(rows);
@@ -187,18 +212,47 @@ unnorm_status unnorm_sampler_draw(unnorm_sampler *sampler, const unnorm_model *m
     UN_ARENA(arena);
     un_chains c;
     UN_TRY(start(sampler, model, &arena, &c));
-    const int64_t width = un_whitens(model) ? model->sizes[UN_RANK] : d;
-    collector h = {.model = model,
-                   .domains = un_raw_domains(model, &arena),
-                   .width = width,
-                   .z = un_matrix(&arena, c.n_chains, width),
-                   .previous = un_matrix(&arena, c.n_chains, c.m),
-                   .lagged = un_vector(&arena, c.m),
-                   .squares = un_vector(&arena, c.m),
-                   .random = un_random_seeded(sampler->seed)};
-    double *batch = un_matrix(&arena, c.n_chains, d);
-    UN_TRY(arena.status);
-    return draw(sampler, &c, &h, batch, (un_output){rows, length}, &sampler->latest);
+    return draw(sampler, model, &c, (un_output){rows, length});
+}
+
+static unnorm_status draw_given(unnorm_sampler *sampler, const unnorm_model *model,
+                                un_random random, const double *given, int64_t n_rows,
+                                double *rows) {
+    UN_ARENA(arena);
+    un_chains c;
+    const int64_t n_chains = un_round_up(un_max(n_rows, sampler->n_chains), UN_LANE_MULTIPLE);
+    UN_TRY(un_chains_open(model, n_chains, &random, &arena, &c));
+    un_chains_give(&c, given, n_rows);
+    UN_TRY(un_chains_warm_up(&c, sampler->n_warmup));
+    return draw(sampler, model, &c, (un_output){rows, n_rows * model->sizes[UN_N_FEATURES]});
+}
+
+unnorm_status unnorm_sampler_draw_given(unnorm_sampler *sampler, const unnorm_model *model,
+                                        const double *given, int64_t n_rows, int64_t n_given,
+                                        double *rows, int64_t length) {
+    enum {
+        MOST_CHAINS = 4096
+    };
+    UN_REQUIRE(sampler);
+    UN_TRY(check_model(model));
+    UN_REQUIRE(given);
+    UN_REQUIRE(rows);
+    const int64_t d = model->sizes[UN_N_FEATURES], width = un_count_columns(model).given;
+    UN_TRY(un_check_range("n_rows", n_rows, 1, INT64_MAX));
+    if (n_given != width || width == 0)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "the model has %" PRId64 " given columns, but values came for %" PRId64,
+                       width, n_given);
+    UN_TRY(un_check_length("rows", length, un_times(n_rows, d)));
+    for (int64_t i = 0; i < n_rows * width; i++)
+        if (!isfinite(given[i]))
+            return UN_FAIL(UNNORM_ERROR_DATA, "row %" PRId64 " of the given values is not finite",
+                           i / width);
+    const un_random random = un_random_seeded(sampler->seed);
+    for (int64_t first = 0; first < n_rows; first += MOST_CHAINS)
+        UN_TRY(draw_given(sampler, model, un_random_branch(&random, first), given + first * width,
+                          un_min(MOST_CHAINS, n_rows - first), rows + first * d));
+    return UNNORM_OK;
 }
 
 /* Z is the mean weight, and the standard error of its logarithm is the weights' relative one. */
@@ -227,6 +281,7 @@ unnorm_status unnorm_sampler_anneal(unnorm_sampler *sampler, unnorm_model *model
                                     double *log_partition, double *standard_error) {
     UN_REQUIRE(sampler);
     UN_TRY(check_model(model));
+    UN_TRY(check_unconditional(model, "its log Z differs from row to row"));
     UN_ARENA(arena);
     un_chains c;
     UN_TRY(start(sampler, model, &arena, &c));

@@ -25,6 +25,16 @@ static void fit_base(un_chains *c) {
         c->centres[j] = mean_distance(c, j, 0, false);
         c->widths[j] = sqrt(M_PI / 2) * mean_distance(c, j, c->centres[j], true);
     }
+    /* The columns of a domain with geodesics of its own must share a metric. */
+    UN_FOR_EACH_DOMAIN (domain, c->space) {
+        double squares = 0;
+        for (int64_t k = 0; k < domain->width; k++)
+            squares += pow(c->widths[domain->columns[k]], 2) / (double)domain->width;
+        for (int64_t k = 0; domain->type->chain.drift && k < domain->width; k++)
+            c->widths[domain->columns[k]] = sqrt(squares);
+        if (domain->type->states)
+            c->widths[domain->columns[0]] = fmax(c->widths[domain->columns[0]], 0.5);
+    }
 }
 
 static double mean_value(const un_chains *c) {
@@ -43,7 +53,8 @@ static unnorm_status check_at_rest(const un_chains *c, double earlier_value) {
                        "which it is finite");
     bool runs_off = value - earlier_value > 2 + sqrt((double)c->m) && isfinite(earlier_value);
     for (int64_t j = 0; j < c->m; j++)
-        runs_off |= !(mean_distance(c, j, c->centres[j], true) < MOST_SPREADING * c->widths[j]);
+        runs_off |= !un_is_given(c->space->of_column[j]) &&
+                    !(mean_distance(c, j, c->centres[j], true) < MOST_SPREADING * c->widths[j]);
     if (runs_off)
         return UN_FAIL(UNNORM_ERROR_NUMERIC,
                        "the chains were still running off at the end of the warm-up; either the "

@@ -18,9 +18,11 @@ enum {
 
 unnorm_status un_draw_test_rows(const unnorm_model *model, un_dataset *dataset, int64_t n_rows,
                                 un_arena *arena, un_test_rows *trial) {
+    un_space *space = NULL;
+    UN_TRY(un_raw_space(model, arena, &space));
     *trial = (un_test_rows){.d = dataset->n_cols,
                             .rows = un_matrix(arena, n_rows, dataset->n_cols),
-                            .domains = un_raw_domains(model, arena),
+                            .space = space,
                             .scale = un_input_map(model).scale};
     UN_TRY(arena->status);
     un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
@@ -28,8 +30,22 @@ unnorm_status un_draw_test_rows(const unnorm_model *model, un_dataset *dataset, 
     return un_draw_rows(&raw, &random, n_rows, trial->rows);
 }
 
+unnorm_status un_keep_on_space(const un_space *space, int64_t n_rows, un_arena *arena,
+                               const double **rows) {
+    if (!space->normalizes)
+        return UNNORM_OK;
+    double *copy = un_take_uncleared(arena, n_rows * space->n_cols, sizeof(double));
+    UN_TRY(arena->status);
+    un_copy(n_rows * space->n_cols, *rows, copy);
+    un_space_normalize(space, un_row_cells(copy, n_rows, space->n_cols));
+    *rows = copy;
+    return UNNORM_OK;
+}
+
 unnorm_status un_call_back(const un_callback *f, const double *rows, int64_t n_rows,
                            double *outputs) {
+    UN_ARENA(arena);
+    UN_TRY(un_keep_on_space(f->space, n_rows, &arena, &rows));
     return un_callback_status(f->call(f->user, rows, n_rows, outputs), f->name);
 }
 
@@ -74,9 +90,10 @@ unnorm_status un_validate_callback(const un_test_rows *trial, const un_callback 
                        "row alone, so use no random numbers, and no mean or sum over the rows",
                        name_output(f, k).text);
     for (int64_t j = 0; j < d; j++) {
-        if (!trial->domains[j].periodic)
+        const un_domain *domain = trial->space->of_column[j];
+        if (!domain->type->period)
             continue;
-        const double period = trial->domains[j].upper - trial->domains[j].lower;
+        const double period = domain->type->period(domain);
         un_copy(n * d, trial->rows, turned);
         for (int64_t i = 0; i < n; i++)
             turned[i * d + j] += period;

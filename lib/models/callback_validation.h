@@ -3,7 +3,7 @@
 #ifndef UN_MODELS_CALLBACK_VALIDATION_H
 #define UN_MODELS_CALLBACK_VALIDATION_H
 
-#include "core/domain.h"
+#include "core/space.h"
 
 /* Gives `width` outputs for each row; both are row-major and in the data's coordinates. */
 typedef struct un_callback {
@@ -11,6 +11,7 @@ typedef struct un_callback {
     unnorm_status (*call)(void *user, const double *rows, int64_t n_rows, double *outputs);
     void *user;
     int64_t width;
+    const un_space *space; /* In the data's coordinates. */
 } un_callback;
 
 enum {
@@ -20,7 +21,7 @@ enum {
 typedef struct un_test_rows {
     int64_t d;
     double *rows; /* The tests read the first UN_N_TEST_ROWS. */
-    const un_domain *domains;
+    const un_space *space;
     const double *scale; /* 1 / the spread of each column. */
 } un_test_rows;
 
@@ -28,10 +29,18 @@ typedef struct un_test_rows {
 unnorm_status un_draw_test_rows(const unnorm_model *model, un_dataset *dataset, int64_t n_rows,
                                 un_arena *arena, un_test_rows *trial);
 
-/* The distance from x over which a function of column j is expected to change. */
+/* The distance from x over which a function of column j is expected to change; 0 if the column is
+ * not continuous. */
 static inline double un_test_unit(const un_test_rows *trial, int64_t j, double x) {
-    return fmin(1 / trial->scale[j], un_room(&trial->domains[j], x));
+    if (!trial->space->of_column[j]->type->tangents)
+        return 0;
+    return fmin(1 / trial->scale[j], un_room(un_boundary_of(trial->space, j), x));
 }
+
+/* A step in one column leaves a curved space, and the caller's functions are promised rows within
+ * it. This points `rows` to such rows: themselves, or a copy in `arena`. */
+unnorm_status un_keep_on_space(const un_space *space, int64_t n_rows, un_arena *arena,
+                               const double **rows);
 
 unnorm_status un_call_back(const un_callback *f, const double *rows, int64_t n_rows,
                            double *outputs);

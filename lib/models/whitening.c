@@ -35,11 +35,6 @@ static const un_array_spec arrays[] = {
     {0},
 };
 
-static bool always(const unnorm_model *model) {
-    (void)model;
-    return true;
-}
-
 static unnorm_status resolve_sizes(unnorm_model *model) {
     const int64_t n_outputs =
         model->sizes[un_choice(model, KIND) == ZCA ? UN_N_FEATURES : UN_N_COMPONENTS];
@@ -70,7 +65,8 @@ const un_kind un_whitening = {
     .sizes = sizes,
     .options = options,
     .arrays = arrays,
-    .whitens = always,
+    .whitens = un_always,
+    .reads_only_moments = un_always,
     .resolve_sizes = resolve_sizes,
     .derive = derive,
     .plug_in = true,

@@ -26,7 +26,7 @@ static unnorm_status widen(const void *state, const un_tile *tile, double *sum) 
     return UNNORM_OK;
 }
 
-unnorm_status un_column_ranges(un_dataset *dataset, un_domain *ranges) {
+unnorm_status un_column_ranges(un_dataset *dataset, un_interval *ranges) {
     un_communicator *comm = &dataset->comm;
     const int64_t d = dataset->n_cols;
     UN_ARENA(arena);
@@ -45,7 +45,7 @@ unnorm_status un_column_ranges(un_dataset *dataset, un_domain *ranges) {
     UN_TRY(un_sum_rows(&raw, &summand, &unused));
     UN_TRY(un_comm_sum(comm, UNNORM_OK, shards, 2 * d * comm->size));
     for (int64_t j = 0; j < d; j++) {
-        ranges[j] = (un_domain){INFINITY, -INFINITY};
+        ranges[j] = (un_interval){INFINITY, -INFINITY};
         for (int64_t rank = 0; rank < comm->size; rank++) {
             ranges[j].lower = fmin(ranges[j].lower, shards[2 * d * rank + j]);
             ranges[j].upper = fmax(ranges[j].upper, shards[2 * d * rank + d + j]);

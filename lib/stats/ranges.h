@@ -3,8 +3,9 @@
 #define UN_STATS_RANGES_H
 
 #include "data/view.h"
+#include "numeric/interval.h"
 
 /* One pass over a validated dataset. It covers all shards, and leaves out rows of no weight. */
-unnorm_status un_column_ranges(un_dataset *dataset, un_domain *ranges);
+unnorm_status un_column_ranges(un_dataset *dataset, un_interval *ranges);
 
 #endif

@@ -218,12 +218,9 @@ TEST(a_stage_keeps_to_its_share_of_the_iterations) {
     static const char *const sizes[] = {"n_features", NULL};
     static const un_array_spec arrays[] = {{"counts", UN_PARAMETER, 1, {UN_N_FEATURES}}, {0}};
     static const un_em_ops ops = {.step = count_step};
-    static const un_kind kind = {.name = "stages",
-                                 .sizes = sizes,
-                                 .arrays = arrays,
-                                 .stages_to_come = one_stage_to_come,
-                                 .grow = count_stage,
-                                 .em = &ops};
+    static const un_stage_ops stages = {one_stage_to_come, count_stage};
+    static const un_kind kind = {
+        .name = "stages", .sizes = sizes, .arrays = arrays, .stages = &stages, .em = &ops};
     unnorm_model *model = NULL;
     ok(un_model_create(&kind, (int64_t[UN_MAX_SIZES]){2}, &model));
     ok(unnorm_model_set(keep_model(model), "counts", doubles(2), 2));

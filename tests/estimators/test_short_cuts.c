@@ -1,6 +1,7 @@
 /* What a large fit by score matching does to save time, and the preconditioner that steers L-BFGS.
  */
 #include "core/energy.h"
+#include "core/optimizer.h"
 #include "core/parameters.h"
 #include "numeric/blas.h"
 #include "support/shards.h"
@@ -176,7 +177,7 @@ TEST(the_overcomplete_preconditioner_is_symmetric_and_positive) {
         UN_ARENA(arena);
         const int64_t n = un_free_length(model);
         un_preconditioner preconditioner = {doubles(n)};
-        ok(model->kind->energy->preconditioner(model, &arena, &preconditioner));
+        ok(model->kind->optimizer->preconditioner(model, &arena, &preconditioner));
         const double *u = normals(seed + 100, n), *v = normals(seed + 200, n);
         assert_near(un_dot(n, u, preconditioned(&preconditioner, n, v)),
                     un_dot(n, v, preconditioned(&preconditioner, n, u)), 1e-9);

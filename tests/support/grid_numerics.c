@@ -84,7 +84,7 @@ void gradients_match_differences(const grid_case *c) {
     un_view view = validated_view(model, data, &arena);
     if (model->kind->energy->score_matching)
         check_gradient(model, &view, model->kind->energy->score_matching);
-    if (!model->kind->interior_only)
+    if (!model->kind->energy->interior_only)
         check_gradient(model, &view, mean_energy);
 }
 

@@ -5,7 +5,6 @@
 
 #include "core/input.h"
 #include "estimators/em/em.h"
-#include "models/from_moments.h"
 
 static unnorm_status measure(const unnorm_model *model, un_dataset *dataset,
                              unnorm_criterion criterion, double *value, un_warnings *warnings) {

@@ -47,7 +47,7 @@ typedef struct nce_problem {
 } nce_problem;
 
 static bool suits(const unnorm_model *model) {
-    return model->kind->energy && !model->kind->interior_only;
+    return model->kind->energy && !model->kind->energy->interior_only;
 }
 
 static unnorm_status count_noise(const un_dataset *data, double ratio, int64_t *count) {
@@ -198,8 +198,9 @@ static unnorm_status run(un_fit *fit) {
                           .extras = &s->c,
                           .level = s->level,
                           .evaluate = evaluate,
-                          .evaluate_batch = evaluate_batch};
-    UN_TRY(un_minimize(fit, &loss));
+                          .evaluate_batch = evaluate_batch,
+                          .has_kinks = un_has_kinks(fit->model)};
+    UN_TRY(un_minimize(fit, &loss, fit->model->kind->optimizer));
     if (fit->report->stop != UNNORM_STOP_CANCELLED)
         UN_TRY(un_fit_absorb_cancellation(fit, assess(fit, s)));
     return keep_constant(fit, s->c);

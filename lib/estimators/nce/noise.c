@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#include "core/domain.h"
 #include "core/input.h"
+#include "core/space.h"
 #include "inference/density.h"
 #include "numeric/dense.h"
 
@@ -49,6 +49,10 @@ static unnorm_status draw_from_model(const void *state, un_random *random, int64
     return model->kind->sample(model, random, n_rows, rows);
 }
 
+static bool is_not_real(const un_domain *domain) {
+    return !domain->type->is_real;
+}
+
 static unnorm_status check_noise_model(const unnorm_model *noise, const unnorm_model *model,
                                        un_arena *arena) {
     const int64_t d = model->sizes[UN_N_FEATURES];
@@ -61,13 +65,12 @@ static unnorm_status check_noise_model(const unnorm_model *noise, const unnorm_m
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                        "it spans only %" PRId64 " of the %" PRId64 " dimensions",
                        noise->sizes[UN_RANK], d);
-    const un_domain *domains = un_raw_domains(model, arena);
     double *row = un_vector(arena, d);
-    UN_TRY(arena->status);
-    for (int64_t j = 0; j < d; j++)
-        if (domains[j].periodic)
-            return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
-                           "it is no density on a circle, and column %" PRId64 " is an angle", j);
+    un_space *space = NULL;
+    UN_TRY(un_raw_space(model, arena, &space));
+    if (space->counts.real < d)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "it is a density on real columns, and %s",
+                       un_space_describe(space, is_not_real).text);
     if (!noise->kind->sample)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "it has no exact sampler");
     un_random random = un_random_seeded(0);
@@ -108,6 +111,6 @@ unnorm_status un_noise_open(const un_noise_choice *choice, const unnorm_model *m
                         .n_cols = d,
                         .draw = choice->model ? draw_from_model : NULL,
                         .state = choice->model,
-                        .domains = data->dataset->domains};
+                        .space = data->dataset->space};
     return UNNORM_OK;
 }

@@ -23,7 +23,7 @@ typedef struct un_noise {
     /* Makes row-major rows, on any thread. NULL where the caller gives samples. */
     unnorm_status (*draw)(const void *state, un_random *random, int64_t n_rows, double *rows);
     const void *state;
-    const un_domain *domains; /* NULL, or one for each column: a draw outside them has no weight. */
+    const struct un_space *space; /* If not NULL, a draw outside it has no weight. */
 } un_noise;
 
 /* For a model whose input map is fitted, and a view of the data through it. */

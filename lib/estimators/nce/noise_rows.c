@@ -2,6 +2,7 @@
  * own, so that neither threads nor shards nor the cache change a row. */
 #include "base/threads.h"
 #include "estimators/nce/noise.h"
+#include "space/space.h"
 
 enum {
     PIECE_ROWS = 240,
@@ -21,13 +22,6 @@ typedef struct source {
     double *rows, *weights;
 } source;
 
-static bool is_inside(const un_noise *noise, const double *row) {
-    for (int64_t j = 0; j < noise->n_cols; j++)
-        if (!(row[j] > noise->domains[j].lower && row[j] < noise->domains[j].upper))
-            return false;
-    return true;
-}
-
 static unnorm_status make_piece(void *context, int64_t piece, int64_t thread) {
     (void)thread;
     const source *s = context;
@@ -36,7 +30,7 @@ static unnorm_status make_piece(void *context, int64_t piece, int64_t thread) {
     un_random random = un_random_branch(&s->random, s->first_row + offset);
     UN_TRY(s->noise->draw(s->noise->state, &random, n_rows, s->rows + offset * d));
     for (int64_t i = offset; s->weights && i < offset + n_rows; i++)
-        s->weights[i] = is_inside(s->noise, s->rows + i * d);
+        s->weights[i] = !un_space_find_violation(s->noise->space, s->rows + i * d);
     return UNNORM_OK;
 }
 
@@ -73,7 +67,7 @@ unnorm_status un_drawn_noise(const un_noise *noise, un_random random, int64_t co
     s->block_rows = un_min(s->dataset.n_local_rows,
                            PIECE_ROWS * un_max(LEAST_BLOCK_PIECES, BLOCK_CELLS / PIECE_ROWS / d));
     s->rows = un_take_uncleared(arena, un_times(s->block_rows, d), sizeof(double));
-    s->weights = noise->domains ? un_vector(arena, s->block_rows) : NULL;
+    s->weights = noise->space ? un_vector(arena, s->block_rows) : NULL;
     *view = view_of(s, noise, data);
     return arena->status;
 }
@@ -87,7 +81,7 @@ unnorm_status un_given_noise(const un_noise *noise, const unnorm_data *samples, 
     source *s = un_take(arena, 1, sizeof *s);
     UN_TRY(arena->status);
     s->dataset = un_dataset_beside(samples, data->dataset);
-    s->dataset.domains = noise->domains;
+    s->dataset.space = noise->space;
     const unnorm_status status = un_validate_rows(&s->dataset, arena);
     if (status == UNNORM_ERROR_DATA)
         return UN_FAIL(status, "in the noise samples, %s", unnorm_last_error());

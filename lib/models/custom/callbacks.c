@@ -1,6 +1,4 @@
 /* Calling the caller's functions, and standing in by differences for those that are not given. */
-#include <string.h>
-
 #include "core/input.h"
 #include "models/custom/custom.h"
 #include "numeric/dense.h"
@@ -19,20 +17,22 @@ enum {
 
 unnorm_status un_custom_open(const unnorm_model *model, un_arena *arena, un_custom *custom) {
     const int64_t d = model->sizes[UN_N_FEATURES], p = model->sizes[CUSTOM_N_PARAMETERS];
-    *custom = (un_custom){.d = d,
+    un_space *space = NULL;
+    UN_TRY(un_raw_space(model, arena, &space));
+    *custom = (un_custom){.callbacks = model->callbacks.energy,
+                          .d = d,
                           .p = p,
                           .parameters = un_values(model, CUSTOM_PARAMETERS),
                           .bounds = un_values(model, CUSTOM_BOUNDS),
                           .mean = un_values(model, CUSTOM_MEAN),
                           .deviation = un_values(model, CUSTOM_DEVIATION),
-                          .domains = un_raw_domains(model, arena),
+                          .space = space,
                           .map = un_input_map(model),
                           .held = un_take(arena, p, sizeof(bool))};
     UN_TRY(arena->status);
     const double *held = un_values(model, CUSTOM_HELD);
     for (int64_t i = 0; held && i < model->sizes[CUSTOM_N_HELD]; i++)
         custom->held[(int64_t)held[i]] = true;
-    memcpy(&custom->callbacks, model->callbacks, sizeof custom->callbacks);
     if (!custom->callbacks.log_density)
         return UN_FAIL(UNNORM_ERROR_STATE,
                        "the custom_energy model has no callbacks, which a file does not hold; "
@@ -60,36 +60,39 @@ un_custom_batch un_custom_load(const un_custom *custom, const un_tile *tile) {
     const un_custom_batch batch = un_custom_batch_in(custom, tile);
     for (int64_t j = 0; j < d; j++) {
         const double *z = (const double *)tile->x + j * lanes;
-        const un_domain domain = custom->domains[j];
         for (int64_t i = 0; i < batch.n; i++)
-            batch.rows[i * d + j] = un_keep_inside(&domain, un_unmap(&custom->map, j, z[i]));
+            batch.rows[i * d + j] = un_unmap(&custom->map, j, z[i]);
     }
+    un_space_retract(custom->space, un_row_cells(batch.rows, batch.n, d));
     return batch;
 }
 
 unnorm_status un_custom_values(const un_custom *custom, const double *parameters,
                                const un_custom_batch *batch, double *values) {
-    const un_custom_callbacks *c = &custom->callbacks;
+    const un_energy_callbacks *c = &custom->callbacks;
     return un_callback_status(c->log_density(c->user, parameters, batch->rows, batch->n, values),
                               "log_density");
 }
 
 unnorm_status un_custom_call_gradient(const un_custom *custom, const un_custom_batch *batch) {
-    const un_custom_callbacks *c = &custom->callbacks;
+    const un_energy_callbacks *c = &custom->callbacks;
     return un_callback_status(
         c->gradient(c->user, custom->parameters, batch->rows, batch->n, batch->outputs),
         "gradient");
 }
 
 unnorm_status un_custom_call_score(const un_custom *custom, const un_custom_batch *batch) {
-    const un_custom_callbacks *c = &custom->callbacks;
-    return un_callback_status(
-        c->score(c->user, custom->parameters, batch->rows, batch->n, batch->outputs), "score");
+    const un_energy_callbacks *c = &custom->callbacks;
+    UN_TRY(un_callback_status(
+        c->score(c->user, custom->parameters, batch->rows, batch->n, batch->outputs), "score"));
+    un_space_project(custom->space, un_row_cells(batch->rows, batch->n, custom->d),
+                     un_row_cells(batch->outputs, batch->n, custom->d));
+    return UNNORM_OK;
 }
 
 double un_custom_parameter_step(const un_custom *custom, int64_t k) {
-    const un_domain bounds = un_custom_interval(custom->bounds, k);
-    return fmin(PARAMETER_STEP * custom->reaches[k], un_room(&bounds, custom->parameters[k]) / 4);
+    const un_interval bounds = un_interval_at(custom->bounds, k);
+    return fmin(PARAMETER_STEP * custom->reaches[k], un_room(bounds, custom->parameters[k]) / 4);
 }
 
 unnorm_status un_custom_parameter_slopes(const un_custom *custom, const un_custom_batch *batch,
@@ -109,23 +112,29 @@ unnorm_status un_custom_parameter_slopes(const un_custom *custom, const un_custo
 
 /* The step shrinks near a boundary, where log p may be singular, and on one it is one-sided. */
 static double stepped(const un_custom *custom, int64_t j, double x, double side) {
-    const un_domain *domain = &custom->domains[j];
-    const double usual = COLUMN_STEP / custom->map.scale[j], room = un_room(domain, x);
+    const un_interval boundary = un_boundary_of(custom->space, j);
+    const double usual = COLUMN_STEP / custom->map.scale[j], room = un_room(boundary, x);
     const double step = room > 0 ? fmin(usual, 0x1p-10 * room) : 0x1p-10 * usual;
-    return un_keep_inside(domain, x + side * fmax(step, 0x1p-50 * fabs(x)));
+    const double reached = x + side * fmax(step, 0x1p-50 * fabs(x));
+    return un_room(boundary, reached) > 0 ? reached : x;
 }
 
 unnorm_status un_custom_column_slopes(const un_custom *custom, const un_custom_batch *batch,
                                       int64_t j) {
     double *column = batch->rows + j, *x = batch->centres;
+    if (!custom->space->of_column[j]->type->tangents) {
+        un_fill(batch->n, 0, batch->ahead);
+        return UNNORM_OK;
+    }
+    const un_callback f = un_custom_callback(custom);
     for (int64_t i = 0; i < batch->n; i++) {
         x[i] = column[i * custom->d];
         column[i * custom->d] = stepped(custom, j, x[i], 1);
     }
-    UN_TRY(un_custom_values(custom, custom->parameters, batch, batch->ahead));
+    UN_TRY(un_call_back(&f, batch->rows, batch->n, batch->ahead));
     for (int64_t i = 0; i < batch->n; i++)
         column[i * custom->d] = stepped(custom, j, x[i], -1);
-    UN_TRY(un_custom_values(custom, custom->parameters, batch, batch->behind));
+    UN_TRY(un_call_back(&f, batch->rows, batch->n, batch->behind));
     for (int64_t i = 0; i < batch->n; i++) {
         const double width = stepped(custom, j, x[i], 1) - column[i * custom->d];
         batch->ahead[i] = (batch->ahead[i] - batch->behind[i]) / width;
@@ -134,23 +143,25 @@ unnorm_status un_custom_column_slopes(const un_custom *custom, const un_custom_b
     return UNNORM_OK;
 }
 
-/* Made-up rows with about the data's mean and deviation, well inside the domain. */
+/* Made-up rows with about the data's mean and deviation, well inside the space. */
 static void make_probes(const un_custom *custom, double *rows) {
     un_random random = un_random_seeded(0);
     un_random_normals(&random, rows, N_PROBES * custom->d);
     for (int64_t j = 0; j < custom->d; j++) {
-        const un_domain *domain = &custom->domains[j];
-        const double unit = 1 / custom->map.scale[j], mean = custom->mean[j];
-        const double margin = fmin(unit, (domain->upper - domain->lower) / 2);
-        const double centre = un_room(domain, mean) > 0 ? mean
-                              : mean <= domain->lower   ? domain->lower + margin
-                                                        : domain->upper - margin;
+        const un_interval ends = un_boundary_of(custom->space, j);
+        const double mean = custom->mean[j];
+        const double unit = un_is_flat(custom->space->of_column[j]) ? 1 / custom->map.scale[j]
+                                                                    : custom->deviation[j];
+        const double margin = fmin(unit, un_width(ends) / 2);
+        const double centre = un_room(ends, mean) > 0 ? mean
+                              : mean <= ends.lower    ? ends.lower + margin
+                                                      : ends.upper - margin;
         for (double *x = rows + j; x < rows + N_PROBES * custom->d; x += custom->d) {
-            const double limit = *x > 0 ? domain->upper - centre : domain->lower - centre;
-            *x = centre + (domain->periodic || fabs(*x * unit) < 0.9 * fabs(limit) ? *x * unit
-                                                                                   : 0.9 * limit);
+            const double limit = *x > 0 ? ends.upper - centre : ends.lower - centre;
+            *x = centre + (fabs(*x * unit) < 0.9 * fabs(limit) ? *x * unit : 0.9 * limit);
         }
     }
+    un_space_retract(custom->space, un_row_cells(rows, N_PROBES, custom->d));
 }
 
 /* The size of `after` − `before` over the probes. What they all share counts for `common_share`. */
@@ -169,7 +180,7 @@ static double variation(const double *after, const double *before, double common
  * has no effect keeps its own size as its reach. */
 static unnorm_status find_reach(const un_custom *custom, const un_custom_batch *probes, double unit,
                                 int64_t k) {
-    const un_domain bounds = un_custom_interval(custom->bounds, k);
+    const un_interval bounds = un_interval_at(custom->bounds, k);
     const double value = custom->parameters[k];
     const double side = bounds.upper - value >= value - bounds.lower ? 1 : -1;
     const double longest = fmax(bounds.upper - value, value - bounds.lower) / 2;

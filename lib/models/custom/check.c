@@ -86,8 +86,8 @@ static unnorm_status call_log_density(void *user, const double *rows, int64_t n_
                                          f);
 }
 
-un_callback un_custom_callback(un_custom *custom) {
-    return (un_callback){"log_density", call_log_density, custom, 1};
+un_callback un_custom_callback(const un_custom *custom) {
+    return (un_callback){"log_density", call_log_density, (void *)custom, 1, custom->space};
 }
 
 unnorm_status un_custom_warn_unless_smooth(const unnorm_model *model, un_training *training) {

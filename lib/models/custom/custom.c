@@ -1,11 +1,10 @@
 /* The caller's own energy: its arrays, its domain and bounds, and the units of its columns. */
 #include "models/custom/custom.h"
 
-#include <string.h>
-
 #include "numeric/dense.h"
 
-static const char *const sizes[] = {"n_features", "n_parameters", "n_ends", "n_held", NULL};
+static const char *const sizes[] = {"n_features", "n_parameters",   "n_ends",
+                                    "n_held",     "n_state_ranges", NULL};
 
 static const un_array_spec arrays[] = {
     [CUSTOM_PARAMETERS] =
@@ -25,11 +24,15 @@ static const un_array_spec arrays[] = {
     [CUSTOM_SHIFT] = {"shift", UN_DERIVED, 1, {UN_N_FEATURES}},
     [CUSTOM_SCALE] = {"scale", UN_DERIVED, 1, {UN_N_FEATURES}},
     [CUSTOM_HELD] = {"held", UN_STATISTIC, 1, {CUSTOM_N_HELD}, .optional = true},
+    [CUSTOM_STATES] =
+        {"states", UN_STATISTIC, 2, {CUSTOM_N_STATE_RANGES, CUSTOM_N_ENDS}, .optional = true},
     {0},
 };
 
-_Static_assert(sizeof(un_custom_callbacks) <= sizeof((unnorm_model *)NULL)->callbacks,
-               "the callbacks must fit in the model");
+_Static_assert((int)UNNORM_ENDS_CLOSED == UN_DOMAIN_INTERVAL &&
+                   (int)UNNORM_ENDS_OPEN == UN_DOMAIN_POSITIVE &&
+                   (int)UNNORM_ENDS_JOINED == UN_DOMAIN_ANGLE,
+               "the array 'ends' holds places in the list of domains");
 
 /* Whether the arrays that the caller chooses, rather than a fit, are all there. */
 static bool is_described(const unnorm_model *model) {
@@ -39,39 +42,45 @@ static bool is_described(const unnorm_model *model) {
     return true;
 }
 
-static un_domain domain_of(const unnorm_model *model, int64_t j) {
-    un_domain domain = un_custom_interval(un_values(model, CUSTOM_DOMAIN), j);
-    domain.open = un_values(model, CUSTOM_ENDS)[j] == UNNORM_ENDS_OPEN;
-    domain.periodic = un_values(model, CUSTOM_ENDS)[j] == UNNORM_ENDS_JOINED;
-    return domain;
+static unnorm_status check_described(const unnorm_model *model) {
+    if (!is_described(model))
+        return UN_FAIL(UNNORM_ERROR_STATE,
+                       "the custom_energy model needs its 'start', 'bounds', 'domain' and 'ends'; "
+                       "set them, and keep them fixed");
+    return UNNORM_OK;
 }
 
-static void domains(const unnorm_model *model, un_domain *each) {
-    for (int64_t j = 0; is_described(model) && j < model->sizes[UN_N_FEATURES]; j++)
-        each[j] = domain_of(model, j);
+static un_declaration declared(const unnorm_model *model, int64_t j) {
+    if (!is_described(model))
+        return un_declare(UN_DOMAIN_REAL);
+    return (un_declaration){(un_domain_id)un_values(model, CUSTOM_ENDS)[j],
+                            un_interval_at(un_values(model, CUSTOM_DOMAIN), j)};
+}
+
+static unnorm_status declare(unnorm_model *model, int64_t j, un_declaration declaration) {
+    UN_TRY(check_described(model));
+    un_values(model, CUSTOM_ENDS)[j] = declaration.id;
+    un_values(model, CUSTOM_DOMAIN)[2 * j] = declaration.ends.lower;
+    un_values(model, CUSTOM_DOMAIN)[2 * j + 1] = declaration.ends.upper;
+    return UNNORM_OK;
 }
 
 static unnorm_status resolve_sizes(unnorm_model *model) {
     return un_set_size(model, CUSTOM_N_ENDS, 2);
 }
 
-static unnorm_status check_domain(const unnorm_model *model, int64_t j) {
-    const un_domain domain = domain_of(model, j);
-    if (!domain.open && !domain.periodic && un_values(model, CUSTOM_ENDS)[j] != UNNORM_ENDS_CLOSED)
+static unnorm_status check_ends(int64_t j, double ends, int64_t n_allowed) {
+    if (!(ends >= 0 && ends < (double)n_allowed && ends == floor(ends)))
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                        "the ends of column %" PRId64 " must be 0 (closed), 1 (open) or 2 (joined)",
                        j);
-    if (!(domain.lower < domain.upper) || (domain.periodic && isinf(domain.upper - domain.lower)))
-        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
-                       "the domain of column %" PRId64 " runs from %g to %g; it must rise%s", j,
-                       domain.lower, domain.upper, domain.periodic ? " by a finite period" : "");
     return UNNORM_OK;
 }
 
 static unnorm_status check_within_bounds(const unnorm_model *model, int array) {
     const double *values = un_values(model, array);
     for (int64_t k = 0; values && k < model->sizes[CUSTOM_N_PARAMETERS]; k++) {
-        const un_domain bounds = un_custom_interval(un_values(model, CUSTOM_BOUNDS), k);
+        const un_interval bounds = un_interval_at(un_values(model, CUSTOM_BOUNDS), k);
         if (!(values[k] > bounds.lower && values[k] < bounds.upper))
             return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                            "parameter %" PRId64 " %s %g, which must lie strictly between its "
@@ -93,16 +102,19 @@ static unnorm_status check_held(const unnorm_model *model) {
     return UNNORM_OK;
 }
 
-/* A column near a boundary is measured from it, so that the smallest distances keep their digits.
- * An angle is measured in radians. */
-static void choose_units(const unnorm_model *model, int64_t j, double *shift, double *scale) {
-    const un_domain domain = domain_of(model, j);
-    const double mean = un_values(model, CUSTOM_MEAN)[j];
-    *scale = domain.periodic ? 2 * M_PI / (domain.upper - domain.lower)
-                             : 1 / un_values(model, CUSTOM_DEVIATION)[j];
-    *shift = domain.periodic ? (domain.lower + domain.upper) / 2 : mean;
-    if (un_room(&domain, mean) * *scale < 10)
-        *shift = mean - domain.lower <= domain.upper - mean ? domain.lower : domain.upper;
+static unnorm_status derive_units(unnorm_model *model) {
+    UN_ARENA(arena);
+    un_space *space = NULL;
+    UN_TRY(un_declared_space(model, &arena, &space));
+    if (!un_values(model, CUSTOM_MEAN) || !un_values(model, CUSTOM_DEVIATION))
+        return UNNORM_OK;
+    UN_TRY(un_make_array(model, CUSTOM_SHIFT));
+    UN_TRY(un_make_array(model, CUSTOM_SCALE));
+    for (int64_t j = 0; j < model->sizes[UN_N_FEATURES]; j++)
+        un_space_units(space, j, un_values(model, CUSTOM_MEAN)[j],
+                       un_values(model, CUSTOM_DEVIATION)[j], un_values(model, CUSTOM_SHIFT) + j,
+                       un_values(model, CUSTOM_SCALE) + j);
+    return UNNORM_OK;
 }
 
 static unnorm_status derive(unnorm_model *model) {
@@ -110,17 +122,10 @@ static unnorm_status derive(unnorm_model *model) {
     if (!is_described(model))
         return UNNORM_OK;
     for (int64_t j = 0; j < model->sizes[UN_N_FEATURES]; j++)
-        UN_TRY(check_domain(model, j));
+        UN_TRY(check_ends(j, un_values(model, CUSTOM_ENDS)[j], UN_N_DOMAINS));
     UN_TRY(check_within_bounds(model, CUSTOM_START));
     UN_TRY(check_within_bounds(model, CUSTOM_PARAMETERS));
-    if (!un_values(model, CUSTOM_MEAN) || !un_values(model, CUSTOM_DEVIATION))
-        return UNNORM_OK;
-    UN_TRY(un_make_array(model, CUSTOM_SHIFT));
-    UN_TRY(un_make_array(model, CUSTOM_SCALE));
-    for (int64_t j = 0; j < model->sizes[UN_N_FEATURES]; j++)
-        choose_units(model, j, un_values(model, CUSTOM_SHIFT) + j,
-                     un_values(model, CUSTOM_SCALE) + j);
-    return UNNORM_OK;
+    return derive_units(model);
 }
 
 static un_map map(const unnorm_model *model) {
@@ -148,12 +153,19 @@ static unnorm_status fit_deviations(unnorm_model *model, un_dataset *dataset) {
     un_scale(dataset->n_cols, sqrt(M_PI / 2), deviation);
     if (dataset->n_rows == 1)
         return UN_FAIL(UNNORM_ERROR_DATA, "the data have only 1 sample, so no density fits them");
-    for (int64_t j = 0; j < dataset->n_cols; j++)
-        if (!isnormal(deviation[j]) || deviation[j] < 1e-12 * fabs(dataset->mean[j]))
+    UN_ARENA(arena);
+    un_space *space = NULL;
+    UN_TRY(un_raw_space(model, &arena, &space));
+    for (int64_t j = 0; j < dataset->n_cols; j++) {
+        if (isnormal(deviation[j]) && deviation[j] >= 1e-12 * fabs(dataset->mean[j]))
+            continue;
+        if (space->of_column[j]->type->tangents)
             return UN_FAIL(UNNORM_ERROR_DATA,
                            "column %" PRId64 " is constant to rounding, so it has no density; "
                            "drop it",
                            j);
+        deviation[j] = 1;
+    }
     return UNNORM_OK;
 }
 
@@ -171,14 +183,6 @@ static unnorm_status make_copy(unnorm_model *model, int array, const double *val
     UN_TRY(un_make_array(model, array));
     un_copy(un_length(model, array), values, un_values(model, array));
     return un_check_array(model, array);
-}
-
-static unnorm_status check_described(const unnorm_model *model) {
-    if (!is_described(model))
-        return UN_FAIL(UNNORM_ERROR_STATE,
-                       "the custom_energy model needs its 'start', 'bounds', 'domain' and 'ends'; "
-                       "set them, and keep them fixed");
-    return UNNORM_OK;
 }
 
 static unnorm_status fit_map(unnorm_model *model, un_dataset *dataset) {
@@ -200,15 +204,14 @@ const un_kind un_custom_energy = {
     .name = "custom_energy",
     .sizes = sizes,
     .arrays = arrays,
-    .fit_map = fit_map,
-    .map = map,
-    .domains = domains,
+    .scaling = &(const un_scaling_ops){fit_map, map},
+    .space = &(const un_space_ops){declared, declare, CUSTOM_STATES, un_custom_hyvarinen_score},
     .double_only = true,
     .resolve_sizes = resolve_sizes,
     .derive = derive,
     .initialize = initialize,
-    .hyvarinen_score = un_custom_hyvarinen_score,
     .energy = &un_custom_energy_ops,
+    .optimizer = &un_custom_hints,
 };
 
 static unnorm_status describe(unnorm_model *model, const double *start) {
@@ -247,8 +250,8 @@ unnorm_status unnorm_custom_energy_set_callbacks(unnorm_model *model, unnorm_ene
                                                  void *user, int thread_safe) {
     UN_TRY(un_model_check_kind(model, &un_custom_energy));
     UN_REQUIRE(log_density);
-    const un_custom_callbacks callbacks = {log_density, gradient, score, user, thread_safe != 0};
-    memcpy(model->callbacks, &callbacks, sizeof callbacks);
+    model->callbacks.energy =
+        (un_energy_callbacks){log_density, gradient, score, user, thread_safe != 0};
     return UNNORM_OK;
 }
 
@@ -271,6 +274,7 @@ static unnorm_status set_interval(unnorm_model *model, int array, int64_t index,
 
 unnorm_status unnorm_custom_energy_set_domain(unnorm_model *model, int64_t column, double lower,
                                               double upper, unnorm_ends ends) {
+    UN_TRY(check_ends(column, ends, UNNORM_ENDS_JOINED + 1));
     return set_interval(model, CUSTOM_DOMAIN, column, lower, upper, ends);
 }
 

@@ -4,14 +4,16 @@
 
 #include <unnorm/custom_energy.h>
 
-#include "core/domain.h"
 #include "core/energy.h"
+#include "core/optimizer.h"
+#include "core/space.h"
 #include "models/callback_validation.h"
 
 enum {
     CUSTOM_N_PARAMETERS = UN_N_FEATURES + 1,
     CUSTOM_N_ENDS,
-    CUSTOM_N_HELD
+    CUSTOM_N_HELD,
+    CUSTOM_N_STATE_RANGES
 };
 
 enum {
@@ -26,25 +28,20 @@ enum {
     CUSTOM_DEVIATION,
     CUSTOM_SHIFT,
     CUSTOM_SCALE,
-    CUSTOM_HELD
+    CUSTOM_HELD,
+    CUSTOM_STATES
 };
 
 extern const un_kind un_custom_energy;
 extern const un_energy_ops un_custom_energy_ops;
-
-/* Kept in the model's `callbacks`. */
-typedef struct un_custom_callbacks {
-    unnorm_energy_fn log_density, gradient, score;
-    void *user;
-    bool thread_safe;
-} un_custom_callbacks;
+extern const un_optimizer_hints un_custom_hints;
 
 /* The callbacks at the model's present parameters. */
 typedef struct un_custom {
-    un_custom_callbacks callbacks;
+    un_energy_callbacks callbacks;
     int64_t d, p;
     const double *parameters, *bounds, *mean, *deviation;
-    const un_domain *domains; /* In the data's coordinates. */
+    const un_space *space; /* In the data's coordinates. */
     un_map map;
     bool *held;      /* Whether a fit leaves each parameter alone. */
     double *reaches; /* How far each parameter must move to change the density markedly. */
@@ -87,7 +84,7 @@ double un_custom_parameter_step(const un_custom *custom, int64_t k);
 unnorm_status un_custom_check(const unnorm_model *model, un_view *view);
 
 /* log p at the parameters that `custom` points to. */
-un_callback un_custom_callback(un_custom *custom);
+un_callback un_custom_callback(const un_custom *custom);
 
 /* Leaves the parameters alone unless their density is far too narrow or too wide for the rows. */
 unnorm_status un_custom_rescale_start(unnorm_model *model, un_dataset *dataset);
@@ -95,10 +92,7 @@ unnorm_status un_custom_rescale_start(unnorm_model *model, un_dataset *dataset);
 unnorm_status un_custom_warn_unless_smooth(const unnorm_model *model, un_training *training);
 
 unnorm_status un_custom_hyvarinen_score(const unnorm_model *model, un_view *view,
-                                        const un_domain *ends, const double *spreads, double *loss);
-
-static inline un_domain un_custom_interval(const double *ends, int64_t i) {
-    return (un_domain){ends[2 * i], ends[2 * i + 1]};
-}
+                                        const un_interval *ends, const double *spreads,
+                                        double *loss);
 
 #endif

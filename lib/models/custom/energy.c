@@ -79,7 +79,7 @@ static unnorm_status preconditioner(const unnorm_model *model, un_arena *lasting
     UN_TRY(un_custom_open(model, &arena, &custom));
     UN_TRY(un_custom_find_reaches(&custom, &arena));
     for (int64_t k = 0; un_free_length(model) > 0 && k < custom.p; k++) {
-        const un_domain bounds = un_custom_interval(custom.bounds, k);
+        const un_interval bounds = un_interval_at(custom.bounds, k);
         const double value = custom.parameters[k];
         const double stretch = 1 / (value - bounds.lower) + 1 / (bounds.upper - value);
         diagonal[k] =
@@ -101,9 +101,9 @@ static unnorm_status propose_move(unnorm_model *model, un_training *training, bo
     UN_TRY(un_custom_find_reaches(&custom, &arena));
     double *parameters = un_values(model, CUSTOM_PARAMETERS);
     for (int64_t k = 0; k < custom.p; k++) {
-        const un_domain bounds = un_custom_interval(custom.bounds, k);
+        const un_interval bounds = un_interval_at(custom.bounds, k);
         const double move = 0x1p-6 * fmin(custom.reaches[k], bounds.upper - bounds.lower);
-        if (!custom.held[k] && un_room(&bounds, parameters[k]) < move / 16) {
+        if (!custom.held[k] && un_room(bounds, parameters[k]) < move / 16) {
             parameters[k] += parameters[k] - bounds.lower < move ? move : -move;
             *changed = true;
         }
@@ -111,9 +111,9 @@ static unnorm_status propose_move(unnorm_model *model, un_training *training, bo
     return UNNORM_OK;
 }
 
-/* No tolerance on the gradient suits parameters in unknown units, so a fit runs to rounding. */
 const un_energy_ops un_custom_energy_ops = {.bind = bind,
-                                            .preconditioner = preconditioner,
-                                            .propose_move = propose_move,
-                                            .warn_unless_smooth = un_custom_warn_unless_smooth,
-                                            .tolerance = 0};
+                                            .warn_unless_smooth = un_custom_warn_unless_smooth};
+
+/* No tolerance on the gradient suits parameters in unknown units, so a fit runs to rounding. */
+const un_optimizer_hints un_custom_hints = {
+    .preconditioner = preconditioner, .propose_move = propose_move, .tolerance = 0};

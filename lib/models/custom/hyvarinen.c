@@ -7,12 +7,13 @@ static const double STEP = 0x1p-10;
 
 typedef struct scoring {
     un_custom custom;
-    const un_domain *ends;
+    const un_interval *ends;
     const double *spreads;
 } scoring;
 
 static double step_at(const un_custom *custom, int64_t j, double x) {
-    const double step = STEP * fmin(1 / custom->map.scale[j], un_room(&custom->domains[j], x));
+    const double step =
+        STEP * fmin(1 / custom->map.scale[j], un_room(un_boundary_of(custom->space, j), x));
     return (x + step) - x;
 }
 
@@ -32,7 +33,7 @@ static unnorm_status add_scores(const void *state, const un_tile *tile, double *
     const double *weights = tile->weights, *f = batch.outputs;
     UN_TRY(un_custom_values(custom, custom->parameters, &batch, batch.outputs));
     for (int64_t j = 0; j < custom->d; j++) {
-        const un_domain *ends = &s->ends[j];
+        const un_interval ends = s->ends[j];
         for (int64_t i = 0; i < batch.n; i++)
             batch.centres[i] = batch.rows[i * custom->d + j];
         UN_TRY(values_a_step_away(custom, &batch, j, 1, batch.ahead));
@@ -45,8 +46,7 @@ static unnorm_status add_scores(const void *state, const un_tile *tile, double *
             const double rise = batch.ahead[i] - f[i], fall = f[i] - batch.behind[i];
             const double psi = (rise + fall) / (2 * step), bend = (rise - fall) / (step * step);
             const double root = fmin(room, s->spreads[j]);
-            const double inwards = x - ends->lower <= ends->upper - x ? 1 : -1;
-            const double slope = room < s->spreads[j] ? 2 * inwards * root : 0;
+            const double slope = room < s->spreads[j] ? 2 * un_inwards(ends, x) * root : 0;
             *sum += weights[i] * (slope * psi + root * root * (bend + psi * psi / 2));
         }
     }
@@ -54,7 +54,7 @@ static unnorm_status add_scores(const void *state, const un_tile *tile, double *
 }
 
 unnorm_status un_custom_hyvarinen_score(const unnorm_model *model, un_view *view,
-                                        const un_domain *ends, const double *spreads,
+                                        const un_interval *ends, const double *spreads,
                                         double *loss) {
     UN_ARENA(arena);
     scoring s = {.ends = ends, .spreads = spreads};

@@ -42,10 +42,10 @@ static unnorm_status coarse_loss(const coarse_problem *y, double *loss) {
     }
     *loss = 0;
     for (int64_t i = 0; i < N_ROWS; i++) {
-        const un_domain *domain = &trial->domains[i % d];
+        const un_interval ends = un_boundary_of(trial->space, i % d);
         const double x = trial->rows[i * d + i % d];
-        const double inwards = x - domain->lower <= domain->upper - x ? 1 : -1;
-        const double slope = un_room(domain, x) * trial->scale[i % d] < 1 ? 2 * inwards : 0;
+        const double slope =
+            un_room(ends, x) * trial->scale[i % d] < 1 ? 2 * un_inwards(ends, x) : 0;
         const double first = (f[2][i] - f[0][i]) / (2 * LONG_STEP);
         const double second = (f[2][i] - f[1][i] + (f[0][i] - f[1][i])) / (LONG_STEP * LONG_STEP);
         *loss += (slope * first + second + first * first / 2) / N_ROWS;
@@ -60,13 +60,13 @@ typedef struct move {
 } move;
 
 static unnorm_status try_power(const coarse_problem *y, double power, move *best) {
-    const un_domain bounds = un_custom_interval(y->bounds, best->parameter);
+    const un_interval bounds = un_interval_at(y->bounds, best->parameter);
     const double origin = isfinite(bounds.lower)   ? bounds.lower
                           : isfinite(bounds.upper) ? bounds.upper
                                                    : 0;
     double *parameter = y->parameters + best->parameter, loss = 0;
     const double held = *parameter, value = origin + (held - origin) * exp2(power);
-    if (value == held || !(un_room(&bounds, value) > 0))
+    if (value == held || !(un_room(bounds, value) > 0))
         return UNNORM_OK;
     *parameter = value;
     UN_TRY(coarse_loss(y, &loss));
@@ -113,8 +113,8 @@ static unnorm_status relocate(const coarse_problem *y, int64_t n_parameters, con
     UN_TRY(arena.status);
     un_copy(n_parameters, y->parameters, start);
     for (int64_t i = 0; i < un_min(n_parameters * y->trial.d, MOST_RELOCATIONS); i++) {
-        const un_domain bounds = un_custom_interval(y->bounds, i % n_parameters);
-        if (y->held[i % n_parameters] || !(un_room(&bounds, means[i / n_parameters]) > 0))
+        const un_interval bounds = un_interval_at(y->bounds, i % n_parameters);
+        if (y->held[i % n_parameters] || !(un_room(bounds, means[i / n_parameters]) > 0))
             continue;
         double loss = 0;
         y->parameters[i % n_parameters] = means[i / n_parameters];
@@ -128,13 +128,17 @@ static unnorm_status relocate(const coarse_problem *y, int64_t n_parameters, con
 }
 
 unnorm_status un_custom_rescale_start(unnorm_model *model, un_dataset *dataset) {
+    const un_column_counts counts = un_count_columns(model);
+    if (counts.flat + counts.given < dataset->n_cols)
+        return UNNORM_OK;
     UN_ARENA(arena);
     un_custom custom;
+    UN_TRY(un_custom_open(model, &arena, &custom));
     coarse_problem y = {.f = un_custom_callback(&custom),
                         .rows = un_matrix(&arena, N_ROWS, dataset->n_cols),
                         .parameters = un_values(model, CUSTOM_PARAMETERS),
                         .bounds = un_values(model, CUSTOM_BOUNDS)};
-    UN_TRY(un_custom_open(model, &arena, &custom));
+    UN_TRY(arena.status);
     y.held = custom.held;
     UN_TRY(un_draw_test_rows(model, dataset, N_ROWS, &arena, &y.trial));
     un_roughness roughness;

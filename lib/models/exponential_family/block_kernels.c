@@ -36,6 +36,7 @@ typedef struct column {
     int64_t n_terms;
     vec *first, *second; /* tⱼ and tⱼⱼ */
     vec *psi, *psi_slope;
+    vec *weighed;
     vec *rest; /* The scratch that is left. */
 } column;
 
@@ -46,6 +47,7 @@ static column cut_column(const un_family *s, const un_tile *tile) {
     c.second = cut_panel(tile, &c.rest, c.n_terms);
     c.psi = cut_panel(tile, &c.rest, 1);
     c.psi_slope = cut_panel(tile, &c.rest, 1);
+    c.weighed = cut_panel(tile, &c.rest, 3);
     return c;
 }
 
@@ -76,10 +78,11 @@ static unnorm_status column_loss(const un_family *s, const un_tile *tile, const 
     UN_TRY(s->terms.differentiate(s, tile, j, c->first, c->second));
     multiply(tile, theta_of(s, c, j), 1, c->n_terms, c->first, c->psi);
     multiply(tile, theta_of(s, c, j), 1, c->n_terms, c->second, c->psi_slope);
+    un_family_weigh(s, tile, j, (double *)c->weighed);
     vec total = vec_all(0);
     for (int64_t i = 0; i < n; i++) {
         const loss_term term =
-            loss_term_of(boundary_at(s, tile, j, i), weights[i], c->psi[i], c->psi_slope[i]);
+            loss_term_of(boundary_at(tile, c->weighed, i), weights[i], c->psi[i], c->psi_slope[i]);
         total += term.value;
         for (int64_t at = i; at < s->side * n; at += n)
             c->first[at] = term.on_first * c->first[at] + term.on_second * c->second[at];
@@ -129,8 +132,9 @@ static unnorm_status add_blocks(const void *state, const un_tile *tile, double *
         double *gram = sum + (j - s->first_column) % s->n_blocks * (c.n_terms + 1) * c.n_terms;
         double *row = gram + c.n_terms * c.n_terms;
         UN_TRY(s->terms.differentiate(s, tile, j, c.first, c.second));
+        un_family_weigh(s, tile, j, (double *)c.weighed);
         for (int64_t i = 0; i < n; i++) {
-            const boundary b = boundary_at(s, tile, j, i);
+            const boundary b = boundary_at(tile, c.weighed, i);
             h[i] = weights[i] * b.h;
             slope[i] = weights[i] * b.slope;
             root[i] = vec_sqrt(h[i]);

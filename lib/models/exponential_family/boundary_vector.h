@@ -11,24 +11,9 @@ typedef struct boundary {
     vec h, slope;
 } boundary;
 
-/* h and h′ for the samples in vec i of column j. */
-UN_INLINE boundary boundary_at(const un_family *s, const un_tile *tile, int64_t j, int64_t i) {
-    const vec zero = vec_all(0), one = vec_all(1), cap = vec_all(3);
-    const un_given_weight *given = s->given ? &s->given[j] : NULL;
-    if (!given && !s->lower)
-        return (boundary){one, zero};
-    const vec z = ((const vec *)tile->x)[j * tile_vecs(tile) + i];
-    const vec above = z - (given ? given->lower : s->lower[j]);
-    const vec below = (given ? given->upper : s->upper[j]) - z;
-    const vec distance = vec_max(vec_min(above, below), zero);
-    const vec sign = vec_where(above <= below, one, -one);
-    if (given) {
-        const vec root = vec_min(distance, vec_all(given->cap));
-        return (boundary){root * root, vec_where(root < given->cap, 2 * root * sign, zero)};
-    }
-    if (s->squares_distance)
-        return (boundary){distance * distance, 2 * distance * sign};
-    return (boundary){vec_min(distance, cap), vec_where(distance < cap, sign, zero)};
+/* h and h′ for the samples in vec i, from what un_family_weigh wrote. */
+UN_INLINE boundary boundary_at(const un_tile *tile, const vec *weighed, int64_t i) {
+    return (boundary){weighed[i], weighed[tile_vecs(tile) + i]};
 }
 
 /* The term is h′ψ + h(ψ′ + ψ²/2), and its gradient is on_first · tⱼ + on_second · tⱼⱼ. */

@@ -73,13 +73,14 @@ static unnorm_status check_derivatives(const un_test_rows *trial, const un_own_f
     double *panels = un_matrix(&arena, (int64_t)N_PANELS * UN_N_TEST_ROWS, f->values.width);
     UN_TRY(arena.status);
     for (int64_t j = 0; j < trial->d; j++)
-        UN_TRY(check_column(trial, f, j, rows, panels));
+        if (un_is_flat(trial->space->of_column[j]))
+            UN_TRY(check_column(trial, f, j, rows, panels));
     return UNNORM_OK;
 }
 
 /* A built-in family has none of the caller's functions, and nor has a model just loaded. */
 static bool has_own_functions(const unnorm_model *model) {
-    return un_own_function_of(model, false).values.call != NULL;
+    return model->callbacks.statistics.values != NULL;
 }
 
 unnorm_status un_family_check_functions(const unnorm_model *model, un_training *training) {
@@ -89,7 +90,7 @@ unnorm_status un_family_check_functions(const unnorm_model *model, un_training *
     un_test_rows trial;
     UN_TRY(un_draw_test_rows(model, training->view->dataset, UN_N_TEST_ROWS, &arena, &trial));
     for (int is_base = 0; is_base < 2; is_base++) {
-        const un_own_function f = un_own_function_of(model, is_base);
+        const un_own_function f = un_own_function_of(model, trial.space, is_base);
         if (f.values.call)
             UN_TRY(un_validate_callback(&trial, &f.values));
         if (f.derivatives)
@@ -105,7 +106,7 @@ unnorm_status un_family_warn_unless_smooth(const unnorm_model *model, un_trainin
     un_test_rows trial;
     UN_TRY(un_draw_test_rows(model, training->view->dataset, UN_N_TEST_ROWS, &arena, &trial));
     for (int is_base = 0; is_base < 2; is_base++) {
-        const un_own_function f = un_own_function_of(model, is_base);
+        const un_own_function f = un_own_function_of(model, trial.space, is_base);
         if (f.values.call)
             UN_TRY(un_warn_unless_smooth(&trial, &f.values, UN_FAMILY_STEP, training->warnings));
     }

@@ -13,25 +13,31 @@ static unnorm_status bind_common(const unnorm_model *model, const double *theta,
                      .n_statistics = model->sizes[FAMILY_N_STATISTICS],
                      .n_blocks = d,
                      .theta = theta,
-                     .squares_distance = un_family_squares_distance(model),
+                     .weight = un_family_weight(model),
                      .model = model};
     if (un_structure_of(model) == &un_pairwise) {
         s->pairs = un_pairs_of(model);
         s->n_private = s->name == UN_GAMMA || s->name == UN_VON_MISES ? d * s->pairs.n_links : 0;
     }
-    const un_domain domain = un_family_domain(model);
-    if (domain.periodic || (isinf(domain.lower) && isinf(domain.upper)))
-        return UNNORM_OK;
-    const double *shift = un_values(model, FAMILY_SHIFT), *scale = un_values(model, FAMILY_SCALE);
-    double *lower = un_vector(arena, d), *upper = un_vector(arena, d);
-    UN_TRY(arena->status);
-    for (int64_t j = 0; j < d; j++) {
-        lower[j] = (domain.lower - shift[j]) * scale[j];
-        upper[j] = (domain.upper - shift[j]) * scale[j];
-    }
-    s->lower = lower;
-    s->upper = upper;
+    un_space *space = NULL, *raw_space = NULL;
+    UN_TRY(un_mapped_space(model, arena, &space));
+    UN_TRY(un_raw_space(model, arena, &raw_space));
+    s->space = s->weighed = space;
+    s->raw_space = raw_space;
     return UNNORM_OK;
+}
+
+void un_family_weigh(const un_family *s, const un_tile *tile, int64_t j, double *panel) {
+    const un_domain *domain = s->weighed->of_column[j];
+    const int64_t lanes = tile->lanes;
+    if (!domain->type->tangents) {
+        un_fill(2 * lanes, 0, panel);
+        return;
+    }
+    const un_boundary_weight weight = {s->weight.power, s->caps ? s->caps[j] : s->weight.cap};
+    domain->type->tangents->weigh(domain, weight, un_panel_cells(tile->x, lanes, lanes),
+                                  un_place_in_domain(domain, j), panel, panel + lanes,
+                                  panel + 2 * lanes);
 }
 
 unnorm_status un_bind_blocks(const unnorm_model *model, const double *theta, un_arena *arena,
@@ -40,7 +46,7 @@ unnorm_status un_bind_blocks(const unnorm_model *model, const double *theta, un_
     UN_TRY(un_structure_of(model)->bind_terms(model, arena, s));
     const int64_t n_terms = s->side + s->has_base;
     *needs = (un_needs){.flops_per_row = 40 * (double)s->d * (double)n_terms,
-                        .panels = s->n_private + 2 * n_terms + 3,
+                        .panels = s->n_private + 2 * n_terms + 6,
                         .calling_thread = s->calling_thread};
     if (!theta)
         return UNNORM_OK;
@@ -71,7 +77,7 @@ static unnorm_status bind_state(const unnorm_model *model, un_arena *arena, un_f
     un_spread_pairs(&s->pairs, theta, s->pairs.c, couplings);
     s->couplings = couplings;
     *needs = (un_needs){.flops_per_row = 4 * (double)side * (double)(side + 20),
-                        .panels = s->n_private + 2 * side,
+                        .panels = s->n_private + 2 * side + 3,
                         .reals = side * side};
     return UNNORM_OK;
 }
@@ -83,17 +89,23 @@ static unnorm_status bind(const unnorm_model *model, unnorm_precision precision,
     UN_TRY(arena->status);
     *energy = kernels_of(model)->energy;
     energy->state = s;
-    return bind_state(model, arena, s, &energy->needs);
+    UN_TRY(bind_state(model, arena, s, &energy->needs));
+    s->along_axes = true;
+    return UNNORM_OK;
 }
 
 /* J = E Σⱼ [h′ψⱼ + h (∂ⱼψⱼ + ψⱼ²/2)] */
-static unnorm_status sum_loss(const unnorm_model *model, un_view *view,
-                              const un_given_weight *given, double *loss, double *gradient) {
+static unnorm_status sum_loss(const unnorm_model *model, un_view *view, const un_space *weighed,
+                              const double *caps, double *loss, double *gradient) {
     UN_ARENA(arena);
     un_family s;
     un_summand summand = {.add = kernels_of(model)->score_matching, .state = &s};
     UN_TRY(bind_state(model, &arena, &s, &summand.needs));
-    s.given = given;
+    if (weighed) {
+        s.weighed = weighed;
+        s.weight.power = 2;
+        s.caps = caps;
+    }
     s.is_fitting = true;
     s.with_gradient = gradient != NULL;
     summand.length = 1 + (gradient ? s.n_statistics : 0);
@@ -108,26 +120,31 @@ static unnorm_status sum_loss(const unnorm_model *model, un_view *view,
 
 static unnorm_status score_matching(const unnorm_model *model, un_view *view, double *loss,
                                     double *gradient) {
-    return sum_loss(model, view, NULL, loss, gradient);
+    return sum_loss(model, view, NULL, NULL, loss, gradient);
 }
 
 /* A weight that is the square of a length gives the same loss in z as in x. */
 unnorm_status un_family_hyvarinen_score(const unnorm_model *model, un_view *view,
-                                        const un_domain *ends, const double *spreads,
+                                        const un_interval *ends, const double *spreads,
                                         double *loss) {
     UN_ARENA(arena);
     const double *shift = un_values(model, FAMILY_SHIFT), *scale = un_values(model, FAMILY_SCALE);
-    un_given_weight *given = un_take(&arena, view->n_cols, sizeof *given);
+    un_declaration *intervals = un_take(&arena, view->n_cols, sizeof *intervals);
+    double *caps = un_vector(&arena, view->n_cols);
     UN_TRY(arena.status);
-    for (int64_t j = 0; j < view->n_cols; j++)
-        given[j] = (un_given_weight){.lower = (ends[j].lower - shift[j]) * scale[j],
-                                     .upper = (ends[j].upper - shift[j]) * scale[j],
-                                     .cap = spreads[j] * scale[j]};
-    return sum_loss(model, view, given, loss, NULL);
+    for (int64_t j = 0; j < view->n_cols; j++) {
+        intervals[j] = (un_declaration){UN_DOMAIN_INTERVAL, ends[j]};
+        caps[j] = spreads[j] * scale[j];
+    }
+    un_space *weighed = NULL;
+    UN_TRY(un_space_make(view->n_cols, intervals, &arena, &weighed));
+    un_space_map(weighed, shift, scale);
+    return sum_loss(model, view, weighed, caps, loss, NULL);
 }
 
 const un_energy_ops un_family_energy = {.bind = bind,
                                         .score_matching = score_matching,
                                         .warn_unless_smooth = un_family_warn_unless_smooth,
-                                        .find_divergence = un_family_find_divergence,
-                                        .tolerance = 1e-7};
+                                        .find_divergence = un_family_find_divergence};
+
+const un_optimizer_hints un_family_hints = {.tolerance = 1e-7};

@@ -1,11 +1,13 @@
 /* What the files of the exponential families share. A subscript j on a statistic is a derivative
- * in zⱼ, and the block of column j lists the statistics whose derivative there is not zero. */
+ * along the space's direction j, which on a flat domain is zⱼ, and the block of column j lists the
+ * statistics whose derivative there is not zero. */
 #ifndef UN_MODELS_EXPONENTIAL_FAMILY_FAMILY_H
 #define UN_MODELS_EXPONENTIAL_FAMILY_FAMILY_H
 
 #include <unnorm/exponential_family.h>
 
 #include "core/energy.h"
+#include "core/optimizer.h"
 #include "core/quadratic.h"
 #include "models/callback_validation.h"
 #include "numeric/dispatch.h"
@@ -14,7 +16,10 @@ enum {
     FAMILY_N_STATISTICS = UN_N_FEATURES + 1,
     FAMILY_DEGREE,
     FAMILY_N_LINKS,
-    FAMILY_PATH_LENGTH
+    FAMILY_PATH_LENGTH,
+    FAMILY_N_DECLARED,
+    FAMILY_N_STATE_RANGES,
+    FAMILY_N_ENDS
 };
 
 enum {
@@ -38,17 +43,46 @@ enum {
     FAMILY_PATH_PENALTIES,
     FAMILY_PATH_EBIC,
     FAMILY_PATH_EDGES,
-    FAMILY_ENTRY_PENALTIES
+    FAMILY_ENTRY_PENALTIES,
+    FAMILY_COLUMN_DOMAINS,
+    FAMILY_COLUMN_ENDS,
+    FAMILY_STATES
 };
 
+/* Every family: its identifier, its name and its un_family_spec. */
+/* clang-format off */
+#define UN_FAMILIES(X) \
+    X(UN_CUSTOM_STATISTICS, "custom", un_custom_family) \
+    X(UN_POLYNOMIAL, "polynomial", un_polynomial_family) \
+    X(UN_GAUSSIAN, "gaussian", un_gaussian_family) \
+    X(UN_TRUNCATED_GAUSSIAN, "truncated_gaussian", un_truncated_gaussian_family) \
+    X(UN_GAMMA, "gamma", un_gamma_family) \
+    X(UN_VON_MISES, "von_mises", un_von_mises_family)
+/* clang-format on */
+
+#define UN_FAMILY_ID(id, name, spec) id,
+
 typedef enum un_family_name {
-    UN_CUSTOM_STATISTICS,
-    UN_POLYNOMIAL,
-    UN_GAUSSIAN,
-    UN_TRUNCATED_GAUSSIAN,
-    UN_GAMMA,
-    UN_VON_MISES
+    UN_FAMILIES(UN_FAMILY_ID)
 } un_family_name;
+
+typedef struct un_family_spec {
+    const struct un_structure *structure;
+    un_domain_id domain;    /* Its own. */
+    unsigned other_domains; /* A bit for each other domain that it takes. */
+    bool has_degree;
+    bool has_eta;          /* Linear terms, which can be left out. */
+    bool is_shiftable;     /* A shift of the columns stays within the family on any domain. */
+    bool squares_distance; /* By default. A statistic such as log x needs it. */
+    /* Optional. Builds the derived arrays from the coefficients, and sets any exact log Z. */
+    unnorm_status (*derive)(unnorm_model *model);
+    /* Optional. As the kind's. */
+    unnorm_status (*sample)(const unnorm_model *model, un_random *random, int64_t n_rows,
+                            double *rows);
+} un_family_spec;
+
+const un_family_spec *un_spec_of(const unnorm_model *model);
+const char *un_family_title(const unnorm_model *model);
 
 static inline un_family_name un_family_of(const unnorm_model *model) {
     return (un_family_name)un_choice(model, FAMILY_NAME);
@@ -58,11 +92,28 @@ static inline bool un_has_linear_terms(const unnorm_model *model) {
     return un_choice(model, FAMILY_LINEAR_TERMS) == 0;
 }
 
-/* The domain of every column, in the data's coordinates. */
-un_domain un_family_domain(const unnorm_model *model);
+/* domain.c: what the options, or the arrays for single columns, declare. */
+extern const un_space_ops un_family_space;
+unnorm_status un_family_check_domain(const unnorm_model *model);
+unnorm_status un_family_check_ends(const unnorm_model *model);
 
-/* Whether the boundary weight h is the squared distance, rather than the capped distance. */
-bool un_family_squares_distance(const unnorm_model *model);
+/* The domain that the options give to all columns. */
+un_declaration un_family_domain(const unnorm_model *model);
+
+/* Whether that domain's name alone puts an end at a fixed place, as "positive" does. */
+bool un_family_has_origin(const unnorm_model *model);
+
+un_boundary_weight un_family_weight(const unnorm_model *model);
+
+/* standardize.c: the map from x to z. */
+extern const un_scaling_ops un_family_scaling;
+unnorm_status un_family_check_map(const unnorm_model *model);
+
+/* Gives the shift 0 and the scale 1, where they are absent. */
+unnorm_status un_family_complete_map(unnorm_model *model);
+
+/* coefficients.c: keeps those for x and those for z in step. */
+unnorm_status un_family_derive(unnorm_model *model);
 
 /* A pairwise family is f = Σⱼ βⱼ·s(zⱼ) + c Σⱼ<ₖ φ(zⱼ)ᵀ Θⱼₖ φ(zₖ), with a few statistics s of each
  * column's own, and one or two links φ. Its θ is each βⱼ and then each Θⱼₖ. */
@@ -100,11 +151,6 @@ typedef struct un_monomials {
     int32_t *power;  /* and the power of zⱼ in it. */
 } un_monomials;
 
-/* h = min(z − lower, upper − z, cap)² */
-typedef struct un_given_weight {
-    double lower, upper, cap;
-} un_given_weight;
-
 typedef struct un_family un_family;
 
 /* How a family's statistics are computed on a tile, in the first n_private panels of its scratch.
@@ -123,11 +169,14 @@ struct un_family {
     int64_t d, n_statistics, n_blocks, side;
     bool has_base;
     const double *theta;
-    const int32_t *parameters;   /* n_blocks × side */
-    const double *block_theta;   /* n_blocks × (side + has_base), where b has the coefficient 1. */
-    const double *lower, *upper; /* The ends of each zⱼ; NULL where h = 1. */
-    bool squares_distance;
-    const un_given_weight *given; /* NULL, or one for each zⱼ, in place of the family's own h. */
+    const int32_t *parameters; /* n_blocks × side */
+    const double *block_theta; /* n_blocks × (side + has_base), where b has the coefficient 1. */
+    const un_space *space;     /* In z. */
+    const un_space *raw_space; /* In x. */
+    const un_space
+        *weighed; /* Whose boundary sets h: `space`, unless the Hyvärinen score is wanted. */
+    un_boundary_weight weight;
+    const double *caps; /* NULL, or one for each column, in place of the weight's. */
 
     un_terms terms;
     int64_t n_private, values_at;
@@ -139,6 +188,7 @@ struct un_family {
     const unnorm_model *model;
 
     bool is_fitting;    /* A derivative that is not finite is then an error in the data. */
+    bool along_axes;    /* Differentiate in the columns, for ψ, even on a curved domain. */
     bool with_gradient; /* For score_matching. */
     int64_t first_column, end_column; /* For add_blocks. */
 };
@@ -158,12 +208,15 @@ typedef struct un_structure {
     unnorm_status (*find_divergence)(const unnorm_model *model, const char **reason);
 } un_structure;
 
-extern const un_structure un_pairwise, un_polynomial, un_custom_statistics;
+extern const un_structure un_pairwise;
 extern const un_kind un_exponential_family;
 extern const un_energy_ops un_family_energy;
+extern const un_optimizer_hints un_family_hints;
 extern const un_quadratic_ops un_family_quadratic;
 
-const un_structure *un_structure_of(const unnorm_model *model);
+static inline const un_structure *un_structure_of(const unnorm_model *model) {
+    return un_spec_of(model)->structure;
+}
 
 /* Rewrites n rows of standardised coefficients for the data's coordinates. */
 unnorm_status un_family_to_raw(const unnorm_model *model, int64_t n, double *rows);
@@ -171,7 +224,8 @@ unnorm_status un_family_to_raw(const unnorm_model *model, int64_t n, double *row
 unnorm_status un_family_find_divergence(const unnorm_model *model, const char **reason);
 
 unnorm_status un_family_hyvarinen_score(const unnorm_model *model, un_view *view,
-                                        const un_domain *ends, const double *spreads, double *loss);
+                                        const un_interval *ends, const double *spreads,
+                                        double *loss);
 
 /* Warns if some standard errors are infinite. */
 unnorm_status un_family_diagnose_errors(const unnorm_model *model, un_training *training);
@@ -183,13 +237,16 @@ typedef struct un_own_function {
     int64_t first_term;
 } un_own_function;
 
-un_own_function un_own_function_of(const unnorm_model *model, bool is_base);
+un_own_function un_own_function_of(const unnorm_model *model, const un_space *space, bool is_base);
 
 /* The step of differences of those, in units of z. */
 static const double UN_FAMILY_STEP = 1e-4;
 
 unnorm_status un_family_check_functions(const unnorm_model *model, un_training *training);
 unnorm_status un_family_warn_unless_smooth(const unnorm_model *model, un_training *training);
+
+/* Writes three variables of a panel for direction j: h, the slope that goes with it, and work. */
+void un_family_weigh(const un_family *s, const un_tile *tile, int64_t j, double *panel);
 
 /* Binds what the block kernels read; `theta` may be NULL for add_blocks. */
 unnorm_status un_bind_blocks(const unnorm_model *model, const double *theta, un_arena *arena,
@@ -204,10 +261,6 @@ void un_precision_of(const un_pairs *pairs, const double *theta, double *precisi
 /* Builds "precision" and "linear". */
 unnorm_status un_pairwise_derive(unnorm_model *model);
 
-/* Sets log Z, if K is positive definite. */
-unnorm_status un_gaussian_derive(unnorm_model *model);
-unnorm_status un_gaussian_sample(const unnorm_model *model, un_random *random, int64_t n_rows,
-                                 double *rows);
 unnorm_status un_gaussian_errors(unnorm_model *model, un_view *view);
 
 /* The covariance of one row's ∇J, for Gaussian rows with the data's mean and covariance. */

@@ -28,7 +28,8 @@ static unnorm_status factor_precision(const unnorm_model *model, un_arena *arena
 }
 
 /* log Z = (d log 2π − log det K + ηᵀK⁻¹η) / 2 */
-unnorm_status un_gaussian_derive(unnorm_model *model) {
+static unnorm_status derive(unnorm_model *model) {
+    UN_TRY(un_pairwise_derive(model));
     const int64_t d = model->sizes[UN_N_FEATURES];
     UN_ARENA(arena);
     factored g;
@@ -43,14 +44,11 @@ unnorm_status un_gaussian_derive(unnorm_model *model) {
 }
 
 /* z = K⁻¹η + L⁻ᵀε */
-unnorm_status un_gaussian_sample(const unnorm_model *model, un_random *random, int64_t n_rows,
-                                 double *rows) {
+static unnorm_status sample(const unnorm_model *model, un_random *random, int64_t n_rows,
+                            double *rows) {
     enum {
         BATCH = 256
     };
-    if (un_family_of(model) != UN_GAUSSIAN)
-        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
-                       "of the exponential families only the Gaussian has an exact sampler");
     const int64_t d = model->sizes[UN_N_FEATURES];
     const double *shift = un_values(model, FAMILY_SHIFT), *scale = un_values(model, FAMILY_SCALE);
     UN_ARENA(arena);
@@ -72,3 +70,6 @@ unnorm_status un_gaussian_sample(const unnorm_model *model, un_random *random, i
     }
     return UNNORM_OK;
 }
+
+const un_family_spec un_gaussian_family = {&un_pairwise, UN_DOMAIN_REAL, .has_eta = true,
+                                           .derive = derive, .sample = sample};

@@ -207,3 +207,14 @@ const un_structure un_pairwise = {.resolve_sizes = resolve_sizes,
                                   .substitute = substitute,
                                   .start = start,
                                   .find_divergence = find_divergence};
+
+const un_family_spec un_truncated_gaussian_family = {
+    &un_pairwise, UN_DOMAIN_NON_NEGATIVE, 1U << UN_DOMAIN_POSITIVE | 1U << UN_DOMAIN_INTERVAL,
+    .has_eta = true, .derive = un_pairwise_derive};
+
+const un_family_spec un_gamma_family = {
+    &un_pairwise,    UN_DOMAIN_POSITIVE,       1U << UN_DOMAIN_NON_NEGATIVE,
+    .has_eta = true, .squares_distance = true, .derive = un_pairwise_derive};
+
+const un_family_spec un_von_mises_family = {&un_pairwise, UN_DOMAIN_ANGLE, .has_degree = true,
+                                            .derive = un_pairwise_derive};

@@ -192,13 +192,15 @@ static unnorm_status score_matching(const void *state, const un_tile *tile, doub
     const int64_t n = tile_vecs(tile), r = s->pairs.n_links, n_own = s->pairs.n_own;
     const vec *weights = tile->weights;
     vec *g = panel_of(s, tile, 1), loss = vec_all(0);
+    vec *weighed = panel_of(s, tile, 2); /* Free until the pairs are added. */
     couple(s, tile);
     for (int64_t j = 0; j < s->d; j++) {
+        un_family_weigh(s, tile, j, (double *)weighed);
         for (int64_t i = 0; i < n; i++) {
             const cell x = cell_at(s, tile, j, i);
             const jet f = energy_at(s, tile, &x, j, i);
             const loss_term term =
-                loss_term_of(boundary_at(s, tile, j, i), weights[i], f.first, f.second);
+                loss_term_of(boundary_at(tile, weighed, i), weights[i], f.first, f.second);
             loss += term.value;
             for (int64_t a = 0; s->with_gradient && a < n_own; a++)
                 sum[1 + j * n_own + a] += vec_sum(slope_of(term, own_of(&x, a)));

@@ -157,7 +157,7 @@ static unnorm_status find_divergence(const unnorm_model *model, const char **rea
         N_RANDOM_DIRECTIONS = 500
     };
     const int64_t d = model->sizes[UN_N_FEATURES], p = model->sizes[FAMILY_N_STATISTICS];
-    const un_domain domain = un_family_domain(model);
+    const un_interval ends = un_family_domain(model).ends;
     UN_ARENA(arena);
     double *z = un_vector(&arena, d), *values = un_vector(&arena, p + 1);
     un_monomials m;
@@ -170,9 +170,7 @@ static unnorm_status find_divergence(const unnorm_model *model, const char **rea
         else
             un_random_normals(&random, z, d);
         for (int64_t j = 0; j < d; j++)
-            z[j] = isfinite(domain.lower)   ? fabs(z[j])
-                   : isfinite(domain.upper) ? -fabs(z[j])
-                                            : z[j];
+            z[j] = isfinite(ends.lower) ? fabs(z[j]) : isfinite(ends.upper) ? -fabs(z[j]) : z[j];
         evaluate_monomials(&m, z, values);
         if (leading_terms(model, values) >= 0) {
             *reason = "its terms of top degree do not fall in every direction; change the "
@@ -183,9 +181,14 @@ static unnorm_status find_divergence(const unnorm_model *model, const char **rea
     return UNNORM_OK;
 }
 
-const un_structure un_polynomial = {.resolve_sizes = resolve_sizes,
-                                    .bind_terms = bind_terms,
-                                    .name = name_of,
-                                    .substitute = substitute,
-                                    .start = start,
-                                    .find_divergence = find_divergence};
+static const un_structure structure = {.resolve_sizes = resolve_sizes,
+                                       .bind_terms = bind_terms,
+                                       .name = name_of,
+                                       .substitute = substitute,
+                                       .start = start,
+                                       .find_divergence = find_divergence};
+
+const un_family_spec un_polynomial_family = {
+    &structure, UN_DOMAIN_REAL,
+    1U << UN_DOMAIN_NON_NEGATIVE | 1U << UN_DOMAIN_POSITIVE | 1U << UN_DOMAIN_INTERVAL,
+    .has_degree = true, .is_shiftable = true};

@@ -90,6 +90,7 @@ const un_kind un_pca = {
     .sizes = un_factor_sizes,
     .options = options,
     .arrays = arrays,
+    .reads_only_moments = un_always,
     .takes_missing = true,
     .double_only = true,
     .resolve_sizes = un_factor_resolve_sizes,

@@ -126,7 +126,6 @@ static unnorm_status score_matching(const unnorm_model *model, un_view *view, do
 }
 
 const un_energy_ops un_field_energy = {
-    .bind = bind,
-    .score_matching = score_matching,
-    .tolerance = 1e-3,
-};
+    .bind = bind, .score_matching = score_matching, .interior_only = true};
+
+const un_optimizer_hints un_field_hints = {.tolerance = 1e-3};

@@ -125,14 +125,13 @@ const un_kind un_random_field = {
     .sizes = sizes,
     .options = options,
     .arrays = arrays,
-    .fit_map = un_field_fit_statistics,
-    .map = map,
+    .scaling = &(const un_scaling_ops){un_field_fit_statistics, map},
     .resolve_sizes = resolve_sizes,
     .derive = derive,
     .initialize = initialize,
     .canonicalize = canonicalize,
-    .interior_only = true,
     .energy = &un_field_energy,
+    .optimizer = &un_field_hints,
 };
 
 unnorm_status unnorm_random_field_create(int64_t height, int64_t width, int64_t n_filters,

@@ -121,21 +121,19 @@ static bool has_kinks(const unnorm_model *model) {
     return un_choice(model, ICA_POTENTIAL) == UN_LAPLACE;
 }
 
-const un_energy_ops un_ica_energy = {
-    .bind = bind,
-    .finish_gradient = finish_gradient,
-    .score_matching = score_matching,
-    .preconditioner = un_ica_preconditioner,
-    .has_kinks = has_kinks,
-    .tolerance = 1e-6,
-};
+const un_energy_ops un_ica_energy = {.bind = bind,
+                                     .finish_gradient = finish_gradient,
+                                     .score_matching = score_matching,
+                                     .has_kinks = has_kinks};
+
+const un_optimizer_hints un_ica_hints = {.preconditioner = un_ica_preconditioner,
+                                         .tolerance = 1e-6};
+
+const un_energy_ops un_overcomplete_ica_energy = {.bind = bind,
+                                                  .finish_gradient = finish_gradient,
+                                                  .score_matching = score_matching,
+                                                  .has_kinks = has_kinks};
 
 /* Overcomplete filters drift along nearly flat valleys long after the objective has converged. */
-const un_energy_ops un_overcomplete_ica_energy = {
-    .bind = bind,
-    .finish_gradient = finish_gradient,
-    .score_matching = score_matching,
-    .preconditioner = un_overcomplete_ica_preconditioner,
-    .has_kinks = has_kinks,
-    .tolerance = 1e-3,
-};
+const un_optimizer_hints un_overcomplete_ica_hints = {
+    .preconditioner = un_overcomplete_ica_preconditioner, .tolerance = 1e-3};

@@ -181,6 +181,7 @@ const un_kind un_ica = {
     .inverse_transform = un_bind_basis,
     .sample = un_ica_sample,
     .energy = &un_ica_energy,
+    .optimizer = &un_ica_hints,
     .likelihood = &un_ica_likelihood,
 };
 
@@ -196,6 +197,7 @@ const un_kind un_overcomplete_ica = {
     .canonicalize = canonicalize,
     .transform = un_bind_filters,
     .energy = &un_overcomplete_ica_energy,
+    .optimizer = &un_overcomplete_ica_hints,
 };
 
 unnorm_status unnorm_ica_create(int64_t n_features, int64_t n_components, unnorm_model **model) {

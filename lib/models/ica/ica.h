@@ -5,6 +5,7 @@
 #include "core/energy.h"
 #include "core/input.h"
 #include "core/likelihood.h"
+#include "core/optimizer.h"
 #include "models/potential.h"
 #include "numeric/dispatch.h"
 
@@ -27,6 +28,8 @@ enum {
 
 extern const un_kind un_ica, un_overcomplete_ica;
 extern const un_energy_ops un_ica_energy, un_overcomplete_ica_energy;
+extern const un_optimizer_hints un_ica_hints;
+extern const un_optimizer_hints un_overcomplete_ica_hints;
 
 extern const un_likelihood_ops un_ica_likelihood;
 

@@ -96,8 +96,7 @@ static bool has_kinks(const unnorm_model *model) {
     return true;
 }
 
-const un_energy_ops un_layered_energy = {.bind = bind,
-                                         .preconditioner = preconditioner,
-                                         .holds = holds,
-                                         .has_kinks = has_kinks,
-                                         .tolerance = 1e-4};
+const un_energy_ops un_layered_energy = {.bind = bind, .has_kinks = has_kinks};
+
+const un_optimizer_hints un_layered_hints = {
+    .preconditioner = preconditioner, .holds = holds, .tolerance = 1e-4};

@@ -96,10 +96,10 @@ const un_kind un_layered = {
     .resolve_sizes = resolve_sizes,
     .derive = derive,
     .initialize = un_layered_initialize,
-    .stages_to_come = layers_to_come,
-    .grow = un_layered_grow,
+    .stages = &(const un_stage_ops){layers_to_come, un_layered_grow},
     .transform = bind_responses,
     .energy = &un_layered_energy,
+    .optimizer = &un_layered_hints,
 };
 
 unnorm_status unnorm_layered_create(int64_t n_features, int64_t n_components, const int64_t *widths,

@@ -4,6 +4,7 @@
 
 #include "core/energy.h"
 #include "core/input.h"
+#include "core/optimizer.h"
 #include "numeric/dispatch.h"
 
 enum {
@@ -70,6 +71,7 @@ UN_KERNEL_TABLE(un_layered_kernels);
 unnorm_status un_layers_of(const unnorm_model *model, int depth, unnorm_precision precision,
                            un_arena *arena, un_layers **layers);
 extern const un_energy_ops un_layered_energy;
+extern const un_optimizer_hints un_layered_hints;
 
 /* start.c */
 unnorm_status un_layered_initialize(unnorm_model *model, un_training *training);

@@ -1,6 +1,7 @@
 #include "models/layered/layered.h"
 
 #include "data/kernel.h"
+#include "space/sphere_vector.h"
 
 /* Panels, of the sizes that un_layers_of counts. */
 typedef struct activity {
@@ -49,31 +50,6 @@ static void centre(const un_tile *tile, int64_t m, const vec *from, vec *to) {
     }
 }
 
-/* Scales each sample to a squared length of `size`. The origin stays where it is. */
-static void normalize(const un_tile *tile, int64_t m, int64_t size, vec *x, vec *gains) {
-    const int64_t n = tile_vecs(tile);
-    for (int64_t i = 0; i < n; i++) {
-        const vec squared = squared_length(tile, x, m, i);
-        gains[i] = vec_where(squared > (real)1e-24, vec_sqrt((real)size / squared), vec_all(0));
-        for (int64_t j = 0; j < m; j++)
-            x[j * n + i] *= gains[i];
-    }
-}
-
-/* A derivative d in the normalised x becomes gain · (d − x (x·d)/size). */
-static void through_normalize(const un_tile *tile, int64_t m, int64_t size, const vec *x,
-                              const vec *gains, vec *d) {
-    const int64_t n = tile_vecs(tile);
-    for (int64_t i = 0; i < n; i++) {
-        vec along = vec_all(0);
-        for (int64_t j = 0; j < m; j++)
-            along += x[j * n + i] * d[j * n + i];
-        along /= (real)un_max(size, 1);
-        for (int64_t j = 0; j < m; j++)
-            d[j * n + i] = gains[i] * (d[j * n + i] - along * x[j * n + i]);
-    }
-}
-
 static void log_energies(const un_layers *net, const un_tile *tile, activity a, vec *h) {
     for (int64_t i = 0, count = net->n_pools * tile_vecs(tile); i < count; i++)
         h[i] = vec_log(a.energies[i]);
@@ -82,7 +58,7 @@ static void log_energies(const un_layers *net, const un_tile *tile, activity a, 
 static void propagate(const un_layers *net, const un_tile *tile, activity a) {
     const int64_t n = tile_vecs(tile), m = net->w.n_inputs, n_pools = net->n_pools;
     centre(tile, m, tile->x, a.s);
-    normalize(tile, m, m - 1, a.s, a.s_gain);
+    sphere_retract(n, m, m - 1, a.s, a.s_gain);
     apply(tile, &net->w, a.s, a.y);
     vec *squares = net->depth == 1 ? a.energies : a.squares;
     for (int64_t i = 0, count = net->w.n_outputs * n; i < count; i++)
@@ -98,7 +74,7 @@ static void propagate(const un_layers *net, const un_tile *tile, activity a) {
         for (int64_t i = 0; i < n; i++)
             a.h[k * n + i] -= ((const real *)net->pool_mean)[k];
     apply(tile, &net->pool_whitening, a.h, a.u);
-    normalize(tile, n_pools, n_pools, a.u, a.u_gain);
+    sphere_retract(n, n_pools, n_pools, a.u, a.u_gain);
     apply(tile, &net->w3, a.u, a.t);
 }
 
@@ -197,13 +173,13 @@ static unnorm_status score(const void *state, const un_tile *tile, void *outputs
     if (net->depth == 3) {
         through_rectifier(net, tile, a);
         apply_transposed(tile, &net->w3, a.slopes, a.h);
-        through_normalize(tile, net->n_pools, net->n_pools, a.u, a.u_gain, a.h);
+        sphere_project(tile_vecs(tile), net->n_pools, net->n_pools, a.u, a.u_gain, a.h);
         by_h = a.u;
         apply_transposed(tile, &net->pool_whitening, a.h, by_h);
     }
     through_logarithm(net, tile, a, by_h);
     apply_transposed(tile, &net->w, through_pooling(net, tile, a, by_h), psi);
-    through_normalize(tile, m, m - 1, a.s, a.s_gain, psi);
+    sphere_project(tile_vecs(tile), m, m - 1, a.s, a.s_gain, psi);
     centre(tile, m, psi, psi);
     for (int64_t i = 0, count = m * tile_vecs(tile); i < count; i++)
         psi[i] -= z[i];

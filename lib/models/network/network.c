@@ -7,6 +7,7 @@
 
 #include "core/energy.h"
 #include "core/input.h"
+#include "core/optimizer.h"
 #include "numeric/dense.h"
 
 enum {
@@ -112,7 +113,9 @@ static unnorm_status bind(const unnorm_model *model, unnorm_precision precision,
     return arena->status;
 }
 
-static const un_energy_ops energy = {.bind = bind, .tolerance = 1e-3};
+static const un_energy_ops energy = {.bind = bind};
+
+const un_optimizer_hints hints = {.tolerance = 1e-3};
 
 const un_kind un_network = {
     .name = "network",
@@ -123,6 +126,7 @@ const un_kind un_network = {
     .resolve_sizes = resolve_sizes,
     .initialize = initialize,
     .energy = &energy,
+    .optimizer = &hints,
 };
 
 unnorm_status unnorm_network_create(int64_t n_features, int64_t n_components, const int64_t *widths,

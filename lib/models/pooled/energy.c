@@ -135,12 +135,10 @@ static bool holds(const unnorm_model *model, int array) {
     return array == POOLED_POOLING && un_layout_of(model) != UN_ANY_POOLING;
 }
 
-const un_energy_ops un_pooled_energy = {
-    .bind = bind,
-    .score_matching = score_matching,
-    .preconditioner = preconditioner,
-    .barrier = un_pooled_barrier,
-    .holds = holds,
-    .propose_move = un_pooled_propose_move,
-    .tolerance = 1e-4,
-};
+const un_energy_ops un_pooled_energy = {.bind = bind, .score_matching = score_matching};
+
+const un_optimizer_hints un_pooled_hints = {.preconditioner = preconditioner,
+                                            .barrier = un_pooled_barrier,
+                                            .holds = holds,
+                                            .propose_move = un_pooled_propose_move,
+                                            .tolerance = 1e-4};

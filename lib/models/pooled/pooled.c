@@ -105,6 +105,7 @@ const un_kind un_pooled = {
     .transform = un_bind_filters,
     .inverse_transform = bind_inverse,
     .energy = &un_pooled_energy,
+    .optimizer = &un_pooled_hints,
     .likelihood = &un_pooled_likelihood,
 };
 

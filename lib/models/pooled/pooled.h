@@ -5,6 +5,7 @@
 #include "core/energy.h"
 #include "core/input.h"
 #include "core/likelihood.h"
+#include "core/optimizer.h"
 #include "models/pooled/sparse.h"
 #include "numeric/dispatch.h"
 
@@ -39,6 +40,7 @@ typedef enum un_layout {
 
 extern const un_kind un_pooled;
 extern const un_energy_ops un_pooled_energy;
+extern const un_optimizer_hints un_pooled_hints;
 extern const un_likelihood_ops un_pooled_likelihood;
 
 static inline un_layout un_layout_of(const unnorm_model *model) {

@@ -5,7 +5,6 @@
 #include <unnorm/sparse_coding.h>
 
 #include "core/linear.h"
-#include "models/from_moments.h"
 #include "models/sparse/sparse.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"

@@ -1,14 +1,11 @@
 /* Score matching integrates by parts, which needs a density that vanishes wherever it ends, unless
  * that end is declared. These tests of a sample find where that plainly fails. */
-#include "core/support.h"
 
-#include "core/domain.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
+#include "space/space.h"
 
 enum {
-    LEAST_ROWS = 8,
-    MOST_ROWS = 1024,
     MOST_LEVELS = 12,
     ROWS_PER_LEVEL = 4,
     LEAST_TAIL = 20,
@@ -26,20 +23,25 @@ static const double CONSTANT_SUM = 1e-4, SUM_OF_SHARES = 1e-2, ROUNDED_SUM = 0.2
 /* Edges are one if they are within this part of a column's spread. */
 static const double SAME_PLACE = 0.2;
 
+/* The flat columns of the rows that were drawn. */
 typedef struct sample {
     int64_t n, d;
-    int64_t n_separate; /* How many of the n can differ, since heavy rows are drawn again. */
+    int64_t n_separate;
     double *rows;
-    const un_domain *domains;
-    const double *scale; /* 1 / the spread of each column. */
+    const un_domain **domains;
+    const double *scale; /* For all the columns. */
     bool whole_rows;
     un_warnings *warnings;
 } sample;
 
+static int64_t column_of(const sample *s, int64_t j) {
+    return s->domains[j]->columns[0];
+}
+
 /* How many values a column takes, or 0 if they are too many to call it discrete. */
 static int64_t count_levels(const sample *s, int64_t j) {
     const int64_t most =
-        s->domains[j].periodic ? 2 : un_min(MOST_LEVELS, s->n_separate / ROWS_PER_LEVEL);
+        s->domains[j]->type->is_real ? un_min(MOST_LEVELS, s->n_separate / ROWS_PER_LEVEL) : 2;
     double levels[MOST_LEVELS];
     int64_t count = 0;
     for (int64_t i = 0; i < s->n; i++) {
@@ -64,7 +66,7 @@ static bool warn_if_discrete(const sample *s) {
             "column %" PRId64 " takes only %" PRId64 " value%s in the rows examined, so it is %s, "
             "and a density on a continuous domain does not describe it; drop such columns, fit "
             "each level apart, or use a model for discrete data",
-            j, count, count == 1 ? "" : "s",
+            column_of(s, j), count, count == 1 ? "" : "s",
             count == 1   ? "constant"
             : count == 2 ? "binary"
                          : "categorical or a count");
@@ -254,15 +256,15 @@ static int64_t find_valley(int64_t k, const double *tail) {
  * out at its far end. */
 static double find_edge(const sample *s, int64_t j, double sign) {
     int64_t k = un_min(s->n / 4, MOST_TAIL);
-    const un_domain *domain = &s->domains[j];
-    if (k < LEAST_TAIL || domain->periodic || count_levels(s, j) > 0)
+    const un_domain *domain = s->domains[j];
+    if (k < LEAST_TAIL || !domain->type->is_real || count_levels(s, j) > 0)
         return NAN;
     double tail[MOST_TAIL + 1];
     find_tail(s, j, sign, k + 1, tail);
     const double width = find_bin_width(s, j, sign, k, tail);
     if (width > 0)
         spread_over_bins(s, j, sign, width, k, tail);
-    const double room = tail[0] - sign * (sign > 0 ? domain->lower : domain->upper);
+    const double room = tail[0] - sign * (sign > 0 ? domain->ends.lower : domain->ends.upper);
     if (room <= fmax((tail[k] - tail[0]) / 2, width) || !fills_its_span(k, tail))
         return NAN;
     for (int64_t valley = 0; k >= LEAST_TAIL && (valley = find_valley(k, tail)) < k;) {
@@ -278,7 +280,7 @@ static double find_edge(const sample *s, int64_t j, double sign) {
 /* Whether the columns after the first all end where it does. */
 static bool share_edge(const sample *s, double sign, double edge) {
     for (int64_t j = 1; !isnan(edge) && j < s->d; j++)
-        if (!(fabs(find_edge(s, j, sign) - edge) * s->scale[j] < SAME_PLACE))
+        if (!(fabs(find_edge(s, j, sign) - edge) * s->scale[column_of(s, j)] < SAME_PLACE))
             return false;
     return !isnan(edge);
 }
@@ -288,8 +290,8 @@ static bool warn_of_edge(const sample *s, int64_t j) {
     if (s->whole_rows ? !share_edge(s, 1, below) && !share_edge(s, -1, above)
                       : isnan(below) && isnan(above))
         return false;
-    const double lower = isnan(below) ? s->domains[j].lower : below;
-    const double upper = isnan(above) ? s->domains[j].upper : above;
+    const double lower = isnan(below) ? s->domains[j]->ends.lower : below;
+    const double upper = isnan(above) ? s->domains[j]->ends.upper : above;
     un_list domain = {0};
     if (lower == 0 && isinf(upper))
         un_list_add(&domain, "'non_negative' or 'positive'");
@@ -298,30 +300,31 @@ static bool warn_of_edge(const sample *s, int64_t j) {
     un_warn(s->warnings, UNNORM_WARNING_MISMATCH,
             "column %" PRId64 " ends abruptly at %.6g, but the model takes it to go on, which "
             "biases the fit; declare the domain as %s%s",
-            j, isnan(below) ? above : below, domain.text,
+            column_of(s, j), isnan(below) ? above : below, domain.text,
             s->whole_rows ? ", with the family 'truncated_gaussian'" : "");
     return true;
 }
 
-unnorm_status un_warn_of_support(const unnorm_model *model, un_training *training,
-                                 bool whole_rows) {
-    un_dataset *dataset = training->view->dataset;
-    const int64_t n = (int64_t)fmin(un_diagnostic_rows(dataset), MOST_ROWS), d = dataset->n_cols;
-    if (dataset->n_weighted_rows < LEAST_ROWS || dataset->data->only_moments)
-        return UNNORM_OK;
+unnorm_status un_warn_of_support(const un_space *space, const un_support_sample *drawn,
+                                 bool whole_rows, un_warnings *warnings) {
+    const int64_t d = space->counts.flat;
     UN_ARENA(arena);
-    const sample s = {.n = n,
+    const sample s = {.n = drawn->n_rows,
                       .d = d,
-                      .n_separate = un_min(n, dataset->n_weighted_rows),
-                      .rows = un_take_uncleared(&arena, un_times(n, d), sizeof(double)),
-                      .domains = un_raw_domains(model, &arena),
-                      .scale = training->view->map.scale,
+                      .n_separate = drawn->n_separate,
+                      .rows = un_take_uncleared(&arena, drawn->n_rows * d, sizeof(double)),
+                      .domains = un_take(&arena, d, sizeof(un_domain *)),
+                      .scale = drawn->scale,
                       .whole_rows = whole_rows,
-                      .warnings = training->warnings};
+                      .warnings = warnings};
     UN_TRY(arena.status);
-    un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
-    un_random random = un_random_seeded(0);
-    UN_TRY(un_draw_rows(&raw, &random, n, s.rows));
+    int64_t n_flat = 0;
+    UN_FOR_EACH_DOMAIN (domain, space)
+        if (un_is_flat(domain))
+            s.domains[n_flat++] = domain;
+    for (int64_t i = 0; i < s.n; i++)
+        for (int64_t j = 0; j < d; j++)
+            s.rows[i * d + j] = drawn->rows[i * space->n_cols + column_of(&s, j)];
     if (warn_if_discrete(&s) || warn_if_on_surface(&s))
         return UNNORM_OK;
     int64_t dependent = d;
@@ -331,7 +334,7 @@ unnorm_status un_warn_of_support(const unnorm_model *model, un_training *trainin
         un_warn(s.warnings, UNNORM_WARNING_MISMATCH,
                 "column %" PRId64 " follows from those before it, so the rows' domain is a plane "
                 "or a simplex, and they have no density in %" PRId64 " dimensions; drop it",
-                dependent, d);
+                column_of(&s, dependent), d);
     for (int64_t j = 0; dependent == d && j < (whole_rows ? 1 : d); j++)
         if (warn_of_edge(&s, j))
             break;

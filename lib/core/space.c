@@ -1,0 +1,104 @@
+/* A model's sample space: declaring it, making it, and fitting its states. */
+#include "core/space.h"
+
+#include "core/input.h"
+#include "stats/ranges.h"
+
+int64_t un_mapped_width(const unnorm_model *model) {
+    return model->sizes[un_whitens(model) ? UN_N_COMPONENTS : UN_N_FEATURES];
+}
+
+unnorm_status un_declared_space(const unnorm_model *model, un_arena *arena, un_space **space) {
+    const un_space_ops *ops = model->kind->space;
+    const int64_t d = model->sizes[UN_N_FEATURES];
+    if (!ops)
+        return un_space_make(d, NULL, arena, space);
+    un_declaration *columns = un_take(arena, d, sizeof *columns);
+    UN_TRY(arena->status);
+    for (int64_t j = 0; j < d; j++)
+        columns[j] = ops->declared(model, j);
+    UN_TRY(un_space_make(d, columns, arena, space));
+    const double *states = un_values(model, ops->states);
+    if (!states)
+        return UNNORM_OK;
+    UN_TRY(un_check_length("'states'", un_length(model, ops->states), 2 * d));
+    un_interval *ranges = un_take(arena, d, sizeof *ranges);
+    UN_TRY(arena->status);
+    for (int64_t j = 0; j < d; j++)
+        ranges[j] = un_interval_at(states, j);
+    return un_space_resolve_states(*space, ranges);
+}
+
+unnorm_status un_raw_space(const unnorm_model *model, un_arena *arena, un_space **space) {
+    UN_TRY(un_declared_space(model, arena, space));
+    return un_space_check_complete(*space);
+}
+
+/* A model with a space of its own does not whiten, so its map is a shift and a scale. */
+unnorm_status un_mapped_space(const unnorm_model *model, un_arena *arena, un_space **space) {
+    if (!model->kind->space)
+        return un_space_make(un_mapped_width(model), NULL, arena, space);
+    UN_TRY(un_raw_space(model, arena, space));
+    const un_map map = un_input_map(model);
+    un_space_map(*space, map.shift, map.scale);
+    return UNNORM_OK;
+}
+
+un_column_counts un_count_columns(const unnorm_model *model) {
+    const un_space_ops *ops = model->kind->space;
+    const int64_t d = model->sizes[UN_N_FEATURES];
+    if (!ops)
+        return (un_column_counts){.continuous = d, .flat = d, .real = d};
+    un_column_counts counts = {0};
+    for (int64_t j = 0; j < d; j++)
+        un_count_column(ops->declared(model, j).id, &counts);
+    return counts;
+}
+
+/* A warm start keeps the states that the model has. */
+unnorm_status un_fit_states(unnorm_model *model, un_dataset *dataset) {
+    const int array = model->kind->space->states;
+    const int64_t d = dataset->n_cols;
+    UN_ARENA(arena);
+    un_interval *ranges = un_take(&arena, d, sizeof *ranges);
+    un_space *space = NULL;
+    UN_TRY(un_raw_space(model, &arena, &space));
+    UN_TRY(un_column_ranges(dataset, ranges));
+    for (int64_t j = 0; un_values(model, array) && j < d; j++) {
+        const un_interval held = un_interval_at(un_values(model, array), j);
+        ranges[j] =
+            (un_interval){fmin(ranges[j].lower, held.lower), fmax(ranges[j].upper, held.upper)};
+    }
+    UN_TRY(un_space_resolve_states(space, ranges));
+    UN_TRY(un_set_size(model, model->kind->arrays[array].dims[0], d));
+    UN_TRY(un_make_array(model, array));
+    for (int64_t j = 0; j < d; j++) {
+        const un_domain *domain = space->of_column[j];
+        un_values(model, array)[2 * j] = domain->type->states ? domain->states.lower : 0;
+        un_values(model, array)[2 * j + 1] = domain->type->states ? domain->states.upper : 0;
+    }
+    return un_model_refresh(model);
+}
+
+static unnorm_status declare(unnorm_model *model, int64_t column, un_declaration declaration) {
+    un_model_forget_results(model);
+    un_drop_array(model, model->kind->space->states);
+    UN_TRY(model->kind->space->declare(model, column, declaration));
+    return un_model_refresh(model);
+}
+
+unnorm_status unnorm_model_set_domain(unnorm_model *model, int64_t column, const char *domain,
+                                      double lower, double upper) {
+    UN_REQUIRE(model);
+    if (!model->kind->space)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "every column of the %s model is real",
+                       model->kind->name);
+    UN_TRY(un_check_range("column", column, 0, model->sizes[UN_N_FEATURES] - 1));
+    un_domain_id id = 0;
+    UN_TRY(un_find_domain(domain, &id));
+    un_declaration declaration = un_declare(id);
+    UN_TRY(un_give_ends(&declaration, lower, upper));
+    unnorm_model *clone = NULL;
+    UN_TRY(unnorm_model_clone(model, &clone));
+    return un_model_commit(model, clone, declare(clone, column, declaration));
+}

@@ -1,0 +1,134 @@
+/* The domains of an exponential family: one that the options give to all columns or, for the
+ * caller's own statistics, one for each. */
+#include "models/exponential_family/family.h"
+
+/* The choices of "boundary". */
+enum {
+    AUTO,
+    CAPPED,
+    SQUARE
+};
+
+/* The choices of "domain" are "auto" and then the list of domains. */
+static bool is_automatic(const unnorm_model *model) {
+    return un_choice(model, FAMILY_DOMAIN) == AUTO;
+}
+
+static bool takes(const unnorm_model *model, un_domain_id id) {
+    return id == un_spec_of(model)->domain || un_spec_of(model)->other_domains & 1U << id;
+}
+
+/* Whether "lower" or "upper" is set, to anything but the end that this named domain has. */
+static bool has_other_ends(const unnorm_model *model, un_domain_id id) {
+    const double lower = model->options[FAMILY_LOWER], upper = model->options[FAMILY_UPPER];
+    const un_interval ends = un_named_domains[id].ends;
+    return (isfinite(lower) && lower != ends.lower) || (isfinite(upper) && upper != ends.upper);
+}
+
+static un_domain_id named_domain(const unnorm_model *model) {
+    const un_domain_id own = un_spec_of(model)->domain;
+    if (!is_automatic(model))
+        return (un_domain_id)(un_choice(model, FAMILY_DOMAIN) - 1);
+    return takes(model, UN_DOMAIN_INTERVAL) && has_other_ends(model, own) ? UN_DOMAIN_INTERVAL
+                                                                          : own;
+}
+
+bool un_family_has_origin(const unnorm_model *model) {
+    return un_has_end(un_named_domains[named_domain(model)].ends);
+}
+
+/* Under "auto", an upper end alone cuts the family's own half-line. A family whose own domain
+ * leaves out its end does so under any name for it. */
+un_declaration un_family_domain(const unnorm_model *model) {
+    const un_declaration own = un_declare(un_spec_of(model)->domain);
+    un_declaration domain = un_declare(named_domain(model));
+    if (domain.id != UN_DOMAIN_INTERVAL)
+        return own.id == UN_DOMAIN_POSITIVE ? own : domain;
+    domain.ends = (un_interval){model->options[FAMILY_LOWER], model->options[FAMILY_UPPER]};
+    if (is_automatic(model) && isinf(domain.ends.lower) && domain.ends.upper > own.ends.lower)
+        domain.ends.lower = own.ends.lower;
+    return domain;
+}
+
+un_boundary_weight un_family_weight(const unnorm_model *model) {
+    const int choice = un_choice(model, FAMILY_BOUNDARY);
+    const bool squares = choice == AUTO ? un_spec_of(model)->squares_distance : choice == SQUARE;
+    return squares ? (un_boundary_weight){2, INFINITY} : (un_boundary_weight){1, 3};
+}
+
+static unnorm_status check_columns(const unnorm_model *model) {
+    const double *ids = un_values(model, FAMILY_COLUMN_DOMAINS);
+    const int64_t d = model->sizes[UN_N_FEATURES];
+    if (!ids && !un_values(model, FAMILY_COLUMN_ENDS))
+        return UNNORM_OK;
+    if (un_family_of(model) != UN_CUSTOM_STATISTICS)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "all columns of the %s family have the same domain; only a family of your "
+                       "own statistics takes one for each",
+                       un_family_title(model));
+    UN_TRY(un_check_length("the columns' domains", model->sizes[FAMILY_N_DECLARED], d));
+    for (int64_t j = 0; ids && j < d; j++)
+        if (!(ids[j] >= 0 && ids[j] < UN_N_DOMAINS && ids[j] == floor(ids[j])))
+            return UN_FAIL(UNNORM_ERROR_ARGUMENT, "there is no domain number %g", ids[j]);
+    return UNNORM_OK;
+}
+
+unnorm_status un_family_check_domain(const unnorm_model *model) {
+    if (!takes(model, named_domain(model)))
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "the %s family cannot have the domain '%s'; its own is '%s'",
+                       un_family_title(model), un_named_domains[named_domain(model)].name,
+                       un_named_domains[un_spec_of(model)->domain].name);
+    if (model->options[FAMILY_LOWER] >= model->options[FAMILY_UPPER])
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "lower (%g) must be less than upper (%g)",
+                       model->options[FAMILY_LOWER], model->options[FAMILY_UPPER]);
+    return check_columns(model);
+}
+
+unnorm_status un_family_check_ends(const unnorm_model *model) {
+    const un_domain_id id = named_domain(model);
+    if (id != UN_DOMAIN_INTERVAL && has_other_ends(model, id))
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "'lower' and 'upper' are the ends of the domain 'interval', but this %s "
+                       "family has the domain '%s'; unset them, or choose a family and a domain "
+                       "that take them",
+                       un_family_title(model), un_named_domains[id].name);
+    return UNNORM_OK;
+}
+
+static un_declaration declared(const unnorm_model *model, int64_t j) {
+    const double *ids = un_values(model, FAMILY_COLUMN_DOMAINS);
+    const double *ends = un_values(model, FAMILY_COLUMN_ENDS);
+    if (!ids)
+        return un_family_domain(model);
+    const un_domain_id id = (un_domain_id)ids[j];
+    return ends ? (un_declaration){id, un_interval_at(ends, j)} : un_declare(id);
+}
+
+static void store(unnorm_model *model, int64_t j, un_declaration declaration) {
+    un_values(model, FAMILY_COLUMN_DOMAINS)[j] = declaration.id;
+    un_values(model, FAMILY_COLUMN_ENDS)[2 * j] = declaration.ends.lower;
+    un_values(model, FAMILY_COLUMN_ENDS)[2 * j + 1] = declaration.ends.upper;
+}
+
+/* The units of the columns belong to the domains that they had. */
+static unnorm_status declare(unnorm_model *model, int64_t column, un_declaration declaration) {
+    const int64_t d = model->sizes[UN_N_FEATURES];
+    if (!un_values(model, FAMILY_COLUMN_DOMAINS) || !un_values(model, FAMILY_COLUMN_ENDS)) {
+        UN_TRY(un_set_size(model, FAMILY_N_DECLARED, d));
+        for (int array = FAMILY_COLUMN_DOMAINS; array <= FAMILY_COLUMN_ENDS; array++) {
+            UN_TRY(un_make_array(model, array));
+            model->arrays[array].fixed = true;
+        }
+        for (int64_t j = 0; j < d; j++)
+            store(model, j, un_family_domain(model));
+    }
+    store(model, column, declaration);
+    un_drop_array(model, FAMILY_SHIFT);
+    un_drop_array(model, FAMILY_SCALE);
+    UN_ARENA(arena);
+    un_space *space = NULL;
+    return un_declared_space(model, &arena, &space);
+}
+
+const un_space_ops un_family_space = {declared, declare, FAMILY_STATES, un_family_hyvarinen_score};
