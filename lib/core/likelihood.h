@@ -29,7 +29,9 @@ static inline int64_t un_detail_length(un_detail detail, int64_t n) {
 }
 
 typedef struct un_likelihood_ops {
-    /* Optional. Why this model is not of that form, as far as its sizes are known; or NULL. */
+    /* Optional, for a kind whose models are of that form only at some sizes, or with some arrays
+     * fixed: the capability belongs to the kind, and cannot say so. Why this model is not, as far
+     * as its sizes are known; or NULL. */
     const char *(*obstacle)(const unnorm_model *model);
     /* Takes the place of the kind's `initialize`. */
     unnorm_status (*start)(unnorm_model *model, un_training *training, un_likelihood_rules rules);
@@ -44,8 +46,9 @@ typedef struct un_likelihood_ops {
                                   un_likelihood_rules rules, bool *changed);
     /* The default tolerance on the relative gradient. */
     double tolerance;
-    /* Whether q has a form with light tails, which the rule `extended` looks for. */
-    bool has_light_tails;
+    /* Whether q has several forms, among which the rule `extended` chooses. The estimator needs to
+     * know, so that it can warn when that rule is set and has no effect. */
+    bool adapts_density;
 } un_likelihood_ops;
 
 #endif

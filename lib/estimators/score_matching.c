@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/energy.h"
+#include "data/mixed_precision.h"
 #include "estimators/differences.h"
 #include "estimators/minimize.h"
 #include "estimators/sandwich.h"
@@ -124,16 +125,14 @@ static unnorm_status begin(un_fit *fit, bool subsampled_warm_up) {
     return descend(fit, subsampled_warm_up);
 }
 
-static unnorm_status begin_in_float(const un_fit *fit) {
+static unnorm_status begin_in_float(const un_fit *fit, un_mixed_precision *rows) {
     UN_ARENA(arena);
-    un_dataset *dataset = fit->training.view->dataset;
-    const int64_t budget = dataset->cache_budget;
-    un_view view = un_view_of(dataset, fit->training.view->map, UNNORM_FLOAT);
     un_fit stage = *fit;
-    stage.training.view = &view;
+    stage.training.view = un_mixed_precision_view(rows);
     stage.arena = &arena;
     UN_TRY(begin(&stage, true));
-    dataset->cache_budget = budget;
+    un_mixed_precision_switch(rows);
+    un_mixed_precision_release(rows);
     return UNNORM_OK;
 }
 
@@ -142,10 +141,10 @@ static unnorm_status finish_in_double(un_fit *fit) {
     return descend(fit, false);
 }
 
-static unnorm_status run_in_both_precisions(un_fit *fit) {
+static unnorm_status run_in_mixed_precision(un_fit *fit, un_mixed_precision *rows) {
     const unnorm_report *report = fit->report;
     const int64_t before = unnorm_report_iterations(report);
-    UN_TRY(begin_in_float(fit));
+    UN_TRY(begin_in_float(fit, rows));
     if (report->stop == UNNORM_STOP_CANCELLED || report->stop == UNNORM_STOP_ITERATION_LIMIT)
         return UNNORM_OK;
     fit->max_iterations -= unnorm_report_iterations(report) - before;
@@ -162,11 +161,11 @@ static unnorm_status run(un_fit *fit) {
     else if (differences_of(fit->estimator).n_directions > 0)
         un_warn_unused(fit->training.warnings, "n_directions",
                        "this model's loss is exact and takes no differences");
-    /* Only rows that the model has rescaled are sure to be within the range of a float. */
-    const bool may_narrow =
-        view->precision == UNNORM_DOUBLE && (view->map.matrix || view->map.scale);
     const bool warms_up = has_far_to_go(fit);
-    UN_TRY(warms_up && may_narrow ? run_in_both_precisions(fit) : begin(fit, warms_up));
+    /* Only rows that the model has rescaled are sure to be within the range of a float. */
+    un_mixed_precision rows =
+        un_mixed_precision_begin(view, warms_up && (view->map.matrix || view->map.scale));
+    UN_TRY(rows.in_float ? run_in_mixed_precision(fit, &rows) : begin(fit, warms_up));
     return diagnose(fit);
 }
 

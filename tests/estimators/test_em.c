@@ -112,11 +112,16 @@ static unnorm_status start_script(void *count, unnorm_model *model, un_training 
     return UNNORM_OK;
 }
 
-static unnorm_status step_script(void *count, unnorm_model *model, un_training *training,
-                                 un_em_step *step) {
+static int64_t one_statistic(const void *state, const unnorm_model *model) {
+    (void)state, (void)model;
+    return 1;
+}
+
+static unnorm_status expect_script(void *count, unnorm_model *model, un_training *training,
+                                   double *statistics, un_em_step *step) {
     (void)count, (void)training;
     const double objectives[] = {NAN, -100, 5, 4, 6};
-    step->objective = objectives[(int)*un_values(model, 0)];
+    step->objective = *statistics = objectives[(int)*un_values(model, 0)];
     step->degenerate = step->objective < 0;
     return UNNORM_OK;
 }
@@ -124,7 +129,10 @@ static unnorm_status step_script(void *count, unnorm_model *model, un_training *
 TEST(a_bad_start_spoils_no_other) {
     static const char *const sizes[] = {"n_features", NULL};
     static const un_array_spec arrays[] = {{"start", UN_PARAMETER, 1, {UN_N_FEATURES}}, {0}};
-    static const un_em_ops ops = {.open = open_script, .start = start_script, .step = step_script};
+    static const un_em_ops ops = {.open = open_script,
+                                  .start = start_script,
+                                  .count_statistics = one_statistic,
+                                  .expect = expect_script};
     static const un_kind kind = {.name = "script", .sizes = sizes, .arrays = arrays, .em = &ops};
     unnorm_model *model = NULL;
     ok(un_model_create(&kind, (int64_t[UN_MAX_SIZES]){1}, &model));
@@ -207,17 +215,27 @@ static unnorm_status count_stage(unnorm_model *model, un_training *training) {
     return UNNORM_OK;
 }
 
-static unnorm_status count_step(void *unused, unnorm_model *model, un_training *training,
-                                un_em_step *step) {
+static unnorm_status expect_count(void *unused, unnorm_model *model, un_training *training,
+                                  double *statistics, un_em_step *step) {
     (void)unused, (void)training;
-    step->objective = -un_values(model, 0)[0]++;
+    *statistics = un_values(model, 0)[0];
+    step->objective = -*statistics;
+    step->has_statistics = true;
+    return UNNORM_OK;
+}
+
+static unnorm_status maximize_count(void *unused, unnorm_model *model, const double *statistics,
+                                    un_em_step *step) {
+    (void)unused, (void)step;
+    un_values(model, 0)[0] = *statistics + 1;
     return UNNORM_OK;
 }
 
 TEST(a_stage_keeps_to_its_share_of_the_iterations) {
     static const char *const sizes[] = {"n_features", NULL};
     static const un_array_spec arrays[] = {{"counts", UN_PARAMETER, 1, {UN_N_FEATURES}}, {0}};
-    static const un_em_ops ops = {.step = count_step};
+    static const un_em_ops ops = {
+        .count_statistics = one_statistic, .expect = expect_count, .maximize = maximize_count};
     static const un_kind kind = {.name = "stages",
                                  .sizes = sizes,
                                  .arrays = arrays,

@@ -1,4 +1,4 @@
-/* The EM estimator: its options, and the choice among its starts. */
+/* The EM estimator: its options, and the best of its restarts. */
 #include "estimators/em/em.h"
 
 #include <float.h>
@@ -7,18 +7,18 @@
 #include <unnorm/em.h>
 
 /* One start, run to its end. */
-typedef struct attempt {
+typedef struct restart {
     unnorm_model *model;
     unnorm_report *report;
     un_em_score score;
     double scale; /* Of the objective. */
-} attempt;
+} restart;
 
 static bool suits(const unnorm_model *model) {
     return model->kind->em != NULL;
 }
 
-static unnorm_status make_attempt(const un_fit *whole, void *state, int64_t index, attempt *a) {
+static unnorm_status run_restart(const un_fit *whole, void *state, int64_t index, restart *a) {
     UN_TRY(unnorm_model_clone(whole->model, &a->model));
     UN_TRY(un_report_create(&a->report));
     a->report->warnings = whole->report->warnings;
@@ -45,23 +45,23 @@ static unnorm_status make_attempt(const un_fit *whole, void *state, int64_t inde
 }
 
 /* The margin keeps rounding from choosing between two starts that found the same optimum. */
-static bool is_better(const attempt *a, const attempt *best) {
+static bool is_better(const restart *a, const restart *best) {
     return !best->model || un_em_is_better(&a->score, &best->score, 1e-10 * a->scale);
 }
 
-static unnorm_status find_best(const un_fit *fit, void *state, attempt *best) {
+static unnorm_status best_of_restarts(const un_fit *fit, void *state, restart *best) {
     const un_em_estimator *options = (const un_em_estimator *)fit->estimator;
     const int64_t n_starts = un_model_missing(fit->model) ? options->n_starts : 1;
     unnorm_status status = UNNORM_OK;
     for (int64_t index = 0; index < n_starts; index++) {
-        attempt a = {0};
-        status = make_attempt(fit, state, index, &a);
+        restart a = {0};
+        status = run_restart(fit, state, index, &a);
         const bool cancelled =
             status == UNNORM_CANCELLED || unnorm_report_stop(a.report) == UNNORM_STOP_CANCELLED;
         if (status == UNNORM_OK && is_better(&a, best)) {
-            const attempt beaten = *best;
+            const restart previous = *best;
             *best = a;
-            a = beaten;
+            a = previous;
         }
         unnorm_model_free(a.model);
         unnorm_report_free(a.report);
@@ -79,15 +79,15 @@ static unnorm_status run(un_fit *fit) {
     const un_em_ops *ops = fit->model->kind->em;
     fit->training.batch_size = fit->estimator->batch_size;
     fit->training.max_iterations = fit->max_iterations;
-    if (fit->training.batch_size > 0 && ops->batch_tolerance == 0)
+    if (fit->training.batch_size > 0 && !ops->minibatch_step)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "EM takes no minibatches for the %s model; set the batch size to 0",
                        fit->model->kind->name);
     void *state = NULL;
     if (ops->open)
         UN_TRY(ops->open(fit->model, &fit->training, fit->arena, &state));
-    attempt best = {0};
-    const unnorm_status status = find_best(fit, state, &best);
+    restart best = {0};
+    const unnorm_status status = best_of_restarts(fit, state, &best);
     if (best.report) {
         const unnorm_report blank = *fit->report;
         *fit->report = *best.report;

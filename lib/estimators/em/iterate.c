@@ -1,5 +1,5 @@
-/* EM from one start: plain steps while they gain quickly, and quasi-Newton steps once they crawl.
- */
+/* EM from one start: plain steps while they gain quickly, and quasi-Newton steps once they slow
+ * down. */
 #include <float.h>
 #include <math.h>
 
@@ -14,26 +14,27 @@ enum {
     MOST_HALVINGS = 8
 };
 
-/* EM crawls when a step gains more than this share of what the last one did. */
-static const double CRAWL = 0.25;
+/* EM is slow when a step gains more than this share of what the last one did. */
+static const double SLOW_RATE = 0.25;
 
 typedef struct iterate {
     un_em_point point;
     double *next; /* x + e, to the bit. */
     un_em_step found;
-    double promise; /* −g·e: the squared length of the gradient. */
+    double predicted_gain; /* −g·e: the squared length of the gradient. */
 } iterate;
 
 typedef struct em_run {
     un_fit *fit;
     const un_em_estimator *options;
     void *state;
+    double *statistics;
     int64_t n;
     iterate now, trial;
     double gain, earlier_gain;
-    un_secants secants; /* Made when EM first crawls. */
+    un_secants secants; /* Made when EM first slows down. */
     double *extrapolation;
-    double stretch; /* Lengthens the step where the objective curves downwards. */
+    double step_scale; /* Lengthens the step where the objective curves downwards. */
 } em_run;
 
 static void read_parameters(const unnorm_model *model, double *x) {
@@ -61,14 +62,14 @@ static unnorm_status measure(em_run *c, un_em_step request, iterate *at) {
     un_fill(c->n, 0, p->g);
     at->found = request;
     at->found.gradient = p->g;
-    UN_TRY(model->kind->em->step(c->state, model, &c->fit->training, &at->found));
+    UN_TRY(un_em_take_step(c->state, model, &c->fit->training, c->statistics, &at->found));
     read_parameters(model, at->next);
     UN_TRY(un_comm_broadcast(comm, &at->found.objective, 1));
     UN_TRY(un_comm_broadcast(comm, at->next, c->n));
     UN_TRY(un_comm_broadcast(comm, p->g, c->n));
     for (int64_t j = 0; j < c->n; j++)
         p->e[j] = at->next[j] - p->x[j];
-    at->promise = -un_dot(c->n, p->g, p->e);
+    at->predicted_gain = -un_dot(c->n, p->g, p->e);
     if (!isfinite(at->found.objective) || !isfinite(un_largest(c->n, p->e)))
         return UN_FAIL(UNNORM_ERROR_NUMERIC,
                        "the objective is not finite; rescale the data, or give another start");
@@ -87,7 +88,8 @@ static double rounding_of(const em_run *c) {
 /* The tolerance, as a change in the objective. */
 static double negligible_gain(const em_run *c) {
     const un_em_ops *ops = c->fit->model->kind->em;
-    const double usual = c->fit->training.batch_size > 0 ? ops->batch_tolerance : ops->tolerance;
+    const double usual =
+        c->fit->training.batch_size > 0 ? ops->minibatch_tolerance : ops->tolerance;
     const double asked = c->options->base.tolerance, tolerance = isnan(asked) ? usual : asked;
     return tolerance * (c->now.found.scale > 0 ? c->now.found.scale : tolerance);
 }
@@ -104,18 +106,18 @@ static bool has_converged(const em_run *c) {
     const double rounding = rounding_of(c);
     if (!found->has_gradient)
         return fabs(c->gain) <= fmax(negligible, rounding);
-    return c->now.promise <= negligible ||
-           (c->now.promise <= rounding && c->gain <= 0 && c->earlier_gain <= rounding);
+    return c->now.predicted_gain <= negligible ||
+           (c->now.predicted_gain <= rounding && c->gain <= 0 && c->earlier_gain <= rounding);
 }
 
 /* Tries points on the way from the quasi-Newton step back to the EM step. One is taken if it gains
- * a fair part of what EM promises. */
+ * a fair part of what the gradient predicts for the EM step. */
 static unnorm_status try_extrapolation(em_run *c, bool *taken) {
     unnorm_model *model = c->fit->model;
     const un_em_point *p = &c->now.point;
     un_secants_step(&c->secants, p, c->extrapolation);
-    un_scale(c->n, c->stretch, c->extrapolation);
-    if (!(-un_dot(c->n, p->g, c->extrapolation) > c->now.promise / 2))
+    un_scale(c->n, c->step_scale, c->extrapolation);
+    if (!(-un_dot(c->n, p->g, c->extrapolation) > c->now.predicted_gain / 2))
         return UNNORM_OK;
     double share = 1;
     for (int halvings = 0, trials = 0; halvings < MOST_HALVINGS && trials < MOST_TRIALS;
@@ -129,7 +131,7 @@ static unnorm_status try_extrapolation(em_run *c, bool *taken) {
         if (status != UNNORM_OK && status != UNNORM_ERROR_NUMERIC)
             return status;
         *taken = status == UNNORM_OK && !c->trial.found.discrete_move &&
-                 c->trial.found.objective <= c->now.found.objective - c->now.promise / 4;
+                 c->trial.found.objective <= c->now.found.objective - c->now.predicted_gain / 4;
         if (*taken)
             break;
         trials++;
@@ -143,18 +145,18 @@ static unnorm_status advance(em_run *c, bool last) {
     const bool smooth =
         c->extrapolation && c->now.found.has_gradient && !c->now.found.discrete_move;
     bool taken = false;
-    if (smooth && (c->secants.count > 0 || c->stretch > 1))
+    if (smooth && (c->secants.count > 0 || c->step_scale > 1))
         UN_TRY(try_extrapolation(c, &taken));
     if (!taken) {
         c->secants.count = 0;
-        c->stretch = 1;
+        c->step_scale = 1;
         write_parameters(c->fit->model, c->now.next);
         UN_TRY(measure(c, (un_em_step){.last = last}, &c->trial));
         c->trial.found.degenerate |= last && c->now.found.degenerate;
     }
     if (smooth && c->trial.found.has_gradient)
-        c->stretch =
-            un_secants_add(&c->secants, &c->now.point, &c->trial.point) ? 1 : 3 * c->stretch;
+        c->step_scale =
+            un_secants_add(&c->secants, &c->now.point, &c->trial.point) ? 1 : 3 * c->step_scale;
     return UNNORM_OK;
 }
 
@@ -166,7 +168,7 @@ static unnorm_status run(em_run *c, un_arena *arena, unnorm_stop *stop) {
             return UNNORM_OK;
         }
         if (!c->extrapolation && c->options->accelerate && c->now.found.has_gradient &&
-            done >= PLAIN_ITERATIONS && c->gain > CRAWL * c->earlier_gain) {
+            done >= PLAIN_ITERATIONS && c->gain > SLOW_RATE * c->earlier_gain) {
             c->secants = un_secants_make(c->n, arena);
             c->extrapolation = un_vector(arena, c->n);
             UN_TRY(arena->status);
@@ -188,15 +190,17 @@ static unnorm_status run(em_run *c, un_arena *arena, unnorm_stop *stop) {
 unnorm_status un_em_iterate(un_fit *fit, void *state, un_em_step *end) {
     UN_ARENA(arena);
     const int64_t n = un_n_parameters(fit->model);
+    const int64_t n_statistics = fit->model->kind->em->count_statistics(state, fit->model);
     em_run c = {.fit = fit,
                 .options = (const un_em_estimator *)fit->estimator,
                 .state = state,
+                .statistics = un_vector(&arena, n_statistics),
                 .n = n,
                 .now = {un_em_point_make(n, &arena), un_vector(&arena, n)},
                 .trial = {un_em_point_make(n, &arena), un_vector(&arena, n)},
                 .gain = INFINITY,
                 .earlier_gain = INFINITY,
-                .stretch = 1};
+                .step_scale = 1};
     UN_TRY(arena.status);
     UN_TRY(measure(&c, (un_em_step){.last = fit->max_iterations == 0}, &c.now));
     UN_TRY(un_report_record(fit->report, c.now.found.objective));

@@ -6,6 +6,7 @@
 
 #include "core/energy.h"
 #include "core/input.h"
+#include "data/mixed_precision.h"
 #include "estimators/estimator.h"
 #include "estimators/likelihood/relative.h"
 #include "numeric/dense.h"
@@ -14,7 +15,7 @@
 enum {
     ITERATIONS_PER_CURVATURE = 5, /* Finding the curvatures makes a pass half as long again. */
     ITERATIONS_PER_MOVE = 20,
-    LEAST_COMPONENTS_FOR_FLOAT = 32
+    LEAST_COLUMNS_FOR_FLOAT = 32
 };
 
 /* The relative errors of a loss. Those of single precision mostly cancel over the tiles. */
@@ -31,6 +32,7 @@ typedef struct likelihood_estimator {
 
 typedef struct descent {
     un_fit *fit;
+    un_mixed_precision rows;
     un_relative relative;
     un_lbfgs lbfgs;
     const double *origin;       /* The step of zero. */
@@ -51,14 +53,10 @@ static bool suits(const unnorm_model *model) {
     return model->kind->likelihood && !obstacle_in(model);
 }
 
-static bool is_rough(const descent *d) {
-    return d->relative.view != d->fit->training.view;
-}
-
 /* Single precision loses a step's gain in the rounding of the loss long before it loses the
  * gradient. The mean of the slopes at the step's two ends still gives it. */
 static bool trusts_slopes(const descent *d) {
-    return is_rough(d) && !un_has_kinks(d->fit->model);
+    return d->rows.in_float && !un_has_kinks(d->fit->model);
 }
 
 static unnorm_status evaluate(void *context, const double *step, double *value, double *gradient) {
@@ -70,8 +68,8 @@ static unnorm_status evaluate(void *context, const double *step, double *value, 
     const un_point *from = &d->lbfgs.point;
     const int64_t n = d->lbfgs.problem.n;
     const double change = (un_dot(n, from->gradient, step) + un_dot(n, gradient, step)) / 2;
-    const double blur = 16 * FLOAT_ROUNDING * fabs(*value);
-    if (change != 0 && fabs(change) < blur && fabs(from->value + change - *value) < blur)
+    const double noise = 16 * FLOAT_ROUNDING * fabs(*value);
+    if (change != 0 && fabs(change) < noise && fabs(from->value + change - *value) < noise)
         *value = from->value + change;
     return UNNORM_OK;
 }
@@ -87,8 +85,8 @@ static unnorm_status agree(void *context, double *values, int64_t count) {
 }
 
 static double rounding_of(const descent *d) {
-    const bool is_blurred = d->relative.view->precision == UNNORM_FLOAT && !trusts_slopes(d);
-    return is_blurred ? FLOAT_ROUNDING : DOUBLE_ROUNDING;
+    const bool is_noisy = d->relative.view->precision == UNNORM_FLOAT && !trusts_slopes(d);
+    return is_noisy ? FLOAT_ROUNDING : DOUBLE_ROUNDING;
 }
 
 /* Moves to the change that the model proposes, if it has one and the loss allows. */
@@ -99,9 +97,9 @@ static unnorm_status try_discrete_move(descent *d, unnorm_model *discrete_move, 
     bool changed = false;
     UN_TRY(discrete_move->kind->likelihood->propose_move(discrete_move, &training, r->rules,
                                                          &changed));
-    double verdict = changed;
-    UN_TRY(agree(d, &verdict, 1));
-    if (verdict == 0)
+    double any_change = changed;
+    UN_TRY(agree(d, &any_change, 1));
+    if (any_change == 0)
         return UNNORM_OK;
     r->model = discrete_move;
     r->value_to_beat = d->lbfgs.point.value;
@@ -144,7 +142,7 @@ static unnorm_status take_step(descent *d, un_step *step) {
 }
 
 /* Whether the last step gained more than single precision can invent. */
-static bool rough_step_gained(const descent *d) {
+static bool float_step_gained(const descent *d) {
     const double noise = trusts_slopes(d) ? (double)d->lbfgs.problem.n * FLOAT_ROUNDING
                                           : 2 * fabs(d->lbfgs.point.value);
     return d->last_gain > FLOAT_ROUNDING * noise;
@@ -152,17 +150,18 @@ static bool rough_step_gained(const descent *d) {
 
 /* Goes on in the caller's precision, with the history that the optimiser has. The trace so far is
  * corrected by the rounding error that this reveals. */
-static unnorm_status refine(descent *d) {
+static unnorm_status switch_to_double(descent *d) {
     const int64_t n_pairs = d->lbfgs.n_pairs;
-    const double rough_value = d->lbfgs.point.value;
+    const double float_value = d->lbfgs.point.value;
     bool moved = false;
-    d->relative.view = d->fit->training.view;
+    un_mixed_precision_switch(&d->rows);
+    d->relative.view = un_mixed_precision_view(&d->rows);
     d->lbfgs.problem.rounding = rounding_of(d);
     d->lbfgs.point.value = INFINITY;
     UN_TRY(un_lbfgs_jump(&d->lbfgs, d->origin, &moved));
     d->lbfgs.n_pairs = n_pairs;
     for (int64_t i = 0; i < d->fit->report->trace_length; i++)
-        d->fit->report->trace[i] += d->lbfgs.point.value - rough_value;
+        d->fit->report->trace[i] += d->lbfgs.point.value - float_value;
     return UNNORM_OK;
 }
 
@@ -184,13 +183,13 @@ static unnorm_status descend(descent *d, un_step *step) {
     bool within_tolerance = false;
     *step = UN_STEP_BELOW_ROUNDING;
     UN_TRY(check_gradient(d, &within_tolerance));
-    if (is_rough(d)) {
-        if (!within_tolerance && rough_step_gained(d))
+    if (d->rows.in_float) {
+        if (!within_tolerance && float_step_gained(d))
             UN_TRY(take_step(d, step));
         if (*step == UN_STEP_TAKEN)
             return UNNORM_OK;
         *step = UN_STEP_BELOW_ROUNDING;
-        UN_TRY(refine(d));
+        UN_TRY(switch_to_double(d));
         UN_TRY(check_gradient(d, &within_tolerance));
         if (!within_tolerance)
             UN_TRY(un_view_cache(d->relative.view, d->fit->arena));
@@ -248,8 +247,8 @@ static unnorm_status correct_lengths(descent *d) {
     return un_lbfgs_jump(&d->lbfgs, d->origin, &moved);
 }
 
-/* Starts on `view`, which is the fit's own or one of less precision. */
-static unnorm_status begin(descent *d, un_view *view, un_arena *arena) {
+static unnorm_status begin(descent *d, un_arena *arena) {
+    un_view *view = un_mixed_precision_view(&d->rows);
     un_fit *fit = d->fit;
     un_relative *r = &d->relative;
     un_training training = fit->training;
@@ -296,21 +295,22 @@ static unnorm_status run(un_fit *fit) {
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "likelihood takes no batch_size, since its steps "
                                                  "need all the rows; score matching and NCE do");
     UN_TRY(check_sizes(fit->model));
-    if (!rules_of(fit->estimator).extended && !fit->model->kind->likelihood->has_light_tails)
-        un_warn_unused(fit->training.warnings, "'extended'", "only ICA looks for light tails");
+    if (!rules_of(fit->estimator).extended && !fit->model->kind->likelihood->adapts_density)
+        un_warn_unused(fit->training.warnings, "'extended'",
+                       "this model's sources have only one form of density");
     UN_ARENA(arena);
-    un_view *view = fit->training.view, rough = un_view_of(view->dataset, view->map, UNNORM_FLOAT);
+    un_view *view = fit->training.view;
     /* Only whitened rows are sure to be within the range of a float. */
-    const bool starts_rough = view->precision == UNNORM_DOUBLE && view->map.matrix &&
-                              view->n_cols >= LEAST_COMPONENTS_FOR_FLOAT;
-    UN_TRY(un_view_cache(starts_rough ? &rough : view, fit->arena));
-
-    descent d = {.fit = fit, .last_gain = INFINITY};
-    UN_TRY(begin(&d, starts_rough ? &rough : view, &arena));
+    const bool suits_float = view->map.matrix && view->n_cols >= LEAST_COLUMNS_FOR_FLOAT;
+    descent d = {
+        .fit = fit, .rows = un_mixed_precision_begin(view, suits_float), .last_gain = INFINITY};
+    const bool warms_up = d.rows.in_float;
+    UN_TRY(un_view_cache(un_mixed_precision_view(&d.rows), fit->arena));
+    UN_TRY(begin(&d, &arena));
     unnorm_status status = iterate(&d, &fit->report->stop);
     /* Scales and warnings need few digits, and the rows may be cached only in single precision. */
-    if (starts_rough)
-        *view = rough;
+    if (warms_up)
+        *view = d.rows.warm_up;
     if (status == UNNORM_OK && d.relative.rules.orthogonal && !d.relative.shape.holds_lengths)
         status = fit_lengths(&d);
     if (status != UNNORM_CANCELLED)

@@ -1,4 +1,5 @@
 /* What a fit reads of the data: their covariance, and the E-step. */
+#include <float.h>
 #include <math.h>
 
 #include "models/factor/posterior.h"
@@ -6,14 +7,15 @@
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 
-/* As a share of the column's variance. */
-static const double SMALL_NOISE = 1e-2;
+/* As shares of the column's variance. */
+static const double SMALL_NOISE = 1e-2, TINY_NOISE = 1e-7;
 
 unnorm_status un_factor_open(const unnorm_model *model, un_dataset *dataset, un_arena *arena,
                              un_factor_fit *fit) {
     const int64_t d = dataset->n_cols;
     *fit = (un_factor_fit){.dataset = dataset,
-                           .floors = un_vector(arena, un_length(model, FACTOR_NOISE))};
+                           .floors = un_vector(arena, un_length(model, FACTOR_NOISE)),
+                           .long_step = un_vector(arena, d)};
     UN_TRY(un_scatter_of(dataset, arena, &fit->scatter));
     for (int64_t j = 0; j < d; j++)
         fit->mean_variance += fit->scatter.variances[j] / (double)d;
@@ -24,28 +26,37 @@ unnorm_status un_factor_open(const unnorm_model *model, un_dataset *dataset, un_
     return UNNORM_OK;
 }
 
+static un_factor_sums sums_of(const un_factor_fit *fit, int64_t k) {
+    return un_factor_sums_of(fit->scatter.n_cols, k, fit->dataset->has_missing);
+}
+
+int64_t un_factor_count_statistics(const void *state, const unnorm_model *model) {
+    return sums_of(state, model->sizes[FACTOR_N_COMPONENTS]).length;
+}
+
+un_expectations un_expectations_in(const un_factor_fit *fit, int64_t k, const double *statistics) {
+    const un_factor_sums at = sums_of(fit, k);
+    return (un_expectations){.moments = statistics + at.cross - un_triangle(k + 1),
+                             .column_moments =
+                                 fit->dataset->has_missing ? statistics + at.moments : NULL,
+                             .cross = statistics + at.cross,
+                             .squares = statistics + at.squares,
+                             .misfits = statistics + at.misfits};
+}
+
 /* With cells missing, each row has its own posterior, and the step is a pass. */
 static unnorm_status expect_from_rows(un_dataset *dataset, const un_factors *f, un_arena *arena,
-                                      un_expectations *result) {
+                                      double *statistics) {
     const int64_t d = f->d, k = f->k, n_pairs = un_triangle(k + 1);
-    const un_factor_sums at = un_factor_sums_of(d, k);
+    const un_factor_sums at = un_factor_sums_of(d, k, true);
     un_posterior posterior;
     UN_TRY(un_posterior_of(f, arena, &posterior));
-    double *sum = un_vector(arena, at.length);
-    UN_TRY(arena->status);
     un_summand summand = {un_factor_kernels_for(UNNORM_DOUBLE)->expect, &posterior, at.length,
                           posterior.needs};
     summand.needs.panels += n_pairs + k + 1;
     summand.needs.flops_per_row += (double)n_pairs * (double)(4 * d + 2 * k);
     un_view centred = un_view_of(dataset, (un_map){.shift = f->mean}, UNNORM_DOUBLE);
-    UN_TRY(un_sum_rows(&centred, &summand, sum));
-    *result = (un_expectations){.objective = -sum[at.log_likelihood],
-                                .moments = sum + at.moments + d * n_pairs,
-                                .column_moments = sum + at.moments,
-                                .cross = sum + at.cross,
-                                .squares = sum + at.squares,
-                                .misfits = sum + at.misfits};
-    return UNNORM_OK;
+    return un_sum_rows(&centred, &summand, statistics);
 }
 
 /* A misfit that is taken as a difference loses the digits by which it is smaller than the variance,
@@ -84,12 +95,13 @@ static unnorm_status refine_misfits(const un_scatter *scatter, const un_factors 
  * The objective is the kernels' sum of squares, which an error in W changes only to second order.
  */
 static unnorm_status expect_from_scatter(const un_scatter *scatter, const un_factors *f,
-                                         un_arena *arena, un_expectations *result) {
+                                         un_arena *arena, double *statistics) {
     const int64_t d = f->d, k = f->k;
+    const un_factor_sums at = un_factor_sums_of(d, k, false);
     un_recognition r;
     UN_TRY(un_recognize(f, arena, &r));
-    double *cross = un_matrix(arena, k + 1, d), *moments = un_vector(arena, un_triangle(k + 1));
-    double *squares = un_vector(arena, d), *misfits = un_vector(arena, d);
+    double *cross = statistics + at.cross, *moments = statistics + at.moments;
+    double *squares = statistics + at.squares, *misfits = statistics + at.misfits;
     double *wsw = un_matrix(arena, k, k), *wswg = un_matrix(arena, k, d);
     UN_TRY(arena->status);
     double *offset = cross + k * d, *factor_means = moments + un_triangle(k);
@@ -117,12 +129,44 @@ static unnorm_status expect_from_scatter(const un_scatter *scatter, const un_fac
     UN_TRY(refine_misfits(scatter, f, r.filters, offset, misfits));
     for (int64_t j = 0; j < d; j++)
         sum += log(2 * M_PI * f->noise[j]) + misfits[j] / f->noise[j];
-    *result = (un_expectations){sum / 2, moments, NULL, cross, squares, misfits};
+    statistics[at.log_likelihood] = -sum / 2;
     return UNNORM_OK;
 }
 
-unnorm_status un_factor_expect(const un_factor_fit *fit, const un_factors *factors, un_arena *arena,
-                               un_expectations *result) {
-    return fit->dataset->has_missing ? expect_from_rows(fit->dataset, factors, arena, result)
-                                     : expect_from_scatter(&fit->scatter, factors, arena, result);
+static unnorm_status expect(const un_factor_fit *fit, const un_factors *f, un_arena *arena,
+                            double *statistics, double *objective) {
+    UN_TRY(fit->dataset->has_missing ? expect_from_rows(fit->dataset, f, arena, statistics)
+                                     : expect_from_scatter(&fit->scatter, f, arena, statistics));
+    *objective = -statistics[sums_of(fit, f->k).log_likelihood];
+    return UNNORM_OK;
+}
+
+unnorm_status un_factor_measure(const un_factor_fit *fit, const un_factors *factors,
+                                double *objective) {
+    UN_ARENA(arena);
+    double *statistics = un_vector(&arena, sums_of(fit, factors->k).length);
+    UN_TRY(arena.status);
+    return expect(fit, factors, &arena, statistics, objective);
+}
+
+/* The covariance has its own rounding, which the objective divides by ψ. Where that matters this
+ * gives it, and otherwise 0. */
+static double rounding_of(const un_factor_fit *fit, const un_factors *f) {
+    double sum = 0;
+    for (int64_t j = 0; !fit->dataset->has_missing && j < f->d; j++)
+        if (f->noise[j] < TINY_NOISE * fit->scatter.variances[j])
+            sum += fit->scatter.variances[j] / f->noise[j];
+    return DBL_EPSILON * sum;
+}
+
+unnorm_status un_factor_expect(void *state, unnorm_model *model, un_training *training,
+                               double *statistics, un_em_step *step) {
+    (void)training;
+    const un_factor_fit *fit = state;
+    UN_ARENA(arena);
+    un_factors f;
+    UN_TRY(un_factors_of(model, &arena, &f));
+    step->rounding = rounding_of(fit, &f);
+    step->has_statistics = true;
+    return expect(fit, &f, &arena, statistics, &step->objective);
 }

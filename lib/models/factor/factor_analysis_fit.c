@@ -14,14 +14,14 @@ static const double LEAST_UNPREDICTED = 1e-13;
 /* The default floor is at most this share of the variance that the other columns cannot predict. */
 static const double FLOOR_OF_UNPREDICTED = 1e-2;
 
-/* Starts are raced if the columns' unpredicted shares differ by more than this ratio. */
+/* Two starts are compared if the columns' unpredicted shares differ by more than this ratio. */
 static const double UNEVEN_PREDICTION = 10;
 
-/* A race ends once a step gains less than this, and is won by more than ten times as much. */
-static const double LEAST_RACE_GAIN = 1e-4;
+/* A short run ends once a step gains less than this, and must lead by ten times as much. */
+static const double LEAST_SHORT_RUN_GAIN = 1e-4;
 
 enum {
-    MOST_RACE_STEPS = 30
+    MOST_SHORT_RUN_STEPS = 30
 };
 
 typedef struct analysis {
@@ -114,7 +114,7 @@ static unnorm_status start_from(analysis *state, noise_start how, un_random *ran
 
 /* Jöreskog's start spends factors on the columns that the others predict best, which may lead to a
  * poor local maximum if those stand out. */
-static bool is_worth_racing(const analysis *state) {
+static bool needs_second_start(const analysis *state) {
     const un_scatter *scatter = &state->fit.scatter;
     if (!state->unpredicted || state->fit.dataset->has_missing)
         return false;
@@ -134,10 +134,11 @@ static unnorm_status run_briefly(analysis *state, noise_start how, unnorm_model 
     UN_TRY(start_from(state, how, NULL, model));
     UN_ARENA(arena);
     double *gradient = un_vector(&arena, un_n_parameters(model)), gain = INFINITY;
+    double *statistics = un_vector(&arena, un_factor_count_statistics(&state->fit, model));
     UN_TRY(arena.status);
-    for (int done = 0; done < MOST_RACE_STEPS && gain > LEAST_RACE_GAIN; done++) {
+    for (int done = 0; done < MOST_SHORT_RUN_STEPS && gain > LEAST_SHORT_RUN_GAIN; done++) {
         un_em_step step = {.gradient = gradient};
-        UN_TRY(un_factor_step(&state->fit, model, training, &step));
+        UN_TRY(un_em_take_step(state, model, training, statistics, &step));
         UN_TRY(un_comm_broadcast(&state->fit.dataset->comm, &step.objective, 1));
         gain = *objective - step.objective;
         *objective = step.objective;
@@ -145,8 +146,8 @@ static unnorm_status run_briefly(analysis *state, noise_start how, unnorm_model 
     return UNNORM_OK;
 }
 
-static unnorm_status race(analysis *state, const unnorm_model *model, un_training *training,
-                          noise_start *winner) {
+static unnorm_status compare_starts(analysis *state, const unnorm_model *model,
+                                    un_training *training, noise_start *best) {
     double objectives[] = {[JORESKOG] = INFINITY, [HALF_VARIANCE] = INFINITY};
     for (noise_start how = JORESKOG; how <= HALF_VARIANCE; how++) {
         unnorm_model *trial = NULL;
@@ -155,8 +156,8 @@ static unnorm_status race(analysis *state, const unnorm_model *model, un_trainin
         unnorm_model_free(trial);
         UN_TRY(status);
     }
-    if (objectives[HALF_VARIANCE] < objectives[JORESKOG] - 10 * LEAST_RACE_GAIN)
-        *winner = HALF_VARIANCE;
+    if (objectives[HALF_VARIANCE] < objectives[JORESKOG] - 10 * LEAST_SHORT_RUN_GAIN)
+        *best = HALF_VARIANCE;
     return UNNORM_OK;
 }
 
@@ -172,8 +173,8 @@ static unnorm_status start(void *opened, unnorm_model *model, un_training *train
     }
     noise_start how = state->n_starts++ > 0 ? AT_RANDOM : JORESKOG;
     if (!un_values(model, FACTOR_NOISE)) {
-        if (how == JORESKOG && !un_values(model, FACTOR_LOADINGS) && is_worth_racing(state))
-            UN_TRY(race(state, model, training, &how));
+        if (how == JORESKOG && !un_values(model, FACTOR_LOADINGS) && needs_second_start(state))
+            UN_TRY(compare_starts(state, model, training, &how));
         return start_from(state, how, &training->random, model);
     }
     if (!un_is_fixed(model, FACTOR_NOISE))
@@ -253,11 +254,10 @@ static unnorm_status test_fit(const analysis *state, unnorm_model *model, un_war
         return UNNORM_OK;
     UN_ARENA(arena);
     un_factors f;
-    un_expectations e;
+    double objective = 0;
     UN_TRY(un_factors_of(model, &arena, &f));
-    UN_TRY(un_factor_expect(&state->fit, &f, &arena, &e));
-    const double excess =
-        2 * e.objective - (double)d * log(2 * M_PI * M_E) - state->log_determinant;
+    UN_TRY(un_factor_measure(&state->fit, &f, &objective));
+    const double excess = 2 * objective - (double)d * log(2 * M_PI * M_E) - state->log_determinant;
     const double statistic = size * fmax(excess, 0);
     const double results[] = {statistic, degrees, un_chi_square_tail(statistic, degrees)};
     for (int i = 0; i < UN_COUNT(results); i++) {
@@ -282,7 +282,10 @@ static unnorm_status finish(void *opened, unnorm_model *model, un_training *trai
 
 const un_em_ops un_factor_analysis_em = {.open = open_fit,
                                          .start = start,
-                                         .step = un_factor_step,
+                                         .count_statistics = un_factor_count_statistics,
+                                         .expect = un_factor_expect,
+                                         .maximize = un_factor_maximize,
+                                         .line_search = un_factor_line_search,
                                          .project = un_factor_project,
                                          .finish = finish,
                                          .objective = un_factor_objective,

@@ -217,7 +217,7 @@ static unnorm_status transform(const void *state, const un_tile *tile, void *out
 static unnorm_status expect(const void *state, const un_tile *tile, double *sum) {
     const un_posterior *p = state;
     const int64_t d = p->d, k = p->k, n = tile_vecs(tile), n_pairs = un_triangle(k + 1);
-    const un_factor_sums at = un_factor_sums_of(d, k);
+    const un_factor_sums at = un_factor_sums_of(d, k, true);
     const vec *weights = tile->weights;
     vec *scratch = tile->scratch;
     vec *moments = cut_panel(tile, &scratch, n_pairs), *weighted = cut_panel(tile, &scratch, k + 1);

@@ -195,12 +195,18 @@ static unnorm_status start(void *opened, unnorm_model *model, un_training *train
     return un_factor_start(&state->fit, model);
 }
 
-/* At the maximum, the model's variance along each direction that the data span is the data's. */
-static unnorm_status step(void *opened, unnorm_model *model, un_training *training,
-                          un_em_step *result) {
+static int64_t count_statistics(const void *opened, const unnorm_model *model) {
+    const pca *state = opened;
+    return state->closed_form ? 0 : un_factor_count_statistics(&state->fit, model);
+}
+
+/* The closed form leaves no M-step to take. At the maximum, the model's variance along each
+ * direction that the data span is the data's. */
+static unnorm_status expect(void *opened, unnorm_model *model, un_training *training,
+                            double *statistics, un_em_step *result) {
     pca *state = opened;
     if (!state->closed_form)
-        return un_factor_step(&state->fit, model, training, result);
+        return un_factor_expect(&state->fit, model, training, statistics, result);
     const int64_t d = model->sizes[UN_N_FEATURES], n_axes = un_min(state->k, state->spectrum.rank);
     const double *lambda = state->spectrum.variances, noise = best_noise(state);
     const double rest = noise > 0 ? M_E * noise : un_pca_stand_in_noise(d, n_axes, lambda);
@@ -274,7 +280,10 @@ static unnorm_status finish(void *opened, unnorm_model *model, un_training *trai
 
 const un_em_ops un_pca_em = {.open = open_fit,
                              .start = start,
-                             .step = step,
+                             .count_statistics = count_statistics,
+                             .expect = expect,
+                             .maximize = un_factor_maximize,
+                             .line_search = un_factor_line_search,
                              .project = un_factor_project,
                              .finish = finish,
                              .objective = un_factor_objective,

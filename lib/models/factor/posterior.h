@@ -26,7 +26,7 @@ static inline int64_t un_triangle(int64_t side) {
 
 /* Where the sums of `expect` start. Below, u = (v, 1), r = x − mean, and e = r − Gᵀ E v. */
 typedef struct un_factor_sums {
-    int64_t moments; /* d + 1 packed E uuᵀ: over the rows that have each column, then over all */
+    int64_t moments; /* Packed E uuᵀ: if `by_column`, over the rows that have each; then over all */
     int64_t cross;   /* (k + 1) × d: r E u */
     int64_t squares; /* d: r² */
     int64_t misfits; /* d: e² */
@@ -34,8 +34,9 @@ typedef struct un_factor_sums {
     int64_t length;
 } un_factor_sums;
 
-static inline un_factor_sums un_factor_sums_of(int64_t d, int64_t k) {
-    const int64_t cross = un_min(un_times(d + 1, un_triangle(k + 1)), INT64_MAX / 4);
+static inline un_factor_sums un_factor_sums_of(int64_t d, int64_t k, bool by_column) {
+    const int64_t cross =
+        un_min(un_times(by_column ? d + 1 : 1, un_triangle(k + 1)), INT64_MAX / 4);
     const int64_t squares = cross + (k + 1) * d;
     return (un_factor_sums){0, cross, squares, squares + d, squares + 2 * d, squares + 2 * d + 1};
 }

@@ -9,7 +9,6 @@
  */
 #include "models/factor/step.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "models/factor/posterior.h"
@@ -22,9 +21,6 @@ static const double LEAST_SHARE = 0.3;
 
 /* A factor that starts at zero would stay there, so each has at least this gᵀψ⁻¹g. */
 static const double LEAST_STRENGTH = 0.01;
-
-/* As a share of the column's variance. */
-static const double TINY_NOISE = 1e-7;
 
 /* If ψ^−½ C ψ^−½ has eigenvalues λ and eigenvectors q, the best rows of G are √(λ − 1) ψ^½ q. */
 static unnorm_status start_loadings(const un_factor_fit *fit, unnorm_model *model) {
@@ -181,10 +177,10 @@ static double total(int64_t n, const double *x) {
 }
 
 /* Each entry of the model's noise serves `width` columns. Leaves EM's noise in the model and the
- * bolder one in `f`, and says whether they differ. */
+ * longer step's in the fit, and says whether they differ. */
 static bool move_noise(const un_factor_fit *fit, unnorm_model *model, const un_expectations *e,
-                       const regression *r, un_factors *f, double *gradient) {
-    const int64_t length = un_length(model, FACTOR_NOISE), width = f->d / length;
+                       const regression *r, double *gradient) {
+    const int64_t length = un_length(model, FACTOR_NOISE), width = fit->scatter.n_cols / length;
     double *noise = un_values(model, FACTOR_NOISE);
     bool differ = false;
     for (int64_t j = 0; j < length; j++) {
@@ -194,49 +190,46 @@ static bool move_noise(const un_factor_fit *fit, unnorm_model *model, const un_e
         const double share = 1 - (before - total(width, e->misfits + j) / observed) / psi;
         const double boost = pow(LEAST_SHARE / fmin(fmax(share, 1e-9), LEAST_SHARE), 2);
         const double plain = total(width, r->after + j) / observed;
-        const double bold = fmax(plain + (boost - 1) * (before - psi), floor);
+        const double longer = fmax(plain + (boost - 1) * (before - psi), floor);
         noise[j] = fmax(plain, floor);
-        gradient[j] = bold == floor && psi == floor ? 0 : observed * (1 - before / psi) / (2 * psi);
-        un_fill(width, bold, f->noise + j);
-        differ |= bold != noise[j];
+        gradient[j] =
+            longer == floor && psi == floor ? 0 : observed * (1 - before / psi) / (2 * psi);
+        un_fill(width, longer, fit->long_step + j);
+        differ |= longer != noise[j];
     }
     return differ;
 }
 
-/* The covariance has its own rounding, which the objective divides by ψ. Where that matters this
- * gives it, and otherwise 0. */
-static double rounding_of(const un_factor_fit *fit, const un_factors *f) {
-    double sum = 0;
-    for (int64_t j = 0; !fit->dataset->has_missing && j < f->d; j++)
-        if (f->noise[j] < TINY_NOISE * fit->scatter.variances[j])
-            sum += fit->scatter.variances[j] / f->noise[j];
-    return DBL_EPSILON * sum;
-}
-
-unnorm_status un_factor_step(void *state, unnorm_model *model, un_training *training,
-                             un_em_step *step) {
-    (void)training;
-    const un_factor_fit *fit = state;
+unnorm_status un_factor_maximize(void *state, unnorm_model *model, const double *statistics,
+                                 un_em_step *step) {
+    un_factor_fit *fit = state;
     UN_ARENA(arena);
     un_factors f;
-    un_expectations e;
     regression r;
     UN_TRY(un_factors_of(model, &arena, &f));
-    UN_TRY(un_factor_expect(fit, &f, &arena, &e));
-    step->objective = e.objective;
-    step->rounding = rounding_of(fit, &f);
+    const un_expectations e = un_expectations_in(fit, f.k, statistics);
     step->has_gradient = true;
-    if (!isfinite(e.objective))
-        return UNNORM_OK;
     UN_TRY(regress(model, &f, &e, &arena, &r));
     UN_TRY(move_loadings(model, &e, &r, &f, step->gradient));
-    if (un_is_fixed(model, FACTOR_NOISE) ||
-        !move_noise(fit, model, &e, &r, &f, step->gradient + (f.k + 1) * f.d))
-        return UNNORM_OK;
+    fit->has_long_step = !un_is_fixed(model, FACTOR_NOISE) &&
+                         move_noise(fit, model, &e, &r, step->gradient + (f.k + 1) * f.d);
+    return UNNORM_OK;
+}
 
-    UN_TRY(un_factor_expect(fit, &f, &arena, &e));
-    UN_TRY(un_comm_broadcast(&fit->dataset->comm, &e.objective, 1));
-    if (e.objective < step->objective)
+unnorm_status un_factor_line_search(void *state, unnorm_model *model, un_training *training,
+                                    const un_em_step *step) {
+    (void)training;
+    const un_factor_fit *fit = state;
+    if (!fit->has_long_step)
+        return UNNORM_OK;
+    UN_ARENA(arena);
+    un_factors f;
+    double objective = 0;
+    UN_TRY(un_factors_of(model, &arena, &f));
+    f.noise = fit->long_step;
+    UN_TRY(un_factor_measure(fit, &f, &objective));
+    UN_TRY(un_comm_broadcast(&fit->dataset->comm, &objective, 1));
+    if (objective < step->objective)
         un_copy(un_length(model, FACTOR_NOISE), f.noise, un_values(model, FACTOR_NOISE));
     return UNNORM_OK;
 }

@@ -11,17 +11,18 @@ typedef struct un_factor_fit {
     un_dataset *dataset;
     un_scatter scatter;
     double mean_variance;
-    double *floors; /* One for each entry of the model's noise. */
+    double *floors;    /* One for each entry of the model's noise. */
+    double *long_step; /* ψ for each column, as the M-step proposes it to the line search. */
+    bool has_long_step;
 } un_factor_fit;
 
 /* Leaves the floors at zero. */
 unnorm_status un_factor_open(const unnorm_model *model, un_dataset *dataset, un_arena *arena,
                              un_factor_fit *fit);
 
-/* The E-step's result, for u = (v, 1) and r = x − mean. Each is a mean over all rows, in which a
- * row that lacks column j counts as 0 towards that column's entries. */
+/* The parts of the E-step's statistics, for u = (v, 1) and r = x − mean. Each is a mean over all
+ * rows, in which a row that lacks column j counts as 0 towards that column's entries. */
 typedef struct un_expectations {
-    double objective;
     const double *moments;        /* E uuᵀ, packed, over all rows. */
     const double *column_moments; /* The same for each column; NULL if no cell is missing. */
     const double *cross;          /* E u r, (k + 1) × d. */
@@ -29,15 +30,23 @@ typedef struct un_expectations {
     const double *misfits;        /* (r − Gᵀ E v)² */
 } un_expectations;
 
-unnorm_status un_factor_expect(const un_factor_fit *fit, const un_factors *factors, un_arena *arena,
-                               un_expectations *result);
+un_expectations un_expectations_in(const un_factor_fit *fit, int64_t k, const double *statistics);
+
+/* The objective on the fit's rows, at any parameters. */
+unnorm_status un_factor_measure(const un_factor_fit *fit, const un_factors *factors,
+                                double *objective);
 
 /* Gives the mean, unless it is present, and the loadings that are best for the model's noise. */
 unnorm_status un_factor_start(const un_factor_fit *fit, unnorm_model *model);
 
-/* These take a un_factor_fit as their state. */
-unnorm_status un_factor_step(void *state, unnorm_model *model, un_training *training,
-                             un_em_step *step);
+/* Members of un_em_ops, which take a un_factor_fit as their state. */
+int64_t un_factor_count_statistics(const void *state, const unnorm_model *model);
+unnorm_status un_factor_expect(void *state, unnorm_model *model, un_training *training,
+                               double *statistics, un_em_step *step);
+unnorm_status un_factor_maximize(void *state, unnorm_model *model, const double *statistics,
+                                 un_em_step *step);
+unnorm_status un_factor_line_search(void *state, unnorm_model *model, un_training *training,
+                                    const un_em_step *step);
 bool un_factor_project(void *state, unnorm_model *model);
 
 #endif

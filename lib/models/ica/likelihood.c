@@ -137,6 +137,6 @@ const un_likelihood_ops un_ica_likelihood = {
     .set = set,
     .measure = measure,
     .propose_move = un_ica_switch_tails,
-    .has_light_tails = true,
+    .adapts_density = true,
     .tolerance = 1e-6,
 };

@@ -16,13 +16,13 @@ typedef enum scaling {
     BY_SHARPNESS, /* Spread²/deviation: the most clustered columns count almost alone. */
 } scaling;
 
-typedef struct recipe {
+typedef struct settings {
     scaling scaling;
     bool light_rows; /* The coreset's take part in the clustering, as though they were plain. */
     bool hard;       /* The first E-step gives each row wholly to its cluster. */
-} recipe;
+} settings;
 
-static const recipe recipes[] = {
+static const settings settings_by_turn[] = {
     {BY_SPREAD, true, false},     {AS_GIVEN, true, true},  {BY_DEVIATION, false, false},
     {BY_SHARPNESS, false, false}, {AS_GIVEN, false, true}, {BY_DEVIATION, true, true},
 };
@@ -56,10 +56,11 @@ bool un_mixture_units_matter(const un_mixture_fit *fit) {
     return differ(fit, BY_SPREAD, AS_GIVEN) || differ(fit, BY_SPREAD, BY_DEVIATION);
 }
 
-static recipe take_turn(const un_mixture_search *s, int64_t turn) {
-    recipe how = recipes[turn % UN_COUNT(recipes)];
-    /* Spreads come from few rows, so a start with no rival takes them only if they are needed. */
-    if (!s->is_race && how.scaling == BY_SPREAD && !differ(s->fit, BY_SPREAD, BY_DEVIATION))
+static settings take_turn(const un_mixture_search *s, int64_t turn) {
+    settings how = settings_by_turn[turn % UN_COUNT(settings_by_turn)];
+    /* Spreads come from few rows, so a lone start takes them only if they are needed. */
+    if (!s->has_several_candidates && how.scaling == BY_SPREAD &&
+        !differ(s->fit, BY_SPREAD, BY_DEVIATION))
         how.scaling = BY_DEVIATION;
     for (int64_t j = 0; j < s->fit->layout.d; j++)
         s->units[j] = unit_of(s->fit, how.scaling, j);
@@ -81,7 +82,7 @@ static void from_units(const un_mixture_search *s, const double *point, double *
 static unnorm_status start_covariances(const un_mixture_search *s, bool hard) {
     const un_mixture_layout *layout = &s->fit->layout;
     const double *spreads = s->clusters.spreads;
-    const double share = layout->shape == UN_SPHERICAL ? 1 / (double)layout->d : 1;
+    const double share = layout->scalars ? 1 / (double)layout->d : 1;
     const double small = un_largest(layout->d, spreads) / 100;
     double *covariances = un_values(s->model, MIXTURE_COVARIANCES);
     un_fill(layout->length, 0, covariances);
@@ -110,7 +111,7 @@ static double signature_of(const un_mixture_search *s) {
 
 unnorm_status un_mixture_cluster(un_mixture_search *s, int64_t turn, int64_t n_tries,
                                  double *signature) {
-    const recipe how = take_turn(s, turn);
+    const settings how = take_turn(s, turn);
     un_clusters *c = &s->clusters;
     const int64_t n = c->n_clusters, d = c->d;
     double *means = un_values(s->model, MIXTURE_MEANS);
@@ -159,7 +160,7 @@ static void merge(const un_mixture_search *s, int64_t a, int64_t b) {
     un_copy(d, means + b * d, gap);
     un_add_scaled(d, -1, means + a * d, gap);
     un_add_scaled(d, q, gap, means + a * d);
-    if (layout->shape == UN_TIED)
+    if (layout->shared)
         return;
     double *merged = covariances + a * layout->length;
     un_scale(layout->length, 1 - q, merged);
@@ -187,7 +188,7 @@ unnorm_status un_mixture_merge_and_split(un_mixture_search *s, int64_t turn,
     merge(s, kept, freed);
 
     /* The component of a random row is split by k-means. */
-    const recipe how = take_turn(s, turn);
+    const settings how = take_turn(s, turn);
     int64_t split = labels[un_random_below(s->random, s->coreset.n_plain)];
     split = split == freed ? kept : split;
     un_clusters halves = s->clusters;
@@ -203,7 +204,7 @@ unnorm_status un_mixture_merge_and_split(un_mixture_search *s, int64_t turn,
     weights[split] -= weights[freed];
     from_units(s, halves.centres, un_values(s->model, MIXTURE_MEANS) + split * d);
     from_units(s, halves.centres + d, un_values(s->model, MIXTURE_MEANS) + freed * d);
-    if (layout->shape != UN_TIED)
+    if (!layout->shared)
         un_copy(layout->length, covariances + split * layout->length,
                 covariances + freed * layout->length);
     return UNNORM_OK;

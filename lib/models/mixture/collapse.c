@@ -24,7 +24,7 @@ static bool coincide(const unnorm_model *model, const un_mixture_layout *layout,
     return true;
 }
 
-int64_t un_mixture_twin(const unnorm_model *model, int64_t k) {
+int64_t un_mixture_duplicate_of(const unnorm_model *model, int64_t k) {
     const un_mixture_layout layout = un_mixture_layout_of(model);
     for (int64_t other = 0; other < k; other++)
         if (coincide(model, &layout, k, other))
@@ -45,18 +45,18 @@ static unnorm_status put_in_order(unnorm_model *model) {
     UN_TRY(un_order_falling(n, keys, order));
     UN_TRY(un_reorder_rows(n, 1, order, un_values(model, MIXTURE_WEIGHTS)));
     UN_TRY(un_reorder_rows(n, layout.d, order, un_values(model, MIXTURE_MEANS)));
-    if (layout.shape != UN_TIED)
+    if (!layout.shared)
         UN_TRY(un_reorder_rows(n, layout.length, order, un_values(model, MIXTURE_COVARIANCES)));
     return un_model_refresh(model);
 }
 
 /* Counts the directions in which the covariance in `work`, which this spoils, is at the floor of
  * covariance `index`, or is held up by the ridge alone. */
-static unnorm_status count_thin(const un_mixture_fit *fit, const unnorm_model *model, int64_t index,
-                                int64_t *n_thin) {
+static unnorm_status count_floored(const un_mixture_fit *fit, const unnorm_model *model,
+                                   int64_t index, int64_t *n_floored) {
     for (int64_t j = 0; j < model->sizes[MIXTURE_COVARIANCE_COLUMNS]; j++)
         fit->work[j * fit->layout.diagonal_step] -= (1 + 1e-6) * model->options[MIXTURE_RIDGE];
-    return un_mixture_floor(fit, un_mixture_floors(fit, model, index), 1.05, fit->work, n_thin);
+    return un_mixture_floor(fit, un_mixture_floors(fit, model, index), 1.05, fit->work, n_floored);
 }
 
 /* Puts Σ πₖ (Σₖ + (μₖ − μ)(μₖ − μ)ᵀ) in `work`: after an M-step, the covariance of all the rows. */
@@ -79,30 +79,30 @@ static void total_covariance(const un_mixture_fit *fit, const unnorm_model *mode
     }
 }
 
-typedef enum thinness {
-    NOT_THIN,
-    AS_THIN_AS_THE_DATA, /* A constant or dependent column puts every fit at the floor alike. */
+typedef enum degeneracy {
+    ABOVE_FLOOR,
+    SINGULAR_DATA, /* A constant or dependent column puts every fit at the floor alike. */
     COLLAPSED
-} thinness;
+} degeneracy;
 
-/* Judges each covariance. */
-static unnorm_status find_thin(const un_mixture_fit *fit, const unnorm_model *model,
-                               thinness *verdicts) {
+/* Classifies each covariance. */
+static unnorm_status find_degenerate(const un_mixture_fit *fit, const unnorm_model *model,
+                                     degeneracy *states) {
     const un_mixture_layout *layout = &fit->layout;
-    int64_t n_thin_in_data = -1;
+    int64_t n_floored_in_data = -1;
     for (int64_t k = 0; !un_is_fixed(model, MIXTURE_COVARIANCES) && k < layout->n_covariances;
          k++) {
-        int64_t n_thin = 0;
+        int64_t n_floored = 0;
         un_copy(layout->length, un_values(model, MIXTURE_COVARIANCES) + k * layout->length,
                 fit->work);
-        UN_TRY(count_thin(fit, model, k, &n_thin));
-        if (n_thin == 0)
+        UN_TRY(count_floored(fit, model, k, &n_floored));
+        if (n_floored == 0)
             continue;
-        if (n_thin_in_data < 0) {
+        if (n_floored_in_data < 0) {
             total_covariance(fit, model);
-            UN_TRY(count_thin(fit, model, k, &n_thin_in_data));
+            UN_TRY(count_floored(fit, model, k, &n_floored_in_data));
         }
-        verdicts[k] = n_thin > n_thin_in_data ? COLLAPSED : AS_THIN_AS_THE_DATA;
+        states[k] = n_floored > n_floored_in_data ? COLLAPSED : SINGULAR_DATA;
     }
     return UNNORM_OK;
 }
@@ -111,15 +111,15 @@ unnorm_status un_mixture_widen_collapsed(const un_mixture_fit *fit, unnorm_model
                                          bool *any) {
     const un_mixture_layout *layout = &fit->layout;
     UN_ARENA(arena);
-    thinness *verdicts = un_take(&arena, layout->n_covariances, sizeof *verdicts);
+    degeneracy *states = un_take(&arena, layout->n_covariances, sizeof *states);
     double *floors = un_vector(&arena, layout->d);
     UN_TRY(arena.status);
-    UN_TRY(find_thin(fit, model, verdicts));
+    UN_TRY(find_degenerate(fit, model, states));
     for (int64_t j = 0; j < layout->d; j++)
         floors[j] = fit->spreads[j] * fit->spreads[j];
     *any = false;
     for (int64_t k = 0, n_raised = 0; k < layout->n_covariances; k++) {
-        if (verdicts[k] != COLLAPSED)
+        if (states[k] != COLLAPSED)
             continue;
         double *covariance = un_values(model, MIXTURE_COVARIANCES) + k * layout->length;
         UN_TRY(un_mixture_floor(fit, floors, 1, covariance, &n_raised));
@@ -128,7 +128,7 @@ unnorm_status un_mixture_widen_collapsed(const un_mixture_fit *fit, unnorm_model
     return UNNORM_OK;
 }
 
-unnorm_status un_mixture_score(un_mixture_fit *fit, unnorm_model *model, un_dataset *dataset,
+unnorm_status un_mixture_score(un_mixture_fit *fit, unnorm_model *model, un_mixed_precision *rows,
                                un_em_score *score) {
     const int64_t length = un_length(model, MIXTURE_COVARIANCES);
     UN_ARENA(arena);
@@ -137,14 +137,11 @@ unnorm_status un_mixture_score(un_mixture_fit *fit, unnorm_model *model, un_data
     un_copy(length, un_values(model, MIXTURE_COVARIANCES), kept);
     unnorm_status status = un_mixture_widen_collapsed(fit, model, &score->degenerate);
     double n_collapsed = score->degenerate; /* All processes must agree on the pass to come. */
-    status = un_comm_sum(&dataset->comm, status, &n_collapsed, 1);
+    status = un_comm_sum(&rows->target->dataset->comm, status, &n_collapsed, 1);
     score->degenerate = n_collapsed > 0;
     score->discounted = INFINITY;
-    if (status == UNNORM_OK && score->degenerate) {
-        un_em_step widened = {.last = true};
-        status = un_mixture_step(fit, model, dataset, &widened);
-        score->discounted = status == UNNORM_OK ? widened.objective : INFINITY;
-    }
+    if (status == UNNORM_OK && score->degenerate)
+        status = un_mixture_measure(fit, model, rows, &score->discounted);
     un_copy(length, kept, un_values(model, MIXTURE_COVARIANCES));
     return status;
 }
@@ -156,41 +153,44 @@ unnorm_status un_mixture_finish(void *state, unnorm_model *model, un_training *t
         UN_TRY(put_in_order(model));
     UN_TRY(un_make_array(model, MIXTURE_COLLAPSED));
     UN_ARENA(arena);
-    thinness *verdicts = un_take(&arena, fit->layout.n_covariances, sizeof *verdicts);
+    degeneracy *states = un_take(&arena, fit->layout.n_covariances, sizeof *states);
     UN_TRY(arena.status);
-    UN_TRY(find_thin(fit, model, verdicts));
+    UN_TRY(find_degenerate(fit, model, states));
     const un_dataset *dataset = training->view->dataset;
     /* Weights that are shares do not show how light a row can be. */
     const double one_row = dataset->has_fractional_weights ? 1e-12 : 1 / dataset->total_weight;
-    un_list flat = {0}, thin = {0}, empty = {0}, twins = {0};
+    un_list singular = {0}, collapsed = {0}, empty = {0}, duplicates = {0};
     for (int64_t k = 0; k < fit->layout.n_components; k++) {
-        const thinness verdict = verdicts[fit->layout.shape == UN_TIED ? 0 : k];
-        const bool floored = verdict != NOT_THIN;
+        const degeneracy found = states[fit->layout.shared ? 0 : k];
+        const bool floored = found != ABOVE_FLOOR;
         const bool unused = un_values(model, MIXTURE_WEIGHTS)[k] < 1e-3 * one_row;
-        const int64_t twin = un_mixture_twin(model, k);
+        const int64_t original = un_mixture_duplicate_of(model, k);
         if (floored || unused)
-            un_list_add(unused ? &empty : verdict == COLLAPSED ? &thin : &flat, "%" PRId64, k);
-        if (twin >= 0)
-            un_list_add(&twins, "%" PRId64 " and %" PRId64, twin, k);
-        un_values(model, MIXTURE_COLLAPSED)[k] = floored || unused || twin >= 0;
+            un_list_add(unused               ? &empty
+                        : found == COLLAPSED ? &collapsed
+                                             : &singular,
+                        "%" PRId64, k);
+        if (original >= 0)
+            un_list_add(&duplicates, "%" PRId64 " and %" PRId64, original, k);
+        un_values(model, MIXTURE_COLLAPSED)[k] = floored || unused || original >= 0;
     }
-    if (*flat.text)
+    if (*singular.text)
         un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
                 "some column is constant or follows from the others, so these components are at "
                 "their floor of variance, and the likelihood depends on the floor: %s; drop such "
                 "columns",
-                flat.text);
-    if (*thin.text)
+                singular.text);
+    if (*collapsed.text)
         un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
                 "these components hold a lone far row, or rows that repeat or lie in a plane, so "
                 "they are at their floor of variance, and the likelihood depends on the floor: %s; "
                 "look at their rows, or use fewer components or a simpler covariance",
-                thin.text);
+                collapsed.text);
     if (*empty.text)
         un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
                 "these components have no rows: %s; use fewer, or another start", empty.text);
-    if (*twins.text)
+    if (*duplicates.text)
         un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
-                "these components coincide: %s; use fewer, or another start", twins.text);
+                "these components coincide: %s; use fewer, or another start", duplicates.text);
     return UNNORM_OK;
 }

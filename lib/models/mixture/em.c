@@ -1,17 +1,11 @@
-/* EM for a mixture. With N = E r, δ = E[r u]/N and S = E[r u uᵀ]/N, all about the present means:
+/* EM for a mixture of any components: the weights, and the choice of precision. With N = E r,
  *
  *     π ← N          ∂/∂π = 1 − N/π
- *     μ ← μ + δ      ∂/∂μ = −N P δ
- *     Σ ← S − δδᵀ    ∂/∂Σ = −N P (S − Σ) P / 2
- *
- * A tied Σ sums N S over the components; a diagonal one keeps its diagonal, and a spherical one
- * the mean of that. */
+ */
 #include <float.h>
 #include <math.h>
 
 #include "models/mixture/fitting.h"
-#include "models/mixture/screen.h"
-#include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "stats/spreads.h"
 #include "stats/variances.h"
@@ -19,13 +13,18 @@
 /* A fit in single precision finishes in double once an iteration gains less than this. */
 static const double LEAST_GAIN_IN_FLOAT = 1e-4;
 
-/* Leaving out responsibilities below this many πₖ moves the M-step by about as much. Since that
- * step is a maximum, the likelihood loses only the square. It saves time only in many columns. */
-static const double LEAST_SHARE = 1e-10;
+static const un_mixture_component *const components[] = {&un_gaussian_component};
 
-enum {
-    MOST_COLUMNS_TO_KEEP_ALL = 16
-};
+static const un_mixture_component *component_of(const unnorm_model *model) {
+    const un_mixture_component *found = components[0];
+    for (int i = 0; i < UN_COUNT(components); i++)
+        found = components[i]->kind == model->kind ? components[i] : found;
+    return found;
+}
+
+un_view un_mixture_view(const un_mixture_fit *fit, un_dataset *dataset) {
+    return un_view_of(dataset, (un_map){.shift = fit->medians}, UNNORM_DOUBLE);
+}
 
 static unnorm_status open_fit(unnorm_model *model, un_training *training, un_arena *arena,
                               void **state) {
@@ -44,187 +43,27 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
                                         un_vector(arena, un_length(model, MIXTURE_FACTORS)),
                                         un_vector(arena, n)};
     UN_TRY(arena->status);
-    *fit = (un_mixture_fit){.layout = layout,
-                            .variances = variances,
-                            .medians = columns.medians,
-                            .spreads = columns.spreads,
-                            .floors = floors,
-                            .own_order = !unnorm_model_array_name(model, 0),
-                            .factors = factors,
-                            .sums = un_vector(arena, un_mixture_sums_of(&layout).length),
-                            .work = un_matrix(arena, 2, layout.length + 2 * d),
-                            .floor_work = un_matrix(arena, 2, layout.length + 2 * d)};
+    *fit =
+        (un_mixture_fit){.component = component_of(model),
+                         .layout = layout,
+                         .variances = variances,
+                         .medians = columns.medians,
+                         .spreads = columns.spreads,
+                         .floors = floors,
+                         .own_order = !unnorm_model_array_name(model, 0),
+                         .factors = factors,
+                         .shifts = un_matrix(arena, n, d),
+                         .next_covariances = un_matrix(arena, layout.n_covariances, layout.length),
+                         .work = un_matrix(arena, 2, layout.length + 2 * d),
+                         .floor_work = un_matrix(arena, 2, layout.length + 2 * d)};
     UN_TRY(arena->status);
+    fit->centred = un_mixture_view(fit, dataset);
     UN_TRY(un_column_scales(dataset, variances));
     UN_TRY(un_column_spreads(dataset, variances, &columns));
     for (int64_t j = 0; j < d; j++)
         floors[j] = un_mixture_column_floor(model, variances[j], columns.spreads[j],
                                             columns.resolutions[j]);
     return UNNORM_OK;
-}
-
-static unnorm_status factorize(const un_mixture_fit *fit, const unnorm_model *model) {
-    return un_mixture_invert(model, MIXTURE_COVARIANCES, fit->factors.factors,
-                             fit->factors.precisions);
-}
-
-static unnorm_status sum_rows(un_mixture_fit *fit, const unnorm_model *model, un_dataset *dataset,
-                              bool with_moments, double least_share) {
-    UN_ARENA(arena);
-    un_mixture_state state;
-
-    UN_TRY(
-        un_mixture_bind(model, &fit->factors, fit->medians, fit->precision, true, &arena, &state));
-    state.with_moments = with_moments;
-    state.least_share = least_share;
-    const bool were_few = fit->sums[MIXTURE_LIVE_TERMS] * MIXTURE_TERMS_PER_LIVE_TERM <=
-                          (double)fit->layout.n_components;
-    if (were_few && with_moments && fit->precision == UNNORM_DOUBLE && !dataset->has_missing)
-        UN_TRY(un_mixture_bind_screen(&state, &arena));
-    un_view centred = un_view_of(dataset, (un_map){.shift = fit->medians}, fit->precision);
-    const un_summand summand = {
-        state.screen ? un_screen_kernels_for(UNNORM_DOUBLE)->expect
-                     : un_mixture_kernels_for(fit->precision)->expect,
-        &state, with_moments ? un_mixture_sums_of(&fit->layout).length : MIXTURE_COUNTS,
-        un_mixture_needs(&state)};
-    return un_sum_rows(&centred, &summand, fit->sums);
-}
-
-/* What was left out is not small beside a component whose weight has just collapsed. */
-static unnorm_status expect(un_mixture_fit *fit, const unnorm_model *model, un_dataset *dataset,
-                            bool with_moments) {
-    const bool skips = with_moments && fit->layout.d > MOST_COLUMNS_TO_KEEP_ALL;
-    UN_TRY(sum_rows(fit, model, dataset, with_moments, skips ? LEAST_SHARE : 0));
-    const double *weights = un_values(model, MIXTURE_WEIGHTS);
-    for (int64_t k = 0; skips && k < fit->layout.n_components; k++)
-        if (fit->sums[MIXTURE_COUNTS + k] < 1e-3 * weights[k])
-            return sum_rows(fit, model, dataset, true, 0);
-    return UNNORM_OK;
-}
-
-static void update_weights(const un_mixture_fit *fit, double *weights, double *gradient) {
-    const int64_t n = fit->layout.n_components;
-    const double *counts = fit->sums + un_mixture_sums_of(&fit->layout).counts;
-    double total = 0;
-    for (int64_t k = 0; k < n; k++)
-        total += counts[k];
-    for (int64_t k = 0; k < n; k++) {
-        if (gradient)
-            gradient[k] = weights[k] > 0 ? 1 - counts[k] / total / weights[k] : 0;
-        weights[k] = counts[k] / total;
-    }
-}
-
-/* Leaves δ in place of the first moments. A component with no rows stays where it is. */
-static void update_mean(const un_mixture_fit *fit, int64_t k, double *mean, double *gradient) {
-    const un_mixture_layout *layout = &fit->layout;
-    const un_mixture_sums at = un_mixture_sums_of(layout);
-    const int64_t d = layout->d;
-    const double *precision = fit->factors.precisions + k * layout->stride;
-    const double count = fit->sums[at.counts + k];
-    double *first = fit->sums + at.firsts + k * d;
-    for (int64_t j = 0; gradient && j < d; j++)
-        gradient[j] = layout->matrices ? -un_dot(d, precision + j * d, first)
-                                       : -precision[j * layout->diagonal_step] * first[j];
-    un_scale(d, count > 0 ? 1 / count : 0, first);
-    un_add_scaled(d, 1, first, mean);
-}
-
-/* Writes S − δδᵀ and δδᵀ for covariance `index`, in its own shape, and returns its N. */
-static double scatter(const un_mixture_fit *fit, int64_t index, double *within, double *moved) {
-    const un_mixture_layout *layout = &fit->layout;
-    const un_mixture_sums at = un_mixture_sums_of(layout);
-    const int64_t d = layout->d, past = layout->shape == UN_TIED ? layout->n_components : index + 1;
-    const double *counts = fit->sums + at.counts;
-    const double *seconds = fit->sums + at.seconds + index * at.second_stride;
-    double count = 0;
-    for (int64_t k = index; k < past; k++)
-        count += counts[k];
-    un_fill(layout->length, 0, within);
-    un_fill(layout->length, 0, moved);
-    if (!(count > 0))
-        return 0;
-    if (!layout->matrices) {
-        const double *delta = fit->sums + at.firsts + index * d;
-        const double share = (double)layout->length / (double)d;
-        for (int64_t j = 0; j < d; j++) {
-            moved[j * layout->diagonal_step] += share * delta[j] * delta[j];
-            within[j * layout->diagonal_step] += share * (seconds[j] / count - delta[j] * delta[j]);
-        }
-        return count;
-    }
-    for (int64_t k = index; k < past; k++) {
-        const double *delta = fit->sums + at.firsts + k * d;
-        for (int64_t i = 0; i < d; i++)
-            un_add_scaled(d, counts[k] / count * delta[i], delta, moved + i * d);
-    }
-    for (int64_t i = 0; i < d; i++)
-        for (int64_t j = 0; j <= i; j++)
-            within[i * d + j] = within[j * d + i] = seconds[i * d + j] / count - moved[i * d + j];
-    return count;
-}
-
-/* The gradient takes S from the floored update, so that it vanishes where the floor holds. */
-static unnorm_status update_covariance(const un_mixture_fit *fit, const unnorm_model *model,
-                                       int64_t index, double *gradient) {
-    const un_mixture_layout *layout = &fit->layout;
-    const int64_t d = layout->d, length = layout->length;
-    const double *precision = fit->factors.precisions + index * length;
-    double *covariance = un_values(model, MIXTURE_COVARIANCES) + index * length;
-    double *next = fit->work, *change = next + length;
-    const double count = scatter(fit, index, next, change);
-    if (count == 0)
-        return UNNORM_OK;
-    for (int64_t j = 0; j < model->sizes[MIXTURE_COVARIANCE_COLUMNS]; j++)
-        next[j * layout->diagonal_step] += model->options[MIXTURE_RIDGE];
-    int64_t n_raised = 0;
-    UN_TRY(un_mixture_floor(fit, un_mixture_floors(fit, model, index), 1, next, &n_raised));
-    for (int64_t i = 0; i < length; i++)
-        change[i] += next[i] - covariance[i];
-    un_copy(length, next, covariance);
-    if (!gradient)
-        return UNNORM_OK;
-    if (layout->matrices) {
-        un_gemm_f64(UN_A_B, d, d, d, precision, change, 0, next);
-        un_gemm_f64(UN_A_B, d, d, d, next, precision, 0, gradient);
-    }
-    for (int64_t j = 0; !layout->matrices && j < d; j++) {
-        const int64_t i = j * layout->diagonal_step;
-        gradient[i] += precision[i] * change[i] * precision[i];
-    }
-    un_scale(length, -count / 2, gradient);
-    return UNNORM_OK;
-}
-
-static double *part_of(double *gradient, int64_t first) {
-    return gradient ? gradient + first : NULL;
-}
-
-static unnorm_status maximize(const un_mixture_fit *fit, unnorm_model *model, double *gradient) {
-    const un_mixture_layout *layout = &fit->layout;
-    const un_mixture_sums at = un_mixture_sums_of(layout);
-    const int64_t n = layout->n_components, d = layout->d;
-    if (!un_is_fixed(model, MIXTURE_WEIGHTS))
-        update_weights(fit, un_values(model, MIXTURE_WEIGHTS), gradient);
-    if (un_is_fixed(model, MIXTURE_MEANS))
-        un_fill(n * d, 0, fit->sums + at.firsts);
-    for (int64_t k = 0; k < n; k++)
-        update_mean(fit, k, un_values(model, MIXTURE_MEANS) + k * d, part_of(gradient, n + k * d));
-    for (int64_t k = 0; !un_is_fixed(model, MIXTURE_COVARIANCES) && k < layout->n_covariances; k++)
-        UN_TRY(update_covariance(fit, model, k, part_of(gradient, n + n * d + k * layout->length)));
-    return UNNORM_OK;
-}
-
-/* Rounding Σ's entries moves log det Σ by about ε Σⱼ ΣⱼⱼPⱼⱼ, which a thin component makes large. */
-static double rounding_of(const un_mixture_fit *fit, const unnorm_model *model) {
-    const un_mixture_layout *layout = &fit->layout;
-    double sum = fabs(fit->sums[MIXTURE_LIKELIHOOD]);
-    for (int64_t k = 0; k < layout->n_components; k++)
-        for (int64_t j = 0, at = k * layout->stride; j < layout->d;
-             j++, at += layout->diagonal_step)
-            sum += un_values(model, MIXTURE_WEIGHTS)[k] *
-                   un_values(model, MIXTURE_COVARIANCES)[at] * fit->factors.precisions[at];
-    return 4 * DBL_EPSILON * sum;
 }
 
 /* The M-step is a maximum, so moments that are out by e cost it only about e². The first step,
@@ -235,40 +74,78 @@ static bool float_suffices(double gain, double rounding) {
     return gain > LEAST_GAIN_IN_FLOAT && error * error < tolerable;
 }
 
-unnorm_status un_mixture_step(un_mixture_fit *fit, unnorm_model *model, un_dataset *dataset,
-                              un_em_step *found) {
-    UN_TRY(factorize(fit, model));
-    un_mixture_log_peaks(model, fit->factors.factors, fit->factors.log_peaks);
-    if (fit->precision == UNNORM_FLOAT &&
-        !un_mixture_suits_float(model, fit->factors.factors, fit->medians))
-        fit->precision = UNNORM_DOUBLE;
-    UN_TRY(expect(fit, model, dataset, !found->last));
-    found->objective = -fit->sums[MIXTURE_LIKELIHOOD];
-    found->rounding = rounding_of(fit, model);
-    if (fit->precision == UNNORM_FLOAT &&
-        !float_suffices(fit->last_objective - found->objective, found->rounding)) {
-        fit->precision = UNNORM_DOUBLE;
-        UN_TRY(expect(fit, model, dataset, !found->last));
-        found->objective = -fit->sums[MIXTURE_LIKELIHOOD];
-    }
-    fit->last_objective = found->objective;
-    if (found->last || !isfinite(found->objective))
-        return UNNORM_OK;
-    found->has_gradient = un_choice(model, MIXTURE_ASSIGNMENT) == 0;
-    return maximize(fit, model, found->gradient);
+static int64_t count_statistics(const void *state, const unnorm_model *model) {
+    (void)model;
+    const un_mixture_fit *fit = state;
+    return fit->component->count_statistics(&fit->layout);
 }
 
-static unnorm_status step(void *state, unnorm_model *model, un_training *training,
-                          un_em_step *found) {
-    return un_mixture_step(state, model, training->view->dataset, found);
+unnorm_status un_mixture_expect(un_mixture_fit *fit, const unnorm_model *model,
+                                un_mixed_precision *rows, double *statistics, un_em_step *step) {
+    const un_mixture_component *component = fit->component;
+    UN_TRY(component->prepare(fit, model));
+    if (rows->in_float && !component->suits_float(fit, model))
+        un_mixed_precision_switch(rows);
+    UN_TRY(component->expect(fit, model, un_mixed_precision_view(rows), !step->last, statistics));
+    step->objective = -statistics[MIXTURE_LIKELIHOOD];
+    step->rounding = component->rounding(fit, model, step->objective);
+    if (rows->in_float && !float_suffices(fit->last_objective - step->objective, step->rounding)) {
+        un_mixed_precision_switch(rows);
+        UN_TRY(
+            component->expect(fit, model, un_mixed_precision_view(rows), !step->last, statistics));
+        step->objective = -statistics[MIXTURE_LIKELIHOOD];
+    }
+    fit->last_objective = step->objective;
+    step->has_statistics = !step->last;
+    return UNNORM_OK;
+}
+
+unnorm_status un_mixture_measure(un_mixture_fit *fit, const unnorm_model *model,
+                                 un_mixed_precision *rows, double *objective) {
+    double statistics[MIXTURE_COUNTS];
+    un_em_step step = {.last = true};
+    UN_TRY(un_mixture_expect(fit, model, rows, statistics, &step));
+    *objective = step.objective;
+    return UNNORM_OK;
+}
+
+static unnorm_status expect(void *state, unnorm_model *model, un_training *training,
+                            double *statistics, un_em_step *step) {
+    (void)training;
+    un_mixture_fit *fit = state;
+    return un_mixture_expect(fit, model, &fit->rows, statistics, step);
+}
+
+static void update_weights(int64_t n, const double *counts, double *weights, double *gradient) {
+    double total = 0;
+    for (int64_t k = 0; k < n; k++)
+        total += counts[k];
+    for (int64_t k = 0; k < n; k++) {
+        if (gradient)
+            gradient[k] = weights[k] > 0 ? 1 - counts[k] / total / weights[k] : 0;
+        weights[k] = counts[k] / total;
+    }
+}
+
+unnorm_status un_mixture_maximize(void *state, unnorm_model *model, const double *statistics,
+                                  un_em_step *step) {
+    const un_mixture_fit *fit = state;
+    const int64_t n = fit->layout.n_components;
+    double *gradient = step->gradient;
+    step->has_gradient = un_choice(model, MIXTURE_ASSIGNMENT) == 0;
+    if (!un_is_fixed(model, MIXTURE_WEIGHTS))
+        update_weights(n, statistics + MIXTURE_COUNTS, un_values(model, MIXTURE_WEIGHTS), gradient);
+    return fit->component->maximize(fit, model, statistics, gradient ? gradient + n : NULL);
 }
 
 static unnorm_status assess(void *state, unnorm_model *model, un_training *training,
                             un_em_score *score) {
-    return un_mixture_score(state, model, training->view->dataset, score);
+    (void)training;
+    un_mixture_fit *fit = state;
+    return un_mixture_score(fit, model, &fit->rows, score);
 }
 
-/* Refuses a negative weight or an indefinite covariance, and restores the floor. */
+/* Refuses a negative weight. */
 static bool project(void *state, unnorm_model *model) {
     un_mixture_fit *fit = state;
     const un_mixture_layout *layout = &fit->layout;
@@ -280,27 +157,21 @@ static bool project(void *state, unnorm_model *model) {
     }
     if (!un_is_fixed(model, MIXTURE_WEIGHTS))
         un_scale(layout->n_components, 1 / total, weights);
-    if (factorize(fit, model) != UNNORM_OK)
-        return false;
-    for (int64_t k = 0; !un_is_fixed(model, MIXTURE_COVARIANCES) && k < layout->n_covariances; k++)
-        if (un_mixture_restore_floor(fit, model, k) != UNNORM_OK)
-            return false;
-    return true;
+    return fit->component->project(fit, model);
 }
 
 static int64_t count_parameters(const unnorm_model *model) {
-    const un_mixture_layout layout = un_mixture_layout_of(model);
-    const int64_t n = layout.n_components, d = layout.d;
-    const int64_t each = layout.matrices ? d * (d + 1) / 2 : layout.length;
+    const int64_t n = model->sizes[MIXTURE_N_COMPONENTS];
     return (un_is_fixed(model, MIXTURE_WEIGHTS) ? 0 : n - 1) +
-           (un_is_fixed(model, MIXTURE_MEANS) ? 0 : n * d) +
-           (un_is_fixed(model, MIXTURE_COVARIANCES) ? 0 : layout.n_covariances * each);
+           component_of(model)->count_parameters(model);
 }
 
 const un_em_ops un_mixture_em = {
     .open = open_fit,
     .start = un_mixture_start,
-    .step = step,
+    .count_statistics = count_statistics,
+    .expect = expect,
+    .maximize = un_mixture_maximize,
     .project = project,
     .assess = assess,
     .finish = un_mixture_finish,

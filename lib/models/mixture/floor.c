@@ -29,7 +29,7 @@ double un_mixture_column_floor(const unnorm_model *model, double variance, doubl
 const double *un_mixture_floors(const un_mixture_fit *fit, const unnorm_model *model,
                                 int64_t index) {
     const un_mixture_layout *layout = &fit->layout;
-    const int64_t d = layout->d, past = layout->shape == UN_TIED ? layout->n_components : index + 1;
+    const int64_t d = layout->d, past = un_past_sharers(layout, index);
     double *floors = fit->floor_work + 2 * (layout->length + d);
     un_copy(d, fit->floors, floors);
     for (int64_t k = index; k < past; k++)
@@ -82,7 +82,7 @@ unnorm_status un_mixture_floor(const un_mixture_fit *fit, const double *floors, 
     for (int64_t j = 0; j < layout->d; j++)
         mean_floor += floors[j] / (double)layout->d;
     for (int64_t j = 0; j < layout->length; j++) {
-        const double least = slack * (layout->shape == UN_SPHERICAL ? mean_floor : floors[j]);
+        const double least = slack * (layout->scalars ? mean_floor : floors[j]);
         *n_raised += covariance[j] < least;
         covariance[j] = fmax(covariance[j], least);
     }

@@ -109,7 +109,8 @@ unnorm_status un_mixture_bind(const unnorm_model *model, const un_mixture_factor
  * moments. */
 un_needs un_mixture_needs(const un_mixture_state *state) {
     const int64_t n = state->layout.n_components, d = state->layout.d;
-    const double per_component = state->layout.shape == UN_FULL ? (double)(d * d) : 0;
+    const double per_component =
+        state->layout.matrices && !state->layout.shared ? (double)(d * d) : 0;
     return (un_needs){
         .flops_per_row = (double)n * (per_component + 4.0 * (double)d + 30),
         .panels = (n + d + 5) + (d + 8) + (state->with_moments ? 2 * (d + 32) + 4 : 0),

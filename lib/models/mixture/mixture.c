@@ -10,12 +10,11 @@
 
 static const char *const sizes[] = {"n_features",      "n_components",    "n_covariances",
                                     "covariance_rows", "covariance_cols", NULL};
-static const char *const shapes[] = {"full", "tied", "diag", "spherical", NULL};
 static const char *const assignments[] = {"soft", "hard", NULL};
 static const char *const starts[] = {"kmeans", "k-means++", "random_from_data", "random", NULL};
 
 static const un_option_spec options[] = {
-    [MIXTURE_COVARIANCE] = {"covariance", shapes, .structural = true},
+    [MIXTURE_COVARIANCE] = {"covariance", un_constraint_names, .structural = true},
     [MIXTURE_ASSIGNMENT] = {"assignment", assignments},
     [MIXTURE_START] = {"start", starts},
     [MIXTURE_FLOOR] = {"variance_floor", NULL, 1e-9, 0, 1},
@@ -42,25 +41,19 @@ static const un_array_spec arrays[] = {
 /* What the caller's rounding, perhaps to single precision, may leave of a constraint. */
 static const double SLACK = 1e-5;
 
+const un_mixture_constraint *un_mixture_constraint_of(const unnorm_model *model) {
+    return un_constraints[un_choice(model, MIXTURE_COVARIANCE)];
+}
+
 un_mixture_layout un_mixture_layout_of(const unnorm_model *model) {
-    const un_covariance_shape shape = (un_covariance_shape)un_choice(model, MIXTURE_COVARIANCE);
-    const int64_t k = model->sizes[MIXTURE_N_COMPONENTS], d = model->sizes[UN_N_FEATURES];
-    switch (shape) {
-    case UN_FULL:
-        return (un_mixture_layout){k, d, shape, true, k, d * d, d * d, d + 1};
-    case UN_TIED:
-        return (un_mixture_layout){k, d, shape, true, 1, d * d, 0, d + 1};
-    case UN_DIAGONAL:
-        return (un_mixture_layout){k, d, shape, false, k, d, d, 1};
-    default:
-        return (un_mixture_layout){k, d, shape, false, k, 1, 1, 0};
-    }
+    return un_constraint_layout(un_mixture_constraint_of(model), model->sizes[MIXTURE_N_COMPONENTS],
+                                model->sizes[UN_N_FEATURES]);
 }
 
 void un_mixture_add_outer(const un_mixture_layout *layout, double factor, const double *v,
                           double *covariance) {
     const int64_t d = layout->d;
-    const double share = layout->shape == UN_SPHERICAL ? factor / (double)d : factor;
+    const double share = layout->scalars ? factor / (double)d : factor;
     for (int64_t j = 0; j < d; j++) {
         if (layout->matrices)
             un_add_scaled(d, factor * v[j], v, covariance + j * d);
@@ -74,8 +67,7 @@ static unnorm_status resolve_sizes(unnorm_model *model) {
     UN_TRY(un_check_range("n_components", layout.n_components, 1, UN_MAX_SIZE));
     UN_TRY(un_set_size(model, MIXTURE_N_COVARIANCES, layout.n_covariances));
     UN_TRY(un_set_size(model, MIXTURE_COVARIANCE_ROWS, layout.matrices ? layout.d : 1));
-    return un_set_size(model, MIXTURE_COVARIANCE_COLUMNS,
-                       layout.shape == UN_SPHERICAL ? 1 : layout.d);
+    return un_set_size(model, MIXTURE_COVARIANCE_COLUMNS, layout.scalars ? 1 : layout.d);
 }
 
 static unnorm_status check_weights(int64_t n_components, double *weights) {

@@ -3,6 +3,7 @@
 #define UN_MODELS_MIXTURE_MIXTURE_H
 
 #include "core/em.h"
+#include "models/mixture/constraints.h"
 #include "numeric/dispatch.h"
 
 enum {
@@ -30,30 +31,13 @@ enum {
     MIXTURE_COLLAPSED
 };
 
-typedef enum un_covariance_shape {
-    UN_FULL,
-    UN_TIED,
-    UN_DIAGONAL,
-    UN_SPHERICAL
-} un_covariance_shape;
-
 extern const un_kind un_gaussian_mixture;
 extern const un_em_ops un_mixture_em;
 
-/* How a mixture's covariances lie in their array. */
-typedef struct un_mixture_layout {
-    int64_t n_components, d;
-    un_covariance_shape shape;
-    bool matrices;         /* Full or tied. */
-    int64_t n_covariances; /* 1 if tied. */
-    int64_t length;        /* Of one covariance: d², d or 1. */
-    int64_t stride;        /* From one component's covariance to the next; 0 if tied. */
-    int64_t diagonal_step; /* From one column's variance to the next; 0 if spherical. */
-} un_mixture_layout;
-
+const un_mixture_constraint *un_mixture_constraint_of(const unnorm_model *model);
 un_mixture_layout un_mixture_layout_of(const unnorm_model *model);
 
-/* Adds factor · v vᵀ to one covariance, in its own shape. */
+/* Adds factor · v vᵀ to one covariance, as it is stored. */
 void un_mixture_add_outer(const un_mixture_layout *layout, double factor, const double *v,
                           double *covariance);
 
@@ -87,13 +71,13 @@ typedef struct un_mixture_state {
     const double *precisions;
     const double *means;
     const void *centres; /* The means again. */
-    const void *factors; /* A; unless tied or full, its diagonal, n_components × d. */
+    const void *factors; /* A; without matrices, its diagonal, n_components × d. */
     const void *offsets; /* Aμₖ */
     const void *log_peaks;
     const void *cutoffs; /* A term this far below its row's largest, in logarithm, counts as 0. */
     const double *weights;
     double least_share; /* The moments leave out responsibilities below about this many πₖ. */
-    const struct un_mixture_screen *screen; /* For the screened E-step. */
+    const struct un_mixture_pruning *pruning; /* For the pruned E-step. */
 } un_mixture_state;
 
 /* `shift` may be NULL. For `fitting`, the cutoffs drop what cannot change a sum over rows. */
@@ -105,8 +89,8 @@ un_needs un_mixture_needs(const un_mixture_state *state);
 
 /* Where each sum of the E-step starts. The log-likelihood is first, then the number of terms above
  * their cutoffs, and no more unless with_moments. With u = x − μₖ and r the responsibility, the
- * rest are r, r u, and r u uᵀ: its lower triangle if full, that summed over k if tied, and
- * otherwise its diagonal. */
+ * rest are r, r u, and r u uᵀ: with matrices its lower triangle, summed over k if they
+ * share one, and otherwise its diagonal. */
 enum {
     MIXTURE_LIKELIHOOD,
     MIXTURE_LIVE_TERMS,

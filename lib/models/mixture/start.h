@@ -16,11 +16,12 @@ typedef struct un_mixture_search {
     un_random *random;
     bool absent[MIXTURE_N_PARAMETERS]; /* Those that the caller did not give. */
     un_clustering method;
-    bool is_race;
-    bool has_steps_to_spare; /* So one partition may enter with both a soft and a hard start. */
+    bool has_several_candidates;
+    bool has_steps_to_spare; /* So one partition may be tried with both a soft and a hard start. */
     un_coreset coreset;
     un_clusters clusters; /* With room for the whole coreset. */
     double *units;        /* Of each column, in the latest clustering. */
+    double *statistics;   /* For the short runs. */
     int64_t n_steps_taken;
 } un_mixture_search;
 
@@ -37,7 +38,7 @@ unnorm_status un_mixture_cluster(un_mixture_search *s, int64_t turn, int64_t n_t
 /* Merges two of the model's components and splits one, given each coreset row's component. */
 unnorm_status un_mixture_merge_and_split(un_mixture_search *s, int64_t turn, const int64_t *labels);
 
-/* Racing them. */
+/* Choosing among them. */
 
 typedef struct un_mixture_candidate {
     double *arrays[MIXTURE_N_PARAMETERS];
@@ -53,9 +54,9 @@ void un_mixture_store(const unnorm_model *model, const un_mixture_candidate *can
 void un_mixture_load(const un_mixture_candidate *candidate, unnorm_model *model);
 
 /* Runs EM on the coreset from each candidate, dropping the worse half again and again, for at most
- * about `n_steps` steps, which it adds to `n_steps_taken`. The winner ends first in the list, and
+ * about `n_steps` steps, which it adds to `n_steps_taken`. The best ends first in the list, and
  * another of the last to run ends second. */
-unnorm_status un_mixture_race(un_mixture_search *s, un_mixture_candidate *candidates,
-                              int64_t n_candidates, int64_t n_steps);
+unnorm_status un_mixture_successive_halving(un_mixture_search *s, un_mixture_candidate *candidates,
+                                            int64_t n_candidates, int64_t n_steps);
 
 #endif

@@ -44,7 +44,7 @@ static bool is_new(const unnorm_model *model, const double *atom, int64_t n_atom
 }
 
 /* Turns a row or a residual into the atom that explains most of it, and returns their product. */
-static double adopt(const unnorm_model *model, double *row) {
+static double turn_into_atom(const unnorm_model *model, double *row) {
     const int64_t d = model->sizes[UN_N_FEATURES];
     double above = 0, below = 0;
     for (int64_t j = 0; j < d; j++) {
@@ -72,7 +72,7 @@ unnorm_status un_start_atoms(unnorm_model *model, un_training *training) {
     double *atoms = un_values(model, SPARSE_ATOMS);
     int64_t n_atoms = 0;
     for (double *row = rows; row < rows + n_rows * d && n_atoms < k; row += d)
-        if (adopt(model, row) > un_sparse_threshold(model) && is_new(model, row, n_atoms))
+        if (turn_into_atom(model, row) > un_sparse_threshold(model) && is_new(model, row, n_atoms))
             un_copy(d, row, atoms + d * n_atoms++);
     for (double *atom = atoms + n_atoms * d; atom < atoms + k * d; atom += d) {
         un_random_normals(&training->random, atom, d);
@@ -126,7 +126,8 @@ void un_atom_gradient(const unnorm_model *model, const un_code_means *means, dou
             gradient[i] = 0;
 }
 
-unnorm_status un_find_idle_atoms(const unnorm_model *model, const double *usage, bool *idle) {
+unnorm_status un_find_redundant_atoms(const unnorm_model *model, const double *usage,
+                                      bool *redundant) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
     const double *atoms = un_values(model, SPARSE_ATOMS);
     UN_ARENA(arena);
@@ -136,18 +137,18 @@ unnorm_status un_find_idle_atoms(const unnorm_model *model, const double *usage,
         const int64_t end = un_min(first + BLOCK, k);
         un_gemm_f64(UN_A_BT, end - first, end, d, atoms + first * d, atoms, 0, cosines);
         for (int64_t a = first; a < end; a++) {
-            idle[a] = usage[a] == 0;
+            redundant[a] = usage[a] == 0;
             for (int64_t b = 0; b < a; b++)
-                idle[a] |= !idle[b] && are_alike(model, cosines[(a - first) * end + b]);
+                redundant[a] |= !redundant[b] && are_alike(model, cosines[(a - first) * end + b]);
         }
     }
     return UNNORM_OK;
 }
 
-/* Replaces drawn rows by the atoms made from their residuals. A row would use its atom if the worth
+/* Replaces drawn rows by the atoms made from their residuals. A row would use its atom if the gain
  * of that is positive. */
 static unnorm_status propose(const unnorm_model *model, int64_t n_rows, double *rows,
-                             double *worths) {
+                             double *gains) {
     const int64_t d = model->sizes[UN_N_FEATURES];
     UN_ARENA(arena);
     double *fitted = un_matrix(&arena, n_rows, d);
@@ -157,35 +158,34 @@ static unnorm_status propose(const unnorm_model *model, int64_t n_rows, double *
                           (un_output){fitted, n_rows * d, UNNORM_DOUBLE}));
     un_add_scaled(n_rows * d, -1, fitted, rows);
     for (int64_t i = 0; i < n_rows; i++)
-        worths[i] = adopt(model, rows + i * d) - 1e-6 * un_norm(d, fitted + i * d) -
-                    un_sparse_threshold(model);
+        gains[i] = turn_into_atom(model, rows + i * d) - 1e-6 * un_norm(d, fitted + i * d) -
+                   un_sparse_threshold(model);
     return UNNORM_OK;
 }
 
-unnorm_status un_replace_atoms(unnorm_model *model, un_training *training, bool *idle,
+unnorm_status un_replace_atoms(unnorm_model *model, un_training *training, bool *redundant,
                                int64_t *n_replaced) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
     const int64_t n_rows = 2 * k + SPARE_ROWS;
     un_communicator *comm = &training->view->dataset->comm;
     UN_ARENA(arena);
-    double *rows = un_matrix(&arena, n_rows, d + 1), *worths = rows + n_rows * d;
+    double *rows = un_matrix(&arena, n_rows, d + 1), *gains = rows + n_rows * d;
     int64_t *order = un_take(&arena, n_rows, sizeof *order);
     UN_TRY(arena.status);
     UN_TRY(un_draw_rows(training->view, &training->random, n_rows, rows));
-    UN_TRY(un_comm_check(comm, propose(model, n_rows, rows, worths)));
+    UN_TRY(un_comm_check(comm, propose(model, n_rows, rows, gains)));
     UN_TRY(un_comm_broadcast(comm, rows, n_rows * (d + 1)));
-    UN_TRY(un_order_falling(n_rows, worths, order));
+    UN_TRY(un_order_falling(n_rows, gains, order));
     *n_replaced = 0;
     for (int64_t a = 0, next = 0; a < k; a++) {
-        if (!idle[a])
+        if (!redundant[a])
             continue;
-        while (next < n_rows && worths[order[next]] > 0 &&
-               !is_new(model, rows + order[next] * d, k))
+        while (next < n_rows && gains[order[next]] > 0 && !is_new(model, rows + order[next] * d, k))
             next++;
-        idle[a] = next < n_rows && worths[order[next]] > 0;
-        if (idle[a])
+        redundant[a] = next < n_rows && gains[order[next]] > 0;
+        if (redundant[a])
             un_copy(d, rows + order[next++] * d, un_values(model, SPARSE_ATOMS) + a * d);
-        *n_replaced += idle[a];
+        *n_replaced += redundant[a];
     }
     return UNNORM_OK;
 }

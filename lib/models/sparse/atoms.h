@@ -17,12 +17,13 @@ unnorm_status un_update_atoms(unnorm_model *model, const un_code_means *means, i
 /* The cost's gradient in the atoms, along their constraints. */
 void un_atom_gradient(const unnorm_model *model, const un_code_means *means, double *gradient);
 
-/* Marks the atoms that no row uses or that repeat an earlier one. */
-unnorm_status un_find_idle_atoms(const unnorm_model *model, const double *usage, bool *idle);
+/* Flags the atoms that no row uses or that repeat an earlier one. */
+unnorm_status un_find_redundant_atoms(const unnorm_model *model, const double *usage,
+                                      bool *redundant);
 
-/* Replaces marked atoms by what the others leave unexplained of the worst-coded among some drawn
- * rows. One that no row would use is not replaced, and loses its mark. */
-unnorm_status un_replace_atoms(unnorm_model *model, un_training *training, bool *idle,
+/* Replaces flagged atoms by what the others leave unexplained of the worst-coded among some drawn
+ * rows. One that no row would use is not replaced, and its flag is cleared. */
+unnorm_status un_replace_atoms(unnorm_model *model, un_training *training, bool *redundant,
                                int64_t *n_replaced);
 
 #endif

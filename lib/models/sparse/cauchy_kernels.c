@@ -71,7 +71,7 @@ static void step(descent *s) {
     }
 }
 
-static void board(descent *s, const un_tile *tile, int64_t lane, int64_t row) {
+static void load_lane(descent *s, const un_tile *tile, int64_t lane, int64_t row) {
     const un_coder *coder = s->coder;
     const int64_t width = s->block.lanes;
     double square = 0;
@@ -102,7 +102,7 @@ static unnorm_status encode(const void *state, const un_tile *tile, void *output
     memset(codes, 0, sizeof(real) * k * tile->lanes);
     int64_t next = 0, n_arrived = 0;
     for (int64_t lane = 0; lane < width; lane++)
-        board(&s, tile, lane, next < tile->n_rows ? next++ : IDLE);
+        load_lane(&s, tile, lane, next < tile->n_rows ? next++ : IDLE);
     while (n_arrived < tile->n_rows) {
         step(&s);
         for (int64_t lane = 0; lane < width; lane++) {
@@ -112,7 +112,7 @@ static unnorm_status encode(const void *state, const un_tile *tile, void *output
             for (int64_t a = 0; a < k; a++)
                 codes[a * tile->lanes + s.rows[lane]] = ((real *)s.arrived)[a * width + lane];
             n_arrived++;
-            board(&s, tile, lane, next < tile->n_rows ? next++ : IDLE);
+            load_lane(&s, tile, lane, next < tile->n_rows ? next++ : IDLE);
         }
     }
     return UNNORM_OK;

@@ -200,7 +200,7 @@ unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool le
     UN_TRY(make_coder(model, true, view->precision, &arena, &c));
     c->learning = learning;
     if (learning && c->coding == SPARSE_LAPLACE && !c->search) {
-        /* The search keeps a ledger of its tile. */
+        /* The search keeps its tile's rows and codes. */
         c->needs.flops_per_row *= 3;
         c->needs.panels += c->d_pitch + 3 * c->k_pitch;
         c->needs.reals = un_plus(c->needs.reals, c->d_pitch + 2 * c->k_pitch);

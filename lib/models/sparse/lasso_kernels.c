@@ -382,17 +382,17 @@ static unnorm_status encode(const void *state, const un_tile *tile, void *output
 }
 
 /* A tile's rows and codes, kept so that each atom's products can be summed in registers. */
-typedef struct ledger {
+typedef struct coded_tile {
     int64_t lanes, pitch;
     vec *rows;       /* x, with missing cells reconstructed, and then v. */
     int32_t *users;  /* For each atom, the rows that use it ... */
     real *terms;     /* ... their weights times its codes ... */
     int32_t *counts; /* ... and how many they are. */
     vec *total;
-} ledger;
+} coded_tile;
 
-static ledger ledger_in(const un_coder *coder, const un_tile *tile, vec **scratch) {
-    ledger l = {.lanes = tile->lanes, .pitch = (coder->d_pitch + coder->k_pitch) / VEC_WIDTH};
+static coded_tile coded_tile_in(const un_coder *coder, const un_tile *tile, vec **scratch) {
+    coded_tile l = {.lanes = tile->lanes, .pitch = (coder->d_pitch + coder->k_pitch) / VEC_WIDTH};
     l.rows = cut(scratch, l.lanes * l.pitch);
     l.users = (int32_t *)cut_panel(tile, scratch, coder->k);
     l.terms = (real *)cut_panel(tile, scratch, coder->k);
@@ -402,7 +402,7 @@ static ledger ledger_in(const un_coder *coder, const un_tile *tile, vec **scratc
     return l;
 }
 
-static void record(ledger *l, const search *s, int64_t row, real weight) {
+static void record(coded_tile *l, const search *s, int64_t row, real weight) {
     const active_set *set = &s->set;
     vec *x = l->rows + row * l->pitch, *v = x + s->d_vecs;
     memcpy(x, s->x, sizeof *x * s->d_vecs);
@@ -422,7 +422,7 @@ static void subtract_reals(int64_t n, const real *restrict terms, double *restri
         sums[j] -= terms[j];
 }
 
-static void add_products(const ledger *l, const un_coder *coder, const un_code_means *sums) {
+static void add_products(const coded_tile *l, const un_coder *coder, const un_code_means *sums) {
     const real *negated = (const real *)l->total;
     for (int64_t a = 0; a < coder->k; a++) {
         if (l->counts[a] == 0)
@@ -442,7 +442,7 @@ static unnorm_status add(const void *state, const un_tile *tile, double *sum) {
     const bool learning = coder->learning;
     const un_code_means sums = un_code_means_in(sum, coder->k, learning);
     vec *scratch = tile->scratch;
-    ledger book = learning ? ledger_in(coder, tile, &scratch) : (ledger){0};
+    coded_tile coded = learning ? coded_tile_in(coder, tile, &scratch) : (coded_tile){0};
     search s = search_in(coder, scratch);
     for (int64_t i = 0; i < tile->n_rows; i++) {
         const double weight = ((const real *)tile->weights)[i];
@@ -465,10 +465,10 @@ static unnorm_status add(const void *state, const un_tile *tile, double *sum) {
         *sums.n_observed +=
             weight * (s.seen ? dot(s.d_vecs, s.seen, s.seen) - padding : (double)coder->d);
         if (learning && s.set.size > 0)
-            record(&book, &s, i, (real)weight);
+            record(&coded, &s, i, (real)weight);
     }
     if (learning)
-        add_products(&book, coder, &sums);
+        add_products(&coded, coder, &sums);
     return UNNORM_OK;
 }
 

@@ -15,10 +15,10 @@ enum {
 static const double USUAL_PENALTY_SHARE = 0.1;
 
 typedef struct learner {
-    double *means; /* un_code_means */
-    bool *idle;
+    bool *redundant;
     int64_t n_starts, n_replaced;
-    int64_t n_left_idle; /* For want of a row to use them. A trial that adds to these is dropped. */
+    int64_t n_left_redundant; /* For want of a row to use them. A trial that adds to these is
+                                 dropped. */
     bool online;
     bool is_fresh; /* A start may be at a minimum already, but a fit takes at least one step. */
     un_minibatches batches;
@@ -54,8 +54,7 @@ static unnorm_status open(unnorm_model *model, un_training *training, un_arena *
     const bool learning = !un_is_fixed(model, SPARSE_ATOMS);
     learner *l = *state = un_take(arena, 1, sizeof *l);
     UN_TRY(arena->status);
-    l->means = un_take_uncleared(arena, un_code_means_length(d, k, learning), sizeof(double));
-    l->idle = un_take(arena, k, sizeof *l->idle);
+    l->redundant = un_take(arena, k, sizeof *l->redundant);
     l->online = learning && training->batch_size > 0;
     UN_TRY(arena->status);
     return l->online ? un_minibatches_open(model, training, arena, &l->batches) : UNNORM_OK;
@@ -75,21 +74,20 @@ static unnorm_status start(void *state, unnorm_model *model, un_training *traini
     l->n_replaced = 0;
     l->is_fresh = !l->online && !un_values(model, SPARSE_ATOMS);
     l->batches.n_seen = 0;
-    l->batches.cautious = un_values(model, SPARSE_ATOMS) != NULL;
+    l->batches.is_warm_start = un_values(model, SPARSE_ATOMS) != NULL;
     if (!un_values(model, SPARSE_ATOMS))
-        return l->n_starts++ == 0
-                   ? un_choose_atoms(model, training, l->online ? &l->batches : NULL, l->means)
-                   : un_start_atoms(model, training);
+        return l->n_starts++ == 0 ? un_choose_atoms(model, training, l->online ? &l->batches : NULL)
+                                  : un_start_atoms(model, training);
     if (!un_is_fixed(model, SPARSE_ATOMS))
         project(state, model);
     return UNNORM_OK;
 }
 
 /* Keeps what the E-step found about the atoms that it used. */
-static unnorm_status describe(const learner *l, unnorm_model *model) {
+static unnorm_status describe(const learner *l, double *statistics, unnorm_model *model) {
     const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
-    const un_code_means means = un_code_means_in(l->means, k, false);
-    if (!isfinite(un_largest(un_code_means_length(0, k, false), l->means)))
+    const un_code_means means = un_code_means_in(statistics, k, false);
+    if (!isfinite(un_largest(un_code_means_length(0, k, false), statistics)))
         return UN_FAIL(UNNORM_ERROR_NUMERIC, "the cost of the codes overflows; rescale the data");
     for (int array = SPARSE_USAGE; array <= SPARSE_N_REPLACED; array++)
         UN_TRY(un_make_array(model, array));
@@ -102,22 +100,23 @@ static unnorm_status describe(const learner *l, unnorm_model *model) {
     return UNNORM_OK;
 }
 
-static unnorm_status revive(learner *l, unnorm_model *model, un_training *training,
+static unnorm_status reseed(void *state, unnorm_model *model, un_training *training,
                             un_em_step *step) {
+    learner *l = state;
     const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
-    int64_t n_idle = 0, n_replaced = 0;
+    int64_t n_redundant = 0, n_replaced = 0;
     for (int64_t a = 0; a < k; a++)
-        n_idle += l->idle[a];
-    step->degenerate = n_idle > 0;
+        n_redundant += l->redundant[a];
+    step->degenerate = n_redundant > 0;
     if (step->trial) {
-        step->discrete_move = n_idle > l->n_left_idle;
+        step->discrete_move = n_redundant > l->n_left_redundant;
         return UNNORM_OK;
     }
-    if (n_idle > 0)
-        UN_TRY(un_replace_atoms(model, training, l->idle, &n_replaced));
-    l->n_left_idle = n_idle - n_replaced;
+    if (n_redundant > 0)
+        UN_TRY(un_replace_atoms(model, training, l->redundant, &n_replaced));
+    l->n_left_redundant = n_redundant - n_replaced;
     for (int64_t a = 0; l->online && a < k; a++)
-        if (l->idle[a])
+        if (l->redundant[a])
             un_minibatches_forget(&l->batches, model, a);
     l->n_replaced += n_replaced;
     step->discrete_move = n_replaced > 0 || l->is_fresh;
@@ -135,35 +134,62 @@ static double reach_of_step(const un_code_means *means, int64_t k) {
     return penalty > 0 ? fmin(1, penalty / squares / USUAL_PENALTY_SHARE) : 1;
 }
 
-static unnorm_status take_step(void *state, unnorm_model *model, un_training *training,
-                               un_em_step *step) {
+static int64_t count_statistics(const void *state, const unnorm_model *model) {
+    (void)state;
+    return un_code_means_length(model->sizes[UN_N_FEATURES], model->sizes[SPARSE_N_COMPONENTS],
+                                !un_is_fixed(model, SPARSE_ATOMS));
+}
+
+static void set_objective(double cost, const un_training *training, un_em_step *step) {
+    const bool in_float = training->view->precision == UNNORM_FLOAT;
+    step->objective = step->scale = cost;
+    step->rounding = cost * (in_float ? FLT_EPSILON / 4 : 64 * DBL_EPSILON);
+}
+
+/* The statistics are a un_code_means. */
+static unnorm_status expect(void *state, unnorm_model *model, un_training *training,
+                            double *statistics, un_em_step *step) {
+    const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
+    const un_code_means means = un_code_means_in(statistics, k, false);
+    step->has_statistics = !step->last && !un_is_fixed(model, SPARSE_ATOMS);
+    UN_TRY(un_sparse_expect(model, training->view, step->has_statistics, statistics));
+    UN_TRY(describe(state, statistics, model));
+    set_objective(*means.cost, training, step);
+    if (model->options[SPARSE_ALPHA] > 0)
+        step->scale *= reach_of_step(&means, k);
+    return UNNORM_OK;
+}
+
+static unnorm_status maximize(void *state, unnorm_model *model, const double *statistics,
+                              un_em_step *step) {
+    const learner *l = state;
+    const un_code_means means = /* Only read. */
+        un_code_means_in((double *)statistics, model->sizes[SPARSE_N_COMPONENTS], true);
+    UN_TRY(un_find_redundant_atoms(model, means.usage, l->redundant));
+    un_atom_gradient(model, &means, step->gradient);
+    step->has_gradient = true;
+    return un_update_atoms(model, &means, SWEEPS);
+}
+
+static unnorm_status minibatch_step(void *state, unnorm_model *model, un_training *training,
+                                    double *statistics, un_em_step *step) {
     learner *l = state;
-    const bool moving = !step->last && !un_is_fixed(model, SPARSE_ATOMS);
-    const un_code_means means =
-        un_code_means_in(l->means, model->sizes[SPARSE_N_COMPONENTS], moving);
-    UN_TRY(l->online ? un_minibatches_measure(&l->batches, model, training, l->means)
-                     : un_sparse_expect(model, training->view, moving, l->means));
-    UN_TRY(describe(l, model));
-    step->objective = step->scale = *means.cost;
-    if (!l->online && model->options[SPARSE_ALPHA] > 0)
-        step->scale *= reach_of_step(&means, model->sizes[SPARSE_N_COMPONENTS]);
-    step->rounding = *means.cost * (training->view->precision == UNNORM_FLOAT ? FLT_EPSILON / 4
-                                                                              : 64 * DBL_EPSILON);
-    if (!moving)
+    if (!l->online) /* The atoms are fixed. */
+        return expect(l, model, training, statistics, step);
+    const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
+    const un_code_means means = un_code_means_in(statistics, k, false);
+    UN_TRY(un_minibatches_measure(&l->batches, model, training, statistics));
+    UN_TRY(describe(l, statistics, model));
+    set_objective(*means.cost, training, step);
+    if (step->last)
         return UNNORM_OK;
-    UN_TRY(un_find_idle_atoms(model, means.usage, l->idle));
-    if (l->online) {
-        /* The fixed sample may miss a rare atom's rows, so the batches say which are unused. */
-        UN_TRY(un_minibatches_learn(&l->batches, model, training, l->means));
-        for (int64_t a = 0; a < model->sizes[SPARSE_N_COMPONENTS]; a++)
-            if (un_values(model, SPARSE_USAGE)[a] == 0)
-                l->idle[a] = means.usage[a] == 0;
-    } else {
-        un_atom_gradient(model, &means, step->gradient);
-        step->has_gradient = true;
-        UN_TRY(un_update_atoms(model, &means, SWEEPS));
-    }
-    return revive(l, model, training, step);
+    UN_TRY(un_find_redundant_atoms(model, means.usage, l->redundant));
+    /* The fixed sample may miss a rare atom's rows, so the batches say which are unused. */
+    UN_TRY(un_minibatches_learn(&l->batches, model, training, statistics));
+    for (int64_t a = 0; a < k; a++)
+        if (un_values(model, SPARSE_USAGE)[a] == 0)
+            l->redundant[a] = means.usage[a] == 0;
+    return reseed(l, model, training, step);
 }
 
 static unnorm_status finish(void *state, unnorm_model *model, un_training *training) {
@@ -199,9 +225,13 @@ static unnorm_status objective(const unnorm_model *model, un_view *view, double 
 
 const un_em_ops un_sparse_em = {.open = open,
                                 .start = start,
-                                .step = take_step,
+                                .count_statistics = count_statistics,
+                                .expect = expect,
+                                .maximize = maximize,
+                                .reseed = reseed,
+                                .minibatch_step = minibatch_step,
                                 .project = project,
                                 .finish = finish,
                                 .objective = objective,
                                 .tolerance = 1e-6,
-                                .batch_tolerance = 1e-4};
+                                .minibatch_tolerance = 1e-4};

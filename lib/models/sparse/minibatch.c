@@ -6,7 +6,7 @@
 #include "numeric/dense.h"
 
 enum {
-    N_PROBES = 2048,
+    SAMPLE_SIZE = 2048,
     MOST_DRAWN_CELLS = 4 << 20
 };
 
@@ -18,14 +18,15 @@ unnorm_status un_minibatches_open(const unnorm_model *model, un_training *traini
                                   un_minibatches *b) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
     const double most = ceil((double)MOST_DRAWN_CELLS / (double)(d + 3));
-    const double n_rows = fmin(fmax(un_diagnostic_rows(training->view->dataset), N_PROBES), most);
+    const double n_rows =
+        fmin(fmax(un_diagnostic_rows(training->view->dataset), SAMPLE_SIZE), most);
     const int64_t batch_size = un_min(training->batch_size, (int64_t)n_rows);
     *b = (un_minibatches){.batch_size = batch_size, .n_batches = (int64_t)n_rows / batch_size};
     b->rows = un_take_uncleared(arena, b->n_batches * batch_size * d, sizeof(double));
-    b->probes = un_matrix(arena, N_PROBES, d);
+    b->sample = un_matrix(arena, SAMPLE_SIZE, d);
     b->running = un_vector(arena, un_code_means_length(d, k, true));
     UN_TRY(arena->status);
-    return un_draw_rows(training->view, &training->random, N_PROBES, b->probes);
+    return un_draw_rows(training->view, &training->random, SAMPLE_SIZE, b->sample);
 }
 
 /* Every process has the drawn rows, and codes its share of them. */
@@ -42,7 +43,7 @@ static unnorm_status expect(const unnorm_model *model, un_view *whole, const dou
 
 unnorm_status un_minibatches_measure(const un_minibatches *b, const unnorm_model *model,
                                      un_training *training, double *means) {
-    return expect(model, training->view, b->probes, N_PROBES, false, means);
+    return expect(model, training->view, b->sample, SAMPLE_SIZE, false, means);
 }
 
 unnorm_status un_minibatches_learn(un_minibatches *b, unnorm_model *model, un_training *training,
@@ -55,17 +56,17 @@ unnorm_status un_minibatches_learn(un_minibatches *b, unnorm_model *model, un_tr
     UN_ARENA(arena);
     double *usage = un_vector(&arena, k);
     UN_TRY(arena.status);
-    const int64_t size = b->cautious ? n_rows : b->batch_size;
+    const int64_t size = b->is_warm_start ? n_rows : b->batch_size;
     for (int64_t first = 0; first < n_rows; first += size) {
         UN_TRY(expect(model, training->view, b->rows + first * d, size, true, means));
         const double weight = FORGETTING * (double)size, share = weight / (weight + b->n_seen);
         for (int64_t i = 0; i < length; i++)
             b->running[i] = (1 - share) * b->running[i] + share * means[i];
-        b->n_seen += b->cautious ? weight : (double)size;
+        b->n_seen += b->is_warm_start ? weight : (double)size;
         un_add_scaled(k, (double)size / (double)n_rows, found.usage, usage);
         UN_TRY(un_update_atoms(model, &running, 1));
     }
-    b->cautious = false;
+    b->is_warm_start = false;
     un_copy(k, usage, found.usage);
     return UNNORM_OK;
 }

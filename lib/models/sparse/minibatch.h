@@ -8,10 +8,10 @@
 typedef struct un_minibatches {
     int64_t batch_size, n_batches; /* To an iteration. */
     double *rows;                  /* An iteration's. */
-    double *probes;                /* The fixed sample that measures the cost. */
+    double *sample;                /* The fixed sample that measures the cost. */
     double *running;               /* un_code_means */
     double n_seen;                 /* Rows behind the running means. */
-    bool cautious;                 /* The start may be good, so one batch must not decide. */
+    bool is_warm_start;            /* The start may be good, so one batch must not decide. */
 } un_minibatches;
 
 unnorm_status un_minibatches_open(const unnorm_model *model, un_training *training, un_arena *arena,

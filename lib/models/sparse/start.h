@@ -4,9 +4,8 @@
 
 #include "models/sparse/minibatch.h"
 
-/* Gives a model without atoms the best of a few starts. `batches` is NULL for a full-batch fit, and
- * `means` is room for a un_code_means with its products. */
+/* Gives a model without atoms the best of a few starts. `batches` is NULL for a full-batch fit. */
 unnorm_status un_choose_atoms(unnorm_model *model, un_training *training,
-                              const un_minibatches *batches, double *means);
+                              const un_minibatches *batches);
 
 #endif

@@ -8,7 +8,7 @@ enum {
     LEAST_STEPS = 3
 };
 
-/* A run rests once a step gains less than this for each row. */
+/* A run stops once a step gains less than this for each row. */
 static const double LEAST_GAIN = 1e-4;
 
 /* A candidate must lead an earlier one by this much in the log-likelihood of the whole coreset, or
@@ -37,20 +37,22 @@ unnorm_status un_mixture_candidate_of(const unnorm_model *model, un_arena *arena
 }
 
 static unnorm_status run(un_mixture_search *s, int64_t limit, un_mixture_candidate *c) {
-    un_dataset *rows = &s->coreset.dataset;
+    un_view view = un_mixture_view(s->fit, &s->coreset.dataset);
+    un_mixed_precision rows = un_mixed_precision_begin(&view, false);
     if (c->gain < LEAST_GAIN)
         return UNNORM_OK;
     un_mixture_load(c, s->model);
     for (int64_t done = 0; done < limit && c->gain >= LEAST_GAIN; done++, s->n_steps_taken++) {
         un_em_step step = {0};
-        UN_TRY(un_mixture_step(s->fit, s->model, rows, &step));
+        UN_TRY(un_mixture_expect(s->fit, s->model, &rows, s->statistics, &step));
         if (!isfinite(step.objective))
             return UNNORM_ERROR_NUMERIC;
+        UN_TRY(un_mixture_maximize(s->fit, s->model, s->statistics, &step));
         c->gain = fabs(c->score.objective - step.objective);
         c->score.objective = step.objective;
     }
     un_mixture_store(s->model, c);
-    return un_mixture_score(s->fit, s->model, rows, &c->score);
+    return un_mixture_score(s->fit, s->model, &rows, &c->score);
 }
 
 /* Moves the best to the front, in order, leaving out those that have joined a better one. Returns
@@ -76,8 +78,8 @@ static int64_t keep_best(un_mixture_candidate *candidates, int64_t n, int64_t n_
     return count;
 }
 
-unnorm_status un_mixture_race(un_mixture_search *s, un_mixture_candidate *candidates,
-                              int64_t n_candidates, int64_t n_steps) {
+unnorm_status un_mixture_successive_halving(un_mixture_search *s, un_mixture_candidate *candidates,
+                                            int64_t n_candidates, int64_t n_steps) {
     const double lead = s->coreset.is_whole ? MARGIN : MARGIN_IN_A_SAMPLE;
     const double margin = fmin(MOST_MARGIN, lead / (double)s->coreset.n_plain);
     const int64_t n_at_end = s->n_steps_taken + n_steps;

@@ -1,4 +1,4 @@
-#include "models/mixture/screen.h"
+#include "models/mixture/pruning.h"
 
 #include "data/load.h"
 #include "models/mixture/kernels.h"
@@ -8,15 +8,15 @@
 /* For y = a∘x − b, rounding moves a term by at most about ε(3|b||y| + d|y|²), and a term that
  * counts has |y|²/2 below the highest peak less the best term and the cutoff. The best may be out
  * by as much again. */
-static vec least_best(const un_mixture_screen *screen, real d, vec best) {
-    const vec square = 2 * (screen->highest_peak - best - (real)MIXTURE_LOWEST_CUTOFF);
+static vec least_best(const un_mixture_pruning *pruning, real d, vec best) {
+    const vec square = 2 * (pruning->highest_peak - best - (real)MIXTURE_LOWEST_CUTOFF);
     return best -
            2 * FLT_EPSILON *
-               (3 * screen->longest_offset * vec_sqrt(square) + (d + 4) * square + vec_abs(best));
+               (3 * pruning->longest_offset * vec_sqrt(square) + (d + 4) * square + vec_abs(best));
 }
 
-static bool shortlist(const un_mixture_screen *screen, const un_tile *tile, un_shortlist *list) {
-    const un_mixture_state *s = &screen->narrow;
+static bool list_live(const un_mixture_pruning *pruning, const un_tile *tile, un_live_lanes *list) {
+    const un_mixture_state *s = &pruning->narrow;
     const int64_t n = tile_vecs(tile), n_components = s->layout.n_components;
     vec *scratch = tile->scratch, *x = cut_panel(tile, &scratch, tile->n_cols);
     vec *best = cut_panel(tile, &scratch, 1), *terms = scratch;
@@ -26,7 +26,7 @@ static bool shortlist(const un_mixture_screen *screen, const un_tile *tile, un_s
     log_terms(s, &narrow, NULL, terms);
     find_best(tile, n_components, terms, best);
     for (int64_t i = 0; i < n; i++) {
-        best[i] = least_best(screen, (real)tile->n_cols, best[i]);
+        best[i] = least_best(pruning, (real)tile->n_cols, best[i]);
         if (vec_bits(~(best[i] > -FLT_MAX)))
             return false;
     }
@@ -42,12 +42,12 @@ static bool shortlist(const un_mixture_screen *screen, const un_tile *tile, un_s
     return true;
 }
 
-const un_screen_kernels UN_KERNEL(un_screen_kernels) = {.shortlist = shortlist};
+const un_pruning_kernels UN_KERNEL(un_pruning_kernels) = {.list_live = list_live};
 
 #else
 
 /* Writes component k's terms for its listed rows, and up to a vec of others after them. */
-static void find_terms(const un_mixture_state *s, const moments *m, const un_shortlist *list,
+static void find_terms(const un_mixture_state *s, const moments *m, const un_live_lanes *list,
                        int64_t k, real *terms) {
     const int64_t d = s->layout.d, end = list->starts[k + 1];
     vec *a = m->centre, *b = m->firsts;
@@ -88,7 +88,7 @@ static void exponentiate(const un_tile *tile, int64_t count, const int32_t *lane
 }
 
 /* `scales` holds each lane's weight over its total, and `shares` is room for a panel. */
-static void add_listed(const un_mixture_state *s, moments *m, const un_shortlist *list, int64_t k,
+static void add_listed(const un_mixture_state *s, moments *m, const un_live_lanes *list, int64_t k,
                        const real *terms, const real *scales, real *shares, double *sum) {
     const real least = s->least_share * s->weights[k];
     int64_t n_live = 0;
@@ -110,12 +110,12 @@ static unnorm_status expect(const void *state, const un_tile *tile, double *sum)
     const int64_t n_components = s->layout.n_components;
     const vec *weights = tile->weights;
     vec *scratch = tile->scratch;
-    un_shortlist list = {.capacity = n_components * tile->lanes / 3};
+    un_live_lanes list = {.capacity = n_components * tile->lanes / 3};
     list.starts = cut_items(&scratch, n_components + 1, sizeof(int32_t));
     list.lanes = cut_items(&scratch, list.capacity + tile->lanes + 16, sizeof(int32_t));
     un_tile rest = *tile;
     rest.scratch = scratch;
-    if (!un_screen_kernels_for(UNNORM_FLOAT)->shortlist(s->screen, &rest, &list))
+    if (!un_pruning_kernels_for(UNNORM_FLOAT)->list_live(s->pruning, &rest, &list))
         return un_mixture_kernels_for(UNNORM_DOUBLE)->expect(s, tile, sum);
 
     const int64_t count = list.starts[n_components];
@@ -138,6 +138,6 @@ static unnorm_status expect(const void *state, const un_tile *tile, double *sum)
     return UNNORM_OK;
 }
 
-const un_screen_kernels UN_KERNEL(un_screen_kernels) = {.expect = expect};
+const un_pruning_kernels UN_KERNEL(un_pruning_kernels) = {.expect = expect};
 
 #endif

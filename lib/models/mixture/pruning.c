@@ -1,4 +1,4 @@
-#include "models/mixture/screen.h"
+#include "models/mixture/pruning.h"
 
 #include <math.h>
 
@@ -16,7 +16,7 @@ static bool float_holds(int64_t count, const double *scales) {
     return true;
 }
 
-unnorm_status un_mixture_bind_screen(un_mixture_state *state, un_arena *arena) {
+unnorm_status un_mixture_bind_pruning(un_mixture_state *state, un_arena *arena) {
     const int64_t n = state->layout.n_components, d = state->layout.d;
     if (state->layout.matrices || state->hard || n < LEAST_COMPONENTS || d < LEAST_COLUMNS ||
         !float_holds(n * d, state->factors))
@@ -27,9 +27,9 @@ unnorm_status un_mixture_bind_screen(un_mixture_state *state, un_arena *arena) {
         highest = fmax(highest, log_peaks[k]);
         longest = fmax(longest, un_norm(d, offsets + k * d));
     }
-    un_mixture_screen *screen = un_take(arena, 1, sizeof *screen);
+    un_mixture_pruning *pruning = un_take(arena, 1, sizeof *pruning);
     UN_TRY(arena->status);
-    *screen = (un_mixture_screen){
+    *pruning = (un_mixture_pruning){
         .narrow = {.layout = state->layout,
                    .factors = un_as_reals(n * d, state->factors, UNNORM_FLOAT, arena),
                    .offsets = un_as_reals(n * d, offsets, UNNORM_FLOAT, arena),
@@ -38,6 +38,6 @@ unnorm_status un_mixture_bind_screen(un_mixture_state *state, un_arena *arena) {
         .highest_peak = (float)highest,
         .longest_offset = (float)longest,
     };
-    state->screen = screen;
+    state->pruning = pruning;
     return arena->status;
 }
