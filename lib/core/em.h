@@ -53,8 +53,9 @@ static inline bool un_em_is_better(const un_em_score *a, const un_em_score *b, d
 }
 
 typedef struct un_em_ops {
-    /* Optional. Once per fit, before any start: works out what all steps share, such as the data's
-     * covariance, in `arena`. The other functions get `state`, or NULL without this one. */
+    /* Optional. Once per fit, before any start: resolves the sizes, and works out what all steps
+     * share, such as the data's covariance, in `arena`. The other functions get `state`, or NULL
+     * without this one. */
     unnorm_status (*open)(unnorm_model *model, un_training *training, un_arena *arena,
                           void **state);
     /* Optional, in place of the kind's `initialize`. Gives values to every absent array, once per

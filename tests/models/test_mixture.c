@@ -1,4 +1,5 @@
 /* The mixture's mathematics, against a plain version of the textbook's. */
+#include "models/mixture/constraints.h"
 #include "numeric/dispatch.h"
 #include "support/grid_checks.h"
 #include "support/mixtures.h"
@@ -298,8 +299,26 @@ static const grid_case cases[] = {
      unnorm_em_create},
 };
 
+/* mclust's counts for three components in four columns, which include 14 weights and means. */
+TEST(a_constraints_letters_give_mclusts_counts) {
+    const struct {
+        const char *letters;
+        int64_t count;
+    } cases[] = {{"EII", 15}, {"VII", 17}, {"EEI", 18}, {"VEI", 20}, {"EVI", 24},
+                 {"VVI", 26}, {"EEE", 24}, {"VEE", 26}, {"EVE", 30}, {"VVE", 32},
+                 {"EEV", 36}, {"VEV", 38}, {"EVV", 42}, {"VVV", 44}};
+    const un_variation meaning[] = {['I'] = UN_IDENTITY, ['E'] = UN_EQUAL, ['V'] = UN_VARIABLE};
+    for (int i = 0; i < UN_COUNT(cases); i++) {
+        const unsigned char *letters = (const unsigned char *)cases[i].letters;
+        const un_mixture_constraint constraint = {meaning[letters[0]], meaning[letters[1]],
+                                                  meaning[letters[2]]};
+        assert_int_equal(14 + un_constraint_count_parameters(&constraint, 3, 4), cases[i].count);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_constraints_letters_give_mclusts_counts),
         cmocka_unit_test(every_kernel_is_the_textbooks),
         cmocka_unit_test(fitting_its_samples_recovers_a_mixture),
         cmocka_unit_test(hard_assignment_with_fixed_spheres_ends_at_kmeans),

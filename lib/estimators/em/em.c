@@ -18,7 +18,8 @@ static bool suits(const unnorm_model *model) {
     return model->kind->em != NULL;
 }
 
-static unnorm_status run_restart(const un_fit *whole, void *state, int64_t index, restart *a) {
+static unnorm_status run_restart(const un_fit *whole, void *state, double *statistics,
+                                 int64_t index, restart *a) {
     UN_TRY(unnorm_model_clone(whole->model, &a->model));
     UN_TRY(un_report_create(&a->report));
     a->report->warnings = whole->report->warnings;
@@ -32,7 +33,7 @@ static unnorm_status run_restart(const un_fit *whole, void *state, int64_t index
     const un_em_ops *ops = a->model->kind->em;
     UN_TRY(ops->start ? ops->start(state, a->model, &fit.training) : un_fit_initialize(&fit));
     un_em_step end;
-    UN_TRY(un_em_iterate(&fit, state, &end));
+    UN_TRY(un_em_iterate(&fit, state, statistics, &end));
     a->score = (un_em_score){end.objective, end.degenerate, INFINITY};
     a->scale = end.scale > 0 ? end.scale : 1;
     if (!ops->assess || a->report->stop == UNNORM_STOP_CANCELLED)
@@ -49,13 +50,14 @@ static bool is_better(const restart *a, const restart *best) {
     return !best->model || un_em_is_better(&a->score, &best->score, 1e-10 * a->scale);
 }
 
-static unnorm_status best_of_restarts(const un_fit *fit, void *state, restart *best) {
+static unnorm_status best_of_restarts(const un_fit *fit, void *state, double *statistics,
+                                      restart *best) {
     const un_em_estimator *options = (const un_em_estimator *)fit->estimator;
     const int64_t n_starts = un_model_missing(fit->model) ? options->n_starts : 1;
     unnorm_status status = UNNORM_OK;
     for (int64_t index = 0; index < n_starts; index++) {
         restart a = {0};
-        status = run_restart(fit, state, index, &a);
+        status = run_restart(fit, state, statistics, index, &a);
         const bool cancelled =
             status == UNNORM_CANCELLED || unnorm_report_stop(a.report) == UNNORM_STOP_CANCELLED;
         if (status == UNNORM_OK && is_better(&a, best)) {
@@ -86,8 +88,12 @@ static unnorm_status run(un_fit *fit) {
     void *state = NULL;
     if (ops->open)
         UN_TRY(ops->open(fit->model, &fit->training, fit->arena, &state));
+    /* Taken before any start, so that a model too large for the memory is refused at once. */
+    double *statistics =
+        un_take_uncleared(fit->arena, ops->count_statistics(state, fit->model), sizeof(double));
+    UN_TRY(fit->arena->status);
     restart best = {0};
-    const unnorm_status status = best_of_restarts(fit, state, &best);
+    const unnorm_status status = best_of_restarts(fit, state, statistics, &best);
     if (best.report) {
         const unnorm_report blank = *fit->report;
         *fit->report = *best.report;

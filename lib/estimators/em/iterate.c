@@ -187,14 +187,13 @@ static unnorm_status run(em_run *c, un_arena *arena, unnorm_stop *stop) {
     return UNNORM_OK;
 }
 
-unnorm_status un_em_iterate(un_fit *fit, void *state, un_em_step *end) {
+unnorm_status un_em_iterate(un_fit *fit, void *state, double *statistics, un_em_step *end) {
     UN_ARENA(arena);
     const int64_t n = un_n_parameters(fit->model);
-    const int64_t n_statistics = fit->model->kind->em->count_statistics(state, fit->model);
     em_run c = {.fit = fit,
                 .options = (const un_em_estimator *)fit->estimator,
                 .state = state,
-                .statistics = un_vector(&arena, n_statistics),
+                .statistics = statistics,
                 .n = n,
                 .now = {un_em_point_make(n, &arena), un_vector(&arena, n)},
                 .trial = {un_em_point_make(n, &arena), un_vector(&arena, n)},

@@ -202,9 +202,9 @@ unnorm_status un_relative_fit_lengths(un_relative *r) {
                 bend += bends[i] / (double)n_tied;
             }
             const double wanted = -log(slope) / (1 + bend / slope);
-            const double stretch = isnan(wanted) ? 0 : fmin(fmax(wanted, -2), 2);
-            un_scale(n_tied * n, exp(stretch), r->base + first * n);
-            largest = fmax(largest, fabs(stretch));
+            const double log_scale = isnan(wanted) ? 0 : fmin(fmax(wanted, -2), 2);
+            un_scale(n_tied * n, exp(log_scale), r->base + first * n);
+            largest = fmax(largest, fabs(log_scale));
         }
         ops_of(r)->set(r->model, r->base);
         UN_TRY(un_comm_broadcast(&r->view->dataset->comm, &largest, 1));

@@ -71,6 +71,17 @@ static unnorm_status invert_covariance(analysis *state, un_arena *arena) {
     return UNNORM_OK;
 }
 
+/* By default, the most factors that the covariance identifies. */
+static unnorm_status resolve_n_factors(unnorm_model *model) {
+    if (model->sizes[FACTOR_N_COMPONENTS] > 0)
+        return UNNORM_OK;
+    const int64_t d = model->sizes[UN_N_FEATURES];
+    int64_t k = 1;
+    while (degrees_of_freedom(d, k + 1) >= 0 && k < d)
+        k++;
+    return un_set_size(model, FACTOR_N_COMPONENTS, k);
+}
+
 static unnorm_status open_fit(unnorm_model *model, un_training *training, un_arena *arena,
                               void **opened) {
     analysis *state = *opened = un_take(arena, 1, sizeof *state);
@@ -86,7 +97,7 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
         if (is_default && state->unpredicted)
             fit->floors[j] = fmin(fit->floors[j], FLOOR_OF_UNPREDICTED * state->unpredicted[j]);
     }
-    return UNNORM_OK;
+    return resolve_n_factors(model);
 }
 
 typedef enum noise_start {
@@ -164,13 +175,6 @@ static unnorm_status compare_starts(analysis *state, const unnorm_model *model,
 /* Only the first start is not drawn at random. */
 static unnorm_status start(void *opened, unnorm_model *model, un_training *training) {
     analysis *state = opened;
-    const int64_t d = model->sizes[UN_N_FEATURES];
-    int64_t k = model->sizes[FACTOR_N_COMPONENTS];
-    if (k == 0) {
-        for (k = 1; degrees_of_freedom(d, k + 1) >= 0 && k < d;)
-            k++;
-        UN_TRY(un_set_size(model, FACTOR_N_COMPONENTS, k));
-    }
     noise_start how = state->n_starts++ > 0 ? AT_RANDOM : JORESKOG;
     if (!un_values(model, FACTOR_NOISE)) {
         if (how == JORESKOG && !un_values(model, FACTOR_LOADINGS) && needs_second_start(state))

@@ -149,7 +149,9 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
         state->closed_form &= !un_is_fixed(model, i);
     state->k = model->sizes[FACTOR_N_COMPONENTS];
     UN_TRY(find_spectrum(state, arena));
-    return state->k ? UNNORM_OK : choose_dimension(model, state, training->warnings);
+    if (!state->k)
+        UN_TRY(choose_dimension(model, state, training->warnings));
+    return un_set_size(model, FACTOR_N_COMPONENTS, state->k);
 }
 
 static double best_noise(const pca *state) {
@@ -181,7 +183,6 @@ static double starting_noise(const pca *state) {
 static unnorm_status start(void *opened, unnorm_model *model, un_training *training) {
     (void)training;
     pca *state = opened;
-    UN_TRY(un_set_size(model, FACTOR_N_COMPONENTS, state->k));
     if (state->closed_form)
         return solve(state, model);
     if (!un_values(model, FACTOR_NOISE)) {

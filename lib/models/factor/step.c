@@ -1,5 +1,5 @@
 /* The M-step regresses each column on u = (v, 1), over the rows that have it. Two changes keep EM
- * from crawling where the noise is small:
+ * from slowing down where the noise is small:
  *
  * - The factors' own mean and covariance are fitted too, and then folded into the mean and the
  *   loadings (parameter expansion; Liu, Rubin and Wu 1998).

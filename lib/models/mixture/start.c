@@ -1,6 +1,6 @@
 /* A mixture's start. Clusters depend on the columns' units, and no one choice of units suits all
  * data, so a coreset is clustered in several, and short runs of EM choose among the results. Any
- * steps that are left go to variants of the best with two components merged and one split. */
+ * steps that are left go to variants of the best, with two components merged and one split. */
 #include "models/mixture/start.h"
 
 #include <math.h>

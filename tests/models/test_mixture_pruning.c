@@ -1,4 +1,4 @@
-/* A step with many diagonal components is screened in float. It must equal the step that follows
+/* A step with many diagonal components is pruned in float. It must equal the step that follows
  * from the mixture's own responsibilities, which are not. */
 #include "numeric/dispatch.h"
 #include "support/mixtures.h"
@@ -46,7 +46,7 @@ static void check_step(const double *rows, double far) {
 }
 
 /* From clusters that all overlap, where no list is short, to ones that float sees dimly. */
-TEST(a_screened_step_is_the_plain_one) {
+TEST(a_pruned_step_is_the_plain_one) {
     const char *const isas[] = {"portable", "neon", "avx2", "avx512"};
     const double spreads[] = {0.1, 1.5, 2, 30, 1e4}, outliers[] = {0, 1e5, 1e25};
     for (int isa = 0; isa < UN_COUNT(isas); isa++)
@@ -82,7 +82,7 @@ TEST(a_distant_component_keeps_its_tiny_share) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_screened_step_is_the_plain_one),
+        cmocka_unit_test(a_pruned_step_is_the_plain_one),
         cmocka_unit_test(units_that_float_cannot_hold_change_nothing),
         cmocka_unit_test(a_distant_component_keeps_its_tiny_share),
     };
