@@ -304,15 +304,15 @@ TEST(a_constraints_letters_give_mclusts_counts) {
     const struct {
         const char *letters;
         int64_t count;
-    } cases[] = {{"EII", 15}, {"VII", 17}, {"EEI", 18}, {"VEI", 20}, {"EVI", 24},
+    } known[] = {{"EII", 15}, {"VII", 17}, {"EEI", 18}, {"VEI", 20}, {"EVI", 24},
                  {"VVI", 26}, {"EEE", 24}, {"VEE", 26}, {"EVE", 30}, {"VVE", 32},
                  {"EEV", 36}, {"VEV", 38}, {"EVV", 42}, {"VVV", 44}};
     const un_variation meaning[] = {['I'] = UN_IDENTITY, ['E'] = UN_EQUAL, ['V'] = UN_VARIABLE};
-    for (int i = 0; i < UN_COUNT(cases); i++) {
-        const unsigned char *letters = (const unsigned char *)cases[i].letters;
+    for (int i = 0; i < UN_COUNT(known); i++) {
+        const unsigned char *letters = (const unsigned char *)known[i].letters;
         const un_mixture_constraint constraint = {meaning[letters[0]], meaning[letters[1]],
                                                   meaning[letters[2]]};
-        assert_int_equal(14 + un_constraint_count_parameters(&constraint, 3, 4), cases[i].count);
+        assert_int_equal(14 + un_constraint_count_parameters(&constraint, 3, 4), known[i].count);
     }
 }
 

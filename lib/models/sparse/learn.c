@@ -52,6 +52,8 @@ static unnorm_status open(unnorm_model *model, un_training *training, un_arena *
         UN_TRY(un_set_size(model, SPARSE_N_COMPONENTS, d));
     const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
     const bool learning = !un_is_fixed(model, SPARSE_ATOMS);
+    /* The statistics will outweigh all else, so nothing is filled unless they fit. */
+    UN_TRY(un_check_memory(un_times(un_code_means_length(d, k, learning), sizeof(double)), 0));
     learner *l = *state = un_take(arena, 1, sizeof *l);
     UN_TRY(arena->status);
     l->redundant = un_take(arena, k, sizeof *l->redundant);
