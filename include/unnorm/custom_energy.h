@@ -74,6 +74,16 @@ UNNORM_API unnorm_status unnorm_custom_energy_set_domain(unnorm_model *model, in
                                                          double lower, double upper,
                                                          unnorm_ends ends);
 
+/** The domains that have a name, such as "positive" and "angle"; NULL past the last. Since 1.1. */
+UNNORM_API const char *unnorm_domain_name(int64_t index);
+
+/** Gives a column one of those domains. Since 1.1. */
+UNNORM_API unnorm_status unnorm_custom_energy_set_named_domain(unnorm_model *model, int64_t column,
+                                                               const char *domain);
+
+/** The name of a column's domain, or NULL if it is an interval that has none. Since 1.1. */
+UNNORM_API const char *unnorm_custom_energy_domain_name(const unnorm_model *model, int64_t column);
+
 /** Keeps a parameter strictly between two bounds, as its start must be. Either may be infinite. */
 UNNORM_API unnorm_status unnorm_custom_energy_set_bounds(unnorm_model *model, int64_t parameter,
                                                          double lower, double upper);

@@ -4,7 +4,7 @@
  * @mainpage
  * A fit brings together rows (data.h), a model (model.h, and a header for each kind) and an
  * estimator (estimator.h, and a header for each method). evaluate.h and sampler.h use the result.
- * unnorm.h includes every header but mpi.h.
+ * describe.h lists the kinds and their names. unnorm.h includes every header but mpi.h.
  *
  * Conventions that hold in every header:
  * - A call that can fail returns a status and leaves its reason in unnorm_last_error(). After a
@@ -26,6 +26,7 @@
 #include <unnorm/complex_cells.h>
 #include <unnorm/custom_energy.h>
 #include <unnorm/data.h>
+#include <unnorm/describe.h>
 #include <unnorm/em.h>
 #include <unnorm/estimator.h>
 #include <unnorm/evaluate.h>

@@ -1,5 +1,7 @@
 <abi-corpus version='2.1'>
   <elf-function-symbols>
+    <elf-symbol name='unnorm_array_dimension' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_array_role_of' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_blas_kernel' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_blas_name' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_blas_threading' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -20,9 +22,11 @@
     <elf-symbol name='unnorm_contrast_normalization_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_check' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_custom_energy_domain_name' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_set_bounds' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_set_callbacks' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_set_domain' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_custom_energy_set_named_domain' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_free' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_from_covariance' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_from_f32' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -32,6 +36,7 @@
     <elf-symbol name='unnorm_data_from_transform' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_set_communicator' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_set_weights' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_domain_name' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_em_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_em_set_acceleration' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_em_set_least_gain' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -66,6 +71,11 @@
     <elf-symbol name='unnorm_instruction_set' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_inverse_transform' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_isa_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_kind_array' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_kind_method' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_kind_name' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_kind_option' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_kind_size' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_last_error' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_layered_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_layered_log_direction_ratio' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -80,10 +90,12 @@
     <elf-symbol name='unnorm_model_byte_count' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_choice' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_clone' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_model_create' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_fix' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_free' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_from_bytes' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_get' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_model_interval' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_kind' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_load' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_missing_array' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -107,6 +119,10 @@
     <elf-symbol name='unnorm_nce_set_standard_errors' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_network_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_objective' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_option_choice' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_option_default_choice' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_option_range' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_option_role_of' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_overcomplete_ica_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_pca_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_plug_in_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -153,6 +169,7 @@
     <elf-symbol name='unnorm_sparse_coding_reconstruct' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_standardize_image' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_threads' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_tile_rows' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_topographic_ica_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_transform' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_transform_f32' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -166,6 +183,14 @@
   <abi-instr address-size='64' path='build/abi/interface.c' language='LANG_C11'>
     <type-decl name='char' size-in-bits='8' id='a84c031d'/>
     <type-decl name='double' size-in-bits='64' id='a0eb0f08'/>
+    <enum-decl name='unnorm_array_role' id='fd85dabc'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='UNNORM_ARRAY_STATISTIC' value='0'/>
+      <enumerator name='UNNORM_ARRAY_PARAMETER' value='1'/>
+      <enumerator name='UNNORM_ARRAY_RESULT' value='2'/>
+      <enumerator name='UNNORM_ARRAY_DERIVED' value='3'/>
+      <enumerator name='UNNORM_ARRAY_ALIAS' value='4'/>
+    </enum-decl>
     <enum-decl name='unnorm_criterion' id='2cc495f9'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='UNNORM_BIC' value='0'/>
@@ -176,6 +201,12 @@
       <enumerator name='UNNORM_ENDS_CLOSED' value='0'/>
       <enumerator name='UNNORM_ENDS_OPEN' value='1'/>
       <enumerator name='UNNORM_ENDS_JOINED' value='2'/>
+    </enum-decl>
+    <enum-decl name='unnorm_option_role' id='6224b2a8'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='UNNORM_OPTION_STRUCTURAL' value='0'/>
+      <enumerator name='UNNORM_OPTION_OF_FIT' value='1'/>
+      <enumerator name='UNNORM_OPTION_AFTER_FIT' value='2'/>
     </enum-decl>
     <enum-decl name='unnorm_precision' id='33d03fb6'>
       <underlying-type type-id='9cac1fee'/>
@@ -261,6 +292,7 @@
     <typedef-decl name='uint64_t' type-id='8910171f' id='9c313c2d'/>
     <typedef-decl name='uint8_t' type-id='c51d6389' id='b96825af'/>
     <typedef-decl name='unnorm_allreduce_fn' type-id='b40e5fe9' id='e87e3f3c'/>
+    <typedef-decl name='unnorm_array_role' type-id='fd85dabc' id='f54be9f0'/>
     <typedef-decl name='unnorm_block' type-id='febb265e' id='f99b4393'/>
     <typedef-decl name='unnorm_codes' type-id='5932bf89' id='cebbbce8'/>
     <typedef-decl name='unnorm_criterion' type-id='2cc495f9' id='f28f7f95'/>
@@ -271,6 +303,7 @@
     <typedef-decl name='unnorm_interrupt_fn' type-id='ca3704f7' id='6fff2176'/>
     <typedef-decl name='unnorm_model' type-id='0602479e' id='13cecd03'/>
     <typedef-decl name='unnorm_noise_fn' type-id='6508dd87' id='d2f8dffd'/>
+    <typedef-decl name='unnorm_option_role' type-id='6224b2a8' id='f301f9f4'/>
     <typedef-decl name='unnorm_precision' type-id='33d03fb6' id='98e3cd6a'/>
     <typedef-decl name='unnorm_progress_fn' type-id='891b99ef' id='f459f6b6'/>
     <typedef-decl name='unnorm_report' type-id='4fa09ba7' id='17334614'/>
@@ -289,6 +322,8 @@
     <pointer-type-def type-id='a84c031d' size-in-bits='64' id='26a90f95'/>
     <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
     <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
+    <qualified-type-def type-id='80f4b756' const='yes' id='b99c00c9'/>
+    <pointer-type-def type-id='b99c00c9' size-in-bits='64' id='13956559'/>
     <pointer-type-def type-id='80f4b756' size-in-bits='64' id='7d3cd834'/>
     <qualified-type-def type-id='a0eb0f08' const='yes' id='c80c3491'/>
     <pointer-type-def type-id='c80c3491' size-in-bits='64' id='a6370261'/>
@@ -324,6 +359,7 @@
     <pointer-type-def type-id='05db7de3' size-in-bits='64' id='891b99ef'/>
     <pointer-type-def type-id='0904ff53' size-in-bits='64' id='b05d50ef'/>
     <pointer-type-def type-id='b96825af' size-in-bits='64' id='ae3e8ca6'/>
+    <pointer-type-def type-id='f54be9f0' size-in-bits='64' id='776218c3'/>
     <pointer-type-def type-id='f99b4393' size-in-bits='64' id='f7c48ef4'/>
     <pointer-type-def type-id='cebbbce8' size-in-bits='64' id='e70e95b1'/>
     <pointer-type-def type-id='e70e95b1' size-in-bits='64' id='56f58301'/>
@@ -335,6 +371,7 @@
     <qualified-type-def type-id='ca5d2a74' const='yes' id='03d1913f'/>
     <pointer-type-def type-id='03d1913f' size-in-bits='64' id='17e7640f'/>
     <pointer-type-def type-id='ca5d2a74' size-in-bits='64' id='eea9b1fa'/>
+    <pointer-type-def type-id='f301f9f4' size-in-bits='64' id='618ea461'/>
     <pointer-type-def type-id='17334614' size-in-bits='64' id='3d6c56df'/>
     <pointer-type-def type-id='3d6c56df' size-in-bits='64' id='a68ce3af'/>
     <pointer-type-def type-id='2fdb2922' size-in-bits='64' id='22c2b863'/>
@@ -418,6 +455,21 @@
       <parameter type-id='7aceb880' name='ends'/>
       <return type-id='063cf118'/>
     </function-decl>
+    <function-decl name='unnorm_domain_name' mangled-name='unnorm_domain_name' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_domain_name@@UNNORM_1.1'>
+      <parameter type-id='9da381c4' name='index'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_custom_energy_set_named_domain' mangled-name='unnorm_custom_energy_set_named_domain' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_custom_energy_set_named_domain@@UNNORM_1.1'>
+      <parameter type-id='ca5d2a74' name='model'/>
+      <parameter type-id='9da381c4' name='column'/>
+      <parameter type-id='80f4b756' name='domain'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_custom_energy_domain_name' mangled-name='unnorm_custom_energy_domain_name' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_custom_energy_domain_name@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='9da381c4' name='column'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
     <function-decl name='unnorm_custom_energy_set_bounds' mangled-name='unnorm_custom_energy_set_bounds' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_custom_energy_set_bounds@@UNNORM_1.0'>
       <parameter type-id='ca5d2a74' name='model'/>
       <parameter type-id='9da381c4' name='parameter'/>
@@ -490,6 +542,86 @@
     <function-decl name='unnorm_data_free' mangled-name='unnorm_data_free' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_free@@UNNORM_1.0'>
       <parameter type-id='43b4ffe1' name='data'/>
       <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='unnorm_kind_name' mangled-name='unnorm_kind_name' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_kind_name@@UNNORM_1.1'>
+      <parameter type-id='9da381c4' name='index'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_kind_size' mangled-name='unnorm_kind_size' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_kind_size@@UNNORM_1.1'>
+      <parameter type-id='80f4b756' name='kind'/>
+      <parameter type-id='9da381c4' name='index'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_kind_option' mangled-name='unnorm_kind_option' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_kind_option@@UNNORM_1.1'>
+      <parameter type-id='80f4b756' name='kind'/>
+      <parameter type-id='9da381c4' name='index'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_kind_array' mangled-name='unnorm_kind_array' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_kind_array@@UNNORM_1.1'>
+      <parameter type-id='80f4b756' name='kind'/>
+      <parameter type-id='9da381c4' name='index'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_kind_method' mangled-name='unnorm_kind_method' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_kind_method@@UNNORM_1.1'>
+      <parameter type-id='80f4b756' name='kind'/>
+      <parameter type-id='9da381c4' name='index'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_option_choice' mangled-name='unnorm_option_choice' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_option_choice@@UNNORM_1.1'>
+      <parameter type-id='80f4b756' name='kind'/>
+      <parameter type-id='80f4b756' name='option'/>
+      <parameter type-id='9da381c4' name='index'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_option_default_choice' mangled-name='unnorm_option_default_choice' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_option_default_choice@@UNNORM_1.1'>
+      <parameter type-id='80f4b756' name='kind'/>
+      <parameter type-id='80f4b756' name='option'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_option_range' mangled-name='unnorm_option_range' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_option_range@@UNNORM_1.1'>
+      <parameter type-id='80f4b756' name='kind'/>
+      <parameter type-id='80f4b756' name='option'/>
+      <parameter type-id='7408d286' name='initial'/>
+      <parameter type-id='7408d286' name='least'/>
+      <parameter type-id='7408d286' name='most'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_option_role_of' mangled-name='unnorm_option_role_of' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_option_role_of@@UNNORM_1.1'>
+      <parameter type-id='80f4b756' name='kind'/>
+      <parameter type-id='80f4b756' name='option'/>
+      <parameter type-id='618ea461' name='role'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_array_dimension' mangled-name='unnorm_array_dimension' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_array_dimension@@UNNORM_1.1'>
+      <parameter type-id='80f4b756' name='kind'/>
+      <parameter type-id='80f4b756' name='array'/>
+      <parameter type-id='9da381c4' name='index'/>
+      <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_array_role_of' mangled-name='unnorm_array_role_of' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_array_role_of@@UNNORM_1.1'>
+      <parameter type-id='80f4b756' name='kind'/>
+      <parameter type-id='80f4b756' name='array'/>
+      <parameter type-id='776218c3' name='role'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_model_create' mangled-name='unnorm_model_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_model_create@@UNNORM_1.1'>
+      <parameter type-id='80f4b756' name='kind'/>
+      <parameter type-id='13956559' name='names'/>
+      <parameter type-id='505bed1a' name='sizes'/>
+      <parameter type-id='9da381c4' name='n_sizes'/>
+      <parameter type-id='eea9b1fa' name='model'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_model_interval' mangled-name='unnorm_model_interval' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_model_interval@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='9da381c4' name='column'/>
+      <parameter type-id='7408d286' name='lower'/>
+      <parameter type-id='7408d286' name='upper'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_tile_rows' mangled-name='unnorm_tile_rows' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_tile_rows@@UNNORM_1.1'>
+      <parameter type-id='9da381c4' name='n_cols'/>
+      <return type-id='9da381c4'/>
     </function-decl>
     <function-decl name='unnorm_em_create' mangled-name='unnorm_em_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_em_create@@UNNORM_1.0'>
       <parameter type-id='e3b2c141' name='estimator'/>

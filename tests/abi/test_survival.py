@@ -32,6 +32,8 @@ VALUES = {
     "n_threads": [0], "capacity": [256], "n_starts": [N_ROWS + 1], "family": [b"gaussian"],
     "name": [b"mean", b"n_features", b"potential", b"variance_floor"], "choice": [b"sqrt"],
     "text": [b"x"], "number": [1e-6], "filter_height": [3], "n_columns": [0],
+    "kind": [b"ica", b"pca"], "option": [b"variance_kept"], "array": [b"mean"], "n_sizes": [1],
+    "domain": [b"angle"],
 }  # fmt: skip
 LENGTHS = {"length", "count"}
 #: Parameters that the headers allow to be null.
@@ -121,6 +123,8 @@ def candidates(kind, name, folder):
     if kind == "char*" and name in VALUES:
         texts = [text for text in VALUES[name] if isinstance(text, bytes)]
         return [ctypes.create_string_buffer(text, 256) for text in texts]
+    if name == "names":
+        return [(c_char_p * 1)(b"n_features")]
     if kind.endswith("*"):
         return [address(buffer_for(kind, name))]
     values = VALUES.get(name, [0.5 if kind == "double" else 3])

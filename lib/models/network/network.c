@@ -65,6 +65,10 @@ static un_perceptron layout_of(const unnorm_model *model) {
 
 static unnorm_status resolve_sizes(unnorm_model *model) {
     const un_perceptron net = layout_of(model);
+    for (int64_t l = net.n_layers; l < UN_MAX_LAYERS; l++)
+        if (net.n_layers == 0 || model->sizes[FIRST_WIDTH + l] > 0)
+            return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the network has no %s; give it",
+                           sizes[FIRST_WIDTH + net.n_layers]);
     UN_TRY(un_set_size(model, N_UNITS, net.n_units));
     return model->sizes[UN_N_COMPONENTS] ? un_set_size(model, N_WEIGHTS, net.n_weights) : UNNORM_OK;
 }
