@@ -1,7 +1,8 @@
 """What all models share.
 
-A model is a dataclass, whose fields are its scikit-learn parameters. It names its C kind, says how
-to create the handle and the estimator, and lists its arrays as `FittedArray` attributes.
+A model is a dataclass, whose fields are its scikit-learn parameters. It names its C kind, and takes
+the rest from the library's description of that kind: a field that is named as a size or an option
+sets it, and each array ``name`` is the attribute ``name_``. A class states only the exceptions.
 """
 
 import copy
@@ -22,11 +23,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from . import _storage
 from ._arguments import Array, RandomState, check_scalars, doubles, names, real, seed_from, whole
 from ._data import Data, is_plain, masked_as_nan
+from ._describe import AFTER_FIT, OF_FIT, STRUCTURAL, describe
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
 from ._model import Model
 from ._names import renaming
 from ._progress import Checkpoint, observers_of
+from ._settings import Switch, settings_of
 from ._shard import Shard, SharedData
 from ._stream import Rows, open_data
 
@@ -81,6 +84,11 @@ class FittedArray:
         model.set(self.name, array.T if self.transposed else array)
 
 
+def fitted_number(name: str, needs: str = "") -> Any:
+    """A read-only attribute for an array with no axes."""
+    return property(lambda owner: float(FittedArray(name, needs=needs).__get__(owner)))
+
+
 class FitRecord:
     """An attribute that a fit sets, and that the C model does not hold."""
 
@@ -101,10 +109,14 @@ class FitRecord:
 class BaseModel(BaseEstimator):
     """A scikit-learn estimator over a C model."""
 
-    #: The C kind that `unnorm.load` gives this class for, when the file names no class.
+    #: The C kind. `unnorm.load` gives this class for it, when the file names no class.
     _kind: ClassVar[str]
+    #: The size or option of each parameter that C names otherwise.
+    _c_names: ClassVar[dict[str, str | Switch]] = {}
+    #: Arrays that get no attribute of their own name, being internal or given in another form.
+    _unexposed_arrays: ClassVar[tuple[str, ...]] = ()
     #: What a file holds in place of an argument that it cannot, where the default would mislead.
-    _stand_ins: ClassVar[dict[str, Any]] = {}
+    _placeholders: ClassVar[dict[str, Any]] = {}
     _model: Model
     #: The parameters as they were when the model was created.
     _created_with: dict[str, Any]
@@ -116,12 +128,45 @@ class BaseModel(BaseEstimator):
     #: Those of its options that outlast a change of parameters, and a clone.
     _unnamed_options: Mapping[str, float] = MappingProxyType({})
 
-    def _create(self, n_features: int) -> Model:
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "_kind" not in vars(cls):
+            return
+        declared = {array.name for array in cls._array_attributes().values()}
+        for name, dimensions in describe(cls._kind).arrays.items():
+            if name not in (*declared, *cls._unexposed_arrays) and not hasattr(cls, f"{name}_"):
+                array = FittedArray(name)
+                array.__set_name__(cls, f"{name}_")
+                setattr(cls, f"{name}_", array if dimensions else fitted_number(name))
+
+    def _sizes(self) -> dict[str, int]:
+        """The sizes that the parameters ask for, by their names in C; 0 is automatic."""
+        return {s.name: s.value_for_c(self) for s in settings_of(type(self)) if not s.option}
+
+    def _options(self) -> dict[str, Any]:
+        """The options that the parameters ask for, by their names in C."""
+        return {s.name: s.value_for_c(self) for s in settings_of(type(self)) if s.option}
+
+    def _sized_model(self, n_features: int) -> Model:
         """A blank C model of the right sizes."""
-        raise NotImplementedError
+        return Model.create(self._kind, n_features=n_features, **self._sizes())
+
+    def _set_options_by_role(self, model: Model, *roles: int) -> None:
+        options = {n: o for n, o in describe(self._kind).options.items() if o.role in roles}
+        values = self._options() if options else {}
+        for name, option in options.items():
+            if name in values:
+                (model.set_choice if option.choices else model.set_number)(name, values[name])
+
+    def _create(self, n_features: int) -> Model:
+        """A blank C model, with all that a warm start cannot change."""
+        model = self._sized_model(n_features)
+        self._set_options_by_role(model, STRUCTURAL)
+        return model
 
     def _configure(self, model: Model) -> None:
-        """Set the options of a blank model, or of one that a warm start carries on."""
+        """Set the other options of a blank model, or of one that a warm start carries on."""
+        self._set_options_by_role(model, OF_FIT, AFTER_FIT)
 
     def _attach(self, model: Model) -> None:
         """Give the model its callbacks: before a fit, and after loading or unpickling."""
@@ -141,7 +186,7 @@ class BaseModel(BaseEstimator):
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         """The constructor's arguments for a model that was saved from another language."""
-        return {}
+        return {s.parameter: s.value_from_c(model) for s in settings_of(cls)}
 
     @classmethod
     def _unnamed_options_of(cls, model: Model) -> dict[str, float]:
@@ -149,14 +194,15 @@ class BaseModel(BaseEstimator):
         return {}
 
     @classmethod
+    def _array_attributes(cls) -> dict[str, FittedArray]:
+        members = (member for base in reversed(cls.__mro__) for member in vars(base).items())
+        return {name: array for name, array in members if isinstance(array, FittedArray)}
+
+    @classmethod
     def _attribute_names(cls) -> dict[str, str]:
         """The public attribute for each of the C model's arrays that has one."""
-        return {
-            attribute.name: name
-            for base in reversed(cls.__mro__)
-            for name, attribute in vars(base).items()
-            if name[0] != "_" and isinstance(attribute, FittedArray)
-        }
+        arrays = cls._array_attributes()
+        return {array.name: name for name, array in arrays.items() if name[0] != "_"}
 
     def _rows(self, X: ArrayLike, reset: bool) -> Array:
         """``X`` as a 2-D array of floats or doubles. The library checks the cells."""
@@ -236,7 +282,7 @@ class BaseModel(BaseEstimator):
     def _model_to_carry_on(self, n_features: int) -> Model:
         creator = copy.copy(self).set_params(**self._created_with)
         if self._create(n_features).to_bytes() != creator._create(n_features).to_bytes():
-            raise ValueError("a warm start cannot change the model's sizes; fit afresh")
+            raise ValueError("a warm start cannot change the model's sizes or form; fit afresh")
         return self._model.clone()
 
     def _model_to_fit(self, n_features: int) -> Model:
@@ -306,7 +352,9 @@ class BaseModel(BaseEstimator):
 
     def _current_model(self) -> Model:
         """A copy of the fitted model, under any parameters that take effect without a new fit."""
-        return self._fitted_model().clone()
+        model = self._fitted_model().clone()
+        self._set_options_by_role(model, AFTER_FIT)
+        return model
 
     def _fitted_data(self, X: Rows | Shard, sample_weight: ArrayLike | None = None) -> Data:
         self._fitted_model()

@@ -15,9 +15,10 @@ from sklearn.utils import check_array
 from ._arguments import Array, doubles
 from ._base import FittedArray
 from ._data import Data, masked_as_nan
+from ._describe import listed
 from ._domains import Interval, ends_of, is_interval
 from ._interrupt import interruptible
-from ._library import Double, Enum, Int, Pointer, callback, function
+from ._library import Double, Enum, Int, Pointer, Text, callback, function
 from ._model import Model
 from ._unnormalized import DomainModel
 
@@ -26,19 +27,16 @@ _set_callbacks = function(
     "custom_energy_set_callbacks", Pointer, Pointer, Pointer, Pointer, Pointer, Enum
 )
 _set_domain = function("custom_energy_set_domain", Pointer, Int, Double, Double, Enum)
+_set_named_domain = function("custom_energy_set_named_domain", Pointer, Int, Text)
+_domain_name = function("custom_energy_domain_name", Pointer, Int, returns=Text)
 _check = function("custom_energy_check", Pointer, Pointer)
 
 BatchFunction: TypeAlias = Callable[[Array, Array], ArrayLike]
 
 _OPTIMUM = "a fit of at most 256 parameters that reached an isolated optimum inside the bounds"
 
-_CLOSED, _OPEN, _JOINED = range(3)
-_NAMED_DOMAINS = {
-    "real": (-math.inf, math.inf, _CLOSED),
-    "non_negative": (0.0, math.inf, _CLOSED),
-    "positive": (0.0, math.inf, _OPEN),
-    "angle": (-math.pi, math.pi, _JOINED),
-}
+_DOMAINS = listed(function("domain_name", Int, returns=Text))
+_ENDS_CLOSED = 0
 
 
 def _one_each(name: str, value: Any, count: int, what: str) -> list[Any]:
@@ -51,11 +49,12 @@ def _one_each(name: str, value: Any, count: int, what: str) -> list[Any]:
     return list(value)
 
 
-def _domain_of(entry: Any) -> tuple[float, float, int]:
-    if isinstance(entry, str) and entry in _NAMED_DOMAINS:
-        return _NAMED_DOMAINS[entry]
-    expected = f"a domain is (lower, upper) or one of {', '.join(map(repr, _NAMED_DOMAINS))}"
-    return *ends_of(entry, expected), _CLOSED
+def _set_column_domain(model: Model, column: int, entry: Any) -> None:
+    if isinstance(entry, str) and entry in _DOMAINS:
+        _set_named_domain(model, column, entry)
+    else:
+        expected = f"a domain is (lower, upper) or one of {', '.join(map(repr, _DOMAINS))}"
+        _set_domain(model, column, *ends_of(entry, expected), _ENDS_CLOSED)
 
 
 def _is_index(entry: object) -> bool:
@@ -157,11 +156,15 @@ class CustomEnergy(DomainModel):
     n_directions: int | None = None
 
     _kind = "custom_energy"
+    _unexposed_arrays = (
+        *("start", "bounds", "domain", "ends", "held"),  # These hold the constructor's arguments.
+        *("mean", "deviation", "shift", "scale"),
+    )
     params_ = FittedArray("parameters")
     params_covariance_ = FittedArray("parameter_covariance", needs=_OPTIMUM)
     standard_errors_ = _Errors("standard_errors", needs=_OPTIMUM)
 
-    def _create(self, n_features: int) -> Model:
+    def _sized_model(self, n_features: int) -> Model:
         start = np.atleast_1d(np.asarray(self.initial_params, object))
         if start.ndim != 1:
             raise ValueError(f"initial_params must have one dimension, not shape {start.shape}")
@@ -184,9 +187,10 @@ class CustomEnergy(DomainModel):
         return sorted({index % n_params for index in indices})
 
     def _configure(self, model: Model) -> None:
+        super()._configure(model)
         n_features, n_params = model.size("n_features"), model.size("n_parameters")
         for column, entry in enumerate(_one_each("domain", self.domain, n_features, "columns")):
-            _set_domain(model, column, *_domain_of(entry))
+            _set_column_domain(model, column, entry)
         given: Any = (None, None) if self.bounds is None else self.bounds
         if isinstance(given, Bounds):
             given = np.transpose([given.lb, given.ub]).squeeze()
@@ -195,7 +199,7 @@ class CustomEnergy(DomainModel):
         self._hold(model)
 
     def _hold(self, model: Model) -> None:
-        """A held parameter sheds its bounds, whose change of variable would round it."""
+        """A held parameter has no bounds, since their change of variable would round it."""
         held, bounds = self._held(model.size("n_parameters")), model.get("bounds")
         if self._is_warm() and model.size("n_held") not in (0, len(held)):
             raise ValueError("a warm start cannot change how many parameters are fixed; fit afresh")
@@ -215,14 +219,13 @@ class CustomEnergy(DomainModel):
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        names = {described: name for name, described in _NAMED_DOMAINS.items()}
-        columns = zip(model.get("domain").tolist(), model.get("ends"), strict=True)
+        columns = enumerate(model.get("domain").tolist())
         held = model.get("held").astype(int).tolist() if model.size("n_held") else ()
-        return {
+        return super()._parameters_of(model) | {
             "fixed": held,
             "log_density": None,
             "initial_params": model.get("start"),
-            "domain": [names.get((*ends, kind), tuple(ends)) for ends, kind in columns],
+            "domain": [_domain_name(model, j) or tuple(ends) for j, ends in columns],
             "bounds": model.get("bounds"),
         }
 

@@ -151,11 +151,11 @@ class Estimator(Handle):
     def watch(self, observers: Sequence[Observer]) -> None:
         """Call each observer after every iteration."""
 
-        def tell(_iteration: int, objective: float, model: int) -> None:
+        def notify(_iteration: int, objective: float, model: int) -> None:
             for observer in observers:
                 observer(objective, model)
 
-        self.progress = callback(tell, Int, Double, Pointer)
+        self.progress = callback(notify, Int, Double, Pointer)
         _set_progress(self, self.progress if observers else None, None)
 
     def fit(self, model: Model, data: Data) -> Report:

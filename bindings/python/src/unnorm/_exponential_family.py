@@ -3,6 +3,7 @@
 import ctypes
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, NamedTuple
@@ -10,16 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Array, doubles, real, size, when
-from ._base import FittedArray
+from ._arguments import Array, doubles, real, when
+from ._base import FittedArray, fitted_number
 from ._domains import Interval, ends_of
 from ._estimator import Estimator
-from ._library import Double, Enum, Int, Pointer, Text, function
+from ._library import Double, Enum, Int, Pointer, function
 from ._model import Model
+from ._settings import Switch
 from ._statistics import Derivatives, Statistics
 from ._unnormalized import DomainModel
 
-_create = function("exponential_family_create", Int, Text, Int, Pointer)
 _statistic_name = function("exponential_family_statistic_name", Pointer, Int, Pointer, Int)
 _closed_form = function("closed_form_create", Pointer)
 _set_ridge = function("closed_form_set_ridge", Pointer, Double)
@@ -40,6 +41,7 @@ _SINGLE_VALUES = (
     "calibrate_ebic",
     "standard_errors",
 )
+_PATH_ARRAYS = "path_penalties", "path_ebic", "path_edges", "entry_penalties"
 _L1 = "an l1 penalty, alpha"
 _ERRORS = (
     "the closed form with alpha=0 or NCE on float64, and standard_errors=True for over 500 "
@@ -66,12 +68,12 @@ def _are_numbers(value: object) -> bool:
     )
 
 
-def _implied_interval(family: str, lower: float, upper: float) -> tuple[float, float] | None:
-    """The domain of a model that has "lower" or "upper" set in C, and "domain" left alone."""
-    own = {"truncated_gaussian": 0, "polynomial": -np.inf, "custom": -np.inf}.get(family)
-    if own is None or (lower in (own, -np.inf) and upper == np.inf):
-        return None
-    return own if lower == -np.inf and own < upper else lower, upper
+def _own_interval(family: str, domain: str = "auto") -> tuple[float, float]:
+    """The ends of a named domain, or of the family's own."""
+    model = Model.create("exponential_family", n_features=1)
+    model.set_choice("family", family)
+    model.set_choice("domain", domain)
+    return model.interval(0)
 
 
 @dataclass(repr=False, eq=False)
@@ -159,6 +161,9 @@ class ExponentialFamily(DomainModel):
     base_derivatives: Derivatives | None = None
 
     _kind = "exponential_family"
+    _c_names = {"assume_centered": Switch("linear_terms", off="free", on="zero")}
+    _unexposed_arrays = ("shift", "scale", "standardized_coefficients", "penalty", *_PATH_ARRAYS)
+    alpha_ = fitted_number("penalty", needs=_L1)
     coef_ = FittedArray("coefficients")
     standard_errors_ = FittedArray("standard_errors", needs=_ERRORS)
     precision_ = FittedArray("precision", needs="a pairwise family")
@@ -179,29 +184,28 @@ class ExponentialFamily(DomainModel):
             raise ValueError("base_measure and derivatives need a function as the family")
         return None
 
-    def _create(self, n_features: int) -> Model:
+    def _sized_model(self, n_features: int) -> Model:
         for name in _SINGLE_VALUES:
             if isinstance(value := getattr(self, name), np.ndarray) and value.ndim > 0:
                 raise ValueError(f"{name} must be a single value, not {value!r}")
-        statistics = self._statistics(n_features)
-        if statistics:
-            model = statistics.create_model()
-        elif self.family == "custom":
+        if statistics := self._statistics(n_features):
+            return statistics.create_model()
+        if self.family == "custom":
             raise ValueError(
                 "family must be the function that gives your statistics; a file holds no "
                 "functions, so load one with unnorm.load(path, family=...)"
             )
-        else:
-            model = Model(_create, n_features, str(self.family), size("degree", self.degree))
-        named = isinstance(self.domain, str | None)
-        model.set_choice("domain", (self.domain or "auto") if named else "interval")
-        for name, end in zip(("lower", "upper"), self._interval(), strict=True):
-            model.set_number(name, end)
-        model.set_choice("linear_terms", "zero" if self.assume_centered else "free")
-        return model
+        return super()._sized_model(n_features)
 
-    def _configure(self, model: Model) -> None:
-        model.set_choice("boundary", self.boundary)
+    def _options(self) -> dict[str, Any]:
+        lower, upper = self._interval()
+        is_named = isinstance(self.domain, str | None)
+        return super()._options() | {
+            "family": "custom" if callable(self.family) else self.family,
+            "domain": (self.domain or "auto") if is_named else "interval",
+            "lower": lower,
+            "upper": upper,
+        }
 
     def _attach(self, model: Model) -> None:
         if statistics := self._statistics(model.size("n_features")):
@@ -209,17 +213,11 @@ class ExponentialFamily(DomainModel):
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        ends = model.number("lower"), model.number("upper")
-        domain = model.choice("domain")
-        if domain == "auto" and (interval := _implied_interval(model.choice("family"), *ends)):
-            domain, ends = "interval", interval
-        return {
-            "family": model.choice("family"),
-            "degree": model.requested_size("degree"),
-            "domain": {"auto": None, "interval": ends}.get(domain, domain),
-            "assume_centered": model.choice("linear_terms") == "zero",
-            "boundary": model.choice("boundary"),
-        }
+        parameters, ends = super()._parameters_of(model), model.interval(0)
+        is_cut = parameters["domain"] is None and ends != _own_interval(parameters["family"])
+        if is_cut or parameters["domain"] == "interval":
+            parameters["domain"] = ends
+        return parameters
 
     def _estimator(self) -> Estimator:
         if self.solver not in ("auto", "closed_form", "lbfgs"):
@@ -269,9 +267,10 @@ class ExponentialFamily(DomainModel):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = str(self.domain) in ("non_negative", "positive") or (
-            self.domain is None and self.family in ("truncated_gaussian", "gamma")
-        )
+        if isinstance(self.domain, str | None):
+            family = "custom" if callable(self.family) else self.family
+            with suppress(ValueError):  # The fit reports a wrong name.
+                tags.input_tags.positive_only = _own_interval(family, self.domain or "auto")[0] == 0
         return tags
 
     @property
@@ -287,13 +286,8 @@ class ExponentialFamily(DomainModel):
         return [re.sub(r"x(\d+)", lambda found: columns[int(found[1])], each) for each in names]
 
     @property
-    def alpha_(self) -> float:
-        return float(FittedArray("penalty", needs=_L1).__get__(self))
-
-    @property
     def path_(self) -> PenaltyPath:
-        names = "path_penalties", "path_ebic", "path_edges", "entry_penalties"
         alphas, ebic, n_edges, entries = (
-            FittedArray(name, needs=_L1).__get__(self) for name in names
+            FittedArray(name, needs=_L1).__get__(self) for name in _PATH_ARRAYS
         )
         return PenaltyPath(alphas, ebic, n_edges.astype(int), entries)

@@ -15,14 +15,13 @@ from ._em import EM, LatentModel
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
 from ._library import Double, Enum, Handle, Int, Pointer, Seed, Text, function
-from ._model import Model
+from ._model import Model, c_string
+from ._settings import Switch
 from ._transformer import InvertibleTransformer
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_create_analysis = function("factor_analysis_create", Int, Int, Pointer)
-_create_pca = function("pca_create", Int, Int, Pointer)
 _from_covariance = function("data_from_covariance", Pointer, Pointer, Int, Double, Pointer)
 _rotate = function("factor_analysis_rotate", Pointer, Text, Enum)
 _covariance = function("factor_covariance", Pointer, Pointer, Int)
@@ -52,8 +51,6 @@ class _Moments(Data):
 class FactorModel(InvertibleTransformer, LatentModel):
     """A row is ``mean + loadings.T @ v + noise``, all Gaussian. NaN marks a missing cell."""
 
-    mean_ = FittedArray("mean")
-    posterior_covariance_ = FittedArray("posterior_covariance")
     n_samples_ = FitRecord()
 
     @property
@@ -201,11 +198,10 @@ class FactorAnalysis(FactorModel):
     iterated_power: int = 3
 
     _kind = "factor_analysis"
+    _unexposed_arrays = ("loadings", "rotation")
     components_ = FittedArray("basis")
     noise_variance_ = FittedArray("noise_variances")
-    uniquenesses_ = FittedArray("uniquenesses")
     recognition_ = FittedArray("filters")
-    factor_correlations_ = FittedArray("factor_correlations")
     _heywood = FittedArray("heywood")
     loglike_ = FitRecord()
 
@@ -229,14 +225,13 @@ class FactorAnalysis(FactorModel):
     def p_value_(self) -> float:
         return self._test_result("p_value")
 
-    def _create(self, n_features: int) -> Model:
+    def _sized_model(self, n_features: int) -> Model:
         n_components = size("n_components", self.n_components) or n_features
-        return Model(_create_analysis, n_features, n_components)
+        return Model.create(self._kind, n_features=n_features, n_components=n_components)
 
     def _configure(self, model: Model) -> None:
         check_among("svd_method", self.svd_method, "lapack", "randomized")
-        check_among("rotation", self.rotation, None, "varimax", "quartimax", "promax")
-        model.set_number("noise_floor", self.noise_floor)
+        super()._configure(model)
 
     def _start(self, model: Model) -> None:
         if self.noise_variance_init is not None:
@@ -248,16 +243,13 @@ class FactorAnalysis(FactorModel):
     def _fit(self, model: Model, data: Data) -> Report:
         report = super()._fit(model, data)
         if self.rotation is not None:
-            _rotate(model, self.rotation, bool(self.normalize_rotation))
+            _rotate(model, c_string("rotation", str(self.rotation)), bool(self.normalize_rotation))
         self.loglike_ = (-self.n_samples_ * report.trace[bool(self.n_iter_) :]).tolist()
         return report
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        return {
-            "n_components": model.size("n_components"),
-            "noise_floor": model.number("noise_floor"),
-        }
+        return super()._parameters_of(model) | {"n_components": model.size("n_components")}
 
 
 @dataclass(repr=False, eq=False)
@@ -313,13 +305,11 @@ class PCA(FactorModel):
     power_iteration_normalizer: str = "auto"
 
     _kind = "pca"
+    _c_names = {"whiten": Switch("transform", off="project", on="whiten")}
+    _unexposed_arrays = ("loadings", "filters", "basis")
     components_ = FittedArray("axes")
     explained_variance_ = FittedArray("variances")
     explained_variance_ratio_ = FittedArray("variance_shares")
-
-    @property
-    def noise_variance_(self) -> float:
-        return float(self._fitted_model().get("noise_variance"))
 
     @property
     def singular_values_(self) -> Array:
@@ -327,11 +317,11 @@ class PCA(FactorModel):
         divisor = n if n < 2 or (self._origin and self._model.choice("divisor") == "n") else n - 1
         return np.sqrt(divisor * self.explained_variance_)
 
-    def _create(self, n_features: int) -> Model:
+    def _sized_model(self, n_features: int) -> Model:
         wanted = self.n_components
         if wanted is None or isinstance(wanted, Integral):
-            return Model(_create_pca, n_features, size("n_components", wanted))
-        model = Model(_create_pca, n_features, 0)
+            return super()._sized_model(n_features)
+        model = Model.create(self._kind, n_features=n_features)
         if isinstance(wanted, str) and wanted == "mle":
             model.set_choice("dimension", "minka")
         elif isinstance(wanted, Real) and 0 < float(wanted) < 1:
@@ -346,7 +336,7 @@ class PCA(FactorModel):
     def _configure(self, model: Model) -> None:
         solvers = "auto", "full", "covariance_eigh", "arpack", "randomized"
         check_among("svd_solver", self.svd_solver, *solvers)
-        model.set_choice("transform", "whiten" if self.whiten else "project")
+        super()._configure(model)
 
     def _fit(self, model: Model, data: Data) -> Report:
         if not self._origin:
@@ -362,7 +352,4 @@ class PCA(FactorModel):
             wanted = "mle"
         elif 0 < model.number("variance_kept") < 1:
             wanted = model.number("variance_kept")
-        return {
-            "n_components": wanted,
-            "whiten": model.choice("transform") == "whiten",
-        }
+        return super()._parameters_of(model) | {"n_components": wanted}

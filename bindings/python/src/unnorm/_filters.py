@@ -1,6 +1,7 @@
 """What the models with a layer of filters on whitened rows share."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from ._arguments import Array
 from ._base import BaseModel, FittedArray
 from ._transformer import Transformer
 from ._unnormalized import UnnormalizedModel
+
+_INTERNAL_ARRAYS = "axes", "variances", "dewhitening", "whitened_filters"
 
 
 class _InputArray(FittedArray):
@@ -28,6 +31,7 @@ class _InputArray(FittedArray):
 class FilterModel(Transformer, UnnormalizedModel):
     """``transform(X)`` is ``(X - mean_) @ components_.T``."""
 
+    _unexposed_arrays: ClassVar[tuple[str, ...]] = _INTERNAL_ARRAYS
     components_ = FittedArray("filters")
     mixing_ = FittedArray("basis", transposed=True)
     mean_ = _InputArray("mean", np.zeros)

@@ -6,17 +6,14 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ._arguments import Array, check_among, size
-from ._base import FittedArray
+from ._arguments import Array, check_among
 from ._filters import FilterModel
-from ._library import Int, Pointer, UnsupportedError, function
+from ._library import UnsupportedError
 from ._likelihood import LikelihoodModel
 from ._model import Model
 from ._names import renaming
+from ._settings import Switch
 from ._transformer import InvertibleTransformer
-
-_create_square = function("ica_create", Int, Int, Pointer)
-_create_overcomplete = function("overcomplete_ica_create", Int, Int, Int, Pointer)
 
 
 @dataclass(repr=False, eq=False)
@@ -25,18 +22,11 @@ class _BaseICA(FilterModel):
     potential: str = "logcosh"
     whiten: bool | str = True
 
-    def _configure(self, model: Model) -> None:
-        check_among("whiten", self.whiten, True, False, "unit-variance", "arbitrary-variance")
-        model.set_choice("potential", self.potential)
-        model.set_choice("input", "whiten" if self.whiten else "identity")
+    _c_names = {"whiten": Switch("input", off="identity", on="whiten")}
 
-    @classmethod
-    def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        return {
-            "n_components": model.requested_size("n_components"),
-            "potential": model.choice("potential"),
-            "whiten": model.choice("input") == "whiten",
-        }
+    def _options(self) -> dict[str, Any]:
+        check_among("whiten", self.whiten, True, False, "unit-variance", "arbitrary-variance")
+        return super()._options()
 
 
 @dataclass(repr=False, eq=False)
@@ -93,11 +83,6 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     whiten_solver: str = "svd"
 
     _kind = "ica"
-    scales_ = FittedArray("scales")
-    light_tails_ = FittedArray("light_tails")
-
-    def _create(self, n_features: int) -> Model:
-        return Model(_create_square, n_features, size("n_components", self.n_components))
 
     def _configure(self, model: Model) -> None:
         check_among("algorithm", self.algorithm, "parallel", "deflation")
@@ -166,12 +151,3 @@ class OvercompleteICA(_BaseICA):
     n_components: int | None = None
 
     _kind = "overcomplete_ica"
-    filter_weights_ = FittedArray("filter_weights")
-
-    def _create(self, n_features: int) -> Model:
-        sizes = size("n_components", self.n_components), size("n_filters", self.n_filters)
-        return Model(_create_overcomplete, n_features, *sizes)
-
-    @classmethod
-    def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        return super()._parameters_of(model) | {"n_filters": model.requested_size("n_filters")}

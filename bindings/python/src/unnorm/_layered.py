@@ -7,7 +7,6 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, size, widths
-from ._base import FittedArray
 from ._filters import FilterModel
 from ._library import Int, Pointer, function
 from ._model import Model, row_function
@@ -65,10 +64,7 @@ class LayeredImageModel(FilterModel):
     method: str = "nce"
 
     _kind = "layered"
-    pooling_ = FittedArray("pooling")
-    contour_weights_ = FittedArray("contour_weights")
-    pool_mean_ = FittedArray("pool_mean")
-    pool_whitening_ = FittedArray("pool_whitening")
+    _unexposed_arrays = (*FilterModel._unexposed_arrays, "biases_1", "biases_2", "biases_3")
 
     @property
     def biases_(self) -> Array:
@@ -80,7 +76,7 @@ class LayeredImageModel(FilterModel):
         data = self._fitted_data(X)
         return self._model.apply(_log_ratio, data)
 
-    def _create(self, n_features: int) -> Model:
+    def _sized_model(self, n_features: int) -> Model:
         sizes = widths("layer_sizes", self.layer_sizes)
         n_components = size("n_components", self.n_components)
         return Model(_create, n_features, n_components, sizes, len(sizes))
@@ -88,7 +84,4 @@ class LayeredImageModel(FilterModel):
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         sizes = map(model.size, ("n_filters", "width_2", "width_3"))
-        return {
-            "layer_sizes": tuple(filter(None, sizes)),
-            "n_components": model.requested_size("n_components"),
-        }
+        return super()._parameters_of(model) | {"layer_sizes": tuple(filter(None, sizes))}

@@ -11,13 +11,13 @@ from sklearn.base import DensityMixin
 
 from ._arguments import Array, RandomState, doubles, names, real, whole
 from ._base import FittedArray
+from ._describe import describe
 from ._em import EM, LatentModel
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
 from ._library import Enum, Int, Pointer, Seed, function
 from ._model import Model, row_function
 
-_create = function("gaussian_mixture_create", Int, Int, Pointer)
 _sample = function("gaussian_mixture_sample", Pointer, Int, Seed, Pointer, Int, Pointer)
 _predict = row_function("gaussian_mixture_predict")
 _responsibilities = row_function("transform")
@@ -26,17 +26,24 @@ _criterion = function("information_criterion_reported", Pointer, Pointer, Enum, 
 
 _CRITERIA = ("bic", "aic")
 
-#: For each covariance type, the axes of the C array that scikit-learn's arrays leave out.
-_DROPPED_AXES = {"full": (), "tied": (0,), "diag": (1,), "spherical": (1, 2)}
+_DIMENSIONS = describe("gaussian_mixture").arrays["covariances"]
 
 
 @cache
-def _library_floor() -> float:
-    return Model(_create, 1, 1).number("variance_floor")
+def _dropped_axes(covariance_type: str) -> tuple[int, ...]:
+    """The axes of the C array that always have length 1, which scikit-learn's arrays leave out."""
+    model = Model.create("gaussian_mixture", n_features=2, n_components=2)
+    model.set_choice("covariance", covariance_type)
+    return tuple(axis for axis, name in enumerate(_DIMENSIONS) if model.size(name) == 1)
+
+
+def _has_matrices(covariance_type: str) -> bool:
+    return 1 not in _dropped_axes(covariance_type)
 
 
 def _default_floor(reg_covar: float | None) -> float:
-    return _library_floor() if reg_covar is None else 0
+    floor = describe("gaussian_mixture").options["variance_floor"].default
+    return float(floor) if reg_covar is None else 0
 
 
 def _reg_covar_of(model: Model) -> float | None:
@@ -51,13 +58,12 @@ class _CovarianceArray(FittedArray):
         values = super().__get__(owner)
         if owner is None or self.attribute in owner._assigned:
             return values
-        return values.squeeze(_DROPPED_AXES[owner._model.choice("covariance")])
+        return values.squeeze(_dropped_axes(owner._model.choice("covariance")))
 
     def write(self, model: Model, values: ArrayLike) -> None:
         array = doubles(values, f"'{self.name}'")
-        dropped = _DROPPED_AXES[model.choice("covariance")]
-        sizes = "n_covariances", "covariance_rows", "covariance_cols"
-        shape = tuple(model.size(name) for axis, name in enumerate(sizes) if axis not in dropped)
+        dropped = _dropped_axes(model.choice("covariance"))
+        shape = tuple(model.size(n) for axis, n in enumerate(_DIMENSIONS) if axis not in dropped)
         if array.shape != shape:
             raise ValueError(f"'{self.name}' must have shape {shape}, not {array.shape}")
         model.set(self.name, np.expand_dims(array, dropped))
@@ -131,8 +137,8 @@ class GaussianMixture(DensityMixin, LatentModel):
     verbose_interval: int = 10
 
     _kind = "gaussian_mixture"
-    weights_ = FittedArray("weights")
-    means_ = FittedArray("means")
+    _c_names = {"covariance_type": "covariance", "init_params": "start", "reg_covar": "ridge"}
+    _unexposed_arrays = ("log_peaks",)
     covariances_ = _CovarianceArray("covariances")
     precisions_ = _CovarianceArray("precisions")
     _factors = _CovarianceArray("precision_factors")
@@ -141,14 +147,14 @@ class GaussianMixture(DensityMixin, LatentModel):
     @property
     def precisions_cholesky_(self) -> Array:
         factors = self._factors
-        is_matrix = self._model.choice("covariance") in ("full", "tied")
+        is_matrix = _has_matrices(self._model.choice("covariance"))
         return factors.swapaxes(-1, -2) if is_matrix else factors
 
     @precisions_cholesky_.setter
     def precisions_cholesky_(self, values: ArrayLike) -> None:
         factors, is_fitted = doubles(values, "precisions_cholesky_"), self.__sklearn_is_fitted__()
         shape = self._model.choice("covariance") if is_fitted else self.covariance_type
-        is_matrix = shape in ("full", "tied")
+        is_matrix = _has_matrices(str(shape))
         if is_matrix and (factors.ndim < 2 or factors.shape[-1] != factors.shape[-2]):
             raise ValueError(f"precisions_cholesky_ must be square, not of shape {factors.shape}")
         self.precisions_ = factors @ factors.swapaxes(-1, -2) if is_matrix else factors**2
@@ -165,19 +171,11 @@ class GaussianMixture(DensityMixin, LatentModel):
     def lower_bound_(self) -> float:
         return -float(self.objective_trace_[max(self.n_iter_ - 1, 0)])
 
-    def _create(self, n_features: int) -> Model:
-        model = Model(_create, n_features, whole("n_components", self.n_components))
-        model.set_choice("covariance", self.covariance_type)
-        return model
-
-    def _configure(self, model: Model) -> None:
-        model.set_choice("start", self.init_params)
-        model.set_choice("assignment", self.assignment)
-        ridge = 0 if self.reg_covar is None else real("reg_covar", self.reg_covar)
-        if not ridge >= 0:
+    def _options(self) -> dict[str, Any]:
+        options = super()._options()
+        if not options["ridge"] >= 0:
             raise ValueError(f"reg_covar must be 0 or more, not {self.reg_covar!r}")
-        model.set_number("ridge", ridge)
-        model.set_number("variance_floor", _default_floor(self.reg_covar))
+        return options | {"variance_floor": _default_floor(self.reg_covar)}
 
     def _start(self, model: Model) -> None:
         for name in "weights", "means", "precisions":
@@ -194,13 +192,7 @@ class GaussianMixture(DensityMixin, LatentModel):
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        return {
-            "n_components": model.size("n_components"),
-            "covariance_type": model.choice("covariance"),
-            "init_params": model.choice("start"),
-            "assignment": model.choice("assignment"),
-            "reg_covar": _reg_covar_of(model),
-        }
+        return super()._parameters_of(model) | {"reg_covar": _reg_covar_of(model)}
 
     @classmethod
     def _unnamed_options_of(cls, model: Model) -> dict[str, float]:

@@ -4,7 +4,6 @@ import ctypes
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
-from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ._arguments import Array, doubles, real
 from ._data import Data
+from ._describe import listed
 from ._interrupt import interruptible
 from ._library import Double, Enum, Handle, Int, Pointer, Text, function, result_of
 
+_create = function("model_create", Text, Pointer, Pointer, Int, Pointer)
 _clone = function("model_clone", Pointer, Pointer)
 _kind = function("model_kind", Pointer, returns=Text)
 _size = function("model_size", Pointer, Text, Pointer)
@@ -36,8 +37,8 @@ _load = function("model_load", Text, Pointer)
 _byte_count = function("model_byte_count", Pointer, returns=Int)
 _to_bytes = function("model_to_bytes", Pointer, Pointer, Int)
 _from_bytes = function("model_from_bytes", Pointer, Int, Pointer)
-
-_ROWS_IN_A_TILE = 240
+_interval = function("model_interval", Pointer, Int, Pointer, Pointer)
+_tile_rows = function("tile_rows", Int, returns=Int)
 
 
 def row_function(name: str) -> Callable[..., None]:
@@ -45,7 +46,7 @@ def row_function(name: str) -> Callable[..., None]:
     return function(name, Pointer, Pointer, Pointer, Int)
 
 
-def _c_string(name: str, text: str | bytes) -> str:
+def c_string(name: str, text: str | bytes) -> str:
     """C would take the text to end at a NUL."""
     if "\0" in (decoded := os.fsdecode(text)):
         raise ValueError(f"{name} has an embedded null byte: {decoded!r}")
@@ -61,8 +62,13 @@ class Model(Handle):
     callbacks: Any = None
 
     @classmethod
+    def create(cls, kind: str, **sizes: int) -> "Model":
+        names = (ctypes.c_char_p * len(sizes))(*map(str.encode, sizes))
+        return cls(_create, kind, names, (Int * len(sizes))(*sizes.values()), len(sizes))
+
+    @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
-        return cls(_load, _c_string("the path", os.fspath(path)))
+        return cls(_load, c_string("the path", os.fspath(path)))
 
     @classmethod
     def copy_of(cls, address: int) -> "Model":
@@ -73,7 +79,7 @@ class Model(Handle):
         return cls(_from_bytes, contents, len(contents))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        _save(self, _c_string("the path", os.fspath(path)))
+        _save(self, c_string("the path", os.fspath(path)))
 
     def to_bytes(self) -> bytes:
         contents = ctypes.create_string_buffer(_byte_count(self))
@@ -111,7 +117,7 @@ class Model(Handle):
         return str(result_of(_choice, ctypes.c_char_p, self, name).decode())
 
     def set_choice(self, name: str, choice: object) -> None:
-        _set_choice(self, name, _c_string(name, str(choice)))
+        _set_choice(self, name, c_string(name, str(choice)))
 
     def number(self, name: str) -> float:
         return float(result_of(_number, Double, self, name))
@@ -119,8 +125,14 @@ class Model(Handle):
     def set_number(self, name: str, number: object) -> None:
         _set_number(self, name, real(name, number))
 
-    def array_names(self) -> list[str]:
-        return list(takewhile(bool, (_array_name(self, i) for i in count())))
+    def interval(self, column: int) -> tuple[float, float]:
+        """The ends of a column's domain."""
+        lower, upper = Double(), Double()
+        _interval(self, column, ctypes.byref(lower), ctypes.byref(upper))
+        return lower.value, upper.value
+
+    def array_names(self) -> tuple[str, ...]:
+        return listed(_array_name, self)
 
     def missing_array(self) -> str | None:
         """An array that the model needs before it can be used."""
@@ -140,12 +152,12 @@ class Model(Handle):
     def set(self, name: str, values: ArrayLike) -> None:
         """Set an array. Its shape is checked last, so on an error the model must be dropped."""
         array = doubles(values, f"'{name}'")
-        _set(self, _c_string("the name of an array", name), array, array.size)
+        _set(self, c_string("the name of an array", name), array, array.size)
         if array.shape != self.shape(name):
             raise ValueError(f"'{name}' must have shape {self.shape(name)}, not {array.shape}")
 
     def fix(self, name: str, fixed: bool = True) -> None:
-        _fix(self, _c_string("the name of an array", name), fixed)
+        _fix(self, c_string("the name of an array", name), fixed)
 
     def apply(
         self,
@@ -157,8 +169,8 @@ class Model(Handle):
         """Run a `row_function` whose result for each row has this shape."""
         outputs = np.empty((data.n_rows, *row_shape), dtype)
         # Watching for Ctrl-C takes longer than a small job, which has no moment to stop at anyway.
-        is_small = type(data) is Data and data.n_rows <= _ROWS_IN_A_TILE and not self.callbacks
-        with nullcontext() if is_small else interruptible():
+        is_small = type(data) is Data and data.n_rows <= _tile_rows(data.n_cols)
+        with nullcontext() if is_small and not self.callbacks else interruptible():
             declared(self, data, outputs, outputs.size)
         return outputs
 

@@ -88,14 +88,14 @@ class NCE(Estimator):
             given, dtype=[np.float64, np.float32], ensure_all_finite=False, input_name="noise"
         )
         self.samples, self.log_density = rows, _density_callback(log_density, rows.shape[1])
-        self._lend(rows)
+        self._set_noise_rows(rows)
 
-    def _lend(self, rows: Array) -> None:
+    def _set_noise_rows(self, rows: Array) -> None:
         self.borrowed = Data(rows)
         _set_samples(self, self.borrowed, self.log_density, None)
 
     def fit(self, model: Model, data: Data) -> Report:
         """Every process of a shared fit has all the samples, and each must count only once."""
         if self.samples is not None and isinstance(data, SharedData):
-            self._lend(np.array_split(self.samples, data.shard.size)[data.rank])
+            self._set_noise_rows(np.array_split(self.samples, data.shard.size)[data.rank])
         return super().fit(model, data)

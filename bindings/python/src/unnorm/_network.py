@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 
 from ._arguments import Array, size, widths
-from ._base import FittedArray
+from ._describe import describe
 from ._library import Int, Pointer, function
 from ._model import Model
 from ._unnormalized import UnnormalizedModel
 
 _create = function("network_create", Int, Int, Pointer, Int, Pointer)
-_MAX_LAYERS = 8
 
 
 def _widths(model: Model) -> tuple[int, ...]:
-    sizes = (model.size(f"width_{layer + 1}") for layer in range(_MAX_LAYERS))
-    return tuple(filter(None, sizes))
+    names = (name for name in describe(model.kind).sizes if name.startswith("width_"))
+    return tuple(filter(None, map(model.size, names)))
 
 
 @dataclass(repr=False, eq=False)
@@ -62,8 +61,7 @@ class EnergyNetwork(UnnormalizedModel):
     n_directions: int | None = None
 
     _kind = "network"
-    mean_ = FittedArray("mean")
-    whitening_ = FittedArray("whitening")
+    _unexposed_arrays = ("axes", "variances", "dewhitening", "weights", "biases")
 
     @property
     def coefs_(self) -> list[Array]:
@@ -78,18 +76,11 @@ class EnergyNetwork(UnnormalizedModel):
         model = self._fitted_model()
         return np.split(model.get("biases"), np.cumsum(_widths(model))[:-1])
 
-    def _create(self, n_features: int) -> Model:
+    def _sized_model(self, n_features: int) -> Model:
         sizes = widths("hidden_layer_sizes", self.hidden_layer_sizes)
         n_components = size("n_components", self.n_components)
         return Model(_create, n_features, n_components, sizes, len(sizes))
 
-    def _configure(self, model: Model) -> None:
-        model.set_choice("activation", self.activation)
-
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        return {
-            "hidden_layer_sizes": _widths(model),
-            "n_components": model.requested_size("n_components"),
-            "activation": model.choice("activation"),
-        }
+        return super()._parameters_of(model) | {"hidden_layer_sizes": _widths(model)}

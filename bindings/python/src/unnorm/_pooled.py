@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from ._arguments import size, whole
-from ._base import FittedArray, starts_in
+from ._base import starts_in
 from ._library import Int, Pointer, function
 from ._likelihood import LikelihoodModel
 from ._model import Model
+from ._settings import Switch
 from ._transformer import InvertibleTransformer
 
-_create_isa = function("isa_create", Int, Int, Int, Pointer)
 _create_topographic = function("topographic_ica_create", Int, Int, Int, Int, Int, Pointer)
-_create_two_layer = function("two_layer_create", Int, Int, Int, Int, Pointer)
 
 
 def _default_epsilon(method: str) -> float:
@@ -28,25 +27,19 @@ class _PooledModel(InvertibleTransformer, LikelihoodModel):
     precision_floor: float = 0.5
     whiten: bool = True
 
-    pooling_ = FittedArray("pooling")
+    _c_names = {"whiten": Switch("input", off="identity", on="whiten")}
 
-    def _configure(self, model: Model) -> None:
+    def _options(self) -> dict[str, Any]:
         if self.whiten not in (True, False):
             raise ValueError(f"whiten must be True or False, not {self.whiten!r}")
         epsilon = _default_epsilon(self.method) if self.epsilon is None else self.epsilon
-        model.set_number("epsilon", epsilon)
-        model.set_number("precision_floor", self.precision_floor)
-        model.set_choice("input", "whiten" if self.whiten else "identity")
+        return super()._options() | {"epsilon": epsilon}
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         epsilon = model.number("epsilon")
-        return {
-            "n_components": model.requested_size("n_components"),
-            "epsilon": None if epsilon == _default_epsilon(cls.method) else epsilon,
-            "precision_floor": model.number("precision_floor"),
-            "whiten": model.choice("input") == "whiten",
-        }
+        is_default = epsilon == _default_epsilon(cls.method)
+        return super()._parameters_of(model) | {"epsilon": None if is_default else epsilon}
 
 
 @dataclass(repr=False, eq=False)
@@ -87,17 +80,9 @@ class ISA(_PooledModel):
 
     _kind = "pooled"
 
-    def _create(self, n_features: int) -> Model:
-        sizes = size("n_components", self.n_components), whole("subspace_size", self.subspace_size)
-        return Model(_create_isa, n_features, *sizes)
-
     @classmethod
     def _describes(cls, model: Model) -> bool:
         return model.size("subspace_size") > 0
-
-    @classmethod
-    def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        return super()._parameters_of(model) | {"subspace_size": model.size("subspace_size")}
 
 
 @dataclass(repr=False, eq=False)
@@ -150,7 +135,7 @@ class TopographicICA(_PooledModel):
         model = self._fitted_model()
         return model.size("grid_rows"), model.size("grid_cols")
 
-    def _create(self, n_features: int) -> Model:
+    def _sized_model(self, n_features: int) -> Model:
         sides = [0, 0]
         if self.grid_shape is not None:
             if np.array(self.grid_shape, object).shape != (2,):
@@ -225,26 +210,13 @@ class TwoLayerModel(_PooledModel):
 
     _kind = "pooled"
 
-    def _create(self, n_features: int) -> Model:
-        n_pools, n_filters = size("n_pools", self.n_pools), size("n_filters", self.n_filters)
+    def _sizes(self) -> dict[str, int]:
+        sizes = super()._sizes()
         for name, values in starts_in(self.init).items():
             if name.rstrip("_") == "pooling" and np.ndim(values) == 2:
-                n_filters = n_filters or np.shape(values)[1]
-        n_components = size("n_components", self.n_components)
-        return Model(_create_two_layer, n_features, n_components, n_filters, n_pools)
-
-    def _configure(self, model: Model) -> None:
-        super()._configure(model)
-        model.set_number("start_pool_size", whole("start_pool_size", self.start_pool_size))
+                sizes["n_filters"] = sizes["n_filters"] or np.shape(values)[1]
+        return sizes
 
     @classmethod
     def _describes(cls, model: Model) -> bool:
         return not ISA._describes(model) and not TopographicICA._describes(model)
-
-    @classmethod
-    def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        return super()._parameters_of(model) | {
-            "n_filters": model.requested_size("n_filters"),
-            "n_pools": model.requested_size("n_pools"),
-            "start_pool_size": int(model.number("start_pool_size")),
-        }

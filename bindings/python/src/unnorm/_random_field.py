@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
-from ._arguments import Array, doubles, real, size, whole
+from ._arguments import Array, doubles, real, whole
 from ._base import FittedArray
 from ._data import masked_as_nan
 from ._interrupt import interruptible
@@ -18,7 +18,6 @@ from ._model import Model
 from ._unnormalized import UnnormalizedModel
 
 _IMAGES = (Pointer, Pointer, Int, Int, Int, Pointer, Int)
-_create = function("random_field_create", Int, Int, Int, Int, Pointer)
 _log_unnormalized = function("random_field_log_unnormalized", *_IMAGES)
 _grad_log_density = function("random_field_grad_log_density", *_IMAGES)
 _denoise = function(
@@ -89,12 +88,11 @@ class MarkovRandomField(UnnormalizedModel):
     training_noise: float = 0.15
 
     _kind = "random_field"
+    _unexposed_arrays = (
+        *("mean", "clique_covariance", "whitening"),
+        *("shift", "scale", "whitened_filters"),
+    )
     filters_ = _SquareFilters("filters")
-    filter_weights_ = FittedArray("filter_weights")
-
-    @property
-    def contrast_(self) -> float:
-        return float(self._fitted_model().get("contrast"))
 
     @property
     def patch_shape_(self) -> tuple[int, int]:
@@ -117,25 +115,10 @@ class MarkovRandomField(UnnormalizedModel):
             raise ValueError(f"the patches must have shape {self.patch_shape_}, not {shape}")
         return super()._rows(patches.reshape(len(patches), math.prod(shape)), reset)
 
-    def _create(self, n_features: int) -> Model:
-        shape = getattr(self, "_shape_to_fit", None) or self.patch_shape_
-        sizes = size("n_filters", self.n_filters), whole("filter_size", self.filter_size, least=2)
-        return Model(_create, *shape, *sizes)
-
-    def _configure(self, model: Model) -> None:
-        model.set_choice("potential", self.potential)
-        model.set_number("filter_norm", self.filter_norm)
-        model.set_number("training_noise", self.training_noise)
-
-    @classmethod
-    def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        return {
-            "n_filters": model.requested_size("n_filters"),
-            "filter_size": model.size("filter_size"),
-            "potential": model.choice("potential"),
-            "filter_norm": model.number("filter_norm"),
-            "training_noise": model.number("training_noise"),
-        }
+    def _sizes(self) -> dict[str, int]:
+        whole("filter_size", self.filter_size, least=2)
+        height, width = getattr(self, "_shape_to_fit", None) or self.patch_shape_
+        return super()._sizes() | {"height": height, "width": width}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ._arguments import check_among, whole
 from ._interrupt import interruptible
-from ._mixture import _CRITERIA, _DROPPED_AXES, GaussianMixture
+from ._mixture import _CRITERIA, GaussianMixture
 from ._names import renaming
 from ._shard import Shard
 from ._stream import Rows
@@ -33,7 +33,7 @@ def _listed(values: Any) -> list[Any]:
 def select_mixture(
     X: Rows | Shard,
     n_components: Iterable[int] = range(1, 10),
-    covariance_types: Iterable[str] = tuple(_DROPPED_AXES),
+    covariance_types: Iterable[str] = ("full", "tied", "diag", "spherical"),
     *,
     criterion: str = "bic",
     sample_weight: ArrayLike | None = None,

@@ -13,16 +13,17 @@ from sklearn.utils import Tags, check_array
 from ._arguments import Array, RandomState, check_among, real, seed_from, size, unmasked, whole
 from ._base import FittedArray, IterativeModel
 from ._data import Data, masked_as_nan
+from ._describe import describe
 from ._em import EM
 from ._estimator import Estimator, FitWarning
 from ._interrupt import interruptible
 from ._library import Double, Enum, Handle, Int, Pointer, Seed, function, result_of
 from ._model import Model, row_function
 from ._names import renaming
+from ._settings import Switch
 from ._stream import Rows
 from ._transformer import InvertibleTransformer, transform_with
 
-_create = function("sparse_coding_create", Int, Int, Pointer)
 _reconstruct = row_function("sparse_coding_reconstruct")
 _impute = row_function("impute")
 _largest_alpha = function("sparse_coding_largest_alpha", Pointer, Pointer, Pointer)
@@ -32,8 +33,7 @@ _get_codes = function("codes_get", Pointer, Pointer, Int, Pointer, Pointer, Int)
 _sample = function("sample", Pointer, Int, Seed, Pointer, Int)
 
 #: scikit-learn's solvers of the lasso all have the same answer.
-_ENCODERS = {"map": "map", "lasso_lars": "map", "lasso_cd": "map", "omp": "omp"}
-_SIGNS = ("any", "non_negative")
+_LASSO_SOLVERS = ("lasso_lars", "lasso_cd")
 
 
 class _Codes(Handle):
@@ -48,17 +48,6 @@ class _Codes(Handle):
         _get_codes(self, starts, starts.size, atoms, values, count)
         narrowest = starts.astype(np.int32 if count < 2**31 else np.int64, copy=False)
         return csr_array((values.astype(dtype, copy=False), atoms, narrowest), shape=shape)
-
-
-def _set_encoder(
-    model: Model, algorithm: str, n_nonzero: int | None, residual: float | None
-) -> None:
-    if not isinstance(algorithm, str) or algorithm not in _ENCODERS:
-        names = ", ".join(map(repr, _ENCODERS))
-        raise ValueError(f"the algorithm must be one of {names}, not {algorithm!r}")
-    model.set_choice("encoder", _ENCODERS[algorithm])
-    model.set_number("n_nonzero", size("n_nonzero_coefs", n_nonzero))
-    model.set_number("residual", 0 if residual is None else residual)
 
 
 def _own_alpha(model: Model) -> float | None:
@@ -176,41 +165,32 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
     n_jobs: int | None = None
 
     _kind = "sparse_coding"
-
+    _c_names = {
+        "positive_code": Switch("code_signs", off="any", on="non_negative"),
+        "positive_dict": Switch("atom_signs", off="any", on="non_negative"),
+        "transform_algorithm": "encoder",
+        "transform_alpha": "encoder_alpha",
+        "transform_n_nonzero_coefs": "n_nonzero",
+        "transform_residual": "residual",
+    }
     components_ = FittedArray("atoms")
-    usage_ = FittedArray("usage")
-    code_scales_ = FittedArray("code_scales")
-    _noise_variance = FittedArray("noise_variance")
     _n_replaced = FittedArray("n_replaced")
-
-    @property
-    def noise_variance_(self) -> float:
-        return float(self._noise_variance)
 
     @property
     def n_replaced_(self) -> int:
         return int(self._n_replaced)
 
-    def _create(self, n_features: int) -> Model:
-        return Model(_create, n_features, size("n_components", self.n_components))
+    def _options(self) -> dict[str, Any]:
+        algorithm, alpha = self.transform_algorithm, self.transform_alpha
+        encoders = describe(self._kind).options["encoder"].choices
+        check_among("the algorithm", algorithm, *encoders, *_LASSO_SOLVERS)
+        if alpha is not None and not 0 <= real("transform_alpha", alpha) < np.inf:
+            raise ValueError(f"transform_alpha must be finite and 0 or more, not {alpha!r}")
+        return super()._options() | {"encoder": "map" if algorithm in _LASSO_SOLVERS else algorithm}
 
     def _configure(self, model: Model) -> None:
         check_among("fit_algorithm", self.fit_algorithm, "lars", "cd")
-        model.set_number("alpha", self.alpha)
-        model.set_choice("prior", self.prior)
-        model.set_number("cauchy_scale", self.cauchy_scale)
-        model.set_choice("code_signs", _SIGNS[bool(self.positive_code)])
-        model.set_choice("atom_signs", _SIGNS[bool(self.positive_dict)])
-        self._configure_encoder(model)
-
-    def _configure_encoder(self, model: Model) -> None:
-        _set_encoder(
-            model, self.transform_algorithm, self.transform_n_nonzero_coefs, self.transform_residual
-        )
-        alpha = self.transform_alpha
-        if alpha is not None and not 0 <= real("transform_alpha", alpha) < np.inf:
-            raise ValueError(f"transform_alpha must be finite and 0 or more, not {alpha!r}")
-        model.set_number("encoder_alpha", -1 if alpha is None else alpha)
+        super()._configure(model)
 
     def _start(self, model: Model) -> None:
         if self.dict_init is not None:
@@ -224,23 +204,7 @@ class SparseCoding(InvertibleTransformer, IterativeModel):
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        return {
-            "n_components": model.requested_size("n_components"),
-            "alpha": model.number("alpha"),
-            "prior": model.choice("prior"),
-            "cauchy_scale": model.number("cauchy_scale"),
-            "positive_code": model.choice("code_signs") == _SIGNS[True],
-            "positive_dict": model.choice("atom_signs") == _SIGNS[True],
-            "transform_algorithm": model.choice("encoder"),
-            "transform_alpha": _own_alpha(model),
-            "transform_n_nonzero_coefs": int(model.number("n_nonzero")) or None,
-            "transform_residual": model.number("residual") or None,
-        }
-
-    def _current_model(self) -> Model:
-        model = super()._current_model()
-        self._configure_encoder(model)
-        return model
+        return super()._parameters_of(model) | {"transform_alpha": _own_alpha(model)}
 
     def transform(self, X: Rows) -> Any:
         """The codes, of shape (n_samples, n_components), in the precision of ``X``."""
@@ -344,10 +308,12 @@ def sparse_encode(
             raise ValueError(f"{name} must be True or False, not {switch!r}")
     rows = check_array(masked_as_nan(X), dtype=[np.float64, np.float32], ensure_all_finite=False)
     atoms = check_array(unmasked("dictionary", dictionary), input_name="dictionary")
-    model = Model(_create, atoms.shape[1], len(atoms))
     alpha = 1 if alpha is None else alpha
-    SparseCoding(None, alpha, prior, positive, cauchy_scale=cauchy_scale)._configure(model)
-    _set_encoder(model, algorithm, n_nonzero_coefs, residual)
+    coder = SparseCoding(len(atoms), alpha, prior, positive, cauchy_scale=cauchy_scale)
+    coder.transform_algorithm, coder.transform_residual = algorithm, residual
+    coder.transform_n_nonzero_coefs = size("n_nonzero_coefs", n_nonzero_coefs) or None
+    model = coder._create(atoms.shape[1])
+    coder._configure(model)
     model.set("atoms", atoms)
     pursues = algorithm == "omp"
     unused = {

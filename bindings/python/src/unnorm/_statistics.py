@@ -90,9 +90,9 @@ class Statistics:
             pair = derivatives(self._rows(rows, n_rows), column)
             if not np.iterable(pair) or len(pair) != 2:
                 raise ValueError(f"{name} must give a pair: the first and the second derivatives")
-            slopes, bends = pair
-            _write(name, slopes, first, n_rows, width)
-            _write(name, bends, second, n_rows, width)
+            firsts, seconds = pair
+            _write(name, firsts, first, n_rows, width)
+            _write(name, seconds, second, n_rows, width)
 
         return callback(body, _Doubles, Int, Int, _Doubles, _Doubles)
 

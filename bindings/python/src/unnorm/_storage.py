@@ -19,7 +19,7 @@ from ._model import Model
 if TYPE_CHECKING:
     from ._base import BaseModel
 
-_OPENING = '{"unnorm.python": '
+_PREFIX = '{"unnorm.python": '
 _VERSION = 1
 _MAGIC = b"\x89unnorm\n"
 _HEADER_BYTES = 24
@@ -67,25 +67,25 @@ def _encodable(values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _digest(contents: bytes) -> str:
     """Of a file from its kind to its text. A loaded model would also hold any newer options."""
-    return hashlib.sha256(contents[_HEADER_BYTES : contents.rfind(_OPENING.encode())]).hexdigest()
+    return hashlib.sha256(contents[_HEADER_BYTES : contents.rfind(_PREFIX.encode())]).hexdigest()
 
 
 def save(estimator: "BaseModel", path: str | os.PathLike[str]) -> None:
     model = estimator._current_model()
-    if not model.text or model.text.startswith(_OPENING):
+    if not model.text or model.text.startswith(_PREFIX):
         parameters, held = estimator.get_params(deep=False), vars(estimator)
         state = {name: held[name] for name in held if name[0] != "_" and name not in parameters}
         state |= {key: held[name] for key, name in _PRIVATE.items() if name in held}
-        model.text = _OPENING
+        model.text = _PREFIX
         description = {
             "version": _VERSION,
             "digest": _digest(model.to_bytes()),
             "classes": [cls.__name__ for cls in type(estimator).__mro__],
-            "parameters": estimator._stand_ins | dict(_encodable(parameters)),
+            "parameters": estimator._placeholders | dict(_encodable(parameters)),
             "state": dict(_encodable(state)),
             "own settings": bool(estimator._origin or estimator._unnamed_options),
         }
-        model.text = _OPENING + json.dumps(description) + "}"
+        model.text = _PREFIX + json.dumps(description) + "}"
     model.save(path)
 
 
@@ -103,7 +103,7 @@ def _read(path: str | os.PathLike[str]) -> tuple[Model, bytes]:
 
 def _description(model: Model, contents: bytes, path: str | os.PathLike[str]) -> dict[str, Any]:
     """What Python wrote beside the model, as far as it is still true."""
-    if not model.text.startswith(_OPENING):
+    if not model.text.startswith(_PREFIX):
         return {}
     saved: dict[str, Any] = json.loads(model.text)["unnorm.python"]
     if saved.get("version") != _VERSION:

@@ -97,7 +97,7 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
 
     #: For messages; a subclass that adds a method handles it in `_estimator`.
     _methods: ClassVar[tuple[str, ...]] = ("score_matching", "nce")
-    _stand_ins: ClassVar[dict[str, Any]] = {"noise": NOT_SAVED}
+    _placeholders: ClassVar[dict[str, Any]] = {"noise": NOT_SAVED}
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

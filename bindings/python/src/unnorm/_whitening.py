@@ -1,16 +1,12 @@
 """Whitening."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
-from ._arguments import size
 from ._base import BaseModel, FittedArray
 from ._estimator import Estimator
-from ._library import Int, Pointer, function
-from ._model import Model
+from ._library import Pointer, function
 from ._transformer import InvertibleTransformer
 
-_create = function("whitening_create", Int, Int, Pointer)
 _plug_in = function("plug_in_create", Pointer)
 
 
@@ -49,19 +45,8 @@ class Whitening(InvertibleTransformer, PlugInModel):
 
     _kind = "whitening"
     components_ = FittedArray("filters")
-    mean_ = FittedArray("mean")
-    variances_ = FittedArray("variances")
+    _unexposed_arrays = ("axes", "whitening", "dewhitening", "basis")
 
     @property
     def rank_(self) -> int:
         return self._fitted_model().size("rank")
-
-    def _create(self, n_features: int) -> Model:
-        return Model(_create, n_features, size("n_components", self.n_components))
-
-    def _configure(self, model: Model) -> None:
-        model.set_choice("kind", self.kind)
-
-    @classmethod
-    def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        return {"n_components": model.requested_size("n_components"), "kind": model.choice("kind")}

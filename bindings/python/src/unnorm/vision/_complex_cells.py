@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._arguments import doubles, whole
-from .._base import FittedArray
 from .._library import Int, Pointer, function
 from .._model import Model
+from .._settings import Switch
 from .._transformer import Transformer
 from .._whitening import PlugInModel
 from ._layout import Layout, side_of
@@ -61,7 +61,8 @@ class ComplexCells(Transformer, PlugInModel):
     center: bool = False
 
     _kind = "complex_cells"
-    gains_ = FittedArray("gains")
+    _c_names = {"center": Switch("center", off="none", on="cells")}
+    _unexposed_arrays = ("frequencies", "places")
 
     @property
     def grid_shape_(self) -> tuple[int, ...]:
@@ -77,7 +78,7 @@ class ComplexCells(Transformer, PlugInModel):
         frequency, orientation, y, x = map(np.ravel, grids)
         return Layout(model.size("patch_size"), x, y, orientation, frequency)
 
-    def _create(self, n_features: int) -> Model:
+    def _sized_model(self, n_features: int) -> Model:
         is_count = np.ndim(self.places) == 0
         n_places = whole("places", self.places) if is_count else np.size(self.places)
         n_orientations = whole("n_orientations", self.n_orientations)
@@ -87,19 +88,7 @@ class ComplexCells(Transformer, PlugInModel):
             model.set("places", self.places)
         return model
 
-    def _configure(self, model: Model) -> None:
-        model.set_number("envelope", self.envelope)
-        model.set_number("exponent", self.exponent)
-        model.set_choice("gain", self.gain)
-        model.set_choice("output", self.output)
-        model.set_choice("center", "cells" if self.center else "none")
-
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        return {
-            **{name: tuple(model.get(name).tolist()) for name in ("places", "frequencies")},
-            **{name: model.number(name) for name in ("envelope", "exponent")},
-            **{name: model.choice(name) for name in ("gain", "output")},
-            "n_orientations": model.size("n_orientations"),
-            "center": model.choice("center") == "cells",
-        }
+        arrays = {name: tuple(model.get(name).tolist()) for name in ("places", "frequencies")}
+        return super()._parameters_of(model) | arrays

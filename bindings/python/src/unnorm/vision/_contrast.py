@@ -1,14 +1,9 @@
 """Contrast normalisation."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from .._library import Int, Pointer, function
-from .._model import Model
 from .._transformer import Transformer
 from .._whitening import PlugInModel
-
-_create = function("contrast_normalization_create", Int, Pointer)
 
 
 @dataclass(repr=False, eq=False)
@@ -28,17 +23,3 @@ class ContrastNormalization(Transformer, PlugInModel):
     quantile: float = 0.1
 
     _kind = "contrast_normalization"
-
-    @property
-    def epsilon_(self) -> float:
-        return float(self._fitted_model().get("epsilon"))
-
-    def _create(self, n_features: int) -> Model:
-        return Model(_create, n_features)
-
-    def _configure(self, model: Model) -> None:
-        model.set_number("quantile", self.quantile)
-
-    @classmethod
-    def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        return {"quantile": model.number("quantile")}
