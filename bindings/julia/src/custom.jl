@@ -33,13 +33,15 @@ function attach_energy!(model::Model, log_density; gradient = nothing, score = n
          user_pointer(model, energy), false)
 end
 
-const CLOSED, OPEN, JOINED = Cint(0), Cint(1), Cint(2)
-const DOMAINS = (real = (-Inf, Inf, CLOSED), non_negative = (0.0, Inf, CLOSED),
-                 positive = (0.0, Inf, OPEN), angle = (-1.0π, 1.0π, JOINED))
+const ENDS_CLOSED = Cint(0)
 
-interval((lower, upper)::Tuple{Real,Real}) = Float64(lower), Float64(upper), CLOSED
-interval(name::Symbol) = get(DOMAINS, name) do
-    throw(ArgumentError("a domain is an interval or one of $(keys(DOMAINS)), not :$name"))
+set_domain!(model::Model, j, (lower, upper)::Tuple{Real,Real}) =
+    call(:custom_energy_set_domain, model, j - 1, Float64(lower), Float64(upper), ENDS_CLOSED)
+
+function set_domain!(model::Model, j, name::Symbol)
+    names = Tuple(listed(:domain_name))
+    name in names || throw(ArgumentError("a domain is an interval or one of $names, not :$name"))
+    call(:custom_energy_set_named_domain, model, j - 1, name)
 end
 
 function for_each(what, value, n)
@@ -61,10 +63,10 @@ one for each feature. `bounds` is likewise for the parameters. A fit gives `para
     gamma = fit(CustomEnergy, x, (θ, x) -> (θ[1] - 1) * log(x) - θ[2] * x, [1, 1]; domain=:positive)
 """
 function CustomEnergy(d::Integer, log_density, start::AbstractVector; gradient = nothing,
-                      score = nothing, domain = :real, bounds = (-Inf, Inf))
-    model = Model(:custom_energy_create, Int(d), length(start), doubles(start))
+                      score = nothing, domain = :real, bounds = (-Inf, Inf), settings...)
+    model = Model(:custom_energy_create, Int(d), length(start), doubles(start); settings...)
     for (j, each) in enumerate(for_each("domain", domain, d))
-        call(:custom_energy_set_domain, model, j - 1, interval(each)...)
+        set_domain!(model, j, each)
     end
     for (i, (lower, upper)) in enumerate(for_each("bounds", bounds, length(start)))
         call(:custom_energy_set_bounds, model, i - 1, Float64(lower), Float64(upper))

@@ -154,12 +154,10 @@ function with_noise_samples(estimator::Estimator, samples, log_density, dims)
     return Estimator(handle(estimator), estimator.method, estimator.precision, orient!)
 end
 
+"The first method that the library lists for the model's kind, with two exceptions."
 function default_estimator(model::Model)
     name = kind(model)
-    name in (:gaussian_mixture, :factor_analysis, :pca, :sparse_coding) && return EM()
-    name in (:whitening, :contrast_normalization, :complex_cells) && return PlugIn()
     name in (:network, :layered) && return NCE()
-    name == :exponential_family && return ClosedForm()
-    has_layout = name == :pooled && model.subspace_size + model.neighborhood > 0
-    return name == :ica || has_layout ? Likelihood() : ScoreMatching()
+    learns_pooling = name == :pooled && model.subspace_size + model.neighborhood == 0
+    return learns_pooling ? ScoreMatching() : Estimator(first(listed(:kind_method, name)))
 end

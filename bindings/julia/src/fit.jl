@@ -25,11 +25,12 @@ end
 const WARNINGS = (:not_converged, :rank_reduced, :not_identified, :not_normalizable, :collapsed,
                   :heywood, :separable, :mismatch, :not_smooth, :sample_size, :passed_over)
 
+const STOPS = (:converged, :iteration_limit, :cancelled, :stalled)
+
 warning_kind(code) = get(WARNINGS, code, :unknown)
 
 function Report(h::Handle)
-    stops = (:converged, :iteration_limit, :cancelled, :stalled)
-    stop = get(stops, query(Cint, :report_stop, h), :unknown)
+    stop = get(STOPS, query(Cint, :report_stop, h), :unknown)
     trace = filled(zeros(query(Int, :report_trace_length, h)), :report_trace, h)
     warnings = [(kind = warning_kind(query(Cint, :report_warning, h, i - 1)), message)
                 for (i, message) in enumerate(query_strings(:report_warning_text, h))]

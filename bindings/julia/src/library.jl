@@ -81,11 +81,14 @@ function query_string(name::Symbol, arguments...)
     return text == C_NULL ? nothing : GC.@preserve arguments unsafe_string(text)
 end
 
-"The strings that `unnorm_name(owner, index)` gives before its first NULL."
-function query_strings(name::Symbol, owner)
-    texts = (query_string(name, owner, index) for index in Iterators.countfrom(0))
+"The strings that `unnorm_name(owners..., index)` gives before its first NULL."
+function query_strings(name::Symbol, owners...)
+    texts = (query_string(name, owners..., index) for index in Iterators.countfrom(0))
     return collect(String, Iterators.takewhile(!isnothing, texts))
 end
+
+"One of the lists of names by which the library describes itself; see `unnorm/describe.h`."
+listed(name::Symbol, owners...) = Symbol.(query_strings(name, owners...))
 
 """
 Call a function that returns a status, and throw what a callback threw or else the library's error.

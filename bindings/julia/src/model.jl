@@ -28,15 +28,20 @@ function Model(constructor::Symbol, arguments...; settings...)
     return model
 end
 
+"A model of any `kind`, with `d` features and other `sizes` by name; `nothing` is automatic."
+function Model(kind::Symbol, d::Integer, sizes::NamedTuple; settings...)
+    names = ["n_features", String.(keys(sizes))...]
+    extents = Int[d, automatic.(values(sizes))...]
+    return GC.@preserve names Model(:model_create, kind, pointer.(names), extents, length(names);
+                                    settings...)
+end
+
 kind(model::Model) = Symbol(query_string(:model_kind, model))
 
-Base.propertynames(model::Model) = Symbol.(query_strings(:model_array_name, model))
+Base.propertynames(model::Model) = listed(:model_array_name, model)
 
 "Whether the model has an array of this name, with values or not."
-function is_array(model::Model, name::Symbol)
-    status = query(Cint, :model_shape, model, name, Ref(0), zeros(Int, 8), 8)
-    return get(STATUSES, status, :ok) != :argument
-end
+is_array(model::Model, name::Symbol) = name in listed(:kind_array, kind(model))
 
 function array_size(model::Model, name::Symbol)
     n_dims, shape = Ref{Int}(), zeros(Int, 8)

@@ -9,7 +9,7 @@ const SETTINGS = "Further keywords set its options and starting arrays; see [`Mo
 PCA or ZCA whitening, by default of all the dimensions that the data span. $SETTINGS
 """
 Whitening(d::Integer, k = nothing; n_components = k, settings...) =
-    Model(:whitening_create, Int(d), automatic(n_components); settings...)
+    Model(:whitening, d, (; n_components); settings...)
 
 """
     ICA(n_features, n_components=nothing; potential=:logcosh, input=:whiten)
@@ -17,7 +17,7 @@ Whitening(d::Integer, k = nothing; n_components = k, settings...) =
 Square ICA. The sources are `filters' * (X .- mean)`, and `basis` mixes them. $SETTINGS
 """
 ICA(d::Integer, k = nothing; n_components = k, settings...) =
-    Model(:ica_create, Int(d), automatic(n_components); settings...)
+    Model(:ica, d, (; n_components); settings...)
 
 """
     OvercompleteICA(n_features, n_filters=nothing; n_components=nothing, potential=:logcosh)
@@ -25,8 +25,7 @@ ICA(d::Integer, k = nothing; n_components = k, settings...) =
 ICA with more `filters` than components, each with one of the `filter_weights`. $SETTINGS
 """
 OvercompleteICA(d::Integer, m = nothing; n_filters = m, n_components = nothing, settings...) =
-    Model(:overcomplete_ica_create, Int(d), automatic(n_components), automatic(n_filters);
-          settings...)
+    Model(:overcomplete_ica, d, (; n_components, n_filters); settings...)
 
 """
     ISA(n_features, n_components=nothing; subspace_size=2)
@@ -116,7 +115,7 @@ It has `loadings`, `uniquenesses` and a `p_value`, and takes `missing` cells.
 See [`rotate_factors!`](@ref). $SETTINGS
 """
 FactorAnalysis(d::Integer, k = nothing; n_components = k, settings...) =
-    Model(:factor_analysis_create, Int(d), automatic(n_components); settings...)
+    Model(:factor_analysis, d, (; n_components); settings...)
 
 """
     PCA(n_features, n_components=nothing; variance_kept=1)
@@ -124,7 +123,7 @@ FactorAnalysis(d::Integer, k = nothing; n_components = k, settings...) =
 Probabilistic PCA. It has `axes`, `variances` and `loadings`, and takes `missing` cells. $SETTINGS
 """
 PCA(d::Integer, k = nothing; n_components = k, settings...) =
-    Model(:pca_create, Int(d), automatic(n_components); settings...)
+    Model(:pca, d, (; n_components); settings...)
 
 """
     SparseCoding(n_features, n_components=nothing; alpha=1, prior=:laplace)
@@ -133,7 +132,7 @@ A dictionary of `atoms`. [`transform`](@ref) and [`sparse_encode`](@ref) give th
 dictionary of your own, pass `atoms` and do not fit. $SETTINGS
 """
 SparseCoding(d::Integer, k = nothing; n_components = k, settings...) =
-    Model(:sparse_coding_create, Int(d), automatic(n_components); settings...)
+    Model(:sparse_coding, d, (; n_components); settings...)
 
 """
     ContrastNormalization(n_features; quantile=0.1)
@@ -141,7 +140,7 @@ SparseCoding(d::Integer, k = nothing; n_components = k, settings...) =
 Removes each patch's mean and divides it by its softened length.
 """
 ContrastNormalization(d::Integer; settings...) =
-    Model(:contrast_normalization_create, Int(d); settings...)
+    Model(:contrast_normalization, d, (;); settings...)
 
 """
     ComplexCells(n_features, frequencies=(1/8, 1/6, 1/4); n_places=6, n_orientations=12,

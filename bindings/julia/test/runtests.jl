@@ -1,7 +1,7 @@
 using LinearAlgebra, Random, Serialization, SparseArrays, Test, Unnorm
 
 const ROOT = normpath(@__DIR__, "..", "..", "..")
-const PARTS = ["data", "interface", "models", "vision", "custom", "fixtures", "manual"]
+const PARTS = ["data", "interface", "description", "models", "vision", "custom", "fixtures", "manual"]
 
 laplace(rng, size...) = randexp(rng, size...) .* rand(rng, (-1, 1), size...) ./ √2
 

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,7 +29,7 @@ from ._interrupt import interruptible
 from ._model import Model
 from ._names import renaming
 from ._progress import Checkpoint, observers_of
-from ._settings import Switch, settings_of
+from ._settings import Setting, Switch, settings_of
 from ._shard import Shard, SharedData
 from ._stream import Rows, open_data
 
@@ -139,13 +139,17 @@ class BaseModel(BaseEstimator):
                 array.__set_name__(cls, f"{name}_")
                 setattr(cls, f"{name}_", array if dimensions else fitted_number(name))
 
+    @classmethod
+    def _settings(cls) -> list[Setting]:
+        return settings_of(cast(type, cls))
+
     def _sizes(self) -> dict[str, int]:
         """The sizes that the parameters ask for, by their names in C; 0 is automatic."""
-        return {s.name: s.value_for_c(self) for s in settings_of(type(self)) if not s.option}
+        return {s.name: s.value_for_c(self) for s in self._settings() if not s.option}
 
     def _options(self) -> dict[str, Any]:
         """The options that the parameters ask for, by their names in C."""
-        return {s.name: s.value_for_c(self) for s in settings_of(type(self)) if s.option}
+        return {s.name: s.value_for_c(self) for s in self._settings() if s.option}
 
     def _sized_model(self, n_features: int) -> Model:
         """A blank C model of the right sizes."""
@@ -186,7 +190,7 @@ class BaseModel(BaseEstimator):
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         """The constructor's arguments for a model that was saved from another language."""
-        return {s.parameter: s.value_from_c(model) for s in settings_of(cls)}
+        return {s.parameter: s.value_from_c(model) for s in cls._settings()}
 
     @classmethod
     def _unnamed_options_of(cls, model: Model) -> dict[str, float]:

@@ -70,7 +70,7 @@ def _are_numbers(value: object) -> bool:
 
 def _own_interval(family: str, domain: str = "auto") -> tuple[float, float]:
     """The ends of a named domain, or of the family's own."""
-    model = Model.create("exponential_family", n_features=1)
+    model = Model.create("exponential_family", n_features=3)  # Enough for any family.
     model.set_choice("family", family)
     model.set_choice("domain", domain)
     return model.interval(0)
