@@ -48,15 +48,20 @@ UNNORM_API unnorm_status unnorm_impute(const unnorm_model *model, const unnorm_d
 UNNORM_API unnorm_status unnorm_log_unnormalized(const unnorm_model *model, const unnorm_data *data,
                                                  double *values, int64_t length);
 
-/** The normalised log-density: one value per row. UNNORM_ERROR_STATE while log Z is unknown. */
+/** The normalised log-density: one value per row. UNNORM_ERROR_STATE while log Z is unknown.
+ * With given columns it is conditional on them, by a sum over up to 2¹⁵ points for each row. */
 UNNORM_API unnorm_status unnorm_log_density(const unnorm_model *model, const unnorm_data *data,
                                             double *values, int64_t length);
 
-/** The score, which is the gradient of the log-density in the row: n_rows × n_features. */
+/** The score, which is the gradient of the log-density in the row: n_rows × n_features. On a
+ * sphere or a simplex it is the part along the space; in a discrete or given column it is 0. */
 UNNORM_API unnorm_status unnorm_grad_log_density(const unnorm_model *model, const unnorm_data *data,
                                                  double *gradients, int64_t length);
 
-/** Reads log Z. UNNORM_ERROR_STATE while it is unknown. */
+/** Reads log Z. UNNORM_ERROR_STATE while it is unknown.
+ *
+ * If some column is not real, each call first tries to sum over the space, by enumeration or
+ * quadrature on up to 2²² points; a sum that converges is exact to about 1e-8. */
 UNNORM_API unnorm_status unnorm_log_partition(const unnorm_model *model, double *log_partition);
 
 /** Reads the standard error of that: 0 if log Z is exact, and NaN if NCE found it without one. */

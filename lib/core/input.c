@@ -80,7 +80,7 @@ static unnorm_status check_rank(const unnorm_model *model, const un_dataset *dat
         return UN_FAIL(UNNORM_ERROR_DATA, "there is nothing to whiten: %s",
                        dataset->n_rows == 1 ? "the data have only 1 sample"
                                             : "all the rows that have weight are the same");
-    const char *cause = dataset->n_weighted_rows <= d
+    const char *cause = (int64_t)un_sample_size(dataset, UN_FOR_RANK) <= d
                             ? "there are no more rows than columns"
                             : "to rounding, some columns are constant or follow from the others";
     if (m > rank)
@@ -172,7 +172,7 @@ unnorm_status un_input_check_white(const unnorm_model *model, un_training *train
         return UNNORM_OK;
     un_dataset *dataset = training->view->dataset;
     const int64_t d = dataset->n_cols;
-    const double margin = 0.1 + 8 / sqrt(un_diagnostic_rows(dataset));
+    const double margin = 0.1 + 8 / sqrt(un_sample_size(dataset, UN_FOR_DIAGNOSIS));
     UN_ARENA(arena);
     double *mean = un_vector(&arena, d), *covariance = un_matrix(&arena, d, d);
     UN_TRY(arena.status);

@@ -1,6 +1,8 @@
 /* A model's sample space: declaring it, making it, and fitting its states. */
 #include "core/space.h"
 
+#include <unnorm/describe.h>
+
 #include "core/input.h"
 #include "stats/ranges.h"
 
@@ -101,4 +103,30 @@ unnorm_status unnorm_model_set_domain(unnorm_model *model, int64_t column, const
     unnorm_model *clone = NULL;
     UN_TRY(unnorm_model_clone(model, &clone));
     return un_model_commit(model, clone, declare(clone, column, declaration));
+}
+
+static un_declaration declared(const unnorm_model *model, int64_t column) {
+    const un_space_ops *ops = model->kind->space;
+    return ops ? ops->declared(model, column) : un_declare(UN_DOMAIN_REAL);
+}
+
+const char *unnorm_domain_name(int64_t index) {
+    return index >= 0 && index < UN_N_DOMAINS ? un_named_domains[index].name : NULL;
+}
+
+const char *unnorm_model_domain(const unnorm_model *model, int64_t column) {
+    if (!model || column < 0 || column >= model->sizes[UN_N_FEATURES])
+        return NULL;
+    return un_name_declaration(declared(model, column));
+}
+
+unnorm_status unnorm_model_interval(const unnorm_model *model, int64_t column, double *lower,
+                                    double *upper) {
+    UN_REQUIRE(model);
+    UN_REQUIRE(lower);
+    UN_REQUIRE(upper);
+    UN_TRY(un_check_range("column", column, 0, model->sizes[UN_N_FEATURES] - 1));
+    *lower = declared(model, column).ends.lower;
+    *upper = declared(model, column).ends.upper;
+    return UNNORM_OK;
 }

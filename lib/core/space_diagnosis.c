@@ -63,7 +63,8 @@ unnorm_status un_diagnose_domains(const unnorm_model *model, un_dataset *dataset
         const int64_t n_before = warnings->count;
         for (int64_t k = 0; type->diagnose && k < space->n_domains; k++)
             if (space->domains[k].type == type && warnings->count == n_before)
-                type->diagnose(&space->domains[k], means[k], un_diagnostic_rows(dataset), warnings);
+                type->diagnose(&space->domains[k], means[k],
+                               un_sample_size(dataset, UN_FOR_DIAGNOSIS), warnings);
     }
     return UNNORM_OK;
 }
@@ -72,9 +73,10 @@ unnorm_status un_diagnose_domains(const unnorm_model *model, un_dataset *dataset
  * bounded column among others does it no harm. */
 unnorm_status un_diagnose_support(const unnorm_model *model, un_training *training) {
     un_dataset *dataset = training->view->dataset;
-    const int64_t n = (int64_t)fmin(un_diagnostic_rows(dataset), MOST_SUPPORT_ROWS);
+    const int64_t n = (int64_t)fmin(un_sample_size(dataset, UN_FOR_DIAGNOSIS), MOST_SUPPORT_ROWS);
     if (!model->kind->space || un_count_columns(model).flat == 0 ||
-        dataset->n_weighted_rows < LEAST_SUPPORT_ROWS || dataset->data->only_moments)
+        (int64_t)un_sample_size(dataset, UN_FOR_RANK) < LEAST_SUPPORT_ROWS ||
+        dataset->data->only_moments)
         return UNNORM_OK;
     UN_ARENA(arena);
     double *rows = un_take_uncleared(&arena, un_times(n, dataset->n_cols), sizeof(double));
@@ -83,7 +85,7 @@ unnorm_status un_diagnose_support(const unnorm_model *model, un_training *traini
     un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
     un_random random = un_random_seeded(0);
     UN_TRY(un_draw_rows(&raw, &random, n, rows));
-    const un_support_sample drawn = {n, un_min(n, dataset->n_weighted_rows), rows,
-                                     training->view->map.scale};
+    const un_support_sample drawn = {n, un_min(n, (int64_t)un_sample_size(dataset, UN_FOR_RANK)),
+                                     rows, training->view->map.scale};
     return un_warn_of_support(space, &drawn, un_reads_only_moments(model), training->warnings);
 }

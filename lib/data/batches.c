@@ -6,7 +6,8 @@
 
 unnorm_status un_batches_start(un_batches *batches, un_view *whole, int64_t batch_rows,
                                int64_t most_batches, un_random random, un_arena *arena) {
-    const int64_t d = whole->dataset->n_cols, n_rows = llround(un_effective_rows(whole->dataset));
+    const int64_t d = whole->dataset->n_cols,
+                  n_rows = llround(un_sample_size(whole->dataset, UN_FOR_DRAWS));
     *batches =
         (un_batches){.whole = whole, .random = random, .batch_rows = un_min(batch_rows, n_rows)};
     batches->n_batches =

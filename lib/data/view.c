@@ -30,10 +30,12 @@ un_dataset un_dataset_split(const unnorm_data *data, un_dataset *other, int64_t 
     return dataset;
 }
 
-double un_diagnostic_rows(const un_dataset *dataset) {
-    if (dataset->data->only_moments)
-        return dataset->total_weight;
-    return fmax(dataset->total_weight, (double)dataset->n_weighted_rows);
+double un_sample_size(const un_dataset *dataset, un_size_use use) {
+    const double total = dataset->total_weight, n_rows = (double)dataset->n_weighted_rows;
+    if (use == UN_FOR_INFERENCE || use == UN_FOR_RANK)
+        return use == UN_FOR_RANK ? n_rows : total;
+    const double size = dataset->data->only_moments ? total : fmax(total, n_rows);
+    return use == UN_FOR_DRAWS ? fmin(size, fmax(16 * n_rows, 1e5)) : size;
 }
 
 void un_check_sample_size(const un_dataset *dataset, const char *purpose, un_warnings *warnings) {
@@ -43,10 +45,6 @@ void un_check_sample_size(const un_dataset *dataset, const char *purpose, un_war
                 "weights are frequencies, so for %s these %.0f rows count as %.3g row%s; if they "
                 "are shares, multiply them by the sample size",
                 purpose, n_rows, total, fabs(total - 1) < 5e-4 ? "" : "s");
-}
-
-double un_effective_rows(const un_dataset *dataset) {
-    return fmin(un_diagnostic_rows(dataset), fmax(16 * (double)dataset->n_weighted_rows, 1e5));
 }
 
 /* 240 lanes fill the products' register blocks at every vector width, and are no multiple of a

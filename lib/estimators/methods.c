@@ -9,6 +9,7 @@
     X(un_likelihood) \
     X(un_nce) \
     X(un_plug_in) \
+    X(un_pseudo_likelihood) \
     X(un_score_matching)
 /* clang-format on */
 

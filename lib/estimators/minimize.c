@@ -62,7 +62,8 @@ static bool is_crawling(const un_descent *d, int64_t done) {
         return false;
     const double *last = fit->report->trace + fit->report->trace_length - 1;
     return last[-ITERATIONS_TO_CRAWL] - *last <
-           CRAWL_PER_PARAMETER * (double)d->n / un_effective_rows(fit->training.view->dataset);
+           CRAWL_PER_PARAMETER * (double)d->n /
+               un_sample_size(fit->training.view->dataset, UN_FOR_DRAWS);
 }
 
 static unnorm_status iterate(un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) {

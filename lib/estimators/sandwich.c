@@ -164,8 +164,8 @@ static unnorm_status add_sample(sandwich *s, int sample) {
     const double *mean = squares + p * p;
     for (int64_t k = 0; k < p; k++) {
         for (int64_t l = 0; l <= k; l++) {
-            s->b[k * p + l] +=
-                (squares[k * p + l] - mean[k] * mean[l]) / view->dataset->total_weight;
+            s->b[k * p + l] += (squares[k * p + l] - mean[k] * mean[l]) /
+                               un_sample_size(view->dataset, UN_FOR_INFERENCE);
             s->b[l * p + k] = s->b[k * p + l];
         }
     }
@@ -260,7 +260,8 @@ static unnorm_status store(const sandwich *s, const double *inverse) {
     const un_dataset *dataset = s->fit->training.view->dataset;
     un_list certain = {0};
     for (int64_t k = 0; k < m; k++)
-        if (dataset->total_weight * s->b[k * p + k] * s->bend <= UN_LEAST_VARIANCE)
+        if (un_sample_size(dataset, UN_FOR_INFERENCE) * s->b[k * p + k] * s->bend <=
+            UN_LEAST_VARIANCE)
             list_parameter(s, k, &certain);
     if (warn_of(s, &certain, "no row has any bearing on these parameters",
                 "check that the rows fill the domain that is declared"))

@@ -4,10 +4,10 @@
 #include <math.h>
 
 #include "core/energy.h"
+#include "core/space.h"
 #include "data/mixed_precision.h"
-#include "estimators/differences.h"
+#include "estimators/local_loss.h"
 #include "estimators/minimize.h"
-#include "estimators/sandwich.h"
 
 typedef struct score_matching_estimator {
     unnorm_estimator base;
@@ -21,23 +21,32 @@ static const double LEAST_LOSS_PER_DIMENSION = -1e8;
 /* In rows × components². A smaller fit is over before short cuts could pay. */
 static const double LEAST_SIZE_TO_WARM_UP = 2e7;
 
-static bool suits(const unnorm_model *model) {
-    return model->kind->energy && !un_has_kinks(model);
+static const char *obstacle(const unnorm_model *model) {
+    const un_column_counts counts = un_count_columns(model);
+    return counts.discrete > counts.endless ? "a binary or categorical column has no slope" : NULL;
 }
 
-static un_differences differences_of(const unnorm_estimator *estimator) {
-    un_differences options = UN_DEFAULT_DIFFERENCES;
-    options.n_directions = ((const score_matching_estimator *)estimator)->n_directions;
-    options.seed = estimator->seed;
-    return options;
+static bool suits(const unnorm_model *model) {
+    return model->kind->energy && !un_has_kinks(model) && !obstacle(model);
+}
+
+static bool has_formula(const unnorm_model *model) {
+    return model->kind->energy->score_matching && un_count_columns(model).discrete == 0;
+}
+
+static un_local_loss local_loss_of(const unnorm_estimator *estimator) {
+    un_local_loss loss = {UN_DEFAULT_DIFFERENCES, {UN_RATIOS}};
+    loss.continuous.n_directions = ((const score_matching_estimator *)estimator)->n_directions;
+    loss.continuous.seed = estimator->seed;
+    return loss;
 }
 
 static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_model *model,
                              un_view *view, double *value, double *gradient) {
-    if (model->kind->energy->score_matching)
+    if (has_formula(model))
         return model->kind->energy->score_matching(model, view, value, gradient);
-    return un_score_matching_by_differences(model, view, differences_of(estimator), value,
-                                            gradient);
+    un_local_loss loss = local_loss_of(estimator);
+    return un_measure_local_loss(model, view, &loss, value, gradient);
 }
 
 static unnorm_status evaluate_batch(void *context, un_view *batch, double *value,
@@ -62,33 +71,6 @@ static unnorm_status inspect(void *context, double value) {
     return UNNORM_OK;
 }
 
-static unnorm_status measure_by_differences(const void *context, const unnorm_model *model,
-                                            double constant, bool coarse, double *value,
-                                            double *gradient) {
-    (void)constant;
-    const un_fit *fit = context;
-    un_differences options = differences_of(fit->estimator);
-    options.coarse = coarse;
-    return un_score_matching_by_differences(model, fit->training.view, options, value, gradient);
-}
-
-static unnorm_status bind_terms(const void *context, int sample, const unnorm_model *model,
-                                double constant, un_arena *arena, un_row_function *function) {
-    (void)sample, (void)constant;
-    const un_fit *fit = context;
-    un_differences options = differences_of(fit->estimator);
-    options.coarse = true;
-    return un_bind_row_losses(model, options, arena, function);
-}
-
-static unnorm_status add_standard_errors(un_fit *fit) {
-    const un_sampled_loss loss = {.context = fit,
-                                  .samples = {fit->training.view},
-                                  .measure = measure_by_differences,
-                                  .bind_terms = bind_terms};
-    return un_fill_sandwich(fit, &loss);
-}
-
 static unnorm_status diagnose(un_fit *fit) {
     const un_energy_ops *energy = fit->model->kind->energy;
     const unnorm_stop stop = fit->report->stop;
@@ -97,17 +79,18 @@ static unnorm_status diagnose(un_fit *fit) {
     if (energy->warn_unless_smooth)
         UN_TRY(un_fit_absorb_cancellation(fit,
                                           energy->warn_unless_smooth(fit->model, &fit->training)));
-    return energy->score_matching ? UNNORM_OK : add_standard_errors(fit);
+    un_local_loss loss = local_loss_of(fit->estimator);
+    return has_formula(fit->model) ? UNNORM_OK : un_local_loss_errors(fit, &loss);
 }
 
 static unnorm_status descend(un_fit *fit, bool subsampled_warm_up) {
-    const bool by_differences = !fit->model->kind->energy->score_matching;
     const un_loss loss = {.context = fit,
                           .evaluate = evaluate,
                           .evaluate_batch = evaluate_batch,
                           .subsampled_warm_up = subsampled_warm_up,
                           .inspect = inspect,
-                          .rounding = by_differences ? UN_DIFFERENCES_ROUNDING : 0};
+                          .rounding =
+                              has_formula(fit->model) ? 0 : un_local_loss_rounding(fit->model)};
     return un_minimize(fit, &loss, fit->model->kind->optimizer);
 }
 
@@ -116,7 +99,8 @@ static bool has_far_to_go(const un_fit *fit) {
     const un_view *view = fit->training.view;
     return fit->default_start && kind->energy->score_matching && !kind->double_only &&
            fit->estimator->batch_size == 0 &&
-           un_effective_rows(view->dataset) * pow((double)view->n_cols, 2) >= LEAST_SIZE_TO_WARM_UP;
+           un_sample_size(view->dataset, UN_FOR_DRAWS) * pow((double)view->n_cols, 2) >=
+               LEAST_SIZE_TO_WARM_UP;
 }
 
 static unnorm_status begin(un_fit *fit, bool subsampled_warm_up) {
@@ -156,9 +140,9 @@ static unnorm_status run(un_fit *fit) {
     if (view->dataset->data->only_moments && fit->estimator->batch_size > 0)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "a covariance has no rows to make minibatches of; unset the batch size");
-    if (!fit->model->kind->energy->score_matching)
+    if (!has_formula(fit->model))
         *view = un_view_of(view->dataset, view->map, UNNORM_DOUBLE);
-    else if (differences_of(fit->estimator).n_directions > 0)
+    else if (local_loss_of(fit->estimator).continuous.n_directions > 0)
         un_warn_unused(fit->training.warnings, "n_directions",
                        "this model's loss is exact and takes no differences");
     const bool warms_up = has_far_to_go(fit);
@@ -174,8 +158,11 @@ static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_m
     return measure(estimator, model, view, value, NULL);
 }
 
-const un_method un_score_matching = {
-    .name = "score matching", .suits = suits, .run = run, .objective = objective};
+const un_method un_score_matching = {.name = "score matching",
+                                     .suits = suits,
+                                     .obstacle = obstacle,
+                                     .run = run,
+                                     .objective = objective};
 
 unnorm_status unnorm_score_matching_create(unnorm_estimator **estimator) {
     return un_estimator_create(&un_score_matching, sizeof(score_matching_estimator), estimator);

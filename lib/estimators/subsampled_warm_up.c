@@ -48,8 +48,9 @@ static unnorm_status descend_at_size(un_descent *d, int64_t n_rows) {
 unnorm_status un_descend_on_samples(un_descent *d, const double *x, bool *changed) {
     const un_view *view = d->fit->training.view;
     const int64_t least = un_max(LEAST_ROWS, LEAST_CELLS_PER_PARAMETER * d->n / view->n_cols);
-    const int64_t most = un_min(llround(un_effective_rows(view->dataset)) / ROWS_PER_SAMPLED_ROW,
-                                UN_POOL_CELLS / view->dataset->n_cols);
+    const int64_t most =
+        un_min(llround(un_sample_size(view->dataset, UN_FOR_DRAWS)) / ROWS_PER_SAMPLED_ROW,
+               UN_POOL_CELLS / view->dataset->n_cols);
     *changed = least <= most;
     un_copy(d->n, x, d->packed);
     un_descent on_samples = *d;

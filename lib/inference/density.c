@@ -9,14 +9,18 @@
 
 #include "core/energy.h"
 #include "core/input.h"
+#include "core/space.h"
+#include "inference/quadrature.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
 
 typedef struct density {
     un_energy energy;
     un_map map;
+    const un_space *space; /* For the score. */
     int64_t n_kept, n_features;
     double log_partition;         /* 0 for the unnormalised density. */
+    un_row_function conditional;  /* With given columns: each row's own log Z, to take off too. */
     const double *transposed_map; /* Vᵀ, for the score; NULL for the identity. */
 } density;
 
@@ -30,13 +34,29 @@ static unnorm_status log_density_tile(const void *state, const un_tile *tile, vo
             values[i] -= x[j * tile->lanes + i] * x[j * tile->lanes + i] / 2;
     for (int64_t i = 0; i < tile->lanes; i++)
         values[i] -= p->log_partition;
+    if (!p->conditional.apply)
+        return UNNORM_OK;
+    un_tile rest = *tile;
+    rest.scratch = (double *)tile->scratch + tile->lanes;
+    UN_TRY(p->conditional.apply(p->conditional.state, &rest, tile->scratch));
+    un_add_scaled(tile->lanes, -1, tile->scratch, values);
+    return UNNORM_OK;
+}
+
+/* On a curved space it is the part along the space, and it is 0 in a column that is not continuous.
+ */
+static unnorm_status own_score(const density *p, const un_tile *tile, double *psi) {
+    if (p->space->counts.continuous > 0)
+        UN_TRY(p->energy.score(p->energy.state, tile, psi));
+    un_space_project(p->space, un_panel_cells(tile->x, tile->lanes, tile->lanes),
+                     un_panel_cells(psi, tile->lanes, tile->lanes));
     return UNNORM_OK;
 }
 
 static unnorm_status score_tile(const void *state, const un_tile *tile, void *outputs) {
     const density *p = state;
     if (!p->transposed_map) {
-        UN_TRY(p->energy.score(p->energy.state, tile, outputs));
+        UN_TRY(own_score(p, tile, outputs));
         for (int64_t j = 0; p->map.scale && j < tile->n_cols; j++)
             un_scale(tile->lanes, p->map.scale[j], (double *)outputs + j * tile->lanes);
         return UNNORM_OK;
@@ -87,10 +107,23 @@ static unnorm_status bind_unnormalized(const unnorm_model *model, unnorm_precisi
     return bind_less(model, 0, arena, map, function);
 }
 
+static unnorm_status bind_conditional(const unnorm_model *model, un_arena *arena, un_map *map,
+                                      un_row_function *function) {
+    UN_TRY(bind_less(model, un_input_log_partition(model), arena, map, function));
+    density *p = (density *)function->state;
+    UN_TRY(un_bind_conditional_partition(model, arena, &p->conditional));
+    function->needs.flops_per_row += p->conditional.needs.flops_per_row;
+    function->needs.panels += 1;
+    function->needs.reals += p->conditional.needs.reals;
+    return UNNORM_OK;
+}
+
 unnorm_status un_bind_log_density(const unnorm_model *model, unnorm_precision precision,
                                   un_arena *arena, un_map *map, un_row_function *function) {
     if (model->kind->log_density)
         return model->kind->log_density(model, precision, arena, map, function);
+    if (un_count_columns(model).given > 0)
+        return bind_conditional(model, arena, map, function);
     double log_partition = 0;
     UN_TRY(unnorm_log_partition(model, &log_partition));
     return bind_less(model, log_partition, arena, map, function);
@@ -101,6 +134,9 @@ static unnorm_status bind_score(const unnorm_model *model, unnorm_precision prec
     (void)precision;
     density *p = NULL;
     UN_TRY(bind_density(model, arena, map, &p));
+    un_space *space = NULL;
+    UN_TRY(un_mapped_space(model, arena, &space));
+    p->space = space;
     *function = (un_row_function){score_tile, p, p->n_features, p->energy.needs};
     if (map->matrix) {
         double *transposed = un_matrix(arena, p->n_features, map->n_outputs);
@@ -112,25 +148,38 @@ static unnorm_status bind_score(const unnorm_model *model, unnorm_precision prec
     return UNNORM_OK;
 }
 
-unnorm_status unnorm_log_partition(const unnorm_model *model, double *log_partition) {
-    UN_REQUIRE(log_partition);
+/* A sum over a small space is exact, and so takes the place of any estimate. */
+static unnorm_status find_log_partition(const unnorm_model *model, double *log_partition,
+                                        double *error) {
     UN_TRY(check_has_energy(model));
-    if (model->partition_origin == UN_PARTITION_UNKNOWN)
+    if (un_count_columns(model).given > 0)
+        return UN_FAIL(UNNORM_ERROR_STATE, "the model is conditional on its given columns, so its "
+                                           "log Z differs from row to row; use its log-density");
+    double sum = NAN;
+    if (model->partition_origin != UN_PARTITION_EXACT && un_may_integrate(model))
+        UN_TRY(un_integrate(model, &sum));
+    if (model->partition_origin == UN_PARTITION_UNKNOWN && isnan(sum))
         return UN_FAIL(UNNORM_ERROR_STATE,
                        "log Z of this %s model is not known; %suse its unnormalised log-density",
                        model->kind->name,
                        model->kind->energy->interior_only
                            ? ""
                            : "estimate it by annealing (estimate_log_partition), fit by NCE, or ");
-    *log_partition = model->log_partition + un_input_log_partition(model);
+    *log_partition = (isnan(sum) ? model->log_partition : sum) + un_input_log_partition(model);
+    *error = model->partition_origin == UN_PARTITION_EXACT || !isnan(sum)
+                 ? 0
+                 : model->log_partition_error;
     return UNNORM_OK;
+}
+
+unnorm_status unnorm_log_partition(const unnorm_model *model, double *log_partition) {
+    UN_REQUIRE(log_partition);
+    return find_log_partition(model, log_partition, &(double){0});
 }
 
 unnorm_status unnorm_log_partition_error(const unnorm_model *model, double *error) {
     UN_REQUIRE(error);
-    UN_TRY(unnorm_log_partition(model, error));
-    *error = model->partition_origin == UN_PARTITION_EXACT ? 0 : model->log_partition_error;
-    return UNNORM_OK;
+    return find_log_partition(model, &(double){0}, error);
 }
 
 unnorm_status unnorm_log_unnormalized(const unnorm_model *model, const unnorm_data *data,

@@ -6,10 +6,24 @@ un_declaration un_declare(un_domain_id id) {
     return (un_declaration){id, un_named_domains[id].ends};
 }
 
+/* From the end of the list, so that the whole line is "real". */
+const char *un_name_declaration(un_declaration declaration) {
+    const un_domain_type *type = un_named_domains[declaration.id].type;
+    for (int id = UN_N_DOMAINS - 1; id >= 0; id--) {
+        const un_named_domain *named = &un_named_domains[id];
+        if (named->type == type && (type->states || (named->ends.lower == declaration.ends.lower &&
+                                                     named->ends.upper == declaration.ends.upper)))
+            return named->name;
+    }
+    return NULL;
+}
+
 unnorm_status un_give_ends(un_declaration *declaration, double lower, double upper) {
     const un_named_domain *named = &un_named_domains[declaration->id];
     if (!named->type->takes_ends && !(isnan(lower) && isnan(upper)))
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the domain '%s' has no ends to give", named->name);
+    if (declaration->id == UN_DOMAIN_INTERVAL && isnan(lower) && isnan(upper))
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the domain 'interval' needs its ends");
     declaration->ends.lower = isnan(lower) ? named->ends.lower : lower;
     declaration->ends.upper = isnan(upper) ? named->ends.upper : upper;
     return UNNORM_OK;

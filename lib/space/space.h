@@ -36,6 +36,9 @@ typedef struct un_declaration {
 /* With the ends that the name implies. */
 un_declaration un_declare(un_domain_id id);
 
+/* The name that implies it, or that a discrete domain has whatever its states; otherwise NULL. */
+const char *un_name_declaration(un_declaration declaration);
+
 /* Replaces those ends, where `lower` or `upper` is not NaN. Fails if the domain has none. */
 unnorm_status un_give_ends(un_declaration *declaration, double lower, double upper);
 

@@ -96,7 +96,8 @@ unnorm_status un_coreset_draw(un_dataset *dataset, int64_t count, const double *
                               un_random *random, un_arena *arena, un_coreset *coreset) {
     const bool is_fractional = dataset->has_fractional_weights;
     const bool takes_all = spreads && is_fractional && dataset->n_weighted_rows <= count;
-    const double n_all = takes_all ? (double)dataset->n_weighted_rows : un_diagnostic_rows(dataset);
+    const double n_all =
+        takes_all ? (double)dataset->n_weighted_rows : un_sample_size(dataset, UN_FOR_DIAGNOSIS);
     const int64_t d = dataset->n_cols, n = (int64_t)fmin((double)count, n_all);
     un_coreset c = {.n_plain = n,
                     .n_rows = n,

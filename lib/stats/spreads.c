@@ -85,7 +85,8 @@ static double spread_of(int64_t n, int64_t n_values, const double *values, const
 
 unnorm_status un_column_spreads(un_dataset *dataset, const double *variances,
                                 const un_spreads *found) {
-    const int64_t d = dataset->n_cols, n = (int64_t)fmin(MOST_ROWS, un_diagnostic_rows(dataset));
+    const int64_t d = dataset->n_cols,
+                  n = (int64_t)fmin(MOST_ROWS, un_sample_size(dataset, UN_FOR_DIAGNOSIS));
     UN_ARENA(arena);
     double *rows = un_matrix(&arena, n, d), *cells = un_matrix(&arena, 3, n);
     UN_TRY(arena.status);

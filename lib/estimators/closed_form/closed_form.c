@@ -7,12 +7,18 @@
 #include <unnorm/closed_form.h>
 
 #include "core/energy.h"
+#include "core/space.h"
 #include "numeric/dense.h"
 
 static const double DEFAULT_EBIC_GAMMA = 0.5;
 
+static const char *obstacle(const unnorm_model *model) {
+    return un_count_columns(model).discrete > 0 ? "the loss of a discrete column is not quadratic"
+                                                : NULL;
+}
+
 static bool suits(const unnorm_model *model) {
-    return model->kind->quadratic != NULL;
+    return model->kind->quadratic && !obstacle(model);
 }
 
 static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_model *model,
@@ -50,8 +56,7 @@ static void multiply_diagonal(const un_fit *fit, un_quadratic *form, double mult
 static unnorm_status fit_sparse(un_fit *fit, un_quadratic *form, un_arena *arena) {
     const un_dataset *dataset = un_fit_dataset(fit);
     const double asked = un_closed_form_of(fit)->multiplier;
-    const double n =
-        dataset->data->only_moments ? dataset->total_weight : un_diagnostic_rows(dataset);
+    const double n = un_sample_size(dataset, UN_FOR_DIAGNOSIS);
     const double automatic = un_diagonal_multiplier((double)form->n_blocks, n);
     const bool is_wide = n <= (double)form->side;
     double *excess = un_matrix(arena, form->n_grams, form->side);
@@ -118,8 +123,11 @@ static unnorm_status run(un_fit *fit) {
     return UNNORM_OK;
 }
 
-const un_method un_closed_form = {
-    .name = "closed-form score matching", .suits = suits, .run = run, .objective = objective};
+const un_method un_closed_form = {.name = "closed-form score matching",
+                                  .suits = suits,
+                                  .obstacle = obstacle,
+                                  .run = run,
+                                  .objective = objective};
 
 unnorm_status unnorm_closed_form_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_closed_form, sizeof(un_closed_form_options), estimator));

@@ -100,7 +100,8 @@ static unnorm_status record(walk *w, double alpha) {
         n_coefficients++;
     }
     un_dataset *dataset = un_fit_dataset(w->fit);
-    const double n = dataset->total_weight, gamma = un_closed_form_of(w->fit)->ebic_gamma;
+    const double n = un_sample_size(dataset, UN_FOR_INFERENCE),
+                 gamma = un_closed_form_of(w->fit)->ebic_gamma;
     /* A refit depends on S alone, and of the penalties that give one S the last shrinks least. */
     const bool refits = un_closed_form_of(w->fit)->calibrates_ebic;
     const bool is_tie = refits && !has_new_edge && n_coefficients == w->n_coefficients;
@@ -160,7 +161,8 @@ static void warn_if_rows_are_few(const walk *w) {
         un_check_sample_size(dataset, "eBIC", warnings);
     if (warnings->count > n_warnings || d < 2)
         return;
-    const double n = dataset->total_weight, n_edges = w->path.n_edges[w->path.chosen];
+    const double n = un_sample_size(dataset, UN_FOR_INFERENCE),
+                 n_edges = w->path.n_edges[w->path.chosen];
     const double gamma = un_closed_form_of(w->fit)->ebic_gamma;
     const double price = log(n) + 2 * gamma * log_binomial(d * (d - 1) / 2, 1);
     const double least = sqrt(-expm1(-price / n));

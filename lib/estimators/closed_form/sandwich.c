@@ -43,7 +43,7 @@ static unnorm_status sandwich(un_fit *fit, const un_quadratic *form) {
     for (int64_t k = 0; k < p; k++)
         if (covariance[k * (p + 1)] * diagonal[k] <= least)
             covariance[k * (p + 1)] = NAN;
-    un_scale(p * p, 1 / un_fit_dataset(fit)->total_weight, covariance);
+    un_scale(p * p, 1 / un_sample_size(un_fit_dataset(fit), UN_FOR_INFERENCE), covariance);
     return ops->keep_errors(fit->model, covariance);
 }
 

@@ -22,7 +22,8 @@ static unnorm_status measure(const unnorm_model *model, un_dataset *dataset,
     un_view view = un_view_of(dataset, un_input_map(model), UNNORM_DOUBLE);
     double objective = 0;
     UN_TRY(ops->objective(model, &view, &objective));
-    const double n = dataset->total_weight, price = criterion == UNNORM_BIC ? log(n) : 2;
+    const double n = un_sample_size(dataset, UN_FOR_INFERENCE),
+                 price = criterion == UNNORM_BIC ? log(n) : 2;
     *value = 2 * n * objective + price * (double)ops->count_parameters(model);
     if (warnings)
         un_check_sample_size(dataset, criterion == UNNORM_BIC ? "the BIC" : "the AIC", warnings);

@@ -6,6 +6,7 @@
 #include "core/input.h"
 #include "core/parameters.h"
 #include "core/quadratic.h"
+#include "core/space.h"
 #include "data/batches.h"
 #include "estimators/minimize.h"
 #include "estimators/nce/loss.h"
@@ -46,12 +47,18 @@ typedef struct nce_problem {
     un_batches samples; /* ... as are these. */
 } nce_problem;
 
+static const char *obstacle(const unnorm_model *model) {
+    return un_count_columns(model).given > 0
+               ? "Z depends on the given columns, and NCE estimates only one constant"
+               : NULL;
+}
+
 static bool suits(const unnorm_model *model) {
-    return model->kind->energy && !model->kind->energy->interior_only;
+    return model->kind->energy && !model->kind->energy->interior_only && !obstacle(model);
 }
 
 static unnorm_status count_noise(const un_dataset *data, double ratio, int64_t *count) {
-    const double wanted = ratio * un_effective_rows(data);
+    const double wanted = ratio * un_sample_size(data, UN_FOR_DRAWS);
     if (wanted > 1e12)
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                        "a noise ratio of %g asks for %g rows of noise; lower it", ratio, wanted);
@@ -216,7 +223,8 @@ static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_m
     return un_nce_normalize(&s.task, model, &s.c, value);
 }
 
-const un_method un_nce = {.name = "NCE", .suits = suits, .run = run, .objective = objective};
+const un_method un_nce = {
+    .name = "NCE", .suits = suits, .obstacle = obstacle, .run = run, .objective = objective};
 
 unnorm_status unnorm_nce_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_nce, sizeof(nce_estimator), estimator));

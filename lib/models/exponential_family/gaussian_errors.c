@@ -95,8 +95,9 @@ unnorm_status un_gaussian_errors(unnorm_model *model, un_view *view) {
     UN_TRY(un_family_to_raw(model, 1, raw));
     for (int64_t i = 0; i < p; i++) {
         const double left = 1 - pow(raw[i] / errors[i], 2);
-        errors[i] =
-            left > ROUNDING ? errors[i] * sqrt(left / view->dataset->total_weight) : INFINITY;
+        errors[i] = left > ROUNDING
+                        ? errors[i] * sqrt(left / un_sample_size(view->dataset, UN_FOR_INFERENCE))
+                        : INFINITY;
     }
     return UNNORM_OK;
 }

@@ -189,7 +189,7 @@ static unnorm_status start(void *opened, unnorm_model *model, un_training *train
 /* In n rows of pure noise, a factor finds a gᵀψ⁻¹g of about (1 + √(d/n))² − 1, the edge of
  * Marchenko and Pastur's law. This adds a quarter, for its scatter. */
 static double strength_by_chance(const un_dataset *dataset) {
-    const double n = un_diagnostic_rows(dataset);
+    const double n = un_sample_size(dataset, UN_FOR_DIAGNOSIS);
     return 1.25 * (pow(1 + sqrt((double)dataset->n_cols / n), 2) - 1);
 }
 
@@ -247,7 +247,8 @@ static unnorm_status test_fit(const analysis *state, unnorm_model *model, un_war
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[FACTOR_N_COMPONENTS];
     const un_dataset *dataset = state->fit.dataset;
     const double degrees = degrees_of_freedom(d, k);
-    const double size = dataset->total_weight - 1 - (double)(2 * d + 5 + 4 * k) / 6;
+    const double size =
+        un_sample_size(dataset, UN_FOR_INFERENCE) - 1 - (double)(2 * d + 5 + 4 * k) / 6;
     for (int i = FACTOR_LOADINGS; i <= FACTOR_NOISE; i++)
         if (un_is_fixed(model, i))
             return UNNORM_OK;

@@ -76,16 +76,16 @@ static int64_t dimension_by_evidence(const un_axes *spectrum, int64_t d, double 
 
 static unnorm_status check_evidence(const un_dataset *dataset, un_warnings *warnings) {
     const int64_t d = dataset->n_cols;
-    if (dataset->has_missing || un_diagnostic_rows(dataset) <= (double)d)
+    if (dataset->has_missing || un_sample_size(dataset, UN_FOR_DIAGNOSIS) <= (double)d)
         return UN_FAIL(UNNORM_ERROR_DATA,
                        "Minka's choice of dimension needs more rows than columns, and no missing "
                        "cell; give n_components, or the share of variance to keep");
-    if (dataset->total_weight <= (double)d)
+    if (un_sample_size(dataset, UN_FOR_INFERENCE) <= (double)d)
         return UN_FAIL(UNNORM_ERROR_DATA,
                        "Minka's choice of dimension needs more rows than columns, but weights are "
                        "frequencies, and these count as %.3g; if they are shares, multiply them by "
                        "the sample size",
-                       dataset->total_weight);
+                       un_sample_size(dataset, UN_FOR_INFERENCE));
     un_check_sample_size(dataset, "Minka's choice of dimension", warnings);
     return UNNORM_OK;
 }
@@ -98,9 +98,10 @@ static unnorm_status choose_dimension(const unnorm_model *model, pca *state,
     const bool by_minka = un_choice(model, PCA_DIMENSION) == BY_MINKA;
     if (by_minka)
         UN_TRY(check_evidence(dataset, warnings));
-    double k = (double)(by_minka ? dimension_by_evidence(&state->spectrum, d, dataset->total_weight)
+    double k = (double)(by_minka ? dimension_by_evidence(&state->spectrum, d,
+                                                         un_sample_size(dataset, UN_FOR_INFERENCE))
                                  : dimension_by_variance(&state->spectrum, share));
-    if (dataset->has_missing && share == 1 && un_diagnostic_rows(dataset) > (double)d)
+    if (dataset->has_missing && share == 1 && un_sample_size(dataset, UN_FOR_DIAGNOSIS) > (double)d)
         k = (double)d; /* The rough C has no rank to speak of. */
     UN_TRY(un_comm_broadcast(&dataset->comm, &k, 1));
     state->k = (int64_t)k;
@@ -112,7 +113,8 @@ static unnorm_status choose_dimension(const unnorm_model *model, pca *state,
 static unnorm_status find_spectrum(pca *state, un_arena *arena) {
     const un_scatter *scatter = &state->fit.scatter;
     un_dataset *dataset = state->fit.dataset;
-    const int64_t d = scatter->n_cols, most = scatter->matrix ? d : dataset->n_weighted_rows - 1;
+    const int64_t d = scatter->n_cols,
+                  most = scatter->matrix ? d : (int64_t)un_sample_size(dataset, UN_FOR_RANK) - 1;
     const int64_t last = un_max(un_min(state->k ? state->k : d, most - 1), 0);
     un_axes *found = &state->spectrum;
     UN_TRY(un_scatter_axes(scatter, NULL, state->k ? state->k : d, arena, found, &state->rest));
@@ -228,7 +230,7 @@ static void warn_of_rank(const pca *state, const unnorm_model *model, un_warning
                 "to rounding the data have rank %" PRId64 ", so the last %" PRId64
                 " of the %" PRId64 " components have no variance, and whiten to 0",
                 rank, state->k - rank, state->k);
-    else if (all_wanted && rank < dataset->n_weighted_rows - 1)
+    else if (all_wanted && rank < (int64_t)un_sample_size(dataset, UN_FOR_RANK) - 1)
         un_warn(warnings, UNNORM_WARNING_RANK_REDUCED,
                 "to rounding the %" PRId64 " columns have rank %" PRId64
                 ", so that many components are kept",
@@ -249,7 +251,7 @@ static void orient(unnorm_model *model) {
 
 static unnorm_status finish(void *opened, unnorm_model *model, un_training *training) {
     const pca *state = opened;
-    const double n = state->fit.dataset->total_weight;
+    const double n = un_sample_size(state->fit.dataset, UN_FOR_INFERENCE);
     double *noise = un_values(model, FACTOR_NOISE);
     if (state->closed_form)
         warn_of_rank(state, model, training->warnings);

@@ -71,7 +71,7 @@ static unnorm_status measure(const unnorm_model *model, un_view *view, un_likeli
 static bool is_worth_racing(const unnorm_model *model, const un_dataset *dataset) {
     const int64_t m = model->sizes[UN_N_COMPONENTS];
     return m > 1 && m <= MOST_RACED_SOURCES &&
-           un_diagnostic_rows(dataset) <= (double)(FEW_ROWS_PER_SOURCE * m);
+           un_sample_size(dataset, UN_FOR_DIAGNOSIS) <= (double)(FEW_ROWS_PER_SOURCE * m);
 }
 
 /* Keeps the filters of least loss, of several random starts after their fixed-point steps. It

@@ -173,7 +173,7 @@ static unnorm_status joint_kurtosis(un_view *view, int64_t n, const double *filt
  * Their joint kurtosis is the same however they are mixed. */
 unnorm_status un_ica_diagnose_tails(const unnorm_model *model, un_training *training) {
     const int64_t m = model->sizes[UN_N_COMPONENTS];
-    const double n_rows = (double)training->view->dataset->n_weighted_rows;
+    const double n_rows = un_sample_size(training->view->dataset, UN_FOR_RANK);
     UN_ARENA(arena);
     const tail_means *means = NULL;
     double *doubtful = un_matrix(&arena, m, m), score = 0;

@@ -158,7 +158,8 @@ unnorm_status un_mixture_finish(void *state, unnorm_model *model, un_training *t
     UN_TRY(find_degenerate(fit, model, states));
     const un_dataset *dataset = training->view->dataset;
     /* Weights that are shares do not show how light a row can be. */
-    const double one_row = dataset->has_fractional_weights ? 1e-12 : 1 / dataset->total_weight;
+    const double one_row =
+        dataset->has_fractional_weights ? 1e-12 : 1 / un_sample_size(dataset, UN_FOR_INFERENCE);
     un_list singular = {0}, collapsed = {0}, empty = {0}, duplicates = {0};
     for (int64_t k = 0; k < fit->layout.n_components; k++) {
         const degeneracy found = states[fit->layout.shared ? 0 : k];

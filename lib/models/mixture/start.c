@@ -42,7 +42,7 @@ typedef struct budget {
 /* Costs are rough counts of operations, and include the overheads that rule small problems. */
 static budget plan(const un_mixture_fit *fit, int64_t n_sample, const un_training *training) {
     const un_mixture_layout *layout = &fit->layout;
-    const double n_rows = un_diagnostic_rows(training->view->dataset);
+    const double n_rows = un_sample_size(training->view->dataset, UN_FOR_DIAGNOSIS);
     const double k = (double)layout->n_components, d = (double)layout->d;
     const double n = fmin((double)n_sample, n_rows);
     const double n_matrices = layout->matrices ? (double)layout->n_covariances : 0;
@@ -172,7 +172,8 @@ static unnorm_status search(un_mixture_search *s, un_dataset *dataset, budget al
 /* Enough that no covariance matrix is singular, and where rows are many, that chance seldom picks
  * the best. */
 static int64_t rows_for_search(const un_mixture_layout *layout, const un_dataset *dataset) {
-    const int64_t share = (int64_t)fmin(un_diagnostic_rows(dataset) / 5, AMPLE_SAMPLE);
+    const int64_t share =
+        (int64_t)fmin(un_sample_size(dataset, UN_FOR_DIAGNOSIS) / 5, AMPLE_SAMPLE);
     return un_max(share,
                   layout->matrices ? ROWS_PER_COLUMN * layout->d * layout->n_covariances : 0);
 }

@@ -169,7 +169,7 @@ static bool are_nearly_parallel(int64_t k, int64_t d, const double *atoms) {
 /* A fit that is allowed few iterations is not kept waiting for a long search. */
 static plan plan_search(const unnorm_model *model, const un_training *training, bool has_batches) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
-    const double step = un_diagnostic_rows(training->view->dataset) * (double)(k * d);
+    const double step = un_sample_size(training->view->dataset, UN_FOR_DIAGNOSIS) * (double)(k * d);
     if (has_batches || un_choice(model, SPARSE_PRIOR) != SPARSE_LAPLACE || step > LARGEST_STEP)
         return (plan){0};
     const double affordable = RUN_BUDGET / step;

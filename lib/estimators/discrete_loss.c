@@ -1,0 +1,235 @@
+/* Some rows and all their neighbours go through the energy as one wide tile, so the gradient costs
+ * one `backward`. Its lanes hold the n rows, and then n for each neighbour of each column. */
+#include "estimators/discrete_loss.h"
+
+#include "core/energy.h"
+#include "core/parameters.h"
+#include "core/space.h"
+#include "numeric/dense.h"
+#include "numeric/products.h"
+
+static const double NEGLIGIBLE_TAIL = 1e-13, CERTAIN = 1e-7;
+
+enum {
+    CACHED_LANES = 720,
+    CALLBACK_LANES = 16384,
+    MOST_DOUBLINGS = 5
+};
+
+/* The sum opens with these, and goes on with what `backward` adds. */
+enum {
+    LOSS,
+    N_CERTAIN,
+    N_TRUNCATED,
+    N_TRUNCATED_IF_HALVED,
+    N_TOTALS
+};
+
+typedef struct neighbourhood {
+    un_energy energy;
+    const un_space *space;
+    un_discrete_loss loss;
+    int64_t n_points; /* For each row: itself and its neighbours. */
+    int64_t slice;    /* The rows in a wide tile. */
+    bool with_gradient;
+} neighbourhood;
+
+/* Under UN_CONDITIONALS, they are the other states in order. */
+static int64_t count_neighbours(const un_discrete_loss *loss, const un_domain *domain) {
+    if (!domain->type->states)
+        return 0;
+    if (loss->rule == UN_RATIOS)
+        return 2;
+    if (domain->type->states->is_endless)
+        return (un_n_states(domain) + 16) << loss->doublings;
+    return un_n_states(domain) - 1;
+}
+
+static void place_points(const neighbourhood *s, const un_tile *tile, int64_t first, int64_t n,
+                         const un_tile *wide) {
+    double *points = (double *)wide->x;
+    for (int64_t j = 0; j < wide->n_cols; j++) {
+        const double *x = (const double *)tile->x + j * tile->lanes + first;
+        for (int64_t point = 0; point < s->n_points; point++)
+            for (int64_t i = 0; i < n; i++)
+                points[j * wide->lanes + point * n + i] = x[i];
+        un_fill(wide->lanes - wide->n_rows, x[0], points + j * wide->lanes + wide->n_rows);
+    }
+    int64_t at = n;
+    UN_FOR_EACH_DOMAIN (domain, s->space) {
+        double *x = points + domain->columns[0] * wide->lanes;
+        for (int64_t k = 0, count = count_neighbours(&s->loss, domain); k < count; k++, at += n) {
+            const double state = un_state(domain, k), next = un_state(domain, k + 1);
+            for (int64_t i = 0; i < n; i++)
+                x[at + i] = s->loss.rule == UN_RATIOS ? fmax(x[i] + (k ? 1 : -1), 0)
+                            : state < x[i]            ? state
+                                                      : next;
+        }
+    }
+}
+
+/* One row's term for one column. Both rules replace the neighbours' f, which are n apart, by the
+ * term's derivatives in them. */
+static double ratio_term(double x, double own, int64_t n, double *f) {
+    const double below = x > 0 ? exp(2 * (f[0] - own)) : 0, above = exp(own - f[n]);
+    f[0] = 2 * below;
+    f[n] = 2 * above;
+    return below - 2 * above;
+}
+
+static double conditional_term(double own, int64_t count, int64_t n, double *f) {
+    double largest = own, others = 0;
+    for (int64_t k = 0; k < count; k++)
+        largest = f[k * n] > largest ? f[k * n] : largest;
+    for (int64_t k = 0; k < count; k++)
+        others += f[k * n] = exp(f[k * n] - largest);
+    const double total = others + exp(own - largest);
+    for (int64_t k = 0; k < count; k++)
+        f[k * n] /= total;
+    return largest == own ? log1p(others) : log(total) + largest - own;
+}
+
+/* Whether more than a negligible share lies in the last eighth of the first `count` states, or
+ * beyond them. */
+static bool has_tail(double x, int64_t count, int64_t n_known, int64_t n, const double *shares) {
+    double tail = x >= (double)(count - count / 8);
+    for (int64_t k = count - count / 8; k < n_known; k++)
+        tail += shares[k * n];
+    return tail > NEGLIGIBLE_TAIL;
+}
+
+/* Writes the rows' losses, and replaces each f by the derivative in it of weight × loss. */
+static void combine(const neighbourhood *s, const un_tile *wide, int64_t n, const double *weights,
+                    double *f, double *losses, double *totals) {
+    for (int64_t i = 0; i < n; i++) {
+        const double own = f[i];
+        bool certain = false, truncated = false, truncated_if_halved = false;
+        double *neighbours = f + n + i;
+        losses[i] = f[i] = 0;
+        UN_FOR_EACH_DOMAIN (domain, s->space) {
+            const int64_t count = count_neighbours(&s->loss, domain);
+            if (count == 0)
+                continue;
+            const double x = ((const double *)wide->x)[domain->columns[0] * wide->lanes + i];
+            const bool by_ratios = s->loss.rule == UN_RATIOS;
+            const double term = by_ratios ? ratio_term(x, own, n, neighbours)
+                                          : conditional_term(own, count, n, neighbours);
+            losses[i] += term;
+            certain |= !by_ratios && term < CERTAIN;
+            if (!by_ratios && domain->type->states->is_endless) {
+                truncated |= has_tail(x, count, count, n, neighbours);
+                truncated_if_halved |= has_tail(x, count / 2, count, n, neighbours);
+            }
+            for (int64_t k = 0; k < count; k++, neighbours += n) {
+                *neighbours *= weights[i];
+                f[i] -= *neighbours;
+            }
+        }
+        totals[N_CERTAIN] += weights[i] * certain;
+        totals[N_TRUNCATED] += weights[i] * truncated;
+        totals[N_TRUNCATED_IF_HALVED] += weights[i] * truncated_if_halved;
+    }
+    un_fill(wide->lanes - wide->n_rows, 0, f + wide->n_rows);
+}
+
+static unnorm_status sweep_tile(const neighbourhood *s, const un_tile *tile, double *losses,
+                                double *totals, double *gradient) {
+    const int64_t d = s->space->n_cols;
+    un_fill(tile->lanes, 0, losses);
+    for (int64_t first = 0; first < tile->n_rows; first += s->slice) {
+        const int64_t n = un_min(s->slice, tile->n_rows - first);
+        const int64_t lanes = un_round_up(n * s->n_points, UN_LANE_MULTIPLE);
+        double *points = tile->scratch, *ones = points + d * lanes, *f = ones + lanes;
+        const un_tile wide = {points,   ones, n * s->n_points, d, lanes, tile->first_row + first,
+                              f + lanes};
+        un_fill(lanes, 1, ones);
+        place_points(s, tile, first, n, &wide);
+        UN_TRY(s->energy.forward(s->energy.state, &wide, f));
+        combine(s, &wide, n, (const double *)tile->weights + first, f, losses + first, totals);
+        if (gradient)
+            UN_TRY(s->energy.backward(s->energy.state, &wide, f, gradient));
+    }
+    return UNNORM_OK;
+}
+
+static unnorm_status row_losses(const void *state, const un_tile *tile, void *losses) {
+    return sweep_tile(state, tile, losses, (double[N_TOTALS]){0}, NULL);
+}
+
+static unnorm_status add_losses(const void *state, const un_tile *tile, double *sum) {
+    const neighbourhood *s = state;
+    double *losses = tile->scratch;
+    un_tile rest = *tile;
+    rest.scratch = losses + tile->lanes;
+    UN_TRY(sweep_tile(s, &rest, losses, sum, s->with_gradient ? sum + N_TOTALS : NULL));
+    sum[LOSS] += un_dot(tile->lanes, tile->weights, losses);
+    return UNNORM_OK;
+}
+
+static unnorm_status make_neighbourhood(const unnorm_model *model, const un_discrete_loss *loss,
+                                        un_arena *arena, neighbourhood *s, un_needs *needs) {
+    un_space *space = NULL;
+    UN_TRY(un_mapped_space(model, arena, &space));
+    UN_TRY(un_space_check_states(space));
+    *s = (neighbourhood){.space = space, .loss = *loss, .n_points = 1};
+    UN_FOR_EACH_DOMAIN (domain, space) {
+        if (loss->rule == UN_CONDITIONALS && domain->type->states &&
+            un_n_states(domain) > UN_GREATEST_SUMMED_COUNT + 1)
+            return UN_FAIL(UNNORM_ERROR_DATA,
+                           "column %" PRId64 " reaches %g, and pseudo-likelihood sums over counts "
+                           "of up to %d; use score matching, which has no such limit",
+                           domain->columns[0], domain->states.upper, UN_GREATEST_SUMMED_COUNT);
+        s->n_points += count_neighbours(loss, domain);
+    }
+    UN_TRY(model->kind->energy->bind(model, UNNORM_DOUBLE, arena, &s->energy));
+    const un_needs own = s->energy.needs;
+    const int64_t d = space->n_cols;
+    s->slice = un_max((own.calling_thread ? CALLBACK_LANES : CACHED_LANES) / s->n_points, 1);
+    s->slice = un_min(s->slice, un_tile_rows(d));
+    const int64_t lanes = un_round_up(s->slice * s->n_points, UN_LANE_MULTIPLE);
+    *needs =
+        (un_needs){.flops_per_row = (double)s->n_points * (2 * own.flops_per_row + (double)d + 30),
+                   .panels = 1,
+                   .reals = un_plus(un_times(lanes, d + 2 + own.panels), own.reals),
+                   .calling_thread = own.calling_thread};
+    return UNNORM_OK;
+}
+
+unnorm_status un_bind_discrete_losses(const unnorm_model *model, const un_discrete_loss *loss,
+                                      un_arena *arena, un_row_function *function) {
+    neighbourhood *s = un_take(arena, 1, sizeof *s);
+    UN_TRY(arena->status);
+    *function = (un_row_function){.apply = row_losses, .state = s, .n_outputs = 1};
+    return make_neighbourhood(model, loss, arena, s, &function->needs);
+}
+
+static unnorm_status sum_losses(const unnorm_model *model, un_view *view,
+                                const un_discrete_loss *loss, int64_t length, double *means) {
+    UN_ARENA(arena);
+    neighbourhood s;
+    un_summand summand = {.add = add_losses, .state = &s, .length = length};
+    UN_TRY(make_neighbourhood(model, loss, &arena, &s, &summand.needs));
+    s.with_gradient = length > N_TOTALS;
+    return un_sum_rows(view, &summand, means);
+}
+
+unnorm_status un_measure_discrete_loss(const unnorm_model *model, un_view *view,
+                                       un_discrete_loss *loss, double *value, double *gradient) {
+    UN_ARENA(arena);
+    const int64_t p = gradient ? un_n_parameters(model) : 0;
+    double *means = un_vector(&arena, N_TOTALS + p);
+    UN_TRY(arena.status);
+    UN_TRY(sum_losses(model, view, loss, N_TOTALS + p, means));
+    while (means[N_TRUNCATED] > 0 && loss->doublings < MOST_DOUBLINGS) {
+        loss->doublings++;
+        UN_TRY(sum_losses(model, view, loss, N_TOTALS + p, means));
+    }
+    loss->doublings -= loss->doublings > 0 && means[N_TRUNCATED_IF_HALVED] == 0;
+    loss->truncated = means[N_TRUNCATED];
+    loss->certain = means[N_CERTAIN];
+    *value = means[LOSS];
+    un_copy(p, means + N_TOTALS, gradient);
+    if (gradient && model->kind->energy->finish_gradient)
+        model->kind->energy->finish_gradient(model, gradient);
+    return UNNORM_OK;
+}

@@ -1,0 +1,87 @@
+#include "estimators/local_loss.h"
+
+#include "core/parameters.h"
+#include "core/space.h"
+#include "estimators/sandwich.h"
+#include "numeric/dense.h"
+
+unnorm_status un_measure_local_loss(const unnorm_model *model, un_view *view, un_local_loss *loss,
+                                    double *value, double *gradient) {
+    const un_column_counts counts = un_count_columns(model);
+    if (counts.discrete == 0)
+        return un_score_matching_by_differences(model, view, loss->continuous, value, gradient);
+    UN_TRY(un_measure_discrete_loss(model, view, &loss->discrete, value, gradient));
+    if (counts.continuous == 0)
+        return UNNORM_OK;
+    UN_ARENA(arena);
+    const int64_t p = gradient ? un_n_parameters(model) : 0;
+    double *part = un_vector(&arena, 1 + p);
+    UN_TRY(arena.status);
+    UN_TRY(un_score_matching_by_differences(model, view, loss->continuous, part,
+                                            gradient ? part + 1 : NULL));
+    *value += part[0];
+    un_add_scaled(p, 1, part + 1, gradient);
+    return UNNORM_OK;
+}
+
+double un_local_loss_rounding(const unnorm_model *model) {
+    return un_count_columns(model).continuous > 0 ? UN_DIFFERENCES_ROUNDING : 1e-14;
+}
+
+typedef struct fitted_loss {
+    un_view *view;
+    un_local_loss *loss;
+} fitted_loss;
+
+static unnorm_status measure(const void *context, const unnorm_model *model, double constant,
+                             bool coarse, double *value, double *gradient) {
+    (void)constant;
+    const fitted_loss *fitted = context;
+    fitted->loss->continuous.coarse = coarse;
+    return un_measure_local_loss(model, fitted->view, fitted->loss, value, gradient);
+}
+
+static unnorm_status add_parts(const void *state, const un_tile *tile, void *losses) {
+    const un_row_function *parts = state;
+    double *second = tile->scratch;
+    un_tile rest = *tile;
+    rest.scratch = second + tile->lanes;
+    UN_TRY(parts[0].apply(parts[0].state, &rest, losses));
+    UN_TRY(parts[1].apply(parts[1].state, &rest, second));
+    un_add_scaled(tile->lanes, 1, second, losses);
+    return UNNORM_OK;
+}
+
+static unnorm_status bind_terms(const void *context, int sample, const unnorm_model *model,
+                                double constant, un_arena *arena, un_row_function *function) {
+    (void)sample, (void)constant;
+    un_local_loss loss = *((const fitted_loss *)context)->loss;
+    loss.continuous.coarse = true;
+    const un_column_counts counts = un_count_columns(model);
+    if (counts.discrete == 0)
+        return un_bind_row_losses(model, loss.continuous, arena, function);
+    if (counts.continuous == 0)
+        return un_bind_discrete_losses(model, &loss.discrete, arena, function);
+    un_row_function *parts = un_take(arena, 2, sizeof *parts);
+    UN_TRY(arena->status);
+    UN_TRY(un_bind_row_losses(model, loss.continuous, arena, &parts[0]));
+    UN_TRY(un_bind_discrete_losses(model, &loss.discrete, arena, &parts[1]));
+    const un_needs a = parts[0].needs, b = parts[1].needs;
+    *function =
+        (un_row_function){add_parts,
+                          parts,
+                          1,
+                          {a.flops_per_row + b.flops_per_row, 1 + un_max(a.panels, b.panels),
+                           un_max(a.reals, b.reals), a.calling_thread}};
+    return UNNORM_OK;
+}
+
+unnorm_status un_local_loss_errors(un_fit *fit, un_local_loss *loss) {
+    const fitted_loss fitted = {fit->training.view, loss};
+    const un_sampled_loss sampled = {.context = &fitted,
+                                     .samples = {fit->training.view},
+                                     .is_exact = un_count_columns(fit->model).continuous == 0,
+                                     .measure = measure,
+                                     .bind_terms = bind_terms};
+    return un_fill_sandwich(fit, &sampled);
+}
