@@ -18,7 +18,20 @@ typedef struct un_quadratic {
     /* In a pairwise form a parameter is in one block or two, and then is an edge between them. Each
      * block's last n_intercepts parameters are its alone, and no part of the matrix K. */
     int64_t n_intercepts;
+    /* A dense form is one block, whose intercepts are all its parameters but the edges. Its columns
+     * are not standardised, so penalties follow the diagonal of G. For any other form, 0 and NULL. */
+    int64_t n_columns;
+    const int32_t *edges; /* n_parameters × 2: the columns that each joins, or −1. */
 } un_quadratic;
+
+static inline bool un_is_dense(const un_quadratic *form) {
+    return form->edges != NULL;
+}
+
+/* Of the graph of a pairwise form. */
+static inline int64_t un_n_nodes(const un_quadratic *form) {
+    return un_is_dense(form) ? form->n_columns : form->n_blocks;
+}
 
 static inline double *un_gram(const un_quadratic *form, int64_t block) {
     return form->grams + (block % form->n_grams) * form->side * form->side;
@@ -28,7 +41,7 @@ static inline double *un_gram(const un_quadratic *form, int64_t block) {
 typedef struct un_path {
     int64_t length, chosen;
     double *penalties, *ebic, *n_edges; /* length */
-    double *entry_penalties;            /* n_blocks × n_blocks */
+    double *entry_penalties;            /* n_nodes × n_nodes */
 } un_path;
 
 typedef struct un_name {

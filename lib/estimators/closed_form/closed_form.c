@@ -7,6 +7,7 @@
 #include <unnorm/closed_form.h>
 
 #include "core/energy.h"
+#include "core/parameters.h"
 #include "core/space.h"
 #include "numeric/dense.h"
 
@@ -33,9 +34,12 @@ double un_diagonal_multiplier(double d, double n) {
 }
 
 static void add_ridge(const un_fit *fit, un_quadratic *form) {
-    for (int64_t block = 0; block < form->n_grams; block++)
-        for (int64_t slot = 0; slot < form->side; slot++)
-            un_gram(form, block)[slot * (form->side + 1)] += un_closed_form_of(fit)->ridge;
+    for (int64_t block = 0; block < form->n_grams; block++) {
+        for (int64_t slot = 0; slot < form->side; slot++) {
+            double *entry = un_gram(form, block) + slot * (form->side + 1);
+            *entry += un_closed_form_of(fit)->ridge * (un_is_dense(form) && *entry > 0 ? *entry : 1);
+        }
+    }
 }
 
 /* Raises the diagonal of Γ's part for K by the factor δ, and records what that adds. */
@@ -45,7 +49,8 @@ static void multiply_diagonal(const un_fit *fit, un_quadratic *form, double mult
     for (int64_t block = 0; block < form->n_grams; block++) {
         for (int64_t slot = 0; slot < form->side - form->n_intercepts; slot++) {
             double *entry = un_gram(form, block) + slot * (form->side + 1);
-            excess[block * form->side + slot] = (multiplier - 1) * (*entry - ridge);
+            const double own = un_is_dense(form) ? *entry / (1 + ridge) : *entry - ridge;
+            excess[block * form->side + slot] = (multiplier - 1) * own;
             *entry += excess[block * form->side + slot];
         }
     }
@@ -57,8 +62,8 @@ static unnorm_status fit_sparse(un_fit *fit, un_quadratic *form, un_arena *arena
     const un_dataset *dataset = un_fit_dataset(fit);
     const double asked = un_closed_form_of(fit)->multiplier;
     const double n = un_sample_size(dataset, UN_FOR_DIAGNOSIS);
-    const double automatic = un_diagonal_multiplier((double)form->n_blocks, n);
-    const bool is_wide = n <= (double)form->side;
+    const double automatic = un_diagonal_multiplier((double)un_n_nodes(form), n);
+    const bool is_wide = un_is_wide(form, n);
     double *excess = un_matrix(arena, form->n_grams, form->side);
     UN_TRY(arena->status);
     add_ridge(fit, form);
@@ -77,7 +82,7 @@ static unnorm_status fit_sparse(un_fit *fit, un_quadratic *form, un_arena *arena
     return un_follow_path(fit, form, excess);
 }
 
-static unnorm_status fit_dense(un_fit *fit, un_quadratic *form) {
+static unnorm_status fit_without_l1(un_fit *fit, un_quadratic *form) {
     add_ridge(fit, form);
     UN_TRY(un_solve_form(fit, form));
     return fit->report->stop == UNNORM_STOP_CONVERGED ? un_form_errors(fit, form) : UNNORM_OK;
@@ -108,7 +113,7 @@ static unnorm_status run(un_fit *fit) {
     if (fit->model->kind->energy->warn_unless_smooth)
         UN_TRY(fit->model->kind->energy->warn_unless_smooth(fit->model, &fit->training));
     fit->report->stop = UNNORM_STOP_CONVERGED;
-    if (un_is_fixed(fit->model, ops->array)) {
+    if (!un_is_free(fit->model, ops->array)) {
         double value = 0;
         UN_TRY(objective(fit->estimator, fit->model, fit->training.view, &value));
         return un_report_record(fit->report, value);
@@ -116,7 +121,7 @@ static unnorm_status run(un_fit *fit) {
     UN_ARENA(arena);
     un_quadratic form;
     UN_TRY(ops->form(fit->model, fit->training.view, &arena, &form));
-    const unnorm_status status = is_sparse ? fit_sparse(fit, &form, &arena) : fit_dense(fit, &form);
+    const unnorm_status status = is_sparse ? fit_sparse(fit, &form, &arena) : fit_without_l1(fit, &form);
     if (status != UNNORM_CANCELLED || fit->report->trace_length == 0)
         return status;
     fit->report->stop = UNNORM_STOP_CANCELLED;

@@ -31,6 +31,11 @@ static inline un_dataset *un_fit_dataset(const un_fit *fit) {
     return fit->training.view->dataset;
 }
 
+/* Whether there are no more rows than one column has coefficients. */
+static inline bool un_is_wide(const un_quadratic *form, double n_rows) {
+    return n_rows <= (double)(un_is_dense(form) ? form->n_columns : form->side);
+}
+
 /* blocks.c. A vector "by slots" is n_blocks × side; any other has an entry for each parameter. */
 
 void un_gather(const un_quadratic *form, const double *v, double *by_slots);

@@ -1,7 +1,7 @@
 /* An exponential family's two sets of coefficients: those for x, and those for the standardised z.
  */
 #include "core/input.h"
-#include "models/exponential_family/family.h"
+#include "models/exponential_family/manifold.h"
 #include "numeric/dense.h"
 
 unnorm_status un_family_to_raw(const unnorm_model *model, int64_t n, double *rows) {
@@ -34,6 +34,7 @@ static unnorm_status copy_array(unnorm_model *model, int from, int to) {
 
 unnorm_status un_family_derive(unnorm_model *model) {
     UN_TRY(un_family_check_map(model));
+    UN_TRY(un_take_concentration(model));
     if (!un_values(model, FAMILY_THETA) && !un_values(model, FAMILY_COEFFICIENTS))
         return UNNORM_OK;
     UN_TRY(un_family_complete_map(model));

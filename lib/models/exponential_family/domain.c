@@ -6,7 +6,8 @@
 enum {
     AUTO,
     CAPPED,
-    SQUARE
+    SQUARE,
+    LOG_RATIO
 };
 
 /* The choices of "domain" are "auto" and then the list of domains. */
@@ -53,7 +54,32 @@ un_declaration un_family_domain(const unnorm_model *model) {
 un_boundary_weight un_family_weight(const unnorm_model *model) {
     const int choice = un_choice(model, FAMILY_BOUNDARY);
     const bool squares = choice == AUTO ? un_spec_of(model)->squares_distance : choice == SQUARE;
-    return squares ? (un_boundary_weight){2, INFINITY} : (un_boundary_weight){1, 3};
+    const double cap = model->options[FAMILY_BOUNDARY_CAP];
+    return (un_boundary_weight){squares ? 2 : 1, cap > 0 ? cap : squares ? INFINITY : 3};
+}
+
+bool un_in_log_ratios(const unnorm_model *model) {
+    return un_choice(model, FAMILY_BOUNDARY) == LOG_RATIO;
+}
+
+unnorm_status un_family_check_boundary(const unnorm_model *model, un_warnings *warnings) {
+    if (un_in_log_ratios(model) && un_spec_of(model)->domain != UN_DOMAIN_SIMPLEX)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "the boundary 'log_ratio' is for the dirichlet and pairwise_simplex "
+                       "families; the %s family takes 'capped' or 'square'",
+                       un_family_title(model));
+    UN_ARENA(arena);
+    un_space *space = NULL;
+    UN_TRY(un_raw_space(model, &arena, &space));
+    bool has_boundary = false;
+    UN_FOR_EACH_DOMAIN (domain, space)
+        has_boundary |= un_has_end(domain->boundary);
+    if (un_choice(model, FAMILY_BOUNDARY) != AUTO && !has_boundary)
+        un_warn_unused(warnings, "'boundary'", "the domain has no ends");
+    if (model->options[FAMILY_BOUNDARY_CAP] > 0 && (!has_boundary || un_in_log_ratios(model)))
+        un_warn_unused(warnings, "'boundary_cap'",
+                       has_boundary ? "log-ratios need no weight" : "the domain has no ends");
+    return UNNORM_OK;
 }
 
 static unnorm_status check_columns(const unnorm_model *model) {

@@ -2,7 +2,7 @@
  * go a column at a time. */
 #include <math.h>
 
-#include "models/exponential_family/family.h"
+#include "models/exponential_family/manifold.h"
 #include "numeric/dense.h"
 
 static unnorm_status bind_common(const unnorm_model *model, const double *theta, un_arena *arena,
@@ -61,13 +61,19 @@ unnorm_status un_bind_blocks(const unnorm_model *model, const double *theta, un_
 }
 
 static const un_family_kernels *kernels_of(const unnorm_model *model) {
+    if (un_structure_of(model)->kernels)
+        return un_structure_of(model)->kernels();
     return un_structure_of(model) == &un_pairwise ? un_pairwise_kernels_for(UNNORM_DOUBLE)
                                                   : un_block_kernels_for(UNNORM_DOUBLE);
 }
 
-static unnorm_status bind_state(const unnorm_model *model, un_arena *arena, un_family *s,
+unnorm_status un_family_bind(const unnorm_model *model, un_arena *arena, un_family *s,
                                 un_needs *needs) {
     const double *theta = un_values(model, FAMILY_THETA);
+    if (un_structure_of(model)->bind) {
+        UN_TRY(bind_common(model, theta, arena, s));
+        return un_structure_of(model)->bind(model, arena, s, needs);
+    }
     if (un_structure_of(model) != &un_pairwise)
         return un_bind_blocks(model, theta, arena, s, needs);
     UN_TRY(bind_common(model, theta, arena, s));
@@ -89,7 +95,7 @@ static unnorm_status bind(const unnorm_model *model, unnorm_precision precision,
     UN_TRY(arena->status);
     *energy = kernels_of(model)->energy;
     energy->state = s;
-    UN_TRY(bind_state(model, arena, s, &energy->needs));
+    UN_TRY(un_family_bind(model, arena, s, &energy->needs));
     s->along_axes = true;
     return UNNORM_OK;
 }
@@ -100,7 +106,7 @@ static unnorm_status sum_loss(const unnorm_model *model, un_view *view, const un
     UN_ARENA(arena);
     un_family s;
     un_summand summand = {.add = kernels_of(model)->score_matching, .state = &s};
-    UN_TRY(bind_state(model, &arena, &s, &summand.needs));
+    UN_TRY(un_family_bind(model, &arena, &s, &summand.needs));
     if (weighed) {
         s.weighed = weighed;
         s.weight.power = 2;
@@ -147,4 +153,4 @@ const un_energy_ops un_family_energy = {.bind = bind,
                                         .warn_unless_smooth = un_family_warn_unless_smooth,
                                         .find_divergence = un_family_find_divergence};
 
-const un_optimizer_hints un_family_hints = {.tolerance = 1e-7};
+const un_optimizer_hints un_family_hints = {.holds = un_concentration_holds, .tolerance = 1e-7};

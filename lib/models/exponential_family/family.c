@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "models/exponential_family/manifold.h"
+
 #define NAME(id, name, spec) name,
 #define DECLARE(id, name, spec) extern const un_family_spec spec;
 #define ADDRESS(id, name, spec) &spec,
@@ -15,10 +17,10 @@ static const un_family_spec *const specs[] = {UN_FAMILIES(ADDRESS)};
 
 static const char *const sizes[] = {"n_features",     "n_statistics", "degree",
                                     "n_links",        "path_length",  "n_declared",
-                                    "n_state_ranges", "n_ends",       NULL};
+                                    "n_state_ranges", "n_ends", "n_concentrations", "n_held", NULL};
 static const char *const families[] = {UN_FAMILIES(NAME) NULL};
 static const char *const domain_names[] = {"auto", UN_DOMAINS(UN_DOMAIN_NAME) NULL};
-static const char *const boundaries[] = {"auto", "capped", "square", NULL};
+static const char *const boundaries[] = {"auto", "capped", "square", "log_ratio", NULL};
 static const char *const linear_terms[] = {"free", "zero", NULL};
 
 static const un_option_spec options[] = {
@@ -28,6 +30,7 @@ static const un_option_spec options[] = {
     [FAMILY_UPPER] = {"upper", NULL, INFINITY, -DBL_MAX, INFINITY, .structural = true},
     [FAMILY_BOUNDARY] = {"boundary", boundaries},
     [FAMILY_LINEAR_TERMS] = {"linear_terms", linear_terms, .structural = true},
+    [FAMILY_BOUNDARY_CAP] = {"boundary_cap", NULL, 0, 0, INFINITY},
     {0},
 };
 
@@ -55,6 +58,8 @@ static const un_array_spec arrays[] = {
                             .optional = true},
     [FAMILY_STATES] =
         {"states", UN_STATISTIC, 2, {FAMILY_N_STATE_RANGES, FAMILY_N_ENDS}, .optional = true},
+    [FAMILY_CONCENTRATION] =
+        {"concentration", UN_STATISTIC, 1, {FAMILY_N_CONCENTRATIONS}, .optional = true},
     {0},
 };
 
@@ -81,21 +86,14 @@ static unnorm_status resolve_sizes(unnorm_model *model) {
 }
 
 static unnorm_status initialize(unnorm_model *model, un_training *training) {
-    UN_ARENA(arena);
-    un_space *space = NULL;
-    UN_TRY(un_raw_space(model, &arena, &space));
-    bool has_boundary = false;
-    UN_FOR_EACH_DOMAIN (domain, space)
-        has_boundary |= un_has_end(domain->boundary);
-    if (un_choice(model, FAMILY_BOUNDARY) != 0 && !has_boundary)
-        un_warn_unused(training->warnings, "'boundary'", "the domain has no ends");
+    UN_TRY(un_family_check_boundary(model, training->warnings));
     UN_TRY(un_family_check_functions(model, training));
-    if (un_values(model, FAMILY_THETA))
-        return UNNORM_OK;
-    UN_TRY(un_make_array(model, FAMILY_THETA));
-    if (un_structure_of(model)->start)
-        un_structure_of(model)->start(model, un_values(model, FAMILY_THETA));
-    return UNNORM_OK;
+    if (!un_values(model, FAMILY_THETA)) {
+        UN_TRY(un_make_array(model, FAMILY_THETA));
+        if (un_structure_of(model)->start)
+            un_structure_of(model)->start(model, un_values(model, FAMILY_THETA));
+    }
+    return un_hold_concentration(model);
 }
 
 unnorm_status un_family_find_divergence(const unnorm_model *model, const char **reason) {
@@ -113,7 +111,7 @@ static unnorm_status sample(const unnorm_model *model, un_random *random, int64_
                             double *rows) {
     if (!un_spec_of(model)->sample)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
-                       "the %s family has no exact sampler; the Gaussian has",
+                       "the %s family has no exact sampler; gaussian, von_mises_fisher and dirichlet have",
                        un_family_title(model));
     return un_spec_of(model)->sample(model, random, n_rows, rows);
 }

@@ -19,7 +19,9 @@ enum {
     FAMILY_PATH_LENGTH,
     FAMILY_N_DECLARED,
     FAMILY_N_STATE_RANGES,
-    FAMILY_N_ENDS
+    FAMILY_N_ENDS,
+    FAMILY_N_CONCENTRATIONS,
+    FAMILY_N_HELD /* Of those, how many the last fit kept out of θ: none, or all. */
 };
 
 enum {
@@ -28,7 +30,8 @@ enum {
     FAMILY_LOWER,
     FAMILY_UPPER,
     FAMILY_BOUNDARY,
-    FAMILY_LINEAR_TERMS
+    FAMILY_LINEAR_TERMS,
+    FAMILY_BOUNDARY_CAP
 };
 
 enum {
@@ -46,7 +49,8 @@ enum {
     FAMILY_ENTRY_PENALTIES,
     FAMILY_COLUMN_DOMAINS,
     FAMILY_COLUMN_ENDS,
-    FAMILY_STATES
+    FAMILY_STATES,
+    FAMILY_CONCENTRATION
 };
 
 /* Every family: its identifier, its name and its un_family_spec. */
@@ -57,7 +61,12 @@ enum {
     X(UN_GAUSSIAN, "gaussian", un_gaussian_family) \
     X(UN_TRUNCATED_GAUSSIAN, "truncated_gaussian", un_truncated_gaussian_family) \
     X(UN_GAMMA, "gamma", un_gamma_family) \
-    X(UN_VON_MISES, "von_mises", un_von_mises_family)
+    X(UN_VON_MISES, "von_mises", un_von_mises_family) \
+    X(UN_VON_MISES_FISHER, "von_mises_fisher", un_von_mises_fisher_family) \
+    X(UN_BINGHAM, "bingham", un_bingham_family) \
+    X(UN_FISHER_BINGHAM, "fisher_bingham", un_fisher_bingham_family) \
+    X(UN_DIRICHLET, "dirichlet", un_dirichlet_family) \
+    X(UN_PAIRWISE_SIMPLEX, "pairwise_simplex", un_pairwise_simplex_family)
 /* clang-format on */
 
 #define UN_FAMILY_ID(id, name, spec) id,
@@ -66,10 +75,18 @@ typedef enum un_family_name {
     UN_FAMILIES(UN_FAMILY_ID)
 } un_family_name;
 
+/* The terms of manifold.h. */
+enum {
+    UN_LINEAR_TERMS = 1,
+    UN_QUADRATIC_TERMS = 2,
+    UN_LOG_TERMS = 4
+};
+
 typedef struct un_family_spec {
     const struct un_structure *structure;
     un_domain_id domain;    /* Its own. */
     unsigned other_domains; /* A bit for each other domain that it takes. */
+    unsigned terms;         /* On the sphere or the simplex: those that it has. */
     bool has_degree;
     bool has_eta;          /* Linear terms, which can be left out. */
     bool is_shiftable;     /* A shift of the columns stays within the family on any domain. */
@@ -104,6 +121,12 @@ un_declaration un_family_domain(const unnorm_model *model);
 bool un_family_has_origin(const unnorm_model *model);
 
 un_boundary_weight un_family_weight(const unnorm_model *model);
+
+/* Whether score matching is to use additive log-ratio coordinates, which need no weight. */
+bool un_in_log_ratios(const unnorm_model *model);
+
+/* Fails if "boundary" does not suit the family, and warns if it or its cap cannot apply. */
+unnorm_status un_family_check_boundary(const unnorm_model *model, un_warnings *warnings);
 
 /* standardize.c: the map from x to z. */
 extern const un_scaling_ops un_family_scaling;
@@ -185,6 +208,7 @@ struct un_family {
     un_pairs pairs;
     const double *couplings; /* The symmetric matrix of all cΘⱼₖ, with zeros where j = k. */
     un_monomials monomials;
+    const struct un_manifold *manifold;
     const unnorm_model *model;
 
     bool is_fitting;    /* A derivative that is not finite is then an error in the data. */
@@ -193,12 +217,18 @@ struct un_family {
     int64_t first_column, end_column; /* For add_blocks. */
 };
 
-/* What differs between the pairwise, polynomial and custom families. */
+/* What differs between the pairwise, polynomial, manifold and custom families. */
 typedef struct un_structure {
     /* Checks the degree and sets the sizes that follow. */
     unnorm_status (*resolve_sizes)(unnorm_model *model);
     /* Fills in side, parameters, terms and what those read. */
     unnorm_status (*bind_terms)(const unnorm_model *model, un_arena *arena, un_family *s);
+    /* In place of bind_terms, for a structure that has its own kernels and its own form. */
+    unnorm_status (*bind)(const unnorm_model *model, un_arena *arena, un_family *s,
+                          un_needs *needs);
+    const struct un_family_kernels *(*kernels)(void);
+    unnorm_status (*form)(const unnorm_model *model, un_view *view, un_arena *arena,
+                          un_quadratic *form);
     un_name (*name)(const unnorm_model *model, int64_t statistic);
     /* Optional. Rewrites n rows of coefficients for z = scale ∘ (x − shift) as those for x. */
     unnorm_status (*substitute)(const unnorm_model *model, un_map map, int64_t n, double *rows);
@@ -247,6 +277,10 @@ unnorm_status un_family_warn_unless_smooth(const unnorm_model *model, un_trainin
 
 /* Writes three variables of a panel for direction j: h, the slope that goes with it, and work. */
 void un_family_weigh(const un_family *s, const un_tile *tile, int64_t j, double *panel);
+
+/* Binds what the family's own kernels read, at the model's θ. */
+unnorm_status un_family_bind(const unnorm_model *model, un_arena *arena, un_family *s,
+                             un_needs *needs);
 
 /* Binds what the block kernels read; `theta` may be NULL for add_blocks. */
 unnorm_status un_bind_blocks(const unnorm_model *model, const double *theta, un_arena *arena,

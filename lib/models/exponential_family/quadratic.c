@@ -11,7 +11,7 @@
 static const int64_t SUMS_PER_PASS = INT64_C(1) << 21;
 
 static bool is_pairwise(const unnorm_model *model) {
-    return un_structure_of(model) == &un_pairwise;
+    return un_structure_of(model) == &un_pairwise || un_spec_of(model)->terms & UN_QUADRATIC_TERMS;
 }
 
 /* From the sums of add_blocks, in which any b is a last statistic whose coefficient is 1. */
@@ -52,6 +52,8 @@ static unnorm_status sum_blocks(un_family *s, un_needs needs, un_view *view, un_
 
 static unnorm_status form_of(const unnorm_model *model, un_view *view, un_arena *arena,
                              un_quadratic *form) {
+    if (un_structure_of(model)->form)
+        return un_structure_of(model)->form(model, view, arena, form);
     un_family s;
     un_needs needs;
     UN_TRY(un_bind_blocks(model, NULL, arena, &s, &needs));
@@ -88,7 +90,13 @@ static unnorm_status gradient_covariance(const unnorm_model *model, un_view *vie
     un_family s;
     un_summand summand = {un_block_kernels_for(UNNORM_DOUBLE)->add_gradient_moments, &s,
                           (p + 1) * p};
-    UN_TRY(un_bind_blocks(model, un_values(model, FAMILY_THETA), &arena, &s, &summand.needs));
+    if (un_structure_of(model)->kernels) {
+        summand.add = un_structure_of(model)->kernels()->add_gradient_moments;
+        UN_TRY(un_family_bind(model, &arena, &s, &summand.needs));
+        summand.needs.panels += s.d;
+    } else {
+        UN_TRY(un_bind_blocks(model, un_values(model, FAMILY_THETA), &arena, &s, &summand.needs));
+    }
     summand.needs.panels += p;
     summand.needs.flops_per_row += (double)p * (double)p;
     UN_TRY(un_sum_rows(view, &summand, moments));
