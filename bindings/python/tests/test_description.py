@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import unnorm
 from support import ROOT, mixed_sources
-from unnorm import _custom_energy, _describe, _estimator, _library, _mixture, _sampling, _storage
+from unnorm import _describe, _estimator, _library, _mixture, _sampling, _storage
 from unnorm._arguments import when
 from unnorm._base import BaseModel
 from unnorm._describe import describe, listed
@@ -122,7 +122,6 @@ def test_copied_enumerations_are_those_of_the_headers():
         **{name: getattr(_library, name) for name in statuses},
         **{f"OPTION_{name}": getattr(_describe, name) for name in roles},
         **{name.upper(): code for code, name in enumerate(_mixture._CRITERIA)},
-        "ENDS_CLOSED": _custom_energy._ENDS_CLOSED,
         "STOP_CONVERGED": _estimator._STOP_CONVERGED,
         "WARNING_NOT_CONVERGED": _estimator._WARNING_NOT_CONVERGED,
         "WHEN_CHEAP": when("", "auto"),

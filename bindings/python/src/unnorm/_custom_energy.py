@@ -15,10 +15,10 @@ from sklearn.utils import check_array
 from ._arguments import Array, doubles
 from ._base import FittedArray
 from ._data import Data, masked_as_nan
-from ._describe import listed
-from ._domains import Interval, ends_of, is_interval
+from ._domains import Domains, Interval, column_domains, declare, domains_of, ends_of, one_each
+from ._estimator import Estimator
 from ._interrupt import interruptible
-from ._library import Double, Enum, Int, Pointer, Text, callback, function
+from ._library import Enum, Int, Pointer, callback, function
 from ._model import Model
 from ._unnormalized import DomainModel
 
@@ -26,35 +26,11 @@ _create = function("custom_energy_create", Int, Int, Pointer, Pointer)
 _set_callbacks = function(
     "custom_energy_set_callbacks", Pointer, Pointer, Pointer, Pointer, Pointer, Enum
 )
-_set_domain = function("custom_energy_set_domain", Pointer, Int, Double, Double, Enum)
-_set_named_domain = function("model_set_domain", Pointer, Int, Text, Double, Double)
-_domain_name = function("model_domain", Pointer, Int, returns=Text)
 _check = function("custom_energy_check", Pointer, Pointer)
 
 BatchFunction: TypeAlias = Callable[[Array, Array], ArrayLike]
 
 _OPTIMUM = "a fit of at most 256 parameters that reached an isolated optimum inside the bounds"
-
-_DOMAINS = listed(function("domain_name", Int, returns=Text))
-_ENDS_CLOSED = 0
-
-
-def _one_each(name: str, value: Any, count: int, what: str) -> list[Any]:
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, str) or is_interval(value):
-        return [value] * count
-    if not isinstance(value, Sequence) or len(value) != count:
-        raise ValueError(f"{name} needs one entry for all, or one for each of the {count} {what}")
-    return list(value)
-
-
-def _set_column_domain(model: Model, column: int, entry: Any) -> None:
-    if isinstance(entry, str) and entry in _DOMAINS:
-        _set_named_domain(model, column, entry, math.nan, math.nan)
-    else:
-        expected = f"a domain is (lower, upper) or one of {', '.join(map(repr, _DOMAINS))}"
-        _set_domain(model, column, *ends_of(entry, expected), _ENDS_CLOSED)
 
 
 def _is_index(entry: object) -> bool:
@@ -122,8 +98,10 @@ class CustomEnergy(DomainModel):
         ``gradient(params, X)`` returns the derivatives of ``log_density`` in the parameters, of
         shape (n_rows, n_params). Without it they are found by differences, which is slower.
     domain : str, pair or sequence of these, default="real"
-        For all columns or for each: "real", "non_negative", "positive", "angle" (in radians), or
-        ``(lower, upper)``. A fit to bounded data is wrong unless the bounds are declared here.
+        For all columns or for each: "real", "non_negative", "positive", "angle" (in radians),
+        ``(lower, upper)``, "binary", "categorical", "count", or "given" for a covariate. The
+        columns marked "sphere" form one unit vector, and those marked "simplex" one composition.
+        A fit to bounded data is wrong unless the bounds are declared here.
     bounds : pair, sequence of pairs or scipy.optimize.Bounds, optional
         ``(lower, upper)`` for all parameters or for each; None is no bound. The parameters,
         including the initial ones, stay strictly inside.
@@ -133,6 +111,8 @@ class CustomEnergy(DomainModel):
     n_directions : int, optional
         Along how many directions score matching takes each row's differences: the axes if there
         are that many, and otherwise random ones. The default is the axes up to 16, and then 8.
+    ridge : float, default=0
+        A quadratic penalty on the parameters, under pseudo-likelihood.
     {shared parameters}
 
     Attributes
@@ -150,10 +130,11 @@ class CustomEnergy(DomainModel):
     initial_params: ArrayLike
     gradient: BatchFunction | None = None
     _: KW_ONLY
-    domain: str | Interval | Sequence[str | Interval] = "real"
+    domain: Domains = "real"
     bounds: Interval | Sequence[Interval] | Bounds | None = None
     x_gradient: BatchFunction | None = None
     n_directions: int | None = None
+    ridge: float = 0.0
 
     _kind = "custom_energy"
     _unexposed_arrays = (
@@ -176,6 +157,11 @@ class CustomEnergy(DomainModel):
             ) from None
         return Model(_create, n_features, start.size, start)
 
+    def _estimator(self) -> Estimator:
+        if self.ridge != 0 and self._method() != "pseudo_likelihood":
+            raise ValueError("ridge needs method='pseudo_likelihood'")
+        return super()._estimator()
+
     def _fixed_arrays(self) -> list[Any]:
         return [entry for entry in self._fixed_entries() if not _is_index(entry)]
 
@@ -189,12 +175,11 @@ class CustomEnergy(DomainModel):
     def _configure(self, model: Model) -> None:
         super()._configure(model)
         n_features, n_params = model.size("n_features"), model.size("n_parameters")
-        for column, entry in enumerate(_one_each("domain", self.domain, n_features, "columns")):
-            _set_column_domain(model, column, entry)
+        declare(model, column_domains(self.domain, n_features))
         given: Any = (None, None) if self.bounds is None else self.bounds
         if isinstance(given, Bounds):
             given = np.transpose([given.lb, given.ub]).squeeze()
-        pairs = _one_each("bounds", given, n_params, "parameters")
+        pairs = one_each("bounds", given, n_params, "parameters")
         model.set("bounds", [ends_of(pair, "a bound is (lower, upper)") for pair in pairs])
         self._hold(model)
 
@@ -219,13 +204,12 @@ class CustomEnergy(DomainModel):
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        columns = enumerate(model.get("domain").tolist())
         held = model.get("held").astype(int).tolist() if model.size("n_held") else ()
         return super()._parameters_of(model) | {
             "fixed": held,
             "log_density": None,
             "initial_params": model.get("start"),
-            "domain": [_domain_name(model, j) or tuple(ends) for j, ends in columns],
+            "domain": domains_of(model),
             "bounds": model.get("bounds"),
         }
 

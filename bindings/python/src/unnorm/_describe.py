@@ -13,6 +13,7 @@ _option = function("kind_option", Text, Int, returns=Text)
 _array = function("kind_array", Text, Int, returns=Text)
 _choice = function("option_choice", Text, Text, Int, returns=Text)
 _default_choice = function("option_default_choice", Text, Text, returns=Text)
+_method = function("kind_method", Text, Int, returns=Text)
 _range = function("option_range", Text, Text, Pointer, Pointer, Pointer)
 _role = function("option_role_of", Text, Text, Pointer)
 _dimension = function("array_dimension", Text, Text, Int, returns=Text)
@@ -32,6 +33,7 @@ class Kind(NamedTuple):
     options: dict[str, Option]
     #: Each array's dimensions, as names of sizes.
     arrays: dict[str, tuple[str, ...]]
+    methods: tuple[str, ...]
 
 
 def listed(name_at: Callable[..., str | None], *owner: object) -> tuple[str, ...]:
@@ -54,4 +56,5 @@ def describe(kind: str) -> Kind:
         listed(_size, kind),
         {name: _described_option(kind, name) for name in listed(_option, kind)},
         {name: listed(_dimension, kind, name) for name in listed(_array, kind)},
+        listed(_method, kind),
     )

@@ -1,4 +1,4 @@
-"""Intervals, as callers write them for a domain or for bounds."""
+"""Domains and bounds, as callers write them."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ._describe import listed
+from ._library import Int, Text, function
+from ._model import Model
+
 Interval: TypeAlias = Sequence[float | None]
+#: One for all the columns, or one for each.
+Domains: TypeAlias = str | Interval | Sequence[str | Interval]
+
+NAMES = listed(function("domain_name", Int, returns=Text))
 
 
 def is_interval(value: Any) -> bool:
@@ -25,3 +33,49 @@ def ends_of(interval: Any, expected: str) -> tuple[float, float]:
         raise ValueError(f"{expected}, not {interval!r}")
     lower, upper = interval
     return -math.inf if lower is None else lower, math.inf if upper is None else upper
+
+
+def one_each(name: str, value: Any, count: int, what: str) -> list[Any]:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, str) or is_interval(value):
+        return [value] * count
+    if not isinstance(value, Sequence) or len(value) != count:
+        raise ValueError(f"{name} needs one entry for all, or one for each of the {count} {what}")
+    return list(value)
+
+
+def column_domains(domain: Any, n_features: int) -> list[Any]:
+    """A name or a pair of ends for each column."""
+    expected = f"a domain is (lower, upper) or one of {', '.join(map(repr, NAMES))}"
+    return [
+        entry if isinstance(entry, str) and entry in NAMES else ends_of(entry, expected)
+        for entry in one_each("domain", domain, n_features, "columns")
+    ]
+
+
+def domains_of(model: Model) -> list[Any]:
+    return [model.domain(j) or model.interval(j) for j in range(model.size("n_features"))]
+
+
+def declare(model: Model, domains: list[Any]) -> None:
+    """A column that has its domain already keeps what a fit found of it."""
+    for column, (domain, present) in enumerate(zip(domains, domains_of(model), strict=True)):
+        if not isinstance(domain, str):
+            model.set_domain(column, "interval", *domain)
+        elif domain != present:
+            model.set_domain(column, domain)
+
+
+def point_in(domains: list[Any]) -> list[float]:
+    """A row that lies in the space."""
+
+    def cell(domain: Any) -> float:
+        if not isinstance(domain, str):
+            lower, upper = domain
+            margin = min(1, (upper - lower) / 2)
+            return float(np.clip(1, lower + margin, upper - margin))
+        width = domains.count(domain)
+        return float({"sphere": width**-0.5, "simplex": 1 / width}.get(domain, 1))
+
+    return list(map(cell, domains))

@@ -12,7 +12,19 @@ from sklearn.exceptions import ConvergenceWarning
 from ._arguments import Array, real, size, whole
 from ._data import Data
 from ._interrupt import interruptible
-from ._library import Double, Enum, Handle, Int, Pointer, Seed, Text, callback, function, result_of
+from ._library import (
+    Double,
+    Enum,
+    Handle,
+    Int,
+    Pointer,
+    Seed,
+    Text,
+    UnsupportedError,
+    callback,
+    function,
+    result_of,
+)
 from ._model import Model
 
 _fit = function("fit", Pointer, Pointer, Pointer, Pointer)
@@ -172,6 +184,14 @@ class Estimator(Handle):
         values, best = np.empty(len(models)), np.empty(1, np.int64)
         _select(self, given, len(models), data, criterion, values, best, made)
         return int(best[0]), values, [Report.owning(address) for address in made if address]
+
+    def suits(self, model: Model) -> bool:
+        """The library judges the method before the rows, and these rows can suit no model."""
+        try:
+            self.objective(model, Data(np.zeros((1, model.size("n_features") + 1))))
+        except ValueError as error:
+            return not isinstance(error, UnsupportedError)
+        return True
 
     def objective(self, model: Model, data: Data) -> float:
         _set_precision(self, data.is_float32)

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from ._arguments import Array, doubles, real, when
 from ._base import FittedArray, fitted_number
-from ._domains import Interval, ends_of
+from ._domains import Domains, column_domains, declare, domains_of, ends_of, is_interval, point_in
 from ._estimator import Estimator
-from ._library import Double, Enum, Int, Pointer, function
+from ._library import Double, Enum, Int, Pointer, function, later
 from ._model import Model
 from ._settings import Switch
 from ._statistics import Derivatives, Statistics
@@ -29,6 +29,9 @@ _set_penalties = function("closed_form_set_penalties", Pointer, Pointer, Int)
 _set_path = function("closed_form_set_path", Pointer, Int, Double)
 _set_ebic = function("closed_form_set_ebic", Pointer, Double, Enum)
 _set_multiplier = function("closed_form_set_diagonal_multiplier", Pointer, Double)
+_set_pseudo_penalties = later("pseudo_likelihood_set_penalties", Pointer, Pointer, Int)
+_set_pseudo_path = later("pseudo_likelihood_set_path", Pointer, Int, Double)
+_set_pseudo_ebic = later("pseudo_likelihood_set_ebic", Pointer, Double)
 
 _PATH_LENGTH, _PATH_RATIO = 50, 0.01
 _SINGLE_VALUES = (
@@ -43,6 +46,7 @@ _SINGLE_VALUES = (
 )
 _PATH_ARRAYS = "path_penalties", "path_ebic", "path_edges", "entry_penalties"
 _L1 = "an l1 penalty, alpha"
+_DISCRETE = "the family 'ising' or 'potts'"
 _ERRORS = (
     "the closed form with alpha=0 or NCE on float64, and standard_errors=True for over 500 "
     "coefficients, or 40 under NCE"
@@ -74,6 +78,21 @@ def _own_interval(family: str, domain: str = "auto") -> tuple[float, float]:
     model.set_choice("family", family)
     model.set_choice("domain", domain)
     return model.interval(0)
+
+
+class _Fields(FittedArray):
+    """An array over states, with the axes of the states last, or none of them for Ising."""
+
+    def __get__(self, owner: Any, _type: type | None = None) -> Array:
+        values = super().__get__(owner, _type)
+        if owner is None or self.attribute in owner._assigned:
+            return values
+        return values.reshape(self.shape(owner._model))
+
+    def shape(self, model: Model) -> tuple[int, ...]:
+        n_columns, n_states = model.shape("fields")
+        order = len(model.shape(self.name)) - 1
+        return (n_columns,) * order + (n_states,) * order * (model.choice("family") != "ising")
 
 
 @dataclass(repr=False, eq=False)
@@ -145,13 +164,16 @@ class ExponentialFamily(DomainModel):
 
     family: str | Callable[[Array], ArrayLike] = "gaussian"
     degree: int | None = None
-    domain: str | Interval | None = None
+    domain: Domains | None = None
     alpha: ArrayLike = 0.0
     ridge: float = 0.0
     _: KW_ONLY
     solver: str = "auto"
     assume_centered: bool = False
     boundary: str = "auto"
+    boundary_cap: float | None = None
+    field_ridge: float | None = None
+    gap: str | float | None = None
     ebic_gamma: float = 0.5
     calibrate_ebic: bool = True
     diagonal_multiplier: float | None = None
@@ -176,19 +198,33 @@ class ExponentialFamily(DomainModel):
     coef_ = FittedArray("coefficients")
     standard_errors_ = FittedArray("standard_errors", needs=_ERRORS)
     precision_ = FittedArray("precision", needs="a pairwise family")
-    linear_ = FittedArray("linear", needs="a Gaussian or gamma family")
+    linear_ = FittedArray("linear", needs="a family with a term η·x")
+    concentration_ = FittedArray("concentration", needs="a family on the simplex")
+    fields_ = _Fields("fields", needs=_DISCRETE)
+    couplings_ = _Fields("couplings", needs=_DISCRETE)
+    coupling_strengths_ = FittedArray("coupling_strengths", needs=_DISCRETE)
+    contact_scores_ = FittedArray("contact_scores", needs=_DISCRETE)
+
+    def _has_column_domains(self) -> bool:
+        is_shared = isinstance(self.domain, str | None) or is_interval(self.domain)
+        return callable(self.family) and not is_shared
 
     def _interval(self) -> tuple[float, float]:
         """The ends of a domain that is given as a pair; else the whole line."""
-        if self.domain is None or isinstance(self.domain, str):
+        if isinstance(self.domain, str | None) or self._has_column_domains():
             return -np.inf, np.inf
         expected = "domain must be one name or (lower, upper) for all the columns"
-        return ends_of(self.domain, f"{expected} (CustomEnergy takes one for each)")
+        return ends_of(self.domain, f"{expected} (your own statistics take one for each)")
+
+    def _column_domains(self, n_features: int) -> list[Any]:
+        """Of the caller's own statistics."""
+        is_default = self.domain is None or (isinstance(self.domain, str) and self.domain == "auto")
+        return column_domains("real" if is_default else self.domain, n_features)
 
     def _statistics(self, n_features: int) -> Statistics | None:
         own = self.derivatives, self.base_measure, self.base_derivatives
         if callable(self.family):
-            return Statistics(n_features, self._interval(), self.family, *own)
+            return Statistics(point_in(self._column_domains(n_features)), self.family, *own)
         if any(each is not None for each in own):
             raise ValueError("base_measure and derivatives need a function as the family")
         return None
@@ -206,12 +242,18 @@ class ExponentialFamily(DomainModel):
             )
         return super()._sized_model(n_features)
 
+    def _create(self, n_features: int) -> Model:
+        model = super()._create(n_features)
+        if self._has_column_domains():
+            declare(model, self._column_domains(n_features))
+        return model
+
     def _options(self) -> dict[str, Any]:
         lower, upper = self._interval()
-        is_named = isinstance(self.domain, str | None)
+        name = self.domain if isinstance(self.domain, str) else None
         return super()._options() | {
             "family": "custom" if callable(self.family) else self.family,
-            "domain": (self.domain or "auto") if is_named else "interval",
+            "domain": "interval" if is_interval(self.domain) else name or "auto",
             "lower": lower,
             "upper": upper,
         }
@@ -223,6 +265,8 @@ class ExponentialFamily(DomainModel):
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         parameters, ends = super()._parameters_of(model), model.interval(0)
+        if "column_domains" in model.array_names():
+            return parameters | {"domain": domains_of(model)}
         is_cut = parameters["domain"] is None and ends != _own_interval(parameters["family"])
         if is_cut or parameters["domain"] == "interval":
             parameters["domain"] = ends
@@ -238,13 +282,19 @@ class ExponentialFamily(DomainModel):
             raise ValueError("an l1 fit has no standard errors; set alpha=0")
         if self.standard_errors is True and self.batch_size:
             raise ValueError("minibatches give no standard errors; unset batch_size")
-        if self.standard_errors is True and self.solver == "lbfgs" and self.method != "nce":
+        if self._method() == "pseudo_likelihood" and self.solver != "closed_form":
+            estimator = super()._estimator()
+            if is_sparse:
+                _set_pseudo_ebic(estimator, real("ebic_gamma", self.ebic_gamma))
+                self._set_alpha(estimator, _set_pseudo_path, _set_pseudo_penalties)
+            return estimator
+        if self.standard_errors is True and self.solver == "lbfgs" and self._method() != "nce":
             raise ValueError("solver='lbfgs' gives no standard errors; use the closed form")
-        if self.method != "score_matching" or self.solver == "lbfgs" or self.batch_size:
+        if self._method() != "score_matching" or self.solver == "lbfgs" or self.batch_size:
             if is_sparse or self.ridge != 0 or self.solver == "closed_form":
                 raise ValueError(
-                    "alpha and ridge need the closed form, and it needs method='score_matching' "
-                    "and no batch_size"
+                    "alpha and ridge need the closed form or pseudo-likelihood, and the closed "
+                    "form needs method='score_matching' and no batch_size"
                 )
             return super()._estimator()
         estimator = Estimator(_closed_form)
@@ -258,6 +308,8 @@ class ExponentialFamily(DomainModel):
         unused = super()._unused_parameters()
         if isinstance(self.alpha, Real) and self.alpha == 0:
             unused |= dict.fromkeys(["ebic_gamma", "calibrate_ebic", "diagonal_multiplier"], _L1)
+        elif self._method() == "pseudo_likelihood":
+            unused |= dict.fromkeys(["calibrate_ebic", "diagonal_multiplier"], "the closed form")
         if callable(self.family):
             unused["degree"] = "the family 'polynomial' or 'von_mises'"
         return unused
@@ -266,11 +318,19 @@ class ExponentialFamily(DomainModel):
         _set_ebic(estimator, real("ebic_gamma", self.ebic_gamma), bool(self.calibrate_ebic))
         if self.diagonal_multiplier is not None:
             _set_multiplier(estimator, real("diagonal_multiplier", self.diagonal_multiplier))
+        self._set_alpha(estimator, _set_path, _set_penalties)
+
+    def _set_alpha(
+        self,
+        estimator: Estimator,
+        set_path: Callable[..., None],
+        set_penalties: Callable[..., None],
+    ) -> None:
         if isinstance(self.alpha, str) and self.alpha == "ebic":
-            _set_path(estimator, _PATH_LENGTH, _PATH_RATIO)
+            set_path(estimator, _PATH_LENGTH, _PATH_RATIO)
         elif _are_numbers(self.alpha):
             penalties = doubles(self.alpha)
-            _set_penalties(estimator, penalties, penalties.size)
+            set_penalties(estimator, penalties, penalties.size)
         else:
             raise ValueError(f"alpha must be one or more numbers, or 'ebic', not {self.alpha!r}")
 

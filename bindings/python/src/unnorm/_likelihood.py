@@ -16,8 +16,9 @@ _set_orthogonal = function("likelihood_set_orthogonal", Pointer, Enum)
 _set_extended = function("likelihood_set_extended", Pointer, Enum)
 
 #: Takes the place of the shared docstring entry for ``method``.
-_PARAMETERS = """method : {{"likelihood", "score_matching", "nce"}}, default="{}"
-    How to fit. Likelihood needs as many filters as components.
+_PARAMETERS = """method : str, default="{}"
+    How to fit: "likelihood", "score_matching", "nce" or "contrastive_divergence". Likelihood needs
+    as many filters as components.
 ortho : bool, optional
     Whether likelihood keeps the sources uncorrelated, as it does by default. It then turns the
     filters at unit length, and fits the density's scales afterwards.
@@ -31,8 +32,6 @@ class LikelihoodModel(FilterModel):
     _: KW_ONLY
     method: str = "likelihood"
     ortho: bool | None = None
-
-    _methods = ("likelihood", "score_matching", "nce")
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

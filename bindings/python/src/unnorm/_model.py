@@ -1,6 +1,7 @@
 """The library's model handle."""
 
 import ctypes
+import math
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -38,6 +39,8 @@ _byte_count = function("model_byte_count", Pointer, returns=Int)
 _to_bytes = function("model_to_bytes", Pointer, Pointer, Int)
 _from_bytes = function("model_from_bytes", Pointer, Int, Pointer)
 _interval = function("model_interval", Pointer, Int, Pointer, Pointer)
+_domain = function("model_domain", Pointer, Int, returns=Text)
+_set_domain = function("model_set_domain", Pointer, Int, Text, Double, Double)
 _tile_rows = function("tile_rows", Int, returns=Int)
 
 
@@ -130,6 +133,16 @@ class Model(Handle):
         lower, upper = Double(), Double()
         _interval(self, column, ctypes.byref(lower), ctypes.byref(upper))
         return lower.value, upper.value
+
+    def domain(self, column: int) -> str | None:
+        """The name of a column's domain, unless it has ends that no name implies."""
+        name: str | None = _domain(self, column)
+        return name
+
+    def set_domain(
+        self, column: int, name: str, lower: float = math.nan, upper: float = math.nan
+    ) -> None:
+        _set_domain(self, column, c_string("domain", name), lower, upper)
 
     def array_names(self) -> tuple[str, ...]:
         return listed(_array_name, self)

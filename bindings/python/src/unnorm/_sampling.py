@@ -6,6 +6,7 @@ from ctypes import byref
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from ._arguments import Array, RandomState, seed_from, whole
@@ -22,6 +23,7 @@ _SETTERS = {
     "n_temperatures": function("sampler_set_temperatures", Pointer, Int),
 }
 _draw = function("sampler_draw", Pointer, Pointer, Int, Pointer, Int)
+_draw_given = function("sampler_draw_given", Pointer, Pointer, Pointer, Int, Int, Pointer, Int)
 _anneal = function("sampler_anneal", Pointer, Pointer, Pointer, Pointer)
 _acceptance = function("sampler_acceptance", Pointer, returns=Double)
 _step = function("sampler_step", Pointer, returns=Double)
@@ -76,10 +78,36 @@ class SamplingMixin(BaseModel):
     def _blank_rows(self, n_samples: int) -> Array:
         return np.empty((whole("n_samples", n_samples), self._fitted_model().size("n_features")))
 
-    def _run_chains(self, n_samples: int, sampler: _Sampler) -> Chains:
-        rows = self._blank_rows(n_samples)
-        with interruptible():
+    def _given_rows(self, given: ArrayLike) -> Array:
+        """The given columns' values as a row-major matrix of doubles."""
+        raise ValueError(f"a {type(self).__name__} has no given columns; leave given out")
+
+    def _decoded(self, rows: Array) -> Array:
+        """Drawn rows as the caller would write them."""
+        return rows
+
+    def _draw(self, n_samples: int, sampler: _Sampler, given: ArrayLike | None) -> Array:
+        if given is None:
+            rows = self._blank_rows(n_samples)
             _draw(sampler, self._model, len(rows), rows, rows.size)
+            return rows
+        values = self._given_rows(given)
+        if len(values) == 1:
+            values = np.repeat(values, whole("n_samples", n_samples), axis=0)
+        elif whole("n_samples", n_samples) not in (1, len(values)):
+            raise ValueError(
+                f"n_samples is {n_samples}, but given has {len(values)} rows; give one row for "
+                "all the draws, or one for each"
+            )
+        rows = self._blank_rows(len(values))
+        _draw_given(sampler, self._model, values, *values.shape, rows, rows.size)
+        return rows
+
+    def _run_chains(
+        self, n_samples: int, sampler: _Sampler, given: ArrayLike | None = None
+    ) -> Chains:
+        with interruptible():
+            rows = self._decoded(self._draw(n_samples, sampler, given))
         chains = Chains(rows, _acceptance(sampler), _step(sampler), _correlation(sampler))
         if chains.correlation > _STUCK_CORRELATION:
             warnings.warn(
@@ -91,7 +119,13 @@ class SamplingMixin(BaseModel):
             )
         return chains
 
-    def sample(self, n_samples: int = 1, random_state: RandomState = None) -> Array:
+    def sample(
+        self,
+        n_samples: int = 1,
+        random_state: RandomState = None,
+        *,
+        given: ArrayLike | None = None,
+    ) -> Array:
         """Draw rows: exactly where the model allows, and otherwise as `sample_chains` does.
 
         Parameters
@@ -99,16 +133,21 @@ class SamplingMixin(BaseModel):
         n_samples : int, default=1
         random_state : int, RandomState or Generator, optional
             The default is the estimator's own.
+        given : array-like or DataFrame, optional
+            The values of the columns whose domain is "given", in their order or by name. There is
+            one draw for each row, or ``n_samples`` draws for a single row.
 
         Returns
         -------
         ndarray of shape (n_samples, n_features)
+            With labels in the columns that were fitted to labels.
         """
         rows, seed = self._blank_rows(n_samples), self._sampling_seed(random_state)
-        with suppress(UnsupportedError):
-            _sample_exactly(self._model, len(rows), seed, rows, rows.size)
-            return rows
-        return self._run_chains(n_samples, _Sampler(seed)).samples
+        if given is None:
+            with suppress(UnsupportedError):
+                _sample_exactly(self._model, len(rows), seed, rows, rows.size)
+                return self._decoded(rows)
+        return self._run_chains(n_samples, _Sampler(seed), given).samples
 
     def sample_chains(
         self,
@@ -118,8 +157,11 @@ class SamplingMixin(BaseModel):
         n_warmup: int = 200,
         thinning: int = 5,
         random_state: RandomState = None,
+        given: ArrayLike | None = None,
     ) -> Chains:
-        """Draw rows by Hamiltonian Monte Carlo, and report how well the chains moved.
+        """Draw rows by Markov chains, and report how well they moved.
+
+        Continuous columns move by Hamiltonian Monte Carlo, and discrete ones by Gibbs sampling.
 
         Parameters
         ----------
@@ -132,6 +174,8 @@ class SamplingMixin(BaseModel):
             The transitions from one of a chain's draws to its next.
         random_state : int, RandomState or Generator, optional
             The default is the estimator's own.
+        given : array-like or DataFrame, optional
+            As for `sample`.
 
         Returns
         -------
@@ -140,7 +184,7 @@ class SamplingMixin(BaseModel):
         """
         seed = self._sampling_seed(random_state)
         sampler = _Sampler(seed, n_chains=n_chains, n_warmup=n_warmup, thinning=thinning)
-        return self._run_chains(n_samples, sampler)
+        return self._run_chains(n_samples, sampler, given)
 
     def estimate_log_partition(
         self,

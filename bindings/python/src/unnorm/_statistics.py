@@ -38,12 +38,11 @@ def _write(name: str, values: ArrayLike, pointer: Any, n_rows: int, width: int) 
 
 
 class Statistics:
-    """The number of statistics is read off their values at a point inside ``interval``."""
+    """The number of statistics is read off their values at ``point``, a row in the space."""
 
     def __init__(
         self,
-        n_features: int,
-        interval: tuple[float, float],
+        point: list[float],
         values: Values,
         derivatives: Derivatives | None,
         base: Values | None,
@@ -57,14 +56,12 @@ class Statistics:
         for name, given in optional.items():
             if not (given is None or callable(given)):
                 raise TypeError(f"{name} must be a function or None, not {given!r}")
-        lower, upper = interval
-        margin = min(1, (upper - lower) / 2)
-        probe = np.full((2, n_features), np.clip(1, lower + margin, upper - margin), float)
+        probe = np.array([point, point], float)
         with np.errstate(all="ignore"):
             shape = np.shape(values(probe))
         if len(shape) not in (1, 2) or shape[0] != len(probe):
             raise ValueError(f"family must give a row of statistics per row; for 2 it gave {shape}")
-        self.n_features, self.n_statistics = n_features, (*shape, 1)[1]
+        self.n_features, self.n_statistics = len(point), (*shape, 1)[1]
         self.callbacks = [
             self._of_values("family", values, self.n_statistics),
             derivatives and self._of_derivatives("derivatives", derivatives, self.n_statistics),

@@ -1,26 +1,30 @@
 """What the unnormalised models share."""
 
 import inspect
+import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Array, doubles, size
+from . import _methods
+from ._arguments import Array, doubles
 from ._base import IterativeModel, start_arrays
 from ._data import Data
+from ._describe import describe
+from ._domains import domains_of
 from ._estimator import Estimator, FitWarning, Report
 from ._interrupt import interruptible
-from ._library import Double, Int, Pointer, function, result_of
+from ._library import Double, Pointer, UnsupportedError, function, result_of
 from ._model import Model, row_function
 from ._nce import NCE, NOT_SAVED, Noise
 from ._sampling import SamplingMixin
 
-_score_matching = function("score_matching_create", Pointer)
-_set_directions = function("score_matching_set_directions", Pointer, Int)
 _hyvarinen_score = function("hyvarinen_score", Pointer, Pointer, Pointer)
 _log_partition = function("log_partition", Pointer, Pointer)
 _log_partition_error = function("log_partition_error", Pointer, Pointer)
@@ -30,8 +34,15 @@ _grad_log_density = row_function("grad_log_density")
 
 _NCE_ATTRIBUTES = "nce_log_partition_", "nce_log_partition_error_"
 
+#: The parameters that only one method takes.
+_METHOD_PARAMETERS = {
+    "nce": ("noise_ratio",),
+    "contrastive_divergence": ("cd_steps", "persistent", "n_chains"),
+    "pseudo_likelihood": ("field_ridge",),
+}
+
 #: Docstring entries for the parameters and attributes below.
-_SHARED_PARAMETERS = """method : {"score_matching", "nce"}
+_SHARED_PARAMETERS = """method : {"score_matching", "nce", "contrastive_divergence"}
         How to fit. Noise-contrastive estimation also estimates log Z.
     noise : fitted model or (samples, log_density), optional
         The noise for NCE: a model that is sampled exactly, such as a `GaussianMixture`, or an array
@@ -39,6 +50,12 @@ _SHARED_PARAMETERS = """method : {"score_matching", "nce"}
         Gaussian with the data's mean and covariance, or its like on a bounded domain.
     noise_ratio : float, default=1.0
         How much noise NCE takes for each row of data. More is slower and more accurate.
+    cd_steps : int, optional
+        Under contrastive divergence, the Markov transitions before each update: the k of CD-k.
+    persistent : bool, optional
+        Whether its chains carry on between updates, rather than start again from the data.
+    n_chains : int, optional
+        How many chains it runs. None, for each of these three, is the library's default.
     batch_size : int, optional
         Learn from minibatches of this many rows, by Adam rather than L-BFGS. An iteration is then a
         sweep of the rows, and ``tol`` is the step at which the fit ends, by default 0.001.
@@ -70,6 +87,13 @@ _SHARED_ATTRIBUTES = """log_partition_, log_partition_error_ : float
     objective_trace_ : ndarray of shape (n_iter_ + 1,)
         The objective at the start and after each iteration."""
 
+#: Takes the place of the entry for ``method`` in a model with a declared domain.
+_DOMAIN_METHOD = """method : str, default="auto"
+    How to fit: "score_matching", "nce" (which also estimates log Z), "pseudo_likelihood" or
+    "contrastive_divergence". "auto" is pseudo-likelihood if a column is discrete, and otherwise
+    score matching; the attribute ``method_`` says which it was.
+"""
+
 
 def _is_named_array(name: object, values: Any) -> bool:
     try:
@@ -91,12 +115,13 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
     method: str = "score_matching"
     noise: Noise = None
     noise_ratio: float = 1.0
+    cd_steps: int | None = None
+    persistent: bool | None = None
+    n_chains: int | None = None
     batch_size: int | None = None
     init: Mapping[str, ArrayLike] | None = None
     fixed: Sequence[str | int] = ()
 
-    #: For messages; a subclass that adds a method handles it in `_estimator`.
-    _methods: ClassVar[tuple[str, ...]] = ("score_matching", "nce")
     _placeholders: ClassVar[dict[str, Any]] = {"noise": NOT_SAVED}
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -133,9 +158,15 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
 
     def _unused_parameters(self) -> dict[str, str]:
         """Parameters that this fit cannot pass to the library, each with what it needs."""
-        if self.method == "nce":
-            return dict.fromkeys(["n_directions", "boundary"], "method='score_matching'")
-        return {"noise_ratio": "method='nce'"}
+        method, unused = self._method(), {}
+        for owner, names in _METHOD_PARAMETERS.items():
+            if owner != method:
+                unused |= dict.fromkeys(names, f"method='{owner}'")
+        if method != "score_matching":
+            unused["n_directions"] = "method='score_matching'"
+        if method not in ("score_matching", "pseudo_likelihood"):
+            unused |= dict.fromkeys(["boundary", "boundary_cap"], "method='score_matching'")
+        return unused
 
     def _warn_of_unused_parameters(self) -> None:
         for name, needs in self._unused_parameters().items():
@@ -145,23 +176,38 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
                 message = f"{name} has no effect without {needs}; leave it out"
                 warnings.warn(FitWarning(message, "mismatch"), stacklevel=5)
 
+    def _method(self) -> str:
+        """The method in use, where ``method`` may leave that open."""
+        return self.method
+
+    def _check_method(self) -> None:
+        """The closed form is no method here, but a ``solver`` for score matching."""
+        offered = tuple(name for name in describe(self._kind).methods if name != "closed_form")
+        offered += ("contrastive_divergence",)
+        if not (isinstance(self._method(), str) and self._method() in offered):
+            raise ValueError(f"method must be one of {offered}, not {self.method!r}")
+
     def _estimator(self) -> Estimator:
-        if self.method == "nce":
-            wanted = getattr(self, "standard_errors", "auto")
+        self._check_method()
+        method, wanted = self._method(), getattr(self, "standard_errors", "auto")
+        if method == "nce":
             estimator: Estimator = NCE(self.noise, self.noise_ratio, wanted)
-        elif self.method == "score_matching":
-            estimator = Estimator(_score_matching)
-            _set_directions(estimator, size("n_directions", getattr(self, "n_directions", None)))
+        elif method == "contrastive_divergence":
+            estimator = _methods.contrastive_divergence(
+                self.cd_steps, self.persistent, self.n_chains
+            )
+        elif method == "pseudo_likelihood":
+            ridges = getattr(self, "ridge", 0), getattr(self, "field_ridge", None)
+            estimator = _methods.pseudo_likelihood(*ridges, wanted)
         else:
-            raise ValueError(f"method must be one of {self._methods}, not {self.method!r}")
+            estimator = _methods.score_matching(getattr(self, "n_directions", None))
         estimator.set_batch_size(self.batch_size)
         return estimator
 
     def _fit(self, model: Model, data: Data) -> Report:
-        if not isinstance(self.method, str):
-            raise ValueError(f"method must be one of {self._methods}, not {self.method!r}")
+        self._check_method()
         if self.noise is not None and self.method != "nce":
-            raise ValueError(f"noise needs method='nce', not {self.method!r}")
+            raise ValueError(f"noise needs method='nce', not {self._method()!r}")
         self._warn_of_unused_parameters()
         report = super()._fit(model, data)
         for name, value in zip(_NCE_ATTRIBUTES, report.log_partition, strict=True):
@@ -221,8 +267,51 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
         return -self.objective(X, sample_weight)
 
 
+def _automatic_method(model: Model) -> tuple[str, Estimator]:
+    if (estimator := _methods.pseudo_likelihood()).suits(model):
+        return "pseudo_likelihood", estimator
+    return "score_matching", _methods.score_matching()
+
+
+@dataclass(repr=False, eq=False)
 class DomainModel(UnnormalizedModel):
     """An unnormalised model of the columns as they are, on a declared domain."""
+
+    _: KW_ONLY
+    method: str = "auto"
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__doc__:
+            cls.__doc__ = re.sub(r"^method : .*\n( .*\n)+", _DOMAIN_METHOD, cls.__doc__, flags=re.M)
+
+    def _given_rows(self, given: Any) -> Array:
+        domains = domains_of(self._fitted_model())
+        columns = [j for j, domain in enumerate(domains) if domain == "given"]
+        if not columns:
+            raise ValueError("no column has the domain 'given'; leave given out")
+        if hasattr(given, "columns") and hasattr(self, "feature_names_in_"):
+            given = given[list(self.feature_names_in_[columns])]
+        values = doubles(given, "given")
+        return values if values.ndim == 2 else values.reshape(-1, len(columns))
+
+    def _is_automatic(self) -> bool:
+        return isinstance(self.method, str) and self.method == "auto"
+
+    def _method_for(self, model: Model) -> str:
+        return _automatic_method(model)[0] if self._is_automatic() else self.method
+
+    @cached_property
+    def method_(self) -> str:
+        """The method of the last fit; for a model that had none here, that of the next."""
+        return self._method_for(self._fitted_model())
+
+    def _method(self) -> str:
+        return self.method_ if self._is_automatic() else self.method
+
+    def _fit(self, model: Model, data: Data) -> Report:
+        self.method_ = self._method_for(model)
+        return super()._fit(model, data)
 
     def score(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
@@ -231,11 +320,19 @@ class DomainModel(UnnormalizedModel):
 
         This is the score-matching loss with a boundary weight and units that follow from ``X``
         alone. So on the same rows it compares any exponential families and custom energies, on any
-        domains, which `objective` does not. Under NCE it is the negated `objective`, and
-        compares models that have the same ``noise`` and ``noise_ratio``.
+        domains, which `objective` does not.
+
+        It is for real columns and angles. On any other space, and under NCE, the score is the
+        negated `objective`, which compares models that have the same domains and method (and
+        ``noise`` and ``noise_ratio``). There a fit by contrastive divergence, which has no loss of
+        its own, is scored as ``method="auto"`` would be.
         """
-        if self.method == "nce":
+        self._fitted_model()
+        if self._method() == "nce":
             return super().score(X, y, sample_weight)
         data = self._fitted_data(X, sample_weight)
-        with interruptible():
+        with suppress(UnsupportedError), interruptible():
             return -float(result_of(_hyvarinen_score, Double, self._model, data))
+        if self._method() == "contrastive_divergence":
+            return -_automatic_method(self._model)[1].objective(self._model, data)
+        return super().score(X, y, sample_weight)

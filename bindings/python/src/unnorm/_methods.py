@@ -1,0 +1,50 @@
+"""The estimators that need only a few numbers."""
+
+from ._arguments import real, size, when, whole
+from ._estimator import Estimator
+from ._library import Double, Enum, Int, Pointer, function, later
+
+_score_matching = function("score_matching_create", Pointer)
+_set_directions = function("score_matching_set_directions", Pointer, Int)
+_pseudo_likelihood = function("pseudo_likelihood_create", Pointer)
+_set_ridge = later("pseudo_likelihood_set_ridge", Pointer, Double)
+_set_field_ridge = later("pseudo_likelihood_set_field_ridge", Pointer, Double)
+_set_standard_errors = later("pseudo_likelihood_set_standard_errors", Pointer, Enum)
+_contrastive_divergence = later("contrastive_divergence_create", Pointer)
+_set_steps = later("contrastive_divergence_set_steps", Pointer, Int)
+_set_persistent = later("contrastive_divergence_set_persistent", Pointer, Enum)
+_set_chains = later("contrastive_divergence_set_chains", Pointer, Int)
+
+
+def score_matching(n_directions: int | None = None) -> Estimator:
+    estimator = Estimator(_score_matching)
+    _set_directions(estimator, size("n_directions", n_directions))
+    return estimator
+
+
+def pseudo_likelihood(
+    ridge: float = 0, field_ridge: float | None = None, standard_errors: bool | str = "auto"
+) -> Estimator:
+    estimator = Estimator(_pseudo_likelihood)
+    if real("ridge", ridge):
+        _set_ridge(estimator, real("ridge", ridge))
+    if field_ridge is not None:
+        _set_field_ridge(estimator, real("field_ridge", field_ridge))
+    if wanted := when("standard_errors", standard_errors):
+        _set_standard_errors(estimator, wanted)
+    return estimator
+
+
+def contrastive_divergence(
+    cd_steps: int | None, persistent: bool | None, n_chains: int | None
+) -> Estimator:
+    estimator = Estimator(_contrastive_divergence)
+    if cd_steps is not None:
+        _set_steps(estimator, whole("cd_steps", cd_steps))
+    if persistent not in (True, False, None):
+        raise ValueError(f"persistent must be True, False or None, not {persistent!r}")
+    if persistent is not None:
+        _set_persistent(estimator, bool(persistent))
+    if n_chains is not None:
+        _set_chains(estimator, whole("n_chains", n_chains))
+    return estimator
