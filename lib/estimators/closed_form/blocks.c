@@ -110,11 +110,12 @@ static unnorm_status blame(const inversion *task, int64_t block, int64_t depende
                        "the statistic %s is flat on these data, so score matching cannot find its "
                        "coefficient; drop it, or add a ridge",
                        name_at(task, block, dependent).text);
-    if (n_rows * (task->fit->training.view->n_cols / task->form->n_blocks) < side)
+    const int64_t n_directions = task->fit->training.view->n_cols - un_is_dense(task->form);
+    if (n_rows * (n_directions / task->form->n_blocks) < side)
         return UN_FAIL(UNNORM_ERROR_DATA,
                        "%" PRId64 " rows are too few for the %" PRId64
-                       " coefficients that one column enters; add a ridge or an l1 penalty",
-                       n_rows, side);
+                       " coefficients%s; add a ridge or an l1 penalty",
+                       n_rows, side, un_is_dense(task->form) ? "" : " that one column enters");
     double *coefficients = work + dependent * dependent;
     for (int64_t slot = 0; slot < dependent; slot++)
         un_copy(dependent, gram + slot * side, work + slot * dependent);

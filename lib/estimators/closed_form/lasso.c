@@ -42,6 +42,19 @@ static void eliminate(un_lasso *lasso, un_quadratic *form, int64_t intercept) {
     }
 }
 
+void un_lasso_profile(const un_lasso *lasso, double *covariance) {
+    const int64_t side = lasso->form->side;
+    for (int64_t intercept = lasso->form->n_intercepts - 1; intercept >= 0; intercept--) {
+        const int64_t last = n_leading_of(lasso->form) + intercept;
+        const double *row = intercept_row(lasso, 0, intercept);
+        for (int64_t slot = 0; slot < last; slot++) {
+            double *own = covariance + slot * side;
+            un_add_scaled(last + 1, -row[slot] / row[last], covariance + last * side, own);
+            un_add_scaled(last, -own[last] / row[last], row, own);
+        }
+    }
+}
+
 /* Back substitution, with θ in `by_slots`. */
 static void restore_intercepts(const un_lasso *lasso) {
     const un_quadratic *form = lasso->form;
@@ -83,6 +96,18 @@ static void find_ends(const un_quadratic *form, un_ends *ends) {
     }
 }
 
+static void find_scales(un_lasso *lasso) {
+    const un_quadratic *form = lasso->form;
+    lasso->least_scale = 1;
+    for (int64_t i = 0; i < form->n_parameters; i++)
+        lasso->scales[i] = lasso->ends[i].block[1] >= 0;
+    for (int64_t slot = 0; un_is_dense(form) && slot < n_leading_of(form); slot++) {
+        const double scale = sqrt(form->grams[slot * (form->side + 1)]);
+        lasso->scales[form->parameters[slot]] = scale;
+        lasso->least_scale = fmin(lasso->least_scale, scale);
+    }
+}
+
 unnorm_status un_lasso_start(un_lasso *lasso, un_quadratic *form, double *theta, un_arena *arena) {
     const int64_t p = form->n_parameters, n_slots = form->n_blocks * form->side;
     *lasso = (un_lasso){
@@ -90,6 +115,7 @@ unnorm_status un_lasso_start(un_lasso *lasso, un_quadratic *form, double *theta,
         .ends = un_take_uncleared(arena, p, sizeof(un_ends)),
         .theta = theta,
         .q = un_vector(arena, p),
+        .scales = un_vector(arena, p),
         .gradient = un_vector(arena, p),
         .intercept_rows = un_matrix(arena, form->n_grams * form->n_intercepts, form->side),
         .intercept_linear = un_matrix(arena, form->n_blocks, form->n_intercepts),
@@ -102,14 +128,15 @@ unnorm_status un_lasso_start(un_lasso *lasso, un_quadratic *form, double *theta,
     find_ends(form, lasso->ends);
     for (int64_t intercept = form->n_intercepts - 1; intercept >= 0; intercept--)
         eliminate(lasso, form, intercept);
+    find_scales(lasso);
     un_scatter(form, form->linear, lasso->q);
     return measure(lasso);
 }
 
 static double violation_of(const un_lasso *lasso, int64_t i, double alpha) {
-    const double gradient = lasso->gradient[i];
     if (!un_is_edge(lasso, i))
-        return fabs(gradient);
+        return fabs(lasso->gradient[i]);
+    const double gradient = lasso->gradient[i] / lasso->scales[i];
     if (lasso->theta[i] == 0)
         return fabs(gradient) - 2 * alpha;
     return fabs(gradient + copysign(2 * alpha, lasso->theta[i]));
@@ -128,7 +155,7 @@ double un_lasso_objective(const un_lasso *lasso, double alpha) {
     double length = 0;
     for (int64_t i = 0; i < lasso->form->n_parameters; i++)
         if (lasso->theta[i] != 0 && un_is_edge(lasso, i))
-            length += 2 * fabs(lasso->theta[i]);
+            length += 2 * lasso->scales[i] * fabs(lasso->theta[i]);
     return lasso->loss + (length > 0 ? alpha * length : 0);
 }
 
@@ -169,10 +196,10 @@ static double update(const un_lasso *lasso, const un_member *member, double alph
     const double gradient =
         un_member_product(lasso, member, lasso->by_slots, &curvature) - lasso->q[i];
     const double before = un_member_value(lasso, member), pull = curvature * before - gradient;
-    const double surplus = fabs(pull) - (un_is_edge(lasso, i) ? 2 * alpha : 0);
+    const double surplus = fabs(pull) - un_penalty_slope(lasso, i, alpha);
     const double after = surplus > 0 ? copysign(surplus, pull) / curvature : 0;
     un_member_store(lasso, member, after, lasso->by_slots);
-    return fabs(after - before) * curvature;
+    return fabs(after - before) * curvature / (un_is_edge(lasso, i) ? lasso->scales[i] : 1);
 }
 
 static void shuffle(const un_lasso *lasso, un_random *random) {
@@ -205,13 +232,13 @@ static bool sweep(un_lasso *lasso, double alpha, double tolerance) {
 unnorm_status un_lasso_descend(un_lasso *lasso, double alpha, double tolerance) {
     /* Far from the solution most violations are passing, and a sweep's cost is quadratic. */
     const int64_t n_new = choose_members(lasso, alpha, 0);
-    if (n_new > 2 * (lasso->n_members - n_new) + 8 * lasso->form->n_blocks) {
+    if (n_new > 2 * (lasso->n_members - n_new) + 8 * un_n_nodes(lasso->form)) {
         const double threshold = un_lasso_violation(lasso, alpha) / 3;
         choose_members(lasso, alpha, threshold);
         tolerance = fmax(tolerance, threshold / 10);
     }
     if (sweep(lasso, alpha, tolerance))
-        UN_TRY(un_lasso_newton(lasso, alpha, tolerance));
+        UN_TRY(un_lasso_newton(lasso, alpha, tolerance * lasso->least_scale));
     for (int64_t k = 0; k < lasso->n_members; k++)
         lasso->theta[lasso->members[k].parameter] = un_member_value(lasso, &lasso->members[k]);
     return measure(lasso);

@@ -1,10 +1,11 @@
-/* Minimising a pairwise form plus α Σ |θ|, where the sum runs over both ends of every edge. */
+/* Minimising a pairwise form plus α Σ |θ|, where the sum runs over both ends of every edge. In
+ * a dense form θ is measured in units that give each edge the curvature 1, given the intercepts. */
 #ifndef UN_ESTIMATORS_CLOSED_FORM_LASSO_H
 #define UN_ESTIMATORS_CLOSED_FORM_LASSO_H
 
 #include "estimators/closed_form/closed_form.h"
 
-/* A parameter's slot in each of its blocks. One that is no edge has −1 for its second block. */
+/* A parameter's slot in each of its blocks. One that has only one has −1 for the second. */
 typedef struct un_ends {
     int32_t block[2], slot[2];
 } un_ends;
@@ -17,6 +18,8 @@ typedef struct un_lasso {
     const un_quadratic *form;
     un_ends *ends;
     double *theta, *q;
+    double *scales; /* The penalty on each parameter is 2α |θ| times this; 0 for no edge. */
+    double least_scale; /* Of the edges. */
     double *gradient, loss; /* Of the form, at θ. */
     /* The intercepts' rows of each G and entries of each q, from before they were eliminated. */
     double *intercept_rows, *intercept_linear;
@@ -30,7 +33,18 @@ typedef struct un_lasso {
 } un_lasso;
 
 static inline bool un_is_edge(const un_lasso *lasso, int64_t parameter) {
-    return lasso->ends[parameter].block[1] >= 0;
+    return lasso->scales[parameter] > 0;
+}
+
+/* The two columns that an edge joins. */
+static inline const int32_t *un_nodes_of(const un_lasso *lasso, int64_t parameter) {
+    return un_is_dense(lasso->form) ? lasso->form->edges + 2 * parameter
+                                    : lasso->ends[parameter].block;
+}
+
+/* The slope of the penalty on a parameter that is not zero. */
+static inline double un_penalty_slope(const un_lasso *lasso, int64_t parameter, double alpha) {
+    return un_is_edge(lasso, parameter) ? 2 * alpha * lasso->scales[parameter] : 0;
 }
 
 /* Σ row[slots[i]] values[i] */
@@ -85,6 +99,10 @@ static inline double un_sweep_effort(const un_lasso *lasso) {
 
 /* Takes over the form, and works in `theta`, which holds the start. */
 unnorm_status un_lasso_start(un_lasso *lasso, un_quadratic *form, double *theta, un_arena *arena);
+
+/* For a dense form, turns the covariance of the gradient, by slots, into that of the gradient with
+ * the intercepts eliminated. */
+void un_lasso_profile(const un_lasso *lasso, double *covariance);
 
 /* How far θ is from the conditions of optimality. */
 double un_lasso_violation(const un_lasso *lasso, double alpha);

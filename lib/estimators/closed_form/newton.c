@@ -47,7 +47,7 @@ static unnorm_status find_active(un_lasso *lasso, double alpha, un_arena *arena,
         a->signs[i] = is_penalized ? copysign(1, value) : 0;
         a->gradient[i] = un_member_product(lasso, member, lasso->by_slots, &a->diagonal[i]) -
                          lasso->q[member->parameter] +
-                         (is_penalized ? copysign(2 * alpha, value) : 0);
+                         a->signs[i] * un_penalty_slope(lasso, member->parameter, alpha);
     }
     return UNNORM_OK;
 }

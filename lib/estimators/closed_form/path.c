@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/threads.h"
-#include "estimators/closed_form/lasso.h"
+#include "estimators/closed_form/dense_misfit.h"
 #include "numeric/dense.h"
 
 static const double DEFAULT_TOLERANCE = 1e-6, LEAST_TOLERANCE = 1e-13;
@@ -27,7 +27,8 @@ typedef struct walk {
     double *best, best_objective;
     int64_t n_coefficients; /* Of the last graph's edges. */
     double *losses;         /* n_blocks */
-    double *last_joined; /* n_blocks × n_blocks: the length of the path when each pair last was. */
+    double *covariance; /* For un_dense_misfit, if that is used. */
+    double *last_joined; /* n_nodes × n_nodes: the length of the path when each pair last was. */
 } walk;
 
 static unnorm_status solve(walk *w, double alpha) {
@@ -56,7 +57,7 @@ static unnorm_status find_largest_penalty(walk *w, double *alpha) {
     *alpha = 0;
     for (int64_t i = 0; i < w->lasso.form->n_parameters; i++)
         if (un_is_edge(&w->lasso, i))
-            *alpha = fmax(*alpha, fabs(w->lasso.gradient[i]) / 2);
+            *alpha = fmax(*alpha, fabs(w->lasso.gradient[i]) / w->lasso.scales[i] / 2);
     return UNNORM_OK;
 }
 
@@ -71,27 +72,30 @@ static double log_binomial(int64_t n, int64_t k) {
  * u = −2Jⱼ is a column's precision given the others, and a likelihood by χ². Calibrated, the term
  * is −Σ ln uⱼ / 2, which is on the likelihood's scale. It goes on in a straight line below u = 1,
  * as angles that are nearly uniform need. */
-static double misfit(const walk *w) {
+static unnorm_status find_misfit(walk *w, double *misfit) {
+    if (w->covariance)
+        return un_dense_misfit(&w->lasso, w->covariance, w->path.entry_penalties, misfit);
     const bool is_calibrated = un_closed_form_of(w->fit)->calibrates_ebic;
-    double sum = 0;
+    UN_TRY(un_lasso_block_losses(&w->lasso, is_calibrated, w->excess, w->losses));
+    *misfit = 0;
     for (int64_t block = 0; block < w->lasso.form->n_blocks; block++) {
         const double u = -2 * w->losses[block];
-        sum -= is_calibrated ? (u > 1 ? log(u) : u - 1) / 2 : u;
+        *misfit -= is_calibrated ? (u > 1 ? log(u) : u - 1) / 2 : u;
     }
-    return sum;
+    return UNNORM_OK;
 }
 
 /* eBIC = n · misfit + |S| ln n + 2γ ln C(d(d − 1)/2, |S|). An edge between angles has up to four
  * coefficients, and each counts towards the second term. */
 static unnorm_status record(walk *w, double alpha) {
     const un_lasso *lasso = &w->lasso;
-    const int64_t d = lasso->form->n_blocks, at = w->path.length++;
+    const int64_t d = un_n_nodes(lasso->form), at = w->path.length++;
     int64_t n_edges = 0, n_coefficients = 0;
     bool has_new_edge = at == 0;
     for (int64_t i = 0; i < lasso->form->n_parameters; i++) {
         if (lasso->theta[i] == 0 || !un_is_edge(lasso, i))
             continue;
-        const int64_t j = lasso->ends[i].block[0], k = lasso->ends[i].block[1];
+        const int64_t j = un_nodes_of(lasso, i)[0], k = un_nodes_of(lasso, i)[1];
         if (w->last_joined[j * d + k] == 0)
             w->path.entry_penalties[j * d + k] = w->path.entry_penalties[k * d + j] = alpha;
         has_new_edge |= w->last_joined[j * d + k] < (double)at;
@@ -105,11 +109,12 @@ static unnorm_status record(walk *w, double alpha) {
     /* A refit depends on S alone, and of the penalties that give one S the last shrinks least. */
     const bool refits = un_closed_form_of(w->fit)->calibrates_ebic;
     const bool is_tie = refits && !has_new_edge && n_coefficients == w->n_coefficients;
+    double misfit = 0;
     if (!is_tie)
-        UN_TRY(un_lasso_block_losses(&w->lasso, refits, w->excess, w->losses));
+        UN_TRY(find_misfit(w, &misfit));
     w->n_coefficients = n_coefficients;
     double found[] = {is_tie ? w->path.ebic[at - 1]
-                             : n * misfit(w) + (double)n_coefficients * log(n) +
+                             : n * misfit + (double)n_coefficients * log(n) +
                                    2 * gamma * log_binomial(d * (d - 1) / 2, n_edges),
                       (double)n_edges};
     UN_TRY(un_comm_broadcast(&dataset->comm, found, UN_COUNT(found)));
@@ -156,7 +161,7 @@ static unnorm_status walk_penalties(walk *w) {
 static void warn_if_rows_are_few(const walk *w) {
     const un_dataset *dataset = un_fit_dataset(w->fit);
     un_warnings *warnings = w->fit->training.warnings;
-    const int64_t d = w->lasso.form->n_blocks, n_warnings = warnings->count;
+    const int64_t d = un_n_nodes(w->lasso.form), n_warnings = warnings->count;
     if (!dataset->data->only_moments)
         un_check_sample_size(dataset, "eBIC", warnings);
     if (warnings->count > n_warnings || d < 2)
@@ -166,7 +171,7 @@ static void warn_if_rows_are_few(const walk *w) {
     const double gamma = un_closed_form_of(w->fit)->ebic_gamma;
     const double price = log(n) + 2 * gamma * log_binomial(d * (d - 1) / 2, 1);
     const double least = sqrt(-expm1(-price / n));
-    const bool is_wide = n <= (double)w->lasso.form->side;
+    const bool is_wide = un_is_wide(w->lasso.form, n);
     if ((least > STRONG_CORRELATION && 2 * n_edges < (double)d) || (is_wide && n_edges == 0))
         un_warn(warnings, UNNORM_WARNING_SAMPLE_SIZE,
                 "%.0f rows are too few for eBIC to find a graph of %" PRId64 " columns: it kept "
@@ -176,7 +181,7 @@ static void warn_if_rows_are_few(const walk *w) {
 }
 
 unnorm_status un_follow_path(un_fit *fit, un_quadratic *form, const double *excess) {
-    const int64_t length = un_closed_form_of(fit)->n_penalties, d = form->n_blocks;
+    const int64_t length = un_closed_form_of(fit)->n_penalties, d = un_n_nodes(form);
     const double asked = fit->estimator->tolerance;
     UN_ARENA(arena);
     walk w = {.fit = fit,
@@ -189,7 +194,14 @@ unnorm_status un_follow_path(un_fit *fit, un_quadratic *form, const double *exce
               .best = un_vector(&arena, form->n_parameters),
               .losses = un_vector(&arena, d),
               .last_joined = un_matrix(&arena, d, d)};
+    if (un_is_dense(form) && un_closed_form_of(fit)->calibrates_ebic) {
+        w.covariance = un_matrix(&arena, form->side, form->side);
+        UN_TRY(arena.status);
+        UN_TRY(un_pilot_covariance(fit, form, w.covariance));
+    }
     UN_TRY(un_lasso_start(&w.lasso, form, un_theta(fit), &arena));
+    if (w.covariance)
+        un_lasso_profile(&w.lasso, w.covariance);
     UN_TRY(walk_penalties(&w));
     if (length > 1)
         warn_if_rows_are_few(&w);
