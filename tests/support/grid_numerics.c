@@ -2,6 +2,7 @@
 #include "core/energy.h"
 #include "core/input.h"
 #include "core/parameters.h"
+#include "core/space.h"
 #include "numeric/dispatch.h"
 #include "support/grid_checks.h"
 
@@ -97,7 +98,14 @@ void scores_match_differences(const grid_case *c) {
     double *scores = doubles(3 * d), *pair = doubles(2 * d), ends[2] = {0};
     const unnorm_data *pair_data = data_of(pair, 2, d);
     ok(unnorm_grad_log_density(model, data_of(rows, 3, d), scores, 3 * d));
+    UN_ARENA(arena);
+    un_space *space = NULL;
+    ok(un_raw_space(model, &arena, &space));
     for (int64_t cell = 0; cell < 3 * d; cell++) {
+        if (!space->of_column[cell % d]->type->tangents) {
+            assert_near(scores[cell], 0, 0);
+            continue;
+        }
         const double step = 1e-5 * fmax(fabs(rows[cell]), 1e-2);
         un_copy(d, rows + cell / d * d, pair);
         un_copy(d, pair, pair + d);
