@@ -38,6 +38,11 @@ UNNORM_API unnorm_status unnorm_score_matching_set_directions(unnorm_estimator *
  * column takes the mean variance of all, or 1. From a covariance alone, h = σⱼ². unnorm_objective()
  * takes the weight and the units from the model instead, so it does not compare different families.
  *
+ * That sum is over real columns and angles. A sphere adds its score-matching loss, a simplex its
+ * own with h the least share, a count (p(x − 1)/p(x))² − 2 p(x)/p(x + 1), a binary or categorical
+ * column −log p(xⱼ | the rest), and a given column nothing. So models are comparable only if they
+ * agree on which columns are of those kinds.
+ *
  * Other kinds of model give UNNORM_ERROR_UNSUPPORTED. Since 1.1. */
 UNNORM_API unnorm_status unnorm_hyvarinen_score(const unnorm_model *model, const unnorm_data *data,
                                                 double *loss);

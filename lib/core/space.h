@@ -12,8 +12,9 @@ typedef struct un_space_ops {
     /* An optional array, n_features × 2 where there is one, in which a fit leaves the least and the
      * greatest state of each discrete column. */
     int states;
-    /* The score-matching loss in the data's coordinates, where column j has the weight
-     * h = min(distance to the nearer of ends[j], spreads[j])². */
+    /* Optional, and asked only if every column is flat. The exact score-matching loss in the data's
+     * coordinates, where column j has the weight h = min(distance to the nearer of ends[j],
+     * spreads[j])². */
     unnorm_status (*hyvarinen_score)(const unnorm_model *model, un_view *view,
                                      const un_interval *ends, const double *spreads, double *loss);
 } un_space_ops;

@@ -10,7 +10,6 @@
 
 #include "core/energy.h"
 #include "core/parameters.h"
-#include "core/space.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
 
@@ -94,8 +93,9 @@ static void choose_directions(const stencil *s, const slice *c) {
  * to the boundary. */
 static void respect_boundary(const stencil *s, const slice *c, int64_t place, un_cells rows) {
     const int64_t j = s->columns[place];
-    const un_domain *domain = s->space->of_column[j];
-    const un_boundary_weight weight = {s->options.power, s->options.cap};
+    const un_differences *o = &s->options;
+    const un_domain *domain = (o->weighed ? o->weighed : s->space)->of_column[j];
+    const un_boundary_weight weight = {o->power, o->caps ? o->caps[j] : o->cap};
     domain->type->tangents->weigh(domain, weight, rows, un_place_in_domain(domain, j), c->h,
                                   c->slope, c->room);
     for (int64_t i = 0; i < c->n; i++) {
@@ -118,7 +118,7 @@ static void place_points(const stencil *s, const un_tile *tile, const slice *c) 
     un_fill(s->n_directions * n, 0, c->a);
     un_fill(lanes, 1, c->weights);
     for (int64_t place = 0; place < s->m; place++)
-        if (un_has_end(un_boundary_of(s->space, s->columns[place])))
+        if (s->options.weighed || un_has_end(un_boundary_of(s->space, s->columns[place])))
             respect_boundary(s, c, place, rows);
     for (int64_t j = 0; j < s->d; j++) {
         double *centre = c->points + j * lanes;

@@ -8,7 +8,7 @@
 #ifndef UN_ESTIMATORS_DIFFERENCES_H
 #define UN_ESTIMATORS_DIFFERENCES_H
 
-#include "core/model.h"
+#include "core/space.h"
 
 typedef struct un_differences {
     /* Random directions per row; with as many as there are coordinates, the axes are used instead.
@@ -16,6 +16,10 @@ typedef struct un_differences {
     int64_t n_directions;
     uint64_t seed;
     double power, cap;
+    /* Optional, and both or neither. A space whose domains set h in place of the model's, and a cap
+     * for each column. */
+    const un_space *weighed;
+    const double *caps;
     bool coarse; /* Takes longer steps, for 16 times less rounding and 16 times more truncation. */
 } un_differences;
 

@@ -34,11 +34,15 @@ typedef struct neighbourhood {
     bool with_gradient;
 } neighbourhood;
 
-/* Under UN_CONDITIONALS, they are the other states in order. */
+static bool takes_ratios(const un_discrete_loss *loss, const un_domain *domain) {
+    return loss->rule == UN_RATIOS && domain->type->states && domain->type->states->is_endless;
+}
+
+/* For a conditional, they are the other states in order. */
 static int64_t count_neighbours(const un_discrete_loss *loss, const un_domain *domain) {
     if (!domain->type->states)
         return 0;
-    if (loss->rule == UN_RATIOS)
+    if (takes_ratios(loss, domain))
         return 2;
     if (domain->type->states->is_endless)
         return (un_n_states(domain) + 16) << loss->doublings;
@@ -58,12 +62,11 @@ static void place_points(const neighbourhood *s, const un_tile *tile, int64_t fi
     int64_t at = n;
     UN_FOR_EACH_DOMAIN (domain, s->space) {
         double *x = points + domain->columns[0] * wide->lanes;
+        const bool by_ratios = takes_ratios(&s->loss, domain);
         for (int64_t k = 0, count = count_neighbours(&s->loss, domain); k < count; k++, at += n) {
             const double state = un_state(domain, k), next = un_state(domain, k + 1);
             for (int64_t i = 0; i < n; i++)
-                x[at + i] = s->loss.rule == UN_RATIOS ? fmax(x[i] + (k ? 1 : -1), 0)
-                            : state < x[i]            ? state
-                                                      : next;
+                x[at + i] = by_ratios ? fmax(x[i] + (k ? 1 : -1), 0) : state < x[i] ? state : next;
         }
     }
 }
@@ -111,7 +114,7 @@ static void combine(const neighbourhood *s, const un_tile *wide, int64_t n, cons
             if (count == 0)
                 continue;
             const double x = ((const double *)wide->x)[domain->columns[0] * wide->lanes + i];
-            const bool by_ratios = s->loss.rule == UN_RATIOS;
+            const bool by_ratios = takes_ratios(&s->loss, domain);
             const double term = by_ratios ? ratio_term(x, own, n, neighbours)
                                           : conditional_term(own, count, n, neighbours);
             losses[i] += term;

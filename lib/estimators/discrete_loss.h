@@ -8,7 +8,8 @@
 typedef enum un_discrete_rule {
     /* Pseudo-likelihood: Σⱼ −log p(xⱼ | the rest). */
     UN_CONDITIONALS,
-    /* Score matching on counts: Σⱼ (p(xⱼ − 1)/p(xⱼ))² − 2 p(xⱼ)/p(xⱼ + 1), with p(−1) = 0. */
+    /* Score matching on counts: Σⱼ (p(xⱼ − 1)/p(xⱼ))² − 2 p(xⱼ)/p(xⱼ + 1), with p(−1) = 0.
+     * A column with finitely many states keeps its conditional. */
     UN_RATIOS
 } un_discrete_rule;
 

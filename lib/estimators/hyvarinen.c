@@ -8,6 +8,7 @@
 
 #include "core/input.h"
 #include "core/space.h"
+#include "estimators/local_loss.h"
 #include "stats/ranges.h"
 #include "stats/variances.h"
 
@@ -26,6 +27,29 @@ static un_interval side_of_zero(un_interval side, const un_interval *range) {
     return side;
 }
 
+/* The other domains have no units, so their own weights are the same for every model. */
+static unnorm_status score_by_differences(const unnorm_model *model, un_view *view,
+                                          const un_interval *ends, const double *spreads,
+                                          double *value) {
+    UN_ARENA(arena);
+    double *caps = un_vector(&arena, view->n_cols);
+    un_space *weighed = NULL;
+    UN_TRY(un_raw_space(model, &arena, &weighed));
+    for (int64_t j = 0; j < view->n_cols; j++) {
+        un_domain *domain = weighed->of_column[j];
+        caps[j] = INFINITY;
+        if (un_is_flat(domain)) {
+            domain->type = un_named_domains[UN_DOMAIN_INTERVAL].type;
+            domain->ends = ends[j];
+            caps[j] = spreads[j] * (view->map.scale ? view->map.scale[j] : 1);
+        }
+    }
+    un_space_map(weighed, view->map.shift, view->map.scale);
+    un_local_loss loss = {
+        {.n_directions = view->n_cols, .power = 2, .weighed = weighed, .caps = caps}, {UN_RATIOS}};
+    return un_measure_local_loss(model, view, &loss, value, NULL);
+}
+
 static unnorm_status measure(const unnorm_model *model, un_dataset *dataset, double *loss) {
     UN_REQUIRE(loss);
     UN_TRY(un_model_check_ready(model));
@@ -34,10 +58,6 @@ static unnorm_status measure(const unnorm_model *model, un_dataset *dataset, dou
                        "the Hyvärinen score is for exponential families and custom energies; "
                        "compare %s models by unnorm_objective",
                        model->kind->name);
-    if (un_count_columns(model).flat < model->sizes[UN_N_FEATURES])
-        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
-                       "the Hyvärinen score is for real columns and angles; on other spaces, "
-                       "compare models by unnorm_objective");
     UN_TRY(un_check_moments_suffice(model, dataset->data));
     UN_ARENA(arena);
     UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
@@ -58,7 +78,10 @@ static unnorm_status measure(const unnorm_model *model, un_dataset *dataset, dou
         spreads[j] = sqrt(spreads[j]);
     }
     un_view view = un_view_of(dataset, un_input_map(model), UNNORM_DOUBLE);
-    return model->kind->space->hyvarinen_score(model, &view, ends, spreads, loss);
+    const bool has_formula =
+        model->kind->space->hyvarinen_score && space->counts.flat == space->n_cols;
+    return (has_formula ? model->kind->space->hyvarinen_score
+                        : score_by_differences)(model, &view, ends, spreads, loss);
 }
 
 unnorm_status unnorm_hyvarinen_score(const unnorm_model *model, const unnorm_data *data,

@@ -22,8 +22,10 @@ static un_list complain(const un_domain *domain, un_cells row) {
 }
 
 static void retract(const un_domain *domain, un_cells rows) {
-    for (int64_t i = 0; i < rows.n_rows; i++)
-        *un_at(domain, rows, i, 0) = round(fmax(*un_at(domain, rows, i, 0), 0));
+    for (int64_t i = 0; i < rows.n_rows; i++) {
+        double *x = un_at(domain, rows, i, 0);
+        *x = round(fmin(fmax(*x, 0), GREATEST_COUNT));
+    }
 }
 
 static double spacing(const un_domain *domain) {

@@ -64,12 +64,15 @@ static bool warn_if_discrete(const sample *s) {
         return false;
     un_warn(s->warnings, UNNORM_WARNING_MISMATCH,
             "column %" PRId64 " takes only %" PRId64 " value%s in the rows examined, so it is %s, "
-            "and a density on a continuous domain does not describe it; drop such columns, fit "
-            "each level apart, or use a model for discrete data",
+            "and a density on a continuous domain does not describe it; %s",
             column_of(s, j), count, count == 1 ? "" : "s",
             count == 1   ? "constant"
             : count == 2 ? "binary"
-                         : "categorical or a count");
+                         : "categorical or a count",
+            count == 1   ? "drop it"
+            : count == 2 ? "declare its domain as 'binary', or as 'given' for a covariate"
+                         : "declare its domain as 'categorical' or 'count', or as 'given' for a "
+                           "covariate");
     return true;
 }
 
@@ -81,6 +84,10 @@ static double least_change(const sample *s) {
         least = change > 0 && change < least ? change : least;
     }
     return least;
+}
+
+static bool is_near(double total, double whole) {
+    return fabs(total / whole - 1) < 0.02;
 }
 
 /* Whether Σⱼ xⱼ, or Σⱼ xⱼ², varies far less than its terms do. Rounding to a step δ gives the
@@ -101,7 +108,7 @@ static bool has_constant_sum(const sample *s, bool of_squares, double *total) {
         sums += sum * sum;
     }
     *total = totals / (double)(s->n - 1);
-    const bool is_whole = fabs(*total - 1) < 0.02 || (!of_squares && fabs(*total - 100) < 2);
+    const bool is_whole = is_near(*total, 1) || (!of_squares && is_near(*total, 100));
     if (sums < (is_whole ? SUM_OF_SHARES : CONSTANT_SUM) * terms)
         return true;
     return sums < ROUNDED_SUM * terms && sums < slopes * pow(least_change(s), 2) / 3;
@@ -119,18 +126,16 @@ static bool warn_if_on_surface(const sample *s) {
     if (has_constant_sum(s, false, &total) && !has_negatives(s)) {
         un_warn(s->warnings, UNNORM_WARNING_MISMATCH,
                 "each row sums to about %.3g, so the rows' domain is the simplex, and they have no "
-                "density in %" PRId64 " dimensions; fit the logs of their ratios to the last "
-                "column, on the domain 'real'",
-                total, s->d);
+                "density in %" PRId64 " dimensions; %sdeclare the domain as 'simplex'",
+                total, s->d,
+                is_near(total, 1) || is_near(total, 100) ? "" : "divide them by their sum, and ");
         return true;
     }
     if (has_constant_sum(s, true, &total)) {
         un_warn(s->warnings, UNNORM_WARNING_MISMATCH,
                 "each row has length %.3g, so the rows' domain is the sphere, and they have no "
-                "density in %" PRId64 " dimensions; fit their %s",
-                sqrt(total), s->d,
-                s->d == 2 ? "angle, on the domain 'angle'"
-                          : "stereographic projection, on the domain 'real'");
+                "density in %" PRId64 " dimensions; %sdeclare the domain as 'sphere'",
+                sqrt(total), s->d, is_near(total, 1) ? "" : "divide them by their length, and ");
         return true;
     }
     return false;

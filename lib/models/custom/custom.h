@@ -91,8 +91,4 @@ unnorm_status un_custom_rescale_start(unnorm_model *model, un_dataset *dataset);
 
 unnorm_status un_custom_warn_unless_smooth(const unnorm_model *model, un_training *training);
 
-unnorm_status un_custom_hyvarinen_score(const unnorm_model *model, un_view *view,
-                                        const un_interval *ends, const double *spreads,
-                                        double *loss);
-
 #endif
