@@ -74,6 +74,8 @@ def other_value(setting):
     option = setting.option
     if setting.switch:
         return option.default == setting.switch.off
+    if setting.name == "domain":
+        return "real"
     if option.choices:
         return next(choice for choice in option.choices[1:] if choice != option.default)
     return int(option.default) + 1 if setting.is_whole else abs(option.default) / 2 or 0.5

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 
 import unnorm
-from support import NEEDS_LOG_Z, assert_conforms
+from support import assert_conforms
 from unnorm import ExponentialFamily
 
 NO_RANK = {
@@ -34,7 +34,7 @@ def gamma_statistics(X):
         (ExponentialFamily(ridge=0.1), {}),
         (ExponentialFamily(alpha=0.1), {}),
         (ExponentialFamily(), NO_RANK),
-        (ExponentialFamily("von_mises", ridge=0.1), NEEDS_LOG_Z),
+        (ExponentialFamily("von_mises", ridge=0.1), {}),
     ],
 )
 def test_scikit_learn_checks(estimator, exceptions):
@@ -224,7 +224,8 @@ def test_cross_validation_prefers_a_sparse_graph():
         ({"ridge": 1, "solver": "lbfgs"}, "closed form"),
         ({"alpha": 0.1, "standard_errors": True}, "no standard errors"),
         ({"family": "custom"}, "function that gives"),
-        ({"family": np.sin, "domain": ["angle", "real"]}, "for all the columns"),
+        ({"family": "polynomial", "domain": ["angle", "real"]}, "for all the columns"),
+        ({"family": np.sin, "domain": ["angle"] * 3}, "each of the 2 columns"),
         ({"family": lambda X: (X - X.mean(axis=0)) ** 2}, "that row alone"),
         ({"family": np.square, "domain": "angle"}, "does not repeat"),
         ({"family": lambda X: np.exp(1j * X)}, "real numbers"),

@@ -16,6 +16,7 @@ from ._pooled import ISA, TopographicICA, TwoLayerModel
 from ._random_field import MarkovRandomField
 from ._selection import select_mixture
 from ._shard import Shard
+from ._similarity import similarity_weights
 from ._sparse_coding import SparseCoding, sparse_encode
 from ._storage import load
 from ._whitening import Whitening
@@ -44,6 +45,7 @@ __all__ = [
     "plot",
     "select_mixture",
     "show_config",
+    "similarity_weights",
     "sparse_encode",
     "vision",
 ]

@@ -31,7 +31,7 @@ from ._names import renaming
 from ._progress import Checkpoint, observers_of
 from ._settings import Setting, Switch, settings_of
 from ._shard import Shard, SharedData
-from ._stream import Rows, open_data
+from ._stream import Encode, Rows, open_data
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -221,6 +221,10 @@ class BaseModel(BaseEstimator):
         )
         return rows
 
+    def _encoder(self, reset: bool) -> Encode | None:
+        """What turns labels into numbers before `_rows` sees them, for a model that takes any."""
+        return None
+
     def fit(
         self, X: Rows | Shard, y: object = None, sample_weight: ArrayLike | None = None
     ) -> "Self":
@@ -252,10 +256,11 @@ class BaseModel(BaseEstimator):
             return self._fit(self._model_to_fit(data.n_cols), data)
 
     def _data_to_fit(self, X: Rows | Shard, sample_weight: ArrayLike | None) -> Data:
-        check = partial(self._rows, reset=not self._is_warm())
+        reset = not self._is_warm()
+        check, encode = partial(self._rows, reset=reset), self._encoder(reset)
         if isinstance(X, Shard):
-            return SharedData(X, sample_weight, check)
-        return open_data(X, sample_weight, check)
+            return SharedData(X, sample_weight, check, encode)
+        return open_data(X, sample_weight, check, encode)
 
     @contextmanager
     def _unchanged_on_error(self) -> Iterator[None]:
@@ -363,7 +368,7 @@ class BaseModel(BaseEstimator):
     def _fitted_data(self, X: Rows | Shard, sample_weight: ArrayLike | None = None) -> Data:
         self._fitted_model()
         own = X.X if isinstance(X, Shard) else X
-        return open_data(own, sample_weight, partial(self._rows, reset=False))
+        return open_data(own, sample_weight, partial(self._rows, reset=False), self._encoder(False))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)

@@ -1,5 +1,6 @@
 """The caller's own energy."""
 
+import copy
 import ctypes
 import math
 from collections.abc import Callable, Sequence
@@ -10,17 +11,24 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds
-from sklearn.utils import check_array
 
 from ._arguments import Array, doubles
 from ._base import FittedArray
-from ._data import Data, masked_as_nan
-from ._domains import Domains, Interval, column_domains, declare, domains_of, ends_of, one_each
+from ._domain_model import DomainModel
+from ._domains import (
+    Domains,
+    Interval,
+    column_domains,
+    declare,
+    domains_of,
+    ends_of,
+    mentioned_in,
+    one_each,
+)
 from ._estimator import Estimator
 from ._interrupt import interruptible
 from ._library import Enum, Int, Pointer, callback, function
 from ._model import Model
-from ._unnormalized import DomainModel
 
 _create = function("custom_energy_create", Int, Int, Pointer, Pointer)
 _set_callbacks = function(
@@ -87,6 +95,9 @@ class CustomEnergy(DomainModel):
     of the data, so each row's result must follow from that row alone. A result that is not finite
     makes the optimiser take a shorter step; an exception ends the call, and reaches its caller.
 
+    They get numbers. Where the data hold text, booleans or pandas categories, they get each
+    label's position in ``categories_``.
+
     Parameters
     ----------
     log_density : callable
@@ -123,6 +134,9 @@ class CustomEnergy(DomainModel):
         fit reached an isolated optimum inside the bounds, with at most 256 parameters.
     standard_errors_ : ndarray of shape (n_params,)
         The roots of its diagonal; NaN for a parameter that is ``fixed``.
+    categories_ : list
+        For each binary or categorical column, or given one that held labels, an array of its values
+        in the order of their codes; None for any other column.
     {shared attributes}
     """
 
@@ -144,6 +158,12 @@ class CustomEnergy(DomainModel):
     params_ = FittedArray("parameters")
     params_covariance_ = FittedArray("parameter_covariance", needs=_OPTIMUM)
     standard_errors_ = _Errors("standard_errors", needs=_OPTIMUM)
+
+    def _domain_names(self) -> list[Any]:
+        return mentioned_in(self.domain)
+
+    def _column_domains(self, n_features: int) -> list[Any]:
+        return column_domains(self.domain, n_features)
 
     def _sized_model(self, n_features: int) -> Model:
         start = np.atleast_1d(np.asarray(self.initial_params, object))
@@ -175,7 +195,7 @@ class CustomEnergy(DomainModel):
     def _configure(self, model: Model) -> None:
         super()._configure(model)
         n_features, n_params = model.size("n_features"), model.size("n_parameters")
-        declare(model, column_domains(self.domain, n_features))
+        declare(model, self._column_domains(n_features), self._labels)
         given: Any = (None, None) if self.bounds is None else self.bounds
         if isinstance(given, Bounds):
             given = np.transpose([given.lb, given.ub]).squeeze()
@@ -229,13 +249,12 @@ class CustomEnergy(DomainModel):
         ValueError
             Naming each parameter or column whose derivative is off by more than a thousandth.
         """
-        rows = check_array(
-            masked_as_nan(X), dtype=[np.float64, np.float32], ensure_all_finite=False
-        )
-        model = self._create(rows.shape[1])
-        self._configure(model)
-        self._attach(model)
+        owner = copy.copy(self).set_params(warm_start=False)
+        data = owner._fitted_data(X) if self._labels else owner._data_to_fit(X, None)
+        model = owner._create(data.n_cols)
+        owner._configure(model)
+        owner._attach(model)
         if params is not None or self.__sklearn_is_fitted__():
             model.set("parameters", self.params_ if params is None else params)
         with interruptible():
-            _check(model, Data(rows))
+            _check(model, data)

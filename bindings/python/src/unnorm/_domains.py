@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._describe import listed
+from ._labels import Labels
 from ._library import Int, Text, function
 from ._model import Model
 
@@ -45,6 +46,12 @@ def one_each(name: str, value: Any, count: int, what: str) -> list[Any]:
     return list(value)
 
 
+def mentioned_in(domain: Any) -> list[Any]:
+    """The entries of an argument that has not been checked."""
+    is_list = np.iterable(domain) and not isinstance(domain, str)
+    return list(domain) if is_list else [domain]
+
+
 def column_domains(domain: Any, n_features: int) -> list[Any]:
     """A name or a pair of ends for each column."""
     expected = f"a domain is (lower, upper) or one of {', '.join(map(repr, NAMES))}"
@@ -58,19 +65,25 @@ def domains_of(model: Model) -> list[Any]:
     return [model.domain(j) or model.interval(j) for j in range(model.size("n_features"))]
 
 
-def declare(model: Model, domains: list[Any]) -> None:
+def declare(model: Model, domains: list[Any], labels: Labels | None) -> None:
     """A column that has its domain already keeps what a fit found of it."""
     for column, (domain, present) in enumerate(zip(domains, domains_of(model), strict=True)):
+        own = labels[column] if labels else None
         if not isinstance(domain, str):
             model.set_domain(column, "interval", *domain)
+        elif own is not None and domain in ("binary", "categorical"):
+            if (domain, model.interval(column)) != (present, (0, len(own) - 1)):
+                model.set_domain(column, domain, 0, len(own) - 1)
         elif domain != present:
             model.set_domain(column, domain)
 
 
-def point_in(domains: list[Any]) -> list[float]:
+def point_in(domains: list[Any], least_codes: list[float] | None) -> list[float]:
     """A row that lies in the space."""
 
-    def cell(domain: Any) -> float:
+    def cell(column: int, domain: Any) -> float:
+        if domain == "categorical":
+            return least_codes[column] if least_codes else 0
         if not isinstance(domain, str):
             lower, upper = domain
             margin = min(1, (upper - lower) / 2)
@@ -78,4 +91,4 @@ def point_in(domains: list[Any]) -> list[float]:
         width = domains.count(domain)
         return float({"sphere": width**-0.5, "simplex": 1 / width}.get(domain, 1))
 
-    return list(map(cell, domains))
+    return [cell(*pair) for pair in enumerate(domains)]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -13,13 +14,23 @@ from numpy.typing import ArrayLike
 
 from ._arguments import Array, doubles, real, when
 from ._base import FittedArray, fitted_number
-from ._domains import Domains, column_domains, declare, domains_of, ends_of, is_interval, point_in
+from ._describe import describe
+from ._domain_model import DomainModel
+from ._domains import (
+    Domains,
+    column_domains,
+    declare,
+    domains_of,
+    ends_of,
+    is_interval,
+    mentioned_in,
+    point_in,
+)
 from ._estimator import Estimator
 from ._library import Double, Enum, Int, Pointer, function, later
 from ._model import Model
-from ._settings import Switch
+from ._settings import Setting, Switch
 from ._statistics import Derivatives, Statistics
-from ._unnormalized import DomainModel
 
 _statistic_name = function("exponential_family_statistic_name", Pointer, Int, Pointer, Int)
 _closed_form = function("closed_form_create", Pointer)
@@ -48,8 +59,8 @@ _PATH_ARRAYS = "path_penalties", "path_ebic", "path_edges", "entry_penalties"
 _L1 = "an l1 penalty, alpha"
 _DISCRETE = "the family 'ising' or 'potts'"
 _ERRORS = (
-    "the closed form with alpha=0 or NCE on float64, and standard_errors=True for over 500 "
-    "coefficients, or 40 under NCE"
+    "the closed form or pseudo-likelihood with alpha=0, or NCE on float64, and "
+    "standard_errors=True for over 500 coefficients, or 40 under NCE"
 )
 
 
@@ -72,12 +83,25 @@ def _are_numbers(value: object) -> bool:
     )
 
 
-def _own_interval(family: str, domain: str = "auto") -> tuple[float, float]:
-    """The ends of a named domain, or of the family's own."""
+def _blank(family: str) -> Model:
     model = Model.create("exponential_family", n_features=3)  # Enough for any family.
     model.set_choice("family", family)
+    return model
+
+
+def _own_interval(family: str, domain: str = "auto") -> tuple[float, float]:
+    """The ends of a named domain, or of the family's own."""
+    model = _blank(family)
     model.set_choice("domain", domain)
     return model.interval(0)
+
+
+@cache
+def _own_domain(family: str) -> str | None:
+    """None for a wrong name, which the fit reports."""
+    with suppress(ValueError):
+        return _blank(family).domain(0)
+    return None
 
 
 class _Fields(FittedArray):
@@ -103,26 +127,42 @@ class ExponentialFamily(DomainModel):
     ----------
     family : str or callable, default="gaussian"
         The pairwise families are ``"gaussian"`` and ``"truncated_gaussian"``, −xᵀKx/2 + η·x;
-        ``"gamma"``, −√xᵀK√x + η·log x; and ``"von_mises"``, for angles. ``"polynomial"`` has all
-        monomials up to ``degree``. A function ``t(X)`` gives your own statistics, one row of them
-        for each row of ``X``.
+        ``"gamma"``, −√xᵀK√x + η·log x; ``"von_mises"``, for angles; ``"ising"``,
+        Σ hⱼxⱼ + Σ Jⱼₖxⱼxₖ over j < k, for binary columns; and ``"potts"``, its like for categories.
+        On the sphere there are ``"von_mises_fisher"``, η·x; ``"bingham"``, −xᵀKx/2 with tr K = 0;
+        and ``"fisher_bingham"``, their sum. On the simplex there are ``"dirichlet"``,
+        Σ (aⱼ − 1) log xⱼ, and ``"pairwise_simplex"``, which adds −xᵀKx/2 + η·x. ``"polynomial"``
+        has all monomials up to ``degree``.
+
+        A function ``t(X)`` gives your own statistics, one row of them for each row of ``X``. It
+        gets numbers: in place of text, a boolean or a pandas category, its position in
+        ``categories_``.
     degree : int, optional
         Of a polynomial (by default 4), or of the harmonics of von Mises (by default 1).
-    domain : {"real", "non_negative", "positive", "angle"} or (lower, upper), optional
-        Of every column. The default is the family's own, or else ``"real"``.
+    domain : str, pair or sequence of these, optional
+        "real", "non_negative", "positive", "angle" or ``(lower, upper)``, for every column. The
+        default is the family's own, or else ``"real"``. Your own statistics take any domains that
+        `CustomEnergy` does, and one for each column.
     alpha : float, sequence of float or "ebic", default=0
-        The l1 penalty on the off-diagonal of a pairwise family's standardised K. Of several values
+        The l1 penalty on the edges of a pairwise family, in standardised units. Of several values
         the one with the least eBIC is kept; ``"ebic"`` chooses the values too.
     ridge : float, default=0
         A quadratic penalty on the standardised coefficients.
     solver : {"auto", "closed_form", "lbfgs"}, default="auto"
-        For score matching; ``"auto"`` is the closed form, which alone takes penalties and gives
-        standard errors.
+        For score matching; ``"auto"`` is the closed form, which takes penalties and gives
+        standard errors where L-BFGS does not.
     assume_centered : bool, default=False
         Hold η at 0.
-    boundary : {"auto", "capped", "square"}, default="auto"
+    boundary : {"auto", "capped", "square", "log_ratio"}, default="auto"
         How score matching weighs a row at a standardised distance r from an end of the domain:
-        min(r, 3) or r². ``"auto"`` is r² for gamma and for your own statistics.
+        min(r, 3) or r². ``"auto"`` is r² for gamma and for your own statistics. ``"log_ratio"`` is for
+        the simplex, and matches scores in the logarithms of the shares' ratios.
+    boundary_cap : float, optional
+        The distance beyond which the capped weight stops growing.
+    field_ridge : float, optional
+        Takes the place of ``ridge`` for the fields of an Ising or Potts model.
+    gap : category, optional
+        The category of a Potts model, such as ``"-"``, that ``coupling_strengths_`` leaves out.
     ebic_gamma : float, default=0.5
         0 gives BIC, and more gives fewer edges.
     calibrate_ebic : bool, default=True
@@ -149,12 +189,24 @@ class ExponentialFamily(DomainModel):
     coef_names_ : list of str
         The statistic that each coefficient multiplies, with a DataFrame's names for the columns.
     standard_errors_ : ndarray of shape (n_statistics,)
-        Of ``coef_``, after a closed-form fit with no l1 penalty, or NCE on float64. One that the
-        rows cannot show is infinite, with a warning.
+        Of ``coef_``, after the closed form or pseudo-likelihood with no l1 penalty, or NCE on
+        float64. One that the rows cannot show is infinite, with a warning.
     precision_ : ndarray of shape (n_features, n_features)
         K of a pairwise family. For von Mises each column has two rows, its cosine and its sine.
     linear_ : ndarray of shape (n_features,)
         η.
+    concentration_ : ndarray of shape (n_features,)
+        a, on the simplex.
+    fields_ : ndarray of shape (n_features,) or (n_features, n_categories)
+        h, of an Ising or a Potts model. Ising's x is −1 and 1 if the data were, and else 0 and 1.
+    couplings_ : ndarray of shape (n_features, n_features[, n_categories, n_categories])
+        J, which is symmetric.
+    coupling_strengths_, contact_scores_ : ndarray of shape (n_features, n_features)
+        The norm of each pair's couplings; and that less the average-product correction.
+    categories_ : ndarray or list
+        For Potts, the categories that all the columns share, in the order of the last axes above.
+        Otherwise an array of values for each binary or categorical column, or given one that held
+        labels, in the order of their codes; and None for any other column.
     alpha_ : float
         The l1 penalty of the fitted model.
     path_ : PenaltyPath
@@ -216,15 +268,25 @@ class ExponentialFamily(DomainModel):
         expected = "domain must be one name or (lower, upper) for all the columns"
         return ends_of(self.domain, f"{expected} (your own statistics take one for each)")
 
+    def _domain_names(self) -> list[Any]:
+        return (
+            mentioned_in(self.domain) if callable(self.family) else [_own_domain(str(self.family))]
+        )
+
     def _column_domains(self, n_features: int) -> list[Any]:
-        """Of the caller's own statistics."""
+        if not callable(self.family):
+            return self._domain_names() * n_features
         is_default = self.domain is None or (isinstance(self.domain, str) and self.domain == "auto")
         return column_domains("real" if is_default else self.domain, n_features)
+
+    def _shares_labels(self) -> bool:
+        return not callable(self.family) and self._domain_names() == ["categorical"]
 
     def _statistics(self, n_features: int) -> Statistics | None:
         own = self.derivatives, self.base_measure, self.base_derivatives
         if callable(self.family):
-            return Statistics(point_in(self._column_domains(n_features)), self.family, *own)
+            point = point_in(self._column_domains(n_features), self._least_codes)
+            return Statistics(point, self.family, *own)
         if any(each is not None for each in own):
             raise ValueError("base_measure and derivatives need a function as the family")
         return None
@@ -244,21 +306,50 @@ class ExponentialFamily(DomainModel):
 
     def _create(self, n_features: int) -> Model:
         model = super()._create(n_features)
-        if self._has_column_domains():
-            declare(model, self._column_domains(n_features))
+        if self._has_column_domains() or (callable(self.family) and self._labels):
+            declare(model, self._column_domains(n_features), self._labels)
         return model
+
+    @classmethod
+    def _settings(cls) -> list[Setting]:
+        """``gap`` is a category here, and its code in C."""
+        return [setting for setting in super()._settings() if setting.name != "gap"]
+
+    def _gap_option(self) -> dict[str, float]:
+        if self.gap is None:
+            option = describe(self._kind).options.get("gap")
+            return {"gap": float(option.default)} if option else {}
+        if not self._shares_labels():
+            raise ValueError("gap needs the family 'potts'")
+        if not self._labels:
+            if isinstance(self.gap, str):
+                raise ValueError(f"gap is {self.gap!r}, but the categories are numbers")
+            return {"gap": real("gap", self.gap)}
+        categories = np.asarray(self._labels[0]).tolist()
+        if self.gap not in categories:
+            raise ValueError(
+                f"gap is {self.gap!r}, but the categories are {categories}; leave it out if the "
+                "data have no gaps"
+            )
+        return {"gap": categories.index(self.gap)}
 
     def _options(self) -> dict[str, Any]:
         lower, upper = self._interval()
         name = self.domain if isinstance(self.domain, str) else None
-        return super()._options() | {
-            "family": "custom" if callable(self.family) else self.family,
-            "domain": "interval" if is_interval(self.domain) else name or "auto",
-            "lower": lower,
-            "upper": upper,
-        }
+        return (
+            super()._options()
+            | self._gap_option()
+            | {
+                "family": "custom" if callable(self.family) else self.family,
+                "domain": "interval" if is_interval(self.domain) else name or "auto",
+                "lower": lower,
+                "upper": upper,
+            }
+        )
 
     def _attach(self, model: Model) -> None:
+        if "states" in model.array_names():
+            self._least_codes = model.get("states")[:, 0].tolist()
         if statistics := self._statistics(model.size("n_features")):
             statistics.attach(model)
 

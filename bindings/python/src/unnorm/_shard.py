@@ -1,6 +1,7 @@
 """Rows that several processes share."""
 
 import ctypes
+import json
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,9 +13,11 @@ from numpy.typing import ArrayLike
 from ._arguments import Array, check_type, whole
 from ._data import Data
 from ._library import Double, Int, PeerError, Pointer, callback, function
-from ._stream import Check, Stream, checked_layout, open_data
+from ._stream import Check, Encode, Stream, checked_layout, open_data
 
 _set_communicator = function("data_set_communicator", Pointer, Int, Int, Pointer, Pointer)
+
+_PEER_FAILED = "another rank could not open its rows; its own message says why"
 
 
 @dataclass
@@ -53,6 +56,24 @@ class Shard:
         count, total, squares = map(int, self._sum(bool(words), code, code**2))
         return count * squares == total**2
 
+    def _gather(self, find: Callable[[], Any]) -> list[Any]:
+        """What ``find`` gives in each process, as JSON carries it."""
+        lengths = np.zeros(whole("size", self.size))
+        if whole("rank", self.rank, least=0) >= self.size:
+            raise ValueError(f"rank must be less than size, {self.size}, not {self.rank}")
+        try:
+            text = json.dumps(find()).encode()
+        except Exception:
+            self._sum_array(lengths)
+            raise
+        lengths[self.rank] = len(text)
+        if not (lengths := self._sum_array(lengths).astype(int)).all():
+            raise PeerError(_PEER_FAILED)
+        ends, letters = np.cumsum(lengths), np.zeros(lengths.sum())
+        letters[ends[self.rank] - len(text) : ends[self.rank]] = list(text)
+        parts = np.split(self._sum_array(letters).astype(np.uint8), ends[:-1])
+        return [json.loads(part.tobytes()) for part in parts]
+
     def _sum_array(self, values: Array) -> Array:
         total = self.allreduce(values)
         if np.shape(total) != values.shape:
@@ -66,7 +87,13 @@ class Shard:
 class SharedData(Data):
     """A shard's rows, joined to the others. Every process must use it in the same way."""
 
-    def __init__(self, shard: Shard, sample_weight: ArrayLike | None, check: Check) -> None:
+    def __init__(
+        self,
+        shard: Shard,
+        sample_weight: ArrayLike | None,
+        check: Check,
+        encode: Encode | None = None,
+    ) -> None:
         self.shard, self.rank = shard, whole("rank", shard.rank, least=0)
 
         def exchange(address: Any, length: int) -> None:
@@ -75,13 +102,15 @@ class SharedData(Data):
 
         self.exchange = callback(exchange, ctypes.POINTER(Double), Int)
         try:
-            self.local = open_data(shard.X, sample_weight, lambda X: checked_layout(X, check))
+            self.local = open_data(
+                shard.X, sample_weight, lambda X: checked_layout(X, check), encode
+            )
             _set_communicator(self.local, self.rank, whole("size", shard.size), self.exchange, None)
         except Exception:
             shard._sum(1)
             raise
         if shard._sum(0)[0] > 0:
-            raise PeerError("another rank could not open its rows; its own message says why")
+            raise PeerError(_PEER_FAILED)
         source = self.local.reader if isinstance(self.local, Stream) else shard.X
         if not shard._all_agree(list(map(str, getattr(source, "columns", [])))):
             raise ValueError("the shards' columns have different names, or another order")

@@ -24,7 +24,9 @@ _VERSION = 1
 _MAGIC = b"\x89unnorm\n"
 _HEADER_BYTES = 24
 #: The private attributes that a file keeps, under names that outlast them.
-_PRIVATE = {"fit seed": "_seed", "output config": "_sklearn_output_config"}
+_PRIVATE = {"fit seed": "_seed", "output config": "_sklearn_output_config", "labels": "_labels"}
+#: The entries that stay true when another language changes the model.
+_OF_COLUMNS = "feature_names_in_", "labels"
 
 
 def _encode(value: Any) -> Any:
@@ -110,7 +112,7 @@ def _description(model: Model, contents: bytes, path: str | os.PathLike[str]) ->
         raise ValueError(f"{os.fspath(path)!r} needs a newer version of the unnorm package")
     if _digest(contents) == saved.get("digest"):
         return saved
-    return {"state": {k: v for k, v in saved["state"].items() if k == "feature_names_in_"}}
+    return {"state": {k: v for k, v in saved["state"].items() if k in _OF_COLUMNS}}
 
 
 def _classes(base: Any) -> Iterator[Any]:

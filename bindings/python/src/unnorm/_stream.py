@@ -18,6 +18,8 @@ Batches: TypeAlias = Callable[[], Iterable[Any]]
 Rows: TypeAlias = ArrayLike | Batches
 #: An estimator's own validation, which turns its input into a matrix of floats or doubles.
 Check: TypeAlias = Callable[[Any], Array]
+#: Turns labels into numbers, given some rows, their weights and the number of the first.
+Encode: TypeAlias = Callable[[Any, Any, int], Any]
 
 _from_stream = function("data_from_stream", Int, Pointer, Pointer, Pointer)
 _SET_BLOCK = {
@@ -30,6 +32,10 @@ _CELLS_IN_A_SLICE = 1 << 21
 
 def _split(batch: Any) -> tuple[Any, Any]:
     return batch if isinstance(batch, tuple) and len(batch) == 2 else (batch, None)
+
+
+def _as_it_is(rows: Any, _weights: Any, _first_row: int) -> Any:
+    return rows
 
 
 def _can_iterate(source: Any) -> bool:
@@ -48,22 +54,24 @@ def checked_layout(rows: Any, check: Check) -> Array:
 class _Reader:
     """Hands batches to the library, holding each to the layout of the first."""
 
-    def __init__(self, batches: Batches, first: Any) -> None:
-        self.batches = batches
+    def __init__(self, batches: Batches, first: Any, encode: Encode) -> None:
+        self.batches, self.encode = batches, encode
         self.row_shape = np.shape(first)[1:]
         self.columns = list(getattr(first, "columns", []))
         self.totals: tuple[int, float] | None = None
         self.has_seen_weights = False
 
-    def convert(self, index: int, batch: Any) -> tuple[Array, Array | None]:
+    def convert(self, index: int, batch: Any, first_row: int) -> tuple[Array, Array | None]:
         given, weights = _split(batch)
+        columns = list(getattr(given, "columns", self.columns))
+        if len(columns) == len(self.columns) and columns != self.columns:
+            raise ValueError(f"batch {index} has other columns than the first, or another order")
+        given = self.encode(given, weights, first_row)
         if np.shape(given)[1:] != self.row_shape:
             raise ValueError(
                 f"batch {index} has shape {np.shape(given)}, "
                 f"but the rows of the first have shape {self.row_shape}"
             )
-        if self.columns and list(getattr(given, "columns", self.columns)) != self.columns:
-            raise ValueError(f"batch {index} has other columns than the first, or another order")
         rows = masked_as_nan(given)
         if not (isinstance(rows, np.ndarray) and rows.dtype in _SET_BLOCK):
             rows = check_array(
@@ -80,7 +88,7 @@ class _Reader:
     def one_pass(self) -> Iterator[tuple[Array, Array | None]]:
         n_rows, weight = 0, 0
         for index, batch in enumerate(self.batches()):
-            rows, weights = self.convert(index, batch)
+            rows, weights = self.convert(index, batch, n_rows)
             n_rows += len(rows)
             self.has_seen_weights |= weights is not None
             weight += len(rows) if weights is None else weights.sum().item()
@@ -106,7 +114,9 @@ class _Reader:
 class Stream(Data):
     """Reads its rows afresh on every pass. The first batch sets the columns and the precision."""
 
-    def __init__(self, batches: Batches, check: Check, n_rows: int | None = None) -> None:
+    def __init__(
+        self, batches: Batches, check: Check, n_rows: int | None = None, encode: Encode = _as_it_is
+    ) -> None:
         source = batches()
         if not _can_iterate(source) or getattr(source, "ndim", None) == 2:
             raise TypeError(
@@ -118,9 +128,10 @@ class Stream(Data):
             raise ValueError(
                 "the function yielded no batches; an empty shard yields one of no rows"
             )
-        layout = checked_layout(_split(first)[0], check)
+        first = encode(*_split(first), 0)
+        layout = checked_layout(first, check)
         self.n_cols, self.dtype, self.known_rows = layout.shape[1], layout.dtype, n_rows
-        self.reader = _Reader(batches, _split(first)[0])
+        self.reader = _Reader(batches, first, encode)
         self.fill = callback(self.reader.fill, Int, Pointer)
         Handle.__init__(self, _from_stream, self.n_cols, self.fill, None)
 
@@ -156,18 +167,31 @@ def _is_stored(X: Any) -> bool:
     return hasattr(X, "chunks") and hasattr(X, "dtype") and len(getattr(X, "shape", ())) > 1
 
 
-def open_data(X: Any, sample_weight: ArrayLike | None, check: Check) -> Data:
+def batches_of(X: Any, sample_weight: ArrayLike | None) -> Iterable[tuple[Any, Any]]:
+    """One pass over ``(rows, weights)`` as they were given, or none if `open_data` would refuse."""
+    if callable(X):
+        source = X()
+        return map(_split, source) if _can_iterate(source) else ()
+    if isinstance(X, Iterator):
+        return ()
+    return _slices(X, sample_weight) if _is_stored(X) else [(X, sample_weight)]
+
+
+def open_data(
+    X: Any, sample_weight: ArrayLike | None, check: Check, encode: Encode | None = None
+) -> Data:
     """The library's view of anything that an estimator takes as ``X``."""
+    encode = encode or _as_it_is
     if isinstance(X, Iterator):
         raise ValueError("X is read many times, so pass the function that makes the iterator")
     if callable(X):
         if sample_weight is not None:
             raise ValueError("a function gives its weights by yielding (rows, weights)")
-        return Stream(X, check)
+        return Stream(X, check, None, encode)
     if not _is_stored(X):
-        return Data(check(X), sample_weight)
+        return Data(check(encode(X, sample_weight, 0)), sample_weight)
     if sample_weight is not None and np.shape(sample_weight) not in ((), X.shape[:1]):
         raise ValueError(
             f"sample_weight has shape {np.shape(sample_weight)}, but X has {X.shape[0]} rows"
         )
-    return Stream(partial(_slices, X, sample_weight), check, X.shape[0])
+    return Stream(partial(_slices, X, sample_weight), check, X.shape[0], encode)

@@ -1,12 +1,9 @@
 """What the unnormalised models share."""
 
 import inspect
-import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,15 +14,12 @@ from ._arguments import Array, doubles
 from ._base import IterativeModel, start_arrays
 from ._data import Data
 from ._describe import describe
-from ._domains import domains_of
 from ._estimator import Estimator, FitWarning, Report
-from ._interrupt import interruptible
-from ._library import Double, Pointer, UnsupportedError, function, result_of
+from ._library import Double, Pointer, function, result_of
 from ._model import Model, row_function
 from ._nce import NCE, NOT_SAVED, Noise
 from ._sampling import SamplingMixin
 
-_hyvarinen_score = function("hyvarinen_score", Pointer, Pointer, Pointer)
 _log_partition = function("log_partition", Pointer, Pointer)
 _log_partition_error = function("log_partition_error", Pointer, Pointer)
 _log_unnormalized = row_function("log_unnormalized")
@@ -86,13 +80,6 @@ _SHARED_ATTRIBUTES = """log_partition_, log_partition_error_ : float
     converged_ : bool
     objective_trace_ : ndarray of shape (n_iter_ + 1,)
         The objective at the start and after each iteration."""
-
-#: Takes the place of the entry for ``method`` in a model with a declared domain.
-_DOMAIN_METHOD = """method : str, default="auto"
-    How to fit: "score_matching", "nce" (which also estimates log Z), "pseudo_likelihood" or
-    "contrastive_divergence". "auto" is pseudo-likelihood if a column is discrete, and otherwise
-    score matching; the attribute ``method_`` says which it was.
-"""
 
 
 def _is_named_array(name: object, values: Any) -> bool:
@@ -265,74 +252,3 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
         Under NCE they need the same ``noise`` and ``noise_ratio`` too.
         """
         return -self.objective(X, sample_weight)
-
-
-def _automatic_method(model: Model) -> tuple[str, Estimator]:
-    if (estimator := _methods.pseudo_likelihood()).suits(model):
-        return "pseudo_likelihood", estimator
-    return "score_matching", _methods.score_matching()
-
-
-@dataclass(repr=False, eq=False)
-class DomainModel(UnnormalizedModel):
-    """An unnormalised model of the columns as they are, on a declared domain."""
-
-    _: KW_ONLY
-    method: str = "auto"
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if cls.__doc__:
-            cls.__doc__ = re.sub(r"^method : .*\n( .*\n)+", _DOMAIN_METHOD, cls.__doc__, flags=re.M)
-
-    def _given_rows(self, given: Any) -> Array:
-        domains = domains_of(self._fitted_model())
-        columns = [j for j, domain in enumerate(domains) if domain == "given"]
-        if not columns:
-            raise ValueError("no column has the domain 'given'; leave given out")
-        if hasattr(given, "columns") and hasattr(self, "feature_names_in_"):
-            given = given[list(self.feature_names_in_[columns])]
-        values = doubles(given, "given")
-        return values if values.ndim == 2 else values.reshape(-1, len(columns))
-
-    def _is_automatic(self) -> bool:
-        return isinstance(self.method, str) and self.method == "auto"
-
-    def _method_for(self, model: Model) -> str:
-        return _automatic_method(model)[0] if self._is_automatic() else self.method
-
-    @cached_property
-    def method_(self) -> str:
-        """The method of the last fit; for a model that had none here, that of the next."""
-        return self._method_for(self._fitted_model())
-
-    def _method(self) -> str:
-        return self.method_ if self._is_automatic() else self.method
-
-    def _fit(self, model: Model, data: Data) -> Report:
-        self.method_ = self._method_for(model)
-        return super()._fit(model, data)
-
-    def score(
-        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
-    ) -> float:
-        """The negated Hyvärinen score, for model selection: higher is better.
-
-        This is the score-matching loss with a boundary weight and units that follow from ``X``
-        alone. So on the same rows it compares any exponential families and custom energies, on any
-        domains, which `objective` does not.
-
-        It is for real columns and angles. On any other space, and under NCE, the score is the
-        negated `objective`, which compares models that have the same domains and method (and
-        ``noise`` and ``noise_ratio``). There a fit by contrastive divergence, which has no loss of
-        its own, is scored as ``method="auto"`` would be.
-        """
-        self._fitted_model()
-        if self._method() == "nce":
-            return super().score(X, y, sample_weight)
-        data = self._fitted_data(X, sample_weight)
-        with suppress(UnsupportedError), interruptible():
-            return -float(result_of(_hyvarinen_score, Double, self._model, data))
-        if self._method() == "contrastive_divergence":
-            return -_automatic_method(self._model)[1].objective(self._model, data)
-        return super().score(X, y, sample_weight)

@@ -2,14 +2,17 @@
 
 from ._ellipses import ellipses
 from ._fits import filters, trace
+from ._graphs import contact_map, graph
 from ._loadings import loadings
 from ._vision import anzai_histogram, conditional_histogram, tuning, units
 
 __all__ = [
     "anzai_histogram",
     "conditional_histogram",
+    "contact_map",
     "ellipses",
     "filters",
+    "graph",
     "loadings",
     "trace",
     "tuning",

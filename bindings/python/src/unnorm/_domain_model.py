@@ -1,0 +1,88 @@
+"""What the models with a declared domain share."""
+
+import re
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from . import _methods
+from ._data import Data
+from ._estimator import Estimator, Report
+from ._interrupt import interruptible
+from ._labelled import LabelledMixin
+from ._library import Double, Pointer, UnsupportedError, function, result_of
+from ._model import Model
+from ._unnormalized import UnnormalizedModel
+
+_hyvarinen_score = function("hyvarinen_score", Pointer, Pointer, Pointer)
+
+#: Takes the place of the entry for ``method`` in a model with a declared domain.
+_DOMAIN_METHOD = """method : str, default="auto"
+    How to fit: "score_matching", "nce" (which also estimates log Z), "pseudo_likelihood" or
+    "contrastive_divergence". "auto" is pseudo-likelihood if a column is discrete, and otherwise
+    score matching; the attribute ``method_`` says which it was.
+"""
+
+
+def _automatic_method(model: Model) -> tuple[str, Estimator]:
+    if (estimator := _methods.pseudo_likelihood()).suits(model):
+        return "pseudo_likelihood", estimator
+    return "score_matching", _methods.score_matching()
+
+
+@dataclass(repr=False, eq=False)
+class DomainModel(LabelledMixin, UnnormalizedModel):
+    """An unnormalised model of the columns as they are, on a declared domain."""
+
+    _: KW_ONLY
+    method: str = "auto"
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__doc__:
+            cls.__doc__ = re.sub(r"^method : .*\n( .*\n)+", _DOMAIN_METHOD, cls.__doc__, flags=re.M)
+
+    def _is_automatic(self) -> bool:
+        return isinstance(self.method, str) and self.method == "auto"
+
+    def _method_for(self, model: Model) -> str:
+        return _automatic_method(model)[0] if self._is_automatic() else self.method
+
+    @cached_property
+    def method_(self) -> str:
+        """The method of the last fit; for a model that had none here, that of the next."""
+        return self._method_for(self._fitted_model())
+
+    def _method(self) -> str:
+        return self.method_ if self._is_automatic() else self.method
+
+    def _fit(self, model: Model, data: Data) -> Report:
+        self.method_ = self._method_for(model)
+        return super()._fit(model, data)
+
+    def score(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The negated Hyvärinen score, for model selection: higher is better.
+
+        This is the score-matching loss with a boundary weight and units that follow from ``X``
+        alone. So on the same rows it compares any exponential families and custom energies, on any
+        domains, which `objective` does not.
+
+        It is for real columns and angles. On any other space, and under NCE, the score is the
+        negated `objective`, which compares models that have the same domains and method (and
+        ``noise`` and ``noise_ratio``). There a fit by contrastive divergence, which has no loss of
+        its own, is scored as ``method="auto"`` would be.
+        """
+        self._fitted_model()
+        if self._method() == "nce":
+            return super().score(X, y, sample_weight)
+        data = self._fitted_data(X, sample_weight)
+        with suppress(UnsupportedError), interruptible():
+            return -float(result_of(_hyvarinen_score, Double, self._model, data))
+        if self._method() == "contrastive_divergence":
+            return -_automatic_method(self._model)[1].objective(self._model, data)
+        return super().score(X, y, sample_weight)
