@@ -143,6 +143,11 @@ unnorm_status un_chains_start_at(un_chains *chains, const double *rows) {
     return for_each_group(chains, evaluate_group);
 }
 
+unnorm_status un_chains_rebind(un_chains *chains, const unnorm_model *model, un_arena *arena) {
+    UN_TRY(model->kind->energy->bind(model, UNNORM_DOUBLE, arena, &chains->energy));
+    return for_each_group(chains, evaluate_group);
+}
+
 void un_chains_positions(const un_chains *chains, int64_t row_length, double *rows) {
     for (const un_chain_group *group = chains->groups; group < chains->groups + chains->n_groups;
          group++) {

@@ -46,6 +46,10 @@ void un_chains_give(un_chains *chains, const double *given, int64_t n_rows);
 /* Puts the chains at row-major rows in the model's coordinates, one for each, at β = 1. */
 unnorm_status un_chains_start_at(un_chains *chains, const double *rows);
 
+/* Has the chains follow the model's present parameters from where they are. The energy lives in
+ * `arena`. */
+unnorm_status un_chains_rebind(un_chains *chains, const unnorm_model *model, un_arena *arena);
+
 /* Draws every chain afresh from q, at β = 0 and with weight 1. */
 unnorm_status un_chains_restart(un_chains *chains);
 

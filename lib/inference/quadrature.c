@@ -142,7 +142,7 @@ static unnorm_status sum_grid(const integrand *s, const grid *g, un_cells given,
 
 /* Rules with few nodes can agree by chance, so three must. */
 static unnorm_status refine(const integrand *s, un_cells given, double *work,
-                            double *log_partition) {
+                            double *log_partition, int *last_level) {
     double last = NAN, last_change = NAN;
     *log_partition = NAN;
     for (int level = 0; level < s->n_levels; level++) {
@@ -157,6 +157,7 @@ static unnorm_status refine(const integrand *s, un_cells given, double *work,
         const double change = fabs(log_sum - last);
         if (isfinite(log_sum) && (s->is_finite || (change < AGREEMENT && last_change < 1e-2))) {
             *log_partition = log_sum;
+            *last_level = level;
             break;
         }
         last = log_sum;
@@ -171,7 +172,32 @@ unnorm_status un_integrate(const unnorm_model *model, double *log_partition) {
     UN_TRY(open_integrand(model, MOST_NODES, &arena, &s));
     double *work = un_vector(&arena, work_length(&s));
     UN_TRY(arena.status);
-    return refine(&s, (un_cells){0}, work, log_partition);
+    return refine(&s, (un_cells){0}, work, log_partition, &(int){0});
+}
+
+unnorm_status un_find_nodes(const unnorm_model *model, int64_t most_nodes, un_arena *arena,
+                            un_nodes *nodes) {
+    *nodes = (un_nodes){0};
+    UN_ARENA(own);
+    integrand s;
+    UN_TRY(open_integrand(model, most_nodes, &own, &s));
+    double *work = un_vector(&own, work_length(&s)), log_partition = 0;
+    UN_TRY(own.status);
+    int level = 0;
+    UN_TRY(refine(&s, (un_cells){0}, work, &log_partition, &level));
+    if (isnan(log_partition))
+        return UNNORM_OK;
+    grid g;
+    UN_TRY(make_grid(s.space, level, &own, &g));
+    const int64_t d = s.space->n_cols;
+    *nodes = (un_nodes){g.count, un_matrix(arena, g.count, d), un_vector(arena, g.count)};
+    UN_TRY(arena->status);
+    for (int64_t first = 0; first < g.count; first += s.lanes) {
+        const int64_t n = un_min(s.lanes, g.count - first);
+        place_nodes(&s, &g, (un_cells){0}, first, n, work, nodes->log_weights + first);
+        un_transpose(d, n, work, nodes->rows + first * d);
+    }
+    return UNNORM_OK;
 }
 
 static unnorm_status integrate_rows(const void *state, const un_tile *tile, void *outputs) {
@@ -179,7 +205,7 @@ static unnorm_status integrate_rows(const void *state, const un_tile *tile, void
     un_fill(tile->lanes, 0, values);
     for (int64_t i = 0; i < tile->n_rows; i++) {
         const un_cells row = un_panel_cells((const double *)tile->x + i, 1, tile->lanes);
-        UN_TRY(refine(state, row, tile->scratch, values + i));
+        UN_TRY(refine(state, row, tile->scratch, values + i, &(int){0}));
         if (isnan(values[i]))
             return UN_FAIL(UNNORM_ERROR_STATE,
                            "log Z is not known for the given values of row %" PRId64

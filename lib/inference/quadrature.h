@@ -12,6 +12,16 @@ bool un_may_integrate(const unnorm_model *model);
  * large or the sums do not converge. */
 unnorm_status un_integrate(const unnorm_model *model, double *log_partition);
 
+/* Points in the model's coordinates, such that Z = Σ exp(f + log_weight). */
+typedef struct un_nodes {
+    int64_t count;
+    double *rows, *log_weights;
+} un_nodes;
+
+/* The nodes on which un_integrate would settle. There are none if it needs over `most_nodes`. */
+unnorm_status un_find_nodes(const unnorm_model *model, int64_t most_nodes, un_arena *arena,
+                            un_nodes *nodes);
+
 /* For a space with given columns: each row's own log Z. The function fails where it finds none. */
 unnorm_status un_bind_conditional_partition(const unnorm_model *model, un_arena *arena,
                                             un_row_function *function);

@@ -84,6 +84,7 @@ const char *unnorm_kind_method(const char *kind, int64_t index) {
         {"score_matching", found->energy != NULL},
         {"nce", found->energy != NULL},
         {"pseudo_likelihood", found->energy && found->space},
+        {"contrastive_divergence", found->energy && !found->energy->interior_only},
     };
     for (int i = 0; i < UN_COUNT(methods); i++)
         if (methods[i].is_offered && index-- == 0)
