@@ -4,7 +4,7 @@
 
 #include <unnorm/describe.h>
 
-#include "core/model.h"
+#include "core/energy.h"
 #include "models/list.h"
 
 static unnorm_status find_kind(const char *name, const un_kind **kind) {
