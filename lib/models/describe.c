@@ -4,7 +4,7 @@
 
 #include <unnorm/describe.h>
 
-#include "core/model.h"
+#include "core/energy.h"
 #include "models/list.h"
 
 static unnorm_status find_kind(const char *name, const un_kind **kind) {
@@ -84,6 +84,7 @@ const char *unnorm_kind_method(const char *kind, int64_t index) {
         {"score_matching", found->energy != NULL},
         {"nce", found->energy != NULL},
         {"pseudo_likelihood", found->energy && found->space},
+        {"contrastive_divergence", found->energy && !found->energy->interior_only},
     };
     for (int i = 0; i < UN_COUNT(methods); i++)
         if (methods[i].is_offered && index-- == 0)
