@@ -4,7 +4,11 @@
  *
  * Γ is a sum of one small block for each column, and the fit works on the blocks. Penalties apply
  * to the standardised coefficients. unnorm_objective() gives J without them; the report's objective
- * includes them. The fit leaves these read-only arrays in the model:
+ * includes them. On the sphere and the simplex Γ is one dense block, of up to 6000 coefficients, and
+ * a coefficient is standardised by the root of its curvature: for the ridge its entry of Γ's diagonal, and for the
+ * l1 penalty what is left of that once the unpenalised coefficients are fitted.
+ *
+ * The fit leaves these read-only arrays in the model:
  *
  * | Array | Shape | After | |
  * |---|---|---|---|
@@ -65,7 +69,8 @@ UNNORM_API unnorm_status unnorm_closed_form_set_path(unnorm_estimator *estimator
  * If `calibrated` is 0, the misfit is the published 2nJ, which admits many false edges where
  * columns are strongly related. Otherwise it is −n Σⱼ g(−2Jⱼ) / 2, where Jⱼ is column j's part of J
  * once refitted alone, on its edges in S and without the penalty, and g(u) is ln u above 1 and u −
- * 1 below. */
+ * 1 below. On the sphere and the simplex it is minus the sum of the score statistics for adding each
+ * edge, in the order in which they joined. */
 UNNORM_API unnorm_status unnorm_closed_form_set_ebic(unnorm_estimator *estimator, double gamma,
                                                      int calibrated);
 

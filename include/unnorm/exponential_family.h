@@ -8,13 +8,20 @@
  * | "gamma" | −√xᵀK√x + η·log x, on x > 0 | The same |
  * | "von_mises" | Harmonics of each angle, and products for each pair | See below |
  * | "polynomial" | Monomials up to a degree | By degree, then x₀², x₀x₁, ..., x₁², ... |
+ * | "von_mises_fisher" | η·x, on the sphere | η |
+ * | "bingham" | −xᵀKx/2, on the sphere | Kⱼₖ for j ≤ k, by rows, but for the last |
+ * | "fisher_bingham" | Their sum | η, then K |
+ * | "dirichlet" | Σ (aⱼ − 1) log xⱼ, on the simplex | a − 1 |
+ * | "pairwise_simplex" | η·x − xᵀKx/2 plus that | η and K without the last column, then a − 1 |
  * | "custom" | The caller's statistics | The caller's |
  *
  * Von Mises has (cos x, sin x, cos 2x, ...) for each column, then (cos cos, cos sin, sin cos,
  * sin sin) for j < k. Its K is 2d × 2d, and holds the negated coefficients of the products of
  * (cos x₀, sin x₀, cos x₁, ...).
  *
- * The first four are pairwise. A fit standardises the columns to z = scale ∘ (x − shift), and
+ * On the sphere tr K = 0. On the simplex the last η, and the last row and column of K, are 0.
+ *
+ * The families that have a K are pairwise. A fit standardises real columns to z = scale ∘ (x − shift), and
  * losses and penalties are those of z. With d features and p statistics, the size "n_statistics":
  *
  * | Array | Shape | |
@@ -24,14 +31,16 @@
  * | "coefficients" | p | θ for the statistics of x; setting either replaces the other |
  * | "precision" | d × d | K of a pairwise family; read-only |
  * | "linear" | d | η; read-only |
+ * | "concentration" | d | a |
  * | "standard_errors" | p | Of "coefficients"; see closed_form.h, as for the arrays of a path |
  *
  * | Option | |
  * |---|---|
  * | "domain" | "auto" (the family's), "real", "non_negative", "positive", "angle" or "interval" |
  * | "lower", "upper" | The ends of that interval. All columns have the same domain |
- * | "boundary" | "capped" for h = min(r, 3), "square" for h = r², or "auto" |
- * | "linear_terms" | "free", or "zero" to leave η out of the first three families |
+ * | "boundary" | "capped" for h = min(r, 3), "square" for h = r², "log_ratio" or "auto" |
+ * | "boundary_cap" | c, for h = min(r, c) or min(r, c)²; 0, the default, for the above |
+ * | "linear_terms" | "free", or "zero" to leave η out of a family that has K too |
  *
  * Under the domain "auto", setting "lower" or "upper" makes the domain an interval if the family
  * takes one; "upper" alone cuts a truncated Gaussian's half-line. With any other domain or family,
@@ -39,10 +48,15 @@
  * rows do not fill the domain, or if an option cannot apply.
  *
  * Score matching weights a cell by h, at a distance r in z from the nearer end of the domain.
- * "auto" is r² for gamma and custom families, and otherwise capped.
+ * "auto" is r² for gamma, simplex and custom families, and otherwise capped. On the simplex r is the
+ * root of the least share, so a row with a zero has no weight. "log_ratio", for the two families
+ * there, matches scores in log(xⱼ/x_last) instead, which needs no weight and keeps those rows.
+ *
+ * Set "concentration" and fix it with unnorm_model_fix() to fit only K and η. The logarithms are then
+ * the base measure: that fit leaves them out of the coefficients, and "n_statistics" falls by d.
  *
  * unnorm_log_unnormalized() is θ·t(x) + b(x) plus a constant. The Gaussian has an exact log Z and
- * sampler while K is positive definite. Arithmetic is always in double precision.
+ * sampler while K is positive definite, the Dirichlet while a > 0, and von Mises–Fisher always. Arithmetic is always in double precision.
  */
 #ifndef UNNORM_EXPONENTIAL_FAMILY_H
 #define UNNORM_EXPONENTIAL_FAMILY_H

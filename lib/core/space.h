@@ -17,6 +17,8 @@ typedef struct un_space_ops {
      * spreads[j])². */
     unnorm_status (*hyvarinen_score)(const unnorm_model *model, un_view *view,
                                      const un_interval *ends, const double *spreads, double *loss);
+    /* Optional. Whether its score matching needs no weight, and so counts rows on a boundary. */
+    bool (*keeps_boundary_rows)(const unnorm_model *model);
 } un_space_ops;
 
 /* How many coordinates the model's energy reads. */

@@ -29,6 +29,7 @@ typedef struct un_method {
     /* Optional. */
     unnorm_status (*objective)(const unnorm_estimator *estimator, const unnorm_model *model,
                                un_view *view, double *objective);
+    bool matches_scores;
 } un_method;
 
 struct unnorm_estimator {

@@ -191,6 +191,12 @@ static unnorm_status open_rows(const unnorm_model *model, un_arena *arena, un_da
     return un_validate_rows(dataset, arena);
 }
 
+static bool keeps_boundary_rows(const unnorm_estimator *estimator, const unnorm_model *model) {
+    const un_space_ops *space = model->kind->space;
+    return estimator->method->matches_scores && space && space->keeps_boundary_rows &&
+           space->keeps_boundary_rows(model);
+}
+
 static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *model,
                                un_dataset *dataset, unnorm_report *report) {
     UN_ARENA(arena);
@@ -204,7 +210,8 @@ static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *
         UN_TRY(open_rows(model, &arena, dataset));
     }
     dataset->cache_budget = estimator->cache_budget;
-    UN_TRY(un_diagnose_domains(model, dataset, &report->warnings));
+    if (!keeps_boundary_rows(estimator, model))
+        UN_TRY(un_diagnose_domains(model, dataset, &report->warnings));
     UN_TRY(un_input_fit(model, dataset, &report->warnings));
 
     un_view view;

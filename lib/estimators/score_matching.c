@@ -162,7 +162,8 @@ const un_method un_score_matching = {.name = "score matching",
                                      .suits = suits,
                                      .obstacle = obstacle,
                                      .run = run,
-                                     .objective = objective};
+                                     .objective = objective,
+                                     .matches_scores = true};
 
 unnorm_status unnorm_score_matching_create(unnorm_estimator **estimator) {
     return un_estimator_create(&un_score_matching, sizeof(score_matching_estimator), estimator);

@@ -67,6 +67,7 @@ static const struct model_case {
     {truncated, CLOSED_FORM, {"lower", "-1"}},
     {truncated, CLOSED_FORM, {"upper", "7"}},
     {truncated, CLOSED_FORM, {"boundary"}},
+    {truncated, CLOSED_FORM, {"boundary_cap", "0.5"}},
     {truncated, CLOSED_FORM, {"linear_terms"}},
     {factors, EM, {"noise_floor", "0.5"}},
     {mixture, EM, {"covariance"}},

@@ -132,7 +132,8 @@ const un_method un_closed_form = {.name = "closed-form score matching",
                                   .suits = suits,
                                   .obstacle = obstacle,
                                   .run = run,
-                                  .objective = objective};
+                                  .objective = objective,
+                                  .matches_scores = true};
 
 unnorm_status unnorm_closed_form_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_closed_form, sizeof(un_closed_form_options), estimator));

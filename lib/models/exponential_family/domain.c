@@ -157,4 +157,5 @@ static unnorm_status declare(unnorm_model *model, int64_t column, un_declaration
     return un_declared_space(model, &arena, &space);
 }
 
-const un_space_ops un_family_space = {declared, declare, FAMILY_STATES, un_family_hyvarinen_score};
+const un_space_ops un_family_space = {declared, declare, FAMILY_STATES, un_family_hyvarinen_score,
+                                      un_in_log_ratios};

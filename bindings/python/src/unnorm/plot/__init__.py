@@ -1,5 +1,6 @@
 """Pictures of fitted models. Drawing needs matplotlib: ``pip install "unnorm[plot]"``."""
 
+from ._densities import simplex_density, sphere_density
 from ._ellipses import ellipses
 from ._fits import filters, trace
 from ._graphs import contact_map, graph
@@ -14,6 +15,8 @@ __all__ = [
     "filters",
     "graph",
     "loadings",
+    "simplex_density",
+    "sphere_density",
     "trace",
     "tuning",
     "units",
