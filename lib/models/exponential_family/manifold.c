@@ -5,6 +5,10 @@
 
 #include "numeric/dense.h"
 
+enum {
+    MOST_COLUMNS = 1000000
+};
+
 un_manifold_layout un_manifold_layout_of(const unnorm_model *model) {
     const un_family_spec *spec = un_spec_of(model);
     const int64_t d = model->sizes[UN_N_FEATURES];
@@ -48,6 +52,7 @@ static unnorm_status resolve_sizes(unnorm_model *model) {
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                        "the %s family needs 2 columns or more, but n_features = 1",
                        un_family_title(model));
+    UN_TRY(un_check_range("n_features", layout.d, 2, MOST_COLUMNS));
     UN_TRY(un_set_size(model, FAMILY_N_STATISTICS, layout.n_statistics));
     if (layout.n_logs > 0)
         UN_TRY(un_set_size(model, FAMILY_N_CONCENTRATIONS, layout.d));

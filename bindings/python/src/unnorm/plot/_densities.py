@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arguments import Array, check_type
-from .._data import open_data
+from .._domain_model import DomainModel
 from .._domains import domains_of
-from .._unnormalized import DomainModel, _log_unnormalized
+from .._stream import open_data
+from .._unnormalized import _log_unnormalized
 from ._axes import axes_or_new
 
 if TYPE_CHECKING:
