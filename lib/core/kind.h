@@ -128,6 +128,7 @@ typedef struct un_kind {
     const struct un_energy_ops *energy;
     const struct un_optimizer_hints *optimizer; /* Needed with an energy. */
     const struct un_quadratic_ops *quadratic;
+    const struct un_graph_ops *(*graph)(const unnorm_model *model); /* It may give NULL. */
     const struct un_em_ops *em;
     const struct un_likelihood_ops *likelihood;
 } un_kind;

@@ -71,6 +71,10 @@ unnorm_status un_fit_states(unnorm_model *model, un_dataset *dataset) {
         ranges[j] =
             (un_interval){fmin(ranges[j].lower, held.lower), fmax(ranges[j].upper, held.upper)};
     }
+    for (int64_t i = 1; un_shares_states(model) && i < 2 * d; i++) {
+        const un_interval own = ranges[i % d], before = ranges[(i - 1) % d];
+        ranges[i % d] = (un_interval){fmin(own.lower, before.lower), fmax(own.upper, before.upper)};
+    }
     UN_TRY(un_space_resolve_states(space, ranges));
     UN_TRY(un_set_size(model, model->kind->arrays[array].dims[0], d));
     UN_TRY(un_make_array(model, array));

@@ -12,11 +12,17 @@ typedef struct un_space_ops {
     /* An optional array, n_features × 2 where there is one, in which a fit leaves the least and the
      * greatest state of each discrete column. */
     int states;
+    /* Optional. Whether every column takes the states that any does. */
+    bool (*shares_states)(const unnorm_model *model);
     /* The score-matching loss in the data's coordinates, where column j has the weight
      * h = min(distance to the nearer of ends[j], spreads[j])². */
     unnorm_status (*hyvarinen_score)(const unnorm_model *model, un_view *view,
                                      const un_interval *ends, const double *spreads, double *loss);
 } un_space_ops;
+
+static inline bool un_shares_states(const unnorm_model *model) {
+    return model->kind->space->shares_states && model->kind->space->shares_states(model);
+}
 
 /* How many coordinates the model's energy reads. */
 int64_t un_mapped_width(const unnorm_model *model);

@@ -47,10 +47,11 @@ static const un_domain_statistics *diagnosed(const un_domain *domain) {
     return &domain->type->diagnosed;
 }
 
-/* Each type of domain gets one warning, since many columns tend to share a fault. */
+/* Each type of domain gets one warning, since many columns tend to share a fault. Where columns
+ * share their states, it is usual that one lacks some. */
 unnorm_status un_diagnose_domains(const unnorm_model *model, un_dataset *dataset,
                                   un_warnings *warnings) {
-    if (!model->kind->space)
+    if (!model->kind->space || un_shares_states(model))
         return UNNORM_OK;
     UN_ARENA(arena);
     un_space *space = NULL;

@@ -5,8 +5,8 @@
 #include "estimators/sandwich.h"
 #include "numeric/dense.h"
 
-unnorm_status un_measure_local_loss(const unnorm_model *model, un_view *view, un_local_loss *loss,
-                                    double *value, double *gradient) {
+static unnorm_status measure_rows(const unnorm_model *model, un_view *view, un_local_loss *loss,
+                                  double *value, double *gradient) {
     const un_column_counts counts = un_count_columns(model);
     if (counts.discrete == 0)
         return un_score_matching_by_differences(model, view, loss->continuous, value, gradient);
@@ -21,6 +21,23 @@ unnorm_status un_measure_local_loss(const unnorm_model *model, un_view *view, un
                                             gradient ? part + 1 : NULL));
     *value += part[0];
     un_add_scaled(p, 1, part + 1, gradient);
+    return UNNORM_OK;
+}
+
+unnorm_status un_measure_local_loss(const unnorm_model *model, un_view *view, un_local_loss *loss,
+                                    double *value, double *gradient) {
+    UN_TRY(measure_rows(model, view, loss, value, gradient));
+    for (int array = 0; loss->ridge > 0 && model->kind->arrays[array].name; array++) {
+        if (model->kind->arrays[array].role != UN_PARAMETER)
+            continue;
+        const int64_t length = un_length(model, array);
+        const double *theta = un_values(model, array);
+        *value += loss->ridge * un_dot(length, theta, theta) / 2;
+        if (gradient) {
+            un_add_scaled(length, loss->ridge, theta, gradient);
+            gradient += length;
+        }
+    }
     return UNNORM_OK;
 }
 

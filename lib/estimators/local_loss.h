@@ -11,6 +11,7 @@
 typedef struct un_local_loss {
     un_differences continuous;
     un_discrete_loss discrete;
+    double ridge; /* Adds ridge · |θ|²/2. */
 } un_local_loss;
 
 /* The mean loss and, unless it is NULL, its gradient. */

@@ -131,4 +131,9 @@ static unnorm_status declare(unnorm_model *model, int64_t column, un_declaration
     return un_declared_space(model, &arena, &space);
 }
 
-const un_space_ops un_family_space = {declared, declare, FAMILY_STATES, un_family_hyvarinen_score};
+static bool shares_states(const unnorm_model *model) {
+    return un_spec_of(model)->shares_states;
+}
+
+const un_space_ops un_family_space = {declared, declare, FAMILY_STATES, shares_states,
+                                      un_family_hyvarinen_score};

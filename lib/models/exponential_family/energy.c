@@ -85,6 +85,8 @@ static unnorm_status bind_state(const unnorm_model *model, un_arena *arena, un_f
 static unnorm_status bind(const unnorm_model *model, unnorm_precision precision, un_arena *arena,
                           un_energy *energy) {
     (void)precision;
+    if (un_spec_of(model)->bind)
+        return un_spec_of(model)->bind(model, arena, energy);
     un_family *s = un_take(arena, 1, sizeof *s);
     UN_TRY(arena->status);
     *energy = kernels_of(model)->energy;

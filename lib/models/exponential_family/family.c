@@ -13,9 +13,17 @@ UN_FAMILIES(DECLARE)
 
 static const un_family_spec *const specs[] = {UN_FAMILIES(ADDRESS)};
 
-static const char *const sizes[] = {"n_features",     "n_statistics", "degree",
-                                    "n_links",        "path_length",  "n_declared",
-                                    "n_state_ranges", "n_ends",       NULL};
+static const char *const sizes[] = {"n_features",
+                                    "n_statistics",
+                                    "degree",
+                                    "n_links",
+                                    "path_length",
+                                    "n_column_features",
+                                    "n_pair_features",
+                                    "n_declared",
+                                    "n_state_ranges",
+                                    "n_ends",
+                                    NULL};
 static const char *const families[] = {UN_FAMILIES(NAME) NULL};
 static const char *const domain_names[] = {"auto", UN_DOMAINS(UN_DOMAIN_NAME) NULL};
 static const char *const boundaries[] = {"auto", "capped", "square", NULL};
@@ -26,6 +34,7 @@ static const un_option_spec options[] = {
     [FAMILY_DOMAIN] = {"domain", domain_names, .structural = true},
     [FAMILY_LOWER] = {"lower", NULL, -INFINITY, -INFINITY, DBL_MAX, .structural = true},
     [FAMILY_UPPER] = {"upper", NULL, INFINITY, -DBL_MAX, INFINITY, .structural = true},
+    [FAMILY_GAP] = {"gap", NULL, INFINITY, -DBL_MAX, INFINITY, .after_fit = true},
     [FAMILY_BOUNDARY] = {"boundary", boundaries},
     [FAMILY_LINEAR_TERMS] = {"linear_terms", linear_terms, .structural = true},
     {0},
@@ -45,6 +54,16 @@ static const un_array_spec arrays[] = {
     [FAMILY_PATH_EBIC] = {"path_ebic", UN_RESULT, 1, {FAMILY_PATH_LENGTH}, UN_EXTENDED},
     [FAMILY_PATH_EDGES] = {"path_edges", UN_RESULT, 1, {FAMILY_PATH_LENGTH}},
     [FAMILY_ENTRY_PENALTIES] = {"entry_penalties", UN_RESULT, 2, {UN_N_FEATURES, UN_N_FEATURES}},
+    [FAMILY_FIELDS] = {"fields", UN_DERIVED, 2, {UN_N_FEATURES, FAMILY_N_COLUMN_FEATURES}},
+    [FAMILY_COUPLINGS] = {"couplings",
+                          UN_DERIVED,
+                          3,
+                          {UN_N_FEATURES, UN_N_FEATURES, FAMILY_N_PAIR_FEATURES}},
+    [FAMILY_COUPLING_STRENGTHS] = {"coupling_strengths",
+                                   UN_DERIVED,
+                                   2,
+                                   {UN_N_FEATURES, UN_N_FEATURES}},
+    [FAMILY_CONTACT_SCORES] = {"contact_scores", UN_DERIVED, 2, {UN_N_FEATURES, UN_N_FEATURES}},
     [FAMILY_COLUMN_DOMAINS] =
         {"column_domains", UN_STATISTIC, 1, {FAMILY_N_DECLARED}, .optional = true},
     [FAMILY_COLUMN_ENDS] = {"column_ends",
@@ -89,6 +108,8 @@ static unnorm_status initialize(unnorm_model *model, un_training *training) {
         has_boundary |= un_has_end(domain->boundary);
     if (un_choice(model, FAMILY_BOUNDARY) != 0 && !has_boundary)
         un_warn_unused(training->warnings, "'boundary'", "the domain has no ends");
+    if (isfinite(model->options[FAMILY_GAP]) && !un_spec_of(model)->shares_states)
+        un_warn_unused(training->warnings, "'gap'", "it is a state of the Potts family");
     UN_TRY(un_family_check_functions(model, training));
     if (un_values(model, FAMILY_THETA))
         return UNNORM_OK;
@@ -103,6 +124,10 @@ unnorm_status un_family_find_divergence(const unnorm_model *model, const char **
     if (!structure->find_divergence || isfinite(un_width(un_family_domain(model).ends)))
         return UNNORM_OK;
     return structure->find_divergence(model, reason);
+}
+
+static const struct un_graph_ops *graph(const unnorm_model *model) {
+    return un_spec_of(model)->graph;
 }
 
 static bool reads_only_moments(const unnorm_model *model) {
@@ -135,6 +160,7 @@ const un_kind un_exponential_family = {
     .energy = &un_family_energy,
     .optimizer = &un_family_hints,
     .quadratic = &un_family_quadratic,
+    .graph = graph,
 };
 
 unnorm_status unnorm_exponential_family_create(int64_t n_features, const char *family,

@@ -17,6 +17,8 @@ enum {
     FAMILY_DEGREE,
     FAMILY_N_LINKS,
     FAMILY_PATH_LENGTH,
+    FAMILY_N_COLUMN_FEATURES,
+    FAMILY_N_PAIR_FEATURES,
     FAMILY_N_DECLARED,
     FAMILY_N_STATE_RANGES,
     FAMILY_N_ENDS
@@ -27,6 +29,7 @@ enum {
     FAMILY_DOMAIN,
     FAMILY_LOWER,
     FAMILY_UPPER,
+    FAMILY_GAP,
     FAMILY_BOUNDARY,
     FAMILY_LINEAR_TERMS
 };
@@ -44,6 +47,10 @@ enum {
     FAMILY_PATH_EBIC,
     FAMILY_PATH_EDGES,
     FAMILY_ENTRY_PENALTIES,
+    FAMILY_FIELDS,
+    FAMILY_COUPLINGS,
+    FAMILY_COUPLING_STRENGTHS,
+    FAMILY_CONTACT_SCORES,
     FAMILY_COLUMN_DOMAINS,
     FAMILY_COLUMN_ENDS,
     FAMILY_STATES
@@ -56,6 +63,8 @@ enum {
     X(UN_POLYNOMIAL, "polynomial", un_polynomial_family) \
     X(UN_GAUSSIAN, "gaussian", un_gaussian_family) \
     X(UN_TRUNCATED_GAUSSIAN, "truncated_gaussian", un_truncated_gaussian_family) \
+    X(UN_ISING, "ising", un_ising_family) \
+    X(UN_POTTS, "potts", un_potts_family) \
     X(UN_GAMMA, "gamma", un_gamma_family) \
     X(UN_VON_MISES, "von_mises", un_von_mises_family)
 /* clang-format on */
@@ -70,12 +79,16 @@ typedef struct un_family_spec {
     const struct un_structure *structure;
     un_domain_id domain;    /* Its own. */
     unsigned other_domains; /* A bit for each other domain that it takes. */
+    bool shares_states;     /* All its columns take the same ones. */
     bool has_degree;
     bool has_eta;          /* Linear terms, which can be left out. */
     bool is_shiftable;     /* A shift of the columns stays within the family on any domain. */
     bool squares_distance; /* By default. A statistic such as log x needs it. */
     /* Optional. Builds the derived arrays from the coefficients, and sets any exact log Z. */
     unnorm_status (*derive)(unnorm_model *model);
+    /* For a family of discrete columns, which has no derivatives to build its energy from. */
+    unnorm_status (*bind)(const unnorm_model *model, un_arena *arena, un_energy *energy);
+    const struct un_graph_ops *graph;
     /* Optional. As the kind's. */
     unnorm_status (*sample)(const unnorm_model *model, un_random *random, int64_t n_rows,
                             double *rows);

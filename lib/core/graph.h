@@ -1,0 +1,51 @@
+/* The capability of a pairwise model of discrete columns, each with q features φ of its state:
+ *
+ *     f = Σⱼ hⱼ·φ(xⱼ) + Σⱼ<ₖ φ(xⱼ)ᵀ Jⱼₖ φ(xₖ)
+ *
+ * Its one array of parameters holds the fields h, and then the q × q couplings J of each pair. */
+#ifndef UN_CORE_GRAPH_H
+#define UN_CORE_GRAPH_H
+
+#include "core/quadratic.h"
+
+/* The penalty (fields · |h|² + 2 couplings · Σⱼ<ₖ |Jⱼₖ|²) / 2. Each Jⱼₖ is in two conditionals. */
+typedef struct un_ridge {
+    double fields, couplings;
+} un_ridge;
+
+/* Each is d × q. */
+typedef struct un_marginals {
+    double *means, *variances; /* Of the features. */
+    double *fields;            /* Those of independent columns. */
+} un_marginals;
+
+typedef struct un_graph_ops {
+    int array;
+    int64_t (*n_features)(const unnorm_model *model); /* q */
+    /* How many of a pair's q² couplings no change of the fields can make up for. */
+    int64_t (*n_free_couplings)(const unnorm_model *model);
+    /* Gives a view of the rows in the tiles that `pseudo_likelihood` is fastest on. */
+    un_view (*view)(un_dataset *dataset);
+    unnorm_status (*marginals)(const unnorm_model *model, un_view *view, const un_marginals *found);
+    /* Writes −E Σⱼ log p(xⱼ | the rest), and then its gradient. */
+    unnorm_status (*pseudo_likelihood)(const unnorm_model *model, un_view *view,
+                                       const double *fields, const double *couplings,
+                                       double *result);
+    /* Optional. Of the parameters that give the model's distribution, moves to a standard choice:
+     * in the fields, and unless a penalty has already decided them, in the couplings. */
+    void (*fix_gauge)(const unnorm_model *model, bool couplings_too, double *theta);
+    /* Keeps the standard errors of a fit by pseudo-likelihood. */
+    unnorm_status (*keep_errors)(unnorm_model *model, un_view *view, un_ridge ridge);
+    unnorm_status (*keep_path)(unnorm_model *model, const un_path *path);
+} un_graph_ops;
+
+static inline int64_t un_n_pairs(int64_t d) {
+    return d * (d - 1) / 2;
+}
+
+/* The place of j < k among the pairs. */
+static inline int64_t un_pair_index(int64_t d, int64_t j, int64_t k) {
+    return j * (2 * d - j - 1) / 2 + k - j - 1;
+}
+
+#endif

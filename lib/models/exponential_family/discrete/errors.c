@@ -1,0 +1,204 @@
+/* The sandwich A⁻¹BA⁻¹/n of a pairwise model's pseudo-likelihood. Column j's conditional has the
+ * statistics φ(xⱼ) ⊗ uⱼ, where uⱼ holds 1 and the features of the other columns. So with
+ * e(s) = φ(s) − E φ under that conditional, it adds −e(xⱼ) ⊗ uⱼ to a row's gradient, and
+ * Σₛ p(s) (e(s) ⊗ uⱼ)(e(s) ⊗ uⱼ)ᵀ to the Hessian. */
+#include "models/exponential_family/discrete/discrete.h"
+#include "numeric/blas.h"
+#include "numeric/dense.h"
+#include "numeric/lapack.h"
+
+typedef struct sandwich {
+    un_energy energy;
+    const un_space *space;
+    un_features_fn *features;
+    int64_t d, q, p, n_states, side; /* A conditional has `side` parameters, ... */
+    const int64_t *parameters;       /* ... which this lists for each. */
+} sandwich;
+
+/* The panels that a tile's sums are made from. */
+typedef struct panels {
+    double *phi, *shares, *mean, *deviation, *terms, *gradients, *gram, *one_state;
+    un_tile rest;
+} panels;
+
+static panels cut_panels(const sandwich *s, const un_tile *tile) {
+    panels c = {.phi = tile->scratch, .rest = *tile};
+    c.shares = c.phi + s->d * s->q * tile->lanes;
+    c.mean = c.shares + s->n_states * tile->lanes;
+    c.deviation = c.mean + s->q * tile->lanes;
+    c.terms = c.deviation + s->q * tile->lanes;
+    c.gradients = c.terms + s->side * tile->lanes;
+    c.gram = c.gradients + s->p * tile->lanes;
+    c.one_state = c.gram + un_round_up(s->side * s->side, UN_ALIGNMENT);
+    c.rest.scratch = c.one_state + un_round_up(s->q, UN_ALIGNMENT);
+    return c;
+}
+
+/* Writes p(s) for each state, and the mean of φ. */
+static unnorm_status find_conditional(const sandwich *s, const panels *c, int64_t j) {
+    const int64_t lanes = c->rest.lanes;
+    UN_TRY(s->energy.conditionals(s->energy.state, &c->rest, j, c->shares));
+    for (double *f = c->shares; f < c->shares + lanes; f++) {
+        double largest = -INFINITY, total = 0;
+        for (int64_t k = 0; k < s->n_states; k++)
+            largest = fmax(largest, f[k * lanes]);
+        for (int64_t k = 0; k < s->n_states; k++)
+            total += f[k * lanes] = exp(f[k * lanes] - largest);
+        for (int64_t k = 0; k < s->n_states; k++)
+            f[k * lanes] /= total;
+    }
+    un_fill(s->q * lanes, 0, c->mean);
+    for (int64_t k = 0; k < s->n_states; k++) {
+        s->features(s->space->of_column[j], un_state(s->space->of_column[j], k), c->one_state);
+        for (int64_t a = 0; a < s->q; a++)
+            un_add_scaled(lanes, c->one_state[a], c->shares + k * lanes, c->mean + a * lanes);
+    }
+    return UNNORM_OK;
+}
+
+/* terms ← deviation ⊗ uⱼ */
+static void spread(const sandwich *s, const panels *c, int64_t j) {
+    const int64_t lanes = c->rest.lanes;
+    double *term = c->terms;
+    for (const double *e = c->deviation; e < c->deviation + s->q * lanes; e += lanes) {
+        un_copy(lanes, e, term);
+        term += lanes;
+        for (int64_t feature = 0; feature < s->d * s->q; feature++) {
+            for (int64_t i = 0; feature / s->q != j && i < lanes; i++)
+                *term++ = e[i] * c->phi[feature * lanes + i];
+        }
+    }
+}
+
+static void add_column(const sandwich *s, const panels *c, int64_t j, double *hessian) {
+    const int64_t lanes = c->rest.lanes, *parameters = s->parameters + j * s->side;
+    const double *weights = c->rest.weights;
+    for (int64_t at = 0; at < s->q * lanes; at++)
+        c->deviation[at] =
+            sqrt(weights[at % lanes]) * (c->mean[at] - c->phi[j * s->q * lanes + at]);
+    spread(s, c, j);
+    for (int64_t slot = 0; slot < s->side; slot++)
+        un_add_scaled(lanes, 1, c->terms + slot * lanes, c->gradients + parameters[slot] * lanes);
+    un_fill(s->side * s->side, 0, c->gram);
+    for (int64_t k = 0; k < s->n_states; k++) {
+        s->features(s->space->of_column[j], un_state(s->space->of_column[j], k), c->one_state);
+        for (int64_t at = 0; at < s->q * lanes; at++)
+            c->deviation[at] = sqrt(weights[at % lanes] * c->shares[k * lanes + at % lanes]) *
+                               (c->one_state[at / lanes] - c->mean[at]);
+        spread(s, c, j);
+        un_add_gram_f64(s->side, lanes, c->terms, c->gram);
+    }
+    for (int64_t a = 0; a < s->side; a++)
+        for (int64_t b = 0; b <= a; b++)
+            hessian[un_max(parameters[a], parameters[b]) * s->p +
+                    un_min(parameters[a], parameters[b])] += c->gram[a * s->side + b];
+}
+
+/* The sum holds the lower triangles of A and of E g gᵀ, and then E g. */
+static unnorm_status add_moments(const void *state, const un_tile *tile, double *sum) {
+    const sandwich *s = state;
+    const int64_t lanes = tile->lanes, p = s->p;
+    const panels c = cut_panels(s, tile);
+    for (int64_t at = 0; at < s->d * lanes; at++) {
+        s->features(s->space->of_column[at / lanes], ((const double *)tile->x)[at], c.one_state);
+        for (int64_t a = 0; a < s->q; a++)
+            c.phi[(at / lanes * s->q + a) * lanes + at % lanes] = c.one_state[a];
+    }
+    un_fill(p * lanes, 0, c.gradients);
+    for (int64_t j = 0; j < s->d; j++) {
+        UN_TRY(find_conditional(s, &c, j));
+        add_column(s, &c, j, sum);
+    }
+    un_add_gram_f64(p, lanes, c.gradients, sum + p * p);
+    for (int64_t i = 0; i < lanes; i++)
+        c.mean[i] = sqrt(((const double *)tile->weights)[i]);
+    for (int64_t k = 0; k < p; k++)
+        sum[2 * p * p + k] += un_dot(lanes, c.mean, c.gradients + k * lanes);
+    return UNNORM_OK;
+}
+
+static void list_parameters(const sandwich *s, int64_t *parameters) {
+    const int64_t d = s->d, q = s->q;
+    for (int64_t own = 0; own < d * q; own++) {
+        const int64_t j = own / q, a = own % q;
+        *parameters++ = own;
+        for (int64_t other = 0; other < d * q; other++) {
+            const int64_t k = other / q, b = other % q;
+            if (k != j)
+                *parameters++ = d * q + un_pair_index(d, un_min(j, k), un_max(j, k)) * q * q +
+                                (j < k ? a * q + b : b * q + a);
+        }
+    }
+}
+
+/* Adds the square of the sum of q parameters, `stride` apart. The loss is flat along a change of
+ * gauge, and with this A gives the covariance in the gauge where such sums are zero. */
+static void hold_sum(const sandwich *s, int64_t first, int64_t stride, double *hessian) {
+    for (int64_t a = 0; a < s->q; a++)
+        for (int64_t b = 0; b <= a; b++)
+            hessian[(first + a * stride) * s->p + first + b * stride] += 1;
+}
+
+static void add_penalties(const sandwich *s, un_ridge ridge, bool has_gauge, double *hessian) {
+    const int64_t q = s->q, n_fields = s->d * q;
+    for (int64_t k = 0; k < s->p; k++)
+        hessian[k * (s->p + 1)] += k < n_fields ? ridge.fields : 2 * ridge.couplings;
+    for (int64_t first = 0; has_gauge && first < n_fields; first += q)
+        hold_sum(s, first, 1, hessian);
+    for (int64_t first = n_fields; has_gauge && ridge.couplings == 0 && first < s->p;
+         first += q * q) {
+        for (int64_t a = 0; a < q; a++) {
+            hold_sum(s, first + a * q, 1, hessian);
+            hold_sum(s, first + a, q, hessian);
+        }
+    }
+}
+
+static unnorm_status keep(unnorm_model *model, int64_t p, double n, double *means) {
+    double *a = means, *b = a + p * p;
+    const double *gradient = b + p * p;
+    UN_TRY(un_make_array(model, FAMILY_ERRORS));
+    double *errors = un_values(model, FAMILY_ERRORS);
+    un_fill(p, INFINITY, errors);
+    if (un_cholesky(p, a) < p)
+        return UNNORM_OK;
+    for (int64_t k = 0; k < p; k++)
+        for (int64_t l = 0; l <= k; l++)
+            b[l * p + k] = b[k * p + l] = b[k * p + l] - gradient[k] * gradient[l];
+    un_cholesky_solve(p, a, p, b);
+    un_cholesky_invert(p, a);
+    for (int64_t k = 0; k < p; k++) {
+        double variance = 0;
+        for (int64_t l = 0; l < p; l++)
+            variance += a[k * p + l] * b[l * p + k];
+        errors[k] = variance > 0 ? sqrt(variance / n) : INFINITY;
+    }
+    return UNNORM_OK;
+}
+
+unnorm_status un_keep_graph_errors(unnorm_model *model, un_view *view, un_ridge ridge,
+                                   un_features_fn *features, bool has_gauge) {
+    const int64_t d = view->n_cols, q = un_features_of(model),
+                  p = model->sizes[FAMILY_N_STATISTICS];
+    UN_ARENA(arena);
+    un_space *space = NULL;
+    UN_TRY(un_raw_space(model, &arena, &space));
+    const int64_t side = q * (1 + (d - 1) * q), n_states = un_n_states(space->domains);
+    int64_t *parameters = un_take(&arena, d * side, sizeof *parameters);
+    double *means = un_matrix(&arena, 2 * p + 1, p);
+    sandwich s = {{0}, space, features, d, q, p, n_states, side, parameters};
+    UN_TRY(arena.status);
+    UN_TRY(un_spec_of(model)->bind(model, &arena, &s.energy));
+    list_parameters(&s, parameters);
+    const un_summand summand = {
+        add_moments,
+        &s,
+        (2 * p + 1) * p,
+        {.flops_per_row = (double)p * (double)p + (double)(d * n_states) * (double)(side * side),
+         .panels = (d + 2) * q + n_states + side + p + s.energy.needs.panels,
+         .reals = side * side + q + 2 * UN_ALIGNMENT + s.energy.needs.reals}};
+    un_view tiles = un_view_of(view->dataset, view->map, UNNORM_DOUBLE);
+    UN_TRY(un_sum_rows(&tiles, &summand, means));
+    add_penalties(&s, ridge, has_gauge, means);
+    return keep(model, p, un_sample_size(view->dataset, UN_FOR_INFERENCE), means);
+}
