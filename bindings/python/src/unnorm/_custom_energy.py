@@ -1,5 +1,6 @@
 """The caller's own energy."""
 
+import copy
 import ctypes
 import math
 from collections.abc import Callable, Sequence
@@ -10,51 +11,34 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds
-from sklearn.utils import check_array
 
 from ._arguments import Array, doubles
 from ._base import FittedArray
-from ._data import Data, masked_as_nan
-from ._describe import listed
-from ._domains import Interval, ends_of, is_interval
+from ._domain_model import DomainModel
+from ._domains import (
+    Domains,
+    Interval,
+    column_domains,
+    declare,
+    domains_of,
+    ends_of,
+    mentioned_in,
+    one_each,
+)
+from ._estimator import Estimator
 from ._interrupt import interruptible
-from ._library import Double, Enum, Int, Pointer, Text, callback, function
+from ._library import Enum, Int, Pointer, callback, function
 from ._model import Model
-from ._unnormalized import DomainModel
 
 _create = function("custom_energy_create", Int, Int, Pointer, Pointer)
 _set_callbacks = function(
     "custom_energy_set_callbacks", Pointer, Pointer, Pointer, Pointer, Pointer, Enum
 )
-_set_domain = function("custom_energy_set_domain", Pointer, Int, Double, Double, Enum)
-_set_named_domain = function("model_set_domain", Pointer, Int, Text, Double, Double)
-_domain_name = function("model_domain", Pointer, Int, returns=Text)
 _check = function("custom_energy_check", Pointer, Pointer)
 
 BatchFunction: TypeAlias = Callable[[Array, Array], ArrayLike]
 
 _OPTIMUM = "a fit of at most 256 parameters that reached an isolated optimum inside the bounds"
-
-_DOMAINS = listed(function("domain_name", Int, returns=Text))
-_ENDS_CLOSED = 0
-
-
-def _one_each(name: str, value: Any, count: int, what: str) -> list[Any]:
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, str) or is_interval(value):
-        return [value] * count
-    if not isinstance(value, Sequence) or len(value) != count:
-        raise ValueError(f"{name} needs one entry for all, or one for each of the {count} {what}")
-    return list(value)
-
-
-def _set_column_domain(model: Model, column: int, entry: Any) -> None:
-    if isinstance(entry, str) and entry in _DOMAINS:
-        _set_named_domain(model, column, entry, math.nan, math.nan)
-    else:
-        expected = f"a domain is (lower, upper) or one of {', '.join(map(repr, _DOMAINS))}"
-        _set_domain(model, column, *ends_of(entry, expected), _ENDS_CLOSED)
 
 
 def _is_index(entry: object) -> bool:
@@ -111,6 +95,9 @@ class CustomEnergy(DomainModel):
     of the data, so each row's result must follow from that row alone. A result that is not finite
     makes the optimiser take a shorter step; an exception ends the call, and reaches its caller.
 
+    They get numbers. Where the data hold text, booleans or pandas categories, they get each
+    label's position in ``categories_``.
+
     Parameters
     ----------
     log_density : callable
@@ -122,8 +109,10 @@ class CustomEnergy(DomainModel):
         ``gradient(params, X)`` returns the derivatives of ``log_density`` in the parameters, of
         shape (n_rows, n_params). Without it they are found by differences, which is slower.
     domain : str, pair or sequence of these, default="real"
-        For all columns or for each: "real", "non_negative", "positive", "angle" (in radians), or
-        ``(lower, upper)``. A fit to bounded data is wrong unless the bounds are declared here.
+        For all columns or for each: "real", "non_negative", "positive", "angle" (in radians),
+        ``(lower, upper)``, "binary", "categorical", "count", or "given" for a covariate. The
+        columns marked "sphere" form one unit vector, and those marked "simplex" one composition.
+        A fit to bounded data is wrong unless the bounds are declared here.
     bounds : pair, sequence of pairs or scipy.optimize.Bounds, optional
         ``(lower, upper)`` for all parameters or for each; None is no bound. The parameters,
         including the initial ones, stay strictly inside.
@@ -133,6 +122,8 @@ class CustomEnergy(DomainModel):
     n_directions : int, optional
         Along how many directions score matching takes each row's differences: the axes if there
         are that many, and otherwise random ones. The default is the axes up to 16, and then 8.
+    ridge : float, default=0
+        A quadratic penalty on the parameters, under pseudo-likelihood.
     {shared parameters}
 
     Attributes
@@ -143,6 +134,9 @@ class CustomEnergy(DomainModel):
         fit reached an isolated optimum inside the bounds, with at most 256 parameters.
     standard_errors_ : ndarray of shape (n_params,)
         The roots of its diagonal; NaN for a parameter that is ``fixed``.
+    categories_ : list
+        For each binary or categorical column, or given one that held labels, an array of its values
+        in the order of their codes; None for any other column.
     {shared attributes}
     """
 
@@ -150,10 +144,11 @@ class CustomEnergy(DomainModel):
     initial_params: ArrayLike
     gradient: BatchFunction | None = None
     _: KW_ONLY
-    domain: str | Interval | Sequence[str | Interval] = "real"
+    domain: Domains = "real"
     bounds: Interval | Sequence[Interval] | Bounds | None = None
     x_gradient: BatchFunction | None = None
     n_directions: int | None = None
+    ridge: float = 0.0
 
     _kind = "custom_energy"
     _unexposed_arrays = (
@@ -163,6 +158,12 @@ class CustomEnergy(DomainModel):
     params_ = FittedArray("parameters")
     params_covariance_ = FittedArray("parameter_covariance", needs=_OPTIMUM)
     standard_errors_ = _Errors("standard_errors", needs=_OPTIMUM)
+
+    def _domain_names(self) -> list[Any]:
+        return mentioned_in(self.domain)
+
+    def _column_domains(self, n_features: int) -> list[Any]:
+        return column_domains(self.domain, n_features)
 
     def _sized_model(self, n_features: int) -> Model:
         start = np.atleast_1d(np.asarray(self.initial_params, object))
@@ -175,6 +176,11 @@ class CustomEnergy(DomainModel):
                 f"initial_params must be numbers, not {self.initial_params!r}"
             ) from None
         return Model(_create, n_features, start.size, start)
+
+    def _estimator(self) -> Estimator:
+        if self.ridge != 0 and self._method() != "pseudo_likelihood":
+            raise ValueError("ridge needs method='pseudo_likelihood'")
+        return super()._estimator()
 
     def _fixed_arrays(self) -> list[Any]:
         return [entry for entry in self._fixed_entries() if not _is_index(entry)]
@@ -189,12 +195,11 @@ class CustomEnergy(DomainModel):
     def _configure(self, model: Model) -> None:
         super()._configure(model)
         n_features, n_params = model.size("n_features"), model.size("n_parameters")
-        for column, entry in enumerate(_one_each("domain", self.domain, n_features, "columns")):
-            _set_column_domain(model, column, entry)
+        declare(model, self._column_domains(n_features), self._labels)
         given: Any = (None, None) if self.bounds is None else self.bounds
         if isinstance(given, Bounds):
             given = np.transpose([given.lb, given.ub]).squeeze()
-        pairs = _one_each("bounds", given, n_params, "parameters")
+        pairs = one_each("bounds", given, n_params, "parameters")
         model.set("bounds", [ends_of(pair, "a bound is (lower, upper)") for pair in pairs])
         self._hold(model)
 
@@ -219,13 +224,12 @@ class CustomEnergy(DomainModel):
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        columns = enumerate(model.get("domain").tolist())
         held = model.get("held").astype(int).tolist() if model.size("n_held") else ()
         return super()._parameters_of(model) | {
             "fixed": held,
             "log_density": None,
             "initial_params": model.get("start"),
-            "domain": [_domain_name(model, j) or tuple(ends) for j, ends in columns],
+            "domain": domains_of(model),
             "bounds": model.get("bounds"),
         }
 
@@ -245,13 +249,12 @@ class CustomEnergy(DomainModel):
         ValueError
             Naming each parameter or column whose derivative is off by more than a thousandth.
         """
-        rows = check_array(
-            masked_as_nan(X), dtype=[np.float64, np.float32], ensure_all_finite=False
-        )
-        model = self._create(rows.shape[1])
-        self._configure(model)
-        self._attach(model)
+        owner = copy.copy(self).set_params(warm_start=False)
+        data = owner._fitted_data(X) if self._labels else owner._data_to_fit(X, None)
+        model = owner._create(data.n_cols)
+        owner._configure(model)
+        owner._attach(model)
         if params is not None or self.__sklearn_is_fitted__():
             model.set("parameters", self.params_ if params is None else params)
         with interruptible():
-            _check(model, Data(rows))
+            _check(model, data)

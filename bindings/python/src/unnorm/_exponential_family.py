@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -13,13 +14,23 @@ from numpy.typing import ArrayLike
 
 from ._arguments import Array, doubles, real, when
 from ._base import FittedArray, fitted_number
-from ._domains import Interval, ends_of
+from ._describe import describe
+from ._domain_model import DomainModel
+from ._domains import (
+    Domains,
+    column_domains,
+    declare,
+    domains_of,
+    ends_of,
+    is_interval,
+    mentioned_in,
+    point_in,
+)
 from ._estimator import Estimator
-from ._library import Double, Enum, Int, Pointer, function
+from ._library import Double, Enum, Int, Pointer, function, later
 from ._model import Model
-from ._settings import Switch
+from ._settings import Setting, Switch
 from ._statistics import Derivatives, Statistics
-from ._unnormalized import DomainModel
 
 _statistic_name = function("exponential_family_statistic_name", Pointer, Int, Pointer, Int)
 _closed_form = function("closed_form_create", Pointer)
@@ -29,6 +40,9 @@ _set_penalties = function("closed_form_set_penalties", Pointer, Pointer, Int)
 _set_path = function("closed_form_set_path", Pointer, Int, Double)
 _set_ebic = function("closed_form_set_ebic", Pointer, Double, Enum)
 _set_multiplier = function("closed_form_set_diagonal_multiplier", Pointer, Double)
+_set_pseudo_penalties = later("pseudo_likelihood_set_penalties", Pointer, Pointer, Int)
+_set_pseudo_path = later("pseudo_likelihood_set_path", Pointer, Int, Double)
+_set_pseudo_ebic = later("pseudo_likelihood_set_ebic", Pointer, Double)
 
 _PATH_LENGTH, _PATH_RATIO = 50, 0.01
 _SINGLE_VALUES = (
@@ -43,9 +57,10 @@ _SINGLE_VALUES = (
 )
 _PATH_ARRAYS = "path_penalties", "path_ebic", "path_edges", "entry_penalties"
 _L1 = "an l1 penalty, alpha"
+_DISCRETE = "the family 'ising' or 'potts'"
 _ERRORS = (
-    "the closed form with alpha=0 or NCE on float64, and standard_errors=True for over 500 "
-    "coefficients, or 40 under NCE"
+    "the closed form or pseudo-likelihood with alpha=0, or NCE on float64, and "
+    "standard_errors=True for over 500 coefficients, or 40 under NCE"
 )
 
 
@@ -68,12 +83,40 @@ def _are_numbers(value: object) -> bool:
     )
 
 
-def _own_interval(family: str, domain: str = "auto") -> tuple[float, float]:
-    """The ends of a named domain, or of the family's own."""
+def _blank(family: str) -> Model:
     model = Model.create("exponential_family", n_features=3)  # Enough for any family.
     model.set_choice("family", family)
+    return model
+
+
+def _own_interval(family: str, domain: str = "auto") -> tuple[float, float]:
+    """The ends of a named domain, or of the family's own."""
+    model = _blank(family)
     model.set_choice("domain", domain)
     return model.interval(0)
+
+
+@cache
+def _own_domain(family: str) -> str | None:
+    """None for a wrong name, which the fit reports."""
+    with suppress(ValueError):
+        return _blank(family).domain(0)
+    return None
+
+
+class _Fields(FittedArray):
+    """An array over states, with the axes of the states last, or none of them for Ising."""
+
+    def __get__(self, owner: Any, _type: type | None = None) -> Array:
+        values = super().__get__(owner, _type)
+        if owner is None or self.attribute in owner._assigned:
+            return values
+        return values.reshape(self.shape(owner._model))
+
+    def shape(self, model: Model) -> tuple[int, ...]:
+        n_columns, n_states = model.shape("fields")
+        order = len(model.shape(self.name)) - 1
+        return (n_columns,) * order + (n_states,) * order * (model.choice("family") != "ising")
 
 
 @dataclass(repr=False, eq=False)
@@ -84,26 +127,42 @@ class ExponentialFamily(DomainModel):
     ----------
     family : str or callable, default="gaussian"
         The pairwise families are ``"gaussian"`` and ``"truncated_gaussian"``, −xᵀKx/2 + η·x;
-        ``"gamma"``, −√xᵀK√x + η·log x; and ``"von_mises"``, for angles. ``"polynomial"`` has all
-        monomials up to ``degree``. A function ``t(X)`` gives your own statistics, one row of them
-        for each row of ``X``.
+        ``"gamma"``, −√xᵀK√x + η·log x; ``"von_mises"``, for angles; ``"ising"``,
+        Σ hⱼxⱼ + Σ Jⱼₖxⱼxₖ over j < k, for binary columns; and ``"potts"``, its like for categories.
+        On the sphere there are ``"von_mises_fisher"``, η·x; ``"bingham"``, −xᵀKx/2 with tr K = 0;
+        and ``"fisher_bingham"``, their sum. On the simplex there are ``"dirichlet"``,
+        Σ (aⱼ − 1) log xⱼ, and ``"pairwise_simplex"``, which adds −xᵀKx/2 + η·x. ``"polynomial"``
+        has all monomials up to ``degree``.
+
+        A function ``t(X)`` gives your own statistics, one row of them for each row of ``X``. It
+        gets numbers: in place of text, a boolean or a pandas category, its position in
+        ``categories_``.
     degree : int, optional
         Of a polynomial (by default 4), or of the harmonics of von Mises (by default 1).
-    domain : {"real", "non_negative", "positive", "angle"} or (lower, upper), optional
-        Of every column. The default is the family's own, or else ``"real"``.
+    domain : str, pair or sequence of these, optional
+        "real", "non_negative", "positive", "angle" or ``(lower, upper)``, for every column. The
+        default is the family's own, or else ``"real"``. Your own statistics take any domains that
+        `CustomEnergy` does, and one for each column.
     alpha : float, sequence of float or "ebic", default=0
-        The l1 penalty on the off-diagonal of a pairwise family's standardised K. Of several values
+        The l1 penalty on the edges of a pairwise family, in standardised units. Of several values
         the one with the least eBIC is kept; ``"ebic"`` chooses the values too.
     ridge : float, default=0
         A quadratic penalty on the standardised coefficients.
     solver : {"auto", "closed_form", "lbfgs"}, default="auto"
-        For score matching; ``"auto"`` is the closed form, which alone takes penalties and gives
-        standard errors.
+        For score matching; ``"auto"`` is the closed form, which takes penalties and gives
+        standard errors where L-BFGS does not.
     assume_centered : bool, default=False
         Hold η at 0.
-    boundary : {"auto", "capped", "square"}, default="auto"
+    boundary : {"auto", "capped", "square", "log_ratio"}, default="auto"
         How score matching weighs a row at a standardised distance r from an end of the domain:
-        min(r, 3) or r². ``"auto"`` is r² for gamma and for your own statistics.
+        min(r, 3) or r². ``"auto"`` is r² for gamma and for your own statistics. ``"log_ratio"`` is for
+        the simplex, and matches scores in the logarithms of the shares' ratios.
+    boundary_cap : float, optional
+        The distance beyond which the capped weight stops growing.
+    field_ridge : float, optional
+        Takes the place of ``ridge`` for the fields of an Ising or Potts model.
+    gap : category, optional
+        The category of a Potts model, such as ``"-"``, that ``coupling_strengths_`` leaves out.
     ebic_gamma : float, default=0.5
         0 gives BIC, and more gives fewer edges.
     calibrate_ebic : bool, default=True
@@ -130,12 +189,24 @@ class ExponentialFamily(DomainModel):
     coef_names_ : list of str
         The statistic that each coefficient multiplies, with a DataFrame's names for the columns.
     standard_errors_ : ndarray of shape (n_statistics,)
-        Of ``coef_``, after a closed-form fit with no l1 penalty, or NCE on float64. One that the
-        rows cannot show is infinite, with a warning.
+        Of ``coef_``, after the closed form or pseudo-likelihood with no l1 penalty, or NCE on
+        float64. One that the rows cannot show is infinite, with a warning.
     precision_ : ndarray of shape (n_features, n_features)
         K of a pairwise family. For von Mises each column has two rows, its cosine and its sine.
     linear_ : ndarray of shape (n_features,)
         η.
+    concentration_ : ndarray of shape (n_features,)
+        a, on the simplex.
+    fields_ : ndarray of shape (n_features,) or (n_features, n_categories)
+        h, of an Ising or a Potts model. Ising's x is −1 and 1 if the data were, and else 0 and 1.
+    couplings_ : ndarray of shape (n_features, n_features[, n_categories, n_categories])
+        J, which is symmetric.
+    coupling_strengths_, contact_scores_ : ndarray of shape (n_features, n_features)
+        The norm of each pair's couplings; and that less the average-product correction.
+    categories_ : ndarray or list
+        For Potts, the categories that all the columns share, in the order of the last axes above.
+        Otherwise an array of values for each binary or categorical column, or given one that held
+        labels, in the order of their codes; and None for any other column.
     alpha_ : float
         The l1 penalty of the fitted model.
     path_ : PenaltyPath
@@ -145,13 +216,16 @@ class ExponentialFamily(DomainModel):
 
     family: str | Callable[[Array], ArrayLike] = "gaussian"
     degree: int | None = None
-    domain: str | Interval | None = None
+    domain: Domains | None = None
     alpha: ArrayLike = 0.0
     ridge: float = 0.0
     _: KW_ONLY
     solver: str = "auto"
     assume_centered: bool = False
     boundary: str = "auto"
+    boundary_cap: float | None = None
+    field_ridge: float | None = None
+    gap: str | float | None = None
     ebic_gamma: float = 0.5
     calibrate_ebic: bool = True
     diagonal_multiplier: float | None = None
@@ -176,19 +250,43 @@ class ExponentialFamily(DomainModel):
     coef_ = FittedArray("coefficients")
     standard_errors_ = FittedArray("standard_errors", needs=_ERRORS)
     precision_ = FittedArray("precision", needs="a pairwise family")
-    linear_ = FittedArray("linear", needs="a Gaussian or gamma family")
+    linear_ = FittedArray("linear", needs="a family with a term η·x")
+    concentration_ = FittedArray("concentration", needs="a family on the simplex")
+    fields_ = _Fields("fields", needs=_DISCRETE)
+    couplings_ = _Fields("couplings", needs=_DISCRETE)
+    coupling_strengths_ = FittedArray("coupling_strengths", needs=_DISCRETE)
+    contact_scores_ = FittedArray("contact_scores", needs=_DISCRETE)
+
+    def _has_column_domains(self) -> bool:
+        is_shared = isinstance(self.domain, str | None) or is_interval(self.domain)
+        return callable(self.family) and not is_shared
 
     def _interval(self) -> tuple[float, float]:
         """The ends of a domain that is given as a pair; else the whole line."""
-        if self.domain is None or isinstance(self.domain, str):
+        if isinstance(self.domain, str | None) or self._has_column_domains():
             return -np.inf, np.inf
         expected = "domain must be one name or (lower, upper) for all the columns"
-        return ends_of(self.domain, f"{expected} (CustomEnergy takes one for each)")
+        return ends_of(self.domain, f"{expected} (your own statistics take one for each)")
+
+    def _domain_names(self) -> list[Any]:
+        return (
+            mentioned_in(self.domain) if callable(self.family) else [_own_domain(str(self.family))]
+        )
+
+    def _column_domains(self, n_features: int) -> list[Any]:
+        if not callable(self.family):
+            return self._domain_names() * n_features
+        is_default = self.domain is None or (isinstance(self.domain, str) and self.domain == "auto")
+        return column_domains("real" if is_default else self.domain, n_features)
+
+    def _shares_labels(self) -> bool:
+        return not callable(self.family) and self._domain_names() == ["categorical"]
 
     def _statistics(self, n_features: int) -> Statistics | None:
         own = self.derivatives, self.base_measure, self.base_derivatives
         if callable(self.family):
-            return Statistics(n_features, self._interval(), self.family, *own)
+            point = point_in(self._column_domains(n_features), self._least_codes)
+            return Statistics(point, self.family, *own)
         if any(each is not None for each in own):
             raise ValueError("base_measure and derivatives need a function as the family")
         return None
@@ -206,23 +304,60 @@ class ExponentialFamily(DomainModel):
             )
         return super()._sized_model(n_features)
 
+    def _create(self, n_features: int) -> Model:
+        model = super()._create(n_features)
+        if self._has_column_domains() or (callable(self.family) and self._labels):
+            declare(model, self._column_domains(n_features), self._labels)
+        return model
+
+    @classmethod
+    def _settings(cls) -> list[Setting]:
+        """``gap`` is a category here, and its code in C."""
+        return [setting for setting in super()._settings() if setting.name != "gap"]
+
+    def _gap_option(self) -> dict[str, float]:
+        if self.gap is None:
+            option = describe(self._kind).options.get("gap")
+            return {"gap": float(option.default)} if option else {}
+        if not self._shares_labels():
+            raise ValueError("gap needs the family 'potts'")
+        if not self._labels:
+            if isinstance(self.gap, str):
+                raise ValueError(f"gap is {self.gap!r}, but the categories are numbers")
+            return {"gap": real("gap", self.gap)}
+        categories = np.asarray(self._labels[0]).tolist()
+        if self.gap not in categories:
+            raise ValueError(
+                f"gap is {self.gap!r}, but the categories are {categories}; leave it out if the "
+                "data have no gaps"
+            )
+        return {"gap": categories.index(self.gap)}
+
     def _options(self) -> dict[str, Any]:
         lower, upper = self._interval()
-        is_named = isinstance(self.domain, str | None)
-        return super()._options() | {
-            "family": "custom" if callable(self.family) else self.family,
-            "domain": (self.domain or "auto") if is_named else "interval",
-            "lower": lower,
-            "upper": upper,
-        }
+        name = self.domain if isinstance(self.domain, str) else None
+        return (
+            super()._options()
+            | self._gap_option()
+            | {
+                "family": "custom" if callable(self.family) else self.family,
+                "domain": "interval" if is_interval(self.domain) else name or "auto",
+                "lower": lower,
+                "upper": upper,
+            }
+        )
 
     def _attach(self, model: Model) -> None:
+        if "states" in model.array_names():
+            self._least_codes = model.get("states")[:, 0].tolist()
         if statistics := self._statistics(model.size("n_features")):
             statistics.attach(model)
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         parameters, ends = super()._parameters_of(model), model.interval(0)
+        if "column_domains" in model.array_names():
+            return parameters | {"domain": domains_of(model)}
         is_cut = parameters["domain"] is None and ends != _own_interval(parameters["family"])
         if is_cut or parameters["domain"] == "interval":
             parameters["domain"] = ends
@@ -238,13 +373,19 @@ class ExponentialFamily(DomainModel):
             raise ValueError("an l1 fit has no standard errors; set alpha=0")
         if self.standard_errors is True and self.batch_size:
             raise ValueError("minibatches give no standard errors; unset batch_size")
-        if self.standard_errors is True and self.solver == "lbfgs" and self.method != "nce":
+        if self._method() == "pseudo_likelihood" and self.solver != "closed_form":
+            estimator = super()._estimator()
+            if is_sparse:
+                _set_pseudo_ebic(estimator, real("ebic_gamma", self.ebic_gamma))
+                self._set_alpha(estimator, _set_pseudo_path, _set_pseudo_penalties)
+            return estimator
+        if self.standard_errors is True and self.solver == "lbfgs" and self._method() != "nce":
             raise ValueError("solver='lbfgs' gives no standard errors; use the closed form")
-        if self.method != "score_matching" or self.solver == "lbfgs" or self.batch_size:
+        if self._method() != "score_matching" or self.solver == "lbfgs" or self.batch_size:
             if is_sparse or self.ridge != 0 or self.solver == "closed_form":
                 raise ValueError(
-                    "alpha and ridge need the closed form, and it needs method='score_matching' "
-                    "and no batch_size"
+                    "alpha and ridge need the closed form or pseudo-likelihood, and the closed "
+                    "form needs method='score_matching' and no batch_size"
                 )
             return super()._estimator()
         estimator = Estimator(_closed_form)
@@ -258,6 +399,8 @@ class ExponentialFamily(DomainModel):
         unused = super()._unused_parameters()
         if isinstance(self.alpha, Real) and self.alpha == 0:
             unused |= dict.fromkeys(["ebic_gamma", "calibrate_ebic", "diagonal_multiplier"], _L1)
+        elif self._method() == "pseudo_likelihood":
+            unused |= dict.fromkeys(["calibrate_ebic", "diagonal_multiplier"], "the closed form")
         if callable(self.family):
             unused["degree"] = "the family 'polynomial' or 'von_mises'"
         return unused
@@ -266,11 +409,19 @@ class ExponentialFamily(DomainModel):
         _set_ebic(estimator, real("ebic_gamma", self.ebic_gamma), bool(self.calibrate_ebic))
         if self.diagonal_multiplier is not None:
             _set_multiplier(estimator, real("diagonal_multiplier", self.diagonal_multiplier))
+        self._set_alpha(estimator, _set_path, _set_penalties)
+
+    def _set_alpha(
+        self,
+        estimator: Estimator,
+        set_path: Callable[..., None],
+        set_penalties: Callable[..., None],
+    ) -> None:
         if isinstance(self.alpha, str) and self.alpha == "ebic":
-            _set_path(estimator, _PATH_LENGTH, _PATH_RATIO)
+            set_path(estimator, _PATH_LENGTH, _PATH_RATIO)
         elif _are_numbers(self.alpha):
             penalties = doubles(self.alpha)
-            _set_penalties(estimator, penalties, penalties.size)
+            set_penalties(estimator, penalties, penalties.size)
         else:
             raise ValueError(f"alpha must be one or more numbers, or 'ebic', not {self.alpha!r}")
 
