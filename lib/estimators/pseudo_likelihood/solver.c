@@ -62,6 +62,9 @@ static unnorm_status evaluate(const un_graph_solver *s, un_graph_point *point) {
     double *gradient = point->found + 1;
     un_copy(n_fields, point->x, problem->fields);
     un_shift_fields(problem, couplings, -1, problem->fields);
+    /* The ridge alone would decide the gauge, and a small one only slowly. */
+    if (problem->ops->fix_gauge)
+        problem->ops->fix_gauge(problem->model, false, problem->fields);
     UN_TRY(problem->ops->pseudo_likelihood(problem->model, problem->view, problem->fields,
                                            couplings, point->found));
     point->loss = point->found[0];
