@@ -20,6 +20,9 @@ typedef struct un_energy {
      * one column, less any term that is the same for all of them. */
     unnorm_status (*conditionals)(const void *state, const un_tile *tile, int64_t column,
                                   double *panel);
+    /* Optional, where f = θ·t + b and the statistics t are in the caller's own units. Straight
+     * after `forward`, gives their panel. */
+    const double *(*statistics)(const void *state, const un_tile *tile);
 } un_energy;
 
 typedef struct un_energy_ops {

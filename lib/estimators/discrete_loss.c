@@ -5,6 +5,7 @@
 #include "core/energy.h"
 #include "core/parameters.h"
 #include "core/space.h"
+#include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
 
@@ -13,6 +14,7 @@ static const double NEGLIGIBLE_TAIL = 1e-13, CERTAIN = 1e-7;
 enum {
     CACHED_LANES = 720,
     CALLBACK_LANES = 16384,
+    MOST_WIDE_REALS = 1 << 21,
     MOST_DOUBLINGS = 5
 };
 
@@ -29,8 +31,9 @@ typedef struct neighbourhood {
     un_energy energy;
     const un_space *space;
     un_discrete_loss loss;
-    int64_t n_points; /* For each row: itself and its neighbours. */
-    int64_t slice;    /* The rows in a wide tile. */
+    int64_t n_points;     /* For each row: itself and its neighbours. */
+    int64_t slice;        /* The rows in a wide tile. */
+    int64_t n_statistics; /* If not 0, the information is summed in place of the gradient. */
     bool with_gradient;
 } neighbourhood;
 
@@ -135,6 +138,47 @@ static void combine(const neighbourhood *s, const un_tile *wide, int64_t n, cons
     un_fill(wide->lanes - wide->n_rows, 0, f + wide->n_rows);
 }
 
+/* A conditional's Hessian is the covariance of t under it, and its gradient is the mean of t less
+ * the row's own. `c` holds weight × probability for each neighbour. For one statistic, this writes
+ * the n rows' gradients and the deviations of every state, each times the root of its weight. */
+static void deviate(const neighbourhood *s, int64_t n, const double *weights, const double *c,
+                    const double *t, double *gradients, double *deviations) {
+    un_fill(n, 0, gradients);
+    int64_t first = n;
+    UN_FOR_EACH_DOMAIN (domain, s->space) {
+        const int64_t end = first + n * count_neighbours(&s->loss, domain);
+        for (int64_t i = 0; i < n; i++) {
+            double mean = 0, own = weights[i];
+            for (int64_t at = first + i; at < end; at += n) {
+                mean += c[at] > 0 ? c[at] * (t[at] - t[i]) / weights[i] : 0;
+                own -= c[at];
+            }
+            for (int64_t at = first + i; at < end; at += n)
+                *deviations++ = c[at] > 0 ? sqrt(c[at]) * (t[at] - t[i] - mean) : 0;
+            *deviations++ = own > 0 ? sqrt(own) * mean : 0;
+            gradients[i] += sqrt(weights[i]) * mean;
+        }
+        first = end;
+    }
+}
+
+static int64_t count_deviations(const neighbourhood *s, int64_t n) {
+    return n * (s->n_points - 1 + s->space->n_domains);
+}
+
+static void add_information(const neighbourhood *s, const un_tile *wide, int64_t n,
+                            const double *weights, const double *c, double *sums) {
+    const int64_t p = s->n_statistics, depth = count_deviations(s, n);
+    const un_needs own = s->energy.needs;
+    const double *t = s->energy.statistics(s->energy.state, wide);
+    double *gradients = (double *)wide->scratch + own.panels * wide->lanes + own.reals;
+    double *deviations = gradients + p * n;
+    for (int64_t k = 0; k < p; k++)
+        deviate(s, n, weights, c, t + k * wide->lanes, gradients + k * n, deviations + k * depth);
+    un_add_gram_f64(p, depth, deviations, sums);
+    un_add_gram_f64(p, n, gradients, sums + p * p);
+}
+
 static unnorm_status sweep_tile(const neighbourhood *s, const un_tile *tile, double *losses,
                                 double *totals, double *gradient) {
     const int64_t d = s->space->n_cols;
@@ -149,7 +193,9 @@ static unnorm_status sweep_tile(const neighbourhood *s, const un_tile *tile, dou
         place_points(s, tile, first, n, &wide);
         UN_TRY(s->energy.forward(s->energy.state, &wide, f));
         combine(s, &wide, n, (const double *)tile->weights + first, f, losses + first, totals);
-        if (gradient)
+        if (s->n_statistics > 0)
+            add_information(s, &wide, n, (const double *)tile->weights + first, f, gradient);
+        else if (gradient)
             UN_TRY(s->energy.backward(s->energy.state, &wide, f, gradient));
     }
     return UNNORM_OK;
@@ -187,8 +233,9 @@ static unnorm_status make_neighbourhood(const unnorm_model *model, const un_disc
     UN_TRY(model->kind->energy->bind(model, UNNORM_DOUBLE, arena, &s->energy));
     const un_needs own = s->energy.needs;
     const int64_t d = space->n_cols;
-    s->slice = un_max((own.calling_thread ? CALLBACK_LANES : CACHED_LANES) / s->n_points, 1);
-    s->slice = un_min(s->slice, un_tile_rows(d));
+    const int64_t most_lanes = un_min(own.calling_thread ? CALLBACK_LANES : CACHED_LANES,
+                                      MOST_WIDE_REALS / (d + own.panels));
+    s->slice = un_min(un_max(most_lanes / s->n_points, 1), un_tile_rows(d));
     const int64_t lanes = un_round_up(s->slice * s->n_points, UN_LANE_MULTIPLE);
     *needs =
         (un_needs){.flops_per_row = (double)s->n_points * (2 * own.flops_per_row + (double)d + 30),
@@ -234,5 +281,27 @@ unnorm_status un_measure_discrete_loss(const unnorm_model *model, un_view *view,
     un_copy(p, means + N_TOTALS, gradient);
     if (gradient && model->kind->energy->finish_gradient)
         model->kind->energy->finish_gradient(model, gradient);
+    return UNNORM_OK;
+}
+
+unnorm_status un_conditional_information(const unnorm_model *model, un_view *view,
+                                         const un_discrete_loss *loss, double *sums, bool *found) {
+    const int64_t p = un_n_parameters(model);
+    UN_ARENA(arena);
+    neighbourhood s;
+    un_summand summand = {.add = add_losses, .state = &s, .length = N_TOTALS + 2 * p * p};
+    UN_TRY(make_neighbourhood(model, loss, &arena, &s, &summand.needs));
+    *found = s.energy.statistics != NULL;
+    if (!*found)
+        return UNNORM_OK;
+    s.with_gradient = true;
+    s.n_statistics = p;
+    summand.needs.reals =
+        un_plus(summand.needs.reals, p * (s.slice + count_deviations(&s, s.slice)));
+    summand.needs.flops_per_row += (double)count_deviations(&s, 1) * (double)(p * p);
+    double *means = un_vector(&arena, summand.length);
+    UN_TRY(arena.status);
+    UN_TRY(un_sum_rows(view, &summand, means));
+    un_copy(2 * p * p, means + N_TOTALS, sums);
     return UNNORM_OK;
 }

@@ -77,6 +77,10 @@ static unnorm_status bind_terms(const void *context, int sample, const unnorm_mo
 }
 
 unnorm_status un_local_loss_errors(un_fit *fit, un_local_loss *loss) {
+    bool is_exact = false;
+    const unnorm_status status = un_conditional_errors(fit, loss, &is_exact);
+    if (status != UNNORM_OK || is_exact)
+        return un_fit_absorb_cancellation(fit, status);
     const fitted_loss fitted = {fit->training.view, loss};
     const un_sampled_loss sampled = {.context = &fitted,
                                      .samples = {fit->training.view},

@@ -23,4 +23,7 @@ double un_local_loss_rounding(const unnorm_model *model);
 /* un_fill_sandwich, for a fit that minimised this loss. */
 unnorm_status un_local_loss_errors(un_fit *fit, un_local_loss *loss);
 
+/* conditional_errors.c: the same without differences, if that `applies` to the model. */
+unnorm_status un_conditional_errors(un_fit *fit, const un_local_loss *loss, bool *applies);
+
 #endif

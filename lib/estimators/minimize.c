@@ -66,6 +66,13 @@ static bool is_crawling(const un_descent *d, int64_t done) {
                un_sample_size(fit->training.view->dataset, UN_FOR_DRAWS);
 }
 
+static double size_of_gradient(const un_descent *d, const double *gradient) {
+    if (!d->metric)
+        return un_largest(d->n, gradient);
+    return un_metric_norm(d->metric, gradient) +
+           un_largest(d->loss->n_extras, gradient + d->metric->p);
+}
+
 static unnorm_status iterate(un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) {
     un_fit *fit = d->fit;
     const double asked = fit->estimator->tolerance;
@@ -73,7 +80,7 @@ static unnorm_status iterate(un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) 
     *stop = UNNORM_STOP_NONE;
     for (int64_t done = 0;; done++) {
         double converged =
-            un_largest(d->n, lbfgs->point.gradient) <= tolerance || is_crawling(d, done);
+            size_of_gradient(d, lbfgs->point.gradient) <= tolerance || is_crawling(d, done);
         UN_TRY(un_descent_agree(d, &converged, 1));
         if (done == fit->max_iterations)
             *stop = converged != 0 ? UNNORM_STOP_CONVERGED : UNNORM_STOP_ITERATION_LIMIT;
@@ -90,6 +97,7 @@ static unnorm_status descend_by_lbfgs(un_descent *d, un_arena *arena) {
     if (d->loss->level)
         d->level = un_vector(arena, un_free_length(fit->model));
     UN_TRY(arena->status);
+    UN_TRY(un_find_metric(fit->model, fit->training.view, arena, &d->metric));
     const un_problem problem = un_descent_problem(d);
     un_lbfgs lbfgs;
     UN_TRY(un_lbfgs_start(&lbfgs, &problem, d->packed, arena));
