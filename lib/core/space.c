@@ -10,6 +10,19 @@ int64_t un_mapped_width(const unnorm_model *model) {
     return model->sizes[un_whitens(model) ? UN_N_COMPONENTS : UN_N_FEATURES];
 }
 
+/* States that a fit has left are their own resolution. */
+static unnorm_status check_kept_states(const un_space *space, const un_interval *kept) {
+    UN_FOR_EACH_DOMAIN (domain, space) {
+        const int64_t j = domain->columns[0];
+        if (domain->type->states &&
+            (domain->states.lower != kept[j].lower || domain->states.upper != kept[j].upper))
+            return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                           "column %" PRId64 " is %s, and its 'states' cannot run from %g to %g", j,
+                           domain->type->noun, kept[j].lower, kept[j].upper);
+    }
+    return UNNORM_OK;
+}
+
 unnorm_status un_declared_space(const unnorm_model *model, un_arena *arena, un_space **space) {
     const un_space_ops *ops = model->kind->space;
     const int64_t d = model->sizes[UN_N_FEATURES];
@@ -28,7 +41,8 @@ unnorm_status un_declared_space(const unnorm_model *model, un_arena *arena, un_s
     UN_TRY(arena->status);
     for (int64_t j = 0; j < d; j++)
         ranges[j] = un_interval_at(states, j);
-    return un_space_resolve_states(*space, ranges);
+    UN_TRY(un_space_resolve_states(*space, ranges));
+    return check_kept_states(*space, ranges);
 }
 
 unnorm_status un_raw_space(const unnorm_model *model, un_arena *arena, un_space **space) {

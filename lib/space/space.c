@@ -56,6 +56,10 @@ static unnorm_status add_domain(un_space *space, const un_declaration *declared,
     const un_domain_type *type = domain->type;
     for (int64_t j = first; j < (declared && type->is_joint ? space->n_cols : first + 1); j++) {
         if (j == first || un_named_domains[declared[j].id].type == type) {
+            if (declared && !type->takes_ends &&
+                !(declared[j].ends.lower == -INFINITY && declared[j].ends.upper == INFINITY))
+                return UN_FAIL(UNNORM_ERROR_ARGUMENT, "column %" PRId64 " is %s, and has no ends",
+                               j, type->noun);
             columns[domain->width++] = j;
             space->of_column[j] = domain;
             un_count_column(declared ? declared[j].id : UN_DOMAIN_REAL, &space->counts);

@@ -382,10 +382,12 @@ static inline unnorm_estimator *usual_estimator(const planted *c) {
                                                             : unnorm_score_matching_create);
 }
 
-/* By the usual method, on n rows. */
-static inline unnorm_model *fitted_model(const planted *c, form how, int64_t n_rows) {
+/* With the units and states of some rows, from a fit of no iterations. */
+static inline unnorm_model *started_model(const planted *c, form how, int64_t n_rows) {
     unnorm_model *model = planted_model(c, how);
-    fit(usual_estimator(c), model, data_of(planted_rows(c, 1, n_rows), n_rows, c->d));
+    unnorm_estimator *estimator = usual_estimator(c);
+    ok(unnorm_estimator_set_max_iterations(estimator, 0));
+    fit(estimator, model, data_of(planted_rows(c, 1, n_rows), n_rows, c->d));
     return model;
 }
 

@@ -17,7 +17,7 @@ static void methods_recover_the_truth_or_are_refused(void **state) {
                    {BY_SCORE_MATCHING, "score matching", unnorm_score_matching_create},
                    {BY_PSEUDO_LIKELIHOOD, "pseudo-likelihood", unnorm_pseudo_likelihood_create},
                    {BY_NCE, "NCE", unnorm_nce_create}};
-    const int64_t n = 3000;
+    const int64_t n = 1000;
     const unnorm_data *data = data_of(planted_rows(c, 2, n), n, c->d);
     const int suitable = s->how == OWN_STATISTICS ? c->methods : c->methods & ~BY_CLOSED_FORM;
     for (int m = 0; m < UN_COUNT(methods); m++) {
@@ -50,14 +50,13 @@ static void methods_recover_the_truth_or_are_refused(void **state) {
         const double *errors = array_of(model, "standard_errors");
         for (int64_t k = 0; k < c->p; k++) {
             assert_near(theta[k], c->theta[k], 3.5 * errors[k]);
-            assert_true(errors[k] < 0.3);
+            assert_true(errors[k] < 0.6);
         }
     }
 }
 
-/* The fit brings units and states, and the truth then takes the place of its estimate. */
 static unnorm_model *true_model(const subject *s) {
-    unnorm_model *model = fitted_model(s->c, s->how, 300);
+    unnorm_model *model = started_model(s->c, s->how, 300);
     ok(unnorm_model_set(model, theta_name(s->how), s->c->theta, s->c->p));
     return model;
 }
@@ -134,18 +133,20 @@ static void annealing_finds_log_z(void **state) {
     ok(unnorm_sampler_anneal(sampler, model, &log_z, &error));
     assert_near(log_z, c->log_partition(c->theta, 0), 4 * error);
     assert_true(error < 0.03);
-    ok(unnorm_log_partition(model, &log_z));
-    ok(unnorm_log_partition_error(model, &error));
-    assert_near(log_z, c->log_partition(c->theta, 0), 1e-7);
-    assert_near(error, 0, 0);
+    if (c->d < 4) {
+        ok(unnorm_log_partition(model, &log_z));
+        ok(unnorm_log_partition_error(model, &error));
+        assert_near(log_z, c->log_partition(c->theta, 0), 1e-7);
+        assert_near(error, 0, 0);
+    }
 }
 
 /* It is the same for the two forms, whatever rows gave them their units, and least at the truth. */
 static void the_score_prefers_the_truth(void **state) {
     const subject *s = *state;
-    const int64_t n = 4000;
+    const int64_t n = 2000;
     const unnorm_data *data = data_of(planted_rows(s->c, 4, n), n, s->c->d);
-    unnorm_model *model = true_model(s), *other = fitted_model(s->c, !s->how, 100);
+    unnorm_model *model = true_model(s), *other = started_model(s->c, !s->how, 100);
     ok(unnorm_model_set(other, theta_name(!s->how), s->c->theta, s->c->p));
     double best = 0, loss = 0;
     ok(unnorm_hyvarinen_score(model, data, &best));

@@ -72,8 +72,9 @@ static unnorm_status resolve_sizes(unnorm_model *model) {
 static unnorm_status check_ends(int64_t j, double ends, int64_t n_allowed) {
     if (!(ends >= 0 && ends < (double)n_allowed && ends == floor(ends)))
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
-                       "the ends of column %" PRId64 " must be 0 (closed), 1 (open) or 2 (joined)",
-                       j);
+                       "the ends of column %" PRId64
+                       " must be 0 (closed), 1 (open) or 2 (joined)%s",
+                       j, n_allowed == UN_N_DOMAINS ? ", or the index of a named domain" : "");
     return UNNORM_OK;
 }
 
