@@ -21,6 +21,9 @@ grep -q Converged output
 awk '$2 == "source" { n += $NF > 0.99 } END { exit n != 4 }' output
 "$1/custom_statistics" >output
 awk 'NR > 1 { n += ($(NF - 1) - $(NF - 2)) ^ 2 < (3 * $NF) ^ 2 && $NF < 0.5 } END { exit n != 3 }' output
+"$1/count_regression" >output
+awk 'NR > 1 && NR < 5 { n += ($(NF - 1) - $(NF - 2)) ^ 2 < (3 * $NF) ^ 2 && $NF < 0.1 } END { exit n != 3 }' output
+awk '/^At a dose/ { n += ($NF - exp(1.5)) ^ 2 < 0.3 ^ 2 } END { exit n != 1 }' output
 "$1/learn_subspaces" --patches 2000 "$photographs"/*.png >output
 grep -q "mean log-density of a patch is -\?[0-9]" output
 grep -q PNG subspaces.png

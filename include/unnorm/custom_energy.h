@@ -1,5 +1,7 @@
 /** @file
- * The caller's own energy: any smooth unnormalised log-density, given as a callback.
+ * The caller's own energy: any unnormalised log-density, given as a callback. It must be smooth in
+ * the continuous columns. unnorm_model_set_domain() declares spheres, simplices, discrete columns
+ * and covariates.
  *
  * With d columns and p parameters, the size "n_parameters", the model has these arrays.
  *
@@ -12,12 +14,14 @@
  * | "bounds" | p × 2 | The ends of each parameter's open interval |
  * | "held" | n_held | Optional. The indices of parameters that a fit leaves alone; set and fix it |
  * | "domain" | d × 2 | The ends of each column's interval |
- * | "ends" | d | The unnorm_ends of each column |
+ * | "ends" | d | Each column's unnorm_ends or, past those, its index for unnorm_domain_name() |
+ * | "states" | d × 2 | If some column is discrete: the least and greatest state that a fit found |
  * | "mean", "deviation" | d | Of the training data; differences and samplers step by them |
  * | "shift", "scale" | d | The objective is taken in z = scale · (x − shift); read-only |
  *
  * If the density at "start" is flat on the data, or has a feature about a hundred times narrower
- * than they are, a fit first rescales up to four of its entries.
+ * than they are, a fit first rescales up to four of its entries. That is so only if every
+ * column is real, an angle or given.
  *
  * A fit leaves the covariance and standard errors only if it reached an optimum that is isolated
  * and inside the bounds, and p is at most 256. A held parameter has zeros there, and keeps its
@@ -61,8 +65,10 @@ UNNORM_API unnorm_status unnorm_custom_energy_create(int64_t n_features, int64_t
  * | `gradient` | n_rows × p derivatives of that in the parameters | Differences, at 2p calls |
  * | `score` | n_rows × d derivatives of it in the row | Differences, at 2d calls |
  *
- * Fitting does not need the score; sampling and unnorm_grad_log_density() use it. The callbacks run
- * on the calling thread, unless `thread_safe` is non-zero. */
+ * On a sphere or a simplex the score may be that of any smooth extension, and in a discrete or
+ * given column it is ignored. Score matching and NCE do not need it; sampling and
+ * unnorm_grad_log_density() use it. The callbacks run on the calling thread, unless `thread_safe`
+ * is non-zero. */
 UNNORM_API unnorm_status unnorm_custom_energy_set_callbacks(unnorm_model *model,
                                                             unnorm_energy_fn log_density,
                                                             unnorm_energy_fn gradient,
