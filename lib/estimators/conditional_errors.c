@@ -2,8 +2,8 @@
  * over the rows. Differences would take several for each coefficient. */
 #include "core/parameters.h"
 #include "core/quadratic.h"
+#include "estimators/fisher.h"
 #include "estimators/local_loss.h"
-#include "estimators/metric.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 
@@ -45,14 +45,20 @@ static unnorm_status keep_sandwich(un_fit *fit, double *a, double *b) {
     return model->kind->quadratic->keep_errors(model, b);
 }
 
+bool un_suits_conditional_errors(const un_fit *fit) {
+    const unnorm_model *model = fit->model;
+    const int64_t p = un_n_parameters(model);
+    return model->kind->quadratic && un_count_columns(model).continuous == 0 &&
+           fit->estimator->batch_size == 0 && un_free_length(model) == p &&
+           p <= UN_MOST_DENSE_STATISTICS;
+}
+
 unnorm_status un_conditional_errors(un_fit *fit, const un_local_loss *loss, bool *applies) {
     const unnorm_model *model = fit->model;
     const unnorm_stop stop = fit->report->stop;
     const int64_t p = un_n_parameters(model);
     *applies = (stop == UNNORM_STOP_CONVERGED || stop == UNNORM_STOP_STALLED) &&
-               loss->discrete.rule == UN_CONDITIONALS && model->kind->quadratic &&
-               un_count_columns(model).continuous == 0 && fit->estimator->batch_size == 0 &&
-               un_free_length(model) == p && p <= UN_MOST_DENSE_STATISTICS;
+               loss->discrete.rule == UN_CONDITIONALS && un_suits_conditional_errors(fit);
     if (!*applies)
         return UNNORM_OK;
     UN_ARENA(arena);

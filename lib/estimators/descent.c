@@ -103,8 +103,8 @@ static void precondition(void *context, double *v) {
         v[i] *= d->preconditioner.diagonal[i];
     if (d->preconditioner.correct)
         d->preconditioner.correct(d->preconditioner.state, v);
-    if (d->metric)
-        un_apply_metric(d->metric, v);
+    if (d->fisher)
+        un_apply_fisher(d->fisher, v);
     if (d->level)
         v[d->n - 1] -= un_dot(d->n - 1, d->level, v);
 }

@@ -3,7 +3,7 @@
 #ifndef UN_ESTIMATORS_DESCENT_H
 #define UN_ESTIMATORS_DESCENT_H
 
-#include "estimators/metric.h"
+#include "estimators/fisher.h"
 #include "estimators/minimize.h"
 #include "numeric/lbfgs.h"
 
@@ -18,7 +18,7 @@ typedef struct un_descent {
     un_arena *preconditioner_arena; /* Emptied for each preconditioner. */
     un_view *sample;                /* What L-BFGS evaluates on; NULL for all the rows. */
     double *level;                  /* For L-BFGS: the loss's, if it has one, in the free vector. */
-    const un_metric *metric;        /* For L-BFGS, if the model has one. */
+    const un_fisher *fisher;        /* For L-BFGS, if the model has one. */
 } un_descent;
 
 /* Leaves the present parameters in `packed`. */

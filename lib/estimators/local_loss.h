@@ -27,4 +27,7 @@ unnorm_status un_local_loss_errors(un_fit *fit, un_local_loss *loss);
 /* conditional_errors.c: the same without differences, if that `applies` to the model. */
 unnorm_status un_conditional_errors(un_fit *fit, const un_local_loss *loss, bool *applies);
 
+/* Whether the model and the settings allow that, which they may despite un_sandwich_obstacle. */
+bool un_suits_conditional_errors(const un_fit *fit);
+
 #endif

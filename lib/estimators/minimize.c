@@ -67,10 +67,10 @@ static bool is_crawling(const un_descent *d, int64_t done) {
 }
 
 static double size_of_gradient(const un_descent *d, const double *gradient) {
-    if (!d->metric)
+    if (!d->fisher)
         return un_largest(d->n, gradient);
-    return un_metric_norm(d->metric, gradient) +
-           un_largest(d->loss->n_extras, gradient + d->metric->p);
+    return un_fisher_norm(d->fisher, gradient) +
+           un_largest(d->loss->n_extras, gradient + d->fisher->p);
 }
 
 static unnorm_status iterate(un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) {
@@ -97,7 +97,7 @@ static unnorm_status descend_by_lbfgs(un_descent *d, un_arena *arena) {
     if (d->loss->level)
         d->level = un_vector(arena, un_free_length(fit->model));
     UN_TRY(arena->status);
-    UN_TRY(un_find_metric(fit->model, fit->training.view, arena, &d->metric));
+    UN_TRY(un_find_fisher(fit->model, fit->training.view, arena, &d->fisher));
     const un_problem problem = un_descent_problem(d);
     un_lbfgs lbfgs;
     UN_TRY(un_lbfgs_start(&lbfgs, &problem, d->packed, arena));

@@ -1,7 +1,7 @@
 /* A preconditioner for an energy that is linear in statistics of unknown units: the inverse of
  * their covariance over the rows, which is the Fisher information if the model is right. */
-#ifndef UN_ESTIMATORS_METRIC_H
-#define UN_ESTIMATORS_METRIC_H
+#ifndef UN_ESTIMATORS_FISHER_H
+#define UN_ESTIMATORS_FISHER_H
 
 #include "core/optimizer.h"
 
@@ -9,22 +9,22 @@ enum {
     UN_MOST_DENSE_STATISTICS = 1024 /* With more, only their variances are used. */
 };
 
-typedef struct un_metric {
+typedef struct un_fisher {
     int64_t p;
     double *scale;   /* 1 / each statistic's deviation. */
     double *inverse; /* Of their correlations, or NULL. */
     double *work;
-} un_metric;
+} un_fisher;
 
-/* Leaves `metric` NULL unless the energy offers its statistics, and all coefficients are free. */
-unnorm_status un_find_metric(const unnorm_model *model, un_view *view, un_arena *arena,
-                             const un_metric **metric);
+/* Leaves `fisher` NULL unless the energy offers its statistics, and all coefficients are free. */
+unnorm_status un_find_fisher(const unnorm_model *model, un_view *view, un_arena *arena,
+                             const un_fisher **fisher);
 
 /* Multiplies the first p entries of v by the inverse covariance M. */
-void un_apply_metric(const un_metric *metric, double *v);
+void un_apply_fisher(const un_fisher *fisher, double *v);
 
 /* √(gᵀMg), for the first p entries of a gradient. */
-double un_metric_norm(const un_metric *metric, const double *gradient);
+double un_fisher_norm(const un_fisher *fisher, const double *gradient);
 
 /* Writes the pseudo-inverse of a covariance that has been scaled to a unit diagonal, whose lower
  * triangle is read and destroyed. An eigenvalue that is 0 to rounding counts as 1 instead, and adds

@@ -1,4 +1,4 @@
-#include "estimators/metric.h"
+#include "estimators/fisher.h"
 
 #include <math.h>
 
@@ -61,7 +61,7 @@ unnorm_status un_invert_correlations(int64_t p, double *correlations, double *in
 }
 
 /* A statistic that is constant on the rows, or whose variance overflows, is left uncorrelated. */
-static unnorm_status measure(moments *s, un_view *view, un_metric *metric) {
+static unnorm_status measure(moments *s, un_view *view, un_fisher *fisher) {
     const int64_t p = s->p, side = s->is_dense ? p : 1;
     UN_ARENA(arena);
     double *mean = un_vector(&arena, p), *covariance = un_matrix(&arena, p, side);
@@ -73,26 +73,26 @@ static unnorm_status measure(moments *s, un_view *view, un_metric *metric) {
     summand.length = p * side;
     summand.needs.flops_per_row += (double)(p * side);
     UN_TRY(un_sum_rows(view, &summand, covariance));
-    double *varies = metric->work;
+    double *varies = fisher->work;
     for (int64_t k = 0; k < p; k++) {
         const double deviation = sqrt(covariance[s->is_dense ? k * p + k : k]);
         varies[k] = isnormal(deviation) && deviation > LEAST_DEVIATION * fabs(mean[k]);
-        metric->scale[k] = varies[k] != 0      ? 1 / deviation
+        fisher->scale[k] = varies[k] != 0      ? 1 / deviation
                            : isnormal(mean[k]) ? 1 / fabs(mean[k])
                                                : 1;
         for (int64_t l = 0; s->is_dense && l <= k; l++)
             covariance[k * p + l] =
                 varies[k] * varies[l] != 0
-                    ? covariance[k * p + l] * metric->scale[k] * metric->scale[l]
+                    ? covariance[k * p + l] * fisher->scale[k] * fisher->scale[l]
                     : k == l;
     }
-    return s->is_dense ? un_invert_correlations(p, covariance, metric->inverse, NULL) : UNNORM_OK;
+    return s->is_dense ? un_invert_correlations(p, covariance, fisher->inverse, NULL) : UNNORM_OK;
 }
 
-unnorm_status un_find_metric(const unnorm_model *model, un_view *view, un_arena *arena,
-                             const un_metric **metric) {
+unnorm_status un_find_fisher(const unnorm_model *model, un_view *view, un_arena *arena,
+                             const un_fisher **fisher) {
     const int64_t p = un_n_parameters(model);
-    *metric = NULL;
+    *fisher = NULL;
     if (!model->kind->quadratic || un_free_length(model) != p)
         return UNNORM_OK;
     UN_ARENA(binding);
@@ -100,36 +100,36 @@ unnorm_status un_find_metric(const unnorm_model *model, un_view *view, un_arena 
     UN_TRY(model->kind->energy->bind(model, UNNORM_DOUBLE, &binding, &s.energy));
     if (!s.energy.statistics)
         return UNNORM_OK;
-    un_metric *made = un_take(arena, 1, sizeof *made);
+    un_fisher *made = un_take(arena, 1, sizeof *made);
     UN_TRY(arena->status);
-    *made = (un_metric){p, un_vector(arena, p), s.is_dense ? un_matrix(arena, p, p) : NULL,
+    *made = (un_fisher){p, un_vector(arena, p), s.is_dense ? un_matrix(arena, p, p) : NULL,
                         un_vector(arena, p)};
     UN_TRY(arena->status);
-    *metric = made;
+    *fisher = made;
     return measure(&s, view, made);
 }
 
 /* Entry k of the inverse correlations times the vector that was loaded. */
-static double scaled_product(const un_metric *metric, int64_t k) {
-    return metric->inverse ? un_dot(metric->p, metric->inverse + k * metric->p, metric->work)
-                           : metric->work[k];
+static double scaled_product(const un_fisher *fisher, int64_t k) {
+    return fisher->inverse ? un_dot(fisher->p, fisher->inverse + k * fisher->p, fisher->work)
+                           : fisher->work[k];
 }
 
-static void load(const un_metric *metric, const double *v) {
-    for (int64_t k = 0; k < metric->p; k++)
-        metric->work[k] = metric->scale[k] * v[k];
+static void load(const un_fisher *fisher, const double *v) {
+    for (int64_t k = 0; k < fisher->p; k++)
+        fisher->work[k] = fisher->scale[k] * v[k];
 }
 
-void un_apply_metric(const un_metric *metric, double *v) {
-    load(metric, v);
-    for (int64_t k = 0; k < metric->p; k++)
-        v[k] = metric->scale[k] * scaled_product(metric, k);
+void un_apply_fisher(const un_fisher *fisher, double *v) {
+    load(fisher, v);
+    for (int64_t k = 0; k < fisher->p; k++)
+        v[k] = fisher->scale[k] * scaled_product(fisher, k);
 }
 
-double un_metric_norm(const un_metric *metric, const double *gradient) {
+double un_fisher_norm(const un_fisher *fisher, const double *gradient) {
     double sum = 0;
-    load(metric, gradient);
-    for (int64_t k = 0; k < metric->p; k++)
-        sum += metric->work[k] * scaled_product(metric, k);
+    load(fisher, gradient);
+    for (int64_t k = 0; k < fisher->p; k++)
+        sum += fisher->work[k] * scaled_product(fisher, k);
     return sqrt(fabs(sum));
 }
