@@ -21,8 +21,9 @@
  *
  * On the sphere tr K = 0. On the simplex the last η, and the last row and column of K, are 0.
  *
- * The families that have a K are pairwise. A fit standardises real columns to z = scale ∘ (x − shift), and
- * losses and penalties are those of z. With d features and p statistics, the size "n_statistics":
+ * The families that have a K are pairwise. A fit standardises real columns to z = scale ∘ (x −
+ * shift), and losses and penalties are those of z. With d features and p statistics, the size
+ * "n_statistics":
  *
  * | Array | Shape | |
  * |---|---|---|
@@ -48,15 +49,18 @@
  * rows do not fill the domain, or if an option cannot apply.
  *
  * Score matching weights a cell by h, at a distance r in z from the nearer end of the domain.
- * "auto" is r² for gamma, simplex and custom families, and otherwise capped. On the simplex r is the
- * root of the least share, so a row with a zero has no weight. "log_ratio", for the two families
- * there, matches scores in log(xⱼ/x_last) instead, which needs no weight and keeps those rows.
+ * "auto" is r² for gamma, simplex and custom families, and otherwise capped. On the simplex r is
+ * the root of the least share, so a row with a zero has no weight. "log_ratio", for the two
+ * families there, matches scores in log(xⱼ/x_last) instead, which needs no weight and keeps those
+ * rows.
  *
- * Set "concentration" and fix it with unnorm_model_fix() to fit only K and η. The logarithms are then
- * the base measure: that fit leaves them out of the coefficients, and "n_statistics" falls by d.
+ * Set "concentration" and fix it with unnorm_model_fix() to fit only K and η. The logarithms are
+ * then the base measure: that fit leaves them out of the coefficients, and "n_statistics" falls by
+ * d.
  *
  * unnorm_log_unnormalized() is θ·t(x) + b(x) plus a constant. The Gaussian has an exact log Z and
- * sampler while K is positive definite, the Dirichlet while a > 0, and von Mises–Fisher always. Arithmetic is always in double precision.
+ * sampler while K is positive definite, the Dirichlet while a > 0, and von Mises–Fisher always.
+ * Arithmetic is always in double precision.
  */
 #ifndef UNNORM_EXPONENTIAL_FAMILY_H
 #define UNNORM_EXPONENTIAL_FAMILY_H

@@ -31,6 +31,8 @@ typedef struct un_optimizer_hints {
                                   bool *changed);
     /* The default tolerance on the gradient. */
     double tolerance;
+    /* What multiplies that, if the model's options scale its loss down. */
+    double (*loss_scale)(const unnorm_model *model);
 } un_optimizer_hints;
 
 #endif

@@ -19,7 +19,8 @@ typedef struct un_quadratic {
      * block's last n_intercepts parameters are its alone, and no part of the matrix K. */
     int64_t n_intercepts;
     /* A dense form is one block, whose intercepts are all its parameters but the edges. Its columns
-     * are not standardised, so penalties follow the diagonal of G. For any other form, 0 and NULL. */
+     * are not standardised, so penalties follow the diagonal of G. For any other form, 0 and NULL.
+     */
     int64_t n_columns;
     const int32_t *edges; /* n_parameters × 2: the columns that each joins, or −1. */
 } un_quadratic;

@@ -12,6 +12,8 @@ typedef struct un_space_ops {
     /* An optional array, n_features × 2 where there is one, in which a fit leaves the least and the
      * greatest state of each discrete column. */
     int states;
+    /* Optional. Whether every column takes the states that any does. */
+    bool (*shares_states)(const unnorm_model *model);
     /* Optional, and asked only if every column is flat. The exact score-matching loss in the data's
      * coordinates, where column j has the weight h = min(distance to the nearer of ends[j],
      * spreads[j])². */
@@ -20,6 +22,10 @@ typedef struct un_space_ops {
     /* Optional. Whether its score matching needs no weight, and so counts rows on a boundary. */
     bool (*keeps_boundary_rows)(const unnorm_model *model);
 } un_space_ops;
+
+static inline bool un_shares_states(const unnorm_model *model) {
+    return model->kind->space->shares_states && model->kind->space->shares_states(model);
+}
 
 /* How many coordinates the model's energy reads. */
 int64_t un_mapped_width(const unnorm_model *model);

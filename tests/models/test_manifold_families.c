@@ -68,8 +68,10 @@ static unnorm_status sparse(unnorm_estimator **estimator) {
 #define CLOSED unnorm_closed_form_create
 #define ITERATIVE unnorm_score_matching_create
 #define CASE(create, draw, method, ...)                                                            \
-    {#create " by " #method, D, draw, create, method, .n_rows = 200, .many_rows = 5000,            \
-     .has_units = true, .has_origin = true, __VA_ARGS__}
+    {                                                                                              \
+#create " by " #method, D, draw, create, method,                                           \
+            .n_rows = 200, .many_rows = 5000, .has_units = true, .has_origin = true, __VA_ARGS__   \
+    }
 
 static const grid_case cases[] = {
     CASE(von_mises_fisher, draw_directions, CLOSED, ),
@@ -243,8 +245,8 @@ TEST(von_mises_fisher_has_its_exact_constant_and_moments) {
             cosine += un_dot(3, eta, x + 3 * i) / *kappa / (double)n;
         assert_near(cosine, 1 / tanh(*kappa) - 1 / *kappa, 4 * fmin(1 / *kappa, 0.6) / sqrt(4000));
     }
-    assert_near(log_partition_of(with_array(family(2, "von_mises_fisher", 0), "coefficients",
-                                            (double[]){0, 0})),
+    assert_near(log_partition_of(
+                    with_array(family(2, "von_mises_fisher", 0), "coefficients", (double[]){0, 0})),
                 log(2 * M_PI), 1e-14);
 }
 
@@ -307,8 +309,9 @@ TEST(rows_with_zeros_count_only_in_log_ratios) {
         assert_true(keeps ? fabs(fall) > 0.01 : fabs(fall) < 1e-8);
         assert_true(isfinite(un_largest(13, array_of(all, "standard_errors"))));
     }
-    assert_true(warned(fit(estimator_from(unnorm_nce_create), blank(log_ratio), data_of(rows, N, D)),
-                       UNNORM_WARNING_MISMATCH, "exactly 0"));
+    assert_true(
+        warned(fit(estimator_from(unnorm_nce_create), blank(log_ratio), data_of(rows, N, D)),
+               UNNORM_WARNING_MISMATCH, "exactly 0"));
 }
 
 TEST(a_vanishing_l1_penalty_gives_the_plain_fit_and_a_large_one_no_edge) {
@@ -348,16 +351,18 @@ TEST(what_is_no_density_or_cannot_be_done_is_said) {
     const unnorm_data *directions = data_of(rows_from(draw_directions), N, D);
     const double negative[] = {1, 1, -0.5, 1};
     unnorm_model *model = NULL;
-    assert_true(warned(fit(closed_form(), with_array(blank(held), "concentration", negative), shares),
-                       UNNORM_WARNING_NOT_NORMALIZABLE, "concentration"));
-    fails(unnorm_sample(with_array(blank(dirichlet), "concentration", negative), 1, 0, doubles(D), D),
-          UNNORM_ERROR_NUMERIC, "0 or less");
+    assert_true(
+        warned(fit(closed_form(), with_array(blank(held), "concentration", negative), shares),
+               UNNORM_WARNING_NOT_NORMALIZABLE, "concentration"));
+    fails(
+        unnorm_sample(with_array(blank(dirichlet), "concentration", negative), 1, 0, doubles(D), D),
+        UNNORM_ERROR_NUMERIC, "0 or less");
     fails(unnorm_exponential_family_create(1, "bingham", 0, &model), UNNORM_ERROR_ARGUMENT,
           "2 columns");
     fails(unnorm_model_set(blank(bingham), "concentration", HELD, D), UNNORM_ERROR_ARGUMENT,
           "no concentrations");
-    fails(unnorm_fit(estimator_from(sparse), blank(dirichlet), shares, NULL), UNNORM_ERROR_UNSUPPORTED,
-          "pairwise");
+    fails(unnorm_fit(estimator_from(sparse), blank(dirichlet), shares, NULL),
+          UNNORM_ERROR_UNSUPPORTED, "pairwise");
     model = blank(bingham);
     ok(unnorm_model_set_choice(model, "boundary", "log_ratio"));
     fails(unnorm_fit(closed_form(), model, directions, NULL), UNNORM_ERROR_UNSUPPORTED,

@@ -48,7 +48,9 @@ def bingham_chain(d, n):
 def test_a_planted_bingham_is_recovered(method):
     X, precision = bingham_chain(3, 3000)
     model = ExponentialFamily("bingham", method=method, random_state=0).fit(X)
-    assert (abs(model.coef_ - precision[np.triu_indices(3)][:-1]) < 3 * model.standard_errors_).all()
+    assert (
+        abs(model.coef_ - precision[np.triu_indices(3)][:-1]) < 3 * model.standard_errors_
+    ).all()
     assert abs(np.trace(model.precision_)) < 1e-12
 
 
@@ -87,6 +89,22 @@ def test_held_concentrations_stay_and_leave_the_coefficients(method):
     assert (abs(model.coef_) < 3.5 * model.standard_errors_).all()
 
 
+def test_lbfgs_reaches_the_closed_form_under_a_small_cap():
+    X = np.random.default_rng(0).dirichlet([2, 3, 4], 200)
+    solved, iterated = (
+        ExponentialFamily("dirichlet", boundary_cap=1e-4, solver=solver).fit(X)
+        for solver in ("closed_form", "lbfgs")
+    )
+    assert_allclose(iterated.coef_, solved.coef_, 1e-4)
+
+
+def test_ebic_warns_of_fewer_rows_than_columns():
+    with pytest.warns(FitWarning, match="too few for eBIC"):
+        ExponentialFamily("bingham", alpha="ebic").fit(
+            unit(np.random.default_rng(0).normal(size=(8, 20)))
+        )
+
+
 def test_log_ratios_fit_rows_that_all_have_a_zero():
     X = np.random.default_rng(0).dirichlet([1, 2, 3, 2], 400)
     X[np.arange(400), np.arange(400) % 4] = 0
@@ -95,7 +113,9 @@ def test_log_ratios_fit_rows_that_all_have_a_zero():
         ExponentialFamily("dirichlet").fit(X)
     assert (ExponentialFamily("dirichlet", boundary="log_ratio").fit(X).concentration_ > 0).all()
     with pytest.warns(FitWarning, match="exactly 0"):
-        ExponentialFamily("dirichlet").fit(np.r_[X, np.random.default_rng(0).dirichlet([2] * 4, 99)])
+        ExponentialFamily("dirichlet").fit(
+            np.r_[X, np.random.default_rng(0).dirichlet([2] * 4, 99)]
+        )
 
 
 @pytest.mark.parametrize("domain", ["sphere", "simplex"])

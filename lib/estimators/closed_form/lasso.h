@@ -18,7 +18,7 @@ typedef struct un_lasso {
     const un_quadratic *form;
     un_ends *ends;
     double *theta, *q;
-    double *scales; /* The penalty on each parameter is 2α |θ| times this; 0 for no edge. */
+    double *scales;     /* The penalty on each parameter is 2α |θ| times this; 0 for no edge. */
     double least_scale; /* Of the edges. */
     double *gradient, loss; /* Of the form, at θ. */
     /* The intercepts' rows of each G and entries of each q, from before they were eliminated. */

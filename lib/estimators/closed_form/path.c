@@ -27,7 +27,7 @@ typedef struct walk {
     double *best, best_objective;
     int64_t n_coefficients; /* Of the last graph's edges. */
     double *losses;         /* n_blocks */
-    double *covariance; /* For un_dense_misfit, if that is used. */
+    double *covariance;     /* For un_dense_misfit, if that is used. */
     double *last_joined; /* n_nodes × n_nodes: the length of the path when each pair last was. */
 } walk;
 
@@ -172,7 +172,8 @@ static void warn_if_rows_are_few(const walk *w) {
     const double price = log(n) + 2 * gamma * log_binomial(d * (d - 1) / 2, 1);
     const double least = sqrt(-expm1(-price / n));
     const bool is_wide = un_is_wide(w->lasso.form, n);
-    if ((least > STRONG_CORRELATION && 2 * n_edges < (double)d) || (is_wide && n_edges == 0))
+    const bool is_blind = is_wide && (n_edges == 0 || un_is_dense(w->lasso.form));
+    if ((least > STRONG_CORRELATION && 2 * n_edges < (double)d) || is_blind)
         un_warn(warnings, UNNORM_WARNING_SAMPLE_SIZE,
                 "%.0f rows are too few for eBIC to find a graph of %" PRId64 " columns: it kept "
                 "%.0f edges, and misses any whose partial correlation is below about %.2f; use "

@@ -1,6 +1,6 @@
 /* F is the covariance of ∇θ f under the model, which is half the mean square of the difference
- * between twins. That holds with given columns too; and for CD-k it is within a factor of two of the
- * slope of that method's own gradient. */
+ * between twins. That holds with given columns too; and for CD-k it is within a factor of two of
+ * the slope of that method's own gradient. */
 #include "estimators/contrastive_divergence/contrastive_divergence.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"

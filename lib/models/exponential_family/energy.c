@@ -68,7 +68,7 @@ static const un_family_kernels *kernels_of(const unnorm_model *model) {
 }
 
 unnorm_status un_family_bind(const unnorm_model *model, un_arena *arena, un_family *s,
-                                un_needs *needs) {
+                             un_needs *needs) {
     const double *theta = un_values(model, FAMILY_THETA);
     if (un_structure_of(model)->bind) {
         UN_TRY(bind_common(model, theta, arena, s));
@@ -91,6 +91,8 @@ unnorm_status un_family_bind(const unnorm_model *model, un_arena *arena, un_fami
 static unnorm_status bind(const unnorm_model *model, unnorm_precision precision, un_arena *arena,
                           un_energy *energy) {
     (void)precision;
+    if (un_spec_of(model)->bind)
+        return un_spec_of(model)->bind(model, arena, energy);
     un_family *s = un_take(arena, 1, sizeof *s);
     UN_TRY(arena->status);
     *energy = kernels_of(model)->energy;
@@ -153,4 +155,10 @@ const un_energy_ops un_family_energy = {.bind = bind,
                                         .warn_unless_smooth = un_family_warn_unless_smooth,
                                         .find_divergence = un_family_find_divergence};
 
-const un_optimizer_hints un_family_hints = {.holds = un_concentration_holds, .tolerance = 1e-7};
+static double loss_scale(const unnorm_model *model) {
+    const un_boundary_weight weight = un_family_weight(model);
+    return fmin(pow(weight.cap, weight.power), 1);
+}
+
+const un_optimizer_hints un_family_hints = {
+    .holds = un_concentration_holds, .tolerance = 1e-7, .loss_scale = loss_scale};

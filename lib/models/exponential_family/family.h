@@ -17,6 +17,8 @@ enum {
     FAMILY_DEGREE,
     FAMILY_N_LINKS,
     FAMILY_PATH_LENGTH,
+    FAMILY_N_COLUMN_FEATURES,
+    FAMILY_N_PAIR_FEATURES,
     FAMILY_N_DECLARED,
     FAMILY_N_STATE_RANGES,
     FAMILY_N_ENDS,
@@ -29,6 +31,7 @@ enum {
     FAMILY_DOMAIN,
     FAMILY_LOWER,
     FAMILY_UPPER,
+    FAMILY_GAP,
     FAMILY_BOUNDARY,
     FAMILY_LINEAR_TERMS,
     FAMILY_BOUNDARY_CAP
@@ -47,6 +50,10 @@ enum {
     FAMILY_PATH_EBIC,
     FAMILY_PATH_EDGES,
     FAMILY_ENTRY_PENALTIES,
+    FAMILY_FIELDS,
+    FAMILY_COUPLINGS,
+    FAMILY_COUPLING_STRENGTHS,
+    FAMILY_CONTACT_SCORES,
     FAMILY_COLUMN_DOMAINS,
     FAMILY_COLUMN_ENDS,
     FAMILY_STATES,
@@ -62,6 +69,8 @@ enum {
     X(UN_TRUNCATED_GAUSSIAN, "truncated_gaussian", un_truncated_gaussian_family) \
     X(UN_GAMMA, "gamma", un_gamma_family) \
     X(UN_VON_MISES, "von_mises", un_von_mises_family) \
+    X(UN_ISING, "ising", un_ising_family) \
+    X(UN_POTTS, "potts", un_potts_family) \
     X(UN_VON_MISES_FISHER, "von_mises_fisher", un_von_mises_fisher_family) \
     X(UN_BINGHAM, "bingham", un_bingham_family) \
     X(UN_FISHER_BINGHAM, "fisher_bingham", un_fisher_bingham_family) \
@@ -86,6 +95,7 @@ typedef struct un_family_spec {
     const struct un_structure *structure;
     un_domain_id domain;    /* Its own. */
     unsigned other_domains; /* A bit for each other domain that it takes. */
+    bool shares_states;     /* All its columns take the same ones. */
     unsigned terms;         /* On the sphere or the simplex: those that it has. */
     bool has_degree;
     bool has_eta;          /* Linear terms, which can be left out. */
@@ -93,6 +103,9 @@ typedef struct un_family_spec {
     bool squares_distance; /* By default. A statistic such as log x needs it. */
     /* Optional. Builds the derived arrays from the coefficients, and sets any exact log Z. */
     unnorm_status (*derive)(unnorm_model *model);
+    /* For a family of discrete columns, which has no derivatives to build its energy from. */
+    unnorm_status (*bind)(const unnorm_model *model, un_arena *arena, un_energy *energy);
+    const struct un_graph_ops *graph;
     /* Optional. As the kind's. */
     unnorm_status (*sample)(const unnorm_model *model, un_random *random, int64_t n_rows,
                             double *rows);
