@@ -33,7 +33,8 @@ typedef struct un_energy_ops {
      * ICA has work that can be done once for all tiles, but that is a product as large as a tile's.
      */
     void (*finish_gradient)(const unnorm_model *model, double *sum);
-    /* Optional. The score-matching loss and, unless it is NULL, its gradient. */
+    /* Optional, and asked only if no column is discrete. The score-matching loss and, unless it is
+     * NULL, its gradient. */
     unnorm_status (*score_matching)(const unnorm_model *model, un_view *view, double *loss,
                                     double *gradient);
     /* Optional. Whether f has kinks. Score matching cannot see them, and at the optimum of another

@@ -87,7 +87,7 @@ TEST(the_population_gives_back_its_parameters_and_log_z) {
     FOR_EACH_PLANTED (m) {
         unnorm_model *model = blank(m->family, D);
         const unnorm_report *report = fit(pseudo_likelihood(), model, population(m, 1e4));
-        assert_int_equal(unnorm_report_warning_count(report), 0);
+        assert_int_equal(unnorm_report_warning(report, 0), UNNORM_WARNING_NONE);
         assert_all_near(m->p, array_of(model, "coefficients"), m->theta, 1e-6);
         double log_partition = 0;
         ok(unnorm_log_partition(model, &log_partition));
@@ -212,7 +212,8 @@ TEST(ebic_finds_the_planted_graph) {
     }
 }
 
-/* For two binary columns the model is saturated, and a log odds ratio has the variance Σ 1/count. */
+/* For two binary columns the model is saturated, and a log odds ratio has the variance Σ 1/count.
+ */
 TEST(standard_errors_are_those_of_a_two_by_two_table) {
     const double rows[] = {0, 0, 0, 1, 1, 0, 1, 1}, counts[] = {40, 15, 25, 70};
     const double error = sqrt(1 / 40.0 + 1 / 15.0 + 1 / 25.0 + 1 / 70.0);
@@ -243,7 +244,8 @@ TEST(separation_and_constant_columns_leave_a_finite_model_and_a_warning) {
                            "columns 1 and 3"));
         assert_true(un_largest(m->p, array_of(model, "coefficients")) < 100);
         ok(unnorm_pseudo_likelihood_set_ridge(estimator, 1e-3));
-        assert_int_equal(unnorm_report_warning_count(fit(estimator, model, data_of(rows, n, D))), 0);
+        assert_int_equal(unnorm_report_warning(fit(estimator, model, data_of(rows, n, D)), 0),
+                         UNNORM_WARNING_NONE);
         for (int64_t i = 0; i < n; i++)
             rows[i * D + 3] = 1;
         assert_true(warned(fit(pseudo_likelihood(), model, data_of(rows, n, D)),
@@ -313,7 +315,7 @@ static unnorm_status create_potts(unnorm_model **model) {
 
 static unnorm_status create_lasso(unnorm_estimator **estimator) {
     UN_TRY(unnorm_pseudo_likelihood_create(estimator));
-    return unnorm_pseudo_likelihood_set_penalties(*estimator, (double[]){0.03, 0.01}, 2);
+    return unnorm_pseudo_likelihood_set_penalties(*estimator, &(double){0.02}, 1);
 }
 
 #define DISCRETE .has_units = true, .has_origin = true

@@ -83,7 +83,7 @@ void gradients_match_differences(const grid_case *c) {
         skip();
     UN_ARENA(arena);
     un_view view = validated_view(model, data, &arena);
-    if (model->kind->energy->score_matching)
+    if (model->kind->energy->score_matching && un_count_columns(model).discrete == 0)
         check_gradient(model, &view, model->kind->energy->score_matching);
     if (!model->kind->energy->interior_only)
         check_gradient(model, &view, mean_energy);
