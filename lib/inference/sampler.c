@@ -121,27 +121,34 @@ static unnorm_status start(const unnorm_sampler *sampler, const unnorm_model *mo
 /* One draw from every chain, on its way to the caller. */
 typedef struct collector {
     const unnorm_model *model;
-    const un_space *space;    /* In the data's coordinates. */
-    int64_t width;            /* The kept coordinates, then those that whitening dropped. */
-    double *z;                /* n_chains × width */
-    double *previous;         /* n_chains × m, of u − centre */
+    const un_space *space; /* In the data's coordinates. */
+    int64_t width;         /* The kept coordinates, then those that whitening dropped. */
+    int64_t period;        /* After how many chains the given values repeat; 0 if there are none. */
+    double *z;             /* n_chains × width */
+    double *previous;      /* n_chains × m, of u − centre */
     double *lagged, *squares; /* For each coordinate, sums for the correlation. */
     un_random random;
 } collector;
 
+static double coordinate_of(const un_chains *c, int64_t chain, int64_t j) {
+    const un_chain_group *group = &c->groups[chain / c->groups[0].lanes];
+    return group->now.u[j * group->lanes + chain % c->groups[0].lanes];
+}
+
+/* Chains with different given values have different means. So the correlation is then that of the
+ * difference between two chains with the same values, whose mean is 0. */
 static void gather(const un_chains *c, collector *h, bool has_previous) {
-    double *z = h->z, *previous = h->previous;
-    un_chains_positions(c, h->width, z);
-    for (const un_chain_group *group = c->groups; group < c->groups + c->n_groups; group++) {
-        for (int64_t i = 0; i < group->lanes; i++, z += h->width, previous += c->m) {
-            for (int64_t j = 0; j < c->m; j++) {
-                const double offset = group->now.u[j * group->lanes + i] - c->centres[j];
-                h->lagged[j] += offset * previous[j];
-                h->squares[j] += has_previous ? (offset * offset + pow(previous[j], 2)) / 2 : 0;
-                previous[j] = offset;
-            }
-            un_random_normals(&h->random, z + c->m, h->width - c->m);
+    un_chains_positions(c, h->width, h->z);
+    for (int64_t i = h->period; i < c->n_chains; i++) {
+        double *previous = h->previous + i * c->m;
+        for (int64_t j = 0; j < c->m; j++) {
+            const double centre = h->period ? coordinate_of(c, i - h->period, j) : c->centres[j];
+            const double offset = coordinate_of(c, i, j) - centre;
+            h->lagged[j] += offset * previous[j];
+            h->squares[j] += has_previous ? (offset * offset + pow(previous[j], 2)) / 2 : 0;
+            previous[j] = offset;
         }
+        un_random_normals(&h->random, h->z + i * h->width + c->m, h->width - c->m);
     }
 }
 
@@ -173,6 +180,7 @@ static unnorm_status draw(unnorm_sampler *sampler, const unnorm_model *model, un
     collector h = {.model = model,
                    .space = space,
                    .width = width,
+                   .period = space->counts.given > 0 ? output.length / d : 0,
                    .z = un_matrix(&arena, c->n_chains, width),
                    .previous = un_matrix(&arena, c->n_chains, c->m),
                    .lagged = un_vector(&arena, c->m),
@@ -220,7 +228,7 @@ static unnorm_status draw_given(unnorm_sampler *sampler, const unnorm_model *mod
                                 double *rows) {
     UN_ARENA(arena);
     un_chains c;
-    const int64_t n_chains = un_round_up(un_max(n_rows, sampler->n_chains), UN_LANE_MULTIPLE);
+    const int64_t n_chains = un_round_up(n_rows + sampler->n_chains, UN_LANE_MULTIPLE);
     UN_TRY(un_chains_open(model, n_chains, &random, &arena, &c));
     un_chains_give(&c, given, n_rows);
     UN_TRY(un_chains_warm_up(&c, sampler->n_warmup));

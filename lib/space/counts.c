@@ -43,8 +43,11 @@ static double propose(const un_domain *domain, double x, double spread, un_rando
     (void)domain;
     double step = 0;
     un_random_normals(random, &step, 1);
-    const double next =
-        x + copysign(1 + floor(3 * spread * un_random_uniform(random) * fabs(step)), step);
+    /* Given other columns a count may vary far less, so some lengths are uniform in logarithm. */
+    const double share = un_random_uniform(random);
+    const double length = un_random_below(random, 4) == 0 ? pow(1 + spread, share)
+                                                          : 1 + 3 * spread * share * fabs(step);
+    const double next = x + copysign(floor(length), step);
     return next >= 0 && next <= GREATEST_COUNT ? next : x;
 }
 

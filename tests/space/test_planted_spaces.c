@@ -83,9 +83,9 @@ static void samples_have_the_exact_moments(void **state) {
     double expected[MOST_TERMS] = {0};
     if (is_conditional(c)) {
         for (int64_t i = 0; i < n; i++)
-            given[i] = (double)(i % 3) - 1;
+            given[i] = 2 * (double)(i % 3 - 1);
         for (int value = -1; value <= 1; value++)
-            add_exact_means(c, value, 1.0 / 3, expected);
+            add_exact_means(c, 2 * value, 1.0 / 3, expected);
         fails(unnorm_sampler_draw(sampler, model, n, rows, n * c->d), UNNORM_ERROR_UNSUPPORTED,
               "given columns");
         ok(unnorm_sampler_draw_given(sampler, model, given, n, 1, rows, n * c->d));

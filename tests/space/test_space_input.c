@@ -85,7 +85,9 @@ TEST(rows_without_weight_may_hold_anything) {
             if (i % 2 == CUSTOM_ENERGY)
                 ok(unnorm_custom_energy_set_callbacks(models[spoilt], strict_energy, NULL, NULL,
                                                       (void *)c, 1));
-            fit(usual_estimator(c), models[spoilt], data);
+            unnorm_estimator *estimator = usual_estimator(c);
+            ok(unnorm_estimator_set_max_iterations(estimator, c->d > 2 ? 3 : 100));
+            fit(estimator, models[spoilt], data);
         }
         assert_true(same_model(models[0], models[1]));
     }
