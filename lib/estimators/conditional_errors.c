@@ -67,6 +67,12 @@ unnorm_status un_conditional_errors(un_fit *fit, const un_local_loss *loss, bool
     UN_TRY(un_conditional_information(model, fit->training.view, &loss->discrete, sums, applies));
     if (!*applies || !isfinite(un_largest(2 * p * p, sums)))
         return UNNORM_OK;
+    /* At the optimum, the rows' mean gradient is −ridge · θ. */
+    const double *theta = un_values(model, model->kind->quadratic->array);
+    for (int64_t k = 0; k < p; k++) {
+        sums[k * p + k] += loss->ridge;
+        un_add_scaled(k + 1, -loss->ridge * loss->ridge * theta[k], theta, sums + (p + k) * p);
+    }
     UN_TRY(un_comm_broadcast(&fit->training.view->dataset->comm, sums, 2 * p * p));
     return keep_sandwich(fit, sums, sums + p * p);
 }

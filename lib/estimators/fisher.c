@@ -61,7 +61,7 @@ unnorm_status un_invert_correlations(int64_t p, double *correlations, double *in
 }
 
 /* A statistic that is constant on the rows, or whose variance overflows, is left uncorrelated. */
-static unnorm_status measure(moments *s, un_view *view, un_fisher *fisher) {
+static unnorm_status measure(moments *s, un_view *view, double ridge, un_fisher *fisher) {
     const int64_t p = s->p, side = s->is_dense ? p : 1;
     UN_ARENA(arena);
     double *mean = un_vector(&arena, p), *covariance = un_matrix(&arena, p, side);
@@ -75,22 +75,22 @@ static unnorm_status measure(moments *s, un_view *view, un_fisher *fisher) {
     UN_TRY(un_sum_rows(view, &summand, covariance));
     double *varies = fisher->work;
     for (int64_t k = 0; k < p; k++) {
-        const double deviation = sqrt(covariance[s->is_dense ? k * p + k : k]);
+        const double deviation = sqrt(covariance[s->is_dense ? k * p + k : k] + ridge);
         varies[k] = isnormal(deviation) && deviation > LEAST_DEVIATION * fabs(mean[k]);
         fisher->scale[k] = varies[k] != 0      ? 1 / deviation
                            : isnormal(mean[k]) ? 1 / fabs(mean[k])
                                                : 1;
         for (int64_t l = 0; s->is_dense && l <= k; l++)
             covariance[k * p + l] =
-                varies[k] * varies[l] != 0
+                l < k && varies[k] * varies[l] != 0
                     ? covariance[k * p + l] * fisher->scale[k] * fisher->scale[l]
                     : k == l;
     }
     return s->is_dense ? un_invert_correlations(p, covariance, fisher->inverse, NULL) : UNNORM_OK;
 }
 
-unnorm_status un_find_fisher(const unnorm_model *model, un_view *view, un_arena *arena,
-                             const un_fisher **fisher) {
+unnorm_status un_find_fisher(const unnorm_model *model, un_view *view, double ridge,
+                             un_arena *arena, const un_fisher **fisher) {
     const int64_t p = un_n_parameters(model);
     *fisher = NULL;
     if (!model->kind->quadratic || un_free_length(model) != p)
@@ -106,7 +106,7 @@ unnorm_status un_find_fisher(const unnorm_model *model, un_view *view, un_arena 
                         un_vector(arena, p)};
     UN_TRY(arena->status);
     *fisher = made;
-    return measure(&s, view, made);
+    return measure(&s, view, ridge, made);
 }
 
 /* Entry k of the inverse correlations times the vector that was loaded. */

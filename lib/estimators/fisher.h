@@ -16,9 +16,10 @@ typedef struct un_fisher {
     double *work;
 } un_fisher;
 
-/* Leaves `fisher` NULL unless the energy offers its statistics, and all coefficients are free. */
-unnorm_status un_find_fisher(const unnorm_model *model, un_view *view, un_arena *arena,
-                             const un_fisher **fisher);
+/* Adds `ridge` to the variances. Leaves `fisher` NULL unless the energy offers its statistics, and
+ * all coefficients are free. */
+unnorm_status un_find_fisher(const unnorm_model *model, un_view *view, double ridge,
+                             un_arena *arena, const un_fisher **fisher);
 
 /* Multiplies the first p entries of v by the inverse covariance M. */
 void un_apply_fisher(const un_fisher *fisher, double *v);

@@ -26,6 +26,7 @@ typedef struct un_loss {
     unnorm_status (*inspect)(void *context, double value);
     /* The relative error of a value, where it exceeds the rounding of the view's precision. */
     double rounding;
+    double ridge; /* If the loss includes ridge · |θ|²/2, for the preconditioner. */
     bool has_kinks; /* At the optimum the gradient need not vanish. */
 } un_loss;
 
