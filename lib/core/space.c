@@ -60,14 +60,23 @@ unnorm_status un_mapped_space(const unnorm_model *model, un_arena *arena, un_spa
     return UNNORM_OK;
 }
 
+/* If not, all columns are declared alike, and may be far too many to visit. */
+static bool holds_a_value_per_column(const unnorm_model *model) {
+    for (int i = 0; model->kind->arrays[i].name; i++)
+        if (un_values(model, i) && un_length(model, i) >= model->sizes[UN_N_FEATURES])
+            return true;
+    return false;
+}
+
 un_column_counts un_count_columns(const unnorm_model *model) {
     const un_space_ops *ops = model->kind->space;
     const int64_t d = model->sizes[UN_N_FEATURES];
     if (!ops)
         return (un_column_counts){.continuous = d, .flat = d, .real = d};
     un_column_counts counts = {0};
-    for (int64_t j = 0; j < d; j++)
-        un_count_column(ops->declared(model, j).id, &counts);
+    const int64_t run = holds_a_value_per_column(model) ? 1 : d;
+    for (int64_t j = 0; j < d; j += run)
+        un_add_columns(ops->declared(model, j).id, run, &counts);
     return counts;
 }
 

@@ -29,14 +29,14 @@ unnorm_status un_give_ends(un_declaration *declaration, double lower, double upp
     return UNNORM_OK;
 }
 
-void un_count_column(un_domain_id id, un_column_counts *counts) {
+void un_add_columns(un_domain_id id, int64_t n_cols, un_column_counts *counts) {
     const un_domain domain = {un_named_domains[id].type};
-    counts->continuous += domain.type->tangents != NULL;
-    counts->discrete += domain.type->states != NULL;
-    counts->given += un_is_given(&domain);
-    counts->flat += un_is_flat(&domain);
-    counts->real += domain.type->is_real;
-    counts->endless += domain.type->states && domain.type->states->is_endless;
+    counts->continuous += domain.type->tangents ? n_cols : 0;
+    counts->discrete += domain.type->states ? n_cols : 0;
+    counts->given += un_is_given(&domain) ? n_cols : 0;
+    counts->flat += un_is_flat(&domain) ? n_cols : 0;
+    counts->real += domain.type->is_real ? n_cols : 0;
+    counts->endless += domain.type->states && domain.type->states->is_endless ? n_cols : 0;
 }
 
 static un_domain domain_of(un_declaration declared) {
@@ -62,7 +62,7 @@ static unnorm_status add_domain(un_space *space, const un_declaration *declared,
                                j, type->noun);
             columns[domain->width++] = j;
             space->of_column[j] = domain;
-            un_count_column(declared ? declared[j].id : UN_DOMAIN_REAL, &space->counts);
+            un_add_columns(declared ? declared[j].id : UN_DOMAIN_REAL, 1, &space->counts);
         }
     }
     space->is_constrained |= type->contains != NULL;

@@ -12,7 +12,7 @@ typedef struct un_column_counts {
     int64_t endless; /* Of the discrete: those with infinitely many states. */
 } un_column_counts;
 
-void un_count_column(un_domain_id id, un_column_counts *counts);
+void un_add_columns(un_domain_id id, int64_t n_cols, un_column_counts *counts);
 
 typedef struct un_space {
     int64_t n_cols, n_domains;
