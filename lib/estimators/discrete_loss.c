@@ -98,8 +98,9 @@ static double conditional_term(double own, int64_t count, int64_t n, double *f) 
 /* Whether more than a negligible share lies in the last eighth of the first `count` states, or
  * beyond them. */
 static bool has_tail(double x, int64_t count, int64_t n_known, int64_t n, const double *shares) {
-    double tail = x >= (double)(count - count / 8);
-    for (int64_t k = count - count / 8; k < n_known; k++)
+    const int64_t first = count - count / 8;
+    double tail = x >= (double)first;
+    for (int64_t k = first; k < n_known; k++)
         tail += shares[k * n];
     return tail > NEGLIGIBLE_TAIL;
 }

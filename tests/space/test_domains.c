@@ -38,6 +38,13 @@ static subject subject_of(void **state) {
     return s;
 }
 
+/* The analyser does not know that skip() never returns. */
+#define NEEDS(member)                                                                              \
+    if (!(member)) {                                                                               \
+        skip();                                                                                    \
+        return;                                                                                    \
+    }
+
 static un_cells cells_of(const subject *s, const double *rows, int64_t n) {
     return un_row_cells(rows, n, s->d);
 }
@@ -103,8 +110,7 @@ static void noise_is_a_density_that_matches_its_draws(void **state) {
 static void base_is_a_density_that_matches_its_draws(void **state) {
     const subject s = subject_of(state);
     const un_base_ops *base = s.domain->type->chain.base;
-    if (!base)
-        skip();
+    NEEDS(base);
     const double centres[] = {1.5, 0, 0}, spreads[] = {2, 2, 2};
     double *log_density = doubles(s.n_nodes), *draws = doubles(N_DRAWS * s.d);
     un_random random = un_random_seeded(3);
@@ -164,8 +170,7 @@ static double pulled_back(const subject *s, const double *u, double *slope) {
 
 static void pulled_back_slopes_match_differences(void **state) {
     const subject s = subject_of(state);
-    if (!s.domain->type->chain.position)
-        skip();
+    NEEDS(s.domain->type->chain.position);
     const double *points = normals(5, N_POINTS * s.d), step = 1e-5;
     double slope[3], unused[3];
     for (int64_t at = 0; at < N_POINTS * s.d; at++) {
@@ -181,8 +186,7 @@ static void pulled_back_slopes_match_differences(void **state) {
 /* On a joint domain the last coordinate is a spare standard normal, here at 0. */
 static void jacobian_matches_differences(void **state) {
     const subject s = subject_of(state);
-    if (!s.domain->type->chain.position)
-        skip();
+    NEEDS(s.domain->type->chain.position);
     const int64_t m = s.d > 1 ? s.d - 1 : 1;
     const double *points = coordinates_of(&s, some_rows(&s, N_POINTS), N_POINTS), step = 1e-5;
     for (const double *u = points; u < points + N_POINTS * s.d; u += s.d) {
@@ -205,8 +209,7 @@ static void jacobian_matches_differences(void **state) {
 
 static void drifts_keep_their_energy_and_reverse(void **state) {
     const subject s = subject_of(state);
-    if (!s.domain->type->chain.drift)
-        skip();
+    NEEDS(s.domain->type->chain.drift);
     const int64_t length = N_POINTS * s.d;
     const double *start = some_rows(&s, N_POINTS), *first = normals(6, length);
     const double *times = normals(7, N_POINTS);
@@ -223,8 +226,7 @@ static void drifts_keep_their_energy_and_reverse(void **state) {
 
 static void proposals_are_symmetric(void **state) {
     const subject s = subject_of(state);
-    if (!s.domain->type->states)
-        skip();
+    NEEDS(s.domain->type->states);
     un_random random = un_random_seeded(8);
     const double ends[] = {s.domain->states.lower, s.domain->states.upper};
     double shares[2] = {0};
@@ -242,8 +244,7 @@ static void proposals_are_symmetric(void **state) {
 static void boundary_terms_vanish(void **state) {
     const subject s = subject_of(state);
     const un_tangent_ops *tangents = s.domain->type->tangents;
-    if (!tangents)
-        skip();
+    NEEDS(tangents);
     const double a[] = {1, -0.5, 0.3}, b[] = {0.4, 1, -0.8};
     double total = 0, size = 0;
     for (int64_t at = 0; at < s.n_nodes * s.d; at++) {

@@ -13,9 +13,9 @@ from sklearn.model_selection import GridSearchCV
 import panel
 from support import fit_in_threads
 from unnorm import CustomEnergy, ExponentialFamily, FitWarning
+from unnorm._domain_model import _hyvarinen_score
 from unnorm._library import Double, result_of
 from unnorm._shard import SharedData
-from unnorm._unnormalized import _hyvarinen_score
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -169,17 +169,17 @@ def test_angles_are_scored_as_other_columns_are():
         (np.maximum(NORMAL, 0), "'non_negative'"),
         (1e6 - HALF_NORMAL, "an interval"),
         (draw("uniform", 2, 5, size=(1000, 2)), "an interval, of about (2."),
-        (SIMPLEX, "simplex"),
+        (SIMPLEX, "; declare the domain as 'simplex'"),
         ((100 * SIMPLEX).round(1), "simplex"),
         ((100 * SIMPLEX).round(), "simplex"),
         (draw("dirichlet", [2] * 12, size=500).round(2), "simplex"),
-        ((60 * SIMPLEX).round(), "simplex"),
+        ((60 * SIMPLEX).round(), "divide them by their sum"),
         (SIMPLEX * draw("uniform", 99, 101, size=(2000, 1)), "simplex"),
         (HALF_NORMAL.round(1), "'non_negative'"),
-        (SPHERE, "sphere"),
+        (SPHERE, "; declare the domain as 'sphere'"),
         (SPHERE.round(2), "sphere"),
-        (1e-8 * SPHERE.astype(np.float32), "sphere"),
-        (BINARY, "binary"),
+        (1e-8 * SPHERE.astype(np.float32), "divide them by their length"),
+        (BINARY, "domain as 'binary'"),
         (2 * BINARY - 1, "binary"),
     ],
 )
@@ -192,7 +192,7 @@ def test_rows_that_do_not_fill_the_domain_are_told_their_own(model, X, words):
     [
         (ExponentialFamily(quadratic), np.c_[NORMAL[:, 0], HALF_NORMAL[:, 1]], "column 1 ends"),
         (ExponentialFamily(quadratic), np.c_[NORMAL[:, 0], BINARY[:, 1]], "1 takes only 2 values"),
-        (ExponentialFamily(quadratic), draw("poisson", 2, size=(500, 1)), "count"),
+        (ExponentialFamily(quadratic), draw("poisson", 2, size=(500, 1)), "or 'count'"),
         (CustomEnergy(normal, [0, 1]), np.c_[SIMPLEX, NORMAL[:, 0]], "column 2 follows"),
         (ExponentialFamily("truncated_gaussian"), HALF_NORMAL + 2, "of about (2."),
     ],
