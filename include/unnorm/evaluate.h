@@ -61,7 +61,7 @@ UNNORM_API unnorm_status unnorm_grad_log_density(const unnorm_model *model, cons
 /** Reads log Z. UNNORM_ERROR_STATE while it is unknown.
  *
  * If some column is not real, each call first tries to sum over the space, by enumeration or
- * quadrature on up to 2²² points; a sum that converges is exact to about 1e-8. */
+ * quadrature on up to 2²² points; a sum that converges is exact to about 1e-7. */
 UNNORM_API unnorm_status unnorm_log_partition(const unnorm_model *model, double *log_partition);
 
 /** Reads the standard error of that: 0 if log Z is exact, and NaN if NCE found it without one. */

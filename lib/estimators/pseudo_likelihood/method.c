@@ -56,7 +56,8 @@ static unnorm_status diagnose(energy_fit *p) {
     if (energy->warn_unless_smooth && un_count_columns(fit->model).continuous > 0)
         UN_TRY(energy->warn_unless_smooth(fit->model, &fit->training));
     const unnorm_when when = un_pseudo_likelihood_of(fit)->standard_errors;
-    if (when == UNNORM_WHEN_POSSIBLE && un_sandwich_obstacle(fit))
+    if (when == UNNORM_WHEN_POSSIBLE && un_sandwich_obstacle(fit) &&
+        !un_suits_conditional_errors(fit))
         un_warn_unused(fit->training.warnings, "asking for standard errors",
                        un_sandwich_obstacle(fit));
     return when == UNNORM_NEVER ? UNNORM_OK : un_local_loss_errors(fit, &p->loss);
@@ -69,7 +70,8 @@ static unnorm_status fit_energy(un_fit *fit) {
     const un_loss loss = {.context = &p,
                           .evaluate = evaluate,
                           .evaluate_batch = evaluate_batch,
-                          .rounding = un_local_loss_rounding(fit->model)};
+                          .rounding = un_local_loss_rounding(fit->model),
+                          .ridge = p.loss.ridge};
     UN_TRY(un_minimize(fit, &loss, fit->model->kind->optimizer));
     if (fit->report->stop == UNNORM_STOP_CANCELLED)
         return UNNORM_OK;

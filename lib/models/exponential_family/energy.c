@@ -88,6 +88,10 @@ unnorm_status un_family_bind(const unnorm_model *model, un_arena *arena, un_fami
     return UNNORM_OK;
 }
 
+static const double *own_statistics(const void *state, const un_tile *tile) {
+    return (const double *)tile->scratch + ((const un_family *)state)->values_at * tile->lanes;
+}
+
 static unnorm_status bind(const unnorm_model *model, unnorm_precision precision, un_arena *arena,
                           un_energy *energy) {
     (void)precision;
@@ -97,6 +101,8 @@ static unnorm_status bind(const unnorm_model *model, unnorm_precision precision,
     UN_TRY(arena->status);
     *energy = kernels_of(model)->energy;
     energy->state = s;
+    if (un_family_of(model) == UN_CUSTOM_STATISTICS)
+        energy->statistics = own_statistics;
     UN_TRY(un_family_bind(model, arena, s, &energy->needs));
     s->along_axes = true;
     return UNNORM_OK;
@@ -146,6 +152,9 @@ unnorm_status un_family_hyvarinen_score(const unnorm_model *model, un_view *view
     }
     un_space *weighed = NULL;
     UN_TRY(un_space_make(view->n_cols, intervals, &arena, &weighed));
+    /* A column without ends has the weight cap², which the line's own weight of 1 would ignore. */
+    for (int64_t j = 0; j < view->n_cols; j++)
+        weighed->domains[j].type = un_named_domains[UN_DOMAIN_INTERVAL].type;
     un_space_map(weighed, shift, scale);
     return sum_loss(model, view, weighed, caps, loss, NULL);
 }

@@ -381,7 +381,10 @@ class ExponentialFamily(DomainModel):
             return estimator
         if self.standard_errors is True and self.solver == "lbfgs" and self._method() != "nce":
             raise ValueError("solver='lbfgs' gives no standard errors; use the closed form")
-        if self._method() != "score_matching" or self.solver == "lbfgs" or self.batch_size:
+        domains = np.ravel(np.asarray(self.domain, object)).tolist()
+        has_counts = any(isinstance(domain, str) and domain == "count" for domain in domains)
+        is_iterative = self.solver == "lbfgs" or self.batch_size or has_counts
+        if self._method() != "score_matching" or is_iterative:
             if is_sparse or self.ridge != 0 or self.solver == "closed_form":
                 raise ValueError(
                     "alpha and ridge need the closed form or pseudo-likelihood, and the closed "
