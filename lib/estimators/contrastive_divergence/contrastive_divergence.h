@@ -83,7 +83,8 @@ unnorm_status un_population_advance(un_population *s, int64_t step);
  * has gained since they last moved; its square is twice the divergence between the two models. */
 unnorm_status un_population_follow(un_population *s, double *change);
 
-bool un_population_has_run_off(const un_population *s);
+/* The chains' mean distance from the data's centre, in the data's widths, where that is greatest. */
+double un_population_reach(const un_population *s);
 
 /* A column in which twins are still much closer than other chains, or −1. */
 int64_t un_population_unmixed_column(const un_population *s);

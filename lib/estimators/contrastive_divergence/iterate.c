@@ -13,12 +13,17 @@ static const double TOLERANCE_FOR_NEWTON = 0.1, TOLERANCE_FOR_ADAM = 0.25;
 /* A step is shortened until it changes the chains' log-density by a deviation below this. */
 static const double MOST_CHANGE = 0.5;
 
+/* In the data's widths. Chains beyond the first reach must have ceased to spread before a fit can
+ * end, and those beyond the second have run off. */
+static const double SUSPECT_REACH = 2, MOST_SPREADING = 1.1, FARTHEST_REACH = 50;
+
 enum {
     MOST_SHORTENINGS = 12,
     ITERATIONS_BEFORE_SUMS = 2,
     LEAST_AVERAGED = 6,
     ITERATIONS_TO_MIX = 20,
-    MOST_RUNS_OFF = 5,
+    MOST_RUNS_OFF = 3,
+    MOST_BLOCKED_ITERATIONS = 20,
     MOST_PARAMETERS_FOR_ERRORS = 40,
     DRAWS_FOR_ERRORS = 1 << 15
 };
@@ -28,6 +33,7 @@ typedef struct block {
     double count;
     double *means;
     double scatter; /* Σ |x − mean|², in the metric F. */
+    double reach; /* The chains' mean. */
 } block;
 
 typedef struct problem {
@@ -38,6 +44,8 @@ typedef struct problem {
     double *x, *gradient, *step, *trial;
     block latest, newer, older, window; /* The window joins the newer to the older. */
     int64_t n_done, n_since_restart, n_runs_off;
+    int64_t n_blocked; /* Successive steps that would have left the normalisable models, */
+    const char *divergence; /* and why the last would. */
     bool has_exact_loss;
 } problem;
 
@@ -68,6 +76,7 @@ static unnorm_status move_to(problem *s, const double *x, double *change) {
     const char *divergence = NULL;
     un_descent_unpack(&s->descent, x);
     UN_TRY(un_cd_find_divergence(s->fit->model, &divergence));
+    s->divergence = divergence ? divergence : s->divergence;
     *change = INFINITY;
     return divergence ? UNNORM_OK : un_population_follow(&s->population, change);
 }
@@ -80,6 +89,8 @@ static unnorm_status take_step(problem *s) {
         un_copy(n, s->x, s->trial);
         un_add_scaled(n, 1, s->step, s->trial);
         UN_TRY(move_to(s, s->trial, &change));
+        if (i == 0)
+            s->n_blocked = isinf(change) && s->divergence ? s->n_blocked + 1 : 0;
         if (change <= MOST_CHANGE) {
             un_copy(n, s->trial, s->x);
             return UNNORM_OK;
@@ -114,6 +125,7 @@ static void join(const problem *s, const block *from, block *to) {
     un_add_scaled(n, -1, to->means, s->step);
     to->scatter += from->scatter + to->count * share * un_metric_of_move(&s->metric, s->step);
     to->count += from->count;
+    to->reach += share * (from->reach - to->reach);
     un_scale(2 * n, 1 - share, to->means);
     un_add_scaled(2 * n, share, from->means, to->means);
 }
@@ -147,7 +159,8 @@ static bool has_converged(const problem *s) {
     const double tolerance = !isnan(asked)       ? asked
                              : s->metric.is_full ? TOLERANCE_FOR_NEWTON
                                                  : TOLERANCE_FOR_ADAM;
-    if (w->count < LEAST_AVERAGED)
+    if (w->count < LEAST_AVERAGED ||
+        s->latest.reach > fmax(SUSPECT_REACH, MOST_SPREADING * w->reach))
         return false;
     const double n_draws = w->count * (double)(2 * s->population.n_pairs * s->population.n_steps);
     const double error =
@@ -177,13 +190,13 @@ static unnorm_status restart_chains(problem *s) {
 static unnorm_status run_iteration(problem *s, bool *ran_off) {
     UN_TRY(un_population_draw(&s->population));
     UN_TRY(un_comm_check(comm_of(s), take_steps(s)));
-    double verdict = un_population_has_run_off(&s->population);
-    UN_TRY(un_comm_broadcast(comm_of(s), &verdict, 1));
+    s->latest.reach = un_population_reach(&s->population);
+    UN_TRY(un_comm_broadcast(comm_of(s), &s->latest.reach, 1));
     UN_TRY(un_comm_broadcast(comm_of(s), s->x, s->descent.n));
     UN_TRY(un_comm_broadcast(comm_of(s), s->latest.means, 2 * s->descent.n));
     s->n_done++;
     add_to_window(s);
-    *ran_off = verdict != 0;
+    *ran_off = s->latest.reach > FARTHEST_REACH;
     if (*ran_off)
         UN_TRY(un_comm_check(comm_of(s), restart_chains(s)));
     double objective = 0;
@@ -207,16 +220,25 @@ static unnorm_status judge(problem *s, bool ran_off, unnorm_stop *stop) {
     const bool must_mix =
         un_cd_options_of(s->fit)->persistent && s->n_since_restart >= LEAST_AVERAGED;
     double verdicts[] = {has_converged(s),
-                         must_mix ? (double)un_population_unmixed_column(&s->population) : -1};
+                         must_mix ? (double)un_population_unmixed_column(&s->population) : -1,
+                         s->n_blocked >= MOST_BLOCKED_ITERATIONS * s->population.n_steps};
     UN_TRY(un_comm_broadcast(comm_of(s), verdicts, UN_COUNT(verdicts)));
-    if (verdicts[1] < 0 && verdicts[0] != 0)
+    const bool converged = verdicts[0] != 0, mixed = verdicts[1] < 0, blocked = verdicts[2] != 0;
+    if (converged && mixed) {
         *stop = UNNORM_STOP_CONVERGED;
-    if (verdicts[1] >= 0 && (s->n_since_restart >= ITERATIONS_TO_MIX || is_last)) {
+    } else if (!mixed && (s->n_since_restart >= ITERATIONS_TO_MIX || is_last)) {
         un_warn(warnings, UNNORM_WARNING_NOT_CONVERGED,
                 "the chains do not mix: in the model's coordinate %.0f they stay near where they "
                 "began, so the weights of separate modes are not determined; take more "
                 "transitions for each step, or use NCE",
                 verdicts[1]);
+        *stop = UNNORM_STOP_STALLED;
+    } else if (blocked) {
+        un_warn(warnings, UNNORM_WARNING_NOT_CONVERGED,
+                "the likelihood may have no maximum in this family, as when the data's tails are too "
+                "heavy for it: the steps keep leading to a model that cannot be normalised, "
+                "because %s",
+                s->divergence ? s->divergence : "Z is infinite");
         *stop = UNNORM_STOP_STALLED;
     }
     return UNNORM_OK;

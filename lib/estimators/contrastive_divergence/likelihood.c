@@ -135,7 +135,11 @@ unnorm_status un_cd_errors_from_draws(const un_fit *fit, double *rows, int64_t n
     UN_TRY(arena.status);
     UN_TRY(un_comm_check(&fit->training.view->dataset->comm,
                          un_energies_at(fit->model, rows, n_rows, draws.log_weights)));
-    un_scale(n_rows, -1, draws.log_weights);
+    /* The differences' steps grow with |J|, so its free constant is chosen to make it 0. */
+    double level = -log((double)n_rows);
+    UN_TRY(un_add_mean_energy(fit->model, fit->training.view, 1, &level, NULL));
+    for (int64_t i = 0; i < n_rows; i++)
+        draws.log_weights[i] = level - draws.log_weights[i];
     /* These draws put the optimum a little elsewhere, so they must not judge the fit's stop, which
      * the sandwich does unless there is a tolerance. */
     unnorm_estimator estimator = *fit->estimator;

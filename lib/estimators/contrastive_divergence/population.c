@@ -5,9 +5,6 @@
 
 static const double TARGET_ACCEPTANCE = 0.8;
 
-/* Chains have run off if they are, on average, this many of the data's widths from its centre. */
-static const double FARTHEST = 100;
-
 enum {
     LEAST_PAIRS = 512,
     MOST_PAIRS = 2048,
@@ -145,13 +142,13 @@ unnorm_status un_population_follow(un_population *s, double *change) {
     return UNNORM_OK;
 }
 
-bool un_population_has_run_off(const un_population *s) {
+double un_population_reach(const un_population *s) {
     const un_chains *c = &s->chains;
+    double reach = 0;
     for (int64_t j = 0; j < c->m; j++)
-        if (!un_is_given(c->space->of_column[j]) &&
-            !(mean_distance(c, j, c->centres[j], true) < FARTHEST * c->widths[j]))
-            return true;
-    return false;
+        if (!un_is_given(c->space->of_column[j]))
+            reach = fmax(reach, mean_distance(c, j, c->centres[j], true) / c->widths[j]);
+    return reach;
 }
 
 /* Chains that have forgotten their start are as far from their twins as from any other. With given

@@ -1,0 +1,113 @@
+"""Persistent contrastive divergence against maximum likelihood, on six public data sets.
+
+Usage: contrastive_divergence.py FOLDER
+
+The folder holds NAME/NAME.csv for R's wind, reinis, sales, polar, magrem and arctic_lake. Each is
+fitted with default settings, and by CD-1.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaln
+
+import unnorm
+
+
+def unit_vectors(latitude, longitude):
+    a, b = np.radians(latitude), np.radians(longitude)
+    return np.column_stack([np.cos(a) * np.cos(b), np.cos(a) * np.sin(b), np.sin(a)])
+
+
+def pairs(X):
+    j, k = np.triu_indices(X.shape[1], 1)
+    return np.column_stack([X, X[:, j] * X[:, k]])
+
+
+def fisher_bingham(X):
+    return np.column_stack([pairs(X), X[:, :2] ** 2 - X[:, 2:] ** 2])
+
+
+def conway_maxwell(X):
+    return np.column_stack([X, -gammaln(X + 1)])
+
+
+def problems(folder):
+    """Name, model, rows, weights, what to report, and its value at the maximum."""
+
+    def read(name):
+        return pd.read_csv(folder / name / f"{name}.csv")
+
+    wind = read("wind").to_numpy()
+    yield (
+        "wind: log-likelihood",
+        {"family": "von_mises"},
+        (wind, None),
+        lambda model: model.score_samples(wind).sum(),
+        -417.1,
+    )
+    table = read("reinis").to_numpy(float)
+    cells, counts = table[table[:, -1] > 0, :-1], table[table[:, -1] > 0, -1]
+    yield (
+        "reinis: deviance",
+        {"family": pairs, "domain": "binary"},
+        (cells, counts),
+        lambda model: 2 * counts @ (np.log(counts / counts.sum()) - model.score_samples(cells)),
+        47.35098,
+    )
+    sales = read("sales").to_numpy(float)
+    yield (
+        "sales: λ, ν",
+        {"family": conway_maxwell, "domain": "count"},
+        (sales[:, :1], sales[:, 1]),
+        lambda model: [np.exp(model.coef_[0]), model.coef_[1]],
+        [0.974624, 0.128143],
+    )
+    polar = read("polar")
+    yield (
+        "polar: κ",
+        {"family": lambda X: X, "domain": "sphere"},
+        (unit_vectors(polar["lat"], polar["long"]), None),
+        lambda model: np.linalg.norm(model.coef_),
+        4.318318,
+    )
+    magrem = read("magrem")
+    yield (
+        "magrem: η",
+        {"family": fisher_bingham, "domain": "sphere"},
+        (unit_vectors(magrem["maglat"], magrem["maglong"]), None),
+        lambda model: model.coef_[:3],
+        [0.8116, -1.594, 0.2231],
+    )
+    lake = read("arctic_lake").to_numpy()[:, :3]
+    yield (
+        "arctic_lake: a",
+        {"family": np.log, "domain": "simplex"},
+        (lake / lake.sum(axis=1, keepdims=True), None),
+        lambda model: model.coef_ + 1,
+        [1.0212002, 2.3183802, 1.2986656],
+    )
+
+
+def shown(values):
+    return ", ".join(f"{value:.7g}" for value in np.ravel(values))
+
+
+def main(folder):
+    print("| Data | Maximum likelihood | Persistent | CD-1 |")
+    for name, options, (X, weights), summarize, expected in problems(folder):
+        cells = [name, shown(expected)]
+        for persistent in True, False:
+            model = unnorm.ExponentialFamily(
+                **options, method="contrastive_divergence", persistent=persistent, random_state=0
+            )
+            cells.append(shown(summarize(model.fit(X, sample_weight=weights))))
+        print("|", " | ".join(cells), "|")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]))
