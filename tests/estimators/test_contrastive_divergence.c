@@ -18,7 +18,7 @@ static const unnorm_report *converge(const unnorm_estimator *estimator, unnorm_m
                                      const unnorm_data *data) {
     const unnorm_report *report = fit(estimator, model, data);
     assert_int_equal(unnorm_report_stop(report), UNNORM_STOP_CONVERGED);
-    assert_int_equal(unnorm_report_warning_count(report), 0);
+    assert_int_equal(unnorm_report_warning(report, 0), UNNORM_WARNING_NONE);
     return report;
 }
 

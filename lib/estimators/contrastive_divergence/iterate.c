@@ -151,7 +151,8 @@ static void add_to_window(problem *s) {
 
 /* Both the window's mean gradient and the Monte Carlo error of its mean point are measured in
  * standard errors, as a root mean square over the parameters. A diagonal F cannot tell which moves
- * change nothing, so there the error is that of independent draws. */
+ * change nothing, so there the error is that of independent draws. It also understates the gradient
+ * along a narrow valley, which must therefore be lost in that error as well. */
 static bool has_converged(const problem *s) {
     const block *w = &s->window;
     const double p = (double)s->descent.n, asked = s->fit->estimator->tolerance;
@@ -166,7 +167,8 @@ static bool has_converged(const problem *s) {
     const double error =
         fmax(1 / n_draws, s->metric.is_full ? w->scatter / (w->count * (w->count - 1) * p) : 0);
     const double slope = un_metric_of_gradient(&s->metric, w->means + s->descent.n) / p;
-    return n_rows * fmax(error, slope) <= tolerance * tolerance;
+    return n_rows * fmax(error, slope) <= tolerance * tolerance &&
+           (s->metric.is_full || slope <= error);
 }
 
 /* Of the model as it stands, whose gradient this is. */
