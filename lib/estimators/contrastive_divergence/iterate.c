@@ -149,26 +149,41 @@ static void add_to_window(problem *s) {
     }
 }
 
-/* Both the window's mean gradient and the Monte Carlo error of its mean point are measured in
- * standard errors, as a root mean square over the parameters. A diagonal F cannot tell which moves
- * change nothing, so there the error is that of independent draws. It also understates the gradient
- * along a narrow valley, which must therefore be lost in that error as well. */
-static bool has_converged(const problem *s) {
+/* These are per parameter, and times the number of rows they are in squared standard errors. */
+typedef struct shortfall {
+    double error; /* The Monte Carlo variance of the window's mean point. */
+    double slope; /* gᵀF⁻¹g, for its mean gradient. */
+    double drift; /* What the loss has fallen by since that point, four times over. */
+} shortfall;
+
+/* A diagonal F cannot tell which moves change nothing, so there the error is that of independent
+ * draws. It also understates the slope along a narrow valley, which the drift does not. */
+static shortfall find_shortfall(const problem *s) {
     const block *w = &s->window;
-    const double p = (double)s->descent.n, asked = s->fit->estimator->tolerance;
-    const double n_rows = un_sample_size(s->fit->training.view->dataset, UN_FOR_DIAGNOSIS);
+    const int64_t n = s->descent.n;
+    const double *gradient = w->means + n, p = (double)n;
+    const double n_draws = w->count * (double)(2 * s->population.n_pairs * s->population.n_steps);
+    shortfall found = {1 / n_draws, un_metric_of_gradient(&s->metric, gradient) / p};
+    if (s->metric.is_full)
+        found.error = fmax(found.error, w->scatter / (w->count * (w->count - 1) * p));
+    else
+        found.drift =
+            4 * (un_dot(n, gradient, w->means) - un_dot(n, gradient, s->latest.means)) / p;
+    return found;
+}
+
+static bool has_converged(const problem *s) {
+    if (s->window.count < LEAST_AVERAGED ||
+        s->latest.reach > fmax(SUSPECT_REACH, MOST_SPREADING * s->window.reach))
+        return false;
+    const double asked = s->fit->estimator->tolerance;
     const double tolerance = !isnan(asked)       ? asked
                              : s->metric.is_full ? TOLERANCE_FOR_NEWTON
                                                  : TOLERANCE_FOR_ADAM;
-    if (w->count < LEAST_AVERAGED ||
-        s->latest.reach > fmax(SUSPECT_REACH, MOST_SPREADING * w->reach))
-        return false;
-    const double n_draws = w->count * (double)(2 * s->population.n_pairs * s->population.n_steps);
-    const double error =
-        fmax(1 / n_draws, s->metric.is_full ? w->scatter / (w->count * (w->count - 1) * p) : 0);
-    const double slope = un_metric_of_gradient(&s->metric, w->means + s->descent.n) / p;
-    return n_rows * fmax(error, slope) <= tolerance * tolerance &&
-           (s->metric.is_full || slope <= error);
+    const double n_rows = un_sample_size(s->fit->training.view->dataset, UN_FOR_DIAGNOSIS);
+    const shortfall found = find_shortfall(s);
+    return n_rows * fmax(found.error, fmax(found.slope, found.drift)) <= tolerance * tolerance &&
+           (s->metric.is_full || found.slope <= found.error);
 }
 
 /* Of the model as it stands, whose gradient this is. */
