@@ -1,6 +1,6 @@
 /** @file
- * Contrastive divergence (Hinton 2002) and its persistent form (Younes 1989, Tieleman 2008), for any
- * model that can be sampled. Since 1.1.
+ * Contrastive divergence (Hinton 2002) and its persistent form (Younes 1989, Tieleman 2008), for
+ * any model that can be sampled. Since 1.1.
  */
 #ifndef UNNORM_CONTRASTIVE_DIVERGENCE_H
 #define UNNORM_CONTRASTIVE_DIVERGENCE_H

@@ -11,6 +11,7 @@
 typedef struct un_local_loss {
     un_differences continuous;
     un_discrete_loss discrete;
+    double ridge; /* Adds ridge · |θ|²/2. */
 } un_local_loss;
 
 /* The mean loss and, unless it is NULL, its gradient. */
@@ -22,5 +23,11 @@ double un_local_loss_rounding(const unnorm_model *model);
 
 /* un_fill_sandwich, for a fit that minimised this loss. */
 unnorm_status un_local_loss_errors(un_fit *fit, un_local_loss *loss);
+
+/* conditional_errors.c: the same without differences, if that `applies` to the model. */
+unnorm_status un_conditional_errors(un_fit *fit, const un_local_loss *loss, bool *applies);
+
+/* Whether the model and the settings allow that, which they may despite un_sandwich_obstacle. */
+bool un_suits_conditional_errors(const un_fit *fit);
 
 #endif

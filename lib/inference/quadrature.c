@@ -141,8 +141,8 @@ static unnorm_status sum_grid(const integrand *s, const grid *g, un_cells given,
 }
 
 /* Rules with few nodes can agree by chance, so three must. */
-static unnorm_status refine(const integrand *s, un_cells given, double *work,
-                            double *log_partition, int *last_level) {
+static unnorm_status refine(const integrand *s, un_cells given, double *work, double *log_partition,
+                            int *last_level) {
     double last = NAN, last_change = NAN;
     *log_partition = NAN;
     for (int level = 0; level < s->n_levels; level++) {

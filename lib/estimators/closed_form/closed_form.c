@@ -37,7 +37,8 @@ static void add_ridge(const un_fit *fit, un_quadratic *form) {
     for (int64_t block = 0; block < form->n_grams; block++) {
         for (int64_t slot = 0; slot < form->side; slot++) {
             double *entry = un_gram(form, block) + slot * (form->side + 1);
-            *entry += un_closed_form_of(fit)->ridge * (un_is_dense(form) && *entry > 0 ? *entry : 1);
+            *entry +=
+                un_closed_form_of(fit)->ridge * (un_is_dense(form) && *entry > 0 ? *entry : 1);
         }
     }
 }
@@ -121,7 +122,8 @@ static unnorm_status run(un_fit *fit) {
     UN_ARENA(arena);
     un_quadratic form;
     UN_TRY(ops->form(fit->model, fit->training.view, &arena, &form));
-    const unnorm_status status = is_sparse ? fit_sparse(fit, &form, &arena) : fit_without_l1(fit, &form);
+    const unnorm_status status =
+        is_sparse ? fit_sparse(fit, &form, &arena) : fit_without_l1(fit, &form);
     if (status != UNNORM_CANCELLED || fit->report->trace_length == 0)
         return status;
     fit->report->stop = UNNORM_STOP_CANCELLED;

@@ -98,8 +98,7 @@ unnorm_status un_cd_can_sum(const un_fit *fit, bool *can_sum) {
     UN_ARENA(arena);
     un_nodes nodes = {0};
     if (un_may_integrate(fit->model) && un_count_columns(fit->model).given == 0)
-        UN_TRY(
-            un_comm_check(comm, un_find_nodes(fit->model, MOST_NODES_TO_BEGIN, &arena, &nodes)));
+        UN_TRY(un_comm_check(comm, un_find_nodes(fit->model, MOST_NODES_TO_BEGIN, &arena, &nodes)));
     double count = (double)nodes.count;
     UN_TRY(un_comm_broadcast(comm, &count, 1));
     *can_sum = count > 0;

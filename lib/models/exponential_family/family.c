@@ -15,9 +15,10 @@ UN_FAMILIES(DECLARE)
 
 static const un_family_spec *const specs[] = {UN_FAMILIES(ADDRESS)};
 
-static const char *const sizes[] = {"n_features",     "n_statistics", "degree",
-                                    "n_links",        "path_length",  "n_declared",
-                                    "n_state_ranges", "n_ends", "n_concentrations", "n_held", NULL};
+static const char *const sizes[] = {
+    "n_features",        "n_statistics",    "degree",     "n_links",        "path_length",
+    "n_column_features", "n_pair_features", "n_declared", "n_state_ranges", "n_ends",
+    "n_concentrations",  "n_held",          NULL};
 static const char *const families[] = {UN_FAMILIES(NAME) NULL};
 static const char *const domain_names[] = {"auto", UN_DOMAINS(UN_DOMAIN_NAME) NULL};
 static const char *const boundaries[] = {"auto", "capped", "square", "log_ratio", NULL};
@@ -28,6 +29,7 @@ static const un_option_spec options[] = {
     [FAMILY_DOMAIN] = {"domain", domain_names, .structural = true},
     [FAMILY_LOWER] = {"lower", NULL, -INFINITY, -INFINITY, DBL_MAX, .structural = true},
     [FAMILY_UPPER] = {"upper", NULL, INFINITY, -DBL_MAX, INFINITY, .structural = true},
+    [FAMILY_GAP] = {"gap", NULL, INFINITY, -DBL_MAX, INFINITY, .after_fit = true},
     [FAMILY_BOUNDARY] = {"boundary", boundaries},
     [FAMILY_LINEAR_TERMS] = {"linear_terms", linear_terms, .structural = true},
     [FAMILY_BOUNDARY_CAP] = {"boundary_cap", NULL, 0, 0, INFINITY},
@@ -48,6 +50,16 @@ static const un_array_spec arrays[] = {
     [FAMILY_PATH_EBIC] = {"path_ebic", UN_RESULT, 1, {FAMILY_PATH_LENGTH}, UN_EXTENDED},
     [FAMILY_PATH_EDGES] = {"path_edges", UN_RESULT, 1, {FAMILY_PATH_LENGTH}},
     [FAMILY_ENTRY_PENALTIES] = {"entry_penalties", UN_RESULT, 2, {UN_N_FEATURES, UN_N_FEATURES}},
+    [FAMILY_FIELDS] = {"fields", UN_DERIVED, 2, {UN_N_FEATURES, FAMILY_N_COLUMN_FEATURES}},
+    [FAMILY_COUPLINGS] = {"couplings",
+                          UN_DERIVED,
+                          3,
+                          {UN_N_FEATURES, UN_N_FEATURES, FAMILY_N_PAIR_FEATURES}},
+    [FAMILY_COUPLING_STRENGTHS] = {"coupling_strengths",
+                                   UN_DERIVED,
+                                   2,
+                                   {UN_N_FEATURES, UN_N_FEATURES}},
+    [FAMILY_CONTACT_SCORES] = {"contact_scores", UN_DERIVED, 2, {UN_N_FEATURES, UN_N_FEATURES}},
     [FAMILY_COLUMN_DOMAINS] =
         {"column_domains", UN_STATISTIC, 1, {FAMILY_N_DECLARED}, .optional = true},
     [FAMILY_COLUMN_ENDS] = {"column_ends",
@@ -87,6 +99,8 @@ static unnorm_status resolve_sizes(unnorm_model *model) {
 
 static unnorm_status initialize(unnorm_model *model, un_training *training) {
     UN_TRY(un_family_check_boundary(model, training->warnings));
+    if (isfinite(model->options[FAMILY_GAP]) && !un_spec_of(model)->shares_states)
+        un_warn_unused(training->warnings, "'gap'", "it is a state of the Potts family");
     UN_TRY(un_family_check_functions(model, training));
     if (!un_values(model, FAMILY_THETA)) {
         UN_TRY(un_make_array(model, FAMILY_THETA));
@@ -103,6 +117,10 @@ unnorm_status un_family_find_divergence(const unnorm_model *model, const char **
     return structure->find_divergence(model, reason);
 }
 
+static const struct un_graph_ops *graph(const unnorm_model *model) {
+    return un_spec_of(model)->graph;
+}
+
 static bool reads_only_moments(const unnorm_model *model) {
     return un_family_of(model) == UN_GAUSSIAN;
 }
@@ -110,9 +128,10 @@ static bool reads_only_moments(const unnorm_model *model) {
 static unnorm_status sample(const unnorm_model *model, un_random *random, int64_t n_rows,
                             double *rows) {
     if (!un_spec_of(model)->sample)
-        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
-                       "the %s family has no exact sampler; gaussian, von_mises_fisher and dirichlet have",
-                       un_family_title(model));
+        return UN_FAIL(
+            UNNORM_ERROR_UNSUPPORTED,
+            "the %s family has no exact sampler; gaussian, von_mises_fisher and dirichlet have",
+            un_family_title(model));
     return un_spec_of(model)->sample(model, random, n_rows, rows);
 }
 
@@ -133,6 +152,7 @@ const un_kind un_exponential_family = {
     .energy = &un_family_energy,
     .optimizer = &un_family_hints,
     .quadratic = &un_family_quadratic,
+    .graph = graph,
 };
 
 unnorm_status unnorm_exponential_family_create(int64_t n_features, const char *family,

@@ -152,10 +152,10 @@ const un_family_spec un_fisher_bingham_family = {&un_on_manifold, UN_DOMAIN_SPHE
                                                  .has_eta = true, .derive = un_manifold_derive};
 
 /* f = η·x − xᵀKx/2 + Σⱼ (aⱼ − 1) log xⱼ */
-const un_family_spec un_pairwise_simplex_family = {
-    &un_on_manifold,
-    UN_DOMAIN_SIMPLEX,
-    .terms = UN_LINEAR_TERMS | UN_QUADRATIC_TERMS | UN_LOG_TERMS,
-    .has_eta = true,
-    .squares_distance = true,
-    .derive = un_manifold_derive};
+const un_family_spec un_pairwise_simplex_family = {&un_on_manifold,
+                                                   UN_DOMAIN_SIMPLEX,
+                                                   .terms = UN_LINEAR_TERMS | UN_QUADRATIC_TERMS |
+                                                            UN_LOG_TERMS,
+                                                   .has_eta = true,
+                                                   .squares_distance = true,
+                                                   .derive = un_manifold_derive};

@@ -43,8 +43,9 @@ typedef struct work {
 static work cut_work(const un_family *family, const un_tile *tile, int64_t n_more_panels) {
     const un_manifold_layout *layout = &family->manifold->layout;
     work w = {family->manifold, layout, tile, tile_vecs(tile), tile->x, .rest = tile->scratch};
-    vec **panels[] = {&w.kx,           &w.g,        &w.d, &w.s, &w.v, &w.values.linear, &w.values.z,
-                      &w.values.diagonal, &w.values.logs};
+    vec **panels[] = {
+        &w.kx,         &w.g, &w.d, &w.s, &w.v, &w.values.linear, &w.values.z, &w.values.diagonal,
+        &w.values.logs};
     for (int k = 0; k < UN_COUNT(panels); k++)
         *panels[k] = cut_panel(tile, &w.rest, layout->d);
     w.spare = cut_panel(tile, &w.rest, 3);
