@@ -3,18 +3,20 @@
 Usage: nce_accuracy.py ratio | time
 
 `ratio` compares the error with the asymptotic formula as the noise ratio grows. `time` draws the
-error against computing time, beside score matching and the Cramér-Rao bound.
+error against computing time for every method, there and on a small Ising model.
 """
 
 import sys
-import time
 import warnings
+from functools import partial
+from itertools import product
 from pathlib import Path
+from timeit import timeit
 
 import matplotlib.pyplot as plt
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 import unnorm
 
@@ -99,42 +101,109 @@ def by_ratio(d=4):
         print(f"| {ratio} | {n_sets} |", *(f"{a:.3g} ± {b:.2g} | {c:.3g} |" for a, b, c in cells))
 
 
-def progress(kind, data, bound, options):
+def fit_ica(kind, X, unmixing, bound, **options):
+    """Gives the seconds, the error over the bound, and whether the fit converged."""
+    # Only NCE and chains can fit a kink, and a smooth stand-in would bias the density's scales.
+    stands_in = kind is Laplace and options["method"] in ("score_matching", "likelihood")
+    model = unnorm.ICA(potential="logcosh" if stands_in else kind.name, **options)
+    seconds = timeit(lambda: model.fit(X), number=1)
+    found = model.components_ * (1 if stands_in else model.scales_[:, None])
+    error = squared_error(found, unmixing) / expected_error(bound, unmixing)
+    return seconds, error, model.converged_
+
+
+def ica_problems(kind, n_sets, d=10):
+    bound = cramer_rao_bound(kind, d)
+    return [partial(fit_ica, kind, *simulate(kind, d, seed), bound) for seed in range(n_sets)]
+
+
+def pairs(X):
+    j, k = np.triu_indices(X.shape[1], 1)
+    return np.column_stack([X, X[:, j] * X[:, k]])
+
+
+SPINS = np.array(list(product([-1.0, 1.0], repeat=8)))
+STATISTICS = pairs(SPINS)
+
+
+def ising_moments(theta):
+    """The probabilities of all the states, and the mean and covariance of their statistics."""
+    p = softmax(STATISTICS @ theta)
+    return p, p @ STATISTICS, np.cov(STATISTICS.T, aweights=p, bias=True)
+
+
+def ising_likelihood(X, theta, max_iter):
+    """Takes Newton's steps in place, by listing the states. The library has no such method."""
+    observed = pairs(X).mean(axis=0)
+    for _ in range(max_iter):
+        _, mean, covariance = ising_moments(theta)
+        step = np.linalg.solve(covariance, observed - mean)
+        theta += step / max(1, np.sqrt(step @ covariance @ step))
+
+
+def fit_ising(X, theta, **options):
+    if options["method"] == "likelihood":
+        found = np.zeros_like(theta)
+        seconds = timeit(lambda: ising_likelihood(X, found, options["max_iter"]), number=1)
+        converged = np.allclose(ising_moments(found)[1], pairs(X).mean(axis=0))
+    else:
+        model = unnorm.ExponentialFamily(pairs, domain="binary", **options)
+        seconds = timeit(lambda: model.fit(X), number=1)
+        found, converged = model.coef_, model.converged_
+    bound = np.trace(np.linalg.inv(ising_moments(theta)[2])) / N_ROWS
+    return seconds, np.sum((found - theta) ** 2) / bound, converged
+
+
+def ising_problems(n_sets):
+    for seed in range(n_sets):
+        rng = np.random.default_rng(seed)
+        theta = rng.normal(scale=0.25, size=STATISTICS.shape[1])
+        yield partial(fit_ising, rng.choice(SPINS, N_ROWS, p=ising_moments(theta)[0]), theta)
+
+
+def progress(problems, options):
     """The median seconds and error over the bound, for more and more iterations."""
-    # Score matching cannot fit a kink, and a smooth stand-in would bias the density's scales.
-    stands_in = kind is Laplace and options["method"] == "score_matching"
-    potential, points = "logcosh" if stands_in else kind.name, []
-    for max_iter in 3, 6, 10, 16, 25, 40, 60, 1000:
-        runs = []
-        for seed, (X, unmixing) in enumerate(data):
-            model = unnorm.ICA(potential=potential, max_iter=max_iter, random_state=seed, **options)
-            start = time.perf_counter()
-            model.fit(X)
-            seconds = time.perf_counter() - start
-            found = model.components_ * (1 if stands_in else model.scales_[:, None])
-            error = squared_error(found, unmixing) / expected_error(bound, unmixing)
-            runs.append([seconds, error, model.converged_])
+    points = []
+    has_chains = options["method"] == "contrastive_divergence"
+    for max_iter in (1, 4, 16) if has_chains else (3, 6, 10, 16, 25, 40, 1000):
+        runs = [fit(max_iter=max_iter, random_state=s, **options) for s, fit in enumerate(problems)]
         points.append(np.median(runs, axis=0)[:2])
         if all(run[2] for run in runs):
             break
     return np.transpose(points)
 
 
-def by_time(d=10, n_sets=12):
-    methods = {"Score matching": {"method": "score_matching"}}
-    methods |= {f"NCE, ν = {r}": {"method": "nce", "noise_ratio": r} for r in (1, 5, 25)}
-    figure, axes = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True, layout="constrained")
-    for ax, kind in zip(axes, (Logistic, Laplace), strict=True):
-        data, bound = [simulate(kind, d, s) for s in range(n_sets)], cramer_rao_bound(kind, d)
-        for name, options in methods.items():
-            seconds, errors = progress(kind, data, bound, options)
-            ax.loglog(seconds, errors, ".-", label=name)
+def by_time(n_sets=12):
+    methods = {
+        "Score matching": {"method": "score_matching"},
+        **{f"NCE, ν = {r}": {"method": "nce", "noise_ratio": r} for r in (1, 5, 25)},
+        "Pseudo-likelihood": {"method": "pseudo_likelihood"},
+        "CD-1": {"method": "contrastive_divergence", "persistent": False},
+        "Persistent CD": {"method": "contrastive_divergence"},
+        "Maximum likelihood": {"method": "likelihood"},
+    }
+    panels = [
+        ("Logistic sources", ica_problems(Logistic, n_sets), ["Pseudo-likelihood"]),
+        ("Laplace sources", ica_problems(Laplace, n_sets), ["Pseudo-likelihood"]),
+        ("Ising model", list(ising_problems(n_sets)), ["Score matching", "NCE, ν = 5", "NCE, ν = 25"]),
+    ]
+    figure, axes = plt.subplots(1, 3, figsize=(11, 4.2), sharey=True, layout="constrained")
+    lines = {}
+    for ax, (title, problems, left_out) in zip(axes, panels, strict=True):
+        for colour, (name, options) in enumerate(methods.items()):
+            if name in left_out:
+                continue
+            if options["method"] == "likelihood":
+                options = options | {"ortho": False}
+            seconds, errors = progress(problems, options)
+            (lines[name],) = ax.loglog(seconds, errors, ".-", color=f"C{colour}")
             settled = seconds[np.argmax(errors < 1.1 * errors[-1])]
-            print(f"{kind.name}, {name}: {errors[-1]:.2f} × the bound, by {settled:.3f} s")
-        ax.axhline(1, color="black", linestyle="--", linewidth=1, label="Cramér-Rao bound")
-        ax.set(title=f"{kind.__name__} sources", xlabel="Seconds")
-    axes[0].set_ylabel("Squared error of B, over the bound")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
+            print(f"{title}, {name}: {errors[-1]:.2f} × the bound, by {settled:.3f} s", flush=True)
+        bound = ax.axhline(1, color="black", linestyle="--", linewidth=1)
+        ax.set(title=title, xlabel="Seconds", ylim=(0.7, 30))
+    axes[0].set_ylabel("Squared error, over the bound")
+    handles, labels = [*map(lines.get, methods), bound], [*methods, "Cramér-Rao bound"]
+    figure.legend(handles, labels, loc="outside lower center", ncols=5, frameon=False)
     figure.savefig(Path(__file__).parents[2] / "docs/images/error-against-time.png", dpi=100)
 
 
