@@ -21,15 +21,6 @@ def unit_vectors(latitude, longitude):
     return np.column_stack([np.cos(a) * np.cos(b), np.cos(a) * np.sin(b), np.sin(a)])
 
 
-def pairs(X):
-    j, k = np.triu_indices(X.shape[1], 1)
-    return np.column_stack([X, X[:, j] * X[:, k]])
-
-
-def fisher_bingham(X):
-    return np.column_stack([pairs(X), X[:, :2] ** 2 - X[:, 2:] ** 2])
-
-
 def conway_maxwell(X):
     return np.column_stack([X, -gammaln(X + 1)])
 
@@ -52,7 +43,7 @@ def problems(folder):
     cells, counts = table[table[:, -1] > 0, :-1], table[table[:, -1] > 0, -1]
     yield (
         "reinis: deviance",
-        {"family": pairs, "domain": "binary"},
+        {"family": "ising"},
         (cells, counts),
         lambda model: 2 * counts @ (np.log(counts / counts.sum()) - model.score_samples(cells)),
         47.35098,
@@ -68,25 +59,25 @@ def problems(folder):
     polar = read("polar")
     yield (
         "polar: κ",
-        {"family": lambda X: X, "domain": "sphere"},
+        {"family": "von_mises_fisher"},
         (unit_vectors(polar["lat"], polar["long"]), None),
-        lambda model: np.linalg.norm(model.coef_),
+        lambda model: np.linalg.norm(model.linear_),
         4.318318,
     )
     magrem = read("magrem")
     yield (
         "magrem: η",
-        {"family": fisher_bingham, "domain": "sphere"},
+        {"family": "fisher_bingham"},
         (unit_vectors(magrem["maglat"], magrem["maglong"]), None),
-        lambda model: model.coef_[:3],
+        lambda model: model.linear_,
         [0.8116, -1.594, 0.2231],
     )
     lake = read("arctic_lake").to_numpy()[:, :3]
     yield (
         "arctic_lake: a",
-        {"family": np.log, "domain": "simplex"},
+        {"family": "dirichlet"},
         (lake / lake.sum(axis=1, keepdims=True), None),
-        lambda model: model.coef_ + 1,
+        lambda model: model.concentration_,
         [1.0212002, 2.3183802, 1.2986656],
     )
 

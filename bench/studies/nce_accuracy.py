@@ -147,9 +147,10 @@ def fit_ising(X, theta, **options):
         seconds = timeit(lambda: ising_likelihood(X, found, options["max_iter"]), number=1)
         converged = np.allclose(ising_moments(found)[1], pairs(X).mean(axis=0))
     else:
-        model = unnorm.ExponentialFamily(pairs, domain="binary", **options)
+        model = unnorm.ExponentialFamily("ising", **options)
         seconds = timeit(lambda: model.fit(X), number=1)
-        found, converged = model.coef_, model.converged_
+        found = np.r_[model.fields_, model.couplings_[np.triu_indices(X.shape[1], 1)]]
+        converged = model.converged_
     bound = np.trace(np.linalg.inv(ising_moments(theta)[2])) / N_ROWS
     return seconds, np.sum((found - theta) ** 2) / bound, converged
 
@@ -173,7 +174,7 @@ def progress(problems, options):
     return np.transpose(points)
 
 
-def by_time(n_sets=12):
+def by_time(n_sets=6):
     methods = {
         "Score matching": {"method": "score_matching"},
         **{f"NCE, ν = {r}": {"method": "nce", "noise_ratio": r} for r in (1, 5, 25)},
@@ -185,7 +186,11 @@ def by_time(n_sets=12):
     panels = [
         ("Logistic sources", ica_problems(Logistic, n_sets), ["Pseudo-likelihood"]),
         ("Laplace sources", ica_problems(Laplace, n_sets), ["Pseudo-likelihood"]),
-        ("Ising model", list(ising_problems(n_sets)), ["Score matching", "NCE, ν = 5", "NCE, ν = 25"]),
+        (
+            "Ising model",
+            list(ising_problems(n_sets)),
+            ["Score matching", "NCE, ν = 5", "NCE, ν = 25"],
+        ),
     ]
     figure, axes = plt.subplots(1, 3, figsize=(11, 4.2), sharey=True, layout="constrained")
     lines = {}

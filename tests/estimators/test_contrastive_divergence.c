@@ -34,8 +34,8 @@ ROW_CALLBACK(quartic_density, 1, 1) {
     *out = -*t * pow(*x, 4);
 }
 
-/* The likelihood has θ = 1/(4 E x⁴), with a relative variance of var(x⁴)/(n (E x⁴)²). Score matching
- * has 3 E x²/(4 E x⁶), which on Gaussian rows is 0.6 of that. */
+/* The likelihood has θ = 1/(4 E x⁴), with a relative variance of var(x⁴)/(n (E x⁴)²). Score
+ * matching has 3 E x²/(4 E x⁶), which on Gaussian rows is 0.6 of that. */
 TEST(persistent_chains_reach_the_likelihood_and_its_standard_error) {
     const int64_t n = 2000;
     const double *x = normals(1, n), fourth = mean_power(n, x, 4), expected = 0.25 / fourth;

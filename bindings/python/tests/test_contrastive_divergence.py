@@ -74,3 +74,13 @@ def test_ica_gains_likelihood_over_its_start():
     model = unnorm.ICA(**CD).fit(X)
     assert model.converged_
     assert model.score_samples(X).mean() > start.score_samples(X).mean() + 1e-3
+
+
+def test_potts_matches_the_table_of_two_columns():
+    counts = np.array([[30, 5, 9], [4, 22, 11], [8, 6, 40]])
+    cells = np.argwhere(counts)
+    model = unnorm.ExponentialFamily("potts", **CD).fit(cells, sample_weight=counts.ravel())
+    assert model.converged_
+    fitted = np.exp(model.score_samples(cells))
+    np.testing.assert_allclose(fitted, counts.ravel() / counts.sum(), atol=1e-5)
+    np.testing.assert_allclose(model.couplings_[0, 1].sum(axis=0), 0, atol=1e-10)

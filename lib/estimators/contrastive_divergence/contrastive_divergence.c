@@ -3,6 +3,7 @@
 
 #include <unnorm/contrastive_divergence.h>
 
+#include "core/parameters.h"
 #include "inference/density.h"
 #include "numeric/dense.h"
 
@@ -42,7 +43,12 @@ static unnorm_status run(un_fit *fit) {
     UN_TRY(un_view_cache(view, fit->arena));
     UN_TRY(un_cd_iterate(&stage, options.persistent ? &can_sum : NULL));
     stage.max_iterations -= unnorm_report_iterations(fit->report) - before;
-    return can_sum ? un_fit_stage(&stage, un_cd_finish_exactly) : UNNORM_OK;
+    if (can_sum)
+        UN_TRY(un_fit_stage(&stage, un_cd_finish_exactly));
+    const un_graph_ops *gauge = un_gauge_of(fit->model);
+    if (gauge && un_is_free(fit->model, gauge->array))
+        gauge->fix_gauge(fit->model, true, un_values(fit->model, gauge->array));
+    return UNNORM_OK;
 }
 
 static unnorm_status subtract_log_density(const void *state, const un_tile *tile, double *sum) {

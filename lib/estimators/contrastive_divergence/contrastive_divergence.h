@@ -2,6 +2,7 @@
 #ifndef UN_ESTIMATORS_CONTRASTIVE_DIVERGENCE_CONTRASTIVE_DIVERGENCE_H
 #define UN_ESTIMATORS_CONTRASTIVE_DIVERGENCE_CONTRASTIVE_DIVERGENCE_H
 
+#include "core/graph.h"
 #include "estimators/descent.h"
 #include "inference/chains.h"
 #include "inference/quadrature.h"
@@ -14,6 +15,12 @@ typedef struct un_cd_options {
 
 static inline const un_cd_options *un_cd_options_of(const un_fit *fit) {
     return (const un_cd_options *)fit->estimator;
+}
+
+/* NULL unless many values of the model's parameters give one distribution, by design. */
+static inline const un_graph_ops *un_gauge_of(const unnorm_model *model) {
+    const un_graph_ops *graph = model->kind->graph ? model->kind->graph(model) : NULL;
+    return graph && graph->fix_gauge ? graph : NULL;
 }
 
 /* start.c: gives the model parameters that chains can follow. */
@@ -83,7 +90,8 @@ unnorm_status un_population_advance(un_population *s, int64_t step);
  * has gained since they last moved; its square is twice the divergence between the two models. */
 unnorm_status un_population_follow(un_population *s, double *change);
 
-/* The chains' mean distance from the data's centre, in the data's widths, where that is greatest. */
+/* The chains' mean distance from the data's centre, in the data's widths, where that is greatest.
+ */
 double un_population_reach(const un_population *s);
 
 /* A column in which twins are still much closer than other chains, or −1. */

@@ -33,7 +33,7 @@ typedef struct block {
     double count;
     double *means;
     double scatter; /* Σ |x − mean|², in the metric F. */
-    double reach; /* The chains' mean. */
+    double reach;   /* The chains' mean. */
 } block;
 
 typedef struct problem {
@@ -44,7 +44,7 @@ typedef struct problem {
     double *x, *gradient, *step, *trial;
     block latest, newer, older, window; /* The window joins the newer to the older. */
     int64_t n_done, n_since_restart, n_runs_off;
-    int64_t n_blocked; /* Successive steps that would have left the normalisable models, */
+    int64_t n_blocked;      /* Successive steps that would have left the normalisable models, */
     const char *divergence; /* and why the last would. */
     bool has_exact_loss;
 } problem;
@@ -251,11 +251,12 @@ static unnorm_status judge(problem *s, bool ran_off, unnorm_stop *stop) {
                 verdicts[1]);
         *stop = UNNORM_STOP_STALLED;
     } else if (blocked) {
-        un_warn(warnings, UNNORM_WARNING_NOT_CONVERGED,
-                "the likelihood may have no maximum in this family, as when the data's tails are too "
-                "heavy for it: the steps keep leading to a model that cannot be normalised, "
-                "because %s",
-                s->divergence ? s->divergence : "Z is infinite");
+        un_warn(
+            warnings, UNNORM_WARNING_NOT_CONVERGED,
+            "the likelihood may have no maximum in this family, as when the data's tails are too "
+            "heavy for it: the steps keep leading to a model that cannot be normalised, "
+            "because %s",
+            s->divergence ? s->divergence : "Z is infinite");
         *stop = UNNORM_STOP_STALLED;
     }
     return UNNORM_OK;

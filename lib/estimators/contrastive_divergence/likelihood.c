@@ -71,6 +71,8 @@ static unnorm_status bind_terms(const void *context, int sample, const unnorm_mo
 }
 
 static unnorm_status find_errors(un_fit *fit, const likelihood *s) {
+    if (un_gauge_of(fit->model))
+        return UNNORM_OK;
     return un_fill_sandwich(fit, &(un_sampled_loss){.context = s,
                                                     .samples = {fit->training.view},
                                                     .is_exact = true,

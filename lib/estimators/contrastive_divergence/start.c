@@ -26,6 +26,11 @@ static unnorm_status create_closed_form(unnorm_estimator **estimator) {
     return unnorm_closed_form_set_standard_errors(*estimator, UNNORM_NEVER);
 }
 
+static unnorm_status create_pseudo_likelihood(unnorm_estimator **estimator) {
+    UN_TRY(unnorm_pseudo_likelihood_create(estimator));
+    return unnorm_pseudo_likelihood_set_standard_errors(*estimator, UNNORM_NEVER);
+}
+
 static unnorm_status create_nce(unnorm_estimator **estimator) {
     UN_TRY(unnorm_nce_create(estimator));
     return unnorm_nce_set_standard_errors(*estimator, UNNORM_NEVER);
@@ -90,7 +95,7 @@ static unnorm_status improve(const un_fit *fit) {
     unnorm_model *model = fit->model;
     /* Without a formula, score matching costs more than NCE, which given columns rule out. */
     const bool has_formula = model->kind->energy->score_matching != NULL;
-    create_fn *const methods[] = {unnorm_pseudo_likelihood_create, create_closed_form,
+    create_fn *const methods[] = {create_pseudo_likelihood, create_closed_form,
                                   has_formula ? unnorm_score_matching_create : create_nce,
                                   has_formula ? create_nce : unnorm_score_matching_create};
     UN_ARENA(arena);
