@@ -3,7 +3,8 @@
 Usage: contrastive_divergence.py FOLDER
 
 The folder holds NAME/NAME.csv for R's wind, reinis, sales, polar, magrem and arctic_lake. Each is
-fitted with default settings, and by CD-1.
+fitted with default settings, and by CD-1. Simulated Gaussians then show what the tolerance means
+where the fit ends with chains.
 """
 
 import sys
@@ -86,7 +87,26 @@ def shown(values):
     return ", ".join(f"{value:.7g}" for value in np.ravel(values))
 
 
-def main(folder):
+def distance(X, tol, n_seeds=12):
+    """From a Gaussian's maximum, which is its closed form, in standard errors."""
+    exact = unnorm.ExponentialFamily().fit(X)
+    found = [
+        unnorm.ExponentialFamily(method="contrastive_divergence", tol=tol, random_state=seed).fit(X)
+        for seed in range(n_seeds)
+    ]
+    errors = np.array([model.coef_ - exact.coef_ for model in found]) / exact.standard_errors_
+    return np.sqrt(np.mean(errors**2))
+
+
+def by_tolerance():
+    print("| Correlation of neighbouring columns | Default, `tol=0.1` | `tol=0.03` |")
+    for rho in 0, 0.9:
+        covariance = rho ** np.abs(np.subtract.outer(range(3), range(3)))
+        X = np.random.default_rng(0).multivariate_normal(np.zeros(3), covariance, 1000)
+        print(f"| {rho} | {distance(X, None):.3f} | {distance(X, 0.03):.3f} |")
+
+
+def by_data(folder):
     print("| Data | Maximum likelihood | Persistent | CD-1 |")
     for name, options, (X, weights), summarize, expected in problems(folder):
         cells = [name, shown(expected)]
@@ -101,4 +121,5 @@ def main(folder):
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    by_data(Path(sys.argv[1]))
+    by_tolerance()

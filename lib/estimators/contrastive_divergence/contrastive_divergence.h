@@ -113,19 +113,19 @@ typedef struct un_metric {
     double *work;
 } un_metric;
 
-unnorm_status un_metric_open(un_metric *metric, un_descent *descent,
-                             const un_population *population, un_arena *arena);
+unnorm_status un_metric_open(un_metric *s, un_descent *descent, const un_population *population,
+                             un_arena *arena);
 
 /* At the start of an iteration, where the chains follow x and have this gradient. It moves the
  * model's parameters. */
-unnorm_status un_metric_update(un_metric *metric, const double *x, const double *gradient);
+unnorm_status un_metric_update(un_metric *s, const double *x, const double *gradient);
 
 /* Writes the step against a gradient; a `rate` of 1 is about a whole Newton step. */
-void un_metric_step(un_metric *metric, const double *gradient, double rate, double *step);
+void un_metric_step(un_metric *s, const double *gradient, double rate, double *step);
 
 /* gᵀF⁻¹g, and vᵀFv. */
-double un_metric_of_gradient(const un_metric *metric, const double *gradient);
-double un_metric_of_move(const un_metric *metric, const double *move);
+double un_metric_of_gradient(const un_metric *s, const double *gradient);
+double un_metric_of_move(const un_metric *s, const double *move);
 
 /* iterate.c: the stochastic fit. With `can_sum` it sets that, and ends, as soon as exact steps can
  * take over. */
