@@ -2,6 +2,7 @@
 #ifndef UN_ESTIMATORS_CONTRASTIVE_DIVERGENCE_CONTRASTIVE_DIVERGENCE_H
 #define UN_ESTIMATORS_CONTRASTIVE_DIVERGENCE_CONTRASTIVE_DIVERGENCE_H
 
+#include "core/graph.h"
 #include "estimators/descent.h"
 #include "inference/chains.h"
 #include "inference/quadrature.h"
@@ -14,6 +15,12 @@ typedef struct un_cd_options {
 
 static inline const un_cd_options *un_cd_options_of(const un_fit *fit) {
     return (const un_cd_options *)fit->estimator;
+}
+
+/* NULL unless many values of the model's parameters give one distribution, by design. */
+static inline const un_graph_ops *un_gauge_of(const unnorm_model *model) {
+    const un_graph_ops *graph = model->kind->graph ? model->kind->graph(model) : NULL;
+    return graph && graph->fix_gauge ? graph : NULL;
 }
 
 /* start.c: gives the model parameters that chains can follow. */
@@ -83,7 +90,9 @@ unnorm_status un_population_advance(un_population *s, int64_t step);
  * has gained since they last moved; its square is twice the divergence between the two models. */
 unnorm_status un_population_follow(un_population *s, double *change);
 
-bool un_population_has_run_off(const un_population *s);
+/* The chains' mean distance from the data's centre, in the data's widths, where that is greatest.
+ */
+double un_population_reach(const un_population *s);
 
 /* A column in which twins are still much closer than other chains, or −1. */
 int64_t un_population_unmixed_column(const un_population *s);
@@ -104,19 +113,19 @@ typedef struct un_metric {
     double *work;
 } un_metric;
 
-unnorm_status un_metric_open(un_metric *metric, un_descent *descent,
-                             const un_population *population, un_arena *arena);
+unnorm_status un_metric_open(un_metric *s, un_descent *descent, const un_population *population,
+                             un_arena *arena);
 
 /* At the start of an iteration, where the chains follow x and have this gradient. It moves the
  * model's parameters. */
-unnorm_status un_metric_update(un_metric *metric, const double *x, const double *gradient);
+unnorm_status un_metric_update(un_metric *s, const double *x, const double *gradient);
 
 /* Writes the step against a gradient; a `rate` of 1 is about a whole Newton step. */
-void un_metric_step(un_metric *metric, const double *gradient, double rate, double *step);
+void un_metric_step(un_metric *s, const double *gradient, double rate, double *step);
 
 /* gᵀF⁻¹g, and vᵀFv. */
-double un_metric_of_gradient(const un_metric *metric, const double *gradient);
-double un_metric_of_move(const un_metric *metric, const double *move);
+double un_metric_of_gradient(const un_metric *s, const double *gradient);
+double un_metric_of_move(const un_metric *s, const double *move);
 
 /* iterate.c: the stochastic fit. With `can_sum` it sets that, and ends, as soon as exact steps can
  * take over. */
