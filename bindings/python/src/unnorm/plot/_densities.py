@@ -94,7 +94,7 @@ def sphere_density(
         meridian = _hammer(np.radians(degrees), upwards)
         ax.plot(*meridian, color="black" if is_edge else "0.6", linewidth=0.8 if is_edge else 0.4)
         if not is_edge:
-            ax.text(*_hammer(np.radians(degrees), 0), f"{degrees}°", size=7, color="0.3")
+            ax.text(float(_hammer(np.radians(degrees), 0)[0]), 0, f"{degrees}°", size=7)
     for degrees in range(-60, 61, 30):
         x, y = _hammer(around, np.radians(degrees))
         ax.plot(x, y, color="0.6", linewidth=0.4)
