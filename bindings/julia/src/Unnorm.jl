@@ -1,6 +1,6 @@
 """
-Fits unnormalised models by score matching and noise-contrastive estimation, and latent-cause
-models by EM, through libunnorm.
+Fits unnormalised models by score matching, noise-contrastive estimation, pseudo-likelihood and
+contrastive divergence, and latent-cause models by EM, through libunnorm.
 
     mixture = fit(GaussianMixture, X, 3)    # one observation in each column of X
     mixture.means, logpdf(mixture, X), predict(mixture, X)
@@ -14,12 +14,14 @@ using Libdl: dlopen, dlsym
 using LinearAlgebra: Adjoint, Transpose
 using Serialization: Serialization, AbstractSerializer, deserialize, serialize, serialize_type
 using SparseArrays: SparseMatrixCSC
+using TOML: TOML
 
 export Model, Estimator, Report, Sampler, Data, UnnormError
 export Whitening, ICA, OvercompleteICA, ISA, TopographicICA, TwoLayerModel, LayeredImageModel
 export ExponentialFamily, MarkovRandomField, EnergyNetwork, CustomEnergy
 export GaussianMixture, FactorAnalysis, PCA, SparseCoding, ContrastNormalization, ComplexCells
 export ScoreMatching, ClosedForm, NCE, Likelihood, EM, PlugIn
+export PseudoLikelihood, ContrastiveDivergence, categories, similarity_weights
 export fit, fit!, fix!, report, objective, hyvarinen_score, aic, bic, select_model!
 export transform, inverse_transform, logpdf, log_unnormalized, grad_logpdf, log_partition
 export sample, sample_labeled, estimate_log_partition!, log_partition_error, log_direction_ratio
@@ -32,6 +34,7 @@ include("callbacks.jl")
 include("data.jl")
 include("readonly.jl")
 include("model.jl")
+include("labels.jl")
 include("models.jl")
 include("custom.jl")
 include("estimators.jl")

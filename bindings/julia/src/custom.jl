@@ -33,10 +33,8 @@ function attach_energy!(model::Model, log_density; gradient = nothing, score = n
          user_pointer(model, energy), false)
 end
 
-const ENDS_CLOSED = Cint(0)
-
 set_domain!(model::Model, j, (lower, upper)::Tuple{Real,Real}) =
-    call(:custom_energy_set_domain, model, j - 1, Float64(lower), Float64(upper), ENDS_CLOSED)
+    call(:model_set_domain, model, j - 1, :interval, Float64(lower), Float64(upper))
 
 function set_domain!(model::Model, j, name::Symbol)
     names = Tuple(listed(:domain_name))
@@ -50,14 +48,24 @@ function for_each(what, value, n)
     return value
 end
 
+function set_domains!(model::Model, domain)
+    for (j, each) in enumerate(for_each("domain", domain, model.n_features))
+        set_domain!(model, j, each)
+    end
+end
+
 """
     CustomEnergy(n_features, log_density, start; gradient, score, domain=:real, bounds=(-Inf, Inf))
 
 Your own model. `log_density(θ, x)` is log p + log Z of one observation, which is a number if there
 is one feature. `gradient(θ, x)` and `score(θ, x)`, its derivatives in θ and in x, are optional.
 
-`domain` is `:real`, `:non_negative`, `:positive`, `:angle` or `(lower, upper)`, or a vector with
-one for each feature. `bounds` is likewise for the parameters. A fit gives `parameters`,
+`domain` is `:real`, `:non_negative`, `:positive`, `:angle`, `(lower, upper)`, `:binary`,
+`:categorical`, `:count` or `:given` (a covariate), or a vector with one for each feature. Those
+marked `:sphere` form one unit vector, and those marked `:simplex` one composition. In place of a
+label, the functions get its position in [`categories`](@ref), counted from 0.
+
+`bounds` is one pair for all the parameters, or a vector of pairs. A fit gives `parameters`,
 `parameter_covariance` and `standard_errors`.
 
     gamma = fit(CustomEnergy, x, (θ, x) -> (θ[1] - 1) * log(x) - θ[2] * x, [1, 1]; domain=:positive)
@@ -65,9 +73,7 @@ one for each feature. `bounds` is likewise for the parameters. A fit gives `para
 function CustomEnergy(d::Integer, log_density, start::AbstractVector; gradient = nothing,
                       score = nothing, domain = :real, bounds = (-Inf, Inf), settings...)
     model = Model(:custom_energy_create, Int(d), length(start), doubles(start); settings...)
-    for (j, each) in enumerate(for_each("domain", domain, d))
-        set_domain!(model, j, each)
-    end
+    set_domains!(model, domain)
     for (i, (lower, upper)) in enumerate(for_each("bounds", bounds, length(start)))
         call(:custom_energy_set_bounds, model, i - 1, Float64(lower), Float64(upper))
     end
@@ -80,8 +86,13 @@ end
 Compare `gradient` and `score` with differences at the present parameters, and throw an
 [`UnnormError`](@ref) that names each wrong entry. Every fit does this at its start.
 """
-check_derivatives(model::Model, X; layout...) =
+function check_derivatives(model::Model, X; layout...)
+    if takes_labels(model) && isnothing(labels_of(model))
+        model = copy(model)
+        learn_labels!(model, X; layout...)
+    end
     interruptible(:custom_energy_check, model, data_for(model, X; layout...))
+end
 
 struct Statistics
     statistics::Any
@@ -149,18 +160,28 @@ end
 
 The family log p(x) = θ·statistics(x) + base(x) − log Z. `x` is one observation, which is a number
 if there is one feature. `derivatives(x, j)` and `base_derivatives(x, j)` give the pair of first and
-second derivatives in feature `j`; without them, differences are taken.
+second derivatives in feature `j`; without them, differences are taken. `domain` is as for
+[`CustomEnergy`](@ref).
 
     beta = fit(ExponentialFamily, x, x -> (log(x), log(1 - x)), 2; domain=(0, 1))
 """
 function ExponentialFamily(d::Integer, statistics::Function, n_statistics::Integer; base = nothing,
-                           derivatives = nothing, base_derivatives = nothing, settings...)
+                           derivatives = nothing, base_derivatives = nothing, domain = :auto,
+                           settings...)
     user = Ref{Any}(Statistics(statistics, derivatives, base, base_derivatives, d, n_statistics))
+    is_shared = !(domain isa AbstractVector)
     model = Model(:exponential_family_create_custom, Int(d), Int(n_statistics), table_for(user);
-                  settings...)
+                  domain = is_shared ? domain : :auto,
+                  (setting for setting in settings if is_option(first(setting)))...)
     borrow!(model, user)
+    is_shared || set_domains!(model, domain)
+    for (name, value) in settings
+        is_option(name) || setproperty!(model, name, value)
+    end
     return model
 end
+
+is_option(name::Symbol) = name in listed(:kind_option, :exponential_family)
 
 function attach_statistics!(model::Model, statistics; base = nothing, derivatives = nothing,
                             base_derivatives = nothing)

@@ -4,7 +4,8 @@
     Estimator
 
 A method with its options: [`ScoreMatching`](@ref), [`ClosedForm`](@ref), [`NCE`](@ref),
-[`Likelihood`](@ref), [`EM`](@ref) or [`PlugIn`](@ref). All take these keywords.
+[`PseudoLikelihood`](@ref), [`ContrastiveDivergence`](@ref), [`Likelihood`](@ref), [`EM`](@ref) or
+[`PlugIn`](@ref). All take these keywords.
 
 - `seed=0`, `max_iterations=1000`, `tolerance`, `batch_size`, `warm_start=false`
 - `precision`: `Float32` or `Float64`; by default that of the data
@@ -16,6 +17,7 @@ struct Estimator <: Wrapper
     handle::Handle
     method::Symbol
     precision::Union{Type,Nothing}
+    warm_start::Bool
     "Gives the estimator whatever is laid out by the `dims` of the data."
     orient!::Function
 end
@@ -28,6 +30,8 @@ const OPTIONS = (
     directions = (:score_matching, Int), noise_ratio = (:nce, Float64),
     ridge = (:closed_form, Float64), diagonal_multiplier = (:closed_form, Float64),
     orthogonal = (:likelihood, Bool), extended = (:likelihood, Bool),
+    field_ridge = (:pseudo_likelihood, Float64), steps = (:contrastive_divergence, Int),
+    persistent = (:contrastive_divergence, Bool), chains = (:contrastive_divergence, Int),
     starts = (:em, Int), acceleration = (:em, Bool), least_gain = (:em, Float64))
 
 function call_progress(user::Ptr{Cvoid}, iteration::Int64, value::Float64, model::Ptr{Cvoid})
@@ -43,7 +47,8 @@ checked_precision(precision) =
 
 function Estimator(method::Symbol; precision = nothing, progress = nothing, options...)
     made = create(:estimator, Symbol(method, :_create))
-    estimator = Estimator(made, method, checked_precision(precision), Returns(nothing))
+    estimator = Estimator(made, method, checked_precision(precision),
+                          get(options, :warm_start, false), Returns(nothing))
     for (name, value) in options
         haskey(OPTIONS, name) || throw(ArgumentError("an estimator has no option $name"))
         owner, T = OPTIONS[name]
@@ -105,13 +110,44 @@ function ClosedForm(; penalty = nothing, ebic_gamma = 0.5, calibrate_ebic::Bool 
     estimator = Estimator(:closed_form; options...)
     call(:closed_form_set_standard_errors, estimator, when(standard_errors))
     call(:closed_form_set_ebic, estimator, Float64(ebic_gamma), calibrate_ebic)
+    return with_penalty(estimator, penalty)
+end
+
+function with_penalty(estimator::Estimator, penalty)
     if penalty === :ebic
-        call(:closed_form_set_path, estimator, 50, 0.01)
+        call(Symbol(estimator.method, :_set_path), estimator, 50, 0.01)
     elseif !isnothing(penalty)
-        call(:closed_form_set_penalties, estimator, Float64[penalty...], length(penalty))
+        call(Symbol(estimator.method, :_set_penalties), estimator, Float64[penalty...],
+             length(penalty))
     end
     return estimator
 end
+
+"""
+    PseudoLikelihood(; ridge=0, field_ridge, penalty=nothing, ebic_gamma=0.5, standard_errors)
+
+The default for a model with binary, categorical or count features. It fits each of those given all
+the others, and scores any continuous features as score matching does. `field_ridge` takes the
+place of `ridge` for the fields of an Ising or Potts model. `penalty`, which is for those two, and
+the other keywords are as for [`ClosedForm`](@ref). $COMMON
+"""
+function PseudoLikelihood(; ridge = 0, penalty = nothing, ebic_gamma = 0.5,
+                          standard_errors = nothing, options...)
+    estimator = Estimator(:pseudo_likelihood; options...)
+    call(:pseudo_likelihood_set_ridge, estimator, Float64(ridge))
+    call(:pseudo_likelihood_set_standard_errors, estimator, when(standard_errors))
+    call(:pseudo_likelihood_set_ebic, estimator, Float64(ebic_gamma))
+    return with_penalty(estimator, penalty)
+end
+
+"""
+    ContrastiveDivergence(; steps=1, persistent=true, chains)
+
+Follows the likelihood's gradient, with the model's side of it estimated by Markov chains that each
+take `steps` transitions between updates. Persistent chains carry on, and the fit tends to the
+maximum of the likelihood; others start again from the data. $COMMON
+"""
+ContrastiveDivergence(; options...) = Estimator(:contrastive_divergence; options...)
 
 function call_noise(user::Ptr{Cvoid}, rows::Ptr{Float64}, n::Int64, outputs::Ptr{Float64})
     f, d = user_value(user)
@@ -151,11 +187,20 @@ function with_noise_samples(estimator::Estimator, samples, log_density, dims)
              @cfunction(call_noise, Cint, (Ptr{Cvoid}, Ptr{Float64}, Int64, Ptr{Float64})),
              users[best])
     end
-    return Estimator(handle(estimator), estimator.method, estimator.precision, orient!)
+    return Estimator(handle(estimator), estimator.method, estimator.precision, estimator.warm_start,
+                     orient!)
 end
 
-"The first method that the library lists for the model's kind, with two exceptions."
+"The library judges the method before the observations, and these can suit no model."
+function suits(estimator::Estimator, model::Model)
+    status = query(Cint, :objective, estimator, model, Data(zeros(model.n_features + 1, 1)), Ref(0.0))
+    return get(STATUSES, status, :ok) != :unsupported
+end
+
+"The first method that the library lists for the model's kind, with three exceptions."
 function default_estimator(model::Model)
+    estimator = Estimator(:pseudo_likelihood)
+    suits(estimator, model) && return estimator
     name = kind(model)
     name in (:network, :layered) && return NCE()
     learns_pooling = name == :pooled && model.subspace_size + model.neighborhood == 0

@@ -3,11 +3,18 @@
 "The `dims` of one observation that was given as a vector."
 const SINGLE = 0
 
-data_for(::Model, X, width = nothing; layout...) = Data(X; layout...)
+data_for(model::Model, X, width = nothing; layout...) =
+    Data(encoded(model, X; layout...); layout...)
+
+data_for(model::Model, sequence::AbstractString; layout...) =
+    data_for(model, shares_labels(model) ? collect(sequence) : [sequence]; layout...)
 
 function data_for(model::Model, x::AbstractVector, width = model.n_features; dims = 2, others...)
-    width == 1 && return Data(x; dims, others...)
-    column = Data(reshape(x, :, 1); others...)
+    # Strings that the model has as categories are one observation, and any others are sequences.
+    are_sequences = x isa Sequences && shares_labels(model) &&
+                    !(eltype(something(categories(model), [])) <: AbstractString)
+    (width == 1 || are_sequences) && return Data(encoded(model, x; dims, others...); dims, others...)
+    column = Data(encoded(model, reshape(x, :, 1); others...); others...)
     return Data(handle(column), column.eltype, length(x), 1, SINGLE)
 end
 

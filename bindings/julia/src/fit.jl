@@ -66,15 +66,28 @@ end
 Fit a model with the [`Estimator`](@ref) `method`, by default the one that suits it best. `X` and
 the other keywords are as for [`Data`](@ref). A failed fit leaves the model as it was; one stopped
 by Ctrl-C leaves the best so far. What the fit noticed is logged as warnings.
+
+A binary, categorical or given feature may hold labels: strings, characters, symbols or `Bool`.
+The model keeps them as its [`categories`](@ref), reads later observations by them, and gives them
+back in samples. They go in as an array or as batches, since a [`Data`](@ref) holds only numbers.
 """
 function fit!(model::Model, X; method::Estimator = default_estimator(model), layout...)
-    data, made = Data(X; layout...), Ref(C_NULL)
+    made, before = Ref(C_NULL), nothing
     try
+        if takes_labels(model) && !(method.warm_start && :states in propertynames(model))
+            before = copy(model)
+            learn_labels!(model, X; layout...)
+        end
+        data = Data(encoded(model, X; layout...); layout...)
         task_local_storage(:unnorm_borrowed, handle(model).borrowed) do
             interruptible(:fit, for_data(method, data), model, data, made)
         end
     finally
-        made[] == C_NULL || setfield!(model, :report, Report(Handle(made[], :report)))
+        if made[] != C_NULL
+            setfield!(model, :report, Report(Handle(made[], :report)))
+        elseif !isnothing(before)
+            setfield!(model, :handle, handle(before))
+        end
     end
     log_warnings(report(model))
     return model
@@ -91,9 +104,9 @@ to start a model's array of that name, pass it to the constructor and call `fit!
 """
 function fit(constructor::Function, X, arguments...; method = nothing, settings...)
     layout = filter(setting -> first(setting) in (:dims, :weights, :shard), settings)
-    data = Data(X; layout...)
-    model = constructor(data.n_features, arguments...; setdiff(settings, layout)...)
-    return fit!(model, data; method = @something(method, default_estimator(model)))
+    d = count_features(X, any(argument -> argument === :potts, arguments); layout...)
+    model = constructor(d, arguments...; setdiff(settings, layout)...)
+    return fit!(model, X; method = @something(method, default_estimator(model)), layout...)
 end
 
 """

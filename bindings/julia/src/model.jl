@@ -58,14 +58,18 @@ function Base.getproperty(model::Model, name::Symbol)
     return ndims(values) == 0 ? values[] : ReadOnlyArray(values, name)
 end
 
-Base.setproperty!(::Model, name::Symbol, value) = throw(ArgumentError(
-    "$name cannot be a $(typeof(value)); a model takes symbols, and real numbers or arrays"))
+is_gap(model::Model, name::Symbol) = name == :gap && shares_labels(model)
+
+Base.setproperty!(model::Model, name::Symbol, value) =
+    is_gap(model, name) && value isa Char ? set_gap!(model, value) : throw(ArgumentError(
+        "$name cannot be a $(typeof(value)); a model takes symbols, and real numbers or arrays"))
 
 Base.setproperty!(model::Model, name::Symbol, choice::Union{Symbol,AbstractString}) =
-    call(:model_set_choice, model, name, choice)
+    is_gap(model, name) ? set_gap!(model, choice) : call(:model_set_choice, model, name, choice)
 
 Base.setproperty!(model::Model, name::Symbol, number::Real) =
     is_array(model, name) ? setproperty!(model, name, fill(number)) :
+    is_gap(model, name) ? set_gap!(model, number) :
     call(:model_set_number, model, name, Float64(number))
 
 function Base.setproperty!(model::Model, name::Symbol, ends::Tuple{Real,Real})
@@ -147,14 +151,15 @@ end
 
 Your own text, such as the features' names, which stays with the model and in its file.
 """
-text(model::Model) = query_string(:model_text, model)
+text(model::Model) = last(split_text(model))
 
 """
     Unnorm.set_text!(model, text)
 
 Replace the model's [`text`](@ref).
 """
-set_text!(model::Model, text::AbstractString) = (call(:model_set_text, model, text); model)
+set_text!(model::Model, text::AbstractString) =
+    (join_text!(model, first(split_text(model)), text); model)
 
 Base.show(io::IO, model::Model) =
     print(io, "Model(", kind(model), ", ", model.n_features, " features)")

@@ -92,9 +92,15 @@ end
 """
     ExponentialFamily(n_features, family=:gaussian; degree=nothing, domain=:auto)
 
-One of `:gaussian`, `:truncated_gaussian`, `:gamma`, `:polynomial` and `:von_mises`. `domain` is a
-name or `(lower, upper)`, as for [`CustomEnergy`](@ref), but one for all features. A fit gives
-`coefficients`, `standard_errors` and, for pairwise families, `precision`. $SETTINGS
+One of `:gaussian`, `:truncated_gaussian`, `:gamma`, `:polynomial` and `:von_mises`; on the sphere
+`:von_mises_fisher`, `:bingham` and `:fisher_bingham`; on the simplex `:dirichlet` and
+`:pairwise_simplex`; `:ising` for binary features; and `:potts` for categories, which also takes a
+vector of aligned sequences, and a `gap` such as `'-'`. `domain` is a name or `(lower, upper)`, as
+for [`CustomEnergy`](@ref), but one for all features.
+
+A fit gives `coefficients` and `standard_errors`, and whichever the family has of `precision`,
+`linear`, `concentration`, `fields`, `couplings`, `coupling_strengths` and `contact_scores`.
+$SETTINGS
 """
 ExponentialFamily(d::Integer, family::Symbol = :gaussian; degree = nothing, settings...) =
     Model(:exponential_family_create, Int(d), family, automatic(degree); settings...)

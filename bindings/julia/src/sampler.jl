@@ -3,8 +3,9 @@
 """
     Sampler(; seed=0, chains=256, warmup=200, thinning=5, temperatures=1000)
 
-Hamiltonian Monte Carlo, for any smooth unnormalised model. After a call it has the properties
-`acceptance`, `step`, `correlation` and `effective_chains`.
+Markov chains for any unnormalised model: Hamiltonian Monte Carlo for continuous features, and Gibbs
+sampling for discrete ones. After a call it has the properties `acceptance`, `step`,
+`correlation` and `effective_chains`.
 """
 struct Sampler <: Wrapper
     handle::Handle
@@ -34,23 +35,54 @@ Base.getproperty(sampler::Sampler, name::Symbol) =
 Base.show(io::IO, sampler::Sampler) = print(io, "Sampler(acceptance ", sampler.acceptance, ")")
 
 """
-    sample(model, n; seed=rand(UInt64), dims=2)
-    sample(model, n, sampler; dims=2)
+    sample(model, n; given=nothing, seed=rand(UInt64), dims=2)
+    sample(model, n, sampler; given=nothing, dims=2)
+    sample(model; given, seed=rand(UInt64), dims=2)
 
 Draw `n` observations: exactly, if the model allows that, or else with a [`Sampler`](@ref).
+
+`given` holds the features whose domain is `:given`, in their order and laid out by `dims`: one
+observation for all the draws, or one for each. The draws have all the features.
 """
-function sample(model::Model, n::Integer; seed = rand(UInt64), dims = 2)
+function sample(model::Model, n::Integer; given = nothing, seed = rand(UInt64), dims = 2)
+    isnothing(given) || return sample(model, n, Sampler(; seed); given, dims)
     try
         draws = filled(zeros(model.n_features, n), :sample, model, Int(n), UInt64(seed))
-        return oriented(draws, dims)
+        return oriented(decoded(model, draws), dims)
     catch failure
         failure isa UnnormError && failure.status == :unsupported || rethrow()
         return sample(model, n, Sampler(; seed); dims)
     end
 end
 
-sample(model::Model, n::Integer, sampler::Sampler; dims = 2) =
-    oriented(filled(zeros(model.n_features, n), :sampler_draw, sampler, model, Int(n)), dims)
+sample(model::Model; given, dims = 2, options...) =
+    sample(model, size(given_codes(model, given, dims), 2); given, dims, options...)
+
+function sample(model::Model, n::Integer, sampler::Sampler; given = nothing, dims = 2)
+    draws = zeros(model.n_features, n)
+    if isnothing(given)
+        filled(draws, :sampler_draw, sampler, model, Int(n))
+    else
+        codes = given_codes(model, given, dims)
+        size(codes, 2) in (1, n) || throw(DimensionMismatch(
+            "given has $(size(codes, 2)) observations; give one for all $n draws, or one for each"))
+        values = size(codes, 2) == n ? codes : repeat(codes, 1, n)
+        filled(draws, :sampler_draw_given, sampler, model, values, Int(n), size(values, 1))
+    end
+    return oriented(decoded(model, draws), dims)
+end
+
+"The given features as numbers, with an observation in each column."
+function given_codes(model::Model, given, dims)
+    places, labels = findall(==(:given), domains(model)), labels_of(model)
+    isempty(places) && throw(ArgumentError("no feature has the domain :given; leave given out"))
+    table = !(given isa AbstractArray) ? fill(given, 1, 1) :
+            given isa AbstractVector && length(places) > 1 ? reshape(given, :, 1) :
+            cells(given, dims, false)
+    size(table, 1) == length(places) || throw(DimensionMismatch(
+        "given has $(size(table, 1)) features, but $(length(places)) of the model's are given"))
+    return codes_of(table, isnothing(labels) ? nothing : labels[places], nothing)
+end
 
 """
     sample_labeled(mixture, n; seed=rand(UInt64), dims=2) -> (X, labels)

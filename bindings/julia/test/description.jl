@@ -42,6 +42,13 @@ let d = 81
         end
     end
 
+    @testset "every method has a constructor" begin
+        estimators = (ScoreMatching, ClosedForm, NCE, PseudoLikelihood, ContrastiveDivergence,
+                      Likelihood, EM, PlugIn)
+        @test Set(make().method for make in estimators) ==
+              Set(vcat(listed.(:kind_method, listed(:kind_name))...))
+    end
+
     @testset "copied enumerations are those of the headers" begin
         headers = join(read.(readdir(joinpath(ROOT, "include", "unnorm"); join = true), String))
         code(name) = parse(Int, match(Regex("UNNORM_$(uppercase(name)) = (\\d+)"), headers)[1])
@@ -49,8 +56,8 @@ let d = 81
               eachindex(Unnorm.STATUSES)
         @test [code("stop_$s") for s in Unnorm.STOPS] == eachindex(Unnorm.STOPS)
         @test all(code("$name") == value for (name, value) in pairs(Unnorm.CRITERIA))
-        @test code.(("ok", "cancelled", "error_callback", "ends_closed", "float")) ==
-              (Unnorm.OK, Unnorm.CANCELLED, Unnorm.CALLBACK_FAILED, Unnorm.ENDS_CLOSED, true)
+        @test code.(("ok", "cancelled", "error_callback", "float")) ==
+              (Unnorm.OK, Unnorm.CANCELLED, Unnorm.CALLBACK_FAILED, true)
         @test code.(("when_cheap", "when_possible", "never")) == Unnorm.when.((nothing, true, false))
     end
 end

@@ -1,7 +1,8 @@
 using LinearAlgebra, Random, Serialization, SparseArrays, Test, Unnorm
 
 const ROOT = normpath(@__DIR__, "..", "..", "..")
-const PARTS = ["data", "interface", "description", "models", "vision", "custom", "fixtures", "manual"]
+const PARTS = ["data", "interface", "description", "models", "vision", "custom", "spaces",
+               "fixtures", "manual"]
 
 laplace(rng, size...) = randexp(rng, size...) .* rand(rng, (-1, 1), size...) ./ √2
 

@@ -1,7 +1,6 @@
 """What the models with a declared domain share."""
 
 import re
-from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
@@ -10,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from . import _methods
 from ._data import Data
-from ._estimator import Estimator, Report
+from ._estimator import Report
 from ._interrupt import interruptible
 from ._labelled import LabelledMixin
-from ._library import Double, Pointer, UnsupportedError, function, result_of
+from ._library import Double, Pointer, function, result_of
 from ._model import Model
 from ._unnormalized import UnnormalizedModel
 
@@ -25,12 +24,6 @@ _DOMAIN_METHOD = """method : str, default="auto"
     "contrastive_divergence". "auto" is pseudo-likelihood if a column is discrete, and otherwise
     score matching; the attribute ``method_`` says which it was.
 """
-
-
-def _automatic_method(model: Model) -> tuple[str, Estimator]:
-    if (estimator := _methods.pseudo_likelihood()).suits(model):
-        return "pseudo_likelihood", estimator
-    return "score_matching", _methods.score_matching()
 
 
 @dataclass(repr=False, eq=False)
@@ -49,7 +42,10 @@ class DomainModel(LabelledMixin, UnnormalizedModel):
         return isinstance(self.method, str) and self.method == "auto"
 
     def _method_for(self, model: Model) -> str:
-        return _automatic_method(model)[0] if self._is_automatic() else self.method
+        if not self._is_automatic():
+            return self.method
+        is_discrete = _methods.pseudo_likelihood().suits(model)
+        return "pseudo_likelihood" if is_discrete else "score_matching"
 
     @cached_property
     def method_(self) -> str:
@@ -70,19 +66,16 @@ class DomainModel(LabelledMixin, UnnormalizedModel):
 
         This is the score-matching loss with a boundary weight and units that follow from ``X``
         alone. So on the same rows it compares any exponential families and custom energies, on any
-        domains, which `objective` does not.
+        domains, which `objective` does not. A binary or categorical column adds −log p(xⱼ | the
+        rest) to the loss, and a given one nothing. So two models must agree on which columns are
+        discrete, given, or on the sphere or the simplex.
 
-        It is for real columns and angles. On any other space, and under NCE, the score is the
-        negated `objective`, which compares models that have the same domains and method (and
-        ``noise`` and ``noise_ratio``). There a fit by contrastive divergence, which has no loss of
-        its own, is scored as ``method="auto"`` would be.
+        Under NCE it is the negated `objective`, and compares models that have the same ``noise``
+        and ``noise_ratio``.
         """
         self._fitted_model()
         if self._method() == "nce":
             return super().score(X, y, sample_weight)
         data = self._fitted_data(X, sample_weight)
-        with suppress(UnsupportedError), interruptible():
+        with interruptible():
             return -float(result_of(_hyvarinen_score, Double, self._model, data))
-        if self._method() == "contrastive_divergence":
-            return -_automatic_method(self._model)[1].objective(self._model, data)
-        return super().score(X, y, sample_weight)

@@ -35,16 +35,9 @@ def pseudo_likelihood(
     return estimator
 
 
-def contrastive_divergence(
-    cd_steps: int | None, persistent: bool | None, n_chains: int | None
-) -> Estimator:
+def contrastive_divergence(cd_steps: int, persistent: bool, n_chains: int | None) -> Estimator:
     estimator = Estimator(_contrastive_divergence)
-    if cd_steps is not None:
-        _set_steps(estimator, whole("cd_steps", cd_steps))
-    if persistent not in (True, False, None):
-        raise ValueError(f"persistent must be True, False or None, not {persistent!r}")
-    if persistent is not None:
-        _set_persistent(estimator, bool(persistent))
-    if n_chains is not None:
-        _set_chains(estimator, whole("n_chains", n_chains))
+    _set_steps(estimator, whole("cd_steps", cd_steps))
+    _set_persistent(estimator, bool(persistent))
+    _set_chains(estimator, size("n_chains", n_chains))
     return estimator

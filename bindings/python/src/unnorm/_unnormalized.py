@@ -44,12 +44,13 @@ _SHARED_PARAMETERS = """method : {"score_matching", "nce", "contrastive_divergen
         Gaussian with the data's mean and covariance, or its like on a bounded domain.
     noise_ratio : float, default=1.0
         How much noise NCE takes for each row of data. More is slower and more accurate.
-    cd_steps : int, optional
+    cd_steps : int, default=1
         Under contrastive divergence, the Markov transitions before each update: the k of CD-k.
-    persistent : bool, optional
-        Whether its chains carry on between updates, rather than start again from the data.
+    persistent : bool, default=True
+        Whether its chains carry on between updates, so that the fit tends to the maximum of the
+        likelihood. Otherwise they start again from the data.
     n_chains : int, optional
-        How many chains it runs. None, for each of these three, is the library's default.
+        How many chains it runs. The default is 1024 or more, by the number of rows.
     batch_size : int, optional
         Learn from minibatches of this many rows, by Adam rather than L-BFGS. An iteration is then a
         sweep of the rows, and ``tol`` is the step at which the fit ends, by default 0.001.
@@ -102,8 +103,8 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
     method: str = "score_matching"
     noise: Noise = None
     noise_ratio: float = 1.0
-    cd_steps: int | None = None
-    persistent: bool | None = None
+    cd_steps: int = 1
+    persistent: bool = True
     n_chains: int | None = None
     batch_size: int | None = None
     init: Mapping[str, ArrayLike] | None = None
@@ -170,7 +171,6 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
     def _check_method(self) -> None:
         """The closed form is no method here, but a ``solver`` for score matching."""
         offered = tuple(name for name in describe(self._kind).methods if name != "closed_form")
-        offered += ("contrastive_divergence",)
         if not (isinstance(self._method(), str) and self._method() in offered):
             raise ValueError(f"method must be one of {offered}, not {self.method!r}")
 
@@ -250,5 +250,12 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
         The loss is measured in the model's whitened coordinates. So it compares models that have
         the same ``method`` and ``n_components`` and were fitted to the same data, and no others.
         Under NCE they need the same ``noise`` and ``noise_ratio`` too.
+
+        Contrastive divergence minimises the negative log-likelihood, which needs log Z. Its score
+        is therefore that of score matching, unless the log-density has a kink.
         """
+        model = self._fitted_model()
+        if self._method() == "contrastive_divergence":
+            if (estimator := _methods.score_matching()).suits(model):
+                return -estimator.objective(model, self._fitted_data(X, sample_weight))
         return -self.objective(X, sample_weight)
