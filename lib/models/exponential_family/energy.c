@@ -68,7 +68,7 @@ static const un_family_kernels *kernels_of(const unnorm_model *model) {
 }
 
 unnorm_status un_family_bind(const unnorm_model *model, un_arena *arena, un_family *s,
-                                un_needs *needs) {
+                             un_needs *needs) {
     const double *theta = un_values(model, FAMILY_THETA);
     if (un_structure_of(model)->bind) {
         UN_TRY(bind_common(model, theta, arena, s));
@@ -91,6 +91,8 @@ unnorm_status un_family_bind(const unnorm_model *model, un_arena *arena, un_fami
 static unnorm_status bind(const unnorm_model *model, unnorm_precision precision, un_arena *arena,
                           un_energy *energy) {
     (void)precision;
+    if (un_spec_of(model)->bind)
+        return un_spec_of(model)->bind(model, arena, energy);
     un_family *s = un_take(arena, 1, sizeof *s);
     UN_TRY(arena->status);
     *energy = kernels_of(model)->energy;

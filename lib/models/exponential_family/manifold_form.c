@@ -1,5 +1,5 @@
-/* The score-matching loss of a family on the sphere or the simplex, as a dense quadratic form. Every
- * direction there moves all the columns, so Γ has no blocks. */
+/* The score-matching loss of a family on the sphere or the simplex, as a dense quadratic form.
+ * Every direction there moves all the columns, so Γ has no blocks. */
 #include "models/exponential_family/manifold.h"
 #include "numeric/dense.h"
 
