@@ -29,6 +29,21 @@ def mixed_sources(n_rows, n_sources=4, seed=0):
     return rng.laplace(scale=0.5**0.5, size=(n_rows, n_sources)) @ mixing.T, mixing
 
 
+def spins(n_rows):
+    """Three columns of 0 and 1, with fields -1, 0.5 and 0, and a coupling of 1.5 between two."""
+    states = np.array(list(np.ndindex(2, 2, 2)))
+    mass = np.exp(states @ [-1, 0.5, 0] + 1.5 * states[:, 0] * states[:, 1])
+    return np.random.default_rng(0).choice(states, n_rows, p=mass / mass.sum())
+
+
+def alignment(n_rows):
+    """Sequences of five letters, whose last mostly repeats the first."""
+    rng = np.random.default_rng(0)
+    X = rng.choice(list("-ACD"), (n_rows, 5))
+    X[:, 4] = np.where(rng.random(n_rows) < 0.7, X[:, 0], X[:, 4])
+    return list(map("".join, X))
+
+
 def assert_conforms(estimator, exceptions=None):
     """Run scikit-learn's checks: exactly those in `exceptions`, a dict of reasons, may fail."""
     with warnings.catch_warnings():

@@ -15,7 +15,6 @@ from unnorm._base import BaseModel
 from unnorm._describe import describe, listed
 from unnorm._library import Int, Text, function
 from unnorm._model import Model
-from unnorm._settings import settings_of
 
 D = 100
 KINDS = listed(function("kind_name", Int, returns=Text))
@@ -28,6 +27,7 @@ every_class = pytest.mark.parametrize("cls", CLASSES)
 INDIRECT = {
     ("exponential_family", "lower"): {"family": "polynomial", "domain": (0, 1)},
     ("exponential_family", "upper"): {"family": "polynomial", "domain": (0, 1)},
+    ("exponential_family", "gap"): {"family": "potts", "gap": 0},
     ("gaussian_mixture", "variance_floor"): {"reg_covar": 0.1},
     ("pca", "dimension"): {"n_components": "mle"},
     ("pca", "variance_kept"): {"n_components": 0.5},
@@ -61,7 +61,7 @@ def test_every_kind_has_a_public_class():
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_option_has_a_parameter(kind):
     classes = [cls for cls in CLASSES if cls._kind == kind]
-    direct = {setting.name for cls in classes for setting in settings_of(cls) if setting.option}
+    direct = {setting.name for cls in classes for setting in cls._settings() if setting.option}
     others = {name for owner, name in INDIRECT | UNREACHED if owner == kind}
     assert set(describe(kind).options) - direct == others
     for name in (name for owner, name in INDIRECT if owner == kind):
@@ -83,8 +83,8 @@ def other_value(setting):
 
 @every_class
 def test_each_parameter_sets_its_option_and_is_read_back(cls):
-    assert set(cls._c_names) <= {setting.parameter for setting in settings_of(cls)}
-    for setting in filter(lambda setting: setting.option, settings_of(cls)):
+    assert set(cls._c_names) <= {setting.parameter for setting in cls._settings()}
+    for setting in filter(lambda setting: setting.option, cls._settings()):
         value = other_value(setting)
         model = blank_model(cls, **{setting.parameter: value})
         assert value_of(model, setting.name) != setting.option.default

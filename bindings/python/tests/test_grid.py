@@ -52,6 +52,14 @@ MODELS = {
     "random field": unnorm.MarkovRandomField(2, 2),
     "sparse coding": unnorm.SparseCoding(4),
     "Gaussian": unnorm.ExponentialFamily("gaussian"),
+    "Gaussian by CD": unnorm.ExponentialFamily(method="contrastive_divergence", n_chains=32),
+    "von Mises-Fisher": unnorm.ExponentialFamily("von_mises_fisher"),
+    "Bingham": unnorm.ExponentialFamily("bingham"),
+    "Fisher-Bingham": unnorm.ExponentialFamily("fisher_bingham"),
+    "Dirichlet": unnorm.ExponentialFamily("dirichlet"),
+    "pairwise simplex": unnorm.ExponentialFamily("pairwise_simplex"),
+    "Ising": unnorm.ExponentialFamily("ising"),
+    "Potts": unnorm.ExponentialFamily("potts", ridge=0.01),
     "own statistics": unnorm.ExponentialFamily(moments),
     "own energy": unnorm.CustomEnergy(isotropic, [1.0, 0.0]),
 }
@@ -64,6 +72,16 @@ def blank(name, **changes):
     return model.set_params(**{key: changes[key] for key in changes.keys() & model.get_params()})
 
 
+def in_space(name, rows=X):
+    """The rows, moved into the model's space."""
+    if name in ("von Mises-Fisher", "Bingham", "Fisher-Bingham"):
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    if name in ("Dirichlet", "pairwise simplex"):
+        return abs(rows) / abs(rows).sum(axis=1, keepdims=True)
+    edges = {"Ising": [0], "Potts": [-1, 1]}.get(name)
+    return np.digitize(rows, edges).astype(float) if edges else rows
+
+
 def outputs(model, rows):
     """What the model makes of some rows."""
     for method in "log_unnormalized", "score_samples", "transform":
@@ -72,7 +90,7 @@ def outputs(model, rows):
 
 
 def fitted_outputs(name):
-    return outputs(blank(name).fit(X), X)
+    return outputs(blank(name).fit(in_space(name)), in_space(name))
 
 
 def test_every_class_is_listed():
@@ -107,7 +125,7 @@ def outputs_and_peak(name, rows):
 @every_model
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_any_layout_gives_the_same_bits_without_a_copy(name, dtype, tmp_path):
-    rows = np.tile(X, (5, 1)).astype(dtype)
+    rows = np.tile(in_space(name), (5, 1)).astype(dtype)
     unnorm.Whitening().fit(pd.DataFrame(X))  # Whatever is imported on first use is no copy.
     expected, least = outputs_and_peak(name, rows)
     allowed = rows.nbytes / 4 + (least if name.startswith("own") else 0)  # Callbacks get batches.
@@ -147,6 +165,7 @@ CAUSES = "sample|feature|rows|column|patch"
 @every_model
 def test_degenerate_data_give_a_finite_model_and_a_warning_or_name_the_cause(name):
     for case, rows in degenerate_data().items():
+        rows = in_space(name, rows)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:
@@ -177,7 +196,7 @@ def test_the_hosts_thread_counts_are_left_alone(name):
         before = threadpool_info()
         fitted_outputs(name)
         with pytest.raises(ValueError, match="infinite"):
-            blank(name).fit(np.vstack([X, np.full_like(X[0], np.inf)]))
+            blank(name).fit(np.vstack([in_space(name), np.full_like(X[0], np.inf)]))
         assert threadpool_info() == before
 
 
@@ -201,6 +220,7 @@ def test_impossible_sizes_are_refused(name):
 
 @every_model
 def test_a_row_of_weight_0_may_hold_anything(name):
+    X = in_space(name)
     weights, spoiled = np.ones(len(X)), X.copy()
     weights[[0, 7, -1]] = 0
     spoiled[0], spoiled[7, 2], spoiled[-1, 1] = np.nan, np.inf, np.nan
@@ -213,7 +233,8 @@ def test_a_row_of_weight_0_may_hold_anything(name):
 
 @every_model
 def test_dask_tells_fits_apart_and_can_send_them(name):
-    first, second = blank(name).fit(X[:500]), blank(name).fit(X[:500, ::-1] ** 3)
+    X = in_space(name)
+    first, second = blank(name).fit(X[:500]), blank(name).fit(in_space(name, X[:500, ::-1] ** 3))
     assert tokenize(first) == tokenize(first)
     if not np.array_equal(outputs(first, X), outputs(second, X)):
         assert tokenize(first) != tokenize(second)

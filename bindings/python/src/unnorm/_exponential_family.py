@@ -1,5 +1,6 @@
 """Exponential families, and sparse graphs."""
 
+import copy
 import ctypes
 import re
 from collections.abc import Callable
@@ -27,7 +28,7 @@ from ._domains import (
     point_in,
 )
 from ._estimator import Estimator
-from ._library import Double, Enum, Int, Pointer, function, later
+from ._library import Double, Enum, Int, Pointer, function
 from ._model import Model
 from ._settings import Setting, Switch
 from ._statistics import Derivatives, Statistics
@@ -40,10 +41,11 @@ _set_penalties = function("closed_form_set_penalties", Pointer, Pointer, Int)
 _set_path = function("closed_form_set_path", Pointer, Int, Double)
 _set_ebic = function("closed_form_set_ebic", Pointer, Double, Enum)
 _set_multiplier = function("closed_form_set_diagonal_multiplier", Pointer, Double)
-_set_pseudo_penalties = later("pseudo_likelihood_set_penalties", Pointer, Pointer, Int)
-_set_pseudo_path = later("pseudo_likelihood_set_path", Pointer, Int, Double)
-_set_pseudo_ebic = later("pseudo_likelihood_set_ebic", Pointer, Double)
+_set_pseudo_penalties = function("pseudo_likelihood_set_penalties", Pointer, Pointer, Int)
+_set_pseudo_path = function("pseudo_likelihood_set_path", Pointer, Int, Double)
+_set_pseudo_ebic = function("pseudo_likelihood_set_ebic", Pointer, Double)
 
+_COLUMN = re.compile(r"x(\d+)(?:=(-?\d+))?")
 _PATH_LENGTH, _PATH_RATIO = 50, 0.01
 _SINGLE_VALUES = (
     "family",
@@ -119,6 +121,16 @@ class _Fields(FittedArray):
         return (n_columns,) * order + (n_states,) * order * (model.choice("family") != "ising")
 
 
+class _Strengths(FittedArray):
+    """An array that follows ``gap`` without a new fit."""
+
+    def __get__(self, owner: Any, _type: type | None = None) -> Array:
+        if owner is not None and owner._fitted_model().number("gap") != owner._gap_code():
+            owner = copy.copy(owner)
+            owner._model = owner._current_model()
+        return super().__get__(owner, _type)
+
+
 @dataclass(repr=False, eq=False)
 class ExponentialFamily(DomainModel):
     """An exponential family, log p(x) = θ·t(x) + b(x) − log Z, fitted without Z.
@@ -163,6 +175,7 @@ class ExponentialFamily(DomainModel):
         Takes the place of ``ridge`` for the fields of an Ising or Potts model.
     gap : category, optional
         The category of a Potts model, such as ``"-"``, that ``coupling_strengths_`` leaves out.
+        A change takes effect without a new fit.
     ebic_gamma : float, default=0.5
         0 gives BIC, and more gives fewer edges.
     calibrate_ebic : bool, default=True
@@ -187,7 +200,8 @@ class ExponentialFamily(DomainModel):
     coef_ : ndarray of shape (n_statistics,)
         θ, in the units of ``X``.
     coef_names_ : list of str
-        The statistic that each coefficient multiplies, with a DataFrame's names for the columns.
+        The statistic that each coefficient multiplies, with a DataFrame's names for the columns
+        and labels for codes, as in ``[smokes=yes]*[coughs=yes]``.
     standard_errors_ : ndarray of shape (n_statistics,)
         Of ``coef_``, after the closed form or pseudo-likelihood with no l1 penalty, or NCE on
         float64. One that the rows cannot show is infinite, with a warning.
@@ -254,8 +268,8 @@ class ExponentialFamily(DomainModel):
     concentration_ = FittedArray("concentration", needs="a family on the simplex")
     fields_ = _Fields("fields", needs=_DISCRETE)
     couplings_ = _Fields("couplings", needs=_DISCRETE)
-    coupling_strengths_ = FittedArray("coupling_strengths", needs=_DISCRETE)
-    contact_scores_ = FittedArray("contact_scores", needs=_DISCRETE)
+    coupling_strengths_ = _Strengths("coupling_strengths", needs=_DISCRETE)
+    contact_scores_ = _Strengths("contact_scores", needs=_DISCRETE)
 
     def _has_column_domains(self) -> bool:
         is_shared = isinstance(self.domain, str | None) or is_interval(self.domain)
@@ -315,37 +329,33 @@ class ExponentialFamily(DomainModel):
         """``gap`` is a category here, and its code in C."""
         return [setting for setting in super()._settings() if setting.name != "gap"]
 
-    def _gap_option(self) -> dict[str, float]:
+    def _gap_code(self) -> float:
         if self.gap is None:
-            option = describe(self._kind).options.get("gap")
-            return {"gap": float(option.default)} if option else {}
+            return float(describe(self._kind).options["gap"].default)
         if not self._shares_labels():
             raise ValueError("gap needs the family 'potts'")
         if not self._labels:
             if isinstance(self.gap, str):
                 raise ValueError(f"gap is {self.gap!r}, but the categories are numbers")
-            return {"gap": real("gap", self.gap)}
+            return real("gap", self.gap)
         categories = np.asarray(self._labels[0]).tolist()
         if self.gap not in categories:
             raise ValueError(
                 f"gap is {self.gap!r}, but the categories are {categories}; leave it out if the "
                 "data have no gaps"
             )
-        return {"gap": categories.index(self.gap)}
+        return float(categories.index(self.gap))
 
     def _options(self) -> dict[str, Any]:
         lower, upper = self._interval()
         name = self.domain if isinstance(self.domain, str) else None
-        return (
-            super()._options()
-            | self._gap_option()
-            | {
-                "family": "custom" if callable(self.family) else self.family,
-                "domain": "interval" if is_interval(self.domain) else name or "auto",
-                "lower": lower,
-                "upper": upper,
-            }
-        )
+        return super()._options() | {
+            "gap": self._gap_code(),
+            "family": "custom" if callable(self.family) else self.family,
+            "domain": "interval" if is_interval(self.domain) else name or "auto",
+            "lower": lower,
+            "upper": upper,
+        }
 
     def _attach(self, model: Model) -> None:
         if "states" in model.array_names():
@@ -356,6 +366,8 @@ class ExponentialFamily(DomainModel):
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         parameters, ends = super()._parameters_of(model), model.interval(0)
+        if np.isfinite(gap := model.number("gap")):
+            parameters["gap"] = gap
         if "column_domains" in model.array_names():
             return parameters | {"domain": domains_of(model)}
         is_cut = parameters["domain"] is None and ends != _own_interval(parameters["family"])
@@ -440,10 +452,17 @@ class ExponentialFamily(DomainModel):
         for index in range(model.size("n_statistics")):
             _statistic_name(model, index, name, len(name))
             names.append(name.value.decode())
-        if not hasattr(self, "feature_names_in_"):
+        if not (self._labels or hasattr(self, "feature_names_in_")):
             return names
-        columns = self.feature_names_in_
-        return [re.sub(r"x(\d+)", lambda found: columns[int(found[1])], each) for each in names]
+        return [_COLUMN.sub(self._name_in_statistic, each) for each in names]
+
+    def _name_in_statistic(self, found: re.Match[str]) -> str:
+        """A column by its name, and a code by its label. A binary column is 1 at its second."""
+        j, code = int(found[1]), found[2]
+        name = self.feature_names_in_[j] if hasattr(self, "feature_names_in_") else f"x{j}"
+        if not self._labels or (labels := self._labels[j]) is None:
+            return name if code is None else f"{name}={code}"
+        return f"[{name}={labels[1]}]" if code is None else f"{name}={labels[int(code)]}"
 
     @property
     def path_(self) -> PenaltyPath:

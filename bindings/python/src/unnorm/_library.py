@@ -138,11 +138,6 @@ def function(name: str, *parameters: Any, returns: Any = "status") -> Callable[.
     return declared  # type: ignore[no-any-return]
 
 
-def later(name: str, *parameters: Any) -> Callable[..., Any]:
-    """Declare a C function when it is first called."""
-    return lambda *arguments: function(name, *parameters)(*arguments)
-
-
 def result_of(declared: Callable[..., Any], kind: Any, *arguments: Any) -> Any:
     """Call a function whose last parameter receives one value of the ctypes type ``kind``."""
     result = kind()

@@ -2,18 +2,18 @@
 
 from ._arguments import real, size, when, whole
 from ._estimator import Estimator
-from ._library import Double, Enum, Int, Pointer, function, later
+from ._library import Double, Enum, Int, Pointer, function
 
 _score_matching = function("score_matching_create", Pointer)
 _set_directions = function("score_matching_set_directions", Pointer, Int)
 _pseudo_likelihood = function("pseudo_likelihood_create", Pointer)
-_set_ridge = later("pseudo_likelihood_set_ridge", Pointer, Double)
-_set_field_ridge = later("pseudo_likelihood_set_field_ridge", Pointer, Double)
-_set_standard_errors = later("pseudo_likelihood_set_standard_errors", Pointer, Enum)
-_contrastive_divergence = later("contrastive_divergence_create", Pointer)
-_set_steps = later("contrastive_divergence_set_steps", Pointer, Int)
-_set_persistent = later("contrastive_divergence_set_persistent", Pointer, Enum)
-_set_chains = later("contrastive_divergence_set_chains", Pointer, Int)
+_set_ridge = function("pseudo_likelihood_set_ridge", Pointer, Double)
+_set_field_ridge = function("pseudo_likelihood_set_field_ridge", Pointer, Double)
+_set_standard_errors = function("pseudo_likelihood_set_standard_errors", Pointer, Enum)
+_contrastive_divergence = function("contrastive_divergence_create", Pointer)
+_set_steps = function("contrastive_divergence_set_steps", Pointer, Int)
+_set_persistent = function("contrastive_divergence_set_persistent", Pointer, Enum)
+_set_chains = function("contrastive_divergence_set_chains", Pointer, Int)
 
 
 def score_matching(n_directions: int | None = None) -> Estimator:
@@ -26,12 +26,10 @@ def pseudo_likelihood(
     ridge: float = 0, field_ridge: float | None = None, standard_errors: bool | str = "auto"
 ) -> Estimator:
     estimator = Estimator(_pseudo_likelihood)
-    if real("ridge", ridge):
-        _set_ridge(estimator, real("ridge", ridge))
+    _set_ridge(estimator, real("ridge", ridge))
     if field_ridge is not None:
         _set_field_ridge(estimator, real("field_ridge", field_ridge))
-    if wanted := when("standard_errors", standard_errors):
-        _set_standard_errors(estimator, wanted)
+    _set_standard_errors(estimator, when("standard_errors", standard_errors))
     return estimator
 
 

@@ -5,10 +5,10 @@ import numpy as np
 from ._arguments import Array, real
 from ._exponential_family import ExponentialFamily
 from ._interrupt import interruptible
-from ._library import Double, Int, Pointer, later
+from ._library import Double, Int, Pointer, function
 from ._stream import Rows
 
-_weights = later("similarity_weights", Pointer, Double, Pointer, Int)
+_weights = function("similarity_weights", Pointer, Double, Pointer, Int)
 
 
 def similarity_weights(X: Rows, identity: float = 0.8) -> Array:
