@@ -85,8 +85,8 @@ end
     @test fit(ExponentialFamily, permutedims(X), :ising; dims = 1).coefficients ≈ expected
     spoiled, weights = [X ["maybe", missing, "no"]], [ones(600); 0]
     @test fit(ExponentialFamily, spoiled, :ising; weights).coefficients ≈ expected
-    doubled = (rank = 0, size = 1, allreduce! = identity)
-    @test categories(fit(ExponentialFamily, X, :ising; shard = doubled))[1] == ["no", "yes"]
+    alone = (rank = 0, size = 1, allreduce! = identity)
+    @test categories(fit(ExponentialFamily, X, :ising; shard = alone))[1] == ["no", "yes"]
 end
 
 @testset "a wrong label is named, and leaves the model as it was" begin
@@ -123,7 +123,8 @@ end
     expected = [1 / count(t -> sum(collect(s) .== collect(t)) >= 4, sequences) for s in sequences]
     @test similarity_weights(sequences) ≈ expected
     @test similarity_weights(stack(sequences; dims = 1); dims = 1) ≈ expected
-    @test similarity_weights(sequences; identity = 0) ≈ fill(1 / 200, 200)
+    @test similarity_weights(sequences; identity = 1) ≈
+          [1 / count(==(s), sequences) for s in sequences]
 end
 
 @testset "families on the sphere and the simplex" begin

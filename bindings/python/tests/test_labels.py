@@ -74,8 +74,9 @@ def test_coefficients_are_named_by_labels():
 def test_a_constant_column_borrows_its_other_label():
     X = ANSWERS.astype(object)
     X[:, 1], X[:, 2] = "yes", "ill"
-    with pytest.warns(unnorm.FitWarning, match="constant"):
+    with pytest.warns(unnorm.FitWarning) as caught:
         model = ising(X)
+    assert any("constant" in str(warning.message) for warning in caught)
     assert [each.tolist() for each in model.categories_[1:]] == [["no", "yes"], ["not ill", "ill"]]
     assert np.isfinite(model.coef_).all()
     assert (model.sample(100)[:, 1:] == ["yes", "ill"]).mean() > 0.95
@@ -221,7 +222,8 @@ def test_intervals_are_saved_as_their_text(tmp_path):
 def test_similarity_weights_count_near_copies():
     sequences = alignment(200)
     X = np.array(list(map(list, sequences)))
-    expected = 1 / ((X[:, None] == X).sum(axis=2) >= 4).sum(axis=1)
+    matches = (X[:, None] == X).sum(axis=2)
+    expected = 1 / (matches >= 4).sum(axis=1)
     for form in sequences, X, pd.DataFrame(X), X.view(np.uint32):
         assert_allclose(unnorm.similarity_weights(form), expected)
-    assert_allclose(unnorm.similarity_weights(X, identity=0), 1 / 200)
+    assert_allclose(unnorm.similarity_weights(X, identity=0.4), 1 / (matches >= 2).sum(axis=1))

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import gammaln, logsumexp
 
 import unnorm
-from support import alignment, load_without_text, mixed_sources, spins
+from support import alignment, assert_conforms, load_without_text, mixed_sources, spins
 from unnorm import CustomEnergy, ExponentialFamily
 
 BITS = spins(4000)
@@ -36,7 +36,9 @@ def test_three_ways_to_write_an_ising_model_agree():
 
 
 def test_the_automatic_method_follows_the_domain_and_a_file(tmp_path):
-    model = ExponentialFamily(pair_statistics, domain=["binary", "binary", "given"], ridge=0.1)
+    model = ExponentialFamily(
+        pair_statistics, domain=["binary", "binary", "given"], ridge=0.1, standard_errors=False
+    )
     model.fit(BITS).save(tmp_path / "model")
     loaded = load_without_text(tmp_path / "model")
     assert (loaded.domain, loaded.method_) == (model.domain, "pseudo_likelihood")
@@ -51,7 +53,7 @@ def test_the_automatic_method_follows_the_domain_and_a_file(tmp_path):
 def test_penalties_under_pseudo_likelihood():
     model = ExponentialFamily("ising", alpha="ebic").fit(BITS)
     assert np.argwhere(np.triu(model.couplings_)).tolist() == [[0, 1]]
-    assert model.alpha_ == model.path_.alphas[model.path_.ebic.argmin()]
+    assert model.path_.ebic[model.path_.alphas == model.alpha_] == model.path_.ebic.min()
     assert not ExponentialFamily("ising", alpha=1).fit(BITS).couplings_.any()
     model = ExponentialFamily("ising", ridge=1e4, field_ridge=0, standard_errors=False).fit(BITS)
     means = BITS.mean(axis=0)
@@ -133,6 +135,11 @@ def test_a_concentration_can_be_held():
     assert_allclose(ExponentialFamily("dirichlet").fit(X).concentration_, [2, 3, 5], rtol=0.15)
     held = {"init": {"concentration": [2, 3, 5]}, "fixed": ["concentration"]}
     assert_allclose(ExponentialFamily("pairwise_simplex", **held).fit(X).concentration_, [2, 3, 5])
+
+
+def test_potts_passes_scikit_learns_checks():
+    exceptions = {"check_sample_weight_equivalence_on_dense_data": "its rows are not categories"}
+    assert_conforms(ExponentialFamily("potts", ridge=0.1), exceptions)
 
 
 def test_a_graph_shows_each_edge_by_sign_and_strength():

@@ -439,6 +439,7 @@ class ExponentialFamily(DomainModel):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.string = self._shares_labels()
         if isinstance(self.domain, str | None):
             family = "custom" if callable(self.family) else self.family
             with suppress(ValueError):  # The fit reports a wrong name.
