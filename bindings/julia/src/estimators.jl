@@ -193,7 +193,8 @@ end
 
 "The library judges the method before the observations, and these can suit no model."
 function suits(estimator::Estimator, model::Model)
-    status = query(Cint, :objective, estimator, model, Data(zeros(model.n_features + 1, 1)), Ref(0.0))
+    too_wide = Data(zeros(model.n_features + 1, 1))
+    status = query(Cint, :objective, estimator, model, too_wide, Ref(0.0))
     return get(STATUSES, status, :ok) != :unsupported
 end
 

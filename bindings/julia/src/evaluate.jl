@@ -13,7 +13,8 @@ function data_for(model::Model, x::AbstractVector, width = model.n_features; dim
     # Strings that the model has as categories are one observation, and any others are sequences.
     are_sequences = x isa Sequences && shares_labels(model) &&
                     !(eltype(something(categories(model), [])) <: AbstractString)
-    (width == 1 || are_sequences) && return Data(encoded(model, x; dims, others...); dims, others...)
+    (width == 1 || are_sequences) &&
+        return Data(encoded(model, x; dims, others...); dims, others...)
     column = Data(encoded(model, reshape(x, :, 1); others...); others...)
     return Data(handle(column), column.eltype, length(x), 1, SINGLE)
 end

@@ -99,6 +99,10 @@ function resolve_gap!(model::Model)
 end
 
 function set_gap!(model::Model, gap)
+    if gap == Inf # No gap.
+        note!(model, "gap", nothing)
+        return call(:model_set_number, model, :gap, Inf)
+    end
     trial = copy(model)
     note!(trial, "gap", written(plain(gap)))
     (gap isa Real || :states in propertynames(trial)) && resolve_gap!(trial)
@@ -174,8 +178,9 @@ end
 function own_labels(seen, names)
     labels = [all(is_number, each) ? [] : all(x -> x isa Bool, each) ? [false, true] : ordered(each)
               for each in seen]
-    return [names[j] == :binary && !isempty(each) ? binary_pair(each, j, labels[names .== :binary]) :
-            each for (j, each) in enumerate(labels)]
+    binary = labels[names .== :binary]
+    return [names[j] == :binary && !isempty(each) ? binary_pair(each, j, binary) : each
+            for (j, each) in enumerate(labels)]
 end
 
 "One list for all the features. Consecutive integers need none."
@@ -198,7 +203,7 @@ function learn_labels!(model::Model, X; dims = 2, weights = nothing, shard = not
 end
 
 function complaint(x, labels)
-    is_absent(x) && return "is missing; fill it in, make that a category, or leave the observation out"
+    is_absent(x) && return "is missing; fill it in, make that a category, or drop the observation"
     isempty(labels) && return "is $(repr(x)), but that feature holds numbers; only one that is " *
                               "binary, categorical or given, and was fitted to labels, holds them"
     return "is $(repr(x)), a category that the model was not fitted to; it has $labels"

@@ -13,9 +13,9 @@ from sklearn.model_selection import GridSearchCV
 import panel
 from support import fit_in_threads
 from unnorm import CustomEnergy, ExponentialFamily, FitWarning
+from unnorm._domain_model import _hyvarinen_score
 from unnorm._library import Double, result_of
 from unnorm._shard import SharedData
-from unnorm._unnormalized import _hyvarinen_score
 
 pytestmark = pytest.mark.filterwarnings("error")
 

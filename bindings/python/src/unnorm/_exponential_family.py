@@ -167,8 +167,8 @@ class ExponentialFamily(DomainModel):
         Hold η at 0.
     boundary : {"auto", "capped", "square", "log_ratio"}, default="auto"
         How score matching weighs a row at a standardised distance r from an end of the domain:
-        min(r, 3) or r². ``"auto"`` is r² for gamma and for your own statistics. ``"log_ratio"`` is for
-        the simplex, and matches scores in the logarithms of the shares' ratios.
+        min(r, 3) or r². ``"auto"`` is r² for gamma and for your own statistics. ``"log_ratio"``
+        is for the simplex, and matches scores in the logarithms of the shares' ratios.
     boundary_cap : float, optional
         The distance beyond which the capped weight stops growing.
     field_ridge : float, optional
@@ -339,6 +339,8 @@ class ExponentialFamily(DomainModel):
                 raise ValueError(f"gap is {self.gap!r}, but the categories are numbers")
             return real("gap", self.gap)
         categories = np.asarray(self._labels[0]).tolist()
+        if isinstance(self.gap, float) and all(isinstance(each, str) for each in categories):
+            return self.gap  # A file that another language has changed gives only the code.
         if self.gap not in categories:
             raise ValueError(
                 f"gap is {self.gap!r}, but the categories are {categories}; leave it out if the "

@@ -12,6 +12,7 @@ from ._arguments import Array, doubles
 from ._data import Data
 from ._domains import domains_of
 from ._labels import LABELLED_DOMAINS, Found, Labels
+from ._model import Model
 from ._sampling import SamplingMixin
 from ._shard import Shard
 from ._stream import Encode, Rows, batches_of
@@ -47,6 +48,7 @@ class LabelledMixin(SamplingMixin):
             table = _labels.as_table(rows, self._shares_labels())
             if table is None or (columns and table.shape[1] != len(columns)):
                 break  # Reading the rows for the fit will say what is wrong with them.
+            Model.create("exponential_family", n_features=table.shape[1])  # It refuses too many.
             domains, names = self._column_domains(table.shape[1]), _labels.names_of(table)
             found = _labels.survey(table, domains, weights)
             columns = list(map(_labels.merged, zip(columns or found, found, strict=True)))

@@ -71,7 +71,7 @@ class Shard:
             raise PeerError(_PEER_FAILED)
         ends, letters = np.cumsum(lengths), np.zeros(lengths.sum())
         letters[ends[self.rank] - len(text) : ends[self.rank]] = list(text)
-        parts = np.split(self._sum_array(letters).astype(np.uint8), ends[:-1])
+        parts = np.split(self._sum_array(letters).astype(np.uint8), ends[:-1].tolist())
         return [json.loads(part.tobytes()) for part in parts]
 
     def _sum_array(self, values: Array) -> Array:

@@ -146,7 +146,8 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
 
     def _unused_parameters(self) -> dict[str, str]:
         """Parameters that this fit cannot pass to the library, each with what it needs."""
-        method, unused = self._method(), {}
+        method = self._method()
+        unused: dict[str, str] = {}
         for owner, names in _METHOD_PARAMETERS.items():
             if owner != method:
                 unused |= dict.fromkeys(names, f"method='{owner}'")
@@ -254,8 +255,7 @@ class UnnormalizedModel(SamplingMixin, IterativeModel):
         Contrastive divergence minimises the negative log-likelihood, which needs log Z. Its score
         is therefore that of score matching, unless the log-density has a kink.
         """
-        model = self._fitted_model()
-        if self._method() == "contrastive_divergence":
-            if (estimator := _methods.score_matching()).suits(model):
-                return -estimator.objective(model, self._fitted_data(X, sample_weight))
+        model, estimator = self._fitted_model(), _methods.score_matching()
+        if self._method() == "contrastive_divergence" and estimator.suits(model):
+            return -estimator.objective(model, self._fitted_data(X, sample_weight))
         return -self.objective(X, sample_weight)

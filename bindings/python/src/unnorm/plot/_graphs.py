@@ -98,8 +98,8 @@ def graph(model: Any, ax: "Axes | None" = None) -> "Axes":
     ax.add_collection(LineCollection(list(ends), colors=colors, linewidths=0.3 + 4.7 * shares))
     box = {"boxstyle": "round,pad=0.3", "facecolor": "white", "edgecolor": _GREY, "linewidth": 0.6}
     size = 10 if d <= 25 else 7.5 if d <= 60 else 5
-    for place, name in zip(places, getattr(model, "feature_names_in_", range(d)), strict=True):
-        ax.text(*place, str(name), ha="center", va="center", size=size, bbox=box, parse_math=False)
+    for (x, y), name in zip(places, getattr(model, "feature_names_in_", range(d)), strict=True):
+        ax.text(x, y, str(name), ha="center", va="center", size=size, bbox=box, parse_math=False)
     ax.set(xlim=(-1.15, 1.15), ylim=(-1.1, 1.1))
     ax.set_axis_off()
     return ax
@@ -158,8 +158,8 @@ def contact_map(
     from matplotlib.colors import ListedColormap
 
     def mark(chosen: Array, **style: Any) -> None:
-        both = np.vstack([chosen, chosen[:, ::-1]])
-        ax.scatter(*both.T, s=np.clip((260 / d) ** 2, 2, 60), **style)
+        x, y = np.vstack([chosen, chosen[:, ::-1]]).T
+        ax.scatter(x, y, s=np.clip((260 / d) ** 2, 2, 60), **style)
 
     if contacts is None:
         mark(pairs, color=_BLUE, linewidths=0)
