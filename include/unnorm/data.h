@@ -68,4 +68,15 @@ UNNORM_API unnorm_status unnorm_data_set_communicator(unnorm_data *data, int64_t
 
 UNNORM_API void unnorm_data_free(unnorm_data *data);
 
+/** Makes data that stand for a sample known only by its size, covariance and mean. They serve any
+ * model that reads nothing else of the rows, as PCA, factor analysis and whitening do. A call that
+ * takes or gives a value for each row, such as a weight or a transform, gives
+ * UNNORM_ERROR_UNSUPPORTED.
+ *
+ * `covariance` is n_cols × n_cols, symmetric and positive semidefinite, and is taken as it is,
+ * whatever its divisor was. `mean` may be NULL, for zeros. Neither is borrowed. */
+UNNORM_API unnorm_status unnorm_data_from_covariance(const double *covariance, const double *mean,
+                                                     int64_t n_cols, double n_samples,
+                                                     unnorm_data **data);
+
 #endif

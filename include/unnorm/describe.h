@@ -84,6 +84,9 @@ UNNORM_API const char *unnorm_model_domain(const unnorm_model *model, int64_t co
 UNNORM_API unnorm_status unnorm_model_interval(const unnorm_model *model, int64_t column,
                                                double *lower, double *upper);
 
+/** Writes a row that lies in the model's sample space, at which its functions can be tried. */
+UNNORM_API unnorm_status unnorm_model_point(const unnorm_model *model, double *row, int64_t length);
+
 /** How many rows of this many columns are processed as one block. A call on no more rows than that
  * has no point at which to poll for an interrupt. */
 UNNORM_API int64_t unnorm_tile_rows(int64_t n_cols);

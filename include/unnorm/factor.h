@@ -80,14 +80,4 @@ UNNORM_API unnorm_status unnorm_factor_covariance(const unnorm_model *model, dou
 UNNORM_API unnorm_status unnorm_factor_precision(const unnorm_model *model, double *precision,
                                                  int64_t length);
 
-/** Makes data that stand for a sample known only by its size, covariance and mean. They serve any
- * model that reads nothing else of the rows, as these two and whitening do. A call that takes or
- * gives a value for each row, such as a weight or a transform, gives UNNORM_ERROR_UNSUPPORTED.
- *
- * `covariance` is n_cols × n_cols, symmetric and positive semidefinite, and is taken as it is,
- * whatever its divisor was. `mean` may be NULL, for zeros. Neither is borrowed. */
-UNNORM_API unnorm_status unnorm_data_from_covariance(const double *covariance, const double *mean,
-                                                     int64_t n_cols, double n_samples,
-                                                     unnorm_data **data);
-
 #endif

@@ -9,7 +9,7 @@
 /** Creates an estimator that minimises J = E[div ψ + |ψ|²/2] by L-BFGS, where ψ is the gradient of
  * the log-density in whitened coordinates. The normalising constant does not enter.
  *
- * A large fit from the default start takes two short cuts: its first iteration is many steps on
+ * A large fit from the default start takes two warm-ups: its first iteration is many steps on
  * samples of the rows, and it turns to double precision only when single gains no more.
  *
  * A model that has no formula for J, such as the caller's own energy, is fitted by differences of

@@ -26,10 +26,9 @@ typedef struct un_em_step {
     bool has_gradient;
     bool has_statistics; /* `expect` has filled them. Without them the step moves nothing. */
     bool last;           /* Only the objective will be used, so the statistics may be left out. */
-    bool trial;          /* The parameters are extrapolated, and are dropped if the step is a
-                            `discrete_move`. */
-    bool discrete_move;  /* The step is no EM step (it reseeded a cause, say), and may do harm. */
-    bool degenerate;     /* A restart that ends so loses to any that does not. */
+    bool trial;      /* The parameters are extrapolated, and are dropped if the step `reseeded`. */
+    bool reseeded;   /* It replaced a cause, so it is no EM step and may do harm. */
+    bool degenerate; /* A restart that ends so loses to any that does not. */
 } un_em_step;
 
 /* What the end of a start is judged by. */
@@ -83,7 +82,7 @@ typedef struct un_em_ops {
     unnorm_status (*line_search)(void *state, unnorm_model *model, un_training *training,
                                  const un_em_step *step);
     /* After that. Replaces causes that no row uses, of which the statistics say nothing, by new
-     * ones made from rows. Sets `discrete_move` and `degenerate`. */
+     * ones made from rows. Sets `reseeded` and `degenerate`. */
     unnorm_status (*reseed)(void *state, unnorm_model *model, un_training *training,
                             un_em_step *step);
     /* In place of all the above when there is a batch size, since it alternates the halves many
@@ -105,7 +104,8 @@ typedef struct un_em_ops {
     /* The objective of a complete model on any rows. */
     unnorm_status (*objective)(const unnorm_model *model, un_view *view, double *objective);
     /* Optional, for AIC and BIC, which mean nothing unless the objective is a likelihood. How many
-     * parameters are free: constraints and symmetries make that fewer than the arrays hold. */
+     * parameters are free: constraints and symmetries make that fewer than the arrays hold. So far
+     * only mixtures offer it, but the criteria are the estimator's, for any model that does. */
     int64_t (*count_parameters)(const unnorm_model *model);
     /* The default tolerance on √(gradient · step), or without a gradient on √(an iteration's
      * gain). Either is about the step's length in units of one row's standard errors. */

@@ -4,6 +4,7 @@
 #define UN_CORE_ENERGY_H
 
 #include "core/model.h"
+#include "numeric/interval.h"
 
 /* An energy at given parameters and precision. The tile may have more columns than it reads. */
 typedef struct un_energy {
@@ -16,11 +17,14 @@ typedef struct un_energy {
                               double *sum);
     /* Writes the panel of ψ. NULL if no column is continuous. */
     un_apply_fn *score;
-    /* Optional, where every discrete column has finitely many states. Writes f for each state of
+    /* The rest is optional, and only spares work that `forward` could do, where f has a form that
+     * allows it. So far the exponential families alone have one.
+     *
+     * Where every discrete column has finitely many states: writes f for each state of
      * one column, less any term that is the same for all of them. */
     unnorm_status (*conditionals)(const void *state, const un_tile *tile, int64_t column,
                                   double *panel);
-    /* Optional, where f = θ·t + b and the statistics t are in the caller's own units. Straight
+    /* Where f = θ·t + b and the statistics t are in the caller's own units. Straight
      * after `forward`, gives their panel. */
     const double *(*statistics)(const void *state, const un_tile *tile);
 } un_energy;
@@ -37,13 +41,19 @@ typedef struct un_energy_ops {
      * NULL, its gradient. */
     unnorm_status (*score_matching)(const unnorm_model *model, un_view *view, double *loss,
                                     double *gradient);
+    /* Optional, and asked only if every column is flat. That loss in the data's coordinates, where
+     * column j has the weight h = min(distance to the nearer of ends[j], spreads[j])². Only the
+     * exponential families have it: their energies are too cheap to pay for differences. */
+    unnorm_status (*hyvarinen_score)(const unnorm_model *model, un_view *view,
+                                     const un_interval *ends, const double *spreads, double *loss);
     /* Optional. Whether f has kinks. Score matching cannot see them, and at the optimum of another
      * loss the gradient need not vanish. */
     bool (*has_kinks)(const unnorm_model *model);
     /* Optional, for an energy that the caller wrote. Score matching asks once in a fit, of all
      * processes together, and at the fitted parameters if smoothness may depend on them. */
     unnorm_status (*warn_unless_smooth)(const unnorm_model *model, un_training *training);
-    /* Optional. If a refreshed model is seen to have an infinite Z, points `reason` at why. */
+    /* Optional. If a refreshed model is seen to have an infinite Z, points `reason` at why. Only
+     * an exponential family's coefficients show that, but every method and the sampler must ask. */
     unnorm_status (*find_divergence)(const unnorm_model *model, const char **reason);
     /* The energy is a density only away from the borders of a row, so it has no log Z. That is so
      * for the random field alone, but NCE and the sampler must know without naming it. */

@@ -127,8 +127,10 @@ typedef struct un_kind {
     const un_stage_ops *stages;
     const struct un_energy_ops *energy;
     const struct un_optimizer_hints *optimizer; /* Needed with an energy. */
+    /* These two serve one kind, the exponential family, but through it a dozen models. Which of
+     * them has a graph depends on an option, so that one is asked for, and may be NULL. */
     const struct un_quadratic_ops *quadratic;
-    const struct un_graph_ops *(*graph)(const unnorm_model *model); /* It may give NULL. */
+    const struct un_graph_ops *(*graph)(const unnorm_model *model);
     const struct un_em_ops *em;
     const struct un_likelihood_ops *likelihood;
 } un_kind;

@@ -192,7 +192,7 @@ unnorm_status un_check_moments_suffice(const unnorm_model *model, const unnorm_d
     if (data->only_moments && !un_reads_only_moments(model))
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "this %s model needs the rows themselves; a covariance serves only "
-                       "whitening, PCA, factor analysis and the Gaussian family",
+                       "models that read nothing else, such as PCA",
                        model->kind->name);
     return UNNORM_OK;
 }

@@ -31,7 +31,8 @@ typedef struct un_optimizer_hints {
                                   bool *changed);
     /* The default tolerance on the gradient. */
     double tolerance;
-    /* What multiplies that, if the model's options scale its loss down. */
+    /* What multiplies that, if the model's options scale its loss down. Only a family's cap on
+     * the boundary weight does, and without this the optimiser would stop early. */
     double (*loss_scale)(const unnorm_model *model);
 } un_optimizer_hints;
 

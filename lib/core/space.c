@@ -157,3 +157,14 @@ unnorm_status unnorm_model_interval(const unnorm_model *model, int64_t column, d
     *upper = declared(model, column).ends.upper;
     return UNNORM_OK;
 }
+
+unnorm_status unnorm_model_point(const unnorm_model *model, double *row, int64_t length) {
+    UN_REQUIRE(model);
+    UN_REQUIRE(row);
+    UN_TRY(un_check_length("row", length, model->sizes[UN_N_FEATURES]));
+    UN_ARENA(arena);
+    un_space *space = NULL;
+    UN_TRY(un_raw_space(model, &arena, &space));
+    un_space_find_point(space, row);
+    return UNNORM_OK;
+}

@@ -12,15 +12,10 @@ typedef struct un_space_ops {
     /* An optional array, n_features × 2 where there is one, in which a fit leaves the least and the
      * greatest state of each discrete column. */
     int states;
-    /* Optional. Whether every column takes the states that any does. */
-    bool (*shares_states)(const unnorm_model *model);
-    /* Optional, and asked only if every column is flat. The exact score-matching loss in the data's
-     * coordinates, where column j has the weight h = min(distance to the nearer of ends[j],
-     * spreads[j])². */
-    unnorm_status (*hyvarinen_score)(const unnorm_model *model, un_view *view,
-                                     const un_interval *ends, const double *spreads, double *loss);
-    /* Optional. Whether its score matching needs no weight, and so counts rows on a boundary. */
-    bool (*keeps_boundary_rows)(const unnorm_model *model);
+    /* Both are optional, and so far true only of some exponential families. They are here because
+     * the states are fitted, and the domains diagnosed, before any of a model's own code runs. */
+    bool (*shares_states)(const unnorm_model *model); /* Every column takes those that any does. */
+    bool (*keeps_boundary_rows)(const unnorm_model *model); /* Its score matching has no weight. */
 } un_space_ops;
 
 static inline bool un_shares_states(const unnorm_model *model) {

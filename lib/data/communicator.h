@@ -14,9 +14,9 @@ typedef struct un_communicator {
     int64_t rank, size;
     unnorm_allreduce_fn allreduce;
     void *user;
-    struct un_communicator
-        *owner;  /* NULL, or the communicator that this one is a copy of, and speaks through. */
-    bool closed; /* Every process knows of a failure, and none will exchange again. */
+    /* NULL, or the communicator that this one is a copy of, whose state it shares. */
+    struct un_communicator *owner;
+    bool closed;      /* Every process knows of a failure, and none will exchange again. */
     bool all_refused; /* That failure was every process's own, and of the data or the numbers. */
 } un_communicator;
 

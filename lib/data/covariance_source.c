@@ -2,8 +2,6 @@
  * 2d rows mean ± √d bᵢ, of equal weight, have exactly that mean and covariance. */
 #include <math.h>
 
-#include <unnorm/factor.h>
-
 #include "data/source.h"
 #include "numeric/blas_guard.h"
 #include "numeric/dense.h"

@@ -55,7 +55,8 @@ static unnorm_status check_row(const un_loader *loader, const unnorm_block *rows
     if (domain)
         return UN_FAIL(
             UNNORM_ERROR_DATA, "row %" PRId64 ", %s", number,
-            domain->type->complain(domain, un_row_cells(loader->row, 1, dataset->n_cols)).text);
+            domain->type->describe_violation(domain, un_row_cells(loader->row, 1, dataset->n_cols))
+                .text);
     return UNNORM_OK;
 }
 

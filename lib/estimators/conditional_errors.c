@@ -1,5 +1,5 @@
-/* cov θ = A⁻¹BA⁻¹/n for the pseudo-likelihood of an exponential family, whose A and B take one pass
- * over the rows. Differences would take several for each coefficient. */
+/* cov θ = A⁻¹BA⁻¹/n for the pseudo-likelihood of an energy that is linear in θ, whose A and B take
+ * one pass over the rows. Differences would take several for each coefficient. */
 #include "core/parameters.h"
 #include "core/quadratic.h"
 #include "estimators/fisher.h"

@@ -78,8 +78,8 @@ unnorm_status un_descent_report(const un_descent *d, const double *x, double val
 unnorm_status un_descent_update_preconditioner(un_descent *d, const double *x) {
     const unnorm_model *model = d->fit->model;
     un_descent_unpack(d, x);
-    if (d->level)
-        un_free_gradient(model, x, d->loss->level, d->level);
+    if (d->mean_gradient)
+        un_free_gradient(model, x, d->loss->mean_gradient, d->mean_gradient);
     un_arena_free(d->preconditioner_arena);
     d->preconditioner = (un_preconditioner){d->preconditioner.diagonal};
     un_fill(d->n, 1, d->preconditioner.diagonal);
@@ -93,20 +93,20 @@ static unnorm_status evaluate(void *context, const double *x, double *value, dou
     return un_descent_evaluate(d, d->sample, x, value, gradient);
 }
 
-/* With a level m, the preconditioner is for θ and c + m·θ, between which the loss has no cross
- * term. */
+/* With the mean gradient m, the preconditioner is for θ and c + m·θ, between which the loss has no
+ * cross term. */
 static void precondition(void *context, double *v) {
     const un_descent *d = context;
-    if (d->level)
-        un_add_scaled(d->n - 1, -v[d->n - 1], d->level, v);
+    if (d->mean_gradient)
+        un_add_scaled(d->n - 1, -v[d->n - 1], d->mean_gradient, v);
     for (int64_t i = 0; i < d->n; i++)
         v[i] *= d->preconditioner.diagonal[i];
     if (d->preconditioner.correct)
         d->preconditioner.correct(d->preconditioner.state, v);
     if (d->fisher)
         un_apply_fisher(d->fisher, v);
-    if (d->level)
-        v[d->n - 1] -= un_dot(d->n - 1, d->level, v);
+    if (d->mean_gradient)
+        v[d->n - 1] -= un_dot(d->n - 1, d->mean_gradient, v);
 }
 
 static unnorm_status agree(void *context, double *values, int64_t count) {

@@ -17,7 +17,7 @@ typedef struct un_descent {
     un_preconditioner preconditioner;
     un_arena *preconditioner_arena; /* Emptied for each preconditioner. */
     un_view *sample;                /* What L-BFGS evaluates on; NULL for all the rows. */
-    double *level;                  /* For L-BFGS: the loss's, if it has one, in the free vector. */
+    double *mean_gradient;          /* For L-BFGS: the loss's, if it has one, in the free vector. */
     const un_fisher *fisher;        /* For L-BFGS, if the model has one. */
 } un_descent;
 
@@ -37,7 +37,7 @@ unnorm_status un_descent_evaluate(const un_descent *d, un_view *batch, const dou
 unnorm_status un_descent_open_trace(const un_descent *d, const double *x, double value);
 unnorm_status un_descent_report(const un_descent *d, const double *x, double value);
 
-/* Brings `preconditioner` and `level` up to date for x. */
+/* Brings `preconditioner` and `mean_gradient` up to date for x. */
 unnorm_status un_descent_update_preconditioner(un_descent *d, const double *x);
 
 /* The problem as L-BFGS takes it. */

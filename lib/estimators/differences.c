@@ -40,8 +40,8 @@ typedef struct slice {
     int64_t first, n;
     un_tile wide;
     double *points, *weights, *f;
-    double *t, *a;            /* n_directions × n */
-    double *h, *slope, *room; /* Of one direction. */
+    double *t, *a;                /* n_directions × n */
+    double *h, *slope, *distance; /* Of one direction. */
 } slice;
 
 static slice cut_slice(const stencil *s, const un_tile *tile, int64_t first) {
@@ -54,14 +54,14 @@ static slice cut_slice(const stencil *s, const un_tile *tile, int64_t first) {
     c.a = c.t + s->n_directions * c.n;
     c.h = c.f + 2 * lanes;
     c.slope = c.h + c.n;
-    c.room = c.slope + c.n;
+    c.distance = c.slope + c.n;
     c.wide = (un_tile){.x = c.points,
                        .weights = c.weights,
                        .n_rows = lanes,
                        .n_cols = s->d,
                        .lanes = lanes,
                        .first_row = tile->first_row + first,
-                       .scratch = c.room + c.n};
+                       .scratch = c.distance + c.n};
     return c;
 }
 
@@ -94,13 +94,13 @@ static void choose_directions(const stencil *s, const slice *c) {
 static void respect_boundary(const stencil *s, const slice *c, int64_t place, un_cells rows) {
     const int64_t j = s->columns[place];
     const un_differences *o = &s->options;
-    const un_domain *domain = (o->weighed ? o->weighed : s->space)->of_column[j];
+    const un_domain *domain = (o->weight_space ? o->weight_space : s->space)->of_column[j];
     const un_boundary_weight weight = {o->power, o->caps ? o->caps[j] : o->cap};
     domain->type->tangents->weigh(domain, weight, rows, un_place_in_domain(domain, j), c->h,
-                                  c->slope, c->room);
+                                  c->slope, c->distance);
     for (int64_t i = 0; i < c->n; i++) {
         const double root = sqrt(c->h[i]), slope = root > 0 ? c->slope[i] / root : 0;
-        const double longest = root > 0 ? s->step * fmin(c->room[i], 1) / root : s->step;
+        const double longest = root > 0 ? s->step * fmin(c->distance[i], 1) / root : s->step;
         for (int64_t k = s->axes ? place : 0; k < (s->axes ? place + 1 : s->n_directions); k++) {
             double *v = c->points + j * c->wide.lanes + (2 * k + 1) * c->n + i;
             c->a[k * c->n + i] += *v * slope;
@@ -118,7 +118,7 @@ static void place_points(const stencil *s, const un_tile *tile, const slice *c) 
     un_fill(s->n_directions * n, 0, c->a);
     un_fill(lanes, 1, c->weights);
     for (int64_t place = 0; place < s->m; place++)
-        if (s->options.weighed || un_has_end(un_boundary_of(s->space, s->columns[place])))
+        if (s->options.weight_space || un_has_end(un_boundary_of(s->space, s->columns[place])))
             respect_boundary(s, c, place, rows);
     for (int64_t j = 0; j < s->d; j++) {
         double *centre = c->points + j * lanes;

@@ -18,7 +18,7 @@ typedef struct un_differences {
     double power, cap;
     /* Optional, and both or neither. A space whose domains set h in place of the model's, and a cap
      * for each column. */
-    const un_space *weighed;
+    const un_space *weight_space;
     const double *caps;
     bool coarse; /* Takes longer steps, for 16 times less rounding and 16 times more truncation. */
 } un_differences;

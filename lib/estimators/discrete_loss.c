@@ -38,7 +38,7 @@ typedef struct neighbourhood {
 } neighbourhood;
 
 static bool takes_ratios(const un_discrete_loss *loss, const un_domain *domain) {
-    return loss->rule == UN_RATIOS && domain->type->states && domain->type->states->is_endless;
+    return loss->rule == UN_RATIOS && domain->type->states && domain->type->states->is_unbounded;
 }
 
 /* For a conditional, they are the other states in order. */
@@ -47,7 +47,7 @@ static int64_t count_neighbours(const un_discrete_loss *loss, const un_domain *d
         return 0;
     if (takes_ratios(loss, domain))
         return 2;
-    if (domain->type->states->is_endless)
+    if (domain->type->states->is_unbounded)
         return (un_n_states(domain) + 16) << loss->doublings;
     return un_n_states(domain) - 1;
 }
@@ -123,7 +123,7 @@ static void combine(const neighbourhood *s, const un_tile *wide, int64_t n, cons
                                           : conditional_term(own, count, n, neighbours);
             losses[i] += term;
             certain |= !by_ratios && term < CERTAIN;
-            if (!by_ratios && domain->type->states->is_endless) {
+            if (!by_ratios && domain->type->states->is_unbounded) {
                 truncated |= has_tail(x, count, count, n, neighbours);
                 truncated_if_halved |= has_tail(x, count / 2, count, n, neighbours);
             }

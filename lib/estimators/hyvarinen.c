@@ -6,6 +6,7 @@
  * boundary term, wherever the density itself ends, and the true slope has the least mean loss. */
 #include <unnorm/score_matching.h>
 
+#include "core/energy.h"
 #include "core/input.h"
 #include "core/space.h"
 #include "estimators/local_loss.h"
@@ -33,20 +34,17 @@ static unnorm_status score_by_differences(const unnorm_model *model, un_view *vi
                                           double *value) {
     UN_ARENA(arena);
     double *caps = un_vector(&arena, view->n_cols);
-    un_space *weighed = NULL;
-    UN_TRY(un_raw_space(model, &arena, &weighed));
-    for (int64_t j = 0; j < view->n_cols; j++) {
-        un_domain *domain = weighed->of_column[j];
-        caps[j] = INFINITY;
-        if (un_is_flat(domain)) {
-            domain->type = un_named_domains[UN_DOMAIN_INTERVAL].type;
-            domain->ends = ends[j];
-            caps[j] = spreads[j] * (view->map.scale ? view->map.scale[j] : 1);
-        }
-    }
-    un_space_map(weighed, view->map.shift, view->map.scale);
+    un_space *weight_space = NULL;
+    UN_TRY(un_raw_space(model, &arena, &weight_space));
+    un_space_restrict(weight_space, ends);
+    for (int64_t j = 0; j < view->n_cols; j++)
+        caps[j] = un_is_flat(weight_space->of_column[j])
+                      ? spreads[j] * (view->map.scale ? view->map.scale[j] : 1)
+                      : INFINITY;
+    un_space_map(weight_space, view->map.shift, view->map.scale);
     un_local_loss loss = {
-        {.n_directions = view->n_cols, .power = 2, .weighed = weighed, .caps = caps}, {UN_RATIOS}};
+        {.n_directions = view->n_cols, .power = 2, .weight_space = weight_space, .caps = caps},
+        {UN_RATIOS}};
     return un_measure_local_loss(model, view, &loss, value, NULL);
 }
 
@@ -55,7 +53,7 @@ static unnorm_status measure(const unnorm_model *model, un_dataset *dataset, dou
     UN_TRY(un_model_check_ready(model));
     if (!model->kind->space)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
-                       "the Hyvärinen score is for exponential families and custom energies; "
+                       "the Hyvärinen score is for models that declare their sample space; "
                        "compare %s models by unnorm_objective",
                        model->kind->name);
     UN_TRY(un_check_moments_suffice(model, dataset->data));
@@ -79,8 +77,8 @@ static unnorm_status measure(const unnorm_model *model, un_dataset *dataset, dou
     }
     un_view view = un_view_of(dataset, un_input_map(model), UNNORM_DOUBLE);
     const bool has_formula =
-        model->kind->space->hyvarinen_score && space->counts.flat == space->n_cols;
-    return (has_formula ? model->kind->space->hyvarinen_score
+        model->kind->energy->hyvarinen_score && space->counts.flat == space->n_cols;
+    return (has_formula ? model->kind->energy->hyvarinen_score
                         : score_by_differences)(model, &view, ends, spreads, loss);
 }
 

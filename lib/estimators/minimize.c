@@ -29,7 +29,7 @@ static unnorm_status warm_up_on_samples(un_descent *d, un_lbfgs *lbfgs, bool *mo
     return *moved ? un_lbfgs_jump(lbfgs, d->packed, moved) : UNNORM_OK;
 }
 
-/* One iteration is a step, a discrete move, or the warm-up. If neither can be made, `stop` says
+/* One iteration is a step, a discrete move, or the warm-up. If none can be made, `stop` says
  * why. */
 static unnorm_status advance(un_descent *d, un_lbfgs *lbfgs, int64_t done, bool within_tolerance,
                              unnorm_stop *stop) {
@@ -95,8 +95,8 @@ static unnorm_status iterate(un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) 
 
 static unnorm_status descend_by_lbfgs(un_descent *d, un_arena *arena) {
     un_fit *fit = d->fit;
-    if (d->loss->level)
-        d->level = un_vector(arena, un_free_length(fit->model));
+    if (d->loss->mean_gradient)
+        d->mean_gradient = un_vector(arena, un_free_length(fit->model));
     UN_TRY(arena->status);
     UN_TRY(un_find_fisher(fit->model, fit->training.view, d->loss->ridge, arena, &d->fisher));
     const un_problem problem = un_descent_problem(d);

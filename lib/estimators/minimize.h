@@ -13,7 +13,7 @@ typedef struct un_loss {
     /* Optional, where the one extra is a constant added to f: the mean of ∇θ f, which `evaluate`
      * keeps up to date. L-BFGS moves the constant so that a step leaves the mean of f alone.
      */
-    const double *level;
+    const double *mean_gradient;
     /* The loss at the parameters now in the fit's model and in `extras`, and its gradient in the
      * parameters and then the extras, unless that is NULL. */
     unnorm_status (*evaluate)(void *context, double *value, double *gradient);
@@ -26,7 +26,7 @@ typedef struct un_loss {
     unnorm_status (*inspect)(void *context, double value);
     /* The relative error of a value, where it exceeds the rounding of the view's precision. */
     double rounding;
-    double ridge; /* If the loss includes ridge · |θ|²/2, for the preconditioner. */
+    double ridge;   /* If the loss includes ridge · |θ|²/2, for the preconditioner. */
     bool has_kinks; /* At the optimum the gradient need not vanish. */
 } un_loss;
 

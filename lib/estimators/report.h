@@ -11,7 +11,7 @@ struct unnorm_report {
         log_partition_error; /* In the data's coordinates; NaN if not estimated. */
     double *trace;
     int64_t trace_length, trace_capacity;
-    double floor_gain; /* What the whole log-likelihood owes to a collapse, or 0. */
+    double degenerate_gain; /* What the whole log-likelihood owes to a collapse, or 0. */
     un_warnings warnings;
 };
 

@@ -67,7 +67,7 @@ static double *entry_of(const unnorm_model *model, int64_t k, double *room) {
         interval = (un_interval){bounds[2 * k], bounds[2 * k + 1]};
     if (specs[i].constraint == UN_POSITIVE || specs[i].constraint == UN_NON_NEGATIVE)
         interval.lower = 0;
-    *room = un_room(interval, un_values(model, i)[k]);
+    *room = un_distance_to_end(interval, un_values(model, i)[k]);
     return un_values(model, i) + k;
 }
 

@@ -18,12 +18,13 @@ typedef struct score_matching_estimator {
  * Below this, the density is a ridge a ten-thousandth as wide as the data. */
 static const double LEAST_LOSS_PER_DIMENSION = -1e8;
 
-/* In rows × components². A smaller fit is over before short cuts could pay. */
+/* In rows × components². A smaller fit is over before a warm-up could pay. */
 static const double LEAST_SIZE_TO_WARM_UP = 2e7;
 
 static const char *obstacle(const unnorm_model *model) {
     const un_column_counts counts = un_count_columns(model);
-    return counts.discrete > counts.endless ? "a binary or categorical column has no slope" : NULL;
+    return counts.discrete > counts.unbounded ? "a binary or categorical column has no slope"
+                                              : NULL;
 }
 
 static bool suits(const unnorm_model *model) {

@@ -190,7 +190,7 @@ static un_chain_worker make_worker(const un_chains *c, int64_t lanes, un_arena *
     const un_needs needs = c->energy.needs;
     int64_t most_states = 0;
     UN_FOR_EACH_DOMAIN (domain, c->space)
-        if (domain->type->states && !domain->type->states->is_endless)
+        if (domain->type->states && !domain->type->states->is_unbounded)
             most_states = un_max(most_states, un_n_states(domain));
     const un_chain_worker made = {
         .trial = make_points(c->m, lanes, arena),

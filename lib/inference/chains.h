@@ -62,6 +62,9 @@ unnorm_status un_chains_warm_up(un_chains *chains, int64_t n_transitions);
 /* Writes z(u) of each chain as a row, `row_length` apart. */
 void un_chains_positions(const un_chains *chains, int64_t row_length, double *rows);
 
+/* The mean over chains of coordinate j's distance from `centre`, signed or not. */
+double un_chains_mean_distance(const un_chains *c, int64_t j, double centre, bool absolute);
+
 /* What chains.c and its transitions share. */
 
 typedef struct un_chain_worker {

@@ -5,7 +5,7 @@
 #include "numeric/dense.h"
 
 enum {
-    ENDLESS_PROPOSALS = 4,
+    UNBOUNDED_PROPOSALS = 4,
     MOST_PROPOSALS = 32
 };
 
@@ -65,8 +65,8 @@ unnorm_status un_gibbs_transition(const un_chains *c, const un_chain_worker *w,
     UN_FOR_EACH_DOMAIN (domain, c->space) {
         if (!domain->type->states)
             continue;
-        const int64_t n_proposals = domain->type->states->is_endless
-                                        ? ENDLESS_PROPOSALS
+        const int64_t n_proposals = domain->type->states->is_unbounded
+                                        ? UNBOUNDED_PROPOSALS
                                         : un_min(un_n_states(domain) - 1, MOST_PROPOSALS);
         if (c->energy.conditionals)
             UN_TRY(draw_from_conditionals(c, w, group, &tile, domain));

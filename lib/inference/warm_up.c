@@ -8,8 +8,7 @@ static const double TARGET_ACCEPTANCE = 0.8;
 /* Chains at rest spread by less than this factor after the last fit of q. */
 static const double MOST_SPREADING = 4;
 
-/* The mean over chains of coordinate j's distance from `centre`, signed or not. */
-static double mean_distance(const un_chains *c, int64_t j, double centre, bool absolute) {
+double un_chains_mean_distance(const un_chains *c, int64_t j, double centre, bool absolute) {
     double sum = 0;
     for (const un_chain_group *group = c->groups; group < c->groups + c->n_groups; group++) {
         const double *u = group->now.u + j * group->lanes;
@@ -22,8 +21,8 @@ static double mean_distance(const un_chains *c, int64_t j, double centre, bool a
 /* By the mean absolute deviation, which heavy tails disturb less than they do the variance. */
 static void fit_base(un_chains *c) {
     for (int64_t j = 0; j < c->m; j++) {
-        c->centres[j] = mean_distance(c, j, 0, false);
-        c->widths[j] = sqrt(M_PI / 2) * mean_distance(c, j, c->centres[j], true);
+        c->centres[j] = un_chains_mean_distance(c, j, 0, false);
+        c->widths[j] = sqrt(M_PI / 2) * un_chains_mean_distance(c, j, c->centres[j], true);
     }
     /* The columns of a domain with geodesics of its own must share a metric. */
     UN_FOR_EACH_DOMAIN (domain, c->space) {
@@ -53,8 +52,9 @@ static unnorm_status check_at_rest(const un_chains *c, double earlier_value) {
                        "which it is finite");
     bool runs_off = value - earlier_value > 2 + sqrt((double)c->m) && isfinite(earlier_value);
     for (int64_t j = 0; j < c->m; j++)
-        runs_off |= !un_is_given(c->space->of_column[j]) &&
-                    !(mean_distance(c, j, c->centres[j], true) < MOST_SPREADING * c->widths[j]);
+        runs_off |=
+            !un_is_given(c->space->of_column[j]) &&
+            !(un_chains_mean_distance(c, j, c->centres[j], true) < MOST_SPREADING * c->widths[j]);
     if (runs_off)
         return UN_FAIL(UNNORM_ERROR_NUMERIC,
                        "the chains were still running off at the end of the warm-up; either the "

@@ -34,7 +34,7 @@ unnorm_status un_draw_test_rows(const unnorm_model *model, un_dataset *dataset, 
 static inline double un_test_unit(const un_test_rows *trial, int64_t j, double x) {
     if (!trial->space->of_column[j]->type->tangents)
         return 0;
-    return fmin(1 / trial->scale[j], un_room(un_boundary_of(trial->space, j), x));
+    return fmin(1 / trial->scale[j], un_distance_to_end(un_boundary_of(trial->space, j), x));
 }
 
 /* A step in one column leaves a curved space, and the caller's functions are promised rows within

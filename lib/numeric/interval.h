@@ -26,7 +26,7 @@ static inline bool un_has_end(un_interval interval) {
 }
 
 /* The distance to the nearer end; 0 outside. */
-static inline double un_room(un_interval interval, double x) {
+static inline double un_distance_to_end(un_interval interval, double x) {
     return fmax(0, fmin(x - interval.lower, interval.upper - x));
 }
 

@@ -149,7 +149,7 @@ static bool is_category(const un_domain *domain, un_cells row) {
     return x == floor(x) && x >= allowed.lower && x <= allowed.upper;
 }
 
-static un_list complain_of_category(const un_domain *domain, un_cells row) {
+static un_list describe_bad_category(const un_domain *domain, un_cells row) {
     const double x = *un_at(domain, row, 0, 0);
     const un_interval allowed = knows_states(domain) ? domain->states : domain->ends;
     un_list text = {0};
@@ -169,7 +169,7 @@ const un_domain_type un_categories = {
     .takes_ends = true,
     .open = open_categories,
     .contains = is_category,
-    .complain = complain_of_category,
+    .describe_violation = describe_bad_category,
     .retract = retract,
     .diagnosed = {un_n_states, add_frequencies},
     .diagnose = diagnose,
@@ -208,7 +208,7 @@ static bool is_binary(const un_domain *domain, un_cells row) {
     return x == 1 || (knows_states(domain) ? x == domain->states.lower : x == 0 || x == -1);
 }
 
-static un_list complain_of_binary(const un_domain *domain, un_cells row) {
+static un_list describe_bad_binary(const un_domain *domain, un_cells row) {
     const double x = *un_at(domain, row, 0, 0);
     un_list text = {0};
     if (x == 0 || x == -1)
@@ -229,7 +229,7 @@ const un_domain_type un_binary = {
     .takes_ends = true,
     .open = open_binary,
     .contains = is_binary,
-    .complain = complain_of_binary,
+    .describe_violation = describe_bad_binary,
     .retract = retract,
     .diagnosed = {un_n_states, add_frequencies},
     .diagnose = diagnose,

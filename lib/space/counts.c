@@ -14,7 +14,7 @@ static bool contains(const un_domain *domain, un_cells row) {
     return x >= 0 && x <= GREATEST_COUNT && x == floor(x);
 }
 
-static un_list complain(const un_domain *domain, un_cells row) {
+static un_list describe_violation(const un_domain *domain, un_cells row) {
     un_list text = {0};
     un_list_add(&text, "column %" PRId64 " is %g, but a count is a whole number from 0 to %g",
                 domain->columns[0], *un_at(domain, row, 0, 0), GREATEST_COUNT);
@@ -128,7 +128,7 @@ const un_domain_type un_counts = {
     .noun = "a count",
     .open = open_domain,
     .contains = contains,
-    .complain = complain,
+    .describe_violation = describe_violation,
     .retract = retract,
     .states = &(const un_state_ops){spacing, true, resolve, propose},
     .noise =

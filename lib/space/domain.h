@@ -55,7 +55,7 @@ typedef struct un_boundary_weight {
 typedef struct un_tangent_ops {
     /* For direction k, writes h, the slope and r for each row. */
     void (*weigh)(const un_domain *domain, un_boundary_weight weight, un_cells rows, int64_t k,
-                  double *h, double *slope, double *room);
+                  double *h, double *slope, double *distance);
     /* NULL where a move is an addition. Replaces each step, given by its length in each direction,
      * by the point that it reaches from the row. */
     void (*move)(const un_domain *domain, un_cells rows, un_cells steps);
@@ -67,7 +67,7 @@ typedef struct un_tangent_ops {
 /* A discrete domain is one column, whose states are states.lower + k · spacing for k = 0, 1, … */
 typedef struct un_state_ops {
     double (*spacing)(const un_domain *domain);
-    bool is_endless; /* They go on past states.upper, which is only the greatest that was seen. */
+    bool is_unbounded; /* They go on past states.upper, which is only the greatest that was seen. */
     /* Sets the states from the range of the column, and of all columns of this type. */
     unnorm_status (*resolve)(un_domain *domain, un_interval own, un_interval shared);
     /* Another state, such that the way back is as likely. It may be x itself. */
@@ -129,7 +129,7 @@ typedef struct un_domain_type {
     unnorm_status (*open)(un_domain *domain);
     /* Optional. Whether a finite row is in the domain, and if not, what is wrong with it. */
     bool (*contains)(const un_domain *domain, un_cells row);
-    un_list (*complain)(const un_domain *domain, un_cells row);
+    un_list (*describe_violation)(const un_domain *domain, un_cells row);
     /* Optional. Moves each row to a point of the domain, by no more than rounding if it is in it.
      */
     void (*retract)(const un_domain *domain, un_cells rows);
@@ -162,7 +162,7 @@ static inline bool un_is_flat(const un_domain *domain) {
     return domain->type->tangents && !domain->type->tangents->move;
 }
 
-/* Of a discrete domain; if it is endless, up to the greatest that was seen. */
+/* Of a discrete domain; if it is unbounded, up to the greatest that was seen. */
 static inline int64_t un_n_states(const un_domain *domain) {
     return 1 + llround(un_width(domain->states) / domain->type->states->spacing(domain));
 }

@@ -17,7 +17,7 @@ static bool contains(const un_domain *domain, un_cells row) {
     return is_open(domain) ? x > a && x < b : x >= a && x <= b;
 }
 
-static un_list complain(const un_domain *domain, un_cells row) {
+static un_list describe_violation(const un_domain *domain, un_cells row) {
     un_list text = {0};
     un_list_add(&text, "column %" PRId64 " is %g, outside the model's domain %c%g, %g%c",
                 domain->columns[0], *un_at(domain, row, 0, 0), is_open(domain) ? '(' : '[',
@@ -40,19 +40,19 @@ static void units(const un_domain *domain, double mean, double deviation, double
                   double *scale) {
     *scale = 1 / deviation;
     *shift = mean;
-    if (un_room(domain->ends, mean) * *scale < 10)
+    if (un_distance_to_end(domain->ends, mean) * *scale < 10)
         *shift = un_inwards(domain->ends, mean) > 0 ? domain->ends.lower : domain->ends.upper;
 }
 
 static void weigh(const un_domain *domain, un_boundary_weight weight, un_cells rows, int64_t k,
-                  double *h, double *slope, double *room) {
+                  double *h, double *slope, double *distance) {
     const double *z = un_at(domain, rows, 0, k);
     for (int64_t i = 0; i < rows.n_rows; i++) {
         const double above = z[i * rows.row_stride] - domain->ends.lower;
         const double below = domain->ends.upper - z[i * rows.row_stride];
         const double nearer = above <= below ? above : below;
-        room[i] = nearer > 0 ? nearer : 0;
-        un_weigh_room(weight, room[i], h + i, slope + i);
+        distance[i] = nearer > 0 ? nearer : 0;
+        un_weigh_distance(weight, distance[i], h + i, slope + i);
         slope[i] = above <= below ? slope[i] : -slope[i];
     }
 }
@@ -100,13 +100,14 @@ static void draw(const un_domain *domain, const void *noise, un_random *random, 
 static void add_log_density(const un_domain *domain, const void *noise, un_cells rows,
                             double *sums) {
     const mixed_noise *c = noise;
-    const double reach = un_room(domain->ends, c->mean), width = un_width(domain->ends);
+    const double reach = un_distance_to_end(domain->ends, c->mean), width = un_width(domain->ends);
     const double peak = log((1 - c->broad_share) / (c->inside * c->deviation * sqrt(2 * M_PI)));
     for (int64_t i = 0; i < rows.n_rows; i++) {
         const double z = *un_at(domain, rows, i, 0), u = (z - c->mean) / c->deviation;
         const double broad =
-            log(c->broad_share) +
-            (isinf(width) ? -un_room(domain->ends, z) / reach - log(reach) : -log(width));
+            log(c->broad_share) + (isinf(width)
+                                       ? -un_distance_to_end(domain->ends, z) / reach - log(reach)
+                                       : -log(width));
         const double narrow = peak - u * u / 2;
         sums[i] += fmax(broad, narrow) + log1p(exp(-fabs(broad - narrow)));
     }
@@ -167,8 +168,9 @@ static void fill(const un_domain *domain, int level, double *nodes, double *log_
         log_weights[i] = 0;
         const double u = un_line_node(level, i, log_weights + i);
         nodes[i] = position_at(domain->ends, u);
-        log_weights[i] +=
-            un_room(domain->ends, nodes[i]) > 0 ? log_jacobian(domain->ends, u) : -INFINITY;
+        log_weights[i] += un_distance_to_end(domain->ends, nodes[i]) > 0
+                              ? log_jacobian(domain->ends, u)
+                              : -INFINITY;
     }
 }
 
@@ -180,9 +182,9 @@ static const un_quadrature_ops quadrature = {un_one_axis, fill};
 #define INTERVAL                                                                                   \
     {                                                                                              \
         .noun = "bounded", .is_real = true, .takes_ends = true, .open = open_domain,               \
-        .contains = contains, .complain = complain, .retract = retract, .units = units,            \
-        .tangents = &tangents, .noise = &noise, .chain = {position, coordinates, pull_back},       \
-        .quadrature = &quadrature                                                                  \
+        .contains = contains, .describe_violation = describe_violation, .retract = retract,        \
+        .units = units, .tangents = &tangents, .noise = &noise,                                    \
+        .chain = {position, coordinates, pull_back}, .quadrature = &quadrature                     \
     }
 
 const un_domain_type un_closed_interval = INTERVAL, un_open_interval = INTERVAL;

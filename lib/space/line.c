@@ -11,11 +11,11 @@ static void units(const un_domain *domain, double mean, double deviation, double
 }
 
 static void weigh(const un_domain *domain, un_boundary_weight weight, un_cells rows, int64_t k,
-                  double *h, double *slope, double *room) {
+                  double *h, double *slope, double *distance) {
     (void)domain, (void)weight, (void)k;
     un_fill(rows.n_rows, 1, h);
     un_fill(rows.n_rows, 0, slope);
-    un_fill(rows.n_rows, INFINITY, room);
+    un_fill(rows.n_rows, INFINITY, distance);
 }
 
 const un_tangent_ops un_plain_tangents = {weigh};

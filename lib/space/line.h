@@ -10,13 +10,14 @@ extern const un_domain_type un_line;
 extern const un_tangent_ops un_plain_tangents;
 
 /* h and its derivative in r. At the boundary itself the derivative is the one from inside. */
-static inline void un_weigh_room(un_boundary_weight weight, double room, double *h, double *slope) {
-    const double capped = room < weight.cap ? room : weight.cap;
+static inline void un_weigh_distance(un_boundary_weight weight, double distance, double *h,
+                                     double *slope) {
+    const double capped = distance < weight.cap ? distance : weight.cap;
     const double lower_power = weight.power == 2   ? capped
                                : weight.power == 1 ? 1
                                                    : pow(capped, weight.power - 1);
     *h = lower_power * capped;
-    *slope = room < weight.cap ? weight.power * lower_power : 0;
+    *slope = distance < weight.cap ? weight.power * lower_power : 0;
 }
 
 /* The points on one axis of a rule of this level. */

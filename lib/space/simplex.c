@@ -40,7 +40,7 @@ static bool contains(const un_domain *domain, un_cells row) {
            (fabs(total - 1) <= tolerance || fabs(total / 100 - 1) <= tolerance);
 }
 
-static un_list complain(const un_domain *domain, un_cells row) {
+static un_list describe_violation(const un_domain *domain, un_cells row) {
     const int64_t least = least_of(domain, row, 0);
     un_list text = {0};
     if (*un_at(domain, row, 0, least) < 0)
@@ -96,22 +96,22 @@ static void diagnose(const un_domain *domain, const double *zeros, double n_rows
 
 /* The slope is h ∂ₖ Σ log u + ∂ₖh, where ∂ₖ moves u along eₖ − uₖu. */
 static void weigh(const un_domain *domain, un_boundary_weight weight, un_cells rows, int64_t k,
-                  double *h, double *slope, double *room) {
+                  double *h, double *slope, double *distance) {
     for (int64_t i = 0; i < rows.n_rows; i++) {
         const int64_t least = least_of(domain, rows, i);
         const double share = *un_at(domain, rows, i, least), u = sqrt(*un_at(domain, rows, i, k));
         if (is_zero(share)) {
-            h[i] = slope[i] = room[i] = 0;
+            h[i] = slope[i] = distance[i] = 0;
             continue;
         }
         /* Where rounding has made several shares the least, each takes its part of ∂h. */
         double n_tied = 0, rise = 0;
         for (int64_t other = 0; other < domain->width; other++)
             n_tied += *un_at(domain, rows, i, other) == share;
-        room[i] = sqrt(share);
-        un_weigh_room(weight, room[i], h + i, &rise);
+        distance[i] = sqrt(share);
+        un_weigh_distance(weight, distance[i], h + i, &rise);
         slope[i] = h[i] * (1 / u - (double)domain->width * u) +
-                   rise * ((*un_at(domain, rows, i, k) == share) / n_tied - u * room[i]);
+                   rise * ((*un_at(domain, rows, i, k) == share) / n_tied - u * distance[i]);
     }
 }
 
@@ -254,7 +254,7 @@ const un_domain_type un_simplex = {
     .is_joint = true,
     .open = open_domain,
     .contains = contains,
-    .complain = complain,
+    .describe_violation = describe_violation,
     .retract = retract,
     .normalizes = true,
     .diagnosed = {n_zero_counts, add_zeros},

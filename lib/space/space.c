@@ -36,7 +36,7 @@ void un_add_columns(un_domain_id id, int64_t n_cols, un_column_counts *counts) {
     counts->given += un_is_given(&domain) ? n_cols : 0;
     counts->flat += un_is_flat(&domain) ? n_cols : 0;
     counts->real += domain.type->is_real ? n_cols : 0;
-    counts->endless += domain.type->states && domain.type->states->is_endless ? n_cols : 0;
+    counts->unbounded += domain.type->states && domain.type->states->is_unbounded ? n_cols : 0;
 }
 
 static un_domain domain_of(un_declaration declared) {
@@ -115,6 +115,25 @@ void un_space_map(un_space *space, const double *shift, const double *scale) {
         domain->ends = mapped(domain->ends, shift ? shift[j] : 0, scale ? scale[j] : 1);
         domain->boundary = mapped(domain->boundary, shift ? shift[j] : 0, scale ? scale[j] : 1);
     }
+}
+
+void un_space_restrict(un_space *space, const un_interval *ends) {
+    for (int64_t j = 0; j < space->n_cols; j++) {
+        un_domain *domain = space->of_column[j];
+        if (un_is_flat(domain)) {
+            domain->type = un_named_domains[UN_DOMAIN_INTERVAL].type;
+            domain->ends = ends[j];
+        }
+    }
+}
+
+void un_space_find_point(const un_space *space, double *row) {
+    for (int64_t j = 0; j < space->n_cols; j++) {
+        const un_interval boundary = un_boundary_of(space, j);
+        const double margin = fmin(1, un_width(boundary) / 2);
+        row[j] = fmin(fmax(1, boundary.lower + margin), boundary.upper - margin);
+    }
+    un_space_retract(space, un_row_cells(row, 1, space->n_cols));
 }
 
 int64_t un_place_in_domain(const un_domain *domain, int64_t j) {

@@ -7,9 +7,9 @@
 /* How many columns of each sort a space has. */
 typedef struct un_column_counts {
     int64_t continuous, discrete, given;
-    int64_t flat;    /* Of the continuous: those that can change alone. */
-    int64_t real;    /* Of the flat: those on the line, or a part of it. */
-    int64_t endless; /* Of the discrete: those with infinitely many states. */
+    int64_t flat;      /* Of the continuous: those that can change alone. */
+    int64_t real;      /* Of the flat: those on the line, or a part of it. */
+    int64_t unbounded; /* Of the discrete: those with infinitely many states. */
 } un_column_counts;
 
 void un_add_columns(un_domain_id id, int64_t n_cols, un_column_counts *counts);
@@ -52,6 +52,13 @@ unnorm_status un_space_check_complete(const un_space *space);
 
 /* Takes a space to the coordinates z = scale ∘ (x − shift). Either may be NULL. */
 void un_space_map(un_space *space, const double *shift, const double *scale);
+
+/* For weighing rows: makes each flat domain the closed interval `ends` of its column. It is weighed
+ * as one even if those are infinite, and so by the cap. */
+void un_space_restrict(un_space *space, const un_interval *ends);
+
+/* Writes some row that is well inside the space. */
+void un_space_find_point(const un_space *space, double *row);
 
 /* The place of column j among its domain's columns. */
 int64_t un_place_in_domain(const un_domain *domain, int64_t j);

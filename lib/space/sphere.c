@@ -21,7 +21,7 @@ static bool contains(const un_domain *domain, un_cells row) {
     return fabs(sqrt(dot(domain, row, row, 0)) - 1) <= LENGTH_TOLERANCE;
 }
 
-static un_list complain(const un_domain *domain, un_cells row) {
+static un_list describe_violation(const un_domain *domain, un_cells row) {
     un_list text = {0};
     un_list_add(&text,
                 "%s have length %g, but on the sphere it is 1; divide each row by its length",
@@ -40,8 +40,8 @@ static void retract(const un_domain *domain, un_cells rows) {
 }
 
 static void weigh(const un_domain *domain, un_boundary_weight weight, un_cells rows, int64_t k,
-                  double *h, double *slope, double *room) {
-    un_plain_tangents.weigh(domain, weight, rows, k, h, slope, room);
+                  double *h, double *slope, double *distance) {
+    un_plain_tangents.weigh(domain, weight, rows, k, h, slope, distance);
 }
 
 static void move(const un_domain *domain, un_cells rows, un_cells steps) {
@@ -217,7 +217,7 @@ const un_domain_type un_sphere = {
     .noun = "on a sphere",
     .is_joint = true,
     .contains = contains,
-    .complain = complain,
+    .describe_violation = describe_violation,
     .retract = retract,
     .normalizes = true,
     .tangents = &(const un_tangent_ops){weigh, move, project},

@@ -269,8 +269,8 @@ static double find_edge(const sample *s, int64_t j, double sign) {
     const double width = find_bin_width(s, j, sign, k, tail);
     if (width > 0)
         spread_over_bins(s, j, sign, width, k, tail);
-    const double room = tail[0] - sign * (sign > 0 ? domain->ends.lower : domain->ends.upper);
-    if (room <= fmax((tail[k] - tail[0]) / 2, width) || !fills_its_span(k, tail))
+    const double distance = tail[0] - sign * (sign > 0 ? domain->ends.lower : domain->ends.upper);
+    if (distance <= fmax((tail[k] - tail[0]) / 2, width) || !fills_its_span(k, tail))
         return NAN;
     for (int64_t valley = 0; k >= LEAST_TAIL && (valley = find_valley(k, tail)) < k;) {
         k = valley / 2;

@@ -20,6 +20,10 @@
     <elf-symbol name='unnorm_codes_rows' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_complex_cells_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_contrast_normalization_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_contrastive_divergence_create' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_contrastive_divergence_set_chains' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_contrastive_divergence_set_persistent' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_contrastive_divergence_set_steps' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_check' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_set_bounds' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -99,6 +103,7 @@
     <elf-symbol name='unnorm_model_load' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_missing_array' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_number' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_model_point' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_requested_size' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_save' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_set' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -127,6 +132,12 @@
     <elf-symbol name='unnorm_pca_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_plug_in_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_pseudo_likelihood_create' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_pseudo_likelihood_set_ebic' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_pseudo_likelihood_set_field_ridge' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_pseudo_likelihood_set_path' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_pseudo_likelihood_set_penalties' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_pseudo_likelihood_set_ridge' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_pseudo_likelihood_set_standard_errors' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_random_field_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_random_field_denoise' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_random_field_grad_log_density' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -165,6 +176,7 @@
     <elf-symbol name='unnorm_select_model_reported' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_set_interrupt' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_set_threads' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_similarity_weights' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_sparse_coding_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_sparse_coding_encode' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_sparse_coding_largest_alpha' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -433,6 +445,25 @@
       <parameter type-id='eea9b1fa' name='model'/>
       <return type-id='063cf118'/>
     </function-decl>
+    <function-decl name='unnorm_contrastive_divergence_create' mangled-name='unnorm_contrastive_divergence_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_contrastive_divergence_create@@UNNORM_1.1'>
+      <parameter type-id='e3b2c141' name='estimator'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_contrastive_divergence_set_steps' mangled-name='unnorm_contrastive_divergence_set_steps' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_contrastive_divergence_set_steps@@UNNORM_1.1'>
+      <parameter type-id='912c4671' name='estimator'/>
+      <parameter type-id='9da381c4' name='k'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_contrastive_divergence_set_persistent' mangled-name='unnorm_contrastive_divergence_set_persistent' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_contrastive_divergence_set_persistent@@UNNORM_1.1'>
+      <parameter type-id='912c4671' name='estimator'/>
+      <parameter type-id='95e97e5e' name='persistent'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_contrastive_divergence_set_chains' mangled-name='unnorm_contrastive_divergence_set_chains' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_contrastive_divergence_set_chains@@UNNORM_1.1'>
+      <parameter type-id='912c4671' name='estimator'/>
+      <parameter type-id='9da381c4' name='n_chains'/>
+      <return type-id='063cf118'/>
+    </function-decl>
     <function-decl name='unnorm_custom_energy_create' mangled-name='unnorm_custom_energy_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_custom_energy_create@@UNNORM_1.0'>
       <parameter type-id='9da381c4' name='n_features'/>
       <parameter type-id='9da381c4' name='n_parameters'/>
@@ -530,6 +561,14 @@
       <parameter type-id='43b4ffe1' name='data'/>
       <return type-id='48b5725f'/>
     </function-decl>
+    <function-decl name='unnorm_data_from_covariance' mangled-name='unnorm_data_from_covariance' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_from_covariance@@UNNORM_1.0'>
+      <parameter type-id='a6370261' name='covariance'/>
+      <parameter type-id='a6370261' name='mean'/>
+      <parameter type-id='9da381c4' name='n_cols'/>
+      <parameter type-id='a0eb0f08' name='n_samples'/>
+      <parameter type-id='60eeac91' name='data'/>
+      <return type-id='063cf118'/>
+    </function-decl>
     <function-decl name='unnorm_kind_name' mangled-name='unnorm_kind_name' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_kind_name@@UNNORM_1.1'>
       <parameter type-id='9da381c4' name='index'/>
       <return type-id='80f4b756'/>
@@ -613,6 +652,12 @@
       <parameter type-id='9da381c4' name='column'/>
       <parameter type-id='7408d286' name='lower'/>
       <parameter type-id='7408d286' name='upper'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_model_point' mangled-name='unnorm_model_point' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_model_point@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='7408d286' name='row'/>
+      <parameter type-id='9da381c4' name='length'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_tile_rows' mangled-name='unnorm_tile_rows' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_tile_rows@@UNNORM_1.1'>
@@ -872,14 +917,6 @@
       <parameter type-id='9da381c4' name='length'/>
       <return type-id='063cf118'/>
     </function-decl>
-    <function-decl name='unnorm_data_from_covariance' mangled-name='unnorm_data_from_covariance' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_from_covariance@@UNNORM_1.0'>
-      <parameter type-id='a6370261' name='covariance'/>
-      <parameter type-id='a6370261' name='mean'/>
-      <parameter type-id='9da381c4' name='n_cols'/>
-      <parameter type-id='a0eb0f08' name='n_samples'/>
-      <parameter type-id='60eeac91' name='data'/>
-      <return type-id='063cf118'/>
-    </function-decl>
     <function-decl name='unnorm_gaussian_mixture_create' mangled-name='unnorm_gaussian_mixture_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_gaussian_mixture_create@@UNNORM_1.0'>
       <parameter type-id='9da381c4' name='n_features'/>
       <parameter type-id='9da381c4' name='n_components'/>
@@ -1133,6 +1170,45 @@
     </function-decl>
     <function-decl name='unnorm_pseudo_likelihood_create' mangled-name='unnorm_pseudo_likelihood_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_pseudo_likelihood_create@@UNNORM_1.1'>
       <parameter type-id='e3b2c141' name='estimator'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_pseudo_likelihood_set_ridge' mangled-name='unnorm_pseudo_likelihood_set_ridge' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_pseudo_likelihood_set_ridge@@UNNORM_1.1'>
+      <parameter type-id='912c4671' name='estimator'/>
+      <parameter type-id='a0eb0f08' name='ridge'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_pseudo_likelihood_set_field_ridge' mangled-name='unnorm_pseudo_likelihood_set_field_ridge' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_pseudo_likelihood_set_field_ridge@@UNNORM_1.1'>
+      <parameter type-id='912c4671' name='estimator'/>
+      <parameter type-id='a0eb0f08' name='ridge'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_pseudo_likelihood_set_penalties' mangled-name='unnorm_pseudo_likelihood_set_penalties' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_pseudo_likelihood_set_penalties@@UNNORM_1.1'>
+      <parameter type-id='912c4671' name='estimator'/>
+      <parameter type-id='a6370261' name='penalties'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_pseudo_likelihood_set_path' mangled-name='unnorm_pseudo_likelihood_set_path' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_pseudo_likelihood_set_path@@UNNORM_1.1'>
+      <parameter type-id='912c4671' name='estimator'/>
+      <parameter type-id='9da381c4' name='n_penalties'/>
+      <parameter type-id='a0eb0f08' name='ratio'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_pseudo_likelihood_set_ebic' mangled-name='unnorm_pseudo_likelihood_set_ebic' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_pseudo_likelihood_set_ebic@@UNNORM_1.1'>
+      <parameter type-id='912c4671' name='estimator'/>
+      <parameter type-id='a0eb0f08' name='gamma'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_pseudo_likelihood_set_standard_errors' mangled-name='unnorm_pseudo_likelihood_set_standard_errors' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_pseudo_likelihood_set_standard_errors@@UNNORM_1.1'>
+      <parameter type-id='912c4671' name='estimator'/>
+      <parameter type-id='657ba906' name='when'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_similarity_weights' mangled-name='unnorm_similarity_weights' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_similarity_weights@@UNNORM_1.1'>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='a0eb0f08' name='identity'/>
+      <parameter type-id='7408d286' name='weights'/>
+      <parameter type-id='9da381c4' name='length'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_random_field_create' mangled-name='unnorm_random_field_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_random_field_create@@UNNORM_1.0'>

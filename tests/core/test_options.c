@@ -37,6 +37,7 @@ BLANK(mixture, unnorm_gaussian_mixture_create(D, 3, &model))
 BLANK(network, unnorm_network_create(D, 0, (int64_t[]){3}, 1, &model))
 BLANK(overcomplete, unnorm_overcomplete_ica_create(D, 0, 12, &model))
 BLANK(pca, unnorm_pca_create(D, 0, &model))
+BLANK(potts, unnorm_exponential_family_create(D, "potts", 0, &model))
 BLANK(sparse, unnorm_sparse_coding_create(D, 12, &model))
 BLANK(truncated, unnorm_exponential_family_create(D, "truncated_gaussian", 0, &model))
 BLANK(two_layer, unnorm_two_layer_create(D, 0, 0, 0, &model))
@@ -55,6 +56,7 @@ static const struct model_case {
     create_estimator *method;
     setting option;
     setting context; /* What the option needs in order to matter, if anything. */
+    bool takes_categories;
 } model_cases[] = {
     {cells, PLUG_IN, {"envelope", "0.8"}},
     {cells, PLUG_IN, {"gain"}},
@@ -69,6 +71,7 @@ static const struct model_case {
     {truncated, CLOSED_FORM, {"boundary"}},
     {truncated, CLOSED_FORM, {"boundary_cap", "0.5"}},
     {truncated, CLOSED_FORM, {"linear_terms"}},
+    {potts, unnorm_pseudo_likelihood_create, {"gap", "1"}, .takes_categories = true},
     {factors, EM, {"noise_floor", "0.5"}},
     {mixture, EM, {"covariance"}},
     {mixture, EM, {"assignment"}},
@@ -131,6 +134,13 @@ static const unnorm_data *rows(void) {
     return data;
 }
 
+static const unnorm_data *rows_for(const struct model_case *c) {
+    double *codes = normals(1, (int64_t)N * D);
+    for (int i = 0; i < N * D; i++)
+        codes[i] = (codes[i] > -0.5) + (codes[i] > 0.5);
+    return c->takes_categories ? data_of(codes, N, D) : rows();
+}
+
 static unnorm_estimator *brief(create_estimator *method) {
     unnorm_estimator *estimator = estimator_from(method);
     ok(unnorm_estimator_set_max_iterations(estimator, MOST_ITERATIONS));
@@ -171,7 +181,7 @@ static bool try_value(const struct model_case *c, const unnorm_model *usual, con
     const setting s = {c->option.name, value};
     unnorm_model *model = in_context(c);
     if (apply(model, s) != UNNORM_OK ||
-        unnorm_fit(brief(c->method), model, rows(), NULL) != UNNORM_OK)
+        unnorm_fit(brief(c->method), model, rows_for(c), NULL) != UNNORM_OK)
         return false;
     if (differ(usual, model) == is_synonym(s))
         fail_msg("%s = %s has the wrong effect on the %s model", s.name, value, model->kind->name);
@@ -181,8 +191,8 @@ static bool try_value(const struct model_case *c, const unnorm_model *usual, con
 TEST(each_option_of_a_model_changes_the_result_or_fails) {
     for (const struct model_case *c = model_cases; c < model_cases + UN_COUNT(model_cases); c++) {
         unnorm_model *usual = in_context(c), *again = in_context(c);
-        fit(brief(c->method), usual, rows());
-        fit(brief(c->method), again, rows());
+        fit(brief(c->method), usual, rows_for(c));
+        fit(brief(c->method), again, rows_for(c));
         assert_false(differ(usual, again));
         const char *const *choices = spec_of(usual, c->option.name)->choices, *initial = NULL;
         int n_fits = choices ? 0 : try_value(c, usual, c->option.value);

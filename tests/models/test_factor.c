@@ -20,7 +20,7 @@ static void draw(un_random *random, int64_t n_rows, double *rows) {
     draw_factor_rows(random, n_rows, D, K, loadings, 0.6, rows);
 }
 
-static void draw_with_blanks(un_random *random, int64_t n_rows, double *rows) {
+static void draw_with_missing(un_random *random, int64_t n_rows, double *rows) {
     draw(random, n_rows, rows);
     blank_cells(random, 0.2, n_rows * D, rows);
 }
@@ -45,18 +45,18 @@ static unnorm_status pca(unnorm_model **model) {
  * are tested apart from it where cells are missing. */
 static const grid_case cases[] = {
     {"factor analysis", D, draw, analysis, unnorm_em_create},
-    {"factor analysis, missing cells", D, draw_with_blanks, analysis, unnorm_em_create,
+    {"factor analysis, missing cells", D, draw_with_missing, analysis, unnorm_em_create,
      .has_units = true},
     {"factor analysis, wide", WIDE, draw_wide, wide_analysis, unnorm_em_create, .n_rows = 70,
      .many_rows = 140, .noise = 1e-4},
     {"PCA", D, draw, pca, unnorm_em_create},
-    {"PCA, missing cells", D, draw_with_blanks, pca, unnorm_em_create, .has_units = true},
+    {"PCA, missing cells", D, draw_with_missing, pca, unnorm_em_create, .has_units = true},
 };
 
 static double *rows_with_blanks(uint64_t seed, int64_t n_rows) {
     double *rows = doubles(n_rows * D);
     un_random random = un_random_seeded(seed);
-    draw_with_blanks(&random, n_rows, rows);
+    draw_with_missing(&random, n_rows, rows);
     return rows;
 }
 

@@ -42,15 +42,15 @@ static unnorm_status mean_energy(const unnorm_model *model, un_view *view, doubl
 static void check_gradient(unnorm_model *model, un_view *view, loss_fn *loss) {
     const int64_t n = un_free_length(model);
     const double step = 1e-5;
-    double *x = doubles(n), *natural = doubles(un_n_parameters(model)), *gradient = doubles(n);
+    double *x = doubles(n), *constrained = doubles(un_n_parameters(model)), *gradient = doubles(n);
     double value = 0, without_gradient = 0;
     un_pack(model, x);
     un_add_scaled(n, 0.02, normals(1, n), x);
     un_unpack(model, x);
-    ok(loss(model, view, &value, natural));
+    ok(loss(model, view, &value, constrained));
     ok(loss(model, view, &without_gradient, NULL));
     assert_near(without_gradient, value, 1e-12 * (1 + fabs(value)));
-    un_free_gradient(model, x, natural, gradient);
+    un_free_gradient(model, x, constrained, gradient);
     for (uint64_t seed = 2; seed < 8; seed++) {
         const double *direction = normals(seed, n);
         double ends[2] = {0};

@@ -134,7 +134,7 @@ batches_of(X::Function, weights) = (with_weights(batch) for batch in X())
 batches_of(X, weights) = ((X, weights),)
 
 "The distinct values of each feature whose labels may be needed."
-function survey(X, names, shares::Bool; dims, weights)
+function find_labels(X, names, shares::Bool; dims, weights)
     seen = [Set() for _ in names]
     for (batch, weights) in batches_of(X, weights)
         table = cells(batch, dims, shares)
@@ -195,7 +195,7 @@ end
 
 function learn_labels!(model::Model, X; dims = 2, weights = nothing, shard = nothing)
     names, shares = domains(model), shares_labels(model)
-    seen = X isa Data ? [Set() for _ in names] : survey(X, names, shares; dims, weights)
+    seen = X isa Data ? [Set() for _ in names] : find_labels(X, names, shares; dims, weights)
     isnothing(shard) || (seen = gathered(seen, shard))
     labels = shares ? shared_labels(seen) : own_labels(seen, names)
     note!(model, "labels", all(isempty, labels) ? nothing : write_labels(labels))

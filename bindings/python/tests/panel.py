@@ -1,8 +1,8 @@
 """The real tables that scikit-learn and statsmodels bundle, in the forms that users bring them.
 
-A contest fits one of our models and scikit-learn's with their defaults, and scores both by the same
-independent code. The tests run each contest on a share of the panel; `scripts/panel` runs all of it
-and counts the wins, ties and losses.
+A comparison fits one of our models and scikit-learn's with their defaults, and scores both by the
+same independent code. The tests run each comparison on a share of the panel; `scripts/panel` runs
+all of it and counts the wins, ties and losses.
 """
 
 import os
@@ -81,17 +81,17 @@ def rows(name, form):
     return X
 
 
-def hold_against_peer(title, contest, tables=TABLES):
+def compare_with_peer(title, comparison, tables=TABLES):
     """Assert that no case is lost, on `tables`, or on all of them if the whole panel is asked for.
 
-    `contest(X, seed)` gives our score and the peer's, per row and higher for better. The peer's is
-    NaN if its fit failed or collapsed, and such a seed does not count. Ours must always be finite.
+    `comparison(X, seed)` gives our score and the peer's, per row and higher for better. The peer's
+    is NaN if its fit failed or collapsed, and such a seed does not count. Ours must be finite.
     """
     tally, losses = Counter(), {}
     for name, form in product(TABLES if IS_WHOLE else tables, FORMS):
         with warnings.catch_warnings(), threadpool_limits(1):
             warnings.simplefilter("ignore")
-            ours, peer = np.transpose([contest(rows(name, form), seed) for seed in SEEDS])
+            ours, peer = np.transpose([comparison(rows(name, form), seed) for seed in SEEDS])
         assert np.isfinite(ours).all(), (name, form)
         if np.isnan(peer).all():
             tally["with no sound peer"] += 1

@@ -12,9 +12,9 @@ from support import mixed_sources
 from unnorm import vision
 
 X = mixed_sources(300, 9)[0]
-GAPS = np.random.default_rng(0).random(X.shape) < 0.05
-MASKED = np.ma.array(np.where(GAPS, -999, X), mask=GAPS)
-WEIGHTS = np.ma.array(np.ones(len(X)), mask=GAPS[:, 0])
+MISSING = np.random.default_rng(0).random(X.shape) < 0.05
+MASKED = np.ma.array(np.where(MISSING, -999, X), mask=MISSING)
+WEIGHTS = np.ma.array(np.ones(len(X)), mask=MISSING[:, 0])
 
 
 def lazy(array):
@@ -38,7 +38,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_masked_cell_is_a_missing_cell(form):
-    expected = unnorm.GaussianMixture(random_state=0).fit(np.where(GAPS, np.nan, X))
+    expected = unnorm.GaussianMixture(random_state=0).fit(np.where(MISSING, np.nan, X))
     assert_array_equal(
         unnorm.GaussianMixture(random_state=0).fit(FORMS[form]).means_, expected.means_
     )

@@ -8,7 +8,7 @@ from scipy.stats import norm
 from sklearn import config_context, decomposition
 
 import unnorm
-from panel import hold_against_peer
+from panel import compare_with_peer
 
 # Sparse coding sees evenly spaced rows, since scikit-learn's 1,000 iterations loop over them in
 # Python.
@@ -37,10 +37,10 @@ def log_likelihood(X, mean, loadings, noise):
     return -(squares.mean() + np.log(2 * np.pi * noise).sum() + np.log1p(lengths**2).sum()) / 2
 
 
-def factor_contest(choose):
+def factor_comparison(choose):
     """A constant column's density is whatever the floor makes it, so only the others are scored."""
 
-    def contest(X, seed):
+    def comparison(X, seed):
         kept = np.ptp(X, axis=0) > 0
         ours, peer = (
             kind(choose(X), random_state=seed).fit(X)
@@ -54,10 +54,10 @@ def factor_contest(choose):
         has_no_noise = (peer.noise_variance_[kept] < 1e-9 * X[:, kept].var(0)).any()
         return scores[0], np.nan if is_unbounded and has_no_noise else scores[1]
 
-    return contest
+    return comparison
 
 
-def pca_contest(choose):
+def pca_comparison(choose):
     def score(X, model):
         noise = model.noise_variance_
         if noise <= 0:
@@ -66,14 +66,14 @@ def pca_contest(choose):
         loadings = lengths[:, None] * model.components_
         return log_likelihood(X, model.mean_, loadings, np.full(X.shape[1], noise))
 
-    def contest(X, seed):
+    def comparison(X, seed):
         kinds = unnorm.PCA, decomposition.PCA
         return [score(X, kind(choose(X), random_state=seed).fit(X)) for kind in kinds]
 
-    return contest
+    return comparison
 
 
-def ica_contest(choose):
+def ica_comparison(choose):
     """Both maximise Σ |E log cosh y − its Gaussian value| over white sources y."""
 
     def score(X, model):
@@ -82,11 +82,11 @@ def ica_contest(choose):
             return np.nan
         return np.abs((np.logaddexp(y, -y) - np.log(2)).mean(0) - GAUSSIAN_LOG_COSH).sum()
 
-    def contest(X, seed):
+    def comparison(X, seed):
         kinds = unnorm.ICA, decomposition.FastICA
         return [score(X, kind(choose(X), random_state=seed)) for kind in kinds]
 
-    return contest
+    return comparison
 
 
 def lasso_cost(X, atoms):
@@ -105,7 +105,7 @@ def lasso_cost(X, atoms):
     return np.mean(costs)
 
 
-def sparse_contest(most):
+def sparse_comparison(most):
     """Both fit the same rows, and `lasso_cost` scores their atoms. The peer's one change from its
     defaults is coordinate descent, which solves the same lasso as LARS in a fifth of the time.
     """
@@ -122,33 +122,33 @@ def sparse_contest(most):
             unseeded[X.tobytes()] = atoms
         return atoms
 
-    def contest(X, seed):
+    def comparison(X, seed):
         step, k = -(-len(X) // MOST_CODED_ROWS), min(X.shape[1], most)
         X = X[len(X) // 2 % step :: step]  # With the row of the wild cell.
         ours = unnorm.SparseCoding(k, random_state=seed).fit(X).components_
         return -lasso_cost(X, ours), -lasso_cost(X, peer_atoms(X, k, seed))
 
-    return contest
+    return comparison
 
 
 @pytest.mark.parametrize(("most", "tables"), [(2, ["macrodata"]), (4, ["diabetes"])])
 def test_factor_analysis(most, tables):
-    hold_against_peer(f"{most} factors", factor_contest(at_most(most)), tables)
+    compare_with_peer(f"{most} factors", factor_comparison(at_most(most)), tables)
 
 
 @pytest.mark.parametrize("most", [2, 10])
 def test_pca(most):
     tables = ["breast_cancer", "fertility", "longley", "wine"]
-    hold_against_peer(f"PCA, {most} components", pca_contest(at_most(most)), tables)
+    compare_with_peer(f"PCA, {most} components", pca_comparison(at_most(most)), tables)
 
 
 @pytest.mark.parametrize(("most", "tables"), [(3, ["china_smoking", "iris"]), (12, ["longley"])])
 def test_ica(most, tables):
-    contest = ica_contest(lambda X: min(most, rank_of(X)))
-    hold_against_peer(f"ICA, {most} sources", contest, tables)
+    comparison = ica_comparison(lambda X: min(most, rank_of(X)))
+    compare_with_peer(f"ICA, {most} sources", comparison, tables)
 
 
 @pytest.mark.parametrize(("most", "tables"), [(3, ["linnerud"]), (16, ["spector"])])
 def test_sparse_coding(most, tables):
     """With 16, that is one atom for each column of most tables, as by default."""
-    hold_against_peer(f"sparse coding, {most} atoms", sparse_contest(most), tables)
+    compare_with_peer(f"sparse coding, {most} atoms", sparse_comparison(most), tables)

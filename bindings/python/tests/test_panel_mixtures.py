@@ -7,7 +7,7 @@ import pytest
 from sklearn import mixture as peer
 
 import unnorm
-from panel import IS_WHOLE, hold_against_peer
+from panel import IS_WHOLE, compare_with_peer
 
 SHAPES = ["full", "tied", "diag", "spherical"]
 TABLES = ["ccard", "copper", "diabetes", "engel", "grunfeld", "iris", "statecrime", "wine"]
@@ -37,7 +37,7 @@ def peer_score(X, n_components, shape, seed):
     return np.nan if has_collapsed(model, X) else model.score(X)
 
 
-def contest(n_components, shape, X, seed):
+def comparison(n_components, shape, X, seed):
     """Our parameters are scored by scikit-learn's code."""
     ours = unnorm.GaussianMixture(n_components, covariance_type=shape, random_state=seed).fit(X)
     scorer = peer.GaussianMixture(n_components, covariance_type=shape)
@@ -50,4 +50,4 @@ def contest(n_components, shape, X, seed):
 @pytest.mark.parametrize("n_components", [2, 3, 5] if IS_WHOLE else [3])
 def test_mixtures_are_as_likely_as_scikit_learns(n_components, shape):
     title = f"{n_components} {shape} components"
-    hold_against_peer(title, partial(contest, n_components, shape), TABLES)
+    compare_with_peer(title, partial(comparison, n_components, shape), TABLES)

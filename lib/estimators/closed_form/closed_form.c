@@ -1,7 +1,6 @@
 /* Score matching where the loss is a quadratic form: the method and its options. */
 #include "estimators/closed_form/closed_form.h"
 
-#include <float.h>
 #include <math.h>
 
 #include <unnorm/closed_form.h>
@@ -10,8 +9,6 @@
 #include "core/parameters.h"
 #include "core/space.h"
 #include "numeric/dense.h"
-
-static const double DEFAULT_EBIC_GAMMA = 0.5;
 
 static const char *obstacle(const unnorm_model *model) {
     return un_count_columns(model).discrete > 0 ? "the loss of a discrete column is not quadratic"
@@ -92,23 +89,24 @@ static unnorm_status fit_without_l1(un_fit *fit, un_quadratic *form) {
 static void warn_of_unused_options(un_fit *fit) {
     const un_closed_form_options *options = un_closed_form_of(fit);
     un_warnings *warnings = fit->training.warnings;
-    const bool is_sparse = options->n_penalties > 0;
+    const bool is_sparse = options->l1.count > 0;
     if (fit->estimator->batch_size > 0)
         un_warn_unused(warnings, "the batch size", "the closed form reads all the rows at once");
     if (is_sparse && options->standard_errors == UNNORM_WHEN_POSSIBLE)
         un_warn_unused(warnings, "asking for standard errors", "an l1 fit has none");
     if (!is_sparse && options->multiplier > 1)
         un_warn_unused(warnings, "the diagonal multiplier", "there is no l1 penalty");
-    if (!is_sparse && (options->ebic_gamma != DEFAULT_EBIC_GAMMA || !options->calibrates_ebic))
+    if (!is_sparse &&
+        (options->l1.ebic_gamma != UN_DEFAULT_EBIC_GAMMA || !options->calibrates_ebic))
         un_warn_unused(warnings, "defining eBIC", "there is no l1 penalty");
 }
 
 static unnorm_status run(un_fit *fit) {
     const un_quadratic_ops *ops = fit->model->kind->quadratic;
-    const bool is_sparse = un_closed_form_of(fit)->n_penalties > 0;
+    const bool is_sparse = un_closed_form_of(fit)->l1.count > 0;
     if (is_sparse && !ops->is_pairwise(fit->model))
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
-                       "the l1 penalty is for the pairwise families; a ridge suits any");
+                       "the l1 penalty needs a model with pairwise terms; a ridge suits any");
     warn_of_unused_options(fit);
     UN_TRY(un_fit_initialize(fit));
     if (fit->model->kind->energy->warn_unless_smooth)
@@ -140,7 +138,7 @@ const un_method un_closed_form = {.name = "closed-form score matching",
 unnorm_status unnorm_closed_form_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_closed_form, sizeof(un_closed_form_options), estimator));
     un_closed_form_options *options = (un_closed_form_options *)*estimator;
-    options->ebic_gamma = DEFAULT_EBIC_GAMMA;
+    options->l1.ebic_gamma = UN_DEFAULT_EBIC_GAMMA;
     options->calibrates_ebic = true;
     return UNNORM_OK;
 }
@@ -154,17 +152,10 @@ static unnorm_status options_of(unnorm_estimator *estimator, un_closed_form_opti
     return UNNORM_OK;
 }
 
-static unnorm_status check_at_least(const char *name, double value, double least) {
-    if (!(value >= least && value <= DBL_MAX))
-        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "%s must be finite and at least %g, not %g", name,
-                       least, value);
-    return UNNORM_OK;
-}
-
 unnorm_status unnorm_closed_form_set_ridge(unnorm_estimator *estimator, double ridge) {
     un_closed_form_options *options = NULL;
     UN_TRY(options_of(estimator, &options));
-    UN_TRY(check_at_least("ridge", ridge, 0));
+    UN_TRY(un_check_at_least("ridge", ridge, 0));
     options->ridge = ridge;
     return UNNORM_OK;
 }
@@ -182,38 +173,22 @@ unnorm_status unnorm_closed_form_set_penalties(unnorm_estimator *estimator, cons
                                                int64_t length) {
     un_closed_form_options *options = NULL;
     UN_TRY(options_of(estimator, &options));
-    UN_TRY(un_check_range("the number of penalties", length, 0, UN_MAX_PENALTIES));
-    if (length > 0)
-        UN_REQUIRE(penalties);
-    for (int64_t i = 0; i < length; i++)
-        UN_TRY(check_at_least("the l1 penalty alpha", penalties[i], 0));
-    int64_t order[UN_MAX_PENALTIES];
-    UN_TRY(un_order_falling(length, penalties, order));
-    for (int64_t i = 0; i < length; i++)
-        options->penalties[i] = penalties[order[i]];
-    options->n_penalties = length;
-    options->path_ratio = 0;
-    return UNNORM_OK;
+    return un_list_penalties(&options->l1, penalties, length);
 }
 
 unnorm_status unnorm_closed_form_set_path(unnorm_estimator *estimator, int64_t n_penalties,
                                           double ratio) {
     un_closed_form_options *options = NULL;
     UN_TRY(options_of(estimator, &options));
-    UN_TRY(un_check_range("n_penalties", n_penalties, 2, UN_MAX_PENALTIES));
-    if (!(ratio > 0 && ratio < 1))
-        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "ratio must lie between 0 and 1, not %g", ratio);
-    options->n_penalties = n_penalties;
-    options->path_ratio = ratio;
-    return UNNORM_OK;
+    return un_space_penalties(&options->l1, n_penalties, ratio);
 }
 
 unnorm_status unnorm_closed_form_set_ebic(unnorm_estimator *estimator, double gamma,
                                           int calibrated) {
     un_closed_form_options *options = NULL;
     UN_TRY(options_of(estimator, &options));
-    UN_TRY(check_at_least("eBIC's gamma", gamma, 0));
-    options->ebic_gamma = gamma;
+    UN_TRY(un_check_at_least("eBIC's gamma", gamma, 0));
+    options->l1.ebic_gamma = gamma;
     options->calibrates_ebic = calibrated != 0;
     return UNNORM_OK;
 }
@@ -223,7 +198,7 @@ unnorm_status unnorm_closed_form_set_diagonal_multiplier(unnorm_estimator *estim
     un_closed_form_options *options = NULL;
     UN_TRY(options_of(estimator, &options));
     if (multiplier != 0)
-        UN_TRY(check_at_least("the diagonal multiplier", multiplier, 1));
+        UN_TRY(un_check_at_least("the diagonal multiplier", multiplier, 1));
     options->multiplier = multiplier;
     return UNNORM_OK;
 }

@@ -4,19 +4,14 @@
 
 #include "core/quadratic.h"
 #include "estimators/estimator.h"
-
-enum {
-    UN_MAX_PENALTIES = 1000
-};
+#include "estimators/penalties.h"
 
 typedef struct un_closed_form_options {
     unnorm_estimator estimator;
-    double ridge, multiplier, ebic_gamma;
+    double ridge, multiplier;
     unnorm_when standard_errors;
     bool calibrates_ebic;
-    int64_t n_penalties; /* 0 for no l1 penalty. */
-    double path_ratio;   /* 0 if the penalties are listed. */
-    double penalties[UN_MAX_PENALTIES];
+    un_penalties l1;
 } un_closed_form_options;
 
 static inline const un_closed_form_options *un_closed_form_of(const un_fit *fit) {

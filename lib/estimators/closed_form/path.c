@@ -13,12 +13,7 @@ static const double ROUNDING = 1e-14;
 /* eBIC has too few rows if it needs a partial correlation above this to admit an edge. */
 static const double STRONG_CORRELATION = 0.45;
 
-/* An automatic path ends once the graph has grown this often since the best eBIC. */
-enum {
-    PATIENCE = 5
-};
-
-typedef struct walk {
+typedef struct lasso_path {
     un_fit *fit;
     un_lasso lasso;
     const double *excess;
@@ -29,9 +24,9 @@ typedef struct walk {
     double *losses;         /* n_blocks */
     double *covariance;     /* For un_dense_misfit, if that is used. */
     double *last_joined; /* n_nodes × n_nodes: the length of the path when each pair last was. */
-} walk;
+} lasso_path;
 
-static unnorm_status solve(walk *w, double alpha) {
+static unnorm_status solve(lasso_path *w, double alpha) {
     un_fit *fit = w->fit;
     un_communicator *comm = &un_fit_dataset(fit)->comm;
     w->lasso.effort = 0;
@@ -52,7 +47,7 @@ static unnorm_status solve(walk *w, double alpha) {
 }
 
 /* The least α that gives no edge. */
-static unnorm_status find_largest_penalty(walk *w, double *alpha) {
+static unnorm_status find_largest_penalty(lasso_path *w, double *alpha) {
     UN_TRY(solve(w, INFINITY));
     *alpha = 0;
     for (int64_t i = 0; i < w->lasso.form->n_parameters; i++)
@@ -61,18 +56,11 @@ static unnorm_status find_largest_penalty(walk *w, double *alpha) {
     return UNNORM_OK;
 }
 
-static double log_binomial(int64_t n, int64_t k) {
-    double sum = 0;
-    for (int64_t i = 0; i < un_min(k, n - k); i++)
-        sum += log((double)(n - i) / (double)(i + 1));
-    return sum;
-}
-
 /* eBIC's first term, over n. Published, it is 2J. But a false edge lowers 2nJ by about 2uχ², where
  * u = −2Jⱼ is a column's precision given the others, and a likelihood by χ². Calibrated, the term
  * is −Σ ln uⱼ / 2, which is on the likelihood's scale. It goes on in a straight line below u = 1,
  * as angles that are nearly uniform need. */
-static unnorm_status find_misfit(walk *w, double *misfit) {
+static unnorm_status find_misfit(lasso_path *w, double *misfit) {
     if (w->covariance)
         return un_dense_misfit(&w->lasso, w->covariance, w->path.entry_penalties, misfit);
     const bool is_calibrated = un_closed_form_of(w->fit)->calibrates_ebic;
@@ -87,7 +75,7 @@ static unnorm_status find_misfit(walk *w, double *misfit) {
 
 /* eBIC = n · misfit + |S| ln n + 2γ ln C(d(d − 1)/2, |S|). An edge between angles has up to four
  * coefficients, and each counts towards the second term. */
-static unnorm_status record(walk *w, double alpha) {
+static unnorm_status record(lasso_path *w, double alpha) {
     const un_lasso *lasso = &w->lasso;
     const int64_t d = un_n_nodes(lasso->form), at = w->path.length++;
     int64_t n_edges = 0, n_coefficients = 0;
@@ -104,8 +92,7 @@ static unnorm_status record(walk *w, double alpha) {
         n_coefficients++;
     }
     un_dataset *dataset = un_fit_dataset(w->fit);
-    const double n = un_sample_size(dataset, UN_FOR_INFERENCE),
-                 gamma = un_closed_form_of(w->fit)->ebic_gamma;
+    const double n = un_sample_size(dataset, UN_FOR_INFERENCE);
     /* A refit depends on S alone, and of the penalties that give one S the last shrinks least. */
     const bool refits = un_closed_form_of(w->fit)->calibrates_ebic;
     const bool is_tie = refits && !has_new_edge && n_coefficients == w->n_coefficients;
@@ -114,8 +101,8 @@ static unnorm_status record(walk *w, double alpha) {
         UN_TRY(find_misfit(w, &misfit));
     w->n_coefficients = n_coefficients;
     double found[] = {is_tie ? w->path.ebic[at - 1]
-                             : n * misfit + (double)n_coefficients * log(n) +
-                                   2 * gamma * log_binomial(d * (d - 1) / 2, n_edges),
+                             : n * misfit + un_ebic_price(&un_closed_form_of(w->fit)->l1, n, d,
+                                                          n_edges, n_coefficients),
                       (double)n_edges};
     UN_TRY(un_comm_broadcast(&dataset->comm, found, UN_COUNT(found)));
     w->path.penalties[at] = alpha;
@@ -129,28 +116,19 @@ static unnorm_status record(walk *w, double alpha) {
     return UNNORM_OK;
 }
 
-static bool is_past_best(const un_path *path) {
-    int64_t n_growths = 0;
-    for (int64_t at = path->chosen + 1; at < path->length; at++)
-        n_growths += path->n_edges[at] > path->n_edges[at - 1];
-    return n_growths >= PATIENCE;
-}
-
-static unnorm_status walk_penalties(walk *w) {
+static unnorm_status solve_each(lasso_path *w) {
     const un_closed_form_options *options = un_closed_form_of(w->fit);
-    const bool is_automatic = options->path_ratio > 0;
-    double largest = options->penalties[0];
+    const bool is_automatic = options->l1.ratio > 0;
+    double largest = options->l1.values[0];
     UN_TRY(un_report_record(w->fit->report,
                             un_lasso_objective(&w->lasso, is_automatic ? 0 : largest)));
     if (is_automatic)
         UN_TRY(find_largest_penalty(w, &largest));
-    for (int64_t at = 0; at < options->n_penalties; at++) {
-        const double along = is_automatic ? (double)at / (double)(options->n_penalties - 1) : 0;
-        const double alpha =
-            is_automatic ? largest * pow(options->path_ratio, along) : options->penalties[at];
+    for (int64_t at = 0; at < options->l1.count; at++) {
+        const double alpha = un_penalty_at(&options->l1, largest, at);
         UN_TRY(solve(w, alpha));
         UN_TRY(record(w, alpha));
-        if (is_automatic && is_past_best(&w->path))
+        if (is_automatic && un_is_past_best(&w->path))
             break;
     }
     return UNNORM_OK;
@@ -158,7 +136,7 @@ static unnorm_status walk_penalties(walk *w) {
 
 /* The first edge lowers the misfit by about −n ln(1 − ρ²), for a partial correlation ρ, and costs
  * ln n + 2γ ln(d(d − 1)/2). A graph that leaves columns unjoined says little if that ρ is high. */
-static void warn_if_rows_are_few(const walk *w) {
+static void warn_if_rows_are_few(const lasso_path *w) {
     const un_dataset *dataset = un_fit_dataset(w->fit);
     un_warnings *warnings = w->fit->training.warnings;
     const int64_t d = un_n_nodes(w->lasso.form), n_warnings = warnings->count;
@@ -168,8 +146,7 @@ static void warn_if_rows_are_few(const walk *w) {
         return;
     const double n = un_sample_size(dataset, UN_FOR_INFERENCE),
                  n_edges = w->path.n_edges[w->path.chosen];
-    const double gamma = un_closed_form_of(w->fit)->ebic_gamma;
-    const double price = log(n) + 2 * gamma * log_binomial(d * (d - 1) / 2, 1);
+    const double price = un_ebic_price(&un_closed_form_of(w->fit)->l1, n, d, 1, 1);
     const double least = sqrt(-expm1(-price / n));
     const bool is_wide = un_is_wide(w->lasso.form, n);
     const bool is_blind = is_wide && (n_edges == 0 || un_is_dense(w->lasso.form));
@@ -182,19 +159,16 @@ static void warn_if_rows_are_few(const walk *w) {
 }
 
 unnorm_status un_follow_path(un_fit *fit, un_quadratic *form, const double *excess) {
-    const int64_t length = un_closed_form_of(fit)->n_penalties, d = un_n_nodes(form);
+    const int64_t length = un_closed_form_of(fit)->l1.count, d = un_n_nodes(form);
     const double asked = fit->estimator->tolerance;
     UN_ARENA(arena);
-    walk w = {.fit = fit,
-              .excess = excess,
-              .tolerance = isnan(asked) ? DEFAULT_TOLERANCE : fmax(asked, LEAST_TOLERANCE),
-              .path = {.penalties = un_vector(&arena, length),
-                       .ebic = un_vector(&arena, length),
-                       .n_edges = un_vector(&arena, length),
-                       .entry_penalties = un_matrix(&arena, d, d)},
-              .best = un_vector(&arena, form->n_parameters),
-              .losses = un_vector(&arena, d),
-              .last_joined = un_matrix(&arena, d, d)};
+    lasso_path w = {.fit = fit,
+                    .excess = excess,
+                    .tolerance = isnan(asked) ? DEFAULT_TOLERANCE : fmax(asked, LEAST_TOLERANCE),
+                    .path = un_path_make(length, d, &arena),
+                    .best = un_vector(&arena, form->n_parameters),
+                    .losses = un_vector(&arena, d),
+                    .last_joined = un_matrix(&arena, d, d)};
     if (un_is_dense(form) && un_closed_form_of(fit)->calibrates_ebic) {
         w.covariance = un_matrix(&arena, form->side, form->side);
         UN_TRY(arena.status);
@@ -203,7 +177,7 @@ unnorm_status un_follow_path(un_fit *fit, un_quadratic *form, const double *exce
     UN_TRY(un_lasso_start(&w.lasso, form, un_theta(fit), &arena));
     if (w.covariance)
         un_lasso_profile(&w.lasso, w.covariance);
-    UN_TRY(walk_penalties(&w));
+    UN_TRY(solve_each(&w));
     if (length > 1)
         warn_if_rows_are_few(&w);
     if (w.path.chosen < w.path.length - 1) {

@@ -1,5 +1,5 @@
 /* Γθ = q without forming Γ. Each block alone is minimised by Gⱼ⁻¹qⱼ. If the blocks agree on the
- * parameters that they share, as a Gaussian's do, that is the answer. Otherwise their average
+ * parameters that they share, that is the answer. Otherwise their average
  * starts conjugate gradients, which the same average of inverses preconditions. */
 #include <math.h>
 

@@ -81,7 +81,7 @@ unnorm_status un_population_open(un_population *s, const un_fit *fit, un_arena *
 unnorm_status un_population_draw(un_population *s);
 
 /* Starts the chains at rows of data, and lets them settle under the model. */
-unnorm_status un_population_settle(un_population *s);
+unnorm_status un_population_burn_in(un_population *s);
 
 /* Makes the transitions of one step of an iteration, and updates `batch` and `positions`. */
 unnorm_status un_population_advance(un_population *s, int64_t step);

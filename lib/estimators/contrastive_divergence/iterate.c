@@ -201,7 +201,7 @@ static unnorm_status restart_chains(problem *s) {
     un_copy(s->descent.n, s->window.means, s->x);
     s->metric.n_updates = 0;
     UN_TRY(move_to(s, s->x, &(double){0}));
-    return un_population_settle(&s->population);
+    return un_population_burn_in(&s->population);
 }
 
 static unnorm_status run_iteration(problem *s, bool *ran_off) {
@@ -304,7 +304,7 @@ static unnorm_status find_errors(problem *s) {
 
 static unnorm_status measure_start(problem *s) {
     UN_TRY(move_to(s, s->x, &(double){0}));
-    UN_TRY(un_population_settle(&s->population));
+    UN_TRY(un_population_burn_in(&s->population));
     UN_TRY(find_gradient(s));
     UN_TRY(un_metric_update(&s->metric, s->x, s->gradient));
     /* This gives a diagonal F its first values. */

@@ -11,7 +11,7 @@ enum {
     MOST_TIED_PAIRS = 1 << 15,
     LEAST_STEPS = 16,
     MOST_STEPS = 256,
-    SETTLING_TRANSITIONS = 20
+    BURN_IN_TRANSITIONS = 20
 };
 
 /* Branches of the estimator's random numbers. */
@@ -86,25 +86,14 @@ static unnorm_status make_transitions(un_population *s, int64_t count) {
     return UNNORM_OK;
 }
 
-/* The mean over chains of coordinate j's distance from `centre`, signed or not. */
-static double mean_distance(const un_chains *c, int64_t j, double centre, bool absolute) {
-    double sum = 0;
-    for (const un_chain_group *group = c->groups; group < c->groups + c->n_groups; group++) {
-        const double *u = group->now.u + j * group->lanes;
-        for (int64_t i = 0; i < group->lanes; i++)
-            sum += absolute ? fabs(u[i] - centre) : u[i] - centre;
-    }
-    return sum / (double)c->n_chains;
-}
-
 /* The chains' metric is the spread of the data, and one for all the columns of a domain. */
 static void measure_widths(un_chains *c) {
     UN_FOR_EACH_DOMAIN (domain, c->space) {
         double width = 0;
         for (int64_t k = 0; k < domain->width; k++) {
             const int64_t j = domain->columns[k];
-            c->centres[j] = mean_distance(c, j, 0, false);
-            width += sqrt(M_PI / 2) * mean_distance(c, j, c->centres[j], true);
+            c->centres[j] = un_chains_mean_distance(c, j, 0, false);
+            width += sqrt(M_PI / 2) * un_chains_mean_distance(c, j, c->centres[j], true);
         }
         width = width > 1e-8 ? width / (double)domain->width : 1;
         for (int64_t k = 0; k < domain->width; k++)
@@ -112,10 +101,10 @@ static void measure_widths(un_chains *c) {
     }
 }
 
-unnorm_status un_population_settle(un_population *s) {
+unnorm_status un_population_burn_in(un_population *s) {
     UN_TRY(start_at_batch(s));
     measure_widths(&s->chains);
-    return make_transitions(s, SETTLING_TRANSITIONS);
+    return make_transitions(s, BURN_IN_TRANSITIONS);
 }
 
 unnorm_status un_population_advance(un_population *s, int64_t step) {
@@ -124,7 +113,7 @@ unnorm_status un_population_advance(un_population *s, int64_t step) {
     if (!options->persistent)
         UN_TRY(start_at_batch(s));
     if (is_tied(s) && !s->covers && step == 0)
-        UN_TRY(un_population_settle(s));
+        UN_TRY(un_population_burn_in(s));
     return make_transitions(s, options->n_transitions);
 }
 
@@ -147,7 +136,7 @@ double un_population_reach(const un_population *s) {
     double reach = 0;
     for (int64_t j = 0; j < c->m; j++)
         if (!un_is_given(c->space->of_column[j]))
-            reach = fmax(reach, mean_distance(c, j, c->centres[j], true) / c->widths[j]);
+            reach = fmax(reach, un_chains_mean_distance(c, j, c->centres[j], true) / c->widths[j]);
     return reach;
 }
 

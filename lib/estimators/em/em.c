@@ -40,8 +40,8 @@ static unnorm_status run_restart(const un_fit *whole, void *state, double *stati
         return UNNORM_OK;
     const unnorm_status status = ops->assess(state, a->model, &fit.training, &a->score);
     if (a->score.degenerate)
-        a->report->floor_gain = un_sample_size(fit.training.view->dataset, UN_FOR_INFERENCE) *
-                                fmax(a->score.discounted - a->score.objective, DBL_EPSILON);
+        a->report->degenerate_gain = un_sample_size(fit.training.view->dataset, UN_FOR_INFERENCE) *
+                                     fmax(a->score.discounted - a->score.objective, DBL_EPSILON);
     return un_fit_absorb_cancellation(&fit, status);
 }
 

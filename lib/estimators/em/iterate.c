@@ -97,7 +97,7 @@ static double negligible_gain(const em_run *c) {
 static bool has_converged(const em_run *c) {
     const un_em_step *found = &c->now.found;
     const double negligible = negligible_gain(c);
-    if (found->discrete_move)
+    if (found->reseeded)
         return false;
     if (c->options->least_gain > 0)
         return fabs(c->earlier_gain) < c->options->least_gain;
@@ -130,7 +130,7 @@ static unnorm_status try_extrapolation(em_run *c, bool *taken) {
         const unnorm_status status = measure(c, (un_em_step){.trial = true}, &c->trial);
         if (status != UNNORM_OK && status != UNNORM_ERROR_NUMERIC)
             return status;
-        *taken = status == UNNORM_OK && !c->trial.found.discrete_move &&
+        *taken = status == UNNORM_OK && !c->trial.found.reseeded &&
                  c->trial.found.objective <= c->now.found.objective - c->now.predicted_gain / 4;
         if (*taken)
             break;
@@ -142,8 +142,7 @@ static unnorm_status try_extrapolation(em_run *c, bool *taken) {
 
 /* Leaves the next iterate in `trial`. */
 static unnorm_status advance(em_run *c, bool last) {
-    const bool smooth =
-        c->extrapolation && c->now.found.has_gradient && !c->now.found.discrete_move;
+    const bool smooth = c->extrapolation && c->now.found.has_gradient && !c->now.found.reseeded;
     bool taken = false;
     if (smooth && (c->secants.count > 0 || c->step_scale > 1))
         UN_TRY(try_extrapolation(c, &taken));
@@ -179,7 +178,7 @@ static unnorm_status run(em_run *c, un_arena *arena, unnorm_stop *stop) {
         c->trial = before;
         c->earlier_gain = c->gain;
         c->gain =
-            before.found.discrete_move ? INFINITY : before.found.objective - c->now.found.objective;
+            before.found.reseeded ? INFINITY : before.found.objective - c->now.found.objective;
         write_parameters(c->fit->model, c->now.point.x);
         UN_TRY(un_fit_progress(c->fit, c->now.found.objective));
     }

@@ -15,8 +15,8 @@ typedef struct selection {
     double *values;
 } selection;
 
-static bool is_collapsed(const selection *s, int64_t i) {
-    return s->reports[i]->floor_gain > 0;
+static bool is_degenerate(const selection *s, int64_t i) {
+    return s->reports[i]->degenerate_gain > 0;
 }
 
 /* A model that these rows cannot fit gets the value NaN, and the cause as its report's warning. */
@@ -52,7 +52,7 @@ static int64_t choose(const selection *s) {
     double least = INFINITY;
     for (int64_t i = 0; i < s->n_models; i++) {
         const double value =
-            s->values[i] + (is_collapsed(s, i) ? 2 * s->reports[i]->floor_gain + MARGIN : 0);
+            s->values[i] + (is_degenerate(s, i) ? 2 * s->reports[i]->degenerate_gain + MARGIN : 0);
         if (value < least || isnan(s->values[best])) {
             best = i;
             least = isnan(value) ? INFINITY : value;
@@ -65,11 +65,12 @@ static void explain(const selection *s, int64_t best) {
     int64_t n_lower = 0;
     double lowest = s->values[best];
     for (int64_t i = 0; i < s->n_models; i++) {
-        if (i == best || !is_collapsed(s, i))
+        if (i == best || !is_degenerate(s, i))
             continue;
-        un_warn(&s->reports[i]->warnings, UNNORM_WARNING_PASSED_OVER,
-                "a component has collapsed, and about %.0f of the criterion is owed to its floor",
-                2 * s->reports[i]->floor_gain);
+        un_warn(
+            &s->reports[i]->warnings, UNNORM_WARNING_PASSED_OVER,
+            "part of the model has collapsed, and about %.0f of the criterion is owed to its floor",
+            2 * s->reports[i]->degenerate_gain);
         n_lower += s->values[i] < s->values[best];
         lowest = fmin(lowest, s->values[i]);
     }
@@ -77,7 +78,7 @@ static void explain(const selection *s, int64_t best) {
         un_warn(&s->reports[best]->warnings, UNNORM_WARNING_PASSED_OVER,
                 "%" PRId64
                 " fit%s with a better score (down to %.1f, against %.1f) %s passed over, "
-                "because a component collapsed. That is usual if the rows are few for the sizes "
+                "because part of each collapsed. That is usual if the rows are few for the sizes "
                 "tried; otherwise look for outliers, repeated rows and columns of few values",
                 n_lower, n_lower == 1 ? "" : "s", lowest, s->values[best],
                 n_lower == 1 ? "was" : "were");

@@ -36,7 +36,7 @@ static unnorm_status sum_sides(const un_nce_task *task, const unnorm_model *mode
 }
 
 unnorm_status un_nce_loss(const un_nce_task *task, const unnorm_model *model, double c,
-                          double *loss, double *gradient, double *level) {
+                          double *loss, double *gradient, double *mean_gradient) {
     const int64_t p = gradient ? un_n_parameters(model) : 0, length = UN_SIDE_GRADIENT + p;
     UN_ARENA(arena);
     double *data = un_take_uncleared(&arena, un_times(UN_N_SIDES, length), sizeof(double));
@@ -51,13 +51,13 @@ unnorm_status un_nce_loss(const un_nce_task *task, const unnorm_model *model, do
     if (model->kind->energy->finish_gradient)
         model->kind->energy->finish_gradient(model, gradient);
     gradient[p] = noise[UN_SIDE_MISTAKES] - data[UN_SIDE_MISTAKES];
-    if (!level)
+    if (!mean_gradient)
         return UNNORM_OK;
     const double mistakes = noise[UN_SIDE_MISTAKES] + data[UN_SIDE_MISTAKES];
     for (int64_t k = 0; k < p; k++)
-        level[k] = (noise[UN_SIDE_GRADIENT + k] - data[UN_SIDE_GRADIENT + k]) / mistakes;
+        mean_gradient[k] = (noise[UN_SIDE_GRADIENT + k] - data[UN_SIDE_GRADIENT + k]) / mistakes;
     if (model->kind->energy->finish_gradient)
-        model->kind->energy->finish_gradient(model, level);
+        model->kind->energy->finish_gradient(model, mean_gradient);
     return UNNORM_OK;
 }
 

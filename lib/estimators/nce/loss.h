@@ -19,11 +19,12 @@ typedef struct un_nce_task {
     double ratio;
 } un_nce_task;
 
-/* J and, unless it is NULL, its gradient in the constrained parameters and then in c. A `level`
- * that is not NULL then gets the mean of ∇θ f over the rows that are mistaken for the other side.
+/* J and, unless it is NULL, its gradient in the constrained parameters and then in c. A
+ * `mean_gradient` that is not NULL then gets the mean of ∇θ f over the rows that are mistaken for
+ * the other side.
  */
 unnorm_status un_nce_loss(const un_nce_task *task, const unnorm_model *model, double c,
-                          double *loss, double *gradient, double *level);
+                          double *loss, double *gradient, double *mean_gradient);
 
 /* Finds the c that minimises J, and that J. */
 unnorm_status un_nce_normalize(const un_nce_task *task, const unnorm_model *model, double *c,

@@ -42,7 +42,7 @@ typedef struct nce_problem {
     un_noise noise;
     un_nce_task task;
     double c;
-    double *level, *new_level, lowest_loss;
+    double *mean_gradient, *new_mean_gradient, lowest_loss;
     un_random random;   /* For minibatches, ... */
     un_batches samples; /* ... as are these. */
 } nce_problem;
@@ -91,14 +91,14 @@ static unnorm_status open_problem(nce_problem *s, un_view *data, int branch, un_
     return un_view_cache(*noise, arena);
 }
 
-/* The level is that of the best point, not of a trial that overshot. */
+/* The mean gradient is that of the best point, not of a trial that overshot. */
 static unnorm_status evaluate(void *context, double *value, double *gradient) {
     nce_problem *s = context;
-    UN_TRY(un_nce_loss(&s->task, s->model, s->c, value, gradient, s->new_level));
+    UN_TRY(un_nce_loss(&s->task, s->model, s->c, value, gradient, s->new_mean_gradient));
     const int64_t p = un_n_parameters(s->model);
-    if (gradient && *value < s->lowest_loss && isfinite(un_largest(p, s->new_level))) {
+    if (gradient && *value < s->lowest_loss && isfinite(un_largest(p, s->new_mean_gradient))) {
         s->lowest_loss = *value;
-        un_copy(p, s->new_level, s->level);
+        un_copy(p, s->new_mean_gradient, s->mean_gradient);
     }
     return UNNORM_OK;
 }
@@ -196,14 +196,14 @@ static unnorm_status run(un_fit *fit) {
     double start = 0;
     UN_TRY(un_nce_normalize(&s->task, s->model, &s->c, &start));
     UN_TRY(start_batches(s, fit));
-    s->level = un_vector(fit->arena, un_n_parameters(s->model));
-    s->new_level = un_vector(fit->arena, un_n_parameters(s->model));
+    s->mean_gradient = un_vector(fit->arena, un_n_parameters(s->model));
+    s->new_mean_gradient = un_vector(fit->arena, un_n_parameters(s->model));
     s->lowest_loss = INFINITY;
     UN_TRY(fit->arena->status);
     const un_loss loss = {.context = s,
                           .n_extras = 1,
                           .extras = &s->c,
-                          .level = s->level,
+                          .mean_gradient = s->mean_gradient,
                           .evaluate = evaluate,
                           .evaluate_batch = evaluate_batch,
                           .has_kinks = un_has_kinks(fit->model)};

@@ -3,11 +3,11 @@
 #include "models/custom/custom.h"
 #include "numeric/dense.h"
 
-/* Steps, as parts of a parameter's reach and of a column's deviation. Score matching differences
+/* Steps, as parts of a parameter's scale and of a column's deviation. Score matching differences
  * the first again, so it is as long as its truncation error of about 1e-7 allows. */
 static const double PARAMETER_STEP = 0x1p-11, COLUMN_STEP = 0x1p-17;
 
-/* A reach is extrapolated from a move that changes log p by about this much. */
+/* A scale is extrapolated from a move that changes log p by about this much. */
 static const double PROBE_CHANGE = 0x1p-6;
 
 enum {
@@ -92,7 +92,8 @@ unnorm_status un_custom_call_score(const un_custom *custom, const un_custom_batc
 
 double un_custom_parameter_step(const un_custom *custom, int64_t k) {
     const un_interval bounds = un_interval_at(custom->bounds, k);
-    return fmin(PARAMETER_STEP * custom->reaches[k], un_room(bounds, custom->parameters[k]) / 4);
+    return fmin(PARAMETER_STEP * custom->scales[k],
+                un_distance_to_end(bounds, custom->parameters[k]) / 4);
 }
 
 unnorm_status un_custom_parameter_slopes(const un_custom *custom, const un_custom_batch *batch,
@@ -113,10 +114,10 @@ unnorm_status un_custom_parameter_slopes(const un_custom *custom, const un_custo
 /* The step shrinks near a boundary, where log p may be singular, and on one it is one-sided. */
 static double stepped(const un_custom *custom, int64_t j, double x, double side) {
     const un_interval boundary = un_boundary_of(custom->space, j);
-    const double usual = COLUMN_STEP / custom->map.scale[j], room = un_room(boundary, x);
+    const double usual = COLUMN_STEP / custom->map.scale[j], room = un_distance_to_end(boundary, x);
     const double step = room > 0 ? fmin(usual, 0x1p-10 * room) : 0x1p-10 * usual;
     const double reached = x + side * fmax(step, 0x1p-50 * fabs(x));
-    return un_room(boundary, reached) > 0 ? reached : x;
+    return un_distance_to_end(boundary, reached) > 0 ? reached : x;
 }
 
 unnorm_status un_custom_column_slopes(const un_custom *custom, const un_custom_batch *batch,
@@ -153,9 +154,9 @@ static void make_probes(const un_custom *custom, double *rows) {
         const double unit = un_is_flat(custom->space->of_column[j]) ? 1 / custom->map.scale[j]
                                                                     : custom->deviation[j];
         const double margin = fmin(unit, un_width(ends) / 2);
-        const double centre = un_room(ends, mean) > 0 ? mean
-                              : mean <= ends.lower    ? ends.lower + margin
-                                                      : ends.upper - margin;
+        const double centre = un_distance_to_end(ends, mean) > 0 ? mean
+                              : mean <= ends.lower               ? ends.lower + margin
+                                                                 : ends.upper - margin;
         for (double *x = rows + j; x < rows + N_PROBES * custom->d; x += custom->d) {
             const double limit = *x > 0 ? ends.upper - centre : ends.lower - centre;
             *x = centre + (fabs(*x * unit) < 0.9 * fabs(limit) ? *x * unit : 0.9 * limit);
@@ -177,22 +178,22 @@ static double variation(const double *after, const double *before, double common
 }
 
 /* The power 2/3 homes in whether the change grows as the move or as its square. A parameter that
- * has no effect keeps its own size as its reach. */
-static unnorm_status find_reach(const un_custom *custom, const un_custom_batch *probes, double unit,
+ * has no effect keeps its own size as its scale. */
+static unnorm_status find_scale(const un_custom *custom, const un_custom_batch *probes, double unit,
                                 int64_t k) {
     const un_interval bounds = un_interval_at(custom->bounds, k);
     const double value = custom->parameters[k];
     const double side = bounds.upper - value >= value - bounds.lower ? 1 : -1;
     const double longest = fmax(bounds.upper - value, value - bounds.lower) / 2;
-    custom->reaches[k] = value != 0 ? fabs(value) : 1;
-    double move = fmin(PROBE_CHANGE * custom->reaches[k], longest);
+    custom->scales[k] = value != 0 ? fabs(value) : 1;
+    double move = fmin(PROBE_CHANGE * custom->scales[k], longest);
     for (int trial = 0; trial < MOST_PROBE_TRIALS; trial++) {
         probes->parameters[k] = value + side * move;
         UN_TRY(un_custom_values(custom, probes->parameters, probes, probes->ahead));
         const double change = variation(probes->ahead, probes->behind, 1.0 / 32) / unit;
         const double ratio = isnan(change) ? 0 : PROBE_CHANGE / change;
         if (ratio > 0.25 && (ratio < 4 || move == longest)) {
-            custom->reaches[k] = move * fmin(ratio, 4) / PROBE_CHANGE;
+            custom->scales[k] = move * fmin(ratio, 4) / PROBE_CHANGE;
             break;
         }
         move = fmin(move * fmin(fmax(pow(ratio, 2.0 / 3), 1e-3), 1e3), longest);
@@ -202,14 +203,14 @@ static unnorm_status find_reach(const un_custom *custom, const un_custom_batch *
 }
 
 /* Parameters come in any units and move far from their start, so this is done afresh each time. */
-unnorm_status un_custom_find_reaches(un_custom *custom, un_arena *arena) {
+unnorm_status un_custom_find_scales(un_custom *custom, un_arena *arena) {
     double ahead[N_PROBES], behind[N_PROBES];
     const un_custom_batch probes = {.n = N_PROBES,
                                     .rows = un_matrix(arena, N_PROBES, custom->d),
                                     .ahead = ahead,
                                     .behind = behind,
                                     .parameters = un_vector(arena, custom->p)};
-    custom->reaches = un_vector(arena, custom->p);
+    custom->scales = un_vector(arena, custom->p);
     UN_TRY(arena->status);
     make_probes(custom, probes.rows);
     un_copy(custom->p, custom->parameters, probes.parameters);
@@ -218,6 +219,6 @@ unnorm_status un_custom_find_reaches(un_custom *custom, un_arena *arena) {
      */
     const double unit = fmax(1, variation((double[N_PROBES]){0}, behind, 0));
     for (int64_t k = 0; k < custom->p; k++)
-        UN_TRY(find_reach(custom, &probes, unit, k));
+        UN_TRY(find_scale(custom, &probes, unit, k));
     return UNNORM_OK;
 }

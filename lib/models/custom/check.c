@@ -108,7 +108,7 @@ unnorm_status un_custom_check(const unnorm_model *model, un_view *view) {
     UN_TRY(un_draw_test_rows(model, view->dataset, UN_N_TEST_ROWS, &arena, &trial));
     const un_callback f = un_custom_callback(&custom);
     UN_TRY(un_validate_callback(&trial, &f));
-    UN_TRY(un_custom_find_reaches(&custom, &arena));
+    UN_TRY(un_custom_find_scales(&custom, &arena));
     const un_summand summand = {add_comparisons, &custom, 1 + N_TERMS * (custom.p + custom.d),
                                 custom.needs};
     double *means = un_vector(&arena, summand.length);
@@ -119,7 +119,7 @@ unnorm_status un_custom_check(const unnorm_model *model, un_view *view) {
     un_list faults = {0};
     for (int64_t k = 0; k < custom.p; k++)
         judge(means + 1 + N_TERMS * k,
-              1e-7 / custom.reaches[k] + rounding / un_custom_parameter_step(&custom, k),
+              1e-7 / custom.scales[k] + rounding / un_custom_parameter_step(&custom, k),
               "the gradient in parameter", k, &faults);
     for (int64_t j = 0; j < custom.d; j++)
         judge(means + 1 + N_TERMS * (custom.p + j), (1e-7 + 1e6 * rounding) * custom.map.scale[j],

@@ -43,8 +43,8 @@ typedef struct un_custom {
     const double *parameters, *bounds, *mean, *deviation;
     const un_space *space; /* In the data's coordinates. */
     un_map map;
-    bool *held;      /* Whether a fit leaves each parameter alone. */
-    double *reaches; /* How far each parameter must move to change the density markedly. */
+    bool *held;     /* Whether a fit leaves each parameter alone. */
+    double *scales; /* How far each parameter must move to change the density markedly. */
     un_needs needs;
 } un_custom;
 
@@ -56,9 +56,9 @@ typedef struct un_custom_batch {
     double *ahead, *behind, *centres, *parameters;
 } un_custom_batch;
 
-/* Leaves `reaches` to un_custom_find_reaches. */
+/* Leaves `scales` to un_custom_find_scales. */
 unnorm_status un_custom_open(const unnorm_model *model, un_arena *arena, un_custom *custom);
-unnorm_status un_custom_find_reaches(un_custom *custom, un_arena *arena);
+unnorm_status un_custom_find_scales(un_custom *custom, un_arena *arena);
 
 /* Both lay the batch out in the tile's scratch; the second also fills its rows. */
 un_custom_batch un_custom_batch_in(const un_custom *custom, const un_tile *tile);

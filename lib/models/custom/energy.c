@@ -64,10 +64,10 @@ static unnorm_status bind(const unnorm_model *model, unnorm_precision precision,
                           .forward = forward,
                           .backward = backward,
                           .score = score};
-    return custom->callbacks.gradient ? UNNORM_OK : un_custom_find_reaches(custom, arena);
+    return custom->callbacks.gradient ? UNNORM_OK : un_custom_find_scales(custom, arena);
 }
 
-/* The loss bends by about 1 over a parameter's reach. The optimiser holds a bounded parameter as a
+/* The loss bends by about 1 over a parameter's scale. The optimiser holds a bounded parameter as a
  * logarithm, which should not move by much more than 1 either. */
 static unnorm_status preconditioner(const unnorm_model *model, un_arena *lasting,
                                     un_preconditioner *preconditioner) {
@@ -77,13 +77,12 @@ static unnorm_status preconditioner(const unnorm_model *model, un_arena *lasting
     UN_ARENA(arena);
     un_custom custom;
     UN_TRY(un_custom_open(model, &arena, &custom));
-    UN_TRY(un_custom_find_reaches(&custom, &arena));
+    UN_TRY(un_custom_find_scales(&custom, &arena));
     for (int64_t k = 0; un_free_length(model) > 0 && k < custom.p; k++) {
         const un_interval bounds = un_interval_at(custom.bounds, k);
         const double value = custom.parameters[k];
         const double stretch = 1 / (value - bounds.lower) + 1 / (bounds.upper - value);
-        diagonal[k] =
-            pow(stretch > 0 ? fmin(custom.reaches[k] * stretch, 2) : custom.reaches[k], 2);
+        diagonal[k] = pow(stretch > 0 ? fmin(custom.scales[k] * stretch, 2) : custom.scales[k], 2);
     }
     return UNNORM_OK;
 }
@@ -98,12 +97,12 @@ static unnorm_status propose_move(unnorm_model *model, un_training *training, bo
     UN_ARENA(arena);
     un_custom custom;
     UN_TRY(un_custom_open(model, &arena, &custom));
-    UN_TRY(un_custom_find_reaches(&custom, &arena));
+    UN_TRY(un_custom_find_scales(&custom, &arena));
     double *parameters = un_values(model, CUSTOM_PARAMETERS);
     for (int64_t k = 0; k < custom.p; k++) {
         const un_interval bounds = un_interval_at(custom.bounds, k);
-        const double move = 0x1p-6 * fmin(custom.reaches[k], bounds.upper - bounds.lower);
-        if (!custom.held[k] && un_room(bounds, parameters[k]) < move / 16) {
+        const double move = 0x1p-6 * fmin(custom.scales[k], bounds.upper - bounds.lower);
+        if (!custom.held[k] && un_distance_to_end(bounds, parameters[k]) < move / 16) {
             parameters[k] += parameters[k] - bounds.lower < move ? move : -move;
             *changed = true;
         }

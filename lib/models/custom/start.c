@@ -45,7 +45,7 @@ static unnorm_status coarse_loss(const coarse_problem *y, double *loss) {
         const un_interval ends = un_boundary_of(trial->space, i % d);
         const double x = trial->rows[i * d + i % d];
         const double slope =
-            un_room(ends, x) * trial->scale[i % d] < 1 ? 2 * un_inwards(ends, x) : 0;
+            un_distance_to_end(ends, x) * trial->scale[i % d] < 1 ? 2 * un_inwards(ends, x) : 0;
         const double first = (f[2][i] - f[0][i]) / (2 * LONG_STEP);
         const double second = (f[2][i] - f[1][i] + (f[0][i] - f[1][i])) / (LONG_STEP * LONG_STEP);
         *loss += (slope * first + second + first * first / 2) / N_ROWS;
@@ -66,7 +66,7 @@ static unnorm_status try_power(const coarse_problem *y, double power, move *best
                                                    : 0;
     double *parameter = y->parameters + best->parameter, loss = 0;
     const double held = *parameter, value = origin + (held - origin) * exp2(power);
-    if (value == held || !(un_room(bounds, value) > 0))
+    if (value == held || !(un_distance_to_end(bounds, value) > 0))
         return UNNORM_OK;
     *parameter = value;
     UN_TRY(coarse_loss(y, &loss));
@@ -114,7 +114,7 @@ static unnorm_status relocate(const coarse_problem *y, int64_t n_parameters, con
     un_copy(n_parameters, y->parameters, start);
     for (int64_t i = 0; i < un_min(n_parameters * y->trial.d, MOST_RELOCATIONS); i++) {
         const un_interval bounds = un_interval_at(y->bounds, i % n_parameters);
-        if (y->held[i % n_parameters] || !(un_room(bounds, means[i / n_parameters]) > 0))
+        if (y->held[i % n_parameters] || !(un_distance_to_end(bounds, means[i / n_parameters]) > 0))
             continue;
         double loss = 0;
         y->parameters[i % n_parameters] = means[i / n_parameters];

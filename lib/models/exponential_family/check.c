@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct comparison {
-    double gap[2], doubt[2], size, value;
+    double gap[2], error_bound[2], size, value;
 } comparison;
 
 /* Derivatives are measured per unit, so that rows near a boundary do not drown the rest. The
@@ -32,7 +32,7 @@ static void compare_row(const double *y, int64_t stride, double unit, comparison
         return;
     for (int order = 0; order < 2; order++) {
         c->gap[order] += fabs(given[order] - found[0][order]);
-        c->doubt[order] += 4 * fabs(found[1][order] - found[0][order]);
+        c->error_bound[order] += 4 * fabs(found[1][order] - found[0][order]);
         c->size += fabs(found[0][order]);
     }
     c->value += fabs(centre);
@@ -57,7 +57,7 @@ static unnorm_status check_column(const un_test_rows *trial, const un_own_functi
             compare_row(panels + i * width + k, stride,
                         un_test_unit(trial, j, trial->rows[i * d + j]), &c);
         for (int order = 0; order < 2; order++)
-            if (c.gap[order] > TOLERANCE * c.size + c.doubt[order] + 1e-9 * c.value)
+            if (c.gap[order] > TOLERANCE * c.size + c.error_bound[order] + 1e-9 * c.value)
                 return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                                "the %s derivative in column %" PRId64 " of output %" PRId64
                                " of the %s disagrees with differences; correct the callback, or "

@@ -1,6 +1,7 @@
 /* The domains of an exponential family: one that the options give to all columns or, for the
  * caller's own statistics, one for each. */
 #include "models/exponential_family/family.h"
+#include "space/request.h"
 
 /* The choices of "boundary". */
 enum {
@@ -19,36 +20,26 @@ static bool takes(const unnorm_model *model, un_domain_id id) {
     return id == un_spec_of(model)->domain || un_spec_of(model)->other_domains & 1U << id;
 }
 
-/* Whether "lower" or "upper" is set, to anything but the end that this named domain has. */
-static bool has_other_ends(const unnorm_model *model, un_domain_id id) {
-    const double lower = model->options[FAMILY_LOWER], upper = model->options[FAMILY_UPPER];
-    const un_interval ends = un_named_domains[id].ends;
-    return (isfinite(lower) && lower != ends.lower) || (isfinite(upper) && upper != ends.upper);
+static un_domain_request request_of(const unnorm_model *model) {
+    const un_family_spec *spec = un_spec_of(model);
+    return (un_domain_request){
+        .own = spec->domain,
+        .takes_interval = takes(model, UN_DOMAIN_INTERVAL),
+        .is_named = !is_automatic(model),
+        .named = (un_domain_id)un_max(un_choice(model, FAMILY_DOMAIN) - 1, 0),
+        .ends = {model->options[FAMILY_LOWER], model->options[FAMILY_UPPER]}};
 }
 
 static un_domain_id named_domain(const unnorm_model *model) {
-    const un_domain_id own = un_spec_of(model)->domain;
-    if (!is_automatic(model))
-        return (un_domain_id)(un_choice(model, FAMILY_DOMAIN) - 1);
-    return takes(model, UN_DOMAIN_INTERVAL) && has_other_ends(model, own) ? UN_DOMAIN_INTERVAL
-                                                                          : own;
+    return un_requested_name(request_of(model));
 }
 
 bool un_family_has_origin(const unnorm_model *model) {
     return un_has_end(un_named_domains[named_domain(model)].ends);
 }
 
-/* Under "auto", an upper end alone cuts the family's own half-line. A family whose own domain
- * leaves out its end does so under any name for it. */
 un_declaration un_family_domain(const unnorm_model *model) {
-    const un_declaration own = un_declare(un_spec_of(model)->domain);
-    un_declaration domain = un_declare(named_domain(model));
-    if (domain.id != UN_DOMAIN_INTERVAL)
-        return own.id == UN_DOMAIN_POSITIVE ? own : domain;
-    domain.ends = (un_interval){model->options[FAMILY_LOWER], model->options[FAMILY_UPPER]};
-    if (is_automatic(model) && isinf(domain.ends.lower) && domain.ends.upper > own.ends.lower)
-        domain.ends.lower = own.ends.lower;
-    return domain;
+    return un_requested_domain(request_of(model));
 }
 
 un_boundary_weight un_family_weight(const unnorm_model *model) {
@@ -63,7 +54,7 @@ bool un_in_log_ratios(const unnorm_model *model) {
 }
 
 unnorm_status un_family_check_boundary(const unnorm_model *model, un_warnings *warnings) {
-    if (un_in_log_ratios(model) && un_spec_of(model)->domain != UN_DOMAIN_SIMPLEX)
+    if (un_in_log_ratios(model) && !(un_spec_of(model)->terms & UN_LOG_TERMS))
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "the boundary 'log_ratio' is for the dirichlet and pairwise_simplex "
                        "families; the %s family takes 'capped' or 'square'",
@@ -113,7 +104,7 @@ unnorm_status un_family_check_domain(const unnorm_model *model) {
 
 unnorm_status un_family_check_ends(const unnorm_model *model) {
     const un_domain_id id = named_domain(model);
-    if (id != UN_DOMAIN_INTERVAL && has_other_ends(model, id))
+    if (un_has_unused_ends(request_of(model)))
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                        "'lower' and 'upper' are the ends of the domain 'interval', but this %s "
                        "family has the domain '%s'; unset them, or choose a family and a domain "
@@ -161,5 +152,5 @@ static bool shares_states(const unnorm_model *model) {
     return un_spec_of(model)->shares_states;
 }
 
-const un_space_ops un_family_space = {
-    declared, declare, FAMILY_STATES, shares_states, un_family_hyvarinen_score, un_in_log_ratios};
+const un_space_ops un_family_space = {declared, declare, FAMILY_STATES, shares_states,
+                                      un_in_log_ratios};

@@ -22,13 +22,13 @@ static unnorm_status bind_common(const unnorm_model *model, const double *theta,
     un_space *space = NULL, *raw_space = NULL;
     UN_TRY(un_mapped_space(model, arena, &space));
     UN_TRY(un_raw_space(model, arena, &raw_space));
-    s->space = s->weighed = space;
+    s->space = s->weight_space = space;
     s->raw_space = raw_space;
     return UNNORM_OK;
 }
 
 void un_family_weigh(const un_family *s, const un_tile *tile, int64_t j, double *panel) {
-    const un_domain *domain = s->weighed->of_column[j];
+    const un_domain *domain = s->weight_space->of_column[j];
     const int64_t lanes = tile->lanes;
     if (!domain->type->tangents) {
         un_fill(2 * lanes, 0, panel);
@@ -109,14 +109,15 @@ static unnorm_status bind(const unnorm_model *model, unnorm_precision precision,
 }
 
 /* J = E Σⱼ [h′ψⱼ + h (∂ⱼψⱼ + ψⱼ²/2)] */
-static unnorm_status sum_loss(const unnorm_model *model, un_view *view, const un_space *weighed,
-                              const double *caps, double *loss, double *gradient) {
+static unnorm_status sum_loss(const unnorm_model *model, un_view *view,
+                              const un_space *weight_space, const double *caps, double *loss,
+                              double *gradient) {
     UN_ARENA(arena);
     un_family s;
     un_summand summand = {.add = kernels_of(model)->score_matching, .state = &s};
     UN_TRY(un_family_bind(model, &arena, &s, &summand.needs));
-    if (weighed) {
-        s.weighed = weighed;
+    if (weight_space) {
+        s.weight_space = weight_space;
         s.weight.power = 2;
         s.caps = caps;
     }
@@ -138,29 +139,23 @@ static unnorm_status score_matching(const unnorm_model *model, un_view *view, do
 }
 
 /* A weight that is the square of a length gives the same loss in z as in x. */
-unnorm_status un_family_hyvarinen_score(const unnorm_model *model, un_view *view,
-                                        const un_interval *ends, const double *spreads,
-                                        double *loss) {
+static unnorm_status hyvarinen_score(const unnorm_model *model, un_view *view,
+                                     const un_interval *ends, const double *spreads, double *loss) {
     UN_ARENA(arena);
     const double *shift = un_values(model, FAMILY_SHIFT), *scale = un_values(model, FAMILY_SCALE);
-    un_declaration *intervals = un_take(&arena, view->n_cols, sizeof *intervals);
     double *caps = un_vector(&arena, view->n_cols);
-    UN_TRY(arena.status);
-    for (int64_t j = 0; j < view->n_cols; j++) {
-        intervals[j] = (un_declaration){UN_DOMAIN_INTERVAL, ends[j]};
-        caps[j] = spreads[j] * scale[j];
-    }
-    un_space *weighed = NULL;
-    UN_TRY(un_space_make(view->n_cols, intervals, &arena, &weighed));
-    /* A column without ends has the weight cap², which the line's own weight of 1 would ignore. */
+    un_space *weight_space = NULL;
+    UN_TRY(un_raw_space(model, &arena, &weight_space));
     for (int64_t j = 0; j < view->n_cols; j++)
-        weighed->domains[j].type = un_named_domains[UN_DOMAIN_INTERVAL].type;
-    un_space_map(weighed, shift, scale);
-    return sum_loss(model, view, weighed, caps, loss, NULL);
+        caps[j] = spreads[j] * scale[j];
+    un_space_restrict(weight_space, ends);
+    un_space_map(weight_space, shift, scale);
+    return sum_loss(model, view, weight_space, caps, loss, NULL);
 }
 
 const un_energy_ops un_family_energy = {.bind = bind,
                                         .score_matching = score_matching,
+                                        .hyvarinen_score = hyvarinen_score,
                                         .warn_unless_smooth = un_family_warn_unless_smooth,
                                         .find_divergence = un_family_find_divergence};
 

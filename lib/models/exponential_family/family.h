@@ -210,7 +210,7 @@ struct un_family {
     const un_space *space;     /* In z. */
     const un_space *raw_space; /* In x. */
     const un_space
-        *weighed; /* Whose boundary sets h: `space`, unless the Hyvärinen score is wanted. */
+        *weight_space; /* Whose boundary sets h: `space`, unless the Hyvärinen score is wanted. */
     un_boundary_weight weight;
     const double *caps; /* NULL, or one for each column, in place of the weight's. */
 
@@ -265,10 +265,6 @@ static inline const un_structure *un_structure_of(const unnorm_model *model) {
 unnorm_status un_family_to_raw(const unnorm_model *model, int64_t n, double *rows);
 
 unnorm_status un_family_find_divergence(const unnorm_model *model, const char **reason);
-
-unnorm_status un_family_hyvarinen_score(const unnorm_model *model, un_view *view,
-                                        const un_interval *ends, const double *spreads,
-                                        double *loss);
 
 /* Warns if some standard errors are infinite. */
 unnorm_status un_family_diagnose_errors(const unnorm_model *model, un_training *training);

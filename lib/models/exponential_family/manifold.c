@@ -12,7 +12,7 @@ enum {
 un_manifold_layout un_manifold_layout_of(const unnorm_model *model) {
     const un_family_spec *spec = un_spec_of(model);
     const int64_t d = model->sizes[UN_N_FEATURES];
-    const bool on_simplex = spec->domain == UN_DOMAIN_SIMPLEX;
+    const bool on_simplex = spec->terms & UN_LOG_TERMS; /* Only shares have logarithms. */
     const int64_t n_free = d - on_simplex;
     un_manifold_layout layout = {
         .d = d,

@@ -47,7 +47,7 @@ int64_t un_constraint_count_parameters(const un_mixture_constraint *constraint,
                                        int64_t n_components, int64_t d);
 
 /* The components that use stored covariance `index` are those from `index` up to this. */
-static inline int64_t un_past_sharers(const un_mixture_layout *layout, int64_t index) {
+static inline int64_t un_components_end(const un_mixture_layout *layout, int64_t index) {
     return layout->shared ? layout->n_components : index + 1;
 }
 

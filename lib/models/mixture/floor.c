@@ -29,7 +29,7 @@ double un_mixture_column_floor(const unnorm_model *model, double variance, doubl
 const double *un_mixture_floors(const un_mixture_fit *fit, const unnorm_model *model,
                                 int64_t index) {
     const un_mixture_layout *layout = &fit->layout;
-    const int64_t d = layout->d, past = un_past_sharers(layout, index);
+    const int64_t d = layout->d, past = un_components_end(layout, index);
     double *floors = fit->floor_work + 2 * (layout->length + d);
     un_copy(d, fit->floors, floors);
     for (int64_t k = index; k < past; k++)

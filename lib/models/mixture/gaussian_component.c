@@ -116,7 +116,7 @@ static void update_mean(const un_mixture_fit *fit, const double *statistics, int
 /* N for covariance `index`. */
 static double count_of(const un_mixture_layout *layout, const double *counts, int64_t index) {
     double count = 0;
-    for (int64_t k = index; k < un_past_sharers(layout, index); k++)
+    for (int64_t k = index; k < un_components_end(layout, index); k++)
         count += counts[k];
     return count;
 }
@@ -133,7 +133,7 @@ static void outer_shifts(const un_mixture_fit *fit, const double *counts, int64_
     const int64_t d = layout->d;
     const double count = count_of(layout, counts, index), share = column_share(layout);
     un_fill(layout->length, 0, outer);
-    for (int64_t k = index; k < un_past_sharers(layout, index); k++) {
+    for (int64_t k = index; k < un_components_end(layout, index); k++) {
         const double *delta = fit->shifts + k * d, part = counts[k] / count;
         for (int64_t j = 0; layout->matrices && j < d; j++)
             un_add_scaled(d, part * delta[j], delta, outer + j * d);
@@ -161,7 +161,8 @@ static void scatter(const un_mixture_fit *fit, const double *statistics, int64_t
         return;
     }
     un_fill(layout->length, 0, within);
-    for (int64_t k = index; k < un_past_sharers(layout, index); k++, seconds += at.second_stride) {
+    for (int64_t k = index; k < un_components_end(layout, index);
+         k++, seconds += at.second_stride) {
         const double *delta = fit->shifts + k * d, part = counts[k] / count;
         for (int64_t j = 0; j < d; j++)
             within[j * layout->diagonal_step] +=

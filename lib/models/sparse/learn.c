@@ -111,7 +111,7 @@ static unnorm_status reseed(void *state, unnorm_model *model, un_training *train
         n_redundant += l->redundant[a];
     step->degenerate = n_redundant > 0;
     if (step->trial) {
-        step->discrete_move = n_redundant > l->n_left_redundant;
+        step->reseeded = n_redundant > l->n_left_redundant;
         return UNNORM_OK;
     }
     if (n_redundant > 0)
@@ -121,7 +121,7 @@ static unnorm_status reseed(void *state, unnorm_model *model, un_training *train
         if (l->redundant[a])
             un_minibatches_forget(&l->batches, model, a);
     l->n_replaced += n_replaced;
-    step->discrete_move = n_replaced > 0 || l->is_fresh;
+    step->reseeded = n_replaced > 0 || l->is_fresh;
     l->is_fresh = false;
     return UNNORM_OK;
 }

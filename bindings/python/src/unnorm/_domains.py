@@ -9,12 +9,15 @@ import numpy as np
 
 from ._describe import listed
 from ._labels import Labels
-from ._library import Int, Text, function
+from ._library import Int, Pointer, Text, function
 from ._model import Model
 
 Interval: TypeAlias = Sequence[float | None]
 #: One for all the columns, or one for each.
 Domains: TypeAlias = str | Interval | Sequence[str | Interval]
+
+_create_energy = function("custom_energy_create", Int, Int, Pointer, Pointer)
+_point = function("model_point", Pointer, Pointer, Int)
 
 NAMES = listed(function("domain_name", Int, returns=Text))
 
@@ -78,17 +81,17 @@ def declare(model: Model, domains: list[Any], labels: Labels | None) -> None:
             model.set_domain(column, domain)
 
 
+def blank_on(domains: list[Any]) -> Model:
+    """A model that has nothing but these domains, to ask the library about them."""
+    model = Model(_create_energy, len(domains), 1, np.zeros(1))
+    declare(model, domains, None)
+    return model
+
+
 def point_in(domains: list[Any], least_codes: list[float] | None) -> list[float]:
     """A row that lies in the space."""
-
-    def cell(column: int, domain: Any) -> float:
-        if domain == "categorical":
-            return least_codes[column] if least_codes else 0
-        if not isinstance(domain, str):
-            lower, upper = domain
-            margin = min(1, (upper - lower) / 2)
-            return float(np.clip(1, lower + margin, upper - margin))
-        width = domains.count(domain)
-        return float({"sphere": width**-0.5, "simplex": 1 / width}.get(domain, 1))
-
-    return [cell(*pair) for pair in enumerate(domains)]
+    row = np.empty(len(domains))
+    _point(blank_on(domains), row, row.size)
+    codes = least_codes or [0] * len(domains)
+    cells = zip(domains, codes, row.tolist(), strict=True)
+    return [code if domain == "categorical" else cell for domain, code, cell in cells]

@@ -18,7 +18,9 @@ from ._base import FittedArray, fitted_number
 from ._describe import describe
 from ._domain_model import DomainModel
 from ._domains import (
+    NAMES,
     Domains,
+    blank_on,
     column_domains,
     declare,
     domains_of,
@@ -29,6 +31,7 @@ from ._domains import (
 )
 from ._estimator import Estimator
 from ._library import Double, Enum, Int, Pointer, function
+from ._methods import pseudo_likelihood
 from ._model import Model
 from ._settings import Setting, Switch
 from ._statistics import Derivatives, Statistics
@@ -61,7 +64,8 @@ _PATH_ARRAYS = "path_penalties", "path_ebic", "path_edges", "entry_penalties"
 _L1 = "an l1 penalty, alpha"
 _DISCRETE = "the family 'ising' or 'potts'"
 _ERRORS = (
-    "the closed form or pseudo-likelihood with alpha=0, or NCE on float64, and "
+    "the closed form or pseudo-likelihood with alpha=0, persistent contrastive divergence, or "
+    "NCE on float64, and "
     "standard_errors=True for over 500 coefficients, or 40 under NCE"
 )
 
@@ -395,9 +399,7 @@ class ExponentialFamily(DomainModel):
             return estimator
         if self.standard_errors is True and self.solver == "lbfgs" and self._method() != "nce":
             raise ValueError("solver='lbfgs' gives no standard errors; use the closed form")
-        domains = np.ravel(np.asarray(self.domain, object)).tolist()
-        has_counts = any(isinstance(domain, str) and domain == "count" for domain in domains)
-        is_iterative = self.solver == "lbfgs" or self.batch_size or has_counts
+        is_iterative = self.solver == "lbfgs" or self.batch_size or self._has_discrete_columns()
         if self._method() != "score_matching" or is_iterative:
             if is_sparse or self.ridge != 0 or self.solver == "closed_form":
                 raise ValueError(
@@ -411,6 +413,11 @@ class ExponentialFamily(DomainModel):
         if is_sparse:
             self._set_l1(estimator)
         return estimator
+
+    def _has_discrete_columns(self) -> bool:
+        names = {name for name in self._domain_names() if isinstance(name, str) and name in NAMES}
+        blanks = (blank_on([name]) for name in names - {"interval"})
+        return any(map(pseudo_likelihood().suits, blanks))
 
     def _unused_parameters(self) -> dict[str, str]:
         unused = super()._unused_parameters()

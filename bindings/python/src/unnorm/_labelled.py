@@ -40,7 +40,7 @@ class LabelledMixin(SamplingMixin):
     def _takes_labels(self) -> bool:
         return any(isinstance(n, str) and n in LABELLED_DOMAINS for n in self._domain_names())
 
-    def _survey(self, batches: Iterable[tuple[Any, Any]]) -> tuple[list[Found], list[str]]:
+    def _inspect_batches(self, batches: Iterable[tuple[Any, Any]]) -> tuple[list[Found], list[str]]:
         """What the batches show of each column, and the columns' names for messages."""
         columns: list[Found] = []
         names: list[str] = []
@@ -50,7 +50,7 @@ class LabelledMixin(SamplingMixin):
                 break  # Reading the rows for the fit will say what is wrong with them.
             Model.create("exponential_family", n_features=table.shape[1])  # It refuses too many.
             domains, names = self._column_domains(table.shape[1]), _labels.names_of(table)
-            found = _labels.survey(table, domains, weights)
+            found = _labels.find_labels(table, domains, weights)
             columns = list(map(_labels.merged, zip(columns or found, found, strict=True)))
             if "categorical" not in domains and _labels.holds_only_numbers(table):
                 break
@@ -58,11 +58,11 @@ class LabelledMixin(SamplingMixin):
 
     def _learn_labels(self, X: Rows | Shard, sample_weight: ArrayLike | None) -> None:
         if isinstance(X, Shard):
-            parts = X._gather(lambda: self._survey(batches_of(X.X, sample_weight)))
+            parts = X._gather(lambda: self._inspect_batches(batches_of(X.X, sample_weight)))
             columns = list(map(_labels.merged, zip(*(part[0] for part in parts), strict=False)))
             names = parts[0][1]
         else:
-            columns, names = self._survey(batches_of(X, sample_weight))
+            columns, names = self._inspect_batches(batches_of(X, sample_weight))
         if not columns:
             return
         if self._shares_labels():

@@ -136,7 +136,7 @@ def _counted(table: Any, weights: Any) -> Any:
     return slice(None)
 
 
-def survey(table: Any, domains: list[Any], weights: Any) -> list[Found]:
+def find_labels(table: Any, domains: list[Any], weights: Any) -> list[Found]:
     counted = _counted(table, weights)
     return [_found_in(*pair, counted) for pair in zip(_columns(table), domains, strict=True)]
 

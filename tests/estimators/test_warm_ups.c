@@ -39,7 +39,7 @@ static double objective_of(const unnorm_model *model, const unnorm_data *data) {
     return objective;
 }
 
-/* A warm start from the default one takes no short cut. */
+/* A warm start from the default one takes no warm-up. */
 static unnorm_model *fitted_plainly(const unnorm_data *data, int64_t max_iterations) {
     unnorm_model *model = ica();
     unnorm_estimator *warm = matching_for(max_iterations);
