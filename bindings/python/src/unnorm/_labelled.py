@@ -46,7 +46,7 @@ class LabelledMixin(SamplingMixin):
         names: list[str] = []
         for rows, weights in batches:
             table = _labels.as_table(rows, self._shares_labels())
-            if table is None or (columns and table.shape[1] != len(columns)):
+            if table is None or not table.shape[1] or (columns and table.shape[1] != len(columns)):
                 break  # Reading the rows for the fit will say what is wrong with them.
             Model.create("exponential_family", n_features=table.shape[1])  # It refuses too many.
             domains, names = self._column_domains(table.shape[1]), _labels.names_of(table)
@@ -90,7 +90,7 @@ class LabelledMixin(SamplingMixin):
 
         def encode(rows: Any, weights: Any, first_row: int) -> Any:
             table = _labels.as_table(rows, self._shares_labels())
-            if table is None:
+            if table is None or not table.shape[1]:
                 return rows
             width = table.shape[1]
             if not reset and self._has_other_columns(table):
