@@ -84,4 +84,9 @@ UNNORM_API unnorm_status unnorm_estimator_set_progress(unnorm_estimator *estimat
 
 UNNORM_API void unnorm_estimator_free(unnorm_estimator *estimator);
 
+/** Succeeds if the estimator's method can fit this model. Otherwise it gives
+ * UNNORM_ERROR_UNSUPPORTED, and names the methods that can. Since 1.1. */
+UNNORM_API unnorm_status unnorm_estimator_check(const unnorm_estimator *estimator,
+                                                const unnorm_model *model);
+
 #endif

@@ -49,9 +49,6 @@ struct unnorm_estimator {
 unnorm_status un_estimator_create(const un_method *method, size_t n_bytes,
                                   unnorm_estimator **estimator);
 
-/* Fails, naming the methods that would do, unless the estimator's method suits the model. */
-unnorm_status un_check_method(const unnorm_estimator *estimator, const unnorm_model *model);
-
 /* unnorm_fit(), which also says whether every process refused the model for these rows. Only then
  * can they all go on to another. */
 unnorm_status un_try_fit(const unnorm_estimator *estimator, unnorm_model *model,

@@ -233,7 +233,7 @@ static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *
 static unnorm_status prepare_and_fit(const unnorm_estimator *estimator, const unnorm_model *model,
                                      un_dataset *dataset, unnorm_model **clone,
                                      unnorm_report **report) {
-    UN_TRY(un_check_method(estimator, model));
+    UN_TRY(unnorm_estimator_check(estimator, model));
     UN_TRY(un_check_moments_suffice(model, dataset->data));
     UN_TRY(unnorm_model_clone(model, clone));
     UN_TRY(un_report_create(report));
@@ -267,7 +267,7 @@ unnorm_status unnorm_fit(const unnorm_estimator *estimator, unnorm_model *model,
 static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_model *model,
                              un_dataset *dataset, double *objective) {
     UN_REQUIRE(objective);
-    UN_TRY(un_check_method(estimator, model));
+    UN_TRY(unnorm_estimator_check(estimator, model));
     if (!estimator->method->objective)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "%s has no objective", estimator->method->name);
     UN_TRY(un_model_check_ready(model));

@@ -21,7 +21,7 @@ METHODS(DECLARE)
 
 static const un_method *const methods[] = {METHODS(ADDRESS)};
 
-unnorm_status un_check_method(const unnorm_estimator *estimator, const unnorm_model *model) {
+unnorm_status unnorm_estimator_check(const unnorm_estimator *estimator, const unnorm_model *model) {
     UN_REQUIRE(estimator);
     UN_REQUIRE(model);
     if (estimator->method->suits(model))

@@ -43,6 +43,7 @@
     <elf-symbol name='unnorm_em_set_acceleration' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_em_set_least_gain' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_em_set_starts' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_estimator_check' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_estimator_free' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_estimator_set_batch_size' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_estimator_set_cache_budget' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -781,6 +782,11 @@
     <function-decl name='unnorm_estimator_free' mangled-name='unnorm_estimator_free' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_estimator_free@@UNNORM_1.0'>
       <parameter type-id='912c4671' name='estimator'/>
       <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='unnorm_estimator_check' mangled-name='unnorm_estimator_check' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_estimator_check@@UNNORM_1.1'>
+      <parameter type-id='dd4be7c2' name='estimator'/>
+      <parameter type-id='6744299b' name='model'/>
+      <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_transform_width' mangled-name='unnorm_transform_width' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_transform_width@@UNNORM_1.0'>
       <parameter type-id='6744299b' name='model'/>

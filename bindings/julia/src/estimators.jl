@@ -191,12 +191,7 @@ function with_noise_samples(estimator::Estimator, samples, log_density, dims)
                      orient!)
 end
 
-"The library judges the method before the observations, and these can suit no model."
-function suits(estimator::Estimator, model::Model)
-    too_wide = Data(zeros(model.n_features + 1, 1))
-    status = query(Cint, :objective, estimator, model, too_wide, Ref(0.0))
-    return get(STATUSES, status, :ok) != :unsupported
-end
+suits(estimator::Estimator, model::Model) = query(Cint, :estimator_check, estimator, model) == 0
 
 "The first method that the library lists for the model's kind, with three exceptions."
 function default_estimator(model::Model)

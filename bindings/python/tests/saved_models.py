@@ -23,13 +23,9 @@ def isotropic(params, X):
 MODELS = {
     type(model).__name__: model
     for model in [
-        unnorm.CustomEnergy(
-            isotropic, np.ones(1), bounds=(0, None), method="score_matching", **BRIEF
-        ),
+        unnorm.CustomEnergy(isotropic, np.ones(1), bounds=(0, None), **BRIEF),
         unnorm.EnergyNetwork((3, 2), n_components=4, noise_ratio=2.0, **BRIEF),
-        unnorm.ExponentialFamily(
-            "gaussian", ridge=0.1, standard_errors=False, method="score_matching"
-        ),
+        unnorm.ExponentialFamily("gaussian", ridge=0.1, standard_errors=False),
         unnorm.FactorAnalysis(2, rotation="varimax", **BRIEF),
         unnorm.GaussianMixture(2, covariance_type="diag", reg_covar=0, n_init=2, **BRIEF),
         unnorm.ICA(3, method="nce", init={"scales": [1, 2, 3]}, fixed=("scales",), **BRIEF),
@@ -52,7 +48,6 @@ def numbers_of(model):
     """The record of the fit, and what the model makes of the probes."""
     numbers = {name: value for name, value in vars(model).items() if name.endswith("_")}
     numbers.pop("feature_names_in_", None)
-    numbers.pop("method_", None)
     numbers["seed"] = getattr(model, "_seed", 0)
     for method in "transform", "predict_proba", "log_unnormalized":
         if hasattr(model, method):

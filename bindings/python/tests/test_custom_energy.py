@@ -169,7 +169,7 @@ def test_functions_may_change_their_arguments(waits):
         ({"gradient": lambda params, X: gamma_gradient(params, X).T}, "gradient must return shape"),
         ({"log_density": lambda params, X: gamma(params, X / X.mean())}, "that row alone"),
         ({"domain": "angle"}, "does not repeat after 6.28"),
-        ({"domain": "negative"}, "one of .*'real'"),
+        ({"domain": "negative"}, "one of 'real'"),
         ({"domain": ["real", "real"]}, "each of the 1 columns"),
         ({"domain": (1, 0)}, "must rise"),
         ({"bounds": [(0, 1), (0, 5)]}, "parameter 0 starts at 1"),

@@ -170,11 +170,7 @@ CAUSES = "sample|feature|rows|column|patch"
 
 
 @every_model
-def test_degenerate_data_give_a_finite_model_and_a_warning_or_name_the_cause(name, request):
-    if name == "Gaussian by CD":
-        request.applymarker(
-            pytest.mark.xfail(reason="it gives no warning of a singular covariance")
-        )
+def test_degenerate_data_give_a_finite_model_and_a_warning_or_name_the_cause(name):
     for case, rows in degenerate_data().items():
         rows = in_space(name, rows)
         with warnings.catch_warnings(record=True) as caught:

@@ -59,6 +59,10 @@ static unnorm_status try_pilot(const un_fit *fit, unnorm_estimator *estimator,
     un_communicator *comm = &fit->training.view->dataset->comm;
     estimator->seed = fit->estimator->seed;
     const unnorm_status status = run_pilot(fit, estimator, report);
+    if (status == UNNORM_ERROR_DATA && estimator->method->matches_scores)
+        un_warn(fit->training.warnings, UNNORM_WARNING_NOT_IDENTIFIED,
+                "the likelihood may have no maximum, since score matching has none: %s",
+                unnorm_last_error());
     if (status != UNNORM_OK)
         return un_is_refusal(status) && !comm->closed ? UNNORM_OK : status;
     const char *divergence = NULL;

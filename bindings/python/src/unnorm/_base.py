@@ -188,6 +188,11 @@ class BaseModel(BaseEstimator):
         return True
 
     @classmethod
+    def _migrated(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """A file's constructor arguments, in the terms of this release."""
+        return stored
+
+    @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         """The constructor's arguments for a model that was saved from another language."""
         return {s.parameter: s.value_from_c(model) for s in cls._settings()}

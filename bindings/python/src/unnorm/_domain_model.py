@@ -38,6 +38,12 @@ class DomainModel(LabelledMixin, UnnormalizedModel):
         if cls.__doc__:
             cls.__doc__ = re.sub(r"^method : .*\n( .*\n)+", _DOMAIN_METHOD, cls.__doc__, flags=re.M)
 
+    @classmethod
+    def _migrated(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """Release 1.0, which had no ``persistent``, wrote the default method by its name."""
+        is_default = "persistent" not in stored and stored.get("method") == "score_matching"
+        return stored | {"method": "auto"} if is_default else stored
+
     def _is_automatic(self) -> bool:
         return isinstance(self.method, str) and self.method == "auto"
 

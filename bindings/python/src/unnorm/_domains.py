@@ -57,7 +57,8 @@ def mentioned_in(domain: Any) -> list[Any]:
 
 def column_domains(domain: Any, n_features: int) -> list[Any]:
     """A name or a pair of ends for each column."""
-    expected = f"a domain is (lower, upper) or one of {', '.join(map(repr, NAMES))}"
+    names = sorted((name for name in NAMES if name != "interval"), key=lambda name: name != "real")
+    expected = f"a domain is (lower, upper) or one of {', '.join(map(repr, names))}"
     return [
         entry if isinstance(entry, str) and entry in NAMES else ends_of(entry, expected)
         for entry in one_each("domain", domain, n_features, "columns")

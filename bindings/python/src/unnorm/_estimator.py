@@ -31,6 +31,7 @@ _fit = function("fit", Pointer, Pointer, Pointer, Pointer)
 _select = function(
     "select_model_reported", Pointer, Pointer, Int, Pointer, Enum, Pointer, Pointer, Pointer
 )
+_check = function("estimator_check", Pointer, Pointer)
 _objective = function("objective", Pointer, Pointer, Pointer, Pointer)
 _set_seed = function("estimator_set_seed", Pointer, Seed)
 _set_max_iterations = function("estimator_set_max_iterations", Pointer, Int)
@@ -186,11 +187,10 @@ class Estimator(Handle):
         return int(best[0]), values, [Report.owning(address) for address in made if address]
 
     def suits(self, model: Model) -> bool:
-        """The library judges the method before the rows, and these rows can suit no model."""
         try:
-            self.objective(model, Data(np.zeros((1, model.size("n_features") + 1))))
-        except ValueError as error:
-            return not isinstance(error, UnsupportedError)
+            _check(self, model)
+        except UnsupportedError:
+            return False
         return True
 
     def objective(self, model: Model, data: Data) -> float:

@@ -148,7 +148,7 @@ def load(path: str | os.PathLike[str], **parameters: Any) -> Any:
 
     known = cls._get_param_names()
     stored = {k: _decode(v) for k, v in saved.get("parameters", {}).items() if k in known}
-    created_with = cls._parameters_of(model) | stored
+    created_with = cls._parameters_of(model) | cls._migrated(stored)
     estimator = cls(**(created_with | parameters))
     for key, value in saved.get("state", {}).items():
         vars(estimator)[_PRIVATE.get(key, key)] = _decode(value)
