@@ -24,8 +24,9 @@ typedef struct un_graph_ops {
     int64_t (*n_features)(const unnorm_model *model); /* q */
     /* How many of a pair's q² couplings no change of the fields can make up for. */
     int64_t (*n_free_couplings)(const unnorm_model *model);
-    /* Gives a view of the rows in the tiles that `pseudo_likelihood` is fastest on. */
-    un_view (*view)(un_dataset *dataset);
+    /* Gives a view of the rows in the tiles that `pseudo_likelihood` is fastest on: in double
+     * precision, or else in single if that is `enough` and faster. */
+    un_view (*view)(un_dataset *dataset, unnorm_precision enough);
     unnorm_status (*marginals)(const unnorm_model *model, un_view *view, const un_marginals *found);
     /* Writes −E Σⱼ log p(xⱼ | the rest), and then its gradient. */
     unnorm_status (*pseudo_likelihood)(const unnorm_model *model, un_view *view,

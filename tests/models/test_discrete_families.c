@@ -143,13 +143,16 @@ TEST(the_kernels_agree_with_the_loss_from_neighbouring_rows) {
             ok(un_model_open(model, data_of(rows, n, d), &arena, &dataset));
             ok(un_validate_rows(&dataset, &arena));
             const un_graph_ops *graph = model->kind->graph(model);
-            un_view tuned = graph->view(&dataset);
+            un_view tuned = graph->view(&dataset, UNNORM_DOUBLE);
             un_view plain = un_view_of(&dataset, (un_map){0}, UNNORM_DOUBLE);
             double *found = doubles(1 + p), *expected = doubles(1 + p);
             ok(graph->pseudo_likelihood(model, &tuned, theta, theta + d * q, found));
             ok(un_measure_discrete_loss(model, &plain, &(un_discrete_loss){UN_CONDITIONALS},
                                         expected, expected + 1));
             assert_all_near(1 + p, found, expected, 1e-11);
+            tuned = graph->view(&dataset, UNNORM_FLOAT);
+            ok(graph->pseudo_likelihood(model, &tuned, theta, theta + d * q, found));
+            assert_all_near(1 + p, found, expected, 1e-5);
         }
     }
 }

@@ -156,7 +156,8 @@ unnorm_status un_fit_graph(un_fit *fit) {
     const un_pseudo_likelihood_options *options = un_pseudo_likelihood_of(fit);
     const un_ridge ridge = {isnan(options->field_ridge) ? options->ridge : options->field_ridge,
                             options->ridge};
-    un_view view = fit->model->kind->graph(fit->model)->view(fit->training.view->dataset);
+    un_view view =
+        fit->model->kind->graph(fit->model)->view(fit->training.view->dataset, UNNORM_DOUBLE);
     un_graph_problem problem;
     UN_TRY(un_view_cache(&view, fit->arena));
     UN_TRY(un_graph_problem_open(fit->model, &view, ridge, fit->arena, &problem));

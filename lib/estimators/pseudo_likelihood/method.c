@@ -109,7 +109,7 @@ static unnorm_status measure_graph(const unnorm_model *model, un_dataset *datase
     un_space *space = NULL;
     UN_TRY(un_raw_space(model, &arena, &space));
     UN_TRY(un_space_check_states(space));
-    un_view view = graph->view(dataset);
+    un_view view = graph->view(dataset, UNNORM_DOUBLE);
     UN_TRY(graph->pseudo_likelihood(model, &view, theta,
                                     theta + dataset->n_cols * graph->n_features(model), result));
     *value = result[0];

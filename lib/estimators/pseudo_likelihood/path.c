@@ -9,7 +9,8 @@
 #include "estimators/pseudo_likelihood/method.h"
 #include "numeric/dense.h"
 
-/* On the way, a solution need only be close enough to show its edges: to within this share of α. */
+/* On the way, a solution need only be close enough to show its edges: to within this share of α,
+ * for which single precision will do. */
 static const double SHARE_OF_PENALTY = 1e-3;
 
 /* A refit ends once a step lowers nL by less than this. */
@@ -25,6 +26,7 @@ typedef struct graph_path {
     const un_graph_problem *problem;
     un_path path;
     double n;
+    bool is_rough;
     double *earlier, *best; /* The solution before the last, and the one of least eBIC. */
     bool *joined;           /* For each pair, in the last solution. */
 } graph_path;
@@ -142,9 +144,8 @@ static unnorm_status solve_each(graph_path *w, double tolerance) {
         UN_TRY(un_graph_restart(s));
         if (w->fit->report->trace_length == 0)
             UN_TRY(un_report_record(w->fit->report, un_graph_objective(s)));
-        const bool is_rough = l1->count > 1 && isnan(w->fit->estimator->tolerance);
-        UN_TRY(un_solve_graph(w->fit, s,
-                              is_rough ? fmax(tolerance, SHARE_OF_PENALTY * s->alpha) : tolerance));
+        UN_TRY(un_solve_graph(
+            w->fit, s, w->is_rough ? fmax(tolerance, SHARE_OF_PENALTY * s->alpha) : tolerance));
         UN_TRY(record(w));
     }
     return UNNORM_OK;
@@ -154,7 +155,15 @@ unnorm_status un_follow_graph_path(un_fit *fit, un_graph_solver *solver, double 
     const un_graph_problem *problem = solver->problem;
     const int64_t count = un_pseudo_likelihood_of(fit)->l1.count;
     UN_ARENA(arena);
+    const bool is_rough = count > 1 && isnan(fit->estimator->tolerance);
+    un_view in_float = problem->ops->view(problem->view->dataset, UNNORM_FLOAT);
+    un_graph_problem rough = *problem;
+    if (is_rough && in_float.precision == UNNORM_FLOAT) {
+        rough.view = &in_float;
+        UN_TRY(un_view_cache(&in_float, &arena));
+    }
     graph_path w = {.fit = fit,
+                    .is_rough = is_rough,
                     .solver = solver,
                     .problem = problem,
                     .path = un_path_make(count, problem->d, &arena),
@@ -162,9 +171,12 @@ unnorm_status un_follow_graph_path(un_fit *fit, un_graph_solver *solver, double 
                     .earlier = un_vector(&arena, problem->p),
                     .best = un_vector(&arena, problem->p),
                     .joined = un_take(&arena, problem->n_pairs, sizeof(bool))};
-    UN_TRY(un_graph_solver_open(problem, &arena, &w.refit));
+    UN_TRY(un_graph_solver_open(&rough, &arena, &w.refit));
     w.refit.holds_zeros = true;
-    UN_TRY(solve_each(&w, tolerance));
+    solver->problem = &rough;
+    const unnorm_status status = solve_each(&w, tolerance);
+    solver->problem = problem;
+    UN_TRY(status);
     if (count > 1) {
         un_check_sample_size(problem->view->dataset, "eBIC", fit->training.warnings);
         solver->alpha = w.path.penalties[w.path.chosen];

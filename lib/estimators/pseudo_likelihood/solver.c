@@ -8,7 +8,7 @@
 static const double SUFFICIENT_DECREASE = 1e-4;
 
 /* Relative to the objective, a change below this is judged by the gradients, not by the values. */
-static const double ROUNDING = 1e-11;
+static const double ROUNDING[] = {[UNNORM_DOUBLE] = 1e-11, [UNNORM_FLOAT] = 1e-6};
 
 /* No step changes a parameter by more than this, beyond which no curvature says anything. */
 static const double LONGEST_STEP = 2;
@@ -291,7 +291,7 @@ static unnorm_status search_line(un_graph_solver *s, bool *moved) {
         const un_secant secant = take_secant(s);
         const double penalty = s->alpha * norm_change(s), promised = secant.slope + penalty;
         double rise = s->trial.found[0] - s->now.found[0];
-        if (fabs(rise) < ROUNDING * fabs(s->now.found[0]))
+        if (fabs(rise) < ROUNDING[s->problem->view->precision] * fabs(s->now.found[0]))
             rise = secant.slope + secant.curvature / 2;
         rise += penalty;
         if (promised < 0 && rise <= SUFFICIENT_DECREASE * promised) {

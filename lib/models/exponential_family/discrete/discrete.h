@@ -34,14 +34,14 @@ unnorm_status un_keep_graph_errors(unnorm_model *model, un_view *view, un_ridge 
 typedef struct un_ising {
     int64_t d;
     const double *fields;
-    const double *couplings; /* d × d, symmetric, with a zero diagonal. */
-    const double *lows;      /* Each column's state other than 1. */
+    const void *couplings; /* d × d in the kernel's precision, symmetric, with a zero diagonal. */
+    const double *lows;    /* Each column's state other than 1. */
     /* If few couplings are not zero: the columns that they join to each, from starts[j] on. */
     const int32_t *starts, *neighbours;
 } un_ising;
 
 typedef struct un_ising_kernels {
-    un_energy energy; /* Its functions. */
+    un_energy energy; /* Its functions, in double precision alone. */
     /* Adds the loss, then Σ rⱼ for each column, then the d × d Σ rⱼxₖ, where rⱼ = ∂loss/∂hⱼ. */
     un_add_fn *pseudo_likelihood;
 } un_ising_kernels;
@@ -75,7 +75,7 @@ typedef struct un_potts_kernels {
 UN_KERNEL_TABLE(un_potts_kernels);
 
 /* potts_loss.c */
-un_view un_potts_view(un_dataset *dataset);
+un_view un_potts_view(un_dataset *dataset, unnorm_precision enough);
 unnorm_status un_potts_pseudo_likelihood(const unnorm_model *model, un_view *view,
                                          const double *fields, const double *couplings,
                                          double *result);

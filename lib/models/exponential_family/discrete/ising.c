@@ -30,14 +30,15 @@ static unnorm_status derive(unnorm_model *model) {
     return un_derive_graph(model, strength);
 }
 
-static unnorm_status list_neighbours(un_ising *s, int64_t n_edges, un_arena *arena) {
+static unnorm_status list_neighbours(un_ising *s, const double *matrix, int64_t n_edges,
+                                     un_arena *arena) {
     const int64_t d = s->d;
     int32_t *starts = un_take(arena, d + 1, sizeof *starts), count = 0;
     int32_t *neighbours = un_take_uncleared(arena, 2 * n_edges + 1, sizeof *neighbours);
     UN_TRY(arena->status);
     for (int64_t j = 0; j < d; j++) {
         for (int32_t k = 0; k < d; k++)
-            if (s->couplings[j * d + k] != 0)
+            if (matrix[j * d + k] != 0)
                 neighbours[count++] = k;
         starts[j + 1] = count;
     }
@@ -48,8 +49,8 @@ static unnorm_status list_neighbours(un_ising *s, int64_t n_edges, un_arena *are
 
 /* A model that has seen no rows is coded as 0 and 1. */
 static unnorm_status make_state(const unnorm_model *model, const double *fields,
-                                const double *couplings, un_arena *arena, un_ising *s,
-                                un_needs *needs) {
+                                const double *couplings, unnorm_precision precision,
+                                un_arena *arena, un_ising *s, un_needs *needs) {
     const int64_t d = model->sizes[UN_N_FEATURES];
     const double *states = un_values(model, FAMILY_STATES);
     double *matrix = un_matrix(arena, d, d), *lows = un_vector(arena, d);
@@ -62,11 +63,13 @@ static unnorm_status make_state(const unnorm_model *model, const double *fields,
             n_edges += *couplings != 0;
         }
     }
-    *s = (un_ising){d, fields, matrix, lows};
+    *s = (un_ising){d, fields, un_as_reals(d * d, matrix, precision, arena), lows};
+    UN_TRY(arena->status);
     *needs = (un_needs){
         .flops_per_row = 4 * (double)d * (double)(d + 15), .panels = d + 2, .reals = d * d};
-    return (double)n_edges < SPARSE * (double)un_n_pairs(d) ? list_neighbours(s, n_edges, arena)
-                                                            : UNNORM_OK;
+    return (double)n_edges < SPARSE * (double)un_n_pairs(d)
+               ? list_neighbours(s, matrix, n_edges, arena)
+               : UNNORM_OK;
 }
 
 static unnorm_status bind(const unnorm_model *model, un_arena *arena, un_energy *energy) {
@@ -75,7 +78,8 @@ static unnorm_status bind(const unnorm_model *model, un_arena *arena, un_energy 
     UN_TRY(arena->status);
     *energy = un_ising_kernels_for(UNNORM_DOUBLE)->energy;
     energy->state = s;
-    return make_state(model, theta, theta + model->sizes[UN_N_FEATURES], arena, s, &energy->needs);
+    return make_state(model, theta, theta + model->sizes[UN_N_FEATURES], UNNORM_DOUBLE, arena, s,
+                      &energy->needs);
 }
 
 static int64_t one(const unnorm_model *model) {
@@ -83,8 +87,8 @@ static int64_t one(const unnorm_model *model) {
     return 1;
 }
 
-static un_view view_of(un_dataset *dataset) {
-    return un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
+static un_view view_of(un_dataset *dataset, unnorm_precision enough) {
+    return un_view_of(dataset, (un_map){0}, enough);
 }
 
 /* Half a row is added to each state, which keeps the field of a constant column finite. */
@@ -107,10 +111,10 @@ static unnorm_status pseudo_likelihood(const unnorm_model *model, un_view *view,
     const int64_t d = view->n_cols;
     UN_ARENA(arena);
     un_ising s;
-    un_summand summand = {un_ising_kernels_for(UNNORM_DOUBLE)->pseudo_likelihood, &s,
+    un_summand summand = {un_ising_kernels_for(view->precision)->pseudo_likelihood, &s,
                           1 + d + d * d};
     double *means = un_take_uncleared(&arena, summand.length, sizeof(double));
-    UN_TRY(make_state(model, fields, couplings, &arena, &s, &summand.needs));
+    UN_TRY(make_state(model, fields, couplings, view->precision, &arena, &s, &summand.needs));
     UN_TRY(un_sum_rows(view, &summand, means));
     un_copy(1 + d, means, result);
     const double *products = means + 1 + d;

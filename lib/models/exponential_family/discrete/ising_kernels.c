@@ -4,25 +4,22 @@
 #include "models/exponential_family/discrete/discrete.h"
 #include "numeric/dense.h"
 
-#if UN_REAL_BITS == 64
-
 /* Writes (Jx)ⱼ from a list of the columns that are coupled to j, or from all. */
 static void couple_column(const un_ising *s, const un_tile *tile, int64_t j, vec *sums) {
     const int64_t n = tile_vecs(tile);
     const vec *x = tile->x;
+    const real *couplings = (const real *)s->couplings + j * s->d;
     if (!s->starts) {
-        multiply(tile, s->couplings + j * s->d, 1, s->d, x, sums);
+        multiply(tile, couplings, 1, s->d, x, sums);
         return;
     }
-    for (int64_t i = 0; i < n; i += 2) {
-        vec first = vec_all(0), second = vec_all(0);
-        for (int64_t at = s->starts[j]; at < s->starts[j + 1]; at++) {
-            const int64_t k = s->neighbours[at];
-            first += s->couplings[j * s->d + k] * x[k * n + i];
-            second += s->couplings[j * s->d + k] * x[k * n + i + 1];
-        }
-        sums[i] = first;
-        sums[i + 1] = second;
+    for (int64_t i = 0; i < n; i++)
+        sums[i] = vec_all(0);
+    for (int64_t at = s->starts[j]; at < s->starts[j + 1]; at++) {
+        const int64_t k = s->neighbours[at];
+        const real coupling = couplings[k];
+        for (int64_t i = 0; i < n; i++)
+            sums[i] += coupling * x[k * n + i];
     }
 }
 
@@ -34,6 +31,8 @@ static vec *couple(const un_ising *s, const un_tile *tile) {
         multiply(tile, s->couplings, s->d, s->d, tile->x, sums);
     return sums;
 }
+
+#if UN_REAL_BITS == 64
 
 static unnorm_status forward(const void *state, const un_tile *tile, void *outputs) {
     const un_ising *s = state;
@@ -80,21 +79,23 @@ static unnorm_status conditionals(const void *state, const un_tile *tile, int64_
     return UNNORM_OK;
 }
 
+#endif
+
 /* With t the log-odds against the cell's own state, its loss is max(t, 0) + log(1 + e^−|t|). Those
  * factors are at most 2, so a row multiplies many of them before it takes one logarithm. */
 static unnorm_status pseudo_likelihood(const void *state, const un_tile *tile, double *sum) {
     enum {
-        COLUMNS_PER_LOGARITHM = 512
+        COLUMNS_PER_LOGARITHM = BY_PRECISION(512, 120)
     };
     const un_ising *s = state;
     const int64_t n = tile_vecs(tile), d = s->d;
     const vec *x = tile->x, *weights = tile->weights, zero = vec_all(0), one = vec_all(1);
-    vec *residuals = couple(s, tile), *products = residuals + d * n, loss = zero;
+    vec *residuals = couple(s, tile), *products = residuals + d * n;
     for (int64_t j = 0; j < d; j++) {
-        const vec gap = vec_all(1 - s->lows[j]);
-        const double field = s->fields[j];
+        const vec gap = vec_all((real)(1 - s->lows[j]));
+        const real field = (real)s->fields[j];
         const bool is_first = j % COLUMNS_PER_LOGARITHM == 0;
-        vec total = zero;
+        vec loss = zero, total = zero;
         for (int64_t i = 0, at = j * n; i < n; i++, at++) {
             const vec slope = vec_where(x[at] > zero, -gap, gap);
             const vec t = slope * (residuals[at] + field), decay = vec_decay(t);
@@ -106,17 +107,15 @@ static unnorm_status pseudo_likelihood(const void *state, const un_tile *tile, d
         sum[1 + j] += vec_sum(total);
         for (int64_t i = 0; (j + 1 == d || (j + 1) % COLUMNS_PER_LOGARITHM == 0) && i < n; i++)
             loss += weights[i] * vec_log(products[i]);
+        sum[0] += vec_sum(loss);
     }
-    sum[0] += vec_sum(loss);
     add_outer(tile, residuals, d, x, d, sum + 1 + d);
     return UNNORM_OK;
 }
 
 const un_ising_kernels UN_KERNEL(un_ising_kernels) = {
+#if UN_REAL_BITS == 64
     .energy = {.forward = forward, .backward = backward, .conditionals = conditionals},
+#endif
     .pseudo_likelihood = pseudo_likelihood,
 };
-
-#else
-const un_ising_kernels UN_KERNEL(un_ising_kernels) = {0};
-#endif

@@ -32,7 +32,8 @@ typedef struct potts_pass {
     double *sum;
 } potts_pass;
 
-un_view un_potts_view(un_dataset *dataset) {
+un_view un_potts_view(un_dataset *dataset, unnorm_precision enough) {
+    (void)enough;
     un_view view = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
     const int64_t most = un_min(MOST_TILE_ROWS, un_divide_up(MOST_TILE_CELLS, dataset->n_cols));
     view.tile_rows = un_round_up(un_min(dataset->n_rows, most), UN_LANE_MULTIPLE);
