@@ -2,8 +2,8 @@
 
 Usage: discrete.py coverage
        discrete.py contacts ALIGNMENT POSITIONS PICTURE
-ALIGNMENT has one sequence on each line. POSITIONS is a table with a header, whose last three columns
-are the coordinates of each residue in ångströms.
+ALIGNMENT has one sequence on each line. POSITIONS is a table with a header, whose last three
+columns are the coordinates of each residue in ångströms.
 """
 
 import itertools

@@ -152,7 +152,7 @@ double un_graph_violation(un_graph_solver *s) {
 /* Divides a block by its curvatures, and returns Σ v²/curvature. The norm bends too, the more the
  * smaller it is. A block that enters must do so along its subgradient, so it has one curvature. */
 static double precondition_block(const un_graph_solver *s, const double *own, const double *other,
-                                 const double *x, const float *v, float *result) {
+                                 const double *x, float *v, bool in_place) {
     const int64_t q = s->problem->q;
     const double norm = s->alpha > 0 && q > 1 ? block_norm(q * q, x) : INFINITY;
     const double least = 2 * s->problem->ridge.couplings + (norm > 0 ? s->alpha / norm : 0);
@@ -166,15 +166,15 @@ static double precondition_block(const un_graph_solver *s, const double *own, co
             const double entry =
                 v[i] / (least + (squares > 0 ? bend / squares : 2 * own[a] * other[b]));
             sum += entry * v[i];
-            if (result)
-                result[i] = (float)(s->scale * entry);
+            if (in_place)
+                v[i] = (float)(s->scale * entry);
         }
     }
     return sum;
 }
 
-/* Returns vᵀH⁻¹v for the diagonal H and, unless `result` is NULL, writes scale · H⁻¹v there. */
-static double precondition(const un_graph_solver *s, const float *v, float *result) {
+/* Returns vᵀH⁻¹v for the diagonal H and, if `in_place`, replaces v by scale · H⁻¹v. */
+static double precondition(const un_graph_solver *s, float *v, bool in_place) {
     const un_graph_problem *problem = s->problem;
     const int64_t d = problem->d, q = problem->q;
     const double *variances = problem->marginals.variances;
@@ -182,18 +182,18 @@ static double precondition(const un_graph_solver *s, const float *v, float *resu
     for (int64_t i = 0; i < problem->n_fields; i++) {
         const double entry = v[i] / (variances[i] + problem->ridge.fields);
         sum += entry * v[i];
-        if (result)
-            result[i] = (float)(s->scale * entry);
+        if (in_place)
+            v[i] = (float)(s->scale * entry);
     }
     int64_t at = problem->n_fields;
     if (s->alpha == 0 || q == 1)
         return sum + un_graph_kernels_for(UNNORM_DOUBLE)
                          ->precondition(d, q, variances, 2 * problem->ridge.couplings, s->scale,
-                                        v + at, result ? result + at : NULL);
+                                        v + at, in_place ? v + at : NULL);
     for (int64_t j = 0; j < d; j++)
         for (int64_t k = j + 1; k < d; k++, at += q * q)
             sum += precondition_block(s, variances + j * q, variances + k * q, s->now.x + at,
-                                      v + at, result ? result + at : NULL);
+                                      v + at, in_place);
     return sum;
 }
 
@@ -210,7 +210,7 @@ static void choose_direction(un_graph_solver *s) {
         product = kernels->add_and_dot(p, -shares[age], s->changes[age], v,
                                        age + 1 < m ? s->steps[age + 1] : NULL);
     }
-    precondition(s, v, v);
+    precondition(s, v, true);
     product = m > 0 ? kernels->add_and_dot(p, 0, NULL, v, s->changes[m - 1]) : 0;
     for (int age = m - 1; age >= 0; age--)
         product = kernels->add_and_dot(p, shares[age] - product / s->curvatures[age], s->steps[age],
@@ -277,7 +277,7 @@ static void accept(un_graph_solver *s, double curvature) {
     s->curvatures[0] = curvature;
     s->n_kept++;
     restrict_history(s);
-    s->scale = s->n_kept > 0 ? s->curvatures[0] / precondition(s, change, NULL) : 1;
+    s->scale = s->n_kept > 0 ? s->curvatures[0] / precondition(s, change, false) : 1;
 }
 
 static unnorm_status search_line(un_graph_solver *s, bool *moved) {
