@@ -17,7 +17,10 @@ from prototypes import FUNCTIONS, ROOT
 LIBRARY = ctypes.CDLL(os.environ["UNNORM_LIBRARY"])
 LIBRARY.unnorm_last_error.restype = c_char_p
 FILES = sorted((ROOT / "tests/fixtures/format-1").glob("*.unnorm"))
-METHODS = ["em", "plug_in", "closed_form", "likelihood", "score_matching", "nce"]
+METHODS = [
+    "em", "plug_in", "closed_form", "likelihood", "score_matching", "nce", "pseudo_likelihood",
+    "contrastive_divergence",
+]  # fmt: skip
 N_ROWS, D, ROOM = 12, 9, 4096
 ROWS = np.random.default_rng(0).gamma(3, size=ROOM)
 SCALARS = {"int64_t": c_int64, "uint64_t": c_uint64, "double": c_double}

@@ -6,6 +6,7 @@ from sklearn.utils import Tags
 from ._arguments import Array, RandomState, seed_from, whole
 from ._base import IterativeModel
 from ._estimator import Estimator
+from ._goodness_of_fit import GoodnessOfFitMixin
 from ._library import Double, Enum, Int, Pointer, function
 from ._model import row_function
 
@@ -30,7 +31,7 @@ class EM(Estimator):
         _set_least_gain(self, gain)
 
 
-class LatentModel(IterativeModel):
+class LatentModel(GoodnessOfFitMixin, IterativeModel):
     """A normalised density with hidden causes. NaN marks a missing cell."""
 
     def _estimator(self) -> Estimator:

@@ -15,6 +15,7 @@ from ._base import IterativeModel, start_arrays
 from ._data import Data
 from ._describe import describe
 from ._estimator import Estimator, FitWarning, Report
+from ._goodness_of_fit import GoodnessOfFitMixin
 from ._library import Double, Pointer, function, result_of
 from ._model import Model, row_function
 from ._nce import NCE, NOT_SAVED, Noise
@@ -92,7 +93,7 @@ def _is_named_array(name: object, values: Any) -> bool:
 
 
 @dataclass(repr=False, eq=False)
-class UnnormalizedModel(SamplingMixin, IterativeModel):
+class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, IterativeModel):
     """A model of log p(x) + log Z.
 
     In a subclass's docstring, ``{shared parameters}`` and ``{shared attributes}`` stand for the
