@@ -31,6 +31,16 @@ UNNORM_API unnorm_status unnorm_data_from_f32(const float *values, int64_t n_row
 UNNORM_API unnorm_status unnorm_data_set_weights(unnorm_data *data, const double *weights,
                                                  int64_t length);
 
+/** Borrows each row's known component, from 0, or −1 where it is unknown; NULL removes them.
+ * A mixture's fit uses them. A stream or a shard has one for each row that it yields. Since 1.1. */
+UNNORM_API unnorm_status unnorm_data_set_labels(unnorm_data *data, const int64_t *labels,
+                                                int64_t length);
+
+/** Likewise borrows a number for each row. Rows with the same number form a group, and standard
+ * errors allow for any dependence within a group. Since 1.1. */
+UNNORM_API unnorm_status unnorm_data_set_groups(unnorm_data *data, const int64_t *groups,
+                                                int64_t length);
+
 /** Where a stream's callback puts its next rows. */
 typedef struct unnorm_block unnorm_block;
 

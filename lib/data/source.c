@@ -94,6 +94,29 @@ unnorm_status unnorm_data_set_weights(unnorm_data *data, const double *weights, 
     return UNNORM_OK;
 }
 
+static unnorm_status set_codes(const unnorm_data *data, const char *name, un_row_codes codes,
+                               un_row_codes *kept) {
+    if (data->only_moments)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "a covariance has no rows to label or group");
+    UN_TRY(un_check_range("length", codes.length, 0, INT64_MAX));
+    if (codes.values && !data->next)
+        UN_TRY(un_check_length(name, codes.length, data->matrix.n_rows));
+    *kept = codes;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_data_set_labels(unnorm_data *data, const int64_t *labels, int64_t length) {
+    UN_REQUIRE(data);
+    return set_codes(data, "the labels, one per row,", (un_row_codes){labels, length},
+                     &data->labels);
+}
+
+unnorm_status unnorm_data_set_groups(unnorm_data *data, const int64_t *groups, int64_t length) {
+    UN_REQUIRE(data);
+    return set_codes(data, "the groups, one per row,", (un_row_codes){groups, length},
+                     &data->groups);
+}
+
 unnorm_status unnorm_data_set_communicator(unnorm_data *data, int64_t rank, int64_t size,
                                            unnorm_allreduce_fn allreduce, void *user) {
     UN_REQUIRE(data);

@@ -13,6 +13,12 @@ struct unnorm_block {
     bool is_set;
 };
 
+/* A number for each of this process's rows, or NULL. un_validate_rows checks the length. */
+typedef struct un_row_codes {
+    const int64_t *values;
+    int64_t length;
+} un_row_codes;
+
 struct unnorm_data {
     int64_t n_cols;
     unnorm_block matrix;
@@ -21,6 +27,7 @@ struct unnorm_data {
     void (*release)(void *user); /* Set if the stream is the library's own. */
     un_communicator comm;
     bool only_moments; /* The rows are made up, and only their mean and covariance are real. */
+    un_row_codes labels, groups;
 };
 
 static inline double un_cell(const unnorm_block *block, int64_t row, int64_t col) {

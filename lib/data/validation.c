@@ -66,6 +66,14 @@ static unnorm_status check_totals(const un_dataset *dataset, const double *obser
     return UNNORM_OK;
 }
 
+static unnorm_status check_codes(const unnorm_data *data, int64_t n_rows) {
+    if (data->labels.values)
+        UN_TRY(un_check_length("the labels, one per row,", data->labels.length, n_rows));
+    if (data->groups.values)
+        UN_TRY(un_check_length("the groups, one per row,", data->groups.length, n_rows));
+    return UNNORM_OK;
+}
+
 unnorm_status un_validate_rows(un_dataset *dataset, un_arena *arena) {
     un_communicator *comm = &dataset->comm;
     const int64_t d = dataset->n_cols, length = 2 * d + 4 + SHARD_LENGTH * comm->size;
@@ -77,7 +85,9 @@ unnorm_status un_validate_rows(un_dataset *dataset, un_arena *arena) {
                                .length = 2 * d + 4,
                                .needs = {.flops_per_row = 2.0 * (double)d, .reals = d}};
     un_pass pass = {.view = &raw, .summand = &totals, .sum = sum};
-    const unnorm_status status = un_run_pass(&pass);
+    unnorm_status status = un_run_pass(&pass);
+    if (status == UNNORM_OK)
+        status = check_codes(dataset->data, pass.n_rows);
     double *shards = sum + 2 * d + 4, *own = shards + SHARD_LENGTH * comm->rank;
     own[ROWS] = (double)pass.n_rows;
     own[WEIGHT] = sum[2 * d];

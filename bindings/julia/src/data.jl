@@ -142,6 +142,12 @@ function join_shard!(data::Data, shard)
     return data
 end
 
+"Give each observation a whole number; `setter` is `:data_set_labels` or `:data_set_groups`."
+function set_codes!(data::Data, setter::Symbol, codes)
+    call(setter, data, borrow!(data, collect(Int64, codes)), length(codes))
+    return data
+end
+
 n_observations(data::Data) =
     data.n_observations isa Int ? data.n_observations : data.n_observations()
 

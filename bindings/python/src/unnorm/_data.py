@@ -13,6 +13,8 @@ _FROM_MATRIX = {
     np.dtype(np.float32): function("data_from_f32", Pointer, Int, Int, Int, Int, Pointer),
 }
 _set_weights = function("data_set_weights", Pointer, Pointer, Int)
+_set_labels = function("data_set_labels", Pointer, Pointer, Int)
+_set_groups = function("data_set_groups", Pointer, Pointer, Int)
 
 
 def borrowable(rows: Array) -> tuple[Array, int, int]:
@@ -56,6 +58,16 @@ class Data(Handle):
         if sample_weight is not None:
             self.weights = weights_for(len(rows), sample_weight)
             _set_weights(self, self.weights, self.weights.size)
+
+    def set_labels(self, codes: ArrayLike) -> None:
+        """Each row's known component, or -1."""
+        self.labels = np.ascontiguousarray(codes, np.int64)
+        _set_labels(self, self.labels, self.labels.size)
+
+    def set_groups(self, codes: ArrayLike) -> None:
+        """A whole number for each row, which rows of one group share."""
+        self.groups = np.ascontiguousarray(codes, np.int64)
+        _set_groups(self, self.groups, self.groups.size)
 
     @property
     def is_float32(self) -> bool:
