@@ -44,6 +44,9 @@ struct unnorm_model {
     double log_partition_error; /* The standard error of an estimate; NaN if that is unknown. */
     un_partition_origin partition_origin;
     char *text;
+    /* What a fit leaves for unnorm_partial_fit to carry on from (see online.h), or NULL. */
+    double *history;
+    int64_t history_length;
     un_callbacks callbacks;
 };
 

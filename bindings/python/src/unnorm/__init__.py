@@ -5,14 +5,13 @@ from ._config import show_config
 from ._custom_energy import CustomEnergy
 from ._estimator import FitWarning
 from ._exponential_family import ExponentialFamily
-from ._factor import FactorAnalysis
+from ._factor import PCA, FactorAnalysis
 from ._ica import ICA, OvercompleteICA
 from ._layered import LayeredImageModel
 from ._library import PeerError
 from ._library import version as __version__
 from ._mixture import GaussianMixture
 from ._network import EnergyNetwork
-from ._pca import PCA
 from ._pooled import ISA, TopographicICA, TwoLayerModel
 from ._random_field import MarkovRandomField
 from ._selection import select_mixture
