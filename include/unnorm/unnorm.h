@@ -49,8 +49,10 @@
 #include <unnorm/score_matching.h>
 #include <unnorm/sparse_coding.h>
 #include <unnorm/status.h>
+#include <unnorm/summary.h>
 #include <unnorm/version.h>
 #include <unnorm/vision.h>
+#include <unnorm/wald.h>
 #include <unnorm/whitening.h>
 
 #endif
