@@ -7,24 +7,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import DensityMixin
 
-from ._arguments import Array, RandomState, doubles, names, real, whole
+from ._arguments import Array, doubles, names, real
 from ._base import FittedArray
 from ._describe import describe
-from ._em import EM, LatentModel
-from ._estimator import Estimator, Report
-from ._interrupt import interruptible
-from ._library import Enum, Int, Pointer, Seed, function
-from ._model import Model, row_function
-
-_sample = function("gaussian_mixture_sample", Pointer, Int, Seed, Pointer, Int, Pointer)
-_predict = row_function("gaussian_mixture_predict")
-_responsibilities = row_function("transform")
-_responsibilities_f32 = row_function("transform_f32")
-_criterion = function("information_criterion_reported", Pointer, Pointer, Enum, Pointer, Pointer)
-
-_CRITERIA = ("bic", "aic")
+from ._em import EM
+from ._estimator import Estimator
+from ._mixture_base import _CRITERIA as _CRITERIA
+from ._mixture_base import MixtureModel
+from ._model import Model
 
 _DIMENSIONS = describe("gaussian_mixture").arrays["covariances"]
 
@@ -70,7 +61,7 @@ class _CovarianceArray(FittedArray):
 
 
 @dataclass(repr=False, eq=False)
-class GaussianMixture(DensityMixin, LatentModel):
+class GaussianMixture(MixtureModel):
     """A mixture of Gaussians, fitted by EM. Rows may have weights, and NaN for missing cells.
 
     Parameters
@@ -163,14 +154,6 @@ class GaussianMixture(DensityMixin, LatentModel):
     def collapsed_(self) -> Array:
         return self._collapsed.astype(bool)
 
-    @property
-    def lower_bounds_(self) -> list[float]:
-        return [-float(objective) for objective in self.objective_trace_[:-1]]
-
-    @property
-    def lower_bound_(self) -> float:
-        return -float(self.objective_trace_[max(self.n_iter_ - 1, 0)])
-
     def _options(self) -> dict[str, Any]:
         options = super()._options()
         if not options["ridge"] >= 0:
@@ -198,58 +181,3 @@ class GaussianMixture(DensityMixin, LatentModel):
     def _unnamed_options_of(cls, model: Model) -> dict[str, float]:
         floor = model.number("variance_floor")
         return {} if floor == _default_floor(_reg_covar_of(model)) else {"variance_floor": floor}
-
-    score = LatentModel.score  # DensityMixin's does nothing.
-
-    def fit_predict(
-        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
-    ) -> Array:
-        """Fit the mixture, and return each row's most probable component."""
-        return self.fit(X, y, sample_weight).predict(X)
-
-    def predict(self, X: ArrayLike) -> Array:
-        """Each row's most probable component, of shape (n_samples,)."""
-        return self._fitted_model().apply(_predict, self._fitted_data(X), dtype=np.int64)
-
-    def predict_proba(self, X: ArrayLike) -> Array:
-        """The responsibilities, of shape (n_samples, n_components), in the precision of ``X``."""
-        data = self._fitted_data(X)
-        declared = _responsibilities_f32 if data.is_float32 else _responsibilities
-        width = self._model.size("n_components")
-        return self._model.apply(declared, data, width, dtype=data.dtype)
-
-    def sample(self, n_samples: int = 1, random_state: RandomState = None) -> tuple[Array, Array]:
-        """Draw independent rows.
-
-        Parameters
-        ----------
-        n_samples : int, default=1
-        random_state : int, RandomState or Generator, optional
-            The default is the estimator's own.
-
-        Returns
-        -------
-        X : ndarray of shape (n_samples, n_features)
-        y : ndarray of shape (n_samples,)
-            The component that each row came from.
-        """
-        model, n_rows = self._fitted_model(), whole("n_samples", n_samples)
-        rows, labels = np.empty((n_rows, self.n_features_in_)), np.empty(n_rows, np.int64)
-        _sample(model, n_rows, self._sampling_seed(random_state), rows, rows.size, labels)
-        return rows, labels
-
-    def _information(self, criterion: str, X: ArrayLike, sample_weight: ArrayLike | None) -> float:
-        data, code = self._fitted_data(X, sample_weight), _CRITERIA.index(criterion)
-        value = np.empty(1)
-        with interruptible():
-            report = Report(_criterion, self._model, data, code, value)
-        report.warn(stacklevel=3)
-        return float(value[0])
-
-    def bic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The Bayesian information criterion; lower is better. Weights count as rows."""
-        return self._information("bic", X, sample_weight)
-
-    def aic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Akaike's information criterion; lower is better."""
-        return self._information("aic", X, sample_weight)
