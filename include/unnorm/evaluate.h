@@ -54,7 +54,8 @@ UNNORM_API unnorm_status unnorm_log_density(const unnorm_model *model, const unn
                                             double *values, int64_t length);
 
 /** The score, which is the gradient of the log-density in the row: n_rows × n_features. On a
- * sphere or a simplex it is the part along the space; in a discrete or given column it is 0. */
+ * sphere or a simplex it is the part along the space; in a discrete or given column it is 0.
+ * Mixtures, factor analysis and PCA have one too, for rows with no missing cell. */
 UNNORM_API unnorm_status unnorm_grad_log_density(const unnorm_model *model, const unnorm_data *data,
                                                  double *gradients, int64_t length);
 

@@ -129,9 +129,10 @@ unnorm_status un_bind_log_density(const unnorm_model *model, unnorm_precision pr
     return bind_less(model, log_partition, arena, map, function);
 }
 
-static unnorm_status bind_score(const unnorm_model *model, unnorm_precision precision,
-                                un_arena *arena, un_map *map, un_row_function *function) {
-    (void)precision;
+unnorm_status un_bind_score(const unnorm_model *model, unnorm_precision precision, un_arena *arena,
+                            un_map *map, un_row_function *function) {
+    if (model->kind->score)
+        return model->kind->score(model, precision, arena, map, function);
     density *p = NULL;
     UN_TRY(bind_density(model, arena, map, &p));
     un_space *space = NULL;
@@ -196,8 +197,26 @@ unnorm_status unnorm_log_density(const unnorm_model *model, const unnorm_data *d
                           (un_output){values, length, UNNORM_DOUBLE});
 }
 
+unnorm_status un_open_for_score(const unnorm_model *model, const unnorm_data *data, un_arena *arena,
+                                un_dataset *dataset) {
+    UN_REQUIRE(model);
+    if (!model->kind->energy && !model->kind->score)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "the %s model has no density, and so no score",
+                       model->kind->name);
+    UN_TRY(un_model_check_ready(model));
+    UN_TRY(un_model_open(model, data, arena, dataset));
+    dataset->takes_missing = false;
+    return UNNORM_OK;
+}
+
 unnorm_status unnorm_grad_log_density(const unnorm_model *model, const unnorm_data *data,
                                       double *gradients, int64_t length) {
-    UN_TRY(check_has_energy(model));
-    return un_model_apply(model, bind_score, data, (un_output){gradients, length, UNNORM_DOUBLE});
+    UN_ARENA(arena);
+    un_dataset dataset;
+    un_map map;
+    un_row_function function;
+    UN_TRY(un_open_for_score(model, data, &arena, &dataset));
+    UN_TRY(un_bind_score(model, UNNORM_DOUBLE, &arena, &map, &function));
+    un_view view = un_view_of(&dataset, map, UNNORM_DOUBLE);
+    return un_map_rows(&view, &function, (un_output){gradients, length, UNNORM_DOUBLE});
 }
