@@ -30,7 +30,11 @@ UNNORM_API unnorm_status unnorm_em_set_least_gain(unnorm_estimator *estimator, d
 /** With L the likelihood, p the number of free parameters and n the rows' total weight: */
 typedef enum unnorm_criterion {
     UNNORM_BIC = 0, /**< −2 log L + p log n */
-    UNNORM_AIC = 1  /**< −2 log L + 2p */
+    UNNORM_AIC = 1, /**< −2 log L + 2p */
+    /** For mixtures: the BIC − 2 Σ log(a row's largest responsibility), which prefers clusters that
+     * overlap little (Biernacki, Celeux and Govaert 2000). */
+    UNNORM_ICL = 2,
+    UNNORM_TIC = 3 /**< For unnormalised models: that of unnorm_estimator_criterion(). */
 } unnorm_criterion;
 
 /** A fitted model's information criterion on these rows; lower is better. */
@@ -53,7 +57,9 @@ UNNORM_API unnorm_status unnorm_information_criterion_reported(const unnorm_mode
  * passed over, unless it still leads every sound fit by 10 once that component is made as wide as
  * the data; so a far row may have a component to itself. A constant or dependent column puts all
  * fits at the floor alike, and counts against none. A model that cannot be fitted to these rows is
- * passed over too, is left as it was, and has the value NaN. If none can be, the call fails. */
+ * passed over too, is left as it was, and has the value NaN. If none can be, the call fails.
+ *
+ * With UNNORM_TIC, the call fails unless unnorm_check_comparable() passes for the fitted models. */
 UNNORM_API unnorm_status unnorm_select_model(const unnorm_estimator *estimator,
                                              unnorm_model *const *models, int64_t n_models,
                                              const unnorm_data *data, unnorm_criterion criterion,

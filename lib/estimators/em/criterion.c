@@ -9,6 +9,9 @@
 static unnorm_status measure(const unnorm_model *model, un_dataset *dataset,
                              unnorm_criterion criterion, double *value, un_warnings *warnings) {
     UN_REQUIRE(value);
+    if (criterion == UNNORM_TIC)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "UNNORM_TIC depends on the method; call unnorm_estimator_criterion()");
     UN_TRY(un_check_range("criterion", criterion, UNNORM_BIC, UNNORM_AIC));
     UN_TRY(un_model_check_ready(model));
     const un_em_ops *ops = model->kind->em;
