@@ -17,7 +17,8 @@ typedef struct unnorm_summary unnorm_summary;
  * such as 0.95, both from the normal distribution.
  *
  * `labels` has a name for each of them, or is NULL for the model's own. Estimates that an l1
- * penalty set to 0 are left out, and at most 100,000 may remain. */
+ * penalty set to 0 are left out, and at most 100,000 may remain. Any other unnormalised model gets
+ * only a list of its arrays. */
 UNNORM_API unnorm_status unnorm_summarize(const unnorm_model *model, const char *const *labels,
                                           int64_t length, double level, unnorm_summary **summary);
 

@@ -101,6 +101,7 @@ typedef struct un_kind {
     const struct un_space_ops *space;
     bool (*reads_only_moments)(const unnorm_model *model); /* The mean and covariance. */
     bool takes_missing;
+    bool takes_labels; /* A fit uses the rows' known components. */
     bool double_only;
 
     /* Checks the known sizes against each other and fills in those that follow. */

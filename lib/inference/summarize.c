@@ -78,15 +78,37 @@ static void add_headings(unnorm_summary *summary, bool has_errors, double level)
     un_add_cell(summary, "%g%%", 50 * (1 + level));
 }
 
+/* For a model whose parameters are filters or weights, which mean nothing one by one. */
+static unnorm_status summarize_arrays(const unnorm_model *model, unnorm_summary **summary) {
+    unnorm_summary *made = NULL;
+    UN_TRY(un_summary_create("Unnormalised model", &made));
+    un_add_fact(made, "Kind", "%s", model->kind->name);
+    add_facts(made, model);
+    un_add_table(made, "", "Parameters");
+    un_add_cell(made, "Count");
+    for (int i = 0; model->kind->arrays[i].name; i++) {
+        if (model->kind->arrays[i].role == UN_PARAMETER && un_values(model, i)) {
+            un_add_row(made, "%s", model->kind->arrays[i].name);
+            un_add_cell(made, "%" PRId64, un_length(model, i));
+        }
+    }
+    un_add_note(made, "This kind of model has no standard errors.");
+    return un_summary_finish(made, UNNORM_OK, summary);
+}
+
 unnorm_status unnorm_summarize(const unnorm_model *model, const char *const *labels, int64_t length,
                                double level, unnorm_summary **summary) {
     UN_REQUIRE(summary);
     un_estimates e;
-    UN_TRY(un_estimates_of(model, &e));
+    const unnorm_status status = un_estimates_of(model, &e);
+    if (status == UNNORM_ERROR_UNSUPPORTED && model->kind->energy)
+        return summarize_arrays(model, summary);
+    UN_TRY(status);
     UN_TRY(un_check_labels(labels, length, e.count));
     if (!(level > 0 && level < 1))
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
-                       "the level of confidence must be between 0 and 1, as 0.95 is, not %g", level);
+                       "the level of confidence must be between 0 and 1, as 0.95 is, not %g",
+                       level);
     const bool is_sparse = un_values_named(model, "penalty", NULL) != NULL;
     int64_t n_zeros = 0;
     for (int64_t k = 0; is_sparse && k < e.count; k++)
@@ -96,7 +118,8 @@ unnorm_status unnorm_summarize(const unnorm_model *model, const char *const *lab
                        "a summary lists at most 100,000 estimates, and this model has %" PRId64,
                        e.count - n_zeros);
     unnorm_summary *made = NULL;
-    UN_TRY(un_summary_create(model->kind->quadratic ? "Exponential family" : "Custom energy", &made));
+    UN_TRY(
+        un_summary_create(model->kind->quadratic ? "Exponential family" : "Custom energy", &made));
     add_facts(made, model);
     add_headings(made, e.errors != NULL, level);
     const double bound = normal_bound(level);

@@ -201,8 +201,8 @@ static void put_html(un_buffer *b, const char *items) {
     put(b, "</div>\n");
 }
 
-static unnorm_status render(unnorm_summary *summary, void (*put_all)(un_buffer *b, const char *items),
-                            const char **text) {
+static unnorm_status render(unnorm_summary *summary,
+                            void (*put_all)(un_buffer *b, const char *items), const char **text) {
     UN_REQUIRE(summary);
     UN_REQUIRE(text);
     un_free(summary->rendered.bytes);

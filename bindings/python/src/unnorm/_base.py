@@ -413,6 +413,8 @@ class IterativeModel(BaseModel):
     n_passes_ = FitRecord()
     converged_ = FitRecord()
     objective_trace_ = FitRecord()
+    #: Of the last fit, for its summary.
+    _warnings = cast(tuple[str, ...], ())
 
     def set_checkpoint(self, path: str | os.PathLike[str] | None, seconds: float = 60) -> "Self":
         """Have later fits save the model at intervals. ``unnorm.load(path).fit(X)`` carries on.
@@ -447,6 +449,7 @@ class IterativeModel(BaseModel):
         self.n_passes_ = report.n_passes
         self.converged_ = report.converged
         self.objective_trace_ = report.trace
+        self._warnings = tuple(map(str, report.warnings()))
 
     def _fit(self, model: Model, data: Data) -> Report:
         with ExitStack() as stack:

@@ -470,6 +470,9 @@ class ExponentialFamily(DomainModel):
             return names
         return [_COLUMN.sub(self._name_in_statistic, each) for each in names]
 
+    def _parameter_names(self) -> list[str]:
+        return self.coef_names_
+
     def _name_in_statistic(self, found: re.Match[str]) -> str:
         """A column by its name, and a code by its label. A binary column is 1 at its second."""
         j, code = int(found[1]), found[2]

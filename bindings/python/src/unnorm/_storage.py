@@ -24,7 +24,12 @@ _VERSION = 1
 _MAGIC = b"\x89unnorm\n"
 _HEADER_BYTES = 24
 #: The private attributes that a file keeps, under names that outlast them.
-_PRIVATE = {"fit seed": "_seed", "output config": "_sklearn_output_config", "labels": "_labels"}
+_PRIVATE = {
+    "fit seed": "_seed",
+    "output config": "_sklearn_output_config",
+    "labels": "_labels",
+    "warnings": "_warnings",
+}
 #: The entries that stay true when another language changes the model.
 _OF_COLUMNS = "feature_names_in_", "labels"
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import _methods
 from ._arguments import Array, doubles
-from ._base import IterativeModel, start_arrays
+from ._base import start_arrays
 from ._data import Data
 from ._describe import describe
 from ._estimator import Estimator, FitWarning, Report
@@ -19,6 +19,7 @@ from ._goodness_of_fit import GoodnessOfFitMixin
 from ._library import Double, Pointer, function, result_of
 from ._model import Model, row_function
 from ._nce import NCE, NOT_SAVED, Noise
+from ._reporting import ReportingMixin
 from ._sampling import SamplingMixin
 
 _log_partition = function("log_partition", Pointer, Pointer)
@@ -93,7 +94,7 @@ def _is_named_array(name: object, values: Any) -> bool:
 
 
 @dataclass(repr=False, eq=False)
-class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, IterativeModel):
+class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
     """A model of log p(x) + log Z.
 
     In a subclass's docstring, ``{shared parameters}`` and ``{shared attributes}`` stand for the

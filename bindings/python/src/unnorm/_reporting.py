@@ -1,0 +1,116 @@
+"""Wald tests and summaries of unnormalised models."""
+
+import ctypes
+import difflib
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arguments import Array, doubles, real
+from ._base import IterativeModel
+from ._library import Double, Int, Pointer, function
+from ._summary import Summary, c_labels, summary_from
+
+_wald_test = function("wald_test", Pointer, Pointer, Int, Int, Pointer, Pointer, Pointer, Pointer)
+_summarize = function("summarize", Pointer, Pointer, Int, Double, Pointer)
+
+_METHOD_NAMES = {"nce": "noise-contrastive estimation", "pseudo_likelihood": "pseudo-likelihood"}
+
+
+class WaldTest(NamedTuple):
+    """A statistic that is χ² if the hypothesis is true, and the chance of a larger one."""
+
+    statistic: float
+    degrees_of_freedom: int
+    p_value: float
+
+
+def _selecting(chosen: Sequence[str], names: list[str]) -> Array:
+    """The rows of the identity that pick these names."""
+    rows = np.zeros((len(chosen), len(names)))
+    for row, name in zip(rows, chosen, strict=True):
+        if names.count(name) > 1:
+            raise ValueError(f"several parameters are named {name!r}; give a matrix instead")
+        if name not in names:
+            nearest = difflib.get_close_matches(str(name), names, n=5, cutoff=0)
+            raise ValueError(f"no parameter is named {name!r}; the nearest are {nearest}")
+        row[names.index(name)] = 1
+    return rows
+
+
+class ReportingMixin(IterativeModel):
+    """For models that are fitted by one of several methods."""
+
+    def _method(self) -> str:
+        raise NotImplementedError
+
+    def _parameter_names(self) -> list[str]:
+        """Of the estimates that the model reports one by one, if it does."""
+        return []
+
+    def wald_test(
+        self,
+        hypothesis: str | Sequence[str] | Mapping[str, float] | ArrayLike,
+        values: ArrayLike | None = None,
+    ) -> WaldTest:
+        """Test several coefficients or parameters together, by their covariance.
+
+        Parameters
+        ----------
+        hypothesis : names, dict or array-like of shape (n_restrictions, n_params)
+            Names, to test that all of those are 0; a dict, to test that each has its value there;
+            or a matrix R, to test that ``R @ params`` is 0.
+        values : array-like of shape (n_restrictions,), optional
+            To test against in place of 0.
+
+        Returns
+        -------
+        WaldTest
+            The named tuple ``(statistic, degrees_of_freedom, p_value)``.
+        """
+        model, names = self._fitted_model(), self._parameter_names()
+        if isinstance(hypothesis, Mapping):
+            if values is not None:
+                raise ValueError("a dict holds its own values; leave values out")
+            hypothesis, values = list(hypothesis), list(hypothesis.values())
+        entries = np.atleast_1d(np.asarray(hypothesis, object))
+        if not names:
+            rows = np.zeros((1, 1))  # The library says why this model has no test.
+        elif entries.size == 0 or any(isinstance(entry, str) for entry in entries.flat):
+            rows = _selecting(entries.ravel().tolist(), names)
+        else:
+            rows = np.atleast_2d(doubles(entries, "the hypothesis"))
+            if rows.ndim > 2 or rows.shape[1] != len(names):
+                raise ValueError(
+                    f"the hypothesis must be names, or a matrix with a column for each of the "
+                    f"{len(names)} parameters, not of shape {rows.shape}"
+                )
+        targets = np.ravel(doubles(0 if values is None else values, "values"))
+        if targets.size not in (1, len(rows)):
+            raise ValueError(f"there are {len(rows)} restrictions, but {targets.size} values")
+        results = Double(), Int(), Double()
+        targets = np.resize(targets, len(rows))
+        _wald_test(model, rows, len(rows), rows.size, targets, *map(ctypes.byref, results))
+        return WaldTest(results[0].value, results[1].value, results[2].value)
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """The estimates, their standard errors and intervals, the criterion, and any warnings.
+
+        Parameters
+        ----------
+        level : float, default=0.95
+            The confidence of the intervals.
+
+        Returns
+        -------
+        Summary
+            It prints as text, and a notebook shows it as tables. ``text`` and ``html`` hold each.
+        """
+        model, names = self._fitted_model(), self._parameter_names()
+        labels = c_labels(names) if names else (None, 0)
+        facts = {"Method": _METHOD_NAMES.get(self._method(), self._method().replace("_", " "))}
+        return summary_from(
+            _summarize, model, *labels, real("level", level), facts=facts, warnings=self._warnings
+        )
