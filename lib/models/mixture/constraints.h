@@ -5,7 +5,7 @@
 #ifndef UN_MODELS_MIXTURE_CONSTRAINTS_H
 #define UN_MODELS_MIXTURE_CONSTRAINTS_H
 
-#include "core/model.h"
+#include "core/components.h"
 
 typedef enum un_variation {
     UN_IDENTITY, /* I */
@@ -27,7 +27,8 @@ typedef struct un_mixture_layout {
 
 /* Replaces the components' own covariances Sₖ, which are positive definite, by the Σₖ that obey the
  * constraint and minimise Σₖ Nₖ (log det Σₖ + tr SₖΣₖ⁻¹). The counts Nₖ sum to 1, and some may be
- * 0. An iteration can start from `previous`, which may be `covariances` itself. */
+ * 0. Where there is no closed form it descends from `previous`, and so does no worse than that if
+ * that obeys the constraint. `previous` may be `covariances` itself. */
 typedef unnorm_status un_constrain_fn(const un_mixture_layout *layout, const double *counts,
                                       const double *previous, double *covariances);
 
@@ -40,11 +41,18 @@ typedef struct un_mixture_constraint {
 extern const char *const un_constraint_names[];
 extern const un_mixture_constraint *const un_constraints[];
 
+/* What a selection needs of any mixture with these constraints. */
+extern const un_component_ops un_mixture_components;
+
 un_mixture_layout un_constraint_layout(const un_mixture_constraint *constraint,
                                        int64_t n_components, int64_t d);
 
 int64_t un_constraint_count_parameters(const un_mixture_constraint *constraint,
                                        int64_t n_components, int64_t d);
+
+/* Applies the model's constraint to `covariances`, for counts of any total. */
+unnorm_status un_mixture_constrain(const unnorm_model *model, const double *counts,
+                                   const double *previous, double *covariances);
 
 /* The components that use stored covariance `index` are those from `index` up to this. */
 static inline int64_t un_components_end(const un_mixture_layout *layout, int64_t index) {
