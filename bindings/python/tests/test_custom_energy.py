@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, stats
@@ -248,3 +249,40 @@ def test_neither_a_poor_start_nor_minibatches_move_a_fixed_parameter(options):
     assert model.set_params(**options).fit(X).params_[1] == pytest.approx(1e-6, 1e-14, 0)
     with pytest.raises(ValueError, match="only 2 parameters"):
         model.set_params(fixed=[2]).fit(X)
+
+
+def test_a_parameter_is_fixed_by_its_name_even_if_an_array_has_that_name(waits):
+    by_index = gamma_model(fixed=[1]).fit(waits)
+    assert by_index._parameter_names() == ["theta[0]", "theta[1]"]
+    for model in (
+        gamma_model(param_names=["shape", "scale"], fixed="scale"),
+        gamma_model(fixed=["theta[1]"]),
+    ):
+        assert_array_equal(model.fit(waits).params_, by_index.params_)
+    assert by_index.params_[1] == 2 != by_index.params_[0]
+
+
+@pytest.mark.parametrize("container", [list, tuple, np.array, pd.Index])
+def test_names_are_saved_as_they_are(waits, tmp_path, container):
+    names = ["<b>α</b> ", "1"]
+    model = gamma_model(param_names=container(names), fixed=["1"]).fit(waits)
+    model.save(tmp_path / "named.unnorm")
+    loaded = unnorm.load(tmp_path / "named.unnorm", log_density=gamma)
+    assert loaded._parameter_names() == names
+    assert_allclose(loaded.fit(waits).params_, model.params_, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"param_names": ["a"]}, "1 names, but there are 2"),
+        ({"param_names": "ab"}, "1 names, but there are 2"),
+        ({"param_names": ["a", "a"]}, r"repeats \['a'\]"),
+        ({"param_names": [0, 1]}, "list of strings"),
+        ({"param_names": {"a", "b"}}, "list of strings"),
+        ({"param_names": ["a", "b"], "fixed": ["mean"]}, r"\['mean'\].*named \['a', 'b'\]"),
+    ],
+)
+def test_wrong_names_are_refused(waits, options, message):
+    with pytest.raises(ValueError, match=message):
+        gamma_model(**options).fit(waits)

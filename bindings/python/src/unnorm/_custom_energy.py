@@ -3,7 +3,9 @@
 import copy
 import ctypes
 import math
-from collections.abc import Callable, Sequence
+import reprlib
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -13,7 +15,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import Bounds
 
 from ._arguments import Array, doubles
-from ._base import FittedArray
+from ._base import FittedArray, starts_in
+from ._describe import describe
 from ._domain_model import DomainModel
 from ._domains import (
     Domains,
@@ -43,6 +46,25 @@ _OPTIMUM = "a fit of at most 256 parameters that reached an isolated optimum ins
 
 def _is_index(entry: object) -> bool:
     return isinstance(entry, Integral) and not isinstance(entry, bool)
+
+
+def _is_name(entry: object) -> bool:
+    return isinstance(entry, str)
+
+
+def _checked_names(given: Any, n_params: int) -> list[str]:
+    if given is None:
+        return [f"theta[{k}]" for k in range(n_params)]
+    names = [given] if isinstance(given, str) else given
+    is_ordered = isinstance(names, Collection) and not isinstance(names, Set | Mapping)
+    if not (is_ordered and getattr(names, "ndim", 1) == 1 and all(map(_is_name, names))):
+        raise ValueError(f"param_names must be a list of strings, not {given!r}")
+    if len(names) != n_params:
+        raise ValueError(f"param_names has {len(names)} names, but there are {n_params} parameters")
+    names = [str(name) for name in names]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"param_names repeats {repeated}; give each parameter a name of its own")
+    return names
 
 
 class _Errors(FittedArray):
@@ -122,6 +144,8 @@ class CustomEnergy(DomainModel):
     n_directions : int, optional
         Along how many directions score matching takes each row's differences: the axes if there
         are that many, and otherwise random ones. The default is the axes up to 16, and then 8.
+    param_names : sequence of str, optional
+        A distinct name for each parameter. The default is ``theta[0]``, ``theta[1]``, and so on.
     ridge : float, default=0
         A quadratic penalty on the parameters, under pseudo-likelihood.
     {shared parameters}
@@ -148,6 +172,7 @@ class CustomEnergy(DomainModel):
     bounds: Interval | Sequence[Interval] | Bounds | None = None
     x_gradient: BatchFunction | None = None
     n_directions: int | None = None
+    param_names: Sequence[str] | None = None
     ridge: float = 0.0
 
     _kind = "custom_energy"
@@ -182,15 +207,40 @@ class CustomEnergy(DomainModel):
             raise ValueError("ridge needs method='pseudo_likelihood'")
         return super()._estimator()
 
-    def _fixed_arrays(self) -> list[Any]:
-        return [entry for entry in self._fixed_entries() if not _is_index(entry)]
+    def _parameter_names(self) -> list[str]:
+        """A name for each entry of ``params_``, or before a fit of ``initial_params``."""
+        is_fitted = self.__sklearn_is_fitted__()
+        model = self._model if is_fitted else self._sized_model(1)
+        return _checked_names(self.param_names, model.size("n_parameters"))
 
-    def _held(self, n_params: int) -> list[int]:
-        """The indices in ``fixed``, counted from the start."""
-        indices = [int(entry) for entry in self._fixed_entries() if _is_index(entry)]
+    @property
+    def _placeholders(self) -> dict[str, Any]:  # type: ignore[override]
+        """A file holds the names as a list, whatever held them."""
+        names = None if self.param_names is None else self._parameter_names()
+        return super()._placeholders | {"param_names": names}
+
+    def _split_fixed(self, n_params: int) -> tuple[list[int], list[Any]]:
+        """The parameters that ``fixed`` lists, by index from the start, and the arrays.
+
+        A parameter hides any array of the same name.
+        """
+        places = {name: k for k, name in enumerate(_checked_names(self.param_names, n_params))}
+        entries = [places.get(e, e) if _is_name(e) else e for e in self._fixed_entries()]
+        indices = [int(entry) for entry in entries if _is_index(entry)]
         if not all(-n_params <= index < n_params for index in indices):
             raise ValueError(f"fixed lists {indices}, but there are only {n_params} parameters")
-        return sorted({index % n_params for index in indices})
+        arrays = [entry for entry in entries if not _is_index(entry)]
+        known = {"params", "params_", "parameters", *starts_in(self.init)}
+        if self.param_names is None:
+            known |= describe(self._kind).arrays.keys()
+        if unknown := [name for name in arrays if _is_name(name) and name not in known]:
+            raise ValueError(
+                f"fixed lists {unknown}, but the parameters are named {reprlib.repr(list(places))}"
+            )
+        return sorted({index % n_params for index in indices}), arrays
+
+    def _fixed_arrays(self) -> list[Any]:
+        return self._split_fixed(np.size(np.asarray(self.initial_params, object)))[1]
 
     def _configure(self, model: Model) -> None:
         super()._configure(model)
@@ -205,7 +255,7 @@ class CustomEnergy(DomainModel):
 
     def _hold(self, model: Model) -> None:
         """A held parameter has no bounds, since their change of variable would round it."""
-        held, bounds = self._held(model.size("n_parameters")), model.get("bounds")
+        held, bounds = self._split_fixed(model.size("n_parameters"))[0], model.get("bounds")
         if self._is_warm() and model.size("n_held") not in (0, len(held)):
             raise ValueError("a warm start cannot change how many parameters are fixed; fit afresh")
         if held:
