@@ -45,6 +45,25 @@
 typedef unnorm_status (*unnorm_energy_fn)(void *user, const double *parameters, const double *rows,
                                           int64_t n_rows, double *outputs);
 
+/** Writes the p entries of Σᵢ cᵢ ∇θ log p(xᵢ) to `gradient`, for one of the `coefficients` cᵢ for
+ * each row. This is what reverse-mode differentiation gives, and no n_rows × p matrix is needed.
+ * The rest is as for unnorm_energy_fn. Since 1.1. */
+typedef unnorm_status (*unnorm_weighted_gradient_fn)(void *user, const double *parameters,
+                                                     const double *rows, int64_t n_rows,
+                                                     const double *coefficients, double *gradient);
+
+/** Writes each row's term of the score-matching loss to `losses`. With ψⱼ = ∂ log p/∂xⱼ, that is
+ *
+ *     ℓᵢ = Σⱼ [aᵢⱼ ψⱼ + hᵢⱼ (∂ψⱼ/∂xⱼ + ψⱼ²/2)]
+ *
+ * `a` and `h` are n_rows × d. They carry the rows' weights, the columns' units and the boundary
+ * weight, and are 0 in a discrete or given column. Unless `gradient` is NULL, it also writes the p
+ * entries of Σᵢ ∇θ ℓᵢ there. The rest is as for unnorm_energy_fn. Since 1.1. */
+typedef unnorm_status (*unnorm_score_matching_fn)(void *user, const double *parameters,
+                                                  const double *rows, int64_t n_rows,
+                                                  const double *a, const double *h, double *losses,
+                                                  double *gradient);
+
 /** What happens at the ends of a column's interval. */
 typedef enum unnorm_ends {
     UNNORM_ENDS_CLOSED = 0, /**< Rows may lie on them. */
