@@ -1,8 +1,9 @@
 /* Components that shrink to nothing, lose all their rows, or coincide: what such a fit is worth,
  * and the report. */
+#include "models/mixture/collapse.h"
+
 #include <math.h>
 
-#include "models/mixture/fitting.h"
 #include "numeric/dense.h"
 
 static bool coincide(const unnorm_model *model, const un_mixture_layout *layout, int64_t k,
@@ -47,20 +48,25 @@ static unnorm_status put_in_order(unnorm_model *model) {
     UN_TRY(un_reorder_rows(n, layout.d, order, un_values(model, MIXTURE_MEANS)));
     if (!layout.shared)
         UN_TRY(un_reorder_rows(n, layout.length, order, un_values(model, MIXTURE_COVARIANCES)));
+    if (un_values(model, MIXTURE_COLLAPSED))
+        UN_TRY(un_reorder_rows(n, 1, order, un_values(model, MIXTURE_COLLAPSED)));
     return un_model_refresh(model);
 }
 
-/* Counts the directions in which the covariance in `work`, which this spoils, is at the floor of
- * covariance `index`, or is held up by the ridge alone. */
+/* Counts the directions in which a covariance is at the floor of covariance `index`, or is held up
+ * by the ridge alone. It spoils `work`, where the covariance may be. */
 static unnorm_status count_floored(const un_mixture_fit *fit, const unnorm_model *model,
-                                   int64_t index, int64_t *n_floored) {
+                                   const double *covariance, int64_t index, int64_t *n_floored) {
+    if (covariance != fit->work)
+        un_copy(fit->layout.length, covariance, fit->work);
     for (int64_t j = 0; j < model->sizes[MIXTURE_COVARIANCE_COLUMNS]; j++)
         fit->work[j * fit->layout.diagonal_step] -= (1 + 1e-6) * model->options[MIXTURE_RIDGE];
     return un_mixture_floor(fit, un_mixture_floors(fit, model, index), 1.05, fit->work, n_floored);
 }
 
 /* Puts Σ πₖ (Σₖ + (μₖ − μ)(μₖ − μ)ᵀ) in `work`: after an M-step, the covariance of all the rows. */
-static void total_covariance(const un_mixture_fit *fit, const unnorm_model *model) {
+static void total_covariance(const un_mixture_fit *fit, const unnorm_model *model,
+                             const double *covariances) {
     const un_mixture_layout *layout = &fit->layout;
     const int64_t d = layout->d;
     const double *weights = un_values(model, MIXTURE_WEIGHTS);
@@ -71,8 +77,7 @@ static void total_covariance(const un_mixture_fit *fit, const unnorm_model *mode
         for (int64_t j = 0; j < d; j++)
             mean[j] += weights[k] * (means[k * d + j] - fit->medians[j]);
     for (int64_t k = 0; k < layout->n_components; k++) {
-        un_add_scaled(layout->length, weights[k],
-                      un_values(model, MIXTURE_COVARIANCES) + k * layout->stride, total);
+        un_add_scaled(layout->length, weights[k], covariances + k * layout->stride, total);
         for (int64_t j = 0; j < d; j++)
             gap[j] = means[k * d + j] - fit->medians[j] - mean[j];
         un_mixture_add_outer(layout, weights[k], gap, total);
@@ -85,25 +90,56 @@ typedef enum degeneracy {
     COLLAPSED
 } degeneracy;
 
-/* Classifies each covariance. */
-static unnorm_status find_degenerate(const un_mixture_fit *fit, const unnorm_model *model,
-                                     degeneracy *states) {
+/* Classifies each covariance. A shape that the components share can make up for the directions in
+ * which one's `own` rows have no spread. */
+static unnorm_status classify(const un_mixture_fit *fit, const unnorm_model *model,
+                              const double *own, const double *constrained, degeneracy *states) {
     const un_mixture_layout *layout = &fit->layout;
     int64_t n_floored_in_data = -1;
-    for (int64_t k = 0; !un_is_fixed(model, MIXTURE_COVARIANCES) && k < layout->n_covariances;
-         k++) {
-        int64_t n_floored = 0;
-        un_copy(layout->length, un_values(model, MIXTURE_COVARIANCES) + k * layout->length,
-                fit->work);
-        UN_TRY(count_floored(fit, model, k, &n_floored));
+    for (int64_t k = 0; k < layout->n_covariances; k++) {
+        int64_t n_floored = 0, n_left = 0;
+        UN_TRY(count_floored(fit, model, own + k * layout->length, k, &n_floored));
         if (n_floored == 0)
             continue;
         if (n_floored_in_data < 0) {
-            total_covariance(fit, model);
-            UN_TRY(count_floored(fit, model, k, &n_floored_in_data));
+            total_covariance(fit, model, own);
+            UN_TRY(count_floored(fit, model, fit->work, k, &n_floored_in_data));
         }
-        states[k] = n_floored > n_floored_in_data ? COLLAPSED : SINGULAR_DATA;
+        if (own != constrained && un_mixture_constraint_of(model)->shape == UN_EQUAL) {
+            UN_TRY(count_floored(fit, model, constrained + k * layout->length, k, &n_left));
+            n_floored = un_min(n_floored, un_max(n_left, n_floored_in_data));
+        }
+        states[k] = n_floored > n_floored_in_data ? COLLAPSED
+                    : n_floored > 0               ? SINGULAR_DATA
+                                                  : ABOVE_FLOOR;
     }
+    return UNNORM_OK;
+}
+
+unnorm_status un_mixture_note_collapse(const un_mixture_fit *fit, unnorm_model *model,
+                                       const double *own, const double *constrained) {
+    UN_TRY(un_make_array(model, MIXTURE_COLLAPSED));
+    if (!own)
+        return UNNORM_OK;
+    UN_ARENA(arena);
+    degeneracy *states = un_take(&arena, fit->layout.n_covariances, sizeof *states);
+    UN_TRY(arena.status);
+    UN_TRY(classify(fit, model, own, constrained, states));
+    for (int64_t k = 0; k < fit->layout.n_covariances; k++)
+        un_values(model, MIXTURE_COLLAPSED)[k] = states[k];
+    return UNNORM_OK;
+}
+
+static unnorm_status find_degenerate(const un_mixture_fit *fit, const unnorm_model *model,
+                                     degeneracy *states) {
+    if (un_is_fixed(model, MIXTURE_COVARIANCES))
+        return UNNORM_OK;
+    const double *covariances = un_values(model, MIXTURE_COVARIANCES);
+    const double *notes = un_values(model, MIXTURE_COLLAPSED);
+    if (!notes || !un_mixture_constraint_of(model)->constrain)
+        return classify(fit, model, covariances, covariances, states);
+    for (int64_t k = 0; k < fit->layout.n_covariances; k++)
+        states[k] = (degeneracy)notes[k];
     return UNNORM_OK;
 }
 
@@ -142,8 +178,28 @@ unnorm_status un_mixture_score(un_mixture_fit *fit, unnorm_model *model, un_mixe
     score->discounted = INFINITY;
     if (status == UNNORM_OK && score->degenerate)
         status = un_mixture_measure(fit, model, rows, &score->discounted);
+    score->discounted = fmax(score->discounted, score->objective); /* Widening frees a constraint. */
     un_copy(length, kept, un_values(model, MIXTURE_COVARIANCES));
     return status;
+}
+
+static unnorm_status check_fixed_covariances(const unnorm_model *model, un_warnings *warnings) {
+    if (!un_is_fixed(model, MIXTURE_COVARIANCES) || !un_mixture_constraint_of(model)->constrain)
+        return UNNORM_OK;
+    const int64_t length = un_length(model, MIXTURE_COVARIANCES);
+    const double *given = un_values(model, MIXTURE_COVARIANCES);
+    UN_ARENA(arena);
+    double *change = un_vector(&arena, length);
+    UN_TRY(arena.status);
+    un_copy(length, given, change);
+    UN_TRY(un_mixture_constrain(model, un_values(model, MIXTURE_WEIGHTS), given, change));
+    un_add_scaled(length, -1, given, change);
+    if (un_largest(length, change) > 1e-5 * un_largest(length, given))
+        un_warn(warnings, UNNORM_WARNING_MISMATCH,
+                "the fixed covariances do not have the shape %s, and are kept as they are; free "
+                "them, or choose a shape that they have",
+                un_constraint_names[un_choice(model, MIXTURE_COVARIANCE)]);
+    return UNNORM_OK;
 }
 
 /* The components are put in order here, so that the warnings name them by their final numbers. */
@@ -151,11 +207,12 @@ unnorm_status un_mixture_finish(void *state, unnorm_model *model, un_training *t
     const un_mixture_fit *fit = state;
     if (fit->own_order)
         UN_TRY(put_in_order(model));
-    UN_TRY(un_make_array(model, MIXTURE_COLLAPSED));
     UN_ARENA(arena);
     degeneracy *states = un_take(&arena, fit->layout.n_covariances, sizeof *states);
     UN_TRY(arena.status);
     UN_TRY(find_degenerate(fit, model, states));
+    UN_TRY(un_make_array(model, MIXTURE_COLLAPSED));
+    UN_TRY(check_fixed_covariances(model, training->warnings));
     const un_dataset *dataset = training->view->dataset;
     /* Weights that are shares do not show how light a row can be. */
     const double one_row =

@@ -5,12 +5,13 @@
  *     Σ ← S − δδᵀ    ∂/∂Σ = −N P (S − Σ) P / 2
  *
  * A shared Σ sums N S over the components; a diagonal one keeps its diagonal, and a scalar the mean
- * of that. Whatever else the constraint asks, it then imposes itself. */
+ * of that. The floor, and whatever else the constraint asks, come after (restrict.h). */
 #include <float.h>
 #include <math.h>
 
 #include "models/mixture/fitting.h"
 #include "models/mixture/pruning.h"
+#include "models/mixture/restrict.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 
@@ -170,20 +171,18 @@ static void scatter(const un_mixture_fit *fit, const double *statistics, int64_t
     }
 }
 
-/* The likeliest covariance `index` that its storage and its floor allow. */
-static unnorm_status estimate_covariance(const un_mixture_fit *fit, const unnorm_model *model,
-                                         const double *statistics, int64_t index, double *next) {
+/* The likeliest covariance `index` that its storage allows. */
+static void estimate_covariance(const un_mixture_fit *fit, const unnorm_model *model,
+                                const double *statistics, int64_t index, double *next) {
     const un_mixture_layout *layout = &fit->layout;
     if (!(count_of(layout, statistics + MIXTURE_COUNTS, index) > 0)) {
         un_copy(layout->length, un_values(model, MIXTURE_COVARIANCES) + index * layout->length,
                 next);
-        return UNNORM_OK;
+        return;
     }
     scatter(fit, statistics, index, next);
     for (int64_t j = 0; j < model->sizes[MIXTURE_COVARIANCE_COLUMNS]; j++)
         next[j * layout->diagonal_step] += model->options[MIXTURE_RIDGE];
-    int64_t n_raised = 0;
-    return un_mixture_floor(fit, un_mixture_floors(fit, model, index), 1, next, &n_raised);
 }
 
 /* S is taken from the update, so that the gradient vanishes where the floor or the constraint
@@ -213,13 +212,6 @@ static void covariance_gradient(const un_mixture_fit *fit, const unnorm_model *m
     un_scale(length, -count / 2, gradient);
 }
 
-static unnorm_status constrain(const un_mixture_fit *fit, const unnorm_model *model,
-                               const double *counts, double *covariances) {
-    un_constrain_fn *impose = un_mixture_constraint_of(model)->constrain;
-    return impose ? impose(&fit->layout, counts, un_values(model, MIXTURE_COVARIANCES), covariances)
-                  : UNNORM_OK;
-}
-
 static unnorm_status maximize(const un_mixture_fit *fit, unnorm_model *model,
                               const double *statistics, double *gradient) {
     const un_mixture_layout *layout = &fit->layout;
@@ -232,8 +224,8 @@ static unnorm_status maximize(const un_mixture_fit *fit, unnorm_model *model,
     if (un_is_fixed(model, MIXTURE_COVARIANCES))
         return UNNORM_OK;
     for (int64_t k = 0; k < layout->n_covariances; k++)
-        UN_TRY(estimate_covariance(fit, model, statistics, k, fit->next_covariances + k * length));
-    UN_TRY(constrain(fit, model, counts, fit->next_covariances));
+        estimate_covariance(fit, model, statistics, k, fit->next_covariances + k * length);
+    UN_TRY(un_mixture_restrict(fit, model, counts, fit->next_covariances));
     for (int64_t k = 0; gradient && k < layout->n_covariances; k++)
         covariance_gradient(fit, model, counts, k, gradient + n * d + k * length);
     un_copy(layout->n_covariances * length, fit->next_covariances,
@@ -250,8 +242,7 @@ static bool project(const un_mixture_fit *fit, unnorm_model *model) {
     for (int64_t k = 0; k < fit->layout.n_covariances; k++)
         if (un_mixture_restore_floor(fit, model, k) != UNNORM_OK)
             return false;
-    return constrain(fit, model, un_values(model, MIXTURE_WEIGHTS),
-                     un_values(model, MIXTURE_COVARIANCES)) == UNNORM_OK;
+    return un_mixture_restore_constraint(model) == UNNORM_OK;
 }
 
 const un_mixture_component un_gaussian_component = {

@@ -7,6 +7,7 @@
 
 #include <unnorm/gaussian_mixture.h>
 
+#include "models/mixture/restrict.h"
 #include "numeric/dense.h"
 
 enum {
@@ -89,6 +90,7 @@ static unnorm_status try_split_and_merge(un_mixture_search *s, int64_t round,
     for (int i = 0; i < VARIANTS_PER_ROUND; i++) {
         un_mixture_load(best, s->model);
         UN_TRY(un_mixture_merge_and_split(s, round * VARIANTS_PER_ROUND + i, labels));
+        UN_TRY(un_mixture_restore_constraint(s->model));
         UN_TRY(un_mixture_candidate_of(s->model, &arena, &candidates[1 + i]));
         s->n_steps_taken += 2; /* About what making it has cost. */
     }
@@ -166,6 +168,7 @@ static unnorm_status search(un_mixture_search *s, un_dataset *dataset, budget al
         if (!s->absent[i])
             candidates->arrays[i] = given.arrays[i];
     un_mixture_load(candidates, s->model);
+    un_drop_array(s->model, MIXTURE_COLLAPSED); /* It may describe another candidate. */
     return s->absent[MIXTURE_COVARIANCES] ? widen(s) : UNNORM_OK;
 }
 
@@ -235,5 +238,5 @@ unnorm_status un_mixture_start(void *state, unnorm_model *model, un_training *tr
     fit->n_starts++;
     if (!un_is_fixed(model, MIXTURE_MEANS))
         separate_duplicates(fit, model, &training->random);
-    return UNNORM_OK;
+    return un_mixture_restore_constraint(model);
 }
