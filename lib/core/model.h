@@ -5,6 +5,7 @@
 #include <unnorm/custom_energy.h>
 #include <unnorm/exponential_family.h>
 
+#include "core/fitted_rows.h"
 #include "core/kind.h"
 
 typedef struct un_array {
@@ -44,6 +45,7 @@ struct unnorm_model {
     double log_partition_error; /* The standard error of an estimate; NaN if that is unknown. */
     un_partition_origin partition_origin;
     char *text;
+    un_fitted_rows fitted_rows;
     /* What a fit leaves for unnorm_partial_fit to carry on from (see online.h), or NULL. */
     double *history;
     int64_t history_length;

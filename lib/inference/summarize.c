@@ -130,13 +130,13 @@ unnorm_status unnorm_summarize(const unnorm_model *model, const char *const *lab
             un_add_row(made, "%s", labels[k]);
         else
             add_name(made, model, k);
-        if (e.errors && e.errors[k] > 0) {
+        if (e.errors && e.errors[k] > 0 && isfinite(e.errors[k])) {
             add_inference(made, e.values[k], e.errors[k], bound);
             continue;
         }
         un_add_cell(made, "%.5g", e.values[k]);
         if (e.errors)
-            un_add_cell(made, "fixed");
+            un_add_cell(made, "%s", isinf(e.errors[k]) ? "unknown" : "fixed");
     }
     if (n_zeros > 0)
         un_add_note(made, "The penalty set %" PRId64 " more to 0.", n_zeros);

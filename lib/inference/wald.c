@@ -26,14 +26,23 @@ static unnorm_status standardize(const un_estimates *e, int64_t m, const double 
     const int64_t p = e->count;
     UN_ARENA(arena);
     double *products = un_matrix(&arena, m, p), *errors = un_vector(&arena, m);
+    double *known = un_matrix(&arena, p, p);
     UN_TRY(arena.status);
-    un_gemm_f64(UN_A_B, m, p, p, restrictions, e->covariance, 0, products);
+    for (int64_t i = 0; i < p * p; i++)
+        known[i] = isfinite(e->covariance[i]) ? e->covariance[i] : 0;
+    un_gemm_f64(UN_A_B, m, p, p, restrictions, known, 0, products);
     un_gemm_f64(UN_A_BT, m, m, p, products, restrictions, 0, correlations);
     for (int64_t i = 0; i < m; i++) {
         const double *row = restrictions + i * p;
         double terms = 0;
-        for (int64_t k = 0; k < p; k++)
-            terms += row[k] * row[k] * e->covariance[k * p + k];
+        for (int64_t k = 0; k < p; k++) {
+            if (row[k] != 0 && !isfinite(e->covariance[k * p + k]))
+                return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                               "restriction %" PRId64 " involves parameter %" PRId64
+                               ", which the data do not determine",
+                               i, k);
+            terms += row[k] * row[k] * known[k * p + k];
+        }
         z[i] = un_dot(p, row, e->values) - (targets ? targets[i] : 0);
         if (!isfinite(z[i] + terms))
             return UN_FAIL(UNNORM_ERROR_ARGUMENT, "restriction %" PRId64 " is not finite", i);
