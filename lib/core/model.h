@@ -26,6 +26,8 @@ typedef struct un_energy_callbacks {
     unnorm_energy_fn log_density, gradient, score;
     void *user;
     bool thread_safe;
+    unnorm_weighted_gradient_fn weighted_gradient;
+    unnorm_score_matching_fn score_matching;
 } un_energy_callbacks;
 
 /* The caller's functions, in the two forms that they can take. They are cloned, and never saved. */
