@@ -29,7 +29,8 @@ typedef enum unnorm_warning {
     UNNORM_WARNING_MISMATCH = 8,         /**< The data are not of the kind that the fit assumes. */
     UNNORM_WARNING_NOT_SMOOTH = 9,       /**< A callback is too rough for score matching. */
     UNNORM_WARNING_SAMPLE_SIZE = 10,     /**< The rows, or their weights, are too few to go by. */
-    UNNORM_WARNING_PASSED_OVER = 11      /**< The model of best score was not the one chosen. */
+    UNNORM_WARNING_PASSED_OVER = 11,     /**< The model of best score was not the one chosen. */
+    UNNORM_WARNING_CONSERVATIVE = 12     /**< A test's p-value may be too large. */
 } unnorm_warning;
 
 UNNORM_API unnorm_stop unnorm_report_stop(const unnorm_report *report);

@@ -9,7 +9,7 @@ How a fit went: `stop` (`:converged`, `:iteration_limit`, `:cancelled` or `:stal
 
 Each warning has a `message` and a `kind`: `:not_converged`, `:rank_reduced`, `:not_identified`,
 `:not_normalizable`, `:collapsed`, `:heywood`, `:separable`, `:mismatch`, `:not_smooth`,
-`:sample_size`, `:passed_over`, or `:unknown` for one that a later library added.
+`:sample_size`, `:passed_over`, `:conservative`, or `:unknown` for one that a later library added.
 """
 struct Report
     stop::Symbol
@@ -23,7 +23,8 @@ struct Report
 end
 
 const WARNINGS = (:not_converged, :rank_reduced, :not_identified, :not_normalizable, :collapsed,
-                  :heywood, :separable, :mismatch, :not_smooth, :sample_size, :passed_over)
+                  :heywood, :separable, :mismatch, :not_smooth, :sample_size, :passed_over,
+                  :conservative)
 
 const STOPS = (:converged, :iteration_limit, :cancelled, :stalled)
 

@@ -66,6 +66,7 @@ _WARNING_KINDS = {
     9: "not_smooth",
     10: "sample_size",
     11: "passed_over",
+    12: "conservative",
 }
 
 
@@ -76,9 +77,9 @@ class FitWarning(UserWarning):
     ----------
     kind : str
         ``"rank_reduced"``, ``"not_identified"``, ``"not_normalizable"``, ``"collapsed"``,
-        ``"heywood"``, ``"separable"``, ``"mismatch"``, ``"not_smooth"``, ``"sample_size"`` or
-        ``"passed_over"``, as in C's ``unnorm_warning``; or ``"unknown"`` for one that a newer
-        library has added.
+        ``"heywood"``, ``"separable"``, ``"mismatch"``, ``"not_smooth"``, ``"sample_size"``,
+        ``"passed_over"`` or ``"conservative"``, as in C's ``unnorm_warning``; or ``"unknown"`` for
+        one that a newer library has added.
     """
 
     def __init__(self, message: str, kind: str = "unknown") -> None:
