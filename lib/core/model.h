@@ -5,6 +5,7 @@
 #include <unnorm/custom_energy.h>
 #include <unnorm/exponential_family.h>
 
+#include "core/fitted_rows.h"
 #include "core/kind.h"
 
 typedef struct un_array {
@@ -25,6 +26,8 @@ typedef struct un_energy_callbacks {
     unnorm_energy_fn log_density, gradient, score;
     void *user;
     bool thread_safe;
+    unnorm_weighted_gradient_fn weighted_gradient;
+    unnorm_score_matching_fn score_matching;
 } un_energy_callbacks;
 
 /* The caller's functions, in the two forms that they can take. They are cloned, and never saved. */
@@ -44,6 +47,7 @@ struct unnorm_model {
     double log_partition_error; /* The standard error of an estimate; NaN if that is unknown. */
     un_partition_origin partition_origin;
     char *text;
+    un_fitted_rows fitted_rows;
     /* What a fit leaves for unnorm_partial_fit to carry on from (see online.h), or NULL. */
     double *history;
     int64_t history_length;
