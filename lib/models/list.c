@@ -19,6 +19,7 @@
     X(un_pooled) \
     X(un_random_field) \
     X(un_sparse_coding) \
+    X(un_student_mixture) \
     X(un_whitening)
 /* clang-format on */
 

@@ -1,11 +1,14 @@
 /* EM for a mixture of any components: the weights, and the choice of precision. With N = E r,
+ * and N₀ the same for the outlier component,
  *
- *     π ← N          ∂/∂π = 1 − N/π
+ *     π ← N/(1 − N₀)    ∂/∂π = 1 − N₀ − N/π
+ *     ε ← N₀            ∂/∂ε = (1 − N₀)/(1 − ε) − N₀/ε
  */
 #include <float.h>
 #include <math.h>
 
 #include "models/mixture/fitting.h"
+#include "models/mixture/student.h"
 #include "numeric/dense.h"
 #include "stats/spreads.h"
 #include "stats/variances.h"
@@ -13,7 +16,10 @@
 /* A fit in single precision finishes in double once an iteration gains less than this. */
 static const double LEAST_GAIN_IN_FLOAT = 1e-4;
 
-static const un_mixture_component *const components[] = {&un_gaussian_component};
+/* An outlier component that weighs more than this gets a warning. */
+static const double MOST_OUTLIERS = 0.5;
+
+static const un_mixture_component *const components[] = {&un_gaussian_component, &un_student_component};
 
 static const un_mixture_component *component_of(const unnorm_model *model) {
     const un_mixture_component *found = components[0];
@@ -24,6 +30,24 @@ static const un_mixture_component *component_of(const unnorm_model *model) {
 
 un_view un_mixture_view(const un_mixture_fit *fit, un_dataset *dataset) {
     return un_view_of(dataset, (un_map){.shift = fit->medians}, UNNORM_DOUBLE);
+}
+
+unnorm_status un_mixture_bind_fit(const un_mixture_fit *fit, const unnorm_model *model,
+                                  const un_view *view, un_arena *arena, un_mixture_state *state) {
+    UN_TRY(un_mixture_bind(model, &fit->factors, fit->medians, view->precision, true, arena, state));
+    if (fit->has_labels && !fit->ignores_labels)
+        un_mixture_bind_labels(view->dataset, state);
+    return UNNORM_OK;
+}
+
+/* Whether nothing that the caller gave tells one component from another. */
+static bool are_exchangeable(const unnorm_model *model) {
+    const double *degrees = un_values(model, MIXTURE_DEGREES);
+    for (int64_t k = 1; degrees && k < model->sizes[MIXTURE_N_COMPONENTS]; k++)
+        if (degrees[k] != degrees[0])
+            return false;
+    return !un_values(model, MIXTURE_WEIGHTS) && !un_values(model, MIXTURE_MEANS) &&
+           !un_values(model, MIXTURE_COVARIANCES);
 }
 
 static unnorm_status open_fit(unnorm_model *model, un_training *training, un_arena *arena,
@@ -50,13 +74,14 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
                          .medians = columns.medians,
                          .spreads = columns.spreads,
                          .floors = floors,
-                         .own_order = !unnorm_model_array_name(model, 0),
+                         .own_order = are_exchangeable(model),
                          .factors = factors,
                          .shifts = un_matrix(arena, n, d),
                          .next_covariances = un_matrix(arena, layout.n_covariances, layout.length),
                          .work = un_matrix(arena, 2, layout.length + 2 * d),
                          .floor_work = un_matrix(arena, 2, layout.length + 2 * d)};
     UN_TRY(arena->status);
+    UN_TRY(un_mixture_check_labels(model, dataset, &fit->has_labels));
     fit->centred = un_mixture_view(fit, dataset);
     UN_TRY(un_column_scales(dataset, variances));
     UN_TRY(un_column_spreads(dataset, variances, &columns));
@@ -64,6 +89,16 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
         floors[j] = un_mixture_column_floor(model, variances[j], columns.spreads[j],
                                             columns.resolutions[j]);
     return UNNORM_OK;
+}
+
+static unnorm_status start(void *state, unnorm_model *model, un_training *training) {
+    un_mixture_fit *fit = state;
+    if (un_mixture_has_outliers(model))
+        UN_TRY(un_outliers_start(fit, model));
+    if (un_mixture_is_student(model))
+        UN_TRY(un_student_start(model));
+    return fit->has_labels ? un_mixture_start_from_labels(fit, model, training)
+                           : un_mixture_start(fit, model, training);
 }
 
 /* The M-step is a maximum, so moments that are out by e cost it only about e². The first step,
@@ -116,15 +151,26 @@ static unnorm_status expect(void *state, unnorm_model *model, un_training *train
     return un_mixture_expect(fit, model, &fit->rows, statistics, step);
 }
 
-static void update_weights(int64_t n, const double *counts, double *weights, double *gradient) {
+static void update_weights(int64_t n, const double *statistics, double *weights, double *gradient) {
+    const double *counts = statistics + MIXTURE_COUNTS, inliers = 1 - statistics[MIXTURE_OUTLIERS];
     double total = 0;
     for (int64_t k = 0; k < n; k++)
         total += counts[k];
-    for (int64_t k = 0; k < n; k++) {
+    for (int64_t k = 0; total > 0 && k < n; k++) {
         if (gradient)
-            gradient[k] = weights[k] > 0 ? 1 - counts[k] / total / weights[k] : 0;
+            gradient[k] = weights[k] > 0 ? inliers * (1 - counts[k] / total / weights[k]) : 0;
         weights[k] = counts[k] / total;
     }
+}
+
+static void update_outlier_weight(double count, double *weight, double *gradient) {
+    if (gradient && *weight > 0)
+        *gradient = (1 - count) / (1 - *weight) - count / *weight;
+    *weight = fmin(count, 1 - DBL_EPSILON);
+}
+
+static bool learns_outlier_weight(const unnorm_model *model) {
+    return un_mixture_has_outliers(model) && !un_is_fixed(model, MIXTURE_OUTLIER_WEIGHT);
 }
 
 unnorm_status un_mixture_maximize(void *state, unnorm_model *model, const double *statistics,
@@ -134,7 +180,11 @@ unnorm_status un_mixture_maximize(void *state, unnorm_model *model, const double
     double *gradient = step->gradient;
     step->has_gradient = un_choice(model, MIXTURE_ASSIGNMENT) == 0;
     if (!un_is_fixed(model, MIXTURE_WEIGHTS))
-        update_weights(n, statistics + MIXTURE_COUNTS, un_values(model, MIXTURE_WEIGHTS), gradient);
+        update_weights(n, statistics, un_values(model, MIXTURE_WEIGHTS), gradient);
+    const int64_t outliers_at = n + un_length(model, MIXTURE_MEANS) + un_length(model, MIXTURE_COVARIANCES);
+    if (learns_outlier_weight(model))
+        update_outlier_weight(statistics[MIXTURE_OUTLIERS], un_values(model, MIXTURE_OUTLIER_WEIGHT),
+                              gradient ? gradient + outliers_at : NULL);
     return fit->component->maximize(fit, model, statistics, gradient ? gradient + n : NULL);
 }
 
@@ -145,11 +195,27 @@ static unnorm_status assess(void *state, unnorm_model *model, un_training *train
     return un_mixture_score(fit, model, &fit->rows, score);
 }
 
+static unnorm_status finish(void *state, unnorm_model *model, un_training *training) {
+    un_mixture_fit *fit = state;
+    fit->own_order &= !fit->has_labels;
+    UN_TRY(un_mixture_finish(fit, model, training));
+    if (learns_outlier_weight(model) && un_mixture_outlier_weight(model) > MOST_OUTLIERS)
+        un_warn(training->warnings, UNNORM_WARNING_MISMATCH,
+                "the outlier component has taken %.0f%% of the rows, so the others describe only a "
+                "minority; unless most rows are noise, use more components, or give it wider bounds",
+                100 * un_mixture_outlier_weight(model));
+    if (un_mixture_is_student(model))
+        un_student_diagnose(model, training->warnings);
+    return UNNORM_OK;
+}
+
 /* Refuses a negative weight. */
 static bool project(void *state, unnorm_model *model) {
     un_mixture_fit *fit = state;
     const un_mixture_layout *layout = &fit->layout;
     double *weights = un_values(model, MIXTURE_WEIGHTS), total = 0;
+    if (!(un_mixture_outlier_weight(model) >= 0 && un_mixture_outlier_weight(model) < 1))
+        return false;
     for (int64_t k = 0; k < layout->n_components; k++) {
         if (!(weights[k] >= 0))
             return false;
@@ -162,19 +228,21 @@ static bool project(void *state, unnorm_model *model) {
 
 static int64_t count_parameters(const unnorm_model *model) {
     const int64_t n = model->sizes[MIXTURE_N_COMPONENTS];
-    return (un_is_fixed(model, MIXTURE_WEIGHTS) ? 0 : n - 1) +
+    /* As in mclust, the volume of the outliers' box counts as one. */
+    const int64_t for_outliers = learns_outlier_weight(model) + (un_mixture_has_outliers(model) && !un_is_fixed(model, MIXTURE_OUTLIER_BOUNDS));
+    return (un_is_fixed(model, MIXTURE_WEIGHTS) ? 0 : n - 1) + for_outliers +
            component_of(model)->count_parameters(model);
 }
 
 const un_em_ops un_mixture_em = {
     .open = open_fit,
-    .start = un_mixture_start,
+    .start = start,
     .count_statistics = count_statistics,
     .expect = expect,
     .maximize = un_mixture_maximize,
     .project = project,
     .assess = assess,
-    .finish = un_mixture_finish,
+    .finish = finish,
     .objective = un_mixture_objective,
     .count_parameters = count_parameters,
     .tolerance = 1e-6,

@@ -4,6 +4,7 @@
 
 #include "data/mixed_precision.h"
 #include "models/mixture/mixture.h"
+#include "stats/coreset.h"
 
 typedef struct un_mixture_fit {
     const struct un_mixture_component *component;
@@ -15,6 +16,8 @@ typedef struct un_mixture_fit {
     const double *floors;    /* The least variance. */
     int64_t n_starts;        /* So far. */
     bool own_order;          /* The caller gave no array, so the components may be sorted. */
+    bool has_labels;         /* Some row's component is known. */
+    bool ignores_labels;     /* In a search, whose components are in no order. */
     un_view centred;         /* All the rows, less the medians, in double. */
     un_mixed_precision rows; /* The same. A fit that is asked for float warms up in it. */
     double last_objective;
@@ -26,7 +29,7 @@ typedef struct un_mixture_fit {
 } un_mixture_fit;
 
 /* A family of components: what EM needs to know of it. The weights are not its concern. Its
- * statistics open with MIXTURE_LIKELIHOOD, MIXTURE_LIVE_TERMS and the counts. */
+ * statistics open with the sums up to MIXTURE_COUNTS, and the counts. */
 typedef struct un_mixture_component {
     const un_kind *kind; /* The mixture of such components. */
     int64_t (*count_statistics)(const un_mixture_layout *layout);
@@ -46,7 +49,14 @@ typedef struct un_mixture_component {
     bool (*project)(const un_mixture_fit *fit, unnorm_model *model);
 } un_mixture_component;
 
-extern const un_mixture_component un_gaussian_component;
+extern const un_mixture_component un_gaussian_component, un_student_component;
+
+/* Given the counts, fills the further statistics that a Student mixture expects of its own rows. */
+void un_student_implied_statistics(const unnorm_model *model, double *statistics);
+
+/* The kernels' state for an E-step on `view`, from what `prepare` left in the fit. */
+unnorm_status un_mixture_bind_fit(const un_mixture_fit *fit, const unnorm_model *model,
+                                  const un_view *view, un_arena *arena, un_mixture_state *state);
 
 double un_mixture_column_floor(const unnorm_model *model, double variance, double spread,
                                double resolution);
@@ -91,6 +101,15 @@ unnorm_status un_mixture_score(un_mixture_fit *fit, unnorm_model *model, un_mixe
 /* An earlier component that cannot be told from component k, or −1. */
 int64_t un_mixture_duplicate_of(const unnorm_model *model, int64_t k);
 
+/* Gives the outlier component's absent arrays their values. */
+unnorm_status un_outliers_start(const un_mixture_fit *fit, unnorm_model *model);
+
+/* Moves the plain rows that have no near neighbours to just after the others, among the light. */
+unnorm_status un_mixture_set_aside_isolated(const un_mixture_fit *fit, un_coreset *coreset);
+
+/* The start for rows of which some are labelled, and that for rows of which none is. */
+unnorm_status un_mixture_start_from_labels(un_mixture_fit *fit, unnorm_model *model,
+                                           un_training *training);
 unnorm_status un_mixture_start(void *state, unnorm_model *model, un_training *training);
 unnorm_status un_mixture_finish(void *state, unnorm_model *model, un_training *training);
 

@@ -5,7 +5,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "models/mixture/mixture.h"
+#include "models/mixture/student.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -42,7 +42,9 @@ unnorm_status un_mixture_invert(const unnorm_model *model, int array, double *fa
 void un_mixture_log_peaks(const unnorm_model *model, const double *factors, double *log_peaks) {
     const un_mixture_layout layout = un_mixture_layout_of(model);
     for (int64_t k = 0; k < layout.n_components; k++) {
-        double sum = log(un_values(model, MIXTURE_WEIGHTS)[k]);
+        double sum = log(un_values(model, MIXTURE_WEIGHTS)[k]) + log1p(-un_mixture_outlier_weight(model));
+        if (un_mixture_is_student(model))
+            sum += un_student_peak_gain(un_values(model, MIXTURE_DEGREES)[k], layout.d);
         for (int64_t j = 0; j < layout.d; j++)
             sum += log(factors[k * layout.stride + j * layout.diagonal_step]);
         log_peaks[k] = sum - (double)layout.d * log(2 * M_PI) / 2;
@@ -74,9 +76,11 @@ unnorm_status un_mixture_bind(const unnorm_model *model, const un_mixture_factor
                               un_arena *arena, un_mixture_state *state) {
     const un_mixture_layout layout = un_mixture_layout_of(model);
     const int64_t n = layout.n_components, d = layout.d;
-    double *means = un_matrix(arena, n, 3 * d + 1);
+    const int64_t n_terms = n + un_mixture_has_outliers(model);
+    double *means = un_matrix(arena, n, 3 * d), *weights = un_matrix(arena, 3, n_terms);
     UN_TRY(arena->status);
-    double *offsets = means + n * d, *scales = offsets + n * d, *cutoffs = scales + n * d;
+    double *offsets = means + n * d, *scales = offsets + n * d;
+    double *cutoffs = weights + n_terms, *zeros = cutoffs + n_terms;
     for (int64_t k = 0; k < n; k++) {
         const double *factor = factors->factors + k * layout.stride;
         for (int64_t j = 0, at = k * d; j < d; j++, at++) {
@@ -86,10 +90,16 @@ unnorm_status un_mixture_bind(const unnorm_model *model, const un_mixture_factor
             for (int64_t i = 0; layout.matrices && i < j; i++)
                 offsets[at] += factor[j * d + i] * means[k * d + i];
         }
-        cutoffs[k] = cutoff_of(un_values(model, MIXTURE_WEIGHTS)[k], precision, fitting);
     }
+    const double outlier_weight = un_mixture_outlier_weight(model);
+    for (int64_t k = 0; k < n_terms; k++) {
+        weights[k] = k < n ? (1 - outlier_weight) * un_values(model, MIXTURE_WEIGHTS)[k] : outlier_weight;
+        cutoffs[k] = cutoff_of(weights[k], precision, fitting);
+    }
+    const bool is_student = un_mixture_is_student(model);
     *state = (un_mixture_state){
         .layout = layout,
+        .n_terms = n_terms,
         .hard = un_choice(model, MIXTURE_ASSIGNMENT) == 1,
         .precisions = factors->precisions,
         .means = means,
@@ -98,10 +108,14 @@ unnorm_status un_mixture_bind(const unnorm_model *model, const un_mixture_factor
                                                  factors->factors, precision, arena)
                                    : un_as_reals(n * d, scales, precision, arena),
         .offsets = un_as_reals(n * d, offsets, precision, arena),
-        .log_peaks = un_as_reals(n, factors->log_peaks, precision, arena),
-        .cutoffs = un_as_reals(n, cutoffs, precision, arena),
-        .weights = un_values(model, MIXTURE_WEIGHTS),
+        .log_peaks = un_as_reals(n, is_student ? zeros : factors->log_peaks, precision, arena),
+        .cutoffs = un_as_reals(n_terms, cutoffs, precision, arena),
+        .weights = weights,
     };
+    if (is_student)
+        UN_TRY(un_student_bind(model, factors->log_peaks, fitting, arena, &state->student));
+    if (un_mixture_has_outliers(model))
+        UN_TRY(un_outliers_bind(model, shift, arena, &state->outliers));
     return arena->status;
 }
 
@@ -111,9 +125,10 @@ un_needs un_mixture_needs(const un_mixture_state *state) {
     const int64_t n = state->layout.n_components, d = state->layout.d;
     const double per_component =
         state->layout.matrices && !state->layout.shared ? (double)(d * d) : 0;
+    const bool is_student = state->student.degrees != NULL;
     return (un_needs){
-        .flops_per_row = (double)n * (per_component + 4.0 * (double)d + 30),
-        .panels = (n + d + 5) + (d + 8) + (state->with_moments ? 2 * (d + 32) + 4 : 0),
+        .flops_per_row = (double)n * (per_component + 4.0 * (double)d + (is_student ? 60 : 30)),
+        .panels = (state->n_terms + d + 5) + (is_student ? 2 * n + 1 : 0) + (d + 8) + (state->with_moments ? 2 * (d + 32) + 4 : 0),
         .reals = (state->layout.matrices ? 4 * d * d : 0) + 8 * d + n + 256,
     };
 }

@@ -10,6 +10,10 @@
 #define log_terms_of UN_KERNEL(un_mixture_log_terms_of)
 #define find_missing UN_KERNEL(un_mixture_find_missing)
 #define fill_missing UN_KERNEL(un_mixture_fill_missing)
+#define count_observed UN_KERNEL(un_mixture_count_observed)
+#define student_terms UN_KERNEL(un_mixture_student_terms)
+#define outlier_terms UN_KERNEL(un_mixture_outlier_terms)
+#define keep_labelled_terms UN_KERNEL(un_mixture_keep_labelled_terms)
 #define make_moments UN_KERNEL(un_mixture_make_moments)
 #define transpose_rows UN_KERNEL(un_mixture_transpose_rows)
 #define add_live_moments UN_KERNEL(un_mixture_add_live_moments)
@@ -98,6 +102,26 @@ typedef struct missing_work {
 void fill_missing(const un_mixture_state *s, const un_tile *tile, const incomplete_rows *found,
                   int64_t k, vec *filled, missing_work also);
 
+/* Writes how many of each row's cells are observed. */
+void count_observed(const un_tile *tile, const incomplete_rows *found, vec *observed);
+
+/* A Student component's hidden scale w, given each row. Each is one variable. */
+typedef struct hidden_scales {
+    vec *means; /* E w */
+    vec *logs;  /* E (log w − w); right only in a fit. */
+} hidden_scales;
+
+/* Turns component k's terms, which arrive as −δ/2, into those of a Student component. */
+void student_terms(const un_mixture_state *s, const un_tile *tile, const incomplete_rows *found,
+                   const vec *observed, int64_t k, vec *terms, hidden_scales scales);
+
+/* Writes the outlier component's terms. */
+void outlier_terms(const un_mixture_state *s, const un_tile *tile, const incomplete_rows *found,
+                   vec *terms);
+
+/* Leaves each labelled row only its own term; the others become −∞. */
+void keep_labelled_terms(const un_mixture_state *s, const un_tile *tile, vec *terms, vec *work);
+
 /* Room for taking the moments of one panel, component after component. */
 typedef struct moments {
     const vec *x;
@@ -116,8 +140,9 @@ void transpose_rows(const un_tile *tile, moments *m);
 void add_live_moments(const un_mixture_state *s, moments *m, int64_t k, int64_t n_live,
                       const real *responsibilities, double *sum);
 
-/* Adds all of component k's sums, given the responsibilities times the rows' weights. */
-void add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int64_t k,
+/* Adds component k's moments, given the responsibilities times the rows' weights, whose total it
+ * returns. */
+real add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int64_t k,
                  const vec *responsibilities, double *sum);
 
 #endif

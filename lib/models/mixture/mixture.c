@@ -1,40 +1,57 @@
-/* The mixture of Gaussians: its options, its arrays and their checks. */
+/* The Gaussian and Student mixtures: their options, their arrays and the checks of those. */
 #include "models/mixture/mixture.h"
 
 #include <float.h>
 #include <math.h>
 
 #include <unnorm/gaussian_mixture.h>
+#include <unnorm/student_mixture.h>
 
+#include "models/mixture/student.h"
 #include "numeric/dense.h"
 
 static const char *const sizes[] = {"n_features",      "n_components",    "n_covariances",
-                                    "covariance_rows", "covariance_cols", NULL};
+                                    "covariance_rows", "covariance_cols", "n_outlier_components",
+                                    "n_bounds",        NULL};
 static const char *const assignments[] = {"soft", "hard", NULL};
 static const char *const starts[] = {"kmeans", "k-means++", "random_from_data", "random", NULL};
+static const char *const outlier_components[] = {"none", "uniform", NULL};
+static const char *const tails[] = {"separate", "tied", NULL};
 
-static const un_option_spec options[] = {
-    [MIXTURE_COVARIANCE] = {"covariance", un_constraint_names, .structural = true},
-    [MIXTURE_ASSIGNMENT] = {"assignment", assignments},
-    [MIXTURE_START] = {"start", starts},
-    [MIXTURE_FLOOR] = {"variance_floor", NULL, 1e-9, 0, 1},
-    [MIXTURE_RIDGE] = {"ridge", NULL, 0, 0, DBL_MAX},
-    {0},
-};
+/* clang-format off */
+#define COMMON_OPTIONS \
+    [MIXTURE_COVARIANCE] = {"covariance", un_constraint_names, .structural = true}, \
+    [MIXTURE_ASSIGNMENT] = {"assignment", assignments}, \
+    [MIXTURE_START] = {"start", starts}, \
+    [MIXTURE_FLOOR] = {"variance_floor", NULL, 1e-9, 0, 1}, \
+    [MIXTURE_RIDGE] = {"ridge", NULL, 0, 0, DBL_MAX}, \
+    [MIXTURE_OUTLIER_COMPONENT] = {"outlier_component", outlier_components, .structural = true}
 
-#define AS_COVARIANCES                                                                             \
-    3, {                                                                                           \
-        MIXTURE_N_COVARIANCES, MIXTURE_COVARIANCE_ROWS, MIXTURE_COVARIANCE_COLUMNS                 \
-    }
+#define AS_COVARIANCES \
+    3, {MIXTURE_N_COVARIANCES, MIXTURE_COVARIANCE_ROWS, MIXTURE_COVARIANCE_COLUMNS}
 
-static const un_array_spec arrays[] = {
-    [MIXTURE_WEIGHTS] = {"weights", UN_PARAMETER, 1, {MIXTURE_N_COMPONENTS}, UN_NON_NEGATIVE},
-    [MIXTURE_MEANS] = {"means", UN_PARAMETER, 2, {MIXTURE_N_COMPONENTS, UN_N_FEATURES}},
-    [MIXTURE_COVARIANCES] = {"covariances", UN_PARAMETER, AS_COVARIANCES},
-    [MIXTURE_PRECISIONS] = {"precisions", UN_ALIAS, AS_COVARIANCES, UN_FREE, MIXTURE_COVARIANCES},
-    [MIXTURE_FACTORS] = {"precision_factors", UN_DERIVED, AS_COVARIANCES},
-    [MIXTURE_LOG_PEAKS] = {"log_peaks", UN_DERIVED, 1, {MIXTURE_N_COMPONENTS}},
-    [MIXTURE_COLLAPSED] = {"collapsed", UN_RESULT, 1, {MIXTURE_N_COMPONENTS}},
+#define COMMON_ARRAYS \
+    [MIXTURE_WEIGHTS] = {"weights", UN_PARAMETER, 1, {MIXTURE_N_COMPONENTS}, UN_NON_NEGATIVE}, \
+    [MIXTURE_MEANS] = {"means", UN_PARAMETER, 2, {MIXTURE_N_COMPONENTS, UN_N_FEATURES}}, \
+    [MIXTURE_COVARIANCES] = {"covariances", UN_PARAMETER, AS_COVARIANCES}, \
+    [MIXTURE_PRECISIONS] = {"precisions", UN_ALIAS, AS_COVARIANCES, UN_FREE, MIXTURE_COVARIANCES}, \
+    [MIXTURE_FACTORS] = {"precision_factors", UN_DERIVED, AS_COVARIANCES}, \
+    [MIXTURE_LOG_PEAKS] = {"log_peaks", UN_DERIVED, 1, {MIXTURE_N_COMPONENTS}}, \
+    [MIXTURE_COLLAPSED] = {"collapsed", UN_RESULT, 1, {MIXTURE_N_COMPONENTS}}, \
+    [MIXTURE_OUTLIER_WEIGHT] = {"outlier_weight", UN_PARAMETER, 1, \
+                                {MIXTURE_N_OUTLIER_COMPONENTS}, UN_NON_NEGATIVE, .optional = true}, \
+    [MIXTURE_OUTLIER_BOUNDS] = {"outlier_bounds", UN_STATISTIC, 2, \
+                                {UN_N_FEATURES, MIXTURE_N_BOUNDS}, .optional = true}
+/* clang-format on */
+
+static const un_option_spec gaussian_options[] = {COMMON_OPTIONS, {0}};
+static const un_option_spec student_options[] = {
+    COMMON_OPTIONS, [MIXTURE_TAILS] = {"tails", tails}, {0}};
+
+static const un_array_spec gaussian_arrays[] = {COMMON_ARRAYS, {0}};
+static const un_array_spec student_arrays[] = {
+    COMMON_ARRAYS,
+    [MIXTURE_DEGREES] = {"degrees_of_freedom", UN_PARAMETER, 1, {MIXTURE_N_COMPONENTS}, UN_POSITIVE},
     {0},
 };
 
@@ -62,7 +79,31 @@ void un_mixture_add_outer(const un_mixture_layout *layout, double factor, const 
     }
 }
 
+unnorm_status un_mixture_reorder(unnorm_model *model, const int64_t *order) {
+    const un_mixture_layout layout = un_mixture_layout_of(model);
+    const int64_t n = layout.n_components;
+    UN_TRY(un_reorder_rows(n, 1, order, un_values(model, MIXTURE_WEIGHTS)));
+    UN_TRY(un_reorder_rows(n, layout.d, order, un_values(model, MIXTURE_MEANS)));
+    if (!layout.shared)
+        UN_TRY(un_reorder_rows(n, layout.length, order, un_values(model, MIXTURE_COVARIANCES)));
+    if (un_mixture_is_student(model))
+        UN_TRY(un_reorder_rows(n, 1, order, un_values(model, MIXTURE_DEGREES)));
+    return UNNORM_OK;
+}
+
+static unnorm_status resolve_outlier_sizes(unnorm_model *model) {
+    if (un_mixture_has_outliers(model)) {
+        UN_TRY(un_set_size(model, MIXTURE_N_OUTLIER_COMPONENTS, 1));
+        return un_set_size(model, MIXTURE_N_BOUNDS, 2);
+    }
+    if (model->sizes[MIXTURE_N_OUTLIER_COMPONENTS] || model->sizes[MIXTURE_N_BOUNDS])
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "this mixture has no component for outliers; set the "
+                                              "option 'outlier_component' first");
+    return UNNORM_OK;
+}
+
 static unnorm_status resolve_sizes(unnorm_model *model) {
+    UN_TRY(resolve_outlier_sizes(model));
     const un_mixture_layout layout = un_mixture_layout_of(model);
     UN_TRY(un_check_range("n_components", layout.n_components, 1, UN_MAX_SIZE));
     UN_TRY(un_set_size(model, MIXTURE_N_COVARIANCES, layout.n_covariances));
@@ -92,7 +133,7 @@ static unnorm_status check_symmetric(const unnorm_model *model, int array) {
                 if (fabs(matrix[i * d + j] - matrix[j * d + i]) > SLACK * size)
                     return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                                    "entry %" PRId64 " of '%s' is not symmetric", k,
-                                   arrays[array].name);
+                                   model->kind->arrays[array].name);
                 matrix[j * d + i] = matrix[i * d + j];
             }
     }
@@ -114,12 +155,14 @@ static unnorm_status derive(unnorm_model *model) {
     double *weights = un_values(model, MIXTURE_WEIGHTS);
     if (weights)
         UN_TRY(check_weights(model->sizes[MIXTURE_N_COMPONENTS], weights));
+    UN_TRY(un_outliers_check(model));
+    UN_TRY(un_student_check(model));
     if (!un_values(model, MIXTURE_COVARIANCES) && un_values(model, MIXTURE_PRECISIONS))
         UN_TRY(invert(model, MIXTURE_PRECISIONS, MIXTURE_COVARIANCES));
     if (!un_values(model, MIXTURE_COVARIANCES))
         return UNNORM_OK;
     UN_TRY(invert(model, MIXTURE_COVARIANCES, MIXTURE_PRECISIONS));
-    if (weights) {
+    if (weights && (!un_mixture_is_student(model) || un_values(model, MIXTURE_DEGREES))) {
         UN_TRY(un_make_array(model, MIXTURE_LOG_PEAKS));
         un_mixture_log_peaks(model, un_values(model, MIXTURE_FACTORS),
                              un_values(model, MIXTURE_LOG_PEAKS));
@@ -127,25 +170,32 @@ static unnorm_status derive(unnorm_model *model) {
     return UNNORM_OK;
 }
 
-const un_kind un_gaussian_mixture = {
-    .name = "gaussian_mixture",
-    .sizes = sizes,
-    .options = options,
-    .arrays = arrays,
-    .takes_missing = true,
-    .resolve_sizes = resolve_sizes,
-    .derive = derive,
-    .transform = un_mixture_bind_responsibilities,
-    .impute = un_mixture_bind_impute,
-    .log_density = un_mixture_bind_log_density,
-    .sample = un_mixture_sample,
-    .em = &un_mixture_em,
-};
+#define COMMON_MEMBERS                                                                             \
+    .sizes = sizes, .takes_missing = true, .takes_labels = true, .resolve_sizes = resolve_sizes,   \
+    .derive = derive, .transform = un_mixture_bind_responsibilities,                               \
+    .impute = un_mixture_bind_impute, .log_density = un_mixture_bind_log_density,                  \
+    .score = un_mixture_bind_score, .sample = un_mixture_sample, .em = &un_mixture_em
 
-unnorm_status unnorm_gaussian_mixture_create(int64_t n_features, int64_t n_components,
-                                             unnorm_model **model) {
+const un_kind un_gaussian_mixture = {
+    .name = "gaussian_mixture", .options = gaussian_options, .arrays = gaussian_arrays, COMMON_MEMBERS};
+
+const un_kind un_student_mixture = {
+    .name = "student_mixture", .options = student_options, .arrays = student_arrays, COMMON_MEMBERS};
+
+static unnorm_status create(const un_kind *kind, int64_t n_features, int64_t n_components,
+                            unnorm_model **model) {
     const int64_t requested[UN_MAX_SIZES] = {
         [UN_N_FEATURES] = n_features, [MIXTURE_N_COMPONENTS] = n_components};
     UN_TRY(un_check_range("n_components", n_components, 1, UN_MAX_SIZE));
-    return un_model_create(&un_gaussian_mixture, requested, model);
+    return un_model_create(kind, requested, model);
+}
+
+unnorm_status unnorm_gaussian_mixture_create(int64_t n_features, int64_t n_components,
+                                             unnorm_model **model) {
+    return create(&un_gaussian_mixture, n_features, n_components, model);
+}
+
+unnorm_status unnorm_student_mixture_create(int64_t n_features, int64_t n_components,
+                                            unnorm_model **model) {
+    return create(&un_student_mixture, n_features, n_components, model);
 }

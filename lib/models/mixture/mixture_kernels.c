@@ -1,36 +1,60 @@
-/* Recognition in a mixture: rₖ = exp(tₖ) / Σ exp(t), where tₖ = log πₖ N(x; μₖ, Σₖ). A tile goes
+/* Recognition in a mixture: rₖ = exp(tₖ) / Σ exp(t), where tₖ = log πₖ f(x; μₖ, Σₖ). A tile goes
  * from its terms to its responsibilities to its moments while it is in cache. */
 #include <string.h>
 
 #include "models/mixture/kernels.h"
+#include "models/mixture/student.h"
 
 typedef struct recognition {
     vec *terms;        /* One variable per component. */
     vec *best, *total; /* The largest term, and Σ exp(t − best). */
     vec *filled;       /* The tile with its missing cells filled, if it has any. */
+    vec *scales, *logs; /* For Student components, the hidden_scales of each. */
     incomplete_rows incomplete;
     vec *scratch;
 } recognition;
 
-static recognition recognize(const un_mixture_state *s, const un_tile *tile) {
+static void find_component_terms(const un_mixture_state *s, const un_tile *tile, recognition *r) {
     const int64_t n = tile_vecs(tile), n_components = s->layout.n_components;
+    const bool is_complete = r->incomplete.count == 0;
+    vec *observed = NULL, *corrections = r->total;
+    if (s->student.degrees) {
+        r->scales = cut_panel(tile, &r->scratch, n_components);
+        r->logs = cut_panel(tile, &r->scratch, n_components);
+        observed = cut_panel(tile, &r->scratch, 1);
+        count_observed(tile, &r->incomplete, observed);
+    }
+    if (is_complete)
+        log_terms(s, tile, r->filled, r->terms);
+    for (int64_t k = 0; (observed || !is_complete) && k < n_components; k++) {
+        vec *terms = r->terms + k * n;
+        if (!is_complete) {
+            memset(corrections, 0, (size_t)n * sizeof(vec));
+            fill_missing(s, tile, &r->incomplete, k, r->filled,
+                         (missing_work){.corrections = (real *)corrections});
+            log_terms_of(s, tile, k, r->filled, terms);
+        }
+        if (observed)
+            student_terms(s, tile, &r->incomplete, observed, k, terms,
+                          (hidden_scales){r->scales + k * n, r->logs + k * n});
+        for (int64_t i = 0; !is_complete && i < n; i++)
+            terms[i] += corrections[i];
+    }
+}
+
+static recognition recognize(const un_mixture_state *s, const un_tile *tile) {
     recognition r = {.scratch = tile->scratch};
-    vec *terms = r.terms = cut_panel(tile, &r.scratch, n_components);
+    r.terms = cut_panel(tile, &r.scratch, s->n_terms);
     r.best = cut_panel(tile, &r.scratch, 1);
     r.total = cut_panel(tile, &r.scratch, 1);
     r.filled = cut_panel(tile, &r.scratch, s->layout.d);
     r.incomplete = find_missing(s, tile, &r.scratch, r.filled);
-    if (r.incomplete.count == 0)
-        log_terms(s, tile, r.filled, terms);
-    for (int64_t k = 0; r.incomplete.count > 0 && k < n_components; k++) {
-        vec *corrections = memset(r.total, 0, (size_t)n * sizeof(vec));
-        fill_missing(s, tile, &r.incomplete, k, r.filled,
-                     (missing_work){.corrections = (real *)corrections});
-        log_terms_of(s, tile, k, r.filled, terms + k * n);
-        for (int64_t i = 0; i < n; i++)
-            terms[k * n + i] += corrections[i];
-    }
-    find_best(tile, n_components, terms, r.best);
+    find_component_terms(s, tile, &r);
+    if (s->outliers.log_widths)
+        outlier_terms(s, tile, &r.incomplete, r.terms + s->layout.n_components * tile_vecs(tile));
+    if (s->labels)
+        keep_labelled_terms(s, tile, r.terms, r.best);
+    find_best(tile, s->n_terms, r.terms, r.best);
     return r;
 }
 
@@ -62,7 +86,7 @@ static real exponentiate(const un_mixture_state *s, const un_tile *tile, bool ha
     const int64_t n = tile_vecs(tile);
     const vec *best = r->best, *weights = tile->weights;
     vec *total = memset(r->total, 0, (size_t)n * sizeof(vec)), *t = r->terms, live = vec_all(0);
-    for (int64_t k = 0; k < s->layout.n_components; k++, t += n) {
+    for (int64_t k = 0; k < s->n_terms; k++, t += n) {
         if (hard) {
             for (int64_t i = 0; i < n; i++)
                 t[i] = vec_where(t[i] == best[i], 1 - total[i], vec_all(0));
@@ -87,11 +111,32 @@ static void normalize(const un_mixture_state *s, const un_tile *tile, const reco
     vec *scale = r->total;
     for (int64_t i = 0; i < n; i++)
         scale[i] = ((const vec *)tile->weights)[i] / scale[i];
-    for (int64_t k = 0; k < s->layout.n_components; k++) {
+    for (int64_t k = 0; k < s->n_terms; k++) {
         const real least = (real)(s->least_share * s->weights[k]);
         for (int64_t i = 0, at = k * n; i < n; i++, at++)
             responsibilities[at] = vec_where(terms[at] < least, vec_all(0), terms[at] * scale[i]);
     }
+}
+
+static real lane_sum(const un_tile *tile, const vec *values) {
+    vec sum = vec_all(0);
+    for (int64_t i = 0; i < tile_vecs(tile); i++)
+        sum += values[i];
+    return vec_sum(sum);
+}
+
+/* Each row counts by r w in a Student component's moments. */
+static void add_student_sums(const un_mixture_state *s, const un_tile *tile, const recognition *r,
+                             moments *m, int64_t k, double *sum) {
+    const int64_t n = tile_vecs(tile);
+    const un_student_sums at = un_student_sums_of(&s->layout);
+    const vec *responsibilities = r->terms + k * n;
+    vec *shares = r->scales + k * n;
+    for (int64_t i = 0; i < n; i++)
+        shares[i] *= responsibilities[i];
+    sum[MIXTURE_COUNTS + k] += lane_sum(tile, responsibilities);
+    sum[at.logs + k] += lane_dot(tile, responsibilities, r->logs + k * n);
+    sum[at.scales + k] += add_moments(s, tile, m, k, shares, sum);
 }
 
 static unnorm_status expect(const void *state, const un_tile *tile, double *sum) {
@@ -107,6 +152,8 @@ static unnorm_status expect(const void *state, const un_tile *tile, double *sum)
     if (!s->with_moments || !isfinite(likelihood))
         return UNNORM_OK;
     normalize(s, tile, &r, r.terms);
+    if (s->outliers.log_widths)
+        sum[MIXTURE_OUTLIERS] += lane_sum(tile, r.terms + s->layout.n_components * n);
     moments m = make_moments(tile, r.incomplete.count > 0 ? r.filled : tile->x, &r.scratch);
     for (int64_t k = 0; k < s->layout.n_components; k++) {
         if (r.incomplete.count > 0) {
@@ -115,7 +162,10 @@ static unnorm_status expect(const void *state, const un_tile *tile, double *sum)
                                         .seconds = sum + at.seconds + k * at.second_stride});
             m.transposed = false;
         }
-        add_moments(s, tile, &m, k, r.terms + k * n, sum);
+        if (r.scales)
+            add_student_sums(s, tile, &r, &m, k, sum);
+        else
+            sum[at.counts + k] += add_moments(s, tile, &m, k, r.terms + k * n, sum);
     }
     return UNNORM_OK;
 }
@@ -153,7 +203,9 @@ static unnorm_status predict(const void *state, const un_tile *tile, void *outpu
     const int64_t n = tile_vecs(tile);
     const recognition r = recognize(s, tile);
     UN_TRY(check_in_reach(tile, &r));
-    vec *labels = memset(outputs, 0, (size_t)n * sizeof(vec));
+    vec *labels = outputs;
+    for (int64_t i = 0; i < n; i++)
+        labels[i] = vec_all(-1);
     for (int64_t k = s->layout.n_components - 1; k >= 0; k--)
         for (int64_t i = 0; i < n; i++)
             labels[i] = vec_where(r.terms[k * n + i] == r.best[i], vec_all((real)k), labels[i]);
@@ -177,8 +229,52 @@ static unnorm_status impute(const void *state, const un_tile *tile, void *output
             for (int64_t i = 0; i < n; i++)
                 rows[j * n + i] += r.terms[k * n + i] * r.filled[j * n + i];
     }
+    for (int64_t j = 0; s->outliers.middles && j < tile->n_cols; j++)
+        for (int64_t i = 0; i < n; i++)
+            rows[j * n + i] += r.terms[s->layout.n_components * n + i] * (real)s->outliers.middles[j];
     for (int64_t i = 0; i < tile->n_cols * n; i++)
         rows[i] = vec_where(x[i] <= (real)INFINITY, x[i], rows[i]);
+    return UNNORM_OK;
+}
+
+/* pulls += rₖ wₖ (μₖ − x) */
+static void add_pull(const un_mixture_state *s, const un_tile *tile, const recognition *r,
+                     int64_t k, vec *pulls) {
+    const int64_t n = tile_vecs(tile), d = tile->n_cols;
+    vec *shares = r->terms + k * n;
+    if (r->incomplete.count > 0)
+        fill_missing(s, tile, &r->incomplete, k, r->filled, (missing_work){0});
+    const vec *x = r->incomplete.count > 0 ? r->filled : tile->x;
+    for (int64_t i = 0; r->scales && i < n; i++)
+        shares[i] *= r->scales[k * n + i];
+    for (int64_t j = 0; j < d; j++)
+        for (int64_t i = 0; i < n; i++)
+            pulls[j * n + i] += shares[i] * (((const real *)s->centres)[k * d + j] - x[j * n + i]);
+}
+
+/* ∇ log p = Σₖ rₖ wₖ Pₖ (μₖ − x), which is 0 in a missing cell. It needs 2d panels more than the
+ * others, and reads the precisions as they are, so it is for double alone. */
+static unnorm_status score(const void *state, const un_tile *tile, void *outputs) {
+    const un_mixture_state *s = state;
+    const un_mixture_layout *layout = &s->layout;
+    const int64_t n = tile_vecs(tile), d = layout->d;
+    recognition r = recognize(s, tile);
+    UN_TRY(check_in_reach(tile, &r));
+    exponentiate(s, tile, false, &r);
+    normalize(s, tile, &r, r.terms);
+    vec *pulls = cut_panel(tile, &r.scratch, d), *product = cut_panel(tile, &r.scratch, d);
+    vec *gradient = memset(outputs, 0, (size_t)(d * n) * sizeof(vec));
+    for (int64_t index = 0; index < layout->n_covariances; index++) {
+        const real *precision = (const real *)(s->precisions + index * layout->length);
+        memset(pulls, 0, (size_t)(d * n) * sizeof(vec));
+        for (int64_t k = index; k < un_components_end(layout, index); k++)
+            add_pull(s, tile, &r, k, pulls);
+        if (layout->matrices)
+            multiply(tile, precision, d, d, pulls, product);
+        for (int64_t j = 0; j < d; j++)
+            for (int64_t i = j * n; i < (j + 1) * n; i++)
+                gradient[i] += layout->matrices ? product[i] : precision[j * layout->diagonal_step] * pulls[i];
+    }
     return UNNORM_OK;
 }
 
@@ -186,4 +282,5 @@ const un_mixture_kernels UN_KERNEL(un_mixture_kernels) = {.expect = expect,
                                                           .log_density = log_density,
                                                           .responsibilities = responsibilities,
                                                           .predict = predict,
-                                                          .impute = impute};
+                                                          .impute = impute,
+ .score = BY_PRECISION(true, false) ? score : NULL};

@@ -219,24 +219,24 @@ void add_live_moments(const un_mixture_state *s, moments *m, int64_t k, int64_t 
                                                              targets_of(s, k, sum));
 }
 
-void add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int64_t k,
+real add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int64_t k,
                  const vec *responsibilities, double *sum) {
     vec count = vec_all(0);
     for (int64_t i = 0; i < tile_vecs(tile); i++)
         count += responsibilities[i];
     const real total = vec_sum(count);
-    sum[un_mixture_sums_of(&s->layout).counts + k] += total;
     if (total == 0)
-        return;
+        return 0;
     if (suits_lanes(&s->layout, tile, responsibilities)) {
         const real *centre = (const real *)s->centres + k * tile->n_cols;
         if (s->layout.matrices)
             matrix_by_lanes(tile, m->x, centre, responsibilities, targets_of(s, k, sum));
         else
             diagonal_by_lanes(tile, m->x, centre, responsibilities, targets_of(s, k, sum));
-        return;
+        return total;
     }
     transpose_rows(tile, m);
     add_live_moments(s, m, k, list_above(tile, responsibilities, 0, m->live),
                      (const real *)responsibilities, sum);
+    return total;
 }

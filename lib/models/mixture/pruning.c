@@ -16,10 +16,15 @@ static bool float_holds(int64_t count, const double *scales) {
     return true;
 }
 
+/* The pruned E-step knows only Gaussian terms. */
+static bool is_plain(const un_mixture_state *state) {
+    return !state->student.degrees && !state->outliers.log_widths && !state->labels;
+}
+
 unnorm_status un_mixture_bind_pruning(un_mixture_state *state, un_arena *arena) {
     const int64_t n = state->layout.n_components, d = state->layout.d;
     if (state->layout.matrices || state->hard || n < LEAST_COMPONENTS || d < LEAST_COLUMNS ||
-        !float_holds(n * d, state->factors))
+        !is_plain(state) || !float_holds(n * d, state->factors))
         return UNNORM_OK;
     const double *offsets = state->offsets, *log_peaks = state->log_peaks;
     double highest = -INFINITY, longest = 0;

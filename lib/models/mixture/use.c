@@ -1,7 +1,9 @@
 /* Using a fitted mixture: densities, causes, imputation and samples. */
+#include <math.h>
 #include <string.h>
 
 #include <unnorm/gaussian_mixture.h>
+#include <unnorm/student_mixture.h>
 
 #include "models/mixture/mixture.h"
 #include "numeric/dense.h"
@@ -38,12 +40,23 @@ static unnorm_status bind_fitted(const unnorm_model *model, unnorm_precision pre
         return UNNORM_OK;                                                                          \
     }
 
-static un_bind_fn bind_predict;
+static un_bind_fn bind_predict, bind_score;
 
 DEFINE_BIND(un_mixture_bind_log_density, log_density, 1)
-DEFINE_BIND(un_mixture_bind_responsibilities, responsibilities, state->layout.n_components)
+DEFINE_BIND(un_mixture_bind_responsibilities, responsibilities, state->n_terms)
 DEFINE_BIND(bind_predict, predict, 1)
 DEFINE_BIND(un_mixture_bind_impute, impute, state->layout.d)
+DEFINE_BIND(bind_score, score, state->layout.d)
+
+unnorm_status un_mixture_bind_score(const unnorm_model *model, unnorm_precision precision,
+                                    un_arena *arena, un_map *map, un_row_function *function) {
+    if (precision != UNNORM_DOUBLE)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "a mixture's score is computed in double");
+    UN_TRY(bind_score(model, precision, arena, map, function));
+    function->needs.panels += 2 * function->n_outputs;
+    function->needs.flops_per_row *= 3;
+    return UNNORM_OK;
+}
 
 unnorm_status un_mixture_objective(const unnorm_model *model, un_view *view, double *objective) {
     UN_ARENA(arena);
@@ -55,6 +68,9 @@ unnorm_status un_mixture_objective(const unnorm_model *model, un_view *view, dou
             : UNNORM_DOUBLE;
     UN_TRY(bind_fitted(model, precision, &arena, &map, &state));
     state->hard = false;
+    bool is_labelled = false;
+    UN_TRY(un_mixture_check_labels(model, view->dataset, &is_labelled));
+    un_mixture_bind_labels(view->dataset, state);
     un_view shifted = un_view_of(view->dataset, map, precision);
     const un_summand summand = {un_mixture_kernels_for(precision)->expect, state, MIXTURE_COUNTS,
                                 un_mixture_needs(state)};
@@ -65,9 +81,8 @@ unnorm_status un_mixture_objective(const unnorm_model *model, un_view *view, dou
 }
 
 /* The labels are computed as doubles, in their own place. */
-unnorm_status unnorm_gaussian_mixture_predict(const unnorm_model *model, const unnorm_data *data,
+unnorm_status un_mixture_predict(const unnorm_model *model, const unnorm_data *data,
                                               int64_t *labels, int64_t length) {
-    UN_TRY(un_model_check_kind(model, &un_gaussian_mixture));
     UN_TRY(un_model_apply(model, bind_predict, data, (un_output){labels, length, UNNORM_DOUBLE}));
     for (int64_t i = 0; i < length; i++) {
         double label = 0;
@@ -77,7 +92,21 @@ unnorm_status unnorm_gaussian_mixture_predict(const unnorm_model *model, const u
     return UNNORM_OK;
 }
 
+unnorm_status unnorm_gaussian_mixture_predict(const unnorm_model *model, const unnorm_data *data,
+                                              int64_t *labels, int64_t length) {
+    UN_TRY(un_model_check_kind(model, &un_gaussian_mixture));
+    return un_mixture_predict(model, data, labels, length);
+}
+
+unnorm_status unnorm_student_mixture_predict(const unnorm_model *model, const unnorm_data *data,
+                                              int64_t *labels, int64_t length) {
+    UN_TRY(un_model_check_kind(model, &un_student_mixture));
+    return un_mixture_predict(model, data, labels, length);
+}
+
 static int64_t draw_component(const unnorm_model *model, un_random *random) {
+    if (un_mixture_has_outliers(model) && un_random_uniform(random) < un_mixture_outlier_weight(model))
+        return -1;
     const double *weights = un_values(model, MIXTURE_WEIGHTS);
     double rest = un_random_uniform(random);
     int64_t chosen = 0;
@@ -88,20 +117,37 @@ static int64_t draw_component(const unnorm_model *model, un_random *random) {
     return chosen;
 }
 
-/* x = μₖ + Aₖ⁻¹z for a standard normal z. */
+/* x = μₖ + Aₖ⁻¹z/√w for a standard normal z. For a Gaussian, w = 1. */
+static void draw_row(const unnorm_model *model, const un_mixture_layout *layout, int64_t k,
+                     un_random *random, double *x) {
+    const int64_t d = layout->d;
+    const double *factor = un_values(model, MIXTURE_FACTORS) + k * layout->stride;
+    un_random_normals(random, x, d);
+    for (int64_t j = 0; j < d; j++)
+        x[j] = (x[j] - (layout->matrices ? un_dot(j, factor + j * d, x) : 0)) /
+               factor[j * layout->diagonal_step];
+    if (un_mixture_is_student(model)) {
+        const double shape = un_values(model, MIXTURE_DEGREES)[k] / 2;
+        un_scale(d, sqrt(shape / un_random_gamma(random, shape)), x);
+    }
+    un_add_scaled(d, 1, un_values(model, MIXTURE_MEANS) + k * d, x);
+}
+
+static void draw_outlier(const unnorm_model *model, un_random *random, double *x) {
+    const double *bounds = un_values(model, MIXTURE_OUTLIER_BOUNDS);
+    for (int64_t j = 0; j < model->sizes[UN_N_FEATURES]; j++, bounds += 2)
+        x[j] = bounds[0] + un_random_uniform(random) * (bounds[1] - bounds[0]);
+}
+
 static void draw_rows(const unnorm_model *model, un_random *random, int64_t n_rows, double *rows,
                       int64_t *labels) {
     const un_mixture_layout layout = un_mixture_layout_of(model);
-    const int64_t d = layout.d;
     for (int64_t i = 0; i < n_rows; i++) {
         const int64_t k = draw_component(model, random);
-        const double *factor = un_values(model, MIXTURE_FACTORS) + k * layout.stride;
-        double *x = rows + i * d;
-        un_random_normals(random, x, d);
-        for (int64_t j = 0; j < d; j++)
-            x[j] = (x[j] - (layout.matrices ? un_dot(j, factor + j * d, x) : 0)) /
-                   factor[j * layout.diagonal_step];
-        un_add_scaled(d, 1, un_values(model, MIXTURE_MEANS) + k * d, x);
+        if (k < 0)
+            draw_outlier(model, random, rows + i * layout.d);
+        else
+            draw_row(model, &layout, k, random, rows + i * layout.d);
         if (labels)
             labels[i] = k;
     }
@@ -113,10 +159,7 @@ unnorm_status un_mixture_sample(const unnorm_model *model, un_random *random, in
     return UNNORM_OK;
 }
 
-unnorm_status unnorm_gaussian_mixture_sample(const unnorm_model *model, int64_t n_rows,
-                                             uint64_t seed, double *rows, int64_t length,
-                                             int64_t *labels) {
-    UN_TRY(un_model_check_kind(model, &un_gaussian_mixture));
+static unnorm_status sample_with_labels(const unnorm_model *model, int64_t n_rows, uint64_t seed, double *rows, int64_t length, int64_t *labels) {
     UN_TRY(un_model_check_ready(model));
     UN_REQUIRE(rows);
     UN_REQUIRE(labels);
@@ -125,4 +168,14 @@ unnorm_status unnorm_gaussian_mixture_sample(const unnorm_model *model, int64_t 
     un_random random = un_random_seeded(seed);
     draw_rows(model, &random, n_rows, rows, labels);
     return UNNORM_OK;
+}
+
+unnorm_status unnorm_gaussian_mixture_sample(const unnorm_model *model, int64_t n_rows, uint64_t seed, double *rows, int64_t length, int64_t *labels) {
+    UN_TRY(un_model_check_kind(model, &un_gaussian_mixture));
+    return sample_with_labels(model, n_rows, seed, rows, length, labels);
+}
+
+unnorm_status unnorm_student_mixture_sample(const unnorm_model *model, int64_t n_rows, uint64_t seed, double *rows, int64_t length, int64_t *labels) {
+    UN_TRY(un_model_check_kind(model, &un_student_mixture));
+    return sample_with_labels(model, n_rows, seed, rows, length, labels);
 }

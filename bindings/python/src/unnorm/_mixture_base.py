@@ -18,7 +18,7 @@ _responsibilities = row_function("transform")
 _responsibilities_f32 = row_function("transform_f32")
 _criterion = function("information_criterion_reported", Pointer, Pointer, Enum, Pointer, Pointer)
 
-_CRITERIA = ("bic", "aic")
+_CRITERIA = ("bic", "aic", "icl")
 
 
 @cache
@@ -102,3 +102,7 @@ class MixtureModel(DensityMixin, LatentModel):
     def aic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Akaike's information criterion; lower is better."""
         return self._information("aic", X, sample_weight)
+
+    def icl(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The BIC, plus a price for rows whose component is in doubt; lower is better."""
+        return self._information("icl", X, sample_weight)

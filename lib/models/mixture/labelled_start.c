@@ -1,0 +1,236 @@
+/* The start of a mixture when some rows are labelled. There are two candidates: the labelled rows'
+ * own means, which is best when they are many, and the clusters that the usual search finds,
+ * renumbered to agree with the labels, which is best when they are few. Short runs of EM choose. */
+#include <math.h>
+
+#include "models/mixture/fitting.h"
+#include "numeric/dense.h"
+
+enum {
+    MOST_STEPS = 20
+};
+
+/* A short run stops once a step gains less than this for each row. */
+static const double LEAST_GAIN = 1e-4;
+
+/* Means over the rows, of what is 0 for a row without that label. */
+typedef struct classes {
+    int64_t n, d;
+    const un_dataset *dataset;
+    double *shares;                   /* n, and then that of the rows with no label. */
+    double *observed, *sums, *squares; /* n × d, over the cells that are observed. */
+} classes;
+
+static const int64_t *labels_of(const un_dataset *dataset, const un_tile *tile) {
+    const int64_t *labels = dataset->data->labels.values;
+    return labels ? labels + (tile->first_row - dataset->rows_before) : NULL;
+}
+
+static unnorm_status add_classes(const void *state, const un_tile *tile, double *sum) {
+    const classes *c = state;
+    const int64_t *labels = labels_of(c->dataset, tile), size = c->n * c->d;
+    const double *x = tile->x, *weights = tile->weights;
+    for (int64_t i = 0; i < tile->n_rows; i++) {
+        const int64_t k = labels ? labels[i] : -1;
+        if (k == c->n)
+            continue;
+        sum[k < 0 ? c->n : k] += weights[i];
+        for (int64_t j = 0; k >= 0 && j < c->d; j++) {
+            double *at = sum + c->n + 1 + k * c->d + j;
+            const double cell = x[j * tile->lanes + i];
+            if (isnan(cell))
+                continue;
+            at[0] += weights[i];
+            at[size] += weights[i] * cell;
+            at[2 * size] += weights[i] * cell * cell;
+        }
+    }
+    return UNNORM_OK;
+}
+
+static unnorm_status find_classes(un_mixture_fit *fit, un_arena *arena, classes *c) {
+    const int64_t n = fit->layout.n_components, d = fit->layout.d, length = n + 1 + 3 * n * d;
+    double *means = un_vector(arena, length), *by_cell = means + n + 1;
+    UN_TRY(arena->status);
+    *c = (classes){n, d, fit->centred.dataset, means, by_cell, by_cell + n * d, by_cell + 2 * n * d};
+    const un_summand summand = {add_classes, c, length, {.flops_per_row = 16.0 * (double)d}};
+    return un_sum_rows(&fit->centred, &summand, means);
+}
+
+static bool all_have_rows(const classes *c) {
+    for (int64_t k = 0; k < c->n; k++)
+        if (c->shares[k] == 0)
+            return false;
+    return true;
+}
+
+/* The variance within the classes, with one more row's worth of the column's spread, so that one
+ * row to a class is enough. */
+static double pooled_variance(const un_mixture_fit *fit, const classes *c, int64_t j) {
+    const double one_row = 1 / un_sample_size(c->dataset, UN_FOR_DIAGNOSIS);
+    double scatter = one_row * fit->spreads[j] * fit->spreads[j], count = one_row;
+    for (int64_t at = j; at < c->n * c->d; at += c->d)
+        if (c->observed[at] > 0) {
+            scatter += fmax(c->squares[at] - c->sums[at] / c->observed[at] * c->sums[at], 0);
+            count += fmax(c->observed[at] - one_row, 0);
+        }
+    return scatter / count;
+}
+
+/* Writes the arrays that are `absent`. A component with no labelled row keeps the mean it has. */
+static unnorm_status start_at_classes(const un_mixture_fit *fit, const classes *c, const bool *absent,
+                                      unnorm_model *model) {
+    const un_mixture_layout *layout = &fit->layout;
+    if (absent[MIXTURE_WEIGHTS])
+        un_fill(c->n, 1 / (double)c->n, un_values(model, MIXTURE_WEIGHTS));
+    for (int64_t at = 0; absent[MIXTURE_MEANS] && at < c->n * c->d; at++)
+        if (c->shares[at / c->d] > 0)
+            un_values(model, MIXTURE_MEANS)[at] =
+                fit->medians[at % c->d] + (c->observed[at] > 0 ? c->sums[at] / c->observed[at] : 0);
+    if (!absent[MIXTURE_COVARIANCES])
+        return UNNORM_OK;
+    double *covariances = un_values(model, MIXTURE_COVARIANCES);
+    un_fill(layout->length, 0, covariances);
+    for (int64_t j = 0; j < c->d; j++)
+        covariances[j * layout->diagonal_step] +=
+            (pooled_variance(fit, c, j) + model->options[MIXTURE_RIDGE]) / (layout->scalars ? (double)c->d : 1);
+    for (int64_t k = layout->n_covariances - 1; k >= 0; k--) {
+        un_copy(layout->length, covariances, covariances + k * layout->length);
+        UN_TRY(un_mixture_restore_floor(fit, model, k));
+    }
+    return UNNORM_OK;
+}
+
+typedef struct agreement {
+    const un_dataset *dataset;
+    un_mixture_state mixture;
+} agreement;
+
+/* Entry (l, k) gains component k's responsibility for each row labelled l. */
+static unnorm_status add_agreement(const void *state, const un_tile *tile, double *sum) {
+    const agreement *a = state;
+    const int64_t n = a->mixture.layout.n_components, *labels = labels_of(a->dataset, tile);
+    if (!labels)
+        return UNNORM_OK;
+    double *responsibilities = tile->scratch;
+    un_tile rest = *tile;
+    rest.scratch = responsibilities + a->mixture.n_terms * tile->lanes;
+    UN_TRY(un_mixture_kernels_for(UNNORM_DOUBLE)->responsibilities(&a->mixture, &rest, responsibilities));
+    for (int64_t i = 0; i < tile->n_rows; i++)
+        for (int64_t k = 0; labels[i] >= 0 && labels[i] < n && k < n; k++)
+            sum[labels[i] * n + k] += responsibilities[k * tile->lanes + i];
+    return UNNORM_OK;
+}
+
+/* Pairs labels with components, those that share the most rows first. Labels that no row has get
+ * the components that are left. */
+static unnorm_status renumber(un_mixture_fit *fit, const classes *c, unnorm_model *model) {
+    const int64_t n = c->n;
+    UN_ARENA(arena);
+    double *shared = un_matrix(&arena, n, n);
+    int64_t *pairs = un_take(&arena, n * n, sizeof *pairs), *order = un_take(&arena, n, sizeof *order);
+    bool *has_component = un_take(&arena, n, sizeof(bool)), *has_label = un_take(&arena, n, sizeof(bool));
+    UN_TRY(arena.status);
+    agreement a = {.dataset = c->dataset};
+    UN_TRY(fit->component->prepare(fit, model));
+    UN_TRY(un_mixture_bind(model, &fit->factors, fit->medians, UNNORM_DOUBLE, false, &arena, &a.mixture));
+    un_summand summand = {add_agreement, &a, n * n, un_mixture_needs(&a.mixture)};
+    summand.needs.panels += a.mixture.n_terms;
+    UN_TRY(un_sum_rows(&fit->centred, &summand, shared));
+    for (int64_t l = 0; l < n; l++)
+        if (c->shares[l] == 0)
+            un_fill(n, -1, shared + l * n);
+    UN_TRY(un_order_falling(n * n, shared, pairs));
+    for (int64_t t = 0; t < n * n; t++) {
+        const int64_t label = pairs[t] / n, k = pairs[t] % n;
+        if (has_component[label] || has_label[k])
+            continue;
+        order[label] = k;
+        has_component[label] = has_label[k] = true;
+    }
+    return un_mixture_reorder(model, order);
+}
+
+/* Runs EM for a few steps, on all the rows. */
+static unnorm_status try_out(un_mixture_fit *fit, unnorm_model *model, double *statistics,
+                             un_em_score *score) {
+    un_mixed_precision rows = un_mixed_precision_begin(&fit->centred, false);
+    *score = (un_em_score){.objective = INFINITY};
+    for (int done = 0; done < MOST_STEPS; done++) {
+        un_em_step step = {0};
+        UN_TRY(un_mixture_expect(fit, model, &rows, statistics, &step));
+        if (!isfinite(step.objective))
+            return UNNORM_ERROR_NUMERIC;
+        const double gain = score->objective - step.objective;
+        score->objective = step.objective;
+        if (gain < LEAST_GAIN || done == MOST_STEPS - 1)
+            break;
+        UN_TRY(un_mixture_maximize(fit, model, statistics, &step));
+    }
+    return un_mixture_score(fit, model, &rows, score);
+}
+
+/* Leaves the better of the two in `model`, as its run left it. */
+static unnorm_status compare(un_mixture_fit *fit, const classes *c, const bool *absent,
+                             unnorm_model *model, unnorm_model *other) {
+    UN_ARENA(arena);
+    double *statistics = un_vector(&arena, fit->component->count_statistics(&fit->layout));
+    UN_TRY(arena.status);
+    UN_TRY(start_at_classes(fit, c, absent, other));
+    unnorm_model *const candidates[] = {model, other};
+    un_em_score scores[2];
+    for (int i = 0; i < 2; i++) {
+        const unnorm_status status = try_out(fit, candidates[i], statistics, &scores[i]);
+        if (status == UNNORM_ERROR_NUMERIC)
+            scores[i] = (un_em_score){INFINITY, true, INFINITY};
+        else
+            UN_TRY(status);
+    }
+    fit->last_objective = INFINITY;
+    if (!un_em_is_better(&scores[0], &scores[1], LEAST_GAIN)) {
+        const unnorm_model kept = *model;
+        *model = *other;
+        *other = kept;
+    }
+    return UNNORM_OK;
+}
+
+static unnorm_status search_without_labels(un_mixture_fit *fit, unnorm_model *model,
+                                           un_training *training) {
+    fit->ignores_labels = true;
+    const unnorm_status status = un_mixture_start(fit, model, training);
+    fit->ignores_labels = false;
+    return status;
+}
+
+unnorm_status un_mixture_start_from_labels(un_mixture_fit *fit, unnorm_model *model,
+                                           un_training *training) {
+    bool absent[MIXTURE_COVARIANCES + 1];
+    for (int i = 0; i <= MIXTURE_COVARIANCES; i++)
+        absent[i] = !un_values(model, i);
+    if (!absent[MIXTURE_MEANS])
+        return search_without_labels(fit, model, training);
+    UN_ARENA(arena);
+    classes c;
+    UN_TRY(find_classes(fit, &arena, &c));
+    const bool is_first = fit->n_starts == 0, any_unknown = c.shares[c.n] > 0;
+    const bool is_quick = training->max_iterations < MOST_STEPS;
+    if (all_have_rows(&c) && (!any_unknown || !fit->own_order || (is_quick && is_first))) {
+        for (int i = 0; i <= MIXTURE_COVARIANCES; i++)
+            if (absent[i])
+                UN_TRY(un_make_array(model, i));
+        UN_TRY(start_at_classes(fit, &c, absent, model));
+        return un_mixture_start(fit, model, training);
+    }
+    UN_TRY(search_without_labels(fit, model, training));
+    if (!fit->own_order)
+        return start_at_classes(fit, &c, absent, model);
+    UN_TRY(renumber(fit, &c, model));
+    if (!is_first || is_quick) /* Later starts are there to differ. */
+        return UNNORM_OK;
+    unnorm_model *other = NULL;
+    UN_TRY(unnorm_model_clone(model, &other));
+    const unnorm_status status = compare(fit, &c, absent, model, other);
+    unnorm_model_free(other);
+    return status;
+}
