@@ -19,7 +19,8 @@ static const double LEAST_GAIN_IN_FLOAT = 1e-4;
 /* An outlier component that weighs more than this gets a warning. */
 static const double MOST_OUTLIERS = 0.5;
 
-static const un_mixture_component *const components[] = {&un_gaussian_component, &un_student_component};
+static const un_mixture_component *const components[] = {&un_gaussian_component,
+                                                         &un_student_component};
 
 static const un_mixture_component *component_of(const unnorm_model *model) {
     const un_mixture_component *found = components[0];
@@ -34,8 +35,9 @@ un_view un_mixture_view(const un_mixture_fit *fit, un_dataset *dataset) {
 
 unnorm_status un_mixture_bind_fit(const un_mixture_fit *fit, const unnorm_model *model,
                                   const un_view *view, un_arena *arena, un_mixture_state *state) {
-    UN_TRY(un_mixture_bind(model, &fit->factors, fit->medians, view->precision, true, arena, state));
-    if (fit->has_labels && !fit->ignores_labels)
+    UN_TRY(
+        un_mixture_bind(model, &fit->factors, fit->medians, view->precision, true, arena, state));
+    if (fit->has_labels && !fit->is_searching)
         un_mixture_bind_labels(view->dataset, state);
     return UNNORM_OK;
 }
@@ -91,6 +93,14 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
     return UNNORM_OK;
 }
 
+unnorm_status un_mixture_search_for_start(un_mixture_fit *fit, unnorm_model *model,
+                                          un_training *training) {
+    fit->is_searching = true;
+    const unnorm_status status = un_mixture_start(fit, model, training);
+    fit->is_searching = false;
+    return status;
+}
+
 static unnorm_status start(void *state, unnorm_model *model, un_training *training) {
     un_mixture_fit *fit = state;
     if (un_mixture_has_outliers(model))
@@ -98,7 +108,7 @@ static unnorm_status start(void *state, unnorm_model *model, un_training *traini
     if (un_mixture_is_student(model))
         UN_TRY(un_student_start(model));
     return fit->has_labels ? un_mixture_start_from_labels(fit, model, training)
-                           : un_mixture_start(fit, model, training);
+                           : un_mixture_search_for_start(fit, model, training);
 }
 
 /* The M-step is a maximum, so moments that are out by e cost it only about e². The first step,
@@ -181,9 +191,11 @@ unnorm_status un_mixture_maximize(void *state, unnorm_model *model, const double
     step->has_gradient = un_choice(model, MIXTURE_ASSIGNMENT) == 0;
     if (!un_is_fixed(model, MIXTURE_WEIGHTS))
         update_weights(n, statistics, un_values(model, MIXTURE_WEIGHTS), gradient);
-    const int64_t outliers_at = n + un_length(model, MIXTURE_MEANS) + un_length(model, MIXTURE_COVARIANCES);
-    if (learns_outlier_weight(model))
-        update_outlier_weight(statistics[MIXTURE_OUTLIERS], un_values(model, MIXTURE_OUTLIER_WEIGHT),
+    const int64_t outliers_at =
+        n + un_length(model, MIXTURE_MEANS) + un_length(model, MIXTURE_COVARIANCES);
+    if (learns_outlier_weight(model) && !fit->is_searching)
+        update_outlier_weight(statistics[MIXTURE_OUTLIERS],
+                              un_values(model, MIXTURE_OUTLIER_WEIGHT),
                               gradient ? gradient + outliers_at : NULL);
     return fit->component->maximize(fit, model, statistics, gradient ? gradient + n : NULL);
 }
@@ -200,10 +212,11 @@ static unnorm_status finish(void *state, unnorm_model *model, un_training *train
     fit->own_order &= !fit->has_labels;
     UN_TRY(un_mixture_finish(fit, model, training));
     if (learns_outlier_weight(model) && un_mixture_outlier_weight(model) > MOST_OUTLIERS)
-        un_warn(training->warnings, UNNORM_WARNING_MISMATCH,
-                "the outlier component has taken %.0f%% of the rows, so the others describe only a "
-                "minority; unless most rows are noise, use more components, or give it wider bounds",
-                100 * un_mixture_outlier_weight(model));
+        un_warn(
+            training->warnings, UNNORM_WARNING_MISMATCH,
+            "the outlier component has taken %.0f%% of the rows, so the others describe only a "
+            "minority; unless most rows are noise, use more components, or give it wider bounds",
+            100 * un_mixture_outlier_weight(model));
     if (un_mixture_is_student(model))
         un_student_diagnose(model, training->warnings);
     return UNNORM_OK;
@@ -229,7 +242,9 @@ static bool project(void *state, unnorm_model *model) {
 static int64_t count_parameters(const unnorm_model *model) {
     const int64_t n = model->sizes[MIXTURE_N_COMPONENTS];
     /* As in mclust, the volume of the outliers' box counts as one. */
-    const int64_t for_outliers = learns_outlier_weight(model) + (un_mixture_has_outliers(model) && !un_is_fixed(model, MIXTURE_OUTLIER_BOUNDS));
+    const int64_t for_outliers =
+        learns_outlier_weight(model) +
+        (un_mixture_has_outliers(model) && !un_is_fixed(model, MIXTURE_OUTLIER_BOUNDS));
     return (un_is_fixed(model, MIXTURE_WEIGHTS) ? 0 : n - 1) + for_outliers +
            component_of(model)->count_parameters(model);
 }

@@ -17,7 +17,7 @@ typedef struct un_mixture_fit {
     int64_t n_starts;        /* So far. */
     bool own_order;          /* The caller gave no array, so the components may be sorted. */
     bool has_labels;         /* Some row's component is known. */
-    bool ignores_labels;     /* In a search, whose components are in no order. */
+    bool is_searching;       /* For a start: labels are ignored, and ε and ν are held. */
     un_view centred;         /* All the rows, less the medians, in double. */
     un_mixed_precision rows; /* The same. A fit that is asked for float warms up in it. */
     double last_objective;
@@ -107,9 +107,12 @@ unnorm_status un_outliers_start(const un_mixture_fit *fit, unnorm_model *model);
 /* Moves the plain rows that have no near neighbours to just after the others, among the light. */
 unnorm_status un_mixture_set_aside_isolated(const un_mixture_fit *fit, un_coreset *coreset);
 
-/* The start for rows of which some are labelled, and that for rows of which none is. */
+/* The start for rows of which some are labelled, and that which reads no labels. */
 unnorm_status un_mixture_start_from_labels(un_mixture_fit *fit, unnorm_model *model,
                                            un_training *training);
+unnorm_status un_mixture_search_for_start(un_mixture_fit *fit, unnorm_model *model,
+                                          un_training *training);
+/* The latter's work, once any ε and ν have their values. */
 unnorm_status un_mixture_start(void *state, unnorm_model *model, un_training *training);
 unnorm_status un_mixture_finish(void *state, unnorm_model *model, un_training *training);
 

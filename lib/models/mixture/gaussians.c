@@ -42,7 +42,8 @@ unnorm_status un_mixture_invert(const unnorm_model *model, int array, double *fa
 void un_mixture_log_peaks(const unnorm_model *model, const double *factors, double *log_peaks) {
     const un_mixture_layout layout = un_mixture_layout_of(model);
     for (int64_t k = 0; k < layout.n_components; k++) {
-        double sum = log(un_values(model, MIXTURE_WEIGHTS)[k]) + log1p(-un_mixture_outlier_weight(model));
+        double sum =
+            log(un_values(model, MIXTURE_WEIGHTS)[k]) + log1p(-un_mixture_outlier_weight(model));
         if (un_mixture_is_student(model))
             sum += un_student_peak_gain(un_values(model, MIXTURE_DEGREES)[k], layout.d);
         for (int64_t j = 0; j < layout.d; j++)
@@ -93,7 +94,8 @@ unnorm_status un_mixture_bind(const unnorm_model *model, const un_mixture_factor
     }
     const double outlier_weight = un_mixture_outlier_weight(model);
     for (int64_t k = 0; k < n_terms; k++) {
-        weights[k] = k < n ? (1 - outlier_weight) * un_values(model, MIXTURE_WEIGHTS)[k] : outlier_weight;
+        weights[k] =
+            k < n ? (1 - outlier_weight) * un_values(model, MIXTURE_WEIGHTS)[k] : outlier_weight;
         cutoffs[k] = cutoff_of(weights[k], precision, fitting);
     }
     const bool is_student = un_mixture_is_student(model);
@@ -128,7 +130,8 @@ un_needs un_mixture_needs(const un_mixture_state *state) {
     const bool is_student = state->student.degrees != NULL;
     return (un_needs){
         .flops_per_row = (double)n * (per_component + 4.0 * (double)d + (is_student ? 60 : 30)),
-        .panels = (state->n_terms + d + 5) + (is_student ? 2 * n + 1 : 0) + (d + 8) + (state->with_moments ? 2 * (d + 32) + 4 : 0),
+        .panels = (state->n_terms + d + 5) + (is_student ? 2 * n + 1 : 0) + (d + 8) +
+                  (state->with_moments ? 2 * (d + 32) + 4 : 0),
         .reals = (state->layout.matrices ? 4 * d * d : 0) + 8 * d + n + 256,
     };
 }

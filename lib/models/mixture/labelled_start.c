@@ -17,7 +17,7 @@ static const double LEAST_GAIN = 1e-4;
 typedef struct classes {
     int64_t n, d;
     const un_dataset *dataset;
-    double *shares;                   /* n, and then that of the rows with no label. */
+    double *shares;                    /* n, and then that of the rows with no label. */
     double *observed, *sums, *squares; /* n × d, over the cells that are observed. */
 } classes;
 
@@ -52,7 +52,8 @@ static unnorm_status find_classes(un_mixture_fit *fit, un_arena *arena, classes 
     const int64_t n = fit->layout.n_components, d = fit->layout.d, length = n + 1 + 3 * n * d;
     double *means = un_vector(arena, length), *by_cell = means + n + 1;
     UN_TRY(arena->status);
-    *c = (classes){n, d, fit->centred.dataset, means, by_cell, by_cell + n * d, by_cell + 2 * n * d};
+    *c =
+        (classes){n, d, fit->centred.dataset, means, by_cell, by_cell + n * d, by_cell + 2 * n * d};
     const un_summand summand = {add_classes, c, length, {.flops_per_row = 16.0 * (double)d}};
     return un_sum_rows(&fit->centred, &summand, means);
 }
@@ -78,8 +79,8 @@ static double pooled_variance(const un_mixture_fit *fit, const classes *c, int64
 }
 
 /* Writes the arrays that are `absent`. A component with no labelled row keeps the mean it has. */
-static unnorm_status start_at_classes(const un_mixture_fit *fit, const classes *c, const bool *absent,
-                                      unnorm_model *model) {
+static unnorm_status start_at_classes(const un_mixture_fit *fit, const classes *c,
+                                      const bool *absent, unnorm_model *model) {
     const un_mixture_layout *layout = &fit->layout;
     if (absent[MIXTURE_WEIGHTS])
         un_fill(c->n, 1 / (double)c->n, un_values(model, MIXTURE_WEIGHTS));
@@ -93,7 +94,8 @@ static unnorm_status start_at_classes(const un_mixture_fit *fit, const classes *
     un_fill(layout->length, 0, covariances);
     for (int64_t j = 0; j < c->d; j++)
         covariances[j * layout->diagonal_step] +=
-            (pooled_variance(fit, c, j) + model->options[MIXTURE_RIDGE]) / (layout->scalars ? (double)c->d : 1);
+            (pooled_variance(fit, c, j) + model->options[MIXTURE_RIDGE]) /
+            (layout->scalars ? (double)c->d : 1);
     for (int64_t k = layout->n_covariances - 1; k >= 0; k--) {
         un_copy(layout->length, covariances, covariances + k * layout->length);
         UN_TRY(un_mixture_restore_floor(fit, model, k));
@@ -115,7 +117,8 @@ static unnorm_status add_agreement(const void *state, const un_tile *tile, doubl
     double *responsibilities = tile->scratch;
     un_tile rest = *tile;
     rest.scratch = responsibilities + a->mixture.n_terms * tile->lanes;
-    UN_TRY(un_mixture_kernels_for(UNNORM_DOUBLE)->responsibilities(&a->mixture, &rest, responsibilities));
+    UN_TRY(un_mixture_kernels_for(UNNORM_DOUBLE)
+               ->responsibilities(&a->mixture, &rest, responsibilities));
     for (int64_t i = 0; i < tile->n_rows; i++)
         for (int64_t k = 0; labels[i] >= 0 && labels[i] < n && k < n; k++)
             sum[labels[i] * n + k] += responsibilities[k * tile->lanes + i];
@@ -128,12 +131,15 @@ static unnorm_status renumber(un_mixture_fit *fit, const classes *c, unnorm_mode
     const int64_t n = c->n;
     UN_ARENA(arena);
     double *shared = un_matrix(&arena, n, n);
-    int64_t *pairs = un_take(&arena, n * n, sizeof *pairs), *order = un_take(&arena, n, sizeof *order);
-    bool *has_component = un_take(&arena, n, sizeof(bool)), *has_label = un_take(&arena, n, sizeof(bool));
+    int64_t *pairs = un_take(&arena, n * n, sizeof *pairs),
+            *order = un_take(&arena, n, sizeof *order);
+    bool *has_component = un_take(&arena, n, sizeof(bool)),
+         *has_label = un_take(&arena, n, sizeof(bool));
     UN_TRY(arena.status);
     agreement a = {.dataset = c->dataset};
     UN_TRY(fit->component->prepare(fit, model));
-    UN_TRY(un_mixture_bind(model, &fit->factors, fit->medians, UNNORM_DOUBLE, false, &arena, &a.mixture));
+    UN_TRY(un_mixture_bind(model, &fit->factors, fit->medians, UNNORM_DOUBLE, false, &arena,
+                           &a.mixture));
     un_summand summand = {add_agreement, &a, n * n, un_mixture_needs(&a.mixture)};
     summand.needs.panels += a.mixture.n_terms;
     UN_TRY(un_sum_rows(&fit->centred, &summand, shared));
@@ -195,21 +201,13 @@ static unnorm_status compare(un_mixture_fit *fit, const classes *c, const bool *
     return UNNORM_OK;
 }
 
-static unnorm_status search_without_labels(un_mixture_fit *fit, unnorm_model *model,
-                                           un_training *training) {
-    fit->ignores_labels = true;
-    const unnorm_status status = un_mixture_start(fit, model, training);
-    fit->ignores_labels = false;
-    return status;
-}
-
 unnorm_status un_mixture_start_from_labels(un_mixture_fit *fit, unnorm_model *model,
                                            un_training *training) {
     bool absent[MIXTURE_COVARIANCES + 1];
     for (int i = 0; i <= MIXTURE_COVARIANCES; i++)
         absent[i] = !un_values(model, i);
     if (!absent[MIXTURE_MEANS])
-        return search_without_labels(fit, model, training);
+        return un_mixture_search_for_start(fit, model, training);
     UN_ARENA(arena);
     classes c;
     UN_TRY(find_classes(fit, &arena, &c));
@@ -222,7 +220,7 @@ unnorm_status un_mixture_start_from_labels(un_mixture_fit *fit, unnorm_model *mo
         UN_TRY(start_at_classes(fit, &c, absent, model));
         return un_mixture_start(fit, model, training);
     }
-    UN_TRY(search_without_labels(fit, model, training));
+    UN_TRY(un_mixture_search_for_start(fit, model, training));
     if (!fit->own_order)
         return start_at_classes(fit, &c, absent, model);
     UN_TRY(renumber(fit, &c, model));

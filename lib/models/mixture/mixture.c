@@ -10,9 +10,9 @@
 #include "models/mixture/student.h"
 #include "numeric/dense.h"
 
-static const char *const sizes[] = {"n_features",      "n_components",    "n_covariances",
-                                    "covariance_rows", "covariance_cols", "n_outlier_components",
-                                    "n_bounds",        NULL};
+static const char *const sizes[] = {
+    "n_features",      "n_components",         "n_covariances", "covariance_rows",
+    "covariance_cols", "n_outlier_components", "n_bounds",      NULL};
 static const char *const assignments[] = {"soft", "hard", NULL};
 static const char *const starts[] = {"kmeans", "k-means++", "random_from_data", "random", NULL};
 static const char *const outlier_components[] = {"none", "uniform", NULL};
@@ -51,7 +51,8 @@ static const un_option_spec student_options[] = {
 static const un_array_spec gaussian_arrays[] = {COMMON_ARRAYS, {0}};
 static const un_array_spec student_arrays[] = {
     COMMON_ARRAYS,
-    [MIXTURE_DEGREES] = {"degrees_of_freedom", UN_PARAMETER, 1, {MIXTURE_N_COMPONENTS}, UN_POSITIVE},
+    [MIXTURE_DEGREES] =
+        {"degrees_of_freedom", UN_PARAMETER, 1, {MIXTURE_N_COMPONENTS}, UN_POSITIVE},
     {0},
 };
 
@@ -88,6 +89,8 @@ unnorm_status un_mixture_reorder(unnorm_model *model, const int64_t *order) {
         UN_TRY(un_reorder_rows(n, layout.length, order, un_values(model, MIXTURE_COVARIANCES)));
     if (un_mixture_is_student(model))
         UN_TRY(un_reorder_rows(n, 1, order, un_values(model, MIXTURE_DEGREES)));
+    if (un_values(model, MIXTURE_COLLAPSED))
+        UN_TRY(un_reorder_rows(n, 1, order, un_values(model, MIXTURE_COLLAPSED)));
     return UNNORM_OK;
 }
 
@@ -176,11 +179,15 @@ static unnorm_status derive(unnorm_model *model) {
     .impute = un_mixture_bind_impute, .log_density = un_mixture_bind_log_density,                  \
     .score = un_mixture_bind_score, .sample = un_mixture_sample, .em = &un_mixture_em
 
-const un_kind un_gaussian_mixture = {
-    .name = "gaussian_mixture", .options = gaussian_options, .arrays = gaussian_arrays, COMMON_MEMBERS};
+const un_kind un_gaussian_mixture = {.name = "gaussian_mixture",
+                                     .options = gaussian_options,
+                                     .arrays = gaussian_arrays,
+                                     COMMON_MEMBERS};
 
-const un_kind un_student_mixture = {
-    .name = "student_mixture", .options = student_options, .arrays = student_arrays, COMMON_MEMBERS};
+const un_kind un_student_mixture = {.name = "student_mixture",
+                                    .options = student_options,
+                                    .arrays = student_arrays,
+                                    COMMON_MEMBERS};
 
 static unnorm_status create(const un_kind *kind, int64_t n_features, int64_t n_components,
                             unnorm_model **model) {

@@ -118,11 +118,11 @@ typedef struct un_mixture_state {
     bool with_moments;
     const double *precisions;
     const double *means;
-    const void *centres; /* The means again. */
-    const void *factors; /* A; without matrices, its diagonal, n_components × d. */
-    const void *offsets; /* Aμₖ */
+    const void *centres;   /* The means again. */
+    const void *factors;   /* A; without matrices, its diagonal, n_components × d. */
+    const void *offsets;   /* Aμₖ */
     const void *log_peaks; /* All 0 for Student components, which have their own. */
-    const void *cutoffs; /* A term this far below its row's largest, in logarithm, counts as 0. */
+    const void *cutoffs;   /* A term this far below its row's largest, in logarithm, counts as 0. */
     const double *weights;
     double least_share; /* The moments leave out responsibilities below about this many πₖ. */
     const struct un_mixture_pruning *pruning; /* For the pruned E-step. */
@@ -188,6 +188,9 @@ un_bind_fn un_mixture_bind_log_density, un_mixture_bind_responsibilities, un_mix
 /* The outlier component is −1. */
 unnorm_status un_mixture_predict(const unnorm_model *model, const unnorm_data *data,
                                  int64_t *labels, int64_t length);
+/* The most probable component but for that one. */
+unnorm_status un_mixture_predict_inliers(const unnorm_model *model, const unnorm_data *data,
+                                         int64_t *labels, int64_t length);
 unnorm_status un_mixture_sample(const unnorm_model *model, un_random *random, int64_t n_rows,
                                 double *rows);
 unnorm_status un_mixture_objective(const unnorm_model *model, un_view *view, double *objective);

@@ -6,9 +6,9 @@
 #include "models/mixture/student.h"
 
 typedef struct recognition {
-    vec *terms;        /* One variable per component. */
-    vec *best, *total; /* The largest term, and Σ exp(t − best). */
-    vec *filled;       /* The tile with its missing cells filled, if it has any. */
+    vec *terms;         /* One variable per component. */
+    vec *best, *total;  /* The largest term, and Σ exp(t − best). */
+    vec *filled;        /* The tile with its missing cells filled, if it has any. */
     vec *scales, *logs; /* For Student components, the hidden_scales of each. */
     incomplete_rows incomplete;
     vec *scratch;
@@ -231,7 +231,8 @@ static unnorm_status impute(const void *state, const un_tile *tile, void *output
     }
     for (int64_t j = 0; s->outliers.middles && j < tile->n_cols; j++)
         for (int64_t i = 0; i < n; i++)
-            rows[j * n + i] += r.terms[s->layout.n_components * n + i] * (real)s->outliers.middles[j];
+            rows[j * n + i] +=
+                r.terms[s->layout.n_components * n + i] * (real)s->outliers.middles[j];
     for (int64_t i = 0; i < tile->n_cols * n; i++)
         rows[i] = vec_where(x[i] <= (real)INFINITY, x[i], rows[i]);
     return UNNORM_OK;
@@ -271,16 +272,19 @@ static unnorm_status score(const void *state, const un_tile *tile, void *outputs
             add_pull(s, tile, &r, k, pulls);
         if (layout->matrices)
             multiply(tile, precision, d, d, pulls, product);
-        for (int64_t j = 0; j < d; j++)
+        for (int64_t j = 0; !layout->matrices && j < d; j++)
             for (int64_t i = j * n; i < (j + 1) * n; i++)
-                gradient[i] += layout->matrices ? product[i] : precision[j * layout->diagonal_step] * pulls[i];
+                product[i] = precision[j * layout->diagonal_step] * pulls[i];
+        for (int64_t i = 0; i < d * n; i++)
+            gradient[i] += product[i];
     }
     return UNNORM_OK;
 }
 
-const un_mixture_kernels UN_KERNEL(un_mixture_kernels) = {.expect = expect,
-                                                          .log_density = log_density,
-                                                          .responsibilities = responsibilities,
-                                                          .predict = predict,
-                                                          .impute = impute,
- .score = BY_PRECISION(true, false) ? score : NULL};
+const un_mixture_kernels UN_KERNEL(un_mixture_kernels) = {
+    .expect = expect,
+    .log_density = log_density,
+    .responsibilities = responsibilities,
+    .predict = predict,
+    .impute = impute,
+    .score = BY_PRECISION(true, false) ? score : NULL};

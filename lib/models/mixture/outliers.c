@@ -47,8 +47,9 @@ static unnorm_status find_bounds(const un_mixture_fit *fit, unnorm_model *model)
     UN_TRY(un_make_array(model, MIXTURE_OUTLIER_BOUNDS));
     double *bounds = un_values(model, MIXTURE_OUTLIER_BOUNDS);
     for (int64_t j = 0; j < fit->layout.d; j++, bounds += 2) {
-        const double least = fmax(sqrt(2 * M_PI * fmax(fit->floors[j], model->options[MIXTURE_RIDGE])),
-                                  4 * DBL_EPSILON * fabs(ranges[j].upper));
+        const double least =
+            fmax(sqrt(2 * M_PI * fmax(fit->floors[j], model->options[MIXTURE_RIDGE])),
+                 4 * DBL_EPSILON * fabs(ranges[j].upper));
         const double margin = fmax(least - (ranges[j].upper - ranges[j].lower), 0) / 2;
         bounds[0] = ranges[j].lower - margin;
         bounds[1] = ranges[j].upper + margin;

@@ -44,7 +44,8 @@ unnorm_status un_student_check(const unnorm_model *model) {
     for (int64_t k = 0; degrees && k < model->sizes[MIXTURE_N_COMPONENTS]; k++)
         if (degrees[k] < 0.1 || degrees[k] > MOST_DEGREES_ALLOWED)
             return UN_FAIL(UNNORM_ERROR_ARGUMENT,
-                           "entry %" PRId64 " of 'degrees_of_freedom' is %g; it must be from 0.1 to "
+                           "entry %" PRId64
+                           " of 'degrees_of_freedom' is %g; it must be from 0.1 to "
                            "%g, beyond which a Gaussian mixture is the same",
                            k, degrees[k], MOST_DEGREES_ALLOWED);
     return UNNORM_OK;

@@ -5,8 +5,8 @@
  *
  * That is the Gaussian M-step on other statistics, which brings the constraints and the floor.
  *
- * Plain EM is slow to find the size of Σ, since the hidden scales absorb it. So their mean is made a
- * parameter α, and then divided out (Liu, Rubin and Wu 1998):
+ * Plain EM is slow to find the size of Σ, since the hidden scales absorb it. So their mean is made
+ * a parameter α, and then divided out (Liu, Rubin and Wu 1998):
  *
  *     α = W/N      Σ ← Σ/α      log(ν/2) − ψ(ν/2) = E[r (w/α − log(w/α) − 1)]/N
  *
@@ -135,15 +135,16 @@ static void convert_gradient(const un_mixture_fit *fit, const unnorm_model *mode
     double *in_mean = gradient + k * d;
     un_scale(d, 1 / count, in_mean);
     if (!un_is_fixed(model, MIXTURE_COVARIANCES))
-        un_mixture_add_outer(layout, (count - scale) / 2 * (layout->scalars ? (double)d : 1), in_mean,
-                             gradient + layout->n_components * d + k * layout->stride);
+        un_mixture_add_outer(layout, (count - scale) / 2 * (layout->scalars ? (double)d : 1),
+                             in_mean, gradient + layout->n_components * d + k * layout->stride);
     un_scale(d, scale, in_mean);
 }
 
 /* Finds the α that components `first` to `past` share, and divides their covariances by it. It is
  * 1 if that would take one of them below its floor. */
-static unnorm_status expand(const un_mixture_fit *fit, unnorm_model *model, const double *statistics,
-                            int64_t first, int64_t past, double *expansions) {
+static unnorm_status expand(const un_mixture_fit *fit, unnorm_model *model,
+                            const double *statistics, int64_t first, int64_t past,
+                            double *expansions) {
     const un_mixture_layout *layout = &fit->layout;
     double count = 0, scale = 0, *covariances = un_values(model, MIXTURE_COVARIANCES);
     for (int64_t k = first; k < past; k++) {
@@ -155,7 +156,8 @@ static unnorm_status expand(const un_mixture_fit *fit, unnorm_model *model, cons
     int64_t n_raised = 0;
     for (int64_t k = first; alpha > 1 && n_raised == 0 && k < end; k++) {
         un_copy(layout->length, covariances + k * layout->length, fit->work);
-        UN_TRY(un_mixture_floor(fit, un_mixture_floors(fit, model, k), alpha, fit->work, &n_raised));
+        UN_TRY(
+            un_mixture_floor(fit, un_mixture_floors(fit, model, k), alpha, fit->work, &n_raised));
     }
     if (n_raised > 0 || !isnormal(alpha))
         return UNNORM_OK;
@@ -185,7 +187,8 @@ static void update_degrees(const un_mixture_layout *layout, const double *statis
                                fmax(now, STUDENT_MOST_DEGREES));
     un_fill(past - first, next, degrees + first);
     if (gradient && next != now)
-        un_fill(past - first, (plain - count * un_student_log_gap(now)) / 2 / (double)(past - first),
+        un_fill(past - first,
+                (plain - count * un_student_log_gap(now)) / 2 / (double)(past - first),
                 gradient + first);
 }
 
@@ -205,15 +208,17 @@ static unnorm_status maximize(const un_mixture_fit *fit, unnorm_model *model,
         convert_gradient(fit, model, statistics, k, gradient);
 
     un_fill(n, 1, expansions);
-    const bool expands = !un_is_fixed(model, MIXTURE_COVARIANCES) && model->options[MIXTURE_RIDGE] == 0;
+    const bool expands =
+        !un_is_fixed(model, MIXTURE_COVARIANCES) && model->options[MIXTURE_RIDGE] == 0;
     const int64_t per_volume = un_mixture_constraint_of(model)->volume == UN_VARIABLE ? 1 : n;
     for (int64_t k = 0; expands && k < n; k += per_volume)
         UN_TRY(expand(fit, model, statistics, k, k + per_volume, expansions));
 
     const int64_t per_tail = are_tied(model) ? n : 1;
-    const int64_t degrees_at = un_length(model, MIXTURE_MEANS) + un_length(model, MIXTURE_COVARIANCES) +
+    const int64_t degrees_at = un_length(model, MIXTURE_MEANS) +
+                               un_length(model, MIXTURE_COVARIANCES) +
                                un_length(model, MIXTURE_OUTLIER_WEIGHT);
-    for (int64_t k = 0; learns_degrees(model) && k < n; k += per_tail)
+    for (int64_t k = 0; learns_degrees(model) && !fit->is_searching && k < n; k += per_tail)
         update_degrees(layout, statistics, expansions, k, k + per_tail,
                        un_values(model, MIXTURE_DEGREES), gradient ? gradient + degrees_at : NULL);
     return UNNORM_OK;

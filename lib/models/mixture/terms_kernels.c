@@ -54,5 +54,6 @@ void keep_labelled_terms(const un_mixture_state *s, const un_tile *tile, vec *te
         ((real *)work)[i] = weights[i] > 0 ? (real)labels[i] : -1;
     for (int64_t k = 0; k < s->n_terms; k++, terms += n)
         for (int64_t i = 0; i < n; i++)
-            terms[i] = vec_where((work[i] < 0) | (work[i] == (real)k), terms[i], vec_all((real)-INFINITY));
+            terms[i] =
+                vec_where((work[i] < 0) | (work[i] == (real)k), terms[i], vec_all((real)-INFINITY));
 }

@@ -82,7 +82,7 @@ unnorm_status un_mixture_objective(const unnorm_model *model, un_view *view, dou
 
 /* The labels are computed as doubles, in their own place. */
 unnorm_status un_mixture_predict(const unnorm_model *model, const unnorm_data *data,
-                                              int64_t *labels, int64_t length) {
+                                 int64_t *labels, int64_t length) {
     UN_TRY(un_model_apply(model, bind_predict, data, (un_output){labels, length, UNNORM_DOUBLE}));
     for (int64_t i = 0; i < length; i++) {
         double label = 0;
@@ -92,6 +92,13 @@ unnorm_status un_mixture_predict(const unnorm_model *model, const unnorm_data *d
     return UNNORM_OK;
 }
 
+unnorm_status un_mixture_predict_inliers(const unnorm_model *model, const unnorm_data *data,
+                                         int64_t *labels, int64_t length) {
+    unnorm_model inliers = *model;
+    inliers.options[MIXTURE_OUTLIER_COMPONENT] = 0;
+    return un_mixture_predict(&inliers, data, labels, length);
+}
+
 unnorm_status unnorm_gaussian_mixture_predict(const unnorm_model *model, const unnorm_data *data,
                                               int64_t *labels, int64_t length) {
     UN_TRY(un_model_check_kind(model, &un_gaussian_mixture));
@@ -99,13 +106,14 @@ unnorm_status unnorm_gaussian_mixture_predict(const unnorm_model *model, const u
 }
 
 unnorm_status unnorm_student_mixture_predict(const unnorm_model *model, const unnorm_data *data,
-                                              int64_t *labels, int64_t length) {
+                                             int64_t *labels, int64_t length) {
     UN_TRY(un_model_check_kind(model, &un_student_mixture));
     return un_mixture_predict(model, data, labels, length);
 }
 
 static int64_t draw_component(const unnorm_model *model, un_random *random) {
-    if (un_mixture_has_outliers(model) && un_random_uniform(random) < un_mixture_outlier_weight(model))
+    if (un_mixture_has_outliers(model) &&
+        un_random_uniform(random) < un_mixture_outlier_weight(model))
         return -1;
     const double *weights = un_values(model, MIXTURE_WEIGHTS);
     double rest = un_random_uniform(random);
@@ -159,7 +167,8 @@ unnorm_status un_mixture_sample(const unnorm_model *model, un_random *random, in
     return UNNORM_OK;
 }
 
-static unnorm_status sample_with_labels(const unnorm_model *model, int64_t n_rows, uint64_t seed, double *rows, int64_t length, int64_t *labels) {
+static unnorm_status sample_with_labels(const unnorm_model *model, int64_t n_rows, uint64_t seed,
+                                        double *rows, int64_t length, int64_t *labels) {
     UN_TRY(un_model_check_ready(model));
     UN_REQUIRE(rows);
     UN_REQUIRE(labels);
@@ -170,12 +179,16 @@ static unnorm_status sample_with_labels(const unnorm_model *model, int64_t n_row
     return UNNORM_OK;
 }
 
-unnorm_status unnorm_gaussian_mixture_sample(const unnorm_model *model, int64_t n_rows, uint64_t seed, double *rows, int64_t length, int64_t *labels) {
+unnorm_status unnorm_gaussian_mixture_sample(const unnorm_model *model, int64_t n_rows,
+                                             uint64_t seed, double *rows, int64_t length,
+                                             int64_t *labels) {
     UN_TRY(un_model_check_kind(model, &un_gaussian_mixture));
     return sample_with_labels(model, n_rows, seed, rows, length, labels);
 }
 
-unnorm_status unnorm_student_mixture_sample(const unnorm_model *model, int64_t n_rows, uint64_t seed, double *rows, int64_t length, int64_t *labels) {
+unnorm_status unnorm_student_mixture_sample(const unnorm_model *model, int64_t n_rows,
+                                            uint64_t seed, double *rows, int64_t length,
+                                            int64_t *labels) {
     UN_TRY(un_model_check_kind(model, &un_student_mixture));
     return sample_with_labels(model, n_rows, seed, rows, length, labels);
 }
