@@ -9,6 +9,18 @@ unnorm_model *mixture(int64_t d, int64_t n_components, const char *shape) {
     return model;
 }
 
+unnorm_model *student_mixture(int64_t d, int64_t n_components, const char *shape) {
+    unnorm_model *model = NULL;
+    ok(unnorm_student_mixture_create(d, n_components, &model));
+    ok(unnorm_model_set_choice(keep_model(model), "covariance", shape));
+    return model;
+}
+
+unnorm_model *with_outliers(unnorm_model *mixture) {
+    ok(unnorm_model_set_choice(mixture, "outlier_component", "uniform"));
+    return mixture;
+}
+
 unnorm_estimator *em_for(int64_t max_iterations) {
     unnorm_estimator *estimator = estimator_from(unnorm_em_create);
     ok(unnorm_estimator_set_max_iterations(estimator, max_iterations));
@@ -39,4 +51,10 @@ double *trace_of(const unnorm_report *report) {
     double *trace = doubles(unnorm_report_trace_length(report));
     ok(unnorm_report_trace(report, trace, unnorm_report_trace_length(report)));
     return trace;
+}
+
+void assert_falls(const unnorm_report *report) {
+    const double *trace = trace_of(report);
+    for (int64_t t = 1; t < unnorm_report_trace_length(report); t++)
+        assert_near(fmax(trace[t] - trace[t - 1], 0), 0, 1e-10);
 }

@@ -119,10 +119,12 @@ log_direction_ratio(model::Model, X; layout...) =
 """
     predict(mixture, X; dims=2)
 
-The most probable component of each observation, counted from 1.
+The most probable component of each observation, counted from 1; an outlier component is 0.
 """
-predict(model::Model, X; layout...) =
-    per_observation(:gaussian_mixture_predict, model, data_for(model, X; layout...), Int) .+ 1
+function predict(model::Model, X; layout...)
+    name = endswith(String(kind(model)), "_mixture") ? kind(model) : :gaussian_mixture
+    return per_observation(Symbol(name, :_predict), model, data_for(model, X; layout...), Int) .+ 1
+end
 
 """
     impute(model, X; dims=2)

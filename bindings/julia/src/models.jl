@@ -106,15 +106,6 @@ ExponentialFamily(d::Integer, family::Symbol = :gaussian; degree = nothing, sett
     Model(:exponential_family_create, Int(d), family, automatic(degree); settings...)
 
 """
-    GaussianMixture(n_features, n_components=1; covariance=:full)
-
-A mixture with `:full`, `:tied`, `:diag` or `:spherical` covariances. It has `weights`, `means` and
-`covariances`, and takes `missing` cells. [`transform`](@ref) gives the responsibilities. $SETTINGS
-"""
-GaussianMixture(d::Integer, k::Integer = 1; n_components = k, settings...) =
-    Model(:gaussian_mixture_create, Int(d), Int(n_components); settings...)
-
-"""
     FactorAnalysis(n_features, n_components=nothing)
 
 It has `loadings`, `uniquenesses` and a `p_value`, and takes `missing` cells.

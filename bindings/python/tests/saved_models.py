@@ -35,6 +35,7 @@ MODELS = {
         unnorm.OvercompleteICA(4, 3, potential="sqrt", **BRIEF),
         unnorm.PCA(0.5, whiten=True),
         unnorm.SparseCoding(4, transform_alpha=0.1, batch_size=100, **BRIEF),
+        unnorm.StudentMixture(2, covariance_type="VEI", outlier_component=True, **BRIEF),
         unnorm.TopographicICA((1, 5), **BRIEF),
         unnorm.TwoLayerModel(4, 2, 4, **BRIEF),
         unnorm.Whitening(3).set_output(transform="pandas"),

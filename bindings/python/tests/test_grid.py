@@ -41,6 +41,8 @@ MODELS = {
     "PCA": unnorm.PCA(),
     "factors": unnorm.FactorAnalysis(2),
     "mixture": unnorm.GaussianMixture(2),
+    "mixture with outliers": unnorm.GaussianMixture(2, outlier_component=True),
+    "Student mixture": unnorm.StudentMixture(2),
     "ICA": unnorm.ICA(),
     "ICA by NCE": unnorm.ICA(method="nce"),
     "overcomplete ICA": unnorm.OvercompleteICA(20),

@@ -1,9 +1,9 @@
-"""Mixtures of Gaussians."""
+"""Mixtures of Gaussians, and what Student mixtures share with them."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,9 +13,18 @@ from ._base import FittedArray
 from ._describe import describe
 from ._em import EM
 from ._estimator import Estimator
+from ._interrupt import interruptible
+from ._known_labels import label_rows
 from ._mixture_base import _CRITERIA as _CRITERIA
 from ._mixture_base import MixtureModel
 from ._model import Model
+from ._names import renaming
+from ._settings import Switch
+from ._shard import Shard
+from ._stream import Rows
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _DIMENSIONS = describe("gaussian_mixture").arrays["covariances"]
 
@@ -60,58 +69,25 @@ class _CovarianceArray(FittedArray):
         model.set(self.name, np.expand_dims(array, dropped))
 
 
+class _OutlierArray(FittedArray):
+    """An array of the outlier component. Its weight is a plain number."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, needs="outlier_component=True")
+
+    def __get__(self, owner: Any, _type: type | None = None) -> Any:
+        values = super().__get__(owner)
+        return values.item() if owner is not None and values.size == 1 else values
+
+    def write(self, model: Model, values: ArrayLike) -> None:
+        if model.choice("outlier_component") == "none":
+            raise ValueError(f"{self.name} needs outlier_component=True")
+        super().write(model, np.atleast_1d(doubles(values, f"'{self.name}'")))
+
+
 @dataclass(repr=False, eq=False)
-class GaussianMixture(MixtureModel):
-    """A mixture of Gaussians, fitted by EM. Rows may have weights, and NaN for missing cells.
-
-    Parameters
-    ----------
-    n_components : int, default=1
-    covariance_type : {"full", "tied", "diag", "spherical"}, default="full"
-    tol : float, optional
-        By default the fit runs to the optimum, with quasi-Newton steps where EM crawls. A number
-        gives scikit-learn's fit: plain EM, until the mean log-likelihood gains less than this.
-    reg_covar : float, optional
-        By default no variance falls below 1e-9 of its column's, outliers and gaps between clusters
-        aside, so units do not matter. A number is instead added to every variance, as in
-        scikit-learn.
-    max_iter : int, default=1000
-    n_init : int, default=1
-        The best of this many starts is kept, preferring any with no collapsed component.
-    init_params : {"kmeans", "k-means++", "random_from_data", "random"}, default="kmeans"
-        Each works on a sample of the rows. The first two try the columns in several units, and
-        keep the start that does best in a short run.
-    weights_init, means_init, precisions_init : array-like, optional
-        Starting values, in the shapes of the fitted attributes. Components keep their order.
-    assignment : {"soft", "hard"}, default="soft"
-        "hard" gives each row wholly to its most probable component.
-    fixed : str or sequence of str, default=()
-        Any of "weights", "means" and "precisions", to be held at their starting values.
-    random_state : int, RandomState or Generator, optional
-    warm_start : bool, default=False
-    verbose : bool or int, default=0
-        Shows a progress bar.
-    verbose_interval : int, default=10
-        Ignored; the bar redraws by the clock.
-
-    Attributes
-    ----------
-    weights_ : ndarray of shape (n_components,)
-        Falling, unless a start was given.
-    means_ : ndarray of shape (n_components, n_features)
-    covariances_, precisions_, precisions_cholesky_ : ndarray
-        Of shape (n_components, n_features, n_features) if full, (n_features, n_features) if tied,
-        (n_components, n_features) if diagonal, and (n_components,) if spherical.
-        Assigning ``weights_``, ``means_`` and one of these builds a mixture without a fit.
-    collapsed_ : ndarray of bool, of shape (n_components,)
-        The components that the fit left at their floor, empty, or on top of another.
-    lower_bounds_ : list of float
-        The mean log-likelihood at the start of each iteration; ``lower_bound_`` is the last.
-    n_iter_, n_passes_ : int
-    converged_ : bool
-    objective_trace_ : ndarray of shape (n_iter_ + 1,)
-        The negative mean log-likelihood at the start and after each iteration.
-    """
+class EllipticalMixture(MixtureModel):
+    """A mixture whose components each have a mean and a covariance, or a scale matrix."""
 
     n_components: int = 1
     _: KW_ONLY
@@ -123,15 +99,24 @@ class GaussianMixture(MixtureModel):
     means_init: ArrayLike | None = None
     precisions_init: ArrayLike | None = None
     assignment: str = "soft"
+    outlier_component: bool = False
+    outlier_weight_init: float | None = None
+    outlier_bounds: ArrayLike | None = None
     fixed: str | Sequence[str] = ()
     verbose: bool | int = 0
     verbose_interval: int = 10
 
-    _kind = "gaussian_mixture"
-    _c_names = {"covariance_type": "covariance", "init_params": "start", "reg_covar": "ridge"}
+    _c_names = {
+        "covariance_type": "covariance",
+        "init_params": "start",
+        "reg_covar": "ridge",
+        "outlier_component": Switch("outlier_component", "none", "uniform"),
+    }
     _unexposed_arrays = ("log_peaks",)
     covariances_ = _CovarianceArray("covariances")
     precisions_ = _CovarianceArray("precisions")
+    outlier_weight_ = _OutlierArray("outlier_weight")
+    outlier_bounds_ = _OutlierArray("outlier_bounds")
     _factors = _CovarianceArray("precision_factors")
     _collapsed = FittedArray("collapsed")
 
@@ -154,6 +139,54 @@ class GaussianMixture(MixtureModel):
     def collapsed_(self) -> Array:
         return self._collapsed.astype(bool)
 
+    def fit(
+        self,
+        X: Rows | Shard,
+        y: object = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        labels: ArrayLike | None = None,
+    ) -> "Self":
+        """Fit the mixture.
+
+        A fit that fails leaves the estimator as it was. Ctrl-C keeps the model reached so far,
+        which ``warm_start=True`` carries on.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Or an HDF5 or Zarr array, a function that yields batches, or a `Shard`.
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), optional
+            Frequencies: a row of weight 3 counts as three rows.
+        labels : array-like of shape (n_samples,), optional
+            Each row's component, from 0, or -1 where that is unknown; ``n_components`` marks a known
+            outlier. Components keep these numbers. A `Shard` has those of its own rows.
+
+        Returns
+        -------
+        self
+        """
+        with interruptible(), self._unchanged_on_error(), renaming(self._attribute_names):
+            data = label_rows(self._data_to_fit(X, sample_weight), labels)
+            report = self._fit(self._model_to_fit(data.n_cols), data)
+        report.warn(stacklevel=2)
+        return self
+
+    def fit_predict(
+        self,
+        X: ArrayLike,
+        y: object = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        labels: ArrayLike | None = None,
+    ) -> Array:
+        """Fit the mixture, and return each row's most probable component given its cells alone."""
+        return self.fit(X, y, sample_weight, labels=labels).predict(X)
+
+    def _n_causes(self) -> int:
+        return super()._n_causes() + self._model.size("n_outlier_components")
+
     def _options(self) -> dict[str, Any]:
         options = super()._options()
         if not options["ridge"] >= 0:
@@ -164,6 +197,11 @@ class GaussianMixture(MixtureModel):
         for name in "weights", "means", "precisions":
             if (values := getattr(self, f"{name}_init")) is not None:
                 getattr(type(self), f"{name}_").write(model, values)
+        if self.outlier_weight_init is not None:
+            type(self).outlier_weight_.write(model, self.outlier_weight_init)
+        if self.outlier_bounds is not None:
+            type(self).outlier_bounds_.write(model, self.outlier_bounds)
+            model.fix("outlier_bounds")
         for name in names("fixed", self.fixed):
             model.fix(name.rstrip("_"))
 
@@ -181,3 +219,75 @@ class GaussianMixture(MixtureModel):
     def _unnamed_options_of(cls, model: Model) -> dict[str, float]:
         floor = model.number("variance_floor")
         return {} if floor == _default_floor(_reg_covar_of(model)) else {"variance_floor": floor}
+
+
+@dataclass(repr=False, eq=False)
+class GaussianMixture(EllipticalMixture):
+    """A mixture of Gaussians, fitted by EM. Rows may have weights, and NaN for missing cells.
+
+    Parameters
+    ----------
+    n_components : int, default=1
+    covariance_type : str, default="full"
+        "full", "tied", "diag", "spherical", or one of mclust's names, which say whether volume,
+        shape and orientation are Equal, Variable or the Identity: "EII", "VII", "EEI", "VEI",
+        "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV" and "VVV".
+    tol : float, optional
+        By default the fit runs to the optimum, with quasi-Newton steps where EM crawls. A number
+        gives scikit-learn's fit: plain EM, until the mean log-likelihood gains less than this.
+    reg_covar : float, optional
+        By default no variance falls below 1e-9 of its column's, outliers and gaps between clusters
+        aside, so units do not matter. A number is instead added to every variance, as in
+        scikit-learn.
+    max_iter : int, default=1000
+    n_init : int, default=1
+        The best of this many starts is kept, preferring any with no collapsed component.
+    init_params : {"kmeans", "k-means++", "random_from_data", "random"}, default="kmeans"
+        Each works on a sample of the rows. The first two try the columns in several units, and
+        keep the start that does best in a short run.
+    weights_init, means_init, precisions_init : array-like, optional
+        Starting values, in the shapes of the fitted attributes. Components keep their order.
+    assignment : {"soft", "hard"}, default="soft"
+        "hard" gives each row wholly to its most probable component.
+    outlier_component : bool, default=False
+        Adds a component of constant density. ``predict`` labels its rows -1, and ``predict_proba``
+        gives it the last column.
+    outlier_weight_init : float, optional
+        The starting share of outliers; 0.1 by default.
+    outlier_bounds : array-like of shape (n_features, 2), optional
+        The box whose volume sets that component's density; by default the columns' ranges.
+    fixed : str or sequence of str, default=()
+        Any of "weights", "means", "precisions" and "outlier_weight", to be held at their starting
+        values.
+    random_state : int, RandomState or Generator, optional
+    warm_start : bool, default=False
+    verbose : bool or int, default=0
+        Shows a progress bar.
+    verbose_interval : int, default=10
+        Ignored; the bar redraws by the clock.
+
+    Attributes
+    ----------
+    weights_ : ndarray of shape (n_components,)
+        Falling, unless a start or labels were given. They sum to 1, outliers aside.
+    means_ : ndarray of shape (n_components, n_features)
+    covariances_, precisions_, precisions_cholesky_ : ndarray
+        Of shape (n_components, n_features, n_features) if full, (n_features, n_features) if tied,
+        (n_components, n_features) if diagonal, and (n_components,) if spherical. Of mclust's
+        names, EII has (), VII (n_components,), EEI (n_features,), EEE is as tied, the others that
+        end in I are as diagonal, and the rest as full.
+        Assigning ``weights_``, ``means_`` and one of these builds a mixture without a fit.
+    outlier_weight_ : float
+    outlier_bounds_ : ndarray of shape (n_features, 2)
+        Both only with an outlier component.
+    collapsed_ : ndarray of bool, of shape (n_components,)
+        The components that the fit left at their floor, empty, or on top of another.
+    lower_bounds_ : list of float
+        The mean log-likelihood at the start of each iteration; ``lower_bound_`` is the last.
+    n_iter_, n_passes_ : int
+    converged_ : bool
+    objective_trace_ : ndarray of shape (n_iter_ + 1,)
+        The negative mean log-likelihood at the start and after each iteration.
+    """
+
+    _kind = "gaussian_mixture"

@@ -11,6 +11,7 @@ from ._arguments import Array, RandomState, whole
 from ._em import LatentModel
 from ._estimator import Report
 from ._interrupt import interruptible
+from ._known_labels import label_rows
 from ._library import Enum, Int, Pointer, Seed, function
 from ._model import row_function
 
@@ -87,22 +88,48 @@ class MixtureModel(DensityMixin, LatentModel):
         _sample(self._kind)(model, n_rows, seed, rows, rows.size, labels)
         return rows, labels
 
-    def _information(self, criterion: str, X: ArrayLike, sample_weight: ArrayLike | None) -> float:
-        data, code = self._fitted_data(X, sample_weight), _CRITERIA.index(criterion)
-        value = np.empty(1)
+    def _information(
+        self,
+        criterion: str,
+        X: ArrayLike,
+        sample_weight: ArrayLike | None,
+        labels: ArrayLike | None,
+    ) -> float:
+        data, value = label_rows(self._fitted_data(X, sample_weight), labels), np.empty(1)
         with interruptible():
-            report = Report(_criterion, self._model, data, code, value)
+            report = Report(_criterion, self._model, data, _CRITERIA.index(criterion), value)
         report.warn(stacklevel=3)
         return float(value[0])
 
-    def bic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The Bayesian information criterion; lower is better. Weights count as rows."""
-        return self._information("bic", X, sample_weight)
+    def bic(
+        self,
+        X: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        labels: ArrayLike | None = None,
+    ) -> float:
+        """The Bayesian information criterion; lower is better. Weights count as rows.
 
-    def aic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        For a mixture that was fitted with ``labels``, give them here too.
+        """
+        return self._information("bic", X, sample_weight, labels)
+
+    def aic(
+        self,
+        X: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        labels: ArrayLike | None = None,
+    ) -> float:
         """Akaike's information criterion; lower is better."""
-        return self._information("aic", X, sample_weight)
+        return self._information("aic", X, sample_weight, labels)
 
-    def icl(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def icl(
+        self,
+        X: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        labels: ArrayLike | None = None,
+    ) -> float:
         """The BIC, plus a price for rows whose component is in doubt; lower is better."""
-        return self._information("icl", X, sample_weight)
+        return self._information("icl", X, sample_weight, labels)

@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from .._arguments import Array, check_type, real
 from .._data import masked_as_nan
-from .._mixture import GaussianMixture
+from .._mixture import EllipticalMixture
 from ._axes import axes_or_new
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def _plane_covariances(mixture: GaussianMixture, columns: list[int]) -> Array:
+def _plane_covariances(mixture: EllipticalMixture, columns: list[int]) -> Array:
     """Each component's 2 × 2 covariance in two of the columns."""
     n_components, n_features = mixture.means_.shape
     stored = mixture._model.get("covariances")
@@ -25,8 +25,15 @@ def _plane_covariances(mixture: GaussianMixture, columns: list[int]) -> Array:
     return np.where(np.eye(2, dtype=bool), variances, 0)
 
 
+def _radii(mixture: EllipticalMixture, mass: float) -> Array:
+    """The Mahalanobis distance within which each component has this mass, in a plane."""
+    squared = np.full(len(mixture.means_), -2 * np.log1p(-mass))
+    degrees = getattr(mixture, "degrees_of_freedom_", None)
+    return np.sqrt(squared if degrees is None else degrees * np.expm1(squared / degrees))
+
+
 def ellipses(
-    mixture: GaussianMixture,
+    mixture: EllipticalMixture,
     X: ArrayLike | None = None,
     *,
     columns: Sequence[int] = (0, 1),
@@ -37,9 +44,9 @@ def ellipses(
 
     Parameters
     ----------
-    mixture : GaussianMixture
+    mixture : GaussianMixture or StudentMixture
     X : array-like of shape (n_samples, n_features), optional
-        Rows to draw, each in the colour of its most probable component.
+        Rows to draw, each in the colour of its most probable component. Outliers are grey crosses.
     columns : pair of int, default=(0, 1)
         The plane to draw in.
     mass : float, default=0.95
@@ -50,7 +57,7 @@ def ellipses(
     -------
     Axes
     """
-    check_type("mixture", mixture, GaussianMixture, "a GaussianMixture")
+    check_type("mixture", mixture, EllipticalMixture, "a GaussianMixture or a StudentMixture")
     means, pair = mixture.means_, np.ravel(columns).tolist()
     if len(pair) != 2 or pair[0] == pair[1] or not set(pair) <= set(range(means.shape[1])):
         raise ValueError(f"columns must be two of the {means.shape[1]} features, not {columns!r}")
@@ -62,10 +69,13 @@ def ellipses(
         for k in range(len(means)):
             x, y = rows[labels == k].T
             ax.scatter(x, y, s=10, color=f"C{k}", alpha=0.5, linewidths=0)
+        if (labels < 0).any():
+            x, y = rows[labels < 0].T
+            ax.scatter(x, y, s=14, color="0.4", marker="x", linewidths=0.8, label="outliers")
     angles = np.linspace(0, 2 * np.pi, 181)
-    circle = np.sqrt(-2 * np.log1p(-mass)) * np.array([np.cos(angles), np.sin(angles)])
+    circle, radii = np.array([np.cos(angles), np.sin(angles)]), _radii(mixture, mass)
     for k, covariance in enumerate(_plane_covariances(mixture, pair)):
-        outline = means[k, pair, None] + np.linalg.cholesky(covariance) @ circle
+        outline = means[k, pair, None] + radii[k] * np.linalg.cholesky(covariance) @ circle
         ax.plot(*outline, color=f"C{k}", label=f"{k}: weight {mixture.weights_[k]:.2f}")
         ax.scatter(means[k, pair[0]], means[k, pair[1]], marker="+", s=80, color="black", zorder=3)
     names = getattr(mixture, "feature_names_in_", [f"column {j}" for j in range(means.shape[1])])
