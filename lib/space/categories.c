@@ -1,6 +1,6 @@
 /* Finitely many states: categories, coded as consecutive integers, and the binary special case,
  * coded as 0 and 1 or as −1 and 1. Unless they are declared, a fit takes them from the data. */
-#include "space/domain.h"
+#include "space/stein.h"
 
 enum {
     MOST_CATEGORIES = 4096
@@ -114,6 +114,28 @@ static void fill(const un_domain *domain, int level, double *nodes, double *log_
     }
 }
 
+static double neighbour(const un_domain *domain, double x, int64_t k) {
+    (void)x;
+    return un_state(domain, k);
+}
+
+static void stein_features(const un_domain *domain, const un_stein_rows *rows, double *features) {
+    const int64_t n = rows->x.n_rows, q = un_n_states(domain);
+    for (int64_t i = 0; i < n; i++) {
+        const double *f = rows->energies + i;
+        double *residuals = features + n + i, largest = -INFINITY, total = 0;
+        for (int64_t k = 0; k < q; k++)
+            largest = fmax(largest, f[k * n]);
+        for (int64_t k = 0; k < q; k++)
+            total += residuals[k * n] = exp(f[k * n] - largest);
+        features[i] = *un_at(domain, rows->x, i, 0);
+        for (int64_t k = 0; k < q; k++)
+            residuals[k * n] = (features[i] == un_state(domain, k)) - residuals[k * n] / total;
+    }
+}
+
+static const un_stein_ops stein = {UN_STEIN_STATES, stein_features, .n_neighbours = un_n_states,
+                                   .neighbour = neighbour};
 static const un_noise_ops noise = {{un_n_states, add_frequencies}, match, draw, add_log_density};
 static const un_base_ops base = {draw_uniform, add_log_uniform};
 static const un_quadrature_ops quadrature = {n_nodes, fill};
@@ -177,6 +199,7 @@ const un_domain_type un_categories = {
     .noise = &noise,
     .chain = {.base = &base},
     .quadrature = &quadrature,
+    .stein = &stein,
 };
 
 static double binary_spacing(const un_domain *domain) {
@@ -237,4 +260,5 @@ const un_domain_type un_binary = {
     .noise = &noise,
     .chain = {.base = &base},
     .quadrature = &quadrature,
+    .stein = &stein,
 };

@@ -1,5 +1,6 @@
 /* An angle: any value will do, and the ends are one period apart. */
 #include "space/line.h"
+#include "space/stein.h"
 
 static double period(const un_domain *domain) {
     return un_width(domain->ends);
@@ -133,6 +134,20 @@ static void fill(const un_domain *domain, int level, double *nodes, double *log_
     }
 }
 
+/* The unit σ is the root mean square distance from the mean of (cos θ, sin θ). */
+static void stein_features(const un_domain *domain, const un_stein_rows *rows, double *features) {
+    const int64_t n = rows->x.n_rows;
+    const double resultant = hypot(rows->statistics[0], rows->statistics[1]);
+    const double sigma = sqrt(fmax(1 - resultant * resultant, 1e-14));
+    for (int64_t i = 0; i < n; i++) {
+        const double angle = *un_at(domain, rows->x, i, 0) * radians_per_unit(domain);
+        features[i] = cos(angle) / sigma;
+        features[n + i] = sin(angle) / sigma;
+        features[2 * n + i] = *un_at(domain, rows->scores, i, 0) * sigma / radians_per_unit(domain);
+        features[3 * n + i] = sigma;
+    }
+}
+
 const un_domain_type un_circle = {
     .noun = "an angle, on a circle",
     .takes_ends = true,
@@ -147,4 +162,5 @@ const un_domain_type un_circle = {
               .drift = drift,
               .base = &(const un_base_ops){draw_uniform, add_log_uniform}},
     .quadrature = &(const un_quadrature_ops){un_one_axis, fill},
+    .stein = &(const un_stein_ops){UN_STEIN_CIRCLE, stein_features, {two, add_resultant}},
 };

@@ -1,5 +1,5 @@
 /* The whole numbers 0, 1, 2, … */
-#include "space/domain.h"
+#include "space/stein.h"
 
 /* Beyond this a double cannot tell a count from its neighbours' differences. */
 static const double GREATEST_COUNT = 1e15;
@@ -124,6 +124,32 @@ static void fill(const un_domain *domain, int level, double *nodes, double *log_
     }
 }
 
+static int64_t three(const un_domain *domain) {
+    (void)domain;
+    return 3;
+}
+
+static double neighbour(const un_domain *domain, double x, int64_t k) {
+    (void)domain;
+    return fmax(x + (double)(k - 1), 0);
+}
+
+/* A step to x′ has the rate p(x′)/(p(x) + p(x′)), so that as much flows up as down. Twice that,
+ * times the deviation, makes the operator tend to the line's for large counts. */
+static void stein_features(const un_domain *domain, const un_stein_rows *rows, double *features) {
+    const int64_t n = rows->x.n_rows;
+    const double sigma = fmax(rows->deviation[domain->columns[0]], 1), *f = rows->energies;
+    for (int64_t i = 0; i < n; i++) {
+        const double x = features[i] = *un_at(domain, rows->x, i, 0);
+        features[n + i] = 2 * sigma / (1 + exp(f[n + i] - f[2 * n + i]));
+        features[2 * n + i] = x > 0 ? 2 * sigma / (1 + exp(f[n + i] - f[i])) : 0;
+        features[3 * n + i] = rows->decay / (sigma * sigma);
+    }
+}
+
+static const un_stein_ops stein = {UN_STEIN_STEPS, stein_features, .n_neighbours = three,
+                                   .neighbour = neighbour};
+
 const un_domain_type un_counts = {
     .noun = "a count",
     .open = open_domain,
@@ -135,4 +161,5 @@ const un_domain_type un_counts = {
         &(const un_noise_ops){.match = match, .draw = draw, .add_log_density = add_log_density},
     .chain = {.base = &(const un_base_ops){draw_base, add_log_base}},
     .quadrature = &(const un_quadrature_ops){n_nodes, fill},
+    .stein = &stein,
 };

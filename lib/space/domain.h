@@ -151,6 +151,8 @@ typedef struct un_domain_type {
     const un_noise_ops *noise; /* NULL for the line, whose columns share one Gaussian. */
     un_chain_ops chain;
     const un_quadrature_ops *quadrature;
+
+    const struct un_stein_ops *stein; /* Every domain has it; see stein.h. */
 } un_domain_type;
 
 static inline bool un_is_given(const un_domain *domain) {

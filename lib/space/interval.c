@@ -1,5 +1,6 @@
 /* An interval or a half-line, with or without its ends. */
 #include "space/line.h"
+#include "space/stein.h"
 
 extern const un_domain_type un_open_interval;
 
@@ -174,6 +175,25 @@ static void fill(const un_domain *domain, int level, double *nodes, double *log_
     }
 }
 
+/* The weight is m = Π r/(1 + r), over the standardised distances r to the ends, and a = mψ + m′.
+ * That is bounded where the density is a power of r. */
+static void stein_features(const un_domain *domain, const un_stein_rows *rows, double *features) {
+    const int64_t n = rows->x.n_rows;
+    const double deviation = rows->deviation[domain->columns[0]];
+    un_line_stein.features(domain, rows, features);
+    for (int64_t i = 0; i < n; i++) {
+        const double x = *un_at(domain, rows->x, i, 0);
+        const double above = (x - domain->ends.lower) / deviation;
+        const double below = (domain->ends.upper - x) / deviation;
+        const double rise = isinf(above) ? 1 : above / (1 + above);
+        const double fall = isinf(below) ? 1 : below / (1 + below);
+        const double slope = pow(1 - rise, 2) * fall - pow(1 - fall, 2) * rise;
+        features[n + i] = features[n + i] * rise * fall + slope;
+        features[2 * n + i] = rise * fall;
+    }
+}
+
+static const un_stein_ops stein = {UN_STEIN_WEIGHTED, stein_features};
 static const un_tangent_ops tangents = {weigh};
 static const un_noise_ops noise = {
     .match = match, .draw = draw, .add_log_density = add_log_density};
@@ -184,7 +204,7 @@ static const un_quadrature_ops quadrature = {un_one_axis, fill};
         .noun = "bounded", .is_real = true, .takes_ends = true, .open = open_domain,               \
         .contains = contains, .describe_violation = describe_violation, .retract = retract,        \
         .units = units, .tangents = &tangents, .noise = &noise,                                    \
-        .chain = {position, coordinates, pull_back}, .quadrature = &quadrature                     \
+        .chain = {position, coordinates, pull_back}, .quadrature = &quadrature, .stein = &stein                     \
     }
 
 const un_domain_type un_closed_interval = INTERVAL, un_open_interval = INTERVAL;

@@ -2,6 +2,7 @@
 #include "space/line.h"
 
 #include "numeric/dense.h"
+#include "space/stein.h"
 
 static void units(const un_domain *domain, double mean, double deviation, double *shift,
                   double *scale) {
@@ -53,8 +54,19 @@ static void fill(const un_domain *domain, int level, double *nodes, double *log_
     }
 }
 
+static void stein_features(const un_domain *domain, const un_stein_rows *rows, double *features) {
+    const int64_t n = rows->x.n_rows, j = domain->columns[0];
+    for (int64_t i = 0; i < n; i++) {
+        features[i] = (*un_at(domain, rows->x, i, 0) - rows->mean[j]) / rows->deviation[j];
+        features[n + i] = *un_at(domain, rows->scores, i, 0) * rows->deviation[j];
+    }
+}
+
+const un_stein_ops un_line_stein = {UN_STEIN_LINE, stein_features};
+
 const un_domain_type un_line = {.noun = "real",
                                 .is_real = true,
                                 .units = units,
                                 .tangents = &un_plain_tangents,
-                                .quadrature = &(const un_quadrature_ops){un_one_axis, fill}};
+                                .quadrature = &(const un_quadrature_ops){un_one_axis, fill},
+.stein = &un_line_stein};

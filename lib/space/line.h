@@ -9,6 +9,9 @@ extern const un_domain_type un_line;
 /* Of a flat domain without a boundary. */
 extern const un_tangent_ops un_plain_tangents;
 
+/* Its features are also the first of any other real domain's. */
+extern const struct un_stein_ops un_line_stein;
+
 /* h and its derivative in r. At the boundary itself the derivative is the one from inside. */
 static inline void un_weigh_distance(un_boundary_weight weight, double distance, double *h,
                                      double *slope) {

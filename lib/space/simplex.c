@@ -7,6 +7,7 @@
 
 #include "space/joint.h"
 #include "space/line.h"
+#include "space/stein.h"
 
 /* How far a sum may be from 1, or relatively from 100: this, and rounding to two decimals. */
 static const double SUM_TOLERANCE = 0.01, ROUNDING = 0.005, LOOSEST = 0.05;
@@ -249,6 +250,25 @@ static void fill(const un_domain *domain, int level, double *nodes, double *log_
             log_weights[i] += is_zero(nodes[i * q + k]) ? -INFINITY : log(nodes[i * q + k]);
 }
 
+/* The field xₖ(eₖ − x) runs along every face, so it needs no further weight, and its divergence is
+ * 1 − q xₖ. It is scaled to about one deviation at the mean. The scores are already ψ − x·ψ. */
+static void stein_features(const un_domain *domain, const un_stein_rows *rows, double *features) {
+    const int64_t n = rows->x.n_rows;
+    for (int64_t k = 0; k < domain->width; k++, features += 4 * n) {
+        const double mean = rows->mean[domain->columns[k]];
+        const double sigma = rows->deviation[domain->columns[k]];
+        const double scale = sigma / fmax(mean * (1 - mean), sigma * sigma);
+        for (int64_t i = 0; i < n; i++) {
+            const double x = *un_at(domain, rows->x, i, k);
+            features[i] = x / sigma;
+            features[n + i] =
+                scale * (x * (*un_at(domain, rows->scores, i, k) - (double)domain->width) + 1);
+            features[2 * n + i] = scale * x / sigma;
+            features[3 * n + i] = sigma;
+        }
+    }
+}
+
 const un_domain_type un_simplex = {
     .noun = "on a simplex",
     .is_joint = true,
@@ -263,4 +283,5 @@ const un_domain_type un_simplex = {
     .noise = &(const un_noise_ops){{n_zero_counts, add_zeros}, match, draw, add_log_density},
     .chain = {position, coordinates, pull_back},
     .quadrature = &(const un_quadrature_ops){n_nodes, fill},
+    .stein = &(const un_stein_ops){UN_STEIN_SIMPLEX, stein_features},
 };

@@ -6,6 +6,7 @@
 #include "numeric/lapack.h"
 #include "space/joint.h"
 #include "space/line.h"
+#include "space/stein.h"
 
 /* Enough for cells that were rounded to two decimals. */
 static const double LENGTH_TOLERANCE = 0.02;
@@ -213,6 +214,23 @@ static void fill(const un_domain *domain, int level, double *nodes, double *log_
     }
 }
 
+/* The base kernel is exp(x·y), narrowed for rows so concentrated that it would be flat over them.
+ * The scores are already tangent. */
+static void stein_features(const un_domain *domain, const un_stein_rows *rows, double *features) {
+    const int64_t n = rows->x.n_rows, q = domain->width;
+    double variance = 1;
+    for (int64_t k = 0; k < q; k++)
+        variance -= pow(rows->mean[domain->columns[k]], 2);
+    un_fill(n, fmax(1, 0.1 / fmax(variance, 1e-12)), features);
+    for (int64_t k = 0; k < q; k++) {
+        double *x = features + (1 + 2 * k) * n, *a = x + n;
+        for (int64_t i = 0; i < n; i++) {
+            x[i] = *un_at(domain, rows->x, i, k);
+            a[i] = *un_at(domain, rows->scores, i, k) - (double)(q - 1) * x[i];
+        }
+    }
+}
+
 const un_domain_type un_sphere = {
     .noun = "on a sphere",
     .is_joint = true,
@@ -227,4 +245,5 @@ const un_domain_type un_sphere = {
               .drift = drift,
               .base = &(const un_base_ops){draw_uniform, add_log_uniform}},
     .quadrature = &(const un_quadrature_ops){n_nodes, fill},
+    .stein = &(const un_stein_ops){UN_STEIN_SPHERE, stein_features},
 };

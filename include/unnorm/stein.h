@@ -1,0 +1,117 @@
+/** @file
+ * The kernel Stein test of whether independent rows could have come from a model. Since 1.1.
+ *
+ * It needs the model's score but not its Z, so it serves every unnormalised model on any sample
+ * space, and mixtures, factor analysis and PCA (Liu, Lee and Jordan 2016; Chwialkowski, Strathmann
+ * and Gretton 2016). From the score it builds a kernel h whose mean in either row is 0 under the
+ * model. For n rows of weights w, which are frequencies, the statistic is
+ *
+ *     T = Σᵢⱼ wᵢ wⱼ h(xᵢ, xⱼ) / Σ w
+ *
+ * and the p-value is its rank among draws of what T would be if the model were true.
+ *
+ * | The rows | The draws | What is tested |
+ * |---|---|---|
+ * | Not those of the fit | Give each row a random sign | The density, with its fitted parameters |
+ * | Those of the fit | Simulate rows, and refit | The family of densities |
+ * | Those of the fit, with no refit | Give each row a random sign | The family, conservatively |
+ *
+ * Like score matching, the test is nearly blind to the shares of modes that lie far apart. Results
+ * depend on the seed, and not on the thread count. The arithmetic is in double precision.
+ */
+#ifndef UNNORM_STEIN_H
+#define UNNORM_STEIN_H
+
+#include <unnorm/estimator.h>
+
+/** Holds the options, and the result of the latest successful run. For one thread at a time. */
+typedef struct unnorm_stein unnorm_stein;
+
+/** How the statistic is computed. Neither form holds an n × n matrix. */
+typedef enum unnorm_stein_form {
+    /** Quadratic while that takes about a second or less: to 20,000 rows of 10 columns. */
+    UNNORM_STEIN_AUTO = 0,
+    /** Over all pairs of rows. It holds a few numbers for each cell. */
+    UNNORM_STEIN_QUADRATIC = 1,
+    /** The part of T that 256 rows, drawn at random, span (Nyström's approximation). Its time is
+     * linear in the rows, and its memory does not depend on them. */
+    UNNORM_STEIN_LINEAR = 2
+} unnorm_stein_form;
+
+/** Which rows are being tested. */
+typedef enum unnorm_stein_rows {
+    /** They are the fit's if their total weight and their mean are, and no array was set since. */
+    UNNORM_STEIN_ROWS_DETECT = 0,
+    UNNORM_STEIN_ROWS_FITTED = 1,  /**< The model was fitted to them. */
+    UNNORM_STEIN_ROWS_HELD_OUT = 2 /**< It was not. */
+} unnorm_stein_rows;
+
+UNNORM_API unnorm_status unnorm_stein_create(unnorm_stein **test);
+
+UNNORM_API void unnorm_stein_free(unnorm_stein *test);
+
+/** Default 0. */
+UNNORM_API unnorm_status unnorm_stein_set_seed(unnorm_stein *test, uint64_t seed);
+
+/** Default UNNORM_STEIN_AUTO. */
+UNNORM_API unnorm_status unnorm_stein_set_form(unnorm_stein *test, unnorm_stein_form form);
+
+/** Default UNNORM_STEIN_ROWS_DETECT. */
+UNNORM_API unnorm_status unnorm_stein_set_rows(unnorm_stein *test, unnorm_stein_rows rows);
+
+/** The number of draws, up to 65,535. The least p-value is 1/(1 + n_draws). The default, 0, means
+ * 999 draws of signs or 199 refits. */
+UNNORM_API unnorm_status unnorm_stein_set_draws(unnorm_stein *test, int64_t n_draws);
+
+/** Whether to draw by simulating and refitting, which is the parametric bootstrap.
+ *
+ * The default, UNNORM_WHEN_CHEAP, refits on the fitted rows if that should take no more than about
+ * ten seconds. UNNORM_WHEN_POSSIBLE always refits, or fails. On held-out rows it then simulates
+ * both samples, so that the error of the fitted parameters does not count against the family. */
+UNNORM_API unnorm_status unnorm_stein_set_refit(unnorm_stein *test, unnorm_when refit);
+
+/** Tests the model on the rows, which may be a stream or a shard, and must have no missing cell.
+ *
+ * `estimator` does the refits, and should be the one that fitted the model, without a warm start;
+ * NULL allows none. `report` may be NULL; otherwise the caller frees what it receives, which holds
+ * only warnings. UNNORM_WARNING_CONSERVATIVE says that the p-value may be too large.
+ *
+ * Fails with UNNORM_ERROR_UNSUPPORTED for a model with no score of a whole row and for rows in
+ * groups, and with UNNORM_ERROR_NUMERIC, naming the row, if the score of some row is not finite. */
+UNNORM_API unnorm_status unnorm_stein_run(unnorm_stein *test, const unnorm_estimator *estimator,
+                                          const unnorm_model *model, const unnorm_data *data,
+                                          unnorm_report **report);
+
+/** T. Before a run, this reader and those below return NaN or 0. */
+UNNORM_API double unnorm_stein_statistic(const unnorm_stein *test);
+
+/** (1 + the number of draws that are at least T) / (1 + the number of draws). */
+UNNORM_API double unnorm_stein_p_value(const unnorm_stein *test);
+
+/** The form that was used. */
+UNNORM_API unnorm_stein_form unnorm_stein_form_used(const unnorm_stein *test);
+
+/** Non-zero if the draws came from refits. */
+UNNORM_API int unnorm_stein_refitted(const unnorm_stein *test);
+
+/** Non-zero if signs were drawn on rows that were, or may have been, those of the fit. A small
+ * p-value then stands, but a large one says little. */
+UNNORM_API int unnorm_stein_conservative(const unnorm_stein *test);
+
+/** How many draws there were, not counting refits that failed. */
+UNNORM_API int64_t unnorm_stein_n_draws(const unnorm_stein *test);
+
+/** Copies them. */
+UNNORM_API unnorm_status unnorm_stein_draws(const unnorm_stein *test, double *draws,
+                                            int64_t length);
+
+/** Shows where the misfit lies: g(y) = Σᵢ wᵢ h(xᵢ, y) / Σ w over the tested rows x, for each row y
+ * of `points`.
+ *
+ * Its mean under the model is 0, and its weighted sum over the tested rows is T. So it is large at
+ * the rows that speak against the model. The test keeps its own copy of the model for this, whose
+ * callbacks must still be valid. UNNORM_ERROR_STATE before a run. */
+UNNORM_API unnorm_status unnorm_stein_witness(const unnorm_stein *test, const unnorm_data *points,
+                                              double *values, int64_t length);
+
+#endif
