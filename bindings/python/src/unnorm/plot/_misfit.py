@@ -1,0 +1,104 @@
+"""Where a model fails its test of fit."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arguments import Array, check_type
+from .._goodness_of_fit import GoodnessOfFit
+from ._axes import axes_or_new
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_N_BINS = 4
+_MOST_CANDIDATES = 40
+_LABEL = "contribution to the statistic"
+
+
+def _explained(cells: Array, values: Array) -> float:
+    """The sum of squares between cells."""
+    counts, sums = np.bincount(cells), np.bincount(cells, values - values.mean())
+    return float(np.sum(sums**2 / np.maximum(counts, 1)))
+
+
+def _most_telling(rows: Array, values: Array) -> list[int]:
+    """The two columns whose quartiles best predict the values."""
+    edges = np.quantile(rows, np.arange(1, _N_BINS) / _N_BINS, axis=0)
+    edges = np.minimum(edges, np.nextafter(rows.max(axis=0), -np.inf))
+    bins = sum(rows > edge for edge in edges).T  # type: ignore[union-attr]
+    best = sorted(range(len(bins)), key=lambda j: -_explained(bins[j], values))
+    pairs = combinations(sorted(best[:_MOST_CANDIDATES]), 2)
+    return list(max(pairs, key=lambda p: _explained(_N_BINS * bins[p[0]] + bins[p[1]], values)))
+
+
+def _places(columns: Sequence[int | str] | int | str, names: list[str]) -> list[int]:
+    given = [columns] if isinstance(columns, int | str) else list(columns)
+    known = [*names, *range(len(names))]
+    if len(given) not in (1, 2) or not all(column in known for column in given):
+        raise ValueError(f"columns must be one or two of {names}, or their indices, not {given}")
+    return [known.index(column) % len(names) for column in given]
+
+
+def misfit(
+    result: GoodnessOfFit,
+    X: ArrayLike,
+    *,
+    columns: Sequence[int | str] | int | str | None = None,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw each row's contribution to a test of fit. Red rows speak against the model.
+
+    Rows that fall on one point share a marker, which is larger and has their mean colour.
+
+    Parameters
+    ----------
+    result : GoodnessOfFit
+        From a model's ``goodness_of_fit``.
+    X : array-like of shape (n_samples, n_features)
+        The tested rows, or a few thousand of them.
+    columns : one or two names or indices, optional
+        The default is the two that best predict the contributions. With one, the contribution is
+        the vertical axis.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    check_type("result", result, GoodnessOfFit, "the result of goodness_of_fit")
+    model = result._model()
+    rows = getattr(model._fitted_data(X), "rows", None)
+    if rows is None:
+        raise TypeError("the picture needs rows that are in memory; give a few thousand of them")
+    values, d = result.witness(X), rows.shape[1]
+    names = list(getattr(model, "feature_names_in_", [f"x{j}" for j in range(d)]))
+    if columns is None:
+        columns = _most_telling(rows, values) if d > 2 else range(d)
+    shown = _places(columns, names)
+    points, place, counts = np.unique(
+        rows[:, shown], axis=0, return_inverse=True, return_counts=True
+    )
+    means = np.bincount(place.ravel(), values) / counts
+    order = np.argsort(np.abs(means))
+    points, means, sizes = points[order], means[order], 20 * np.sqrt(counts[order])
+    ax = axes_or_new(ax)
+    if len(shown) == 1:
+        ax.axhline(0, color="0.6", linewidth=0.8, zorder=0)
+    heights = means if len(shown) == 1 else points[:, 1]
+    limit = np.quantile(np.abs(means), 0.99) or 1
+    markers = ax.scatter(
+        points[:, 0], heights, sizes, means, cmap="RdBu_r", edgecolors="0.4", linewidths=0.3
+    )
+    markers.set_clim(-limit, limit)
+    if len(shown) == 2:
+        ax.figure.colorbar(markers, ax=ax, label=_LABEL)
+    ax.set(
+        xlabel=names[shown[0]],
+        ylabel=names[shown[1]] if len(shown) == 2 else _LABEL,
+        title=f"Stein test: p {'≤' if result.conservative else '='} {result.p_value:.3g}",
+    )
+    return ax
