@@ -151,7 +151,9 @@ UN_INLINE vec stein_kernel(const un_stein_kernel *kernel, real growth, pair p) {
     }
     const vec root = 1 / vec_sqrt(s.u), inverse = root * root;
     const vec h = root * (s.c1 + inverse * (s.c3 - 3 * inverse * s.c5));
-    return vec_every(s.exponent == 0) ? h : h * vec_exp(s.exponent);
+    if (vec_every(s.exponent == 0))
+        return h;
+    return h * vec_exp(s.exponent);
 }
 
 static void pairs(const un_stein_kernel *kernel, const void *x, int64_t stride, const void *panel,
