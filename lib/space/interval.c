@@ -204,7 +204,7 @@ static const un_quadrature_ops quadrature = {un_one_axis, fill};
         .noun = "bounded", .is_real = true, .takes_ends = true, .open = open_domain,               \
         .contains = contains, .describe_violation = describe_violation, .retract = retract,        \
         .units = units, .tangents = &tangents, .noise = &noise,                                    \
-        .chain = {position, coordinates, pull_back}, .quadrature = &quadrature, .stein = &stein                     \
+        .chain = {position, coordinates, pull_back}, .quadrature = &quadrature, .stein = &stein    \
     }
 
 const un_domain_type un_closed_interval = INTERVAL, un_open_interval = INTERVAL;

@@ -69,4 +69,4 @@ const un_domain_type un_line = {.noun = "real",
                                 .units = units,
                                 .tangents = &un_plain_tangents,
                                 .quadrature = &(const un_quadrature_ops){un_one_axis, fill},
-.stein = &un_line_stein};
+                                .stein = &un_line_stein};

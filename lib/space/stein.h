@@ -20,8 +20,8 @@ typedef enum un_stein_form {
     UN_STEIN_CIRCLE,   /* cos θ/σ, sin θ/σ, a, σ */
     UN_STEIN_SIMPLEX,  /* For each share: φ = x/σ, a, m, σ, where Vₖ = mₖσₖ(eₖ − x) */
     UN_STEIN_SPHERE,   /* λ; then for each column: x, a */
-    UN_STEIN_STATES,   /* x; then for each state: [x is that state] − its conditional probability */
-    UN_STEIN_STEPS     /* x, the rates of a step up and down, λ */
+    UN_STEIN_STATES, /* x; then for each state: [x is that state] − its conditional probability */
+    UN_STEIN_STEPS   /* x, the rates of a step up and down, λ */
 } un_stein_form;
 
 /* Panels for a tile of rows, in the data's coordinates, and what is known of all the rows. */

@@ -81,7 +81,8 @@ UN_INLINE void add_simplex(pair p, int64_t width, sums *s) {
     for (int64_t k = 0; k < width; k++, p = skip(p, 4)) {
         const real sigma = of_x(p, 3);
         const vec r = of_x(p, 0) - of_y(p, 0);
-        const vec along_x = of_x(p, 2) * (r - sigma * x_r), along_y = of_y(p, 2) * (r - sigma * y_r);
+        const vec along_x = of_x(p, 2) * (r - sigma * x_r),
+                  along_y = of_y(p, 2) * (r - sigma * y_r);
         s->c1 += of_x(p, 1) * of_y(p, 1);
         s->c3 += of_x(p, 1) * along_y - of_y(p, 1) * along_x +
                  of_x(p, 2) * of_y(p, 2) * (1 - sigma * (of_x(p, 0) + of_y(p, 0) - sigma * x_y));

@@ -161,9 +161,8 @@ double un_stein_refit_flops(const un_stein_refits *r, const un_stein_features *f
     double p = 0;
     for (int i = 0; model->kind->arrays[i].name; i++)
         p += model->kind->arrays[i].role == UN_PARAMETER ? (double)un_length(model, i) : 0;
-    const double per_pass =
-        2 * needs.flops_per_row +
-        (needs.calling_thread ? 2000 : 20) * (p + (double)model->sizes[UN_N_FEATURES]);
+    const double per_pass = 2 * needs.flops_per_row + (needs.calling_thread ? 2000 : 20) *
+                                                          (p + (double)model->sizes[UN_N_FEATURES]);
     const double n_transitions = un_count_columns(model).given > 0 ? 100
                                  : model->kind->energy             ? THINNING
                                                                    : 0;

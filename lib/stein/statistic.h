@@ -7,7 +7,8 @@
 #include "stein/features.h"
 
 enum {
-    UN_STEIN_LANES = 144, /* No large power of two, so that a panel's features share no cache set. */
+    UN_STEIN_LANES =
+        144, /* No large power of two, so that a panel's features share no cache set. */
     UN_STEIN_LANDMARKS = 256
 };
 

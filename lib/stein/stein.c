@@ -127,9 +127,8 @@ static double statistic_flops(unnorm_stein_form form, const un_stein_features *f
 /* Refits simulate as many rows as the weights add up to. */
 static unnorm_stein_form choose_form(const unnorm_stein *test, const un_dataset *dataset,
                                      const un_stein_features *features) {
-    const double n_rows =
-        fmax((double)dataset->n_rows,
-             test->refit == UNNORM_WHEN_POSSIBLE ? dataset->total_weight : 0);
+    const double n_rows = fmax((double)dataset->n_rows,
+                               test->refit == UNNORM_WHEN_POSSIBLE ? dataset->total_weight : 0);
     if (test->form != UNNORM_STEIN_AUTO)
         return test->form;
     return n_rows <= 4 * UN_STEIN_LANDMARKS ||
