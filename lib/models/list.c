@@ -10,6 +10,7 @@
     X(un_custom_energy) \
     X(un_exponential_family) \
     X(un_factor_analysis) \
+    X(un_factor_mixture) \
     X(un_gaussian_mixture) \
     X(un_ica) \
     X(un_layered) \

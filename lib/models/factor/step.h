@@ -3,7 +3,7 @@
 #define UN_MODELS_FACTOR_STEP_H
 
 #include "core/em.h"
-#include "models/factor/factor.h"
+#include "models/factor/regression.h"
 #include "stats/scatter.h"
 
 /* What the steps of one fit share. */
@@ -19,16 +19,6 @@ typedef struct un_factor_fit {
 /* Leaves the floors at zero. */
 unnorm_status un_factor_open(const unnorm_model *model, un_dataset *dataset, un_arena *arena,
                              un_factor_fit *fit);
-
-/* The parts of the E-step's statistics, for u = (v, 1) and r = x − mean. Each is a mean over all
- * rows, in which a row that lacks column j counts as 0 towards that column's entries. */
-typedef struct un_expectations {
-    const double *moments;        /* E uuᵀ, packed, over all rows. */
-    const double *column_moments; /* The same for each column; NULL if no cell is missing. */
-    const double *cross;          /* E u r, (k + 1) × d. */
-    const double *squares;        /* r² */
-    const double *misfits;        /* (r − Gᵀ E v)² */
-} un_expectations;
 
 un_expectations un_expectations_in(const un_factor_fit *fit, int64_t k, const double *statistics);
 

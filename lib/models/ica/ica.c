@@ -12,13 +12,11 @@
 static const char *const sizes[] = {UN_INPUT_SIZES, "n_filters", NULL};
 static const char *const inputs[] = {"whiten", "identity", NULL};
 
-static const un_option_spec options[] = {
-    [ICA_POTENTIAL] = {"potential", un_potential_names},
-    [ICA_INPUT] = {"input", inputs, .structural = true},
-    {0},
-};
-
 /* clang-format off */
+#define ICA_OPTIONS \
+    [ICA_POTENTIAL] = {"potential", un_potential_names}, \
+    [ICA_INPUT] = {"input", inputs, .structural = true}
+
 #define ICA_ARRAYS(gains, n_rows) \
     UN_INPUT_ARRAYS, \
     [ICA_WHITENED_FILTERS] = \
@@ -29,9 +27,19 @@ static const un_option_spec options[] = {
     [ICA_BASIS] = {"basis", UN_DERIVED, 2, {n_rows, UN_N_FEATURES}}
 /* clang-format on */
 
+static const un_option_spec square_options[] = {
+    ICA_OPTIONS,
+    [ICA_VARIANCE_KEPT] = {"variance_kept", .initial = 1, .least = 0, .most = 1,
+                           .structural = true},
+    {0},
+};
+static const un_option_spec overcomplete_options[] = {ICA_OPTIONS, {0}};
+
 static const un_array_spec square_arrays[] = {
     ICA_ARRAYS("scales", UN_N_COMPONENTS),
     [ICA_LIGHT_TAILS] = {"light_tails", UN_STATISTIC, 1, {UN_N_COMPONENTS}},
+    [ICA_SOURCE_VARIANCES] = {"explained_variances", UN_DERIVED, 1, {UN_N_COMPONENTS}},
+    [ICA_VARIANCE_SHARES] = {"variance_shares", UN_DERIVED, 1, {UN_N_COMPONENTS}},
     {0},
 };
 static const un_array_spec overcomplete_arrays[] = {ICA_ARRAYS("filter_weights", ICA_N_FILTERS),
@@ -42,6 +50,7 @@ static bool whitens(const unnorm_model *model) {
 }
 
 static unnorm_status resolve_square(unnorm_model *model) {
+    UN_TRY(un_ica_resolve_share(model));
     const int64_t m = model->sizes[UN_N_COMPONENTS];
     return m ? un_set_size(model, ICA_N_FILTERS, m) : UNNORM_OK;
 }
@@ -87,6 +96,7 @@ static unnorm_status derive_square(unnorm_model *model) {
     if (un_input_ready(model)) {
         UN_TRY(un_make_array(model, ICA_BASIS));
         un_patterns_to_raw(model, m, patterns, un_values(model, ICA_BASIS));
+        UN_TRY(un_ica_derive_variances(model));
     }
     if (un_values(model, ICA_GAINS)) {
         model->log_partition = -log_determinant;
@@ -169,7 +179,7 @@ static unnorm_status canonicalize(unnorm_model *model) {
 const un_kind un_ica = {
     .name = "ica",
     .sizes = sizes,
-    .options = options,
+    .options = square_options,
     .arrays = square_arrays,
     .whitens = whitens,
     .resolve_sizes = resolve_square,
@@ -188,7 +198,7 @@ const un_kind un_ica = {
 const un_kind un_overcomplete_ica = {
     .name = "overcomplete_ica",
     .sizes = sizes,
-    .options = options,
+    .options = overcomplete_options,
     .arrays = overcomplete_arrays,
     .whitens = whitens,
     .resolve_sizes = resolve_overcomplete,

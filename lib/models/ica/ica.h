@@ -15,7 +15,8 @@ enum {
 
 enum {
     ICA_POTENTIAL,
-    ICA_INPUT
+    ICA_INPUT,
+    ICA_VARIANCE_KEPT /* In the square model only. */
 };
 
 enum {
@@ -23,7 +24,9 @@ enum {
     ICA_GAINS, /* One number per filter: a square model's s, or an overcomplete model's α. */
     ICA_FILTERS,
     ICA_BASIS,
-    ICA_LIGHT_TAILS /* In the square model only. */
+    ICA_LIGHT_TAILS, /* This and the rest are in the square model only. */
+    ICA_SOURCE_VARIANCES,
+    ICA_VARIANCE_SHARES
 };
 
 extern const un_kind un_ica, un_overcomplete_ica;
@@ -39,6 +42,11 @@ static inline bool un_ica_is_light(const unnorm_model *model, int64_t source) {
 
 /* ica.c: gives the absent arrays random or plain values. */
 unnorm_status un_ica_fill_absent(unnorm_model *model, un_random *random);
+
+/* variance.c: the square model's size, where a share of the variance gives it, and the variance
+ * that each source explains. */
+unnorm_status un_ica_resolve_share(unnorm_model *model);
+unnorm_status un_ica_derive_variances(unnorm_model *model);
 
 /* curvature.c: the hook of energy.h, for each model. */
 unnorm_status un_ica_preconditioner(const unnorm_model *model, un_arena *arena,

@@ -6,6 +6,7 @@ from ._custom_energy import CustomEnergy
 from ._estimator import FitWarning
 from ._exponential_family import ExponentialFamily
 from ._factor import PCA, FactorAnalysis
+from ._factor_mixture import FactorMixture
 from ._ica import ICA, OvercompleteICA
 from ._layered import LayeredImageModel
 from ._library import PeerError
@@ -26,6 +27,7 @@ __all__ = [
     "EnergyNetwork",
     "ExponentialFamily",
     "FactorAnalysis",
+    "FactorMixture",
     "FitWarning",
     "GaussianMixture",
     "ICA",

@@ -1,19 +1,38 @@
 """Independent component analysis."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, check_among
+from ._base import FittedArray
 from ._filters import FilterModel
-from ._library import UnsupportedError
+from ._library import Int, Pointer, UnsupportedError, function
 from ._likelihood import LikelihoodModel
 from ._model import Model
 from ._names import renaming
 from ._settings import Switch
 from ._transformer import InvertibleTransformer
+
+_remove_sources = function("ica_remove_sources", Pointer, Pointer, Pointer, Int, Pointer, Int)
+
+
+def source_indices(sources: object, n_sources: int) -> Array:
+    """The indices that an index, a list of them or a mask stands for."""
+    chosen = np.atleast_1d(np.asarray(sorted(sources) if isinstance(sources, set) else sources))
+    if chosen.dtype == bool and chosen.shape == (n_sources,):
+        return np.flatnonzero(chosen).astype(np.int64)
+    if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "iu"):
+        raise ValueError(
+            f"sources must be whole numbers, or a mask of length {n_sources}, not {sources!r}"
+        )
+    if (outside := chosen[(chosen < -n_sources) | (chosen >= n_sources)]).size:
+        raise ValueError(f"there is no source {outside[0]}; the model has {n_sources}")
+    return chosen.astype(np.int64) % n_sources
 
 
 @dataclass(repr=False, eq=False)
@@ -39,8 +58,9 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
 
     Parameters
     ----------
-    n_components : int, optional
-        How many sources. The default is the rank of the data.
+    n_components : int or float, optional
+        How many sources. The default is the rank of the data. A share between 0 and 1 keeps the
+        fewest principal components that have more than that share of the variance.
     potential : {"logcosh", "logistic", "sqrt", "student", "laplace"}, default="logcosh"
         The function G. Laplace's has a kink, so score matching cannot fit it.
     extended : bool, optional
@@ -64,6 +84,9 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     components_ : ndarray of shape (n_components, n_features)
         ``transform(X)`` is ``(X - mean_) @ components_.T``, and has unit variance.
     mixing_ : ndarray of shape (n_features, n_components)
+    explained_variance_, explained_variance_ratio_ : ndarray of shape (n_components,)
+        The variance that each source adds to the columns, summed over them, and its share of the
+        data's. With ``ortho=False`` the sources are correlated, so their shares do not quite add up.
     scales_ : ndarray of shape (n_components,)
         The density's own scale s for each source.
     light_tails_ : ndarray of shape (n_components,)
@@ -73,7 +96,7 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     {shared attributes}
     """
 
-    n_components: int | None = None
+    n_components: int | float | None = None
     _: KW_ONLY
     extended: bool | None = None
     w_init: ArrayLike | None = None
@@ -83,6 +106,26 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     whiten_solver: str = "svd"
 
     _kind = "ica"
+    explained_variance_ = FittedArray("explained_variances", needs="whiten=True")
+    explained_variance_ratio_ = FittedArray("variance_shares", needs="whiten=True")
+
+    def _sized_model(self, n_features: int) -> Model:
+        wanted = self.n_components
+        if wanted is None or isinstance(wanted, Integral):
+            return super()._sized_model(n_features)
+        if not (isinstance(wanted, Real) and 0 < float(wanted) < 1):
+            raise ValueError(
+                "n_components must be a whole number, a share between 0 and 1, or None, "
+                f"not {wanted!r}"
+            )
+        model = Model.create(self._kind, n_features=n_features)
+        model.set_number("variance_kept", wanted)
+        return model
+
+    @classmethod
+    def _parameters_of(cls, model: Model) -> dict[str, Any]:
+        share = model.number("variance_kept")
+        return super()._parameters_of(model) | ({"n_components": share} if share < 1 else {})
 
     def _configure(self, model: Model) -> None:
         check_among("algorithm", self.algorithm, "parallel", "deflation")
@@ -116,6 +159,30 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     def inverse_transform(self, X: ArrayLike, copy: bool = True) -> Array:
         """The mixtures of the sources ``X``. They are never changed, whatever ``copy`` says."""
         return super().inverse_transform(X)
+
+    def remove_sources(self, X: ArrayLike, sources: int | Sequence[int] | Array) -> Array:
+        """``X`` less what some sources add to it, in the precision of ``X``.
+
+        Unlike ``inverse_transform``, this keeps the directions that whitening dropped, so removing
+        no source changes nothing.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        sources : int, sequence of int, or mask of shape (n_components,)
+            Which columns of ``transform(X)`` to remove.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+        """
+        data = self._fitted_data(X)
+        chosen = np.unique(source_indices(sources, self._n_features_out))
+
+        def remove(model: Model, rows: object, outputs: Array, length: int) -> None:
+            _remove_sources(model, rows, chosen, chosen.size, outputs, length)
+
+        return self._model.apply(remove, data, self.n_features_in_).astype(data.dtype, copy=False)
 
 
 @dataclass(repr=False, eq=False)
