@@ -3,7 +3,6 @@
 
 #include <unnorm/factor_mixture.h>
 
-#include "core/components.h"
 #include "models/mixture/weights.h"
 
 static const char *const sizes[] = {"n_features", "n_components", "n_factors", "n_noises", NULL};
@@ -72,8 +71,6 @@ const un_kind un_factor_mixture = {
     .log_density = un_mfa_bind_log_density,
     .score = un_mfa_bind_score,
     .sample = un_mfa_sample,
-    .components = &(const un_component_ops){.responsibilities = un_mfa_bind_responsibilities,
-                                            .n_components = MFA_N_COMPONENTS},
     .em = &un_factor_mixture_em,
 };
 
