@@ -1,6 +1,7 @@
 #include "core/input.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "numeric/blas.h"
 #include "numeric/dense.h"
@@ -73,6 +74,15 @@ unnorm_status un_input_derive(unnorm_model *model) {
     return UNNORM_OK;
 }
 
+/* Whether the caller left the size to the rank, and not to a number or a share of the variance. */
+static bool keeps_all(const unnorm_model *model) {
+    const un_option_spec *options = model->kind->options;
+    for (int i = 0; options && options[i].name; i++)
+        if (strcmp(options[i].name, "variance_kept") == 0 && model->options[i] < 1)
+            return false;
+    return model->sizes[UN_N_COMPONENTS] == 0;
+}
+
 static unnorm_status check_rank(const unnorm_model *model, const un_dataset *dataset, int64_t rank,
                                 un_warnings *warnings) {
     const int64_t d = dataset->n_cols, m = model->sizes[UN_N_COMPONENTS];
@@ -88,7 +98,7 @@ static unnorm_status check_rank(const unnorm_model *model, const un_dataset *dat
                        "n_components is %" PRId64 ", but the data have rank %" PRId64
                        " (%s); ask for %" PRId64 " or fewer",
                        m, rank, cause, rank);
-    if (m == 0 && rank < d)
+    if (rank < d && keeps_all(model))
         un_warn(warnings, UNNORM_WARNING_RANK_REDUCED,
                 "the %" PRId64 " columns have rank %" PRId64 " (%s), so at most %" PRId64
                 " components are kept",
