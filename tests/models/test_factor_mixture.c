@@ -78,8 +78,8 @@ TEST(it_is_the_mixture_of_gaussians_with_its_covariances) {
     const struct {
         int64_t d, k, q;
         double spread, noise, tolerance;
-    } cases[] = {{1, 2, 1, 1, 1, 1e-12},    {7, 3, 2, 0.5, 1, 1e-11},  {19, 4, 5, 0.2, 2, 1e-11},
-                 {7, 3, 2, 1e5, 1, 1e-9},   {7, 3, 2, 1, 1e-6, 1e-7}, {9, 1, 3, 1, 0.1, 1e-11}};
+    } cases[] = {{1, 2, 1, 1, 1, 1e-12},  {7, 3, 2, 0.5, 1, 1e-11}, {19, 4, 5, 0.2, 2, 1e-11},
+                 {7, 3, 2, 1e5, 1, 1e-9}, {7, 3, 2, 1, 1e-6, 1e-7}, {9, 1, 3, 1, 0.1, 1e-11}};
     const int64_t n = 290;
     for (int i = 0; i < UN_COUNT(cases); i++) {
         const int64_t d = cases[i].d, k = cases[i].k;
@@ -94,6 +94,23 @@ TEST(it_is_the_mixture_of_gaussians_with_its_covariances) {
         assert_agree(unnorm_transform, model, holed, n * k, 10 * tolerance);
         assert_agree(unnorm_impute, model, holed, n * d, 10 * tolerance);
     }
+}
+
+TEST(the_score_is_the_slope_of_the_log_density) {
+    const int64_t n = 60, d = 5;
+    const double step = 1e-5;
+    const unnorm_model *model = random_mixture(1, d, 3, 2, 0.5, 1);
+    const double *rows = drawn(model, n, 1, NULL), *direction = normals(2, n * d);
+    double *scores = doubles(n * d), *sides = doubles(2 * n);
+    ok(unnorm_grad_log_density(model, data_of(rows, n, d), scores, n * d));
+    for (int side = 0; side < 2; side++) {
+        double *moved = copied(n * d, rows);
+        un_add_scaled(n * d, side ? -step : step, direction, moved);
+        ok(unnorm_log_density(model, data_of(moved, n, d), sides + side * n, n));
+    }
+    for (int64_t i = 0; i < n; i++)
+        assert_near(un_dot(d, scores + i * d, direction + i * d),
+                    (sides[i] - sides[n + i]) / (2 * step), 1e-7);
 }
 
 TEST(one_component_is_factor_analysis) {
@@ -214,6 +231,7 @@ static const grid_case cases[] = {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_is_the_mixture_of_gaussians_with_its_covariances),
+        cmocka_unit_test(the_score_is_the_slope_of_the_log_density),
         cmocka_unit_test(one_component_is_factor_analysis),
         cmocka_unit_test(the_likelihood_never_falls),
         cmocka_unit_test(a_planted_mixture_is_recovered),

@@ -29,6 +29,7 @@ INDIRECT = {
     ("exponential_family", "upper"): {"family": "polynomial", "domain": (0, 1)},
     ("exponential_family", "gap"): {"family": "potts", "gap": 0},
     ("gaussian_mixture", "variance_floor"): {"reg_covar": 0.1},
+    ("ica", "variance_kept"): {"n_components": 0.5},
     ("pca", "dimension"): {"n_components": "mle"},
     ("pca", "variance_kept"): {"n_components": 0.5},
 }

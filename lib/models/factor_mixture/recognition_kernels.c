@@ -5,6 +5,7 @@
 
 #include "data/kernel.h"
 #include "models/factor_mixture/recognition.h"
+#include "models/mixture/weights.h"
 #include "numeric/lanes.h"
 
 /* A term this far below its row's largest, in logarithm, counts as 0. */
@@ -164,6 +165,16 @@ static unnorm_status recognize(const un_mfa_state *m, const un_tile *tile, recog
     return UNNORM_OK;
 }
 
+/* For what needs a posterior, which a row lacks if all its distances overflow. */
+static unnorm_status recognize_in_reach(const un_mfa_state *m, const un_tile *tile,
+                                        recognition *r) {
+    UN_TRY(recognize(m, tile, r));
+    for (int64_t i = 0; i < tile->n_rows; i++)
+        if (((const real *)r->log_density)[i] == LOWEST)
+            return un_fail_out_of_reach(tile->first_row + i);
+    return UNNORM_OK;
+}
+
 /* Lists the rows in which a component's share is above `least`. `weights` may be NULL. */
 static int64_t list_rows(const un_tile *tile, const real *shares, double least, const real *weights,
                          int32_t *lanes) {
@@ -185,7 +196,7 @@ static unnorm_status log_density(const void *state, const un_tile *tile, void *o
 static unnorm_status responsibilities(const void *state, const un_tile *tile, void *outputs) {
     const un_mfa_state *m = state;
     recognition r;
-    UN_TRY(recognize(m, tile, &r));
+    UN_TRY(recognize_in_reach(m, tile, &r));
     memcpy(outputs, r.shares, (size_t)(m->k * tile->lanes) * sizeof(real));
     return UNNORM_OK;
 }
@@ -194,7 +205,7 @@ static unnorm_status predict(const void *state, const un_tile *tile, void *outpu
     const un_mfa_state *m = state;
     const int64_t n = tile_vecs(tile);
     recognition r;
-    UN_TRY(recognize(m, tile, &r));
+    UN_TRY(recognize_in_reach(m, tile, &r));
     for (int64_t i = 0; i < n; i++) {
         vec best = r.shares[i], label = vec_all(0);
         for (int64_t c = 1; c < m->k; c++) {
@@ -214,7 +225,7 @@ typedef unnorm_status results_fn(const un_mfa_analyser *a, const un_tile *tile,
 static unnorm_status average(const un_mfa_state *m, const un_tile *tile, results_fn *find,
                              real *outputs) {
     recognition r;
-    UN_TRY(recognize(m, tile, &r));
+    UN_TRY(recognize_in_reach(m, tile, &r));
     memset(outputs, 0, (size_t)(m->d * tile->lanes) * sizeof(real));
     for (int64_t c = 0; c < m->k; c++) {
         const real *shares = (const real *)r.shares + c * tile->lanes;

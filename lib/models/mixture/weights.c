@@ -69,6 +69,12 @@ int64_t un_draw_component(int64_t n, const double *weights, un_random *random) {
     return chosen;
 }
 
+unnorm_status un_fail_out_of_reach(int64_t row) {
+    return UN_FAIL(UNNORM_ERROR_DATA,
+                   "row %" PRId64 " is so far from every component that its distances overflow",
+                   row);
+}
+
 void un_labels_from_doubles(int64_t n_rows, int64_t *labels) {
     for (int64_t i = 0; i < n_rows; i++) {
         double label = 0;

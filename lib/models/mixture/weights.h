@@ -23,6 +23,9 @@ unnorm_status un_order_weights(int64_t n, const double *weights, int64_t *order)
 
 int64_t un_draw_component(int64_t n, const double *weights, un_random *random);
 
+/* The error for a row that has no posterior over the components. */
+unnorm_status un_fail_out_of_reach(int64_t row);
+
 /* Turns labels that a row function has written as doubles into integers, in their own place. */
 void un_labels_from_doubles(int64_t n_rows, int64_t *labels);
 
