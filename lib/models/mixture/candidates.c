@@ -62,6 +62,8 @@ static settings take_turn(const un_mixture_search *s, int64_t turn) {
     if (!s->has_several_candidates && how.scaling == BY_SPREAD &&
         !differ(s->fit, BY_SPREAD, BY_DEVIATION))
         how.scaling = BY_DEVIATION;
+    if (!s->has_several_candidates && un_mixture_is_robust(s->model))
+        how.light_rows = false;
     for (int64_t j = 0; j < s->fit->layout.d; j++)
         s->units[j] = unit_of(s->fit, how.scaling, j);
     return how;

@@ -35,8 +35,7 @@ int64_t un_mixture_duplicate_of(const unnorm_model *model, int64_t k) {
 
 /* Falling weight. Weights are rounded first, so that the order of equal clusters is the start's. */
 static unnorm_status put_in_order(unnorm_model *model) {
-    const un_mixture_layout layout = un_mixture_layout_of(model);
-    const int64_t n = layout.n_components;
+    const int64_t n = model->sizes[MIXTURE_N_COMPONENTS];
     UN_ARENA(arena);
     int64_t *order = un_take(&arena, n, sizeof *order);
     double *keys = un_vector(&arena, n);
@@ -44,12 +43,7 @@ static unnorm_status put_in_order(unnorm_model *model) {
     for (int64_t k = 0; k < n; k++)
         keys[k] = round(un_values(model, MIXTURE_WEIGHTS)[k] * 999983);
     UN_TRY(un_order_falling(n, keys, order));
-    UN_TRY(un_reorder_rows(n, 1, order, un_values(model, MIXTURE_WEIGHTS)));
-    UN_TRY(un_reorder_rows(n, layout.d, order, un_values(model, MIXTURE_MEANS)));
-    if (!layout.shared)
-        UN_TRY(un_reorder_rows(n, layout.length, order, un_values(model, MIXTURE_COVARIANCES)));
-    if (un_values(model, MIXTURE_COLLAPSED))
-        UN_TRY(un_reorder_rows(n, 1, order, un_values(model, MIXTURE_COLLAPSED)));
+    UN_TRY(un_mixture_reorder(model, order));
     return un_model_refresh(model);
 }
 
@@ -178,7 +172,8 @@ unnorm_status un_mixture_score(un_mixture_fit *fit, unnorm_model *model, un_mixe
     score->discounted = INFINITY;
     if (status == UNNORM_OK && score->degenerate)
         status = un_mixture_measure(fit, model, rows, &score->discounted);
-    score->discounted = fmax(score->discounted, score->objective); /* Widening frees a constraint. */
+    score->discounted =
+        fmax(score->discounted, score->objective); /* Widening frees a constraint. */
     un_copy(length, kept, un_values(model, MIXTURE_COVARIANCES));
     return status;
 }

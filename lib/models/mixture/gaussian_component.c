@@ -54,19 +54,18 @@ static unnorm_status sum_rows(un_mixture_fit *fit, const unnorm_model *model, un
                               bool with_moments, double least_share, double *statistics) {
     UN_ARENA(arena);
     un_mixture_state state;
-    UN_TRY(
-        un_mixture_bind(model, &fit->factors, fit->medians, view->precision, true, &arena, &state));
+    UN_TRY(un_mixture_bind_fit(fit, model, view, &arena, &state));
     state.with_moments = with_moments;
     state.least_share = least_share;
     const bool were_few =
         fit->live_terms * MIXTURE_TERMS_PER_LIVE_TERM <= (double)fit->layout.n_components;
     if (were_few && with_moments && view->precision == UNNORM_DOUBLE && !view->dataset->has_missing)
         UN_TRY(un_mixture_bind_pruning(&state, &arena));
-    const un_summand summand = {state.pruning ? un_pruning_kernels_for(UNNORM_DOUBLE)->expect
-                                              : un_mixture_kernels_for(view->precision)->expect,
-                                &state,
-                                with_moments ? count_statistics(&fit->layout) : MIXTURE_COUNTS,
-                                un_mixture_needs(&state)};
+    const un_summand summand = {
+        state.pruning ? un_pruning_kernels_for(UNNORM_DOUBLE)->expect
+                      : un_mixture_kernels_for(view->precision)->expect,
+        &state, with_moments ? fit->component->count_statistics(&fit->layout) : MIXTURE_COUNTS,
+        un_mixture_needs(&state)};
     UN_TRY(un_sum_rows(view, &summand, statistics));
     fit->live_terms = statistics[MIXTURE_LIVE_TERMS];
     return UNNORM_OK;

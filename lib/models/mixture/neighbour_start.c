@@ -122,9 +122,9 @@ static void find_variances(const parts *p, bool overall, double *variances) {
         variances[j] = 0;
         for (int64_t k = 0; k < n; k++) {
             const double gap = overall ? p->means[k * d + j] - p->means[j] - mean : 0;
-            variances[j] += p->weights[k] *
-                            (p->covariances[k * p->layout.length + j * p->layout.diagonal_step] +
-                             gap * gap);
+            variances[j] +=
+                p->weights[k] *
+                (p->covariances[k * p->layout.length + j * p->layout.diagonal_step] + gap * gap);
         }
     }
 }
@@ -192,6 +192,19 @@ static unnorm_status put_together(const parts *p, unnorm_model *model) {
     return UNNORM_OK;
 }
 
+/* What a split or a merge leaves meaningful of the outliers' weight and the tails. */
+static unnorm_status copy_others(const unnorm_model *donor, unnorm_model *model) {
+    const int arrays[] = {MIXTURE_OUTLIER_WEIGHT, MIXTURE_DEGREES};
+    for (int i = 0; i < UN_COUNT(arrays); i++) {
+        const int array = arrays[i];
+        if (!un_values(donor, array) || un_length(donor, array) != un_length(model, array))
+            continue;
+        UN_TRY(un_make_array(model, array));
+        un_copy(un_length(model, array), un_values(donor, array), un_values(model, array));
+    }
+    return UNNORM_OK;
+}
+
 static unnorm_status start_from(unnorm_model *model, const unnorm_model *donor, int64_t variant) {
     const int64_t n = donor->sizes[MIXTURE_N_COMPONENTS];
     const int64_t change = model->sizes[MIXTURE_N_COMPONENTS] - n;
@@ -203,7 +216,8 @@ static unnorm_status start_from(unnorm_model *model, const unnorm_model *donor, 
     UN_TRY(take_apart(donor, &arena, &p));
     if (change != 0)
         UN_TRY(change > 0 ? split(&p, variant) : merge(&p, variant));
-    return put_together(&p, model);
+    UN_TRY(put_together(&p, model));
+    return copy_others(donor, model);
 }
 
 /* A hard assignment would hide how far the components overlap. */

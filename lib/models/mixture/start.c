@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-#include <unnorm/gaussian_mixture.h>
-
 #include "models/mixture/restrict.h"
 #include "numeric/dense.h"
 
@@ -86,7 +84,7 @@ static unnorm_status try_split_and_merge(un_mixture_search *s, int64_t round,
     UN_TRY(arena.status);
     un_mixture_load(best, s->model);
     UN_TRY(un_model_refresh(s->model));
-    UN_TRY(unnorm_gaussian_mixture_predict(s->model, s->coreset.data, labels, s->coreset.n_rows));
+    UN_TRY(un_mixture_predict_inliers(s->model, s->coreset.data, labels, s->coreset.n_rows));
     for (int i = 0; i < VARIANTS_PER_ROUND; i++) {
         un_mixture_load(best, s->model);
         UN_TRY(un_mixture_merge_and_split(s, round * VARIANTS_PER_ROUND + i, labels));
@@ -205,6 +203,8 @@ static unnorm_status fill_absent(un_mixture_fit *fit, unnorm_model *model, un_tr
     const bool is_thorough = searches && training->max_iterations >= LEAST_ITERATIONS_TO_SEARCH;
     UN_TRY(un_coreset_draw(dataset, s.has_several_candidates ? n_for_search : n_sample,
                            is_thorough ? fit->spreads : NULL, s.random, &arena, &s.coreset));
+    if (un_mixture_is_robust(model))
+        UN_TRY(un_mixture_set_aside_isolated(fit, &s.coreset));
     s.clusters = un_clusters_make(un_max(k, s.coreset.n_rows), d, k, &arena);
     s.units = un_vector(&arena, d);
     UN_TRY(arena.status);
