@@ -115,7 +115,9 @@ def labels(name: str) -> str:
             np.column_stack([known, X]),
         )
         model = GaussianMixture(k, random_state=0).fit(X, labels=known)
-        errors = [np.mean((found != classes)[known < 0]) for found in (model.predict(X), theirs[1:])]
+        errors = [
+            np.mean((found != classes)[known < 0]) for found in (model.predict(X), theirs[1:])
+        ]
         parts.append(
             f"{share:.0%} known: ours log L {-model.objective_trace_[-1] * len(X):.1f}, "
             f"{errors[0]:.1%} wrong; MclustSSC {theirs[0]:.1f}, {errors[1]:.1%}"

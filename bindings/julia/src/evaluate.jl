@@ -121,10 +121,9 @@ log_direction_ratio(model::Model, X; layout...) =
 
 The most probable component of each observation, counted from 1; an outlier component is 0.
 """
-function predict(model::Model, X; layout...)
-    name = endswith(String(kind(model)), "_mixture") ? kind(model) : :gaussian_mixture
-    return per_observation(Symbol(name, :_predict), model, data_for(model, X; layout...), Int) .+ 1
-end
+predict(model::Model, X; layout...) =
+    per_observation(mixture_function(model, :predict), model,
+                    data_for(model, X; layout...), Int) .+ 1
 
 """
     impute(model, X; dims=2)

@@ -23,6 +23,10 @@ component, or with `tails=:tied` the same for all. $SETTINGS
 StudentMixture(d::Integer, k::Integer = 1; n_components = k, settings...) =
     Model(:student_mixture_create, Int(d), Int(n_components); settings...)
 
+"The C function of this mixture's kind. Any other model gets one that refuses it."
+mixture_function(model::Model, name::Symbol) =
+    Symbol(endswith(String(kind(model)), "_mixture") ? kind(model) : :gaussian_mixture, :_, name)
+
 function component_code(label)
     ismissing(label) && return -1
     label isa Real && !(label isa Bool) && isinteger(label) && label >= 0 || throw(ArgumentError(

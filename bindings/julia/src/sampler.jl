@@ -87,12 +87,12 @@ end
 """
     sample_labeled(mixture, n; seed=rand(UInt64), dims=2) -> (X, labels)
 
-The draws of [`sample`](@ref), and the component of each, counted from 1.
+The draws of [`sample`](@ref), and the component of each, counted from 1; an outlier has 0.
 """
 function sample_labeled(model::Model, n::Integer; seed = rand(UInt64), dims = 2)
     draws, labels = zeros(model.n_features, n), zeros(Int, n)
-    interruptible(:gaussian_mixture_sample, model, Int(n), UInt64(seed), draws, length(draws),
-                  labels)
+    interruptible(mixture_function(model, :sample), model, Int(n), UInt64(seed), draws,
+                  length(draws), labels)
     return (X = oriented(draws, dims), labels = labels .+ 1)
 end
 

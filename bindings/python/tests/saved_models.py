@@ -27,6 +27,7 @@ MODELS = {
         unnorm.EnergyNetwork((3, 2), n_components=4, noise_ratio=2.0, **BRIEF),
         unnorm.ExponentialFamily("gaussian", ridge=0.1, standard_errors=False),
         unnorm.FactorAnalysis(2, rotation="varimax", **BRIEF),
+        unnorm.FactorMixture(2, 2, noise="shared", **BRIEF),
         unnorm.GaussianMixture(2, covariance_type="diag", reg_covar=0, n_init=2, **BRIEF),
         unnorm.ICA(3, method="nce", init={"scales": [1, 2, 3]}, fixed=("scales",), **BRIEF),
         unnorm.ISA(4, epsilon=0.5, **BRIEF),

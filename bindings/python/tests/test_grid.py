@@ -43,6 +43,7 @@ MODELS = {
     "mixture": unnorm.GaussianMixture(2),
     "mixture with outliers": unnorm.GaussianMixture(2, outlier_component=True),
     "Student mixture": unnorm.StudentMixture(2),
+    "factor mixture": unnorm.FactorMixture(2, 2),
     "ICA": unnorm.ICA(),
     "ICA by NCE": unnorm.ICA(method="nce"),
     "overcomplete ICA": unnorm.OvercompleteICA(20),
@@ -213,6 +214,7 @@ def test_the_hosts_thread_counts_are_left_alone(name):
 SIZES = {
     "n_components": 1, "n_filters": 1, "n_pools": 1, "subspace_size": 1, "filter_size": 1,
     "places": 1, "n_orientations": 1, "grid_shape": 2, "layer_sizes": 2, "hidden_layer_sizes": 2,
+    "n_factors": 1,
 }  # fmt: skip
 
 

@@ -9,6 +9,7 @@
 
 #include "models/mixture/fitting.h"
 #include "models/mixture/student.h"
+#include "models/mixture/weights.h"
 #include "numeric/dense.h"
 #include "stats/spreads.h"
 #include "stats/variances.h"
@@ -162,15 +163,11 @@ static unnorm_status expect(void *state, unnorm_model *model, un_training *train
 }
 
 static void update_weights(int64_t n, const double *statistics, double *weights, double *gradient) {
-    const double *counts = statistics + MIXTURE_COUNTS, inliers = 1 - statistics[MIXTURE_OUTLIERS];
-    double total = 0;
-    for (int64_t k = 0; k < n; k++)
-        total += counts[k];
-    for (int64_t k = 0; total > 0 && k < n; k++) {
-        if (gradient)
-            gradient[k] = weights[k] > 0 ? inliers * (1 - counts[k] / total / weights[k]) : 0;
-        weights[k] = counts[k] / total;
-    }
+    if (!(un_largest(n, statistics + MIXTURE_COUNTS) > 0)) /* All the rows are outliers. */
+        return;
+    un_update_weights(n, statistics + MIXTURE_COUNTS, weights, gradient);
+    if (gradient)
+        un_scale(n, 1 - statistics[MIXTURE_OUTLIERS], gradient);
 }
 
 static void update_outlier_weight(double count, double *weight, double *gradient) {
@@ -222,21 +219,13 @@ static unnorm_status finish(void *state, unnorm_model *model, un_training *train
     return UNNORM_OK;
 }
 
-/* Refuses a negative weight. */
 static bool project(void *state, unnorm_model *model) {
     un_mixture_fit *fit = state;
-    const un_mixture_layout *layout = &fit->layout;
-    double *weights = un_values(model, MIXTURE_WEIGHTS), total = 0;
-    if (!(un_mixture_outlier_weight(model) >= 0 && un_mixture_outlier_weight(model) < 1))
-        return false;
-    for (int64_t k = 0; k < layout->n_components; k++) {
-        if (!(weights[k] >= 0))
-            return false;
-        total += weights[k];
-    }
-    if (!un_is_fixed(model, MIXTURE_WEIGHTS))
-        un_scale(layout->n_components, 1 / total, weights);
-    return fit->component->project(fit, model);
+    const double outlier_weight = un_mixture_outlier_weight(model);
+    return outlier_weight >= 0 && outlier_weight < 1 &&
+           un_project_weights(fit->layout.n_components, un_is_fixed(model, MIXTURE_WEIGHTS),
+                              un_values(model, MIXTURE_WEIGHTS)) &&
+           fit->component->project(fit, model);
 }
 
 static int64_t count_parameters(const unnorm_model *model) {
@@ -260,6 +249,5 @@ const un_em_ops un_mixture_em = {
     .finish = finish,
     .objective = un_mixture_objective,
     .count_parameters = count_parameters,
-    .components = &un_mixture_components,
     .tolerance = 1e-6,
 };

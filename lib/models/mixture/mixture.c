@@ -8,6 +8,7 @@
 #include <unnorm/student_mixture.h>
 
 #include "models/mixture/student.h"
+#include "models/mixture/weights.h"
 #include "numeric/dense.h"
 
 static const char *const sizes[] = {
@@ -114,17 +115,6 @@ static unnorm_status resolve_sizes(unnorm_model *model) {
     return un_set_size(model, MIXTURE_COVARIANCE_COLUMNS, layout.scalars ? 1 : layout.d);
 }
 
-static unnorm_status check_weights(int64_t n_components, double *weights) {
-    double sum = 0;
-    for (int64_t k = 0; k < n_components; k++)
-        sum += weights[k];
-    if (fabs(sum - 1) > SLACK)
-        return UN_FAIL(UNNORM_ERROR_ARGUMENT, "'weights' must sum to 1, not %g", sum);
-    if (fabs(sum - 1) > 4 * DBL_EPSILON * (double)n_components)
-        un_scale(n_components, 1 / sum, weights);
-    return UNNORM_OK;
-}
-
 static unnorm_status check_symmetric(const unnorm_model *model, int array) {
     const un_mixture_layout layout = un_mixture_layout_of(model);
     const int64_t d = layout.d;
@@ -157,7 +147,7 @@ static unnorm_status invert(unnorm_model *model, int from, int to) {
 static unnorm_status derive(unnorm_model *model) {
     double *weights = un_values(model, MIXTURE_WEIGHTS);
     if (weights)
-        UN_TRY(check_weights(model->sizes[MIXTURE_N_COMPONENTS], weights));
+        UN_TRY(un_check_weights(model->sizes[MIXTURE_N_COMPONENTS], weights));
     UN_TRY(un_outliers_check(model));
     UN_TRY(un_student_check(model));
     if (!un_values(model, MIXTURE_COVARIANCES) && un_values(model, MIXTURE_PRECISIONS))

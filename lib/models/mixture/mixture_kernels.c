@@ -4,6 +4,7 @@
 
 #include "models/mixture/kernels.h"
 #include "models/mixture/student.h"
+#include "models/mixture/weights.h"
 
 typedef struct recognition {
     vec *terms;         /* One variable per component. */
@@ -182,10 +183,7 @@ static unnorm_status log_density(const void *state, const un_tile *tile, void *o
 static unnorm_status check_in_reach(const un_tile *tile, const recognition *r) {
     for (int64_t i = 0; i < tile->n_rows; i++)
         if (((const real *)r->best)[i] == -BY_PRECISION(DBL_MAX, FLT_MAX))
-            return UN_FAIL(UNNORM_ERROR_DATA,
-                           "row %" PRId64
-                           " is so far from every component that its distances overflow",
-                           tile->first_row + i);
+            return un_fail_out_of_reach(tile->first_row + i);
     return UNNORM_OK;
 }
 

@@ -1,19 +1,17 @@
 /* Using a fitted mixture: densities, causes, imputation and samples. */
 #include <math.h>
-#include <string.h>
 
 #include <unnorm/gaussian_mixture.h>
 #include <unnorm/student_mixture.h>
 
 #include "models/mixture/mixture.h"
+#include "models/mixture/weights.h"
 #include "numeric/dense.h"
 
 /* The heaviest component's mean, which no far component can drag away from the rows. */
 static const double *centre_of(const unnorm_model *model) {
-    const double *weights = un_values(model, MIXTURE_WEIGHTS);
-    int64_t heaviest = 0;
-    for (int64_t k = 1; k < model->sizes[MIXTURE_N_COMPONENTS]; k++)
-        heaviest = weights[k] > weights[heaviest] ? k : heaviest;
+    const int64_t heaviest =
+        un_heaviest_weight(model->sizes[MIXTURE_N_COMPONENTS], un_values(model, MIXTURE_WEIGHTS));
     return un_values(model, MIXTURE_MEANS) + heaviest * model->sizes[UN_N_FEATURES];
 }
 
@@ -80,15 +78,10 @@ unnorm_status un_mixture_objective(const unnorm_model *model, un_view *view, dou
     return UNNORM_OK;
 }
 
-/* The labels are computed as doubles, in their own place. */
 unnorm_status un_mixture_predict(const unnorm_model *model, const unnorm_data *data,
                                  int64_t *labels, int64_t length) {
     UN_TRY(un_model_apply(model, bind_predict, data, (un_output){labels, length, UNNORM_DOUBLE}));
-    for (int64_t i = 0; i < length; i++) {
-        double label = 0;
-        memcpy(&label, labels + i, sizeof label);
-        labels[i] = (int64_t)label;
-    }
+    un_labels_from_doubles(length, labels);
     return UNNORM_OK;
 }
 
@@ -115,14 +108,8 @@ static int64_t draw_component(const unnorm_model *model, un_random *random) {
     if (un_mixture_has_outliers(model) &&
         un_random_uniform(random) < un_mixture_outlier_weight(model))
         return -1;
-    const double *weights = un_values(model, MIXTURE_WEIGHTS);
-    double rest = un_random_uniform(random);
-    int64_t chosen = 0;
-    for (int64_t k = 0; k < model->sizes[MIXTURE_N_COMPONENTS] && rest > 0; k++) {
-        chosen = weights[k] > 0 ? k : chosen;
-        rest -= weights[k];
-    }
-    return chosen;
+    return un_draw_component(model->sizes[MIXTURE_N_COMPONENTS], un_values(model, MIXTURE_WEIGHTS),
+                             random);
 }
 
 /* x = μₖ + Aₖ⁻¹z/√w for a standard normal z. For a Gaussian, w = 1. */

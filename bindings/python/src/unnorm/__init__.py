@@ -20,6 +20,7 @@ from ._shard import Shard
 from ._similarity import similarity_weights
 from ._sparse_coding import SparseCoding, sparse_encode
 from ._storage import load
+from ._student_mixture import StudentMixture
 from ._whitening import Whitening
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "PeerError",
     "Shard",
     "SparseCoding",
+    "StudentMixture",
     "TopographicICA",
     "TwoLayerModel",
     "Whitening",
