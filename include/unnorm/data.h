@@ -1,5 +1,5 @@
 /** @file
- * Sources of rows: a matrix in memory or a stream of blocks, whole or one shard of many.
+ * Sources of rows: a dense or sparse matrix, or a stream of blocks; whole, or one shard of many.
  */
 #ifndef UNNORM_DATA_H
 #define UNNORM_DATA_H
@@ -20,6 +20,33 @@ UNNORM_API unnorm_status unnorm_data_from_f64(const double *values, int64_t n_ro
 UNNORM_API unnorm_status unnorm_data_from_f32(const float *values, int64_t n_rows, int64_t n_cols,
                                               int64_t row_stride, int64_t col_stride,
                                               unnorm_data **data);
+
+/** How a sparse matrix is stored: CSR or CSC, combined by | with either of the others. */
+typedef enum unnorm_sparse_layout {
+    UNNORM_SPARSE_CSR = 0,      /**< Compressed rows. */
+    UNNORM_SPARSE_CSC = 1,      /**< Compressed columns. */
+    UNNORM_SPARSE_INT64 = 2,    /**< Indices and starts are int64_t, and otherwise int32_t. */
+    UNNORM_SPARSE_ONE_BASED = 4 /**< They count from 1, as in Julia and Fortran. */
+} unnorm_sparse_layout;
+
+/** Borrows a sparse matrix, which must outlive the handle and not change. Since 1.1.
+ *
+ * In CSR, row i has the entries from `starts[i]` up to `starts[i + 1]`, each with its column in
+ * `indices` and its value in `values`; those two arrays have room for `n_stored`. CSC swaps rows and
+ * columns, and is copied into CSR. Entries may come in any order, and those of one cell add up. A
+ * cell with no entry is 0; to mark one as missing, store NaN.
+ *
+ * Starts that fall, and indices out of range, give UNNORM_ERROR_DATA. */
+UNNORM_API unnorm_status unnorm_data_from_sparse_f64(const double *values, const void *indices,
+                                                     const void *starts, int64_t n_stored,
+                                                     int64_t n_rows, int64_t n_cols, int layout,
+                                                     unnorm_data **data);
+
+/** As unnorm_data_from_sparse_f64(), for floats. */
+UNNORM_API unnorm_status unnorm_data_from_sparse_f32(const float *values, const void *indices,
+                                                     const void *starts, int64_t n_stored,
+                                                     int64_t n_rows, int64_t n_cols, int layout,
+                                                     unnorm_data **data);
 
 /** Borrows one weight per row of a matrix; NULL removes them.
  *
@@ -64,6 +91,18 @@ UNNORM_API unnorm_status unnorm_block_set_f64(unnorm_block *block, const double 
 UNNORM_API unnorm_status unnorm_block_set_f32(unnorm_block *block, const float *values,
                                               int64_t n_rows, int64_t row_stride,
                                               int64_t col_stride, const double *weights);
+
+/** Gives a block its rows, laid out as for unnorm_data_from_sparse_f64(). Since 1.1. */
+UNNORM_API unnorm_status unnorm_block_set_sparse_f64(unnorm_block *block, const double *values,
+                                                     const void *indices, const void *starts,
+                                                     int64_t n_stored, int64_t n_rows, int layout,
+                                                     const double *weights);
+
+/** As unnorm_block_set_sparse_f64(), for floats. */
+UNNORM_API unnorm_status unnorm_block_set_sparse_f32(unnorm_block *block, const float *values,
+                                                     const void *indices, const void *starts,
+                                                     int64_t n_stored, int64_t n_rows, int layout,
+                                                     const double *weights);
 
 /** Replaces `values`, in every process, by their sum over all processes, as MPI_Allreduce does. */
 typedef unnorm_status (*unnorm_allreduce_fn)(void *user, double *values, int64_t length);

@@ -107,6 +107,10 @@ typedef struct un_em_ops {
      * parameters are free: constraints and symmetries make that fewer than the arrays hold. So far
      * only mixtures offer it, but the criteria are the estimator's, for any model that does. */
     int64_t (*count_parameters)(const unnorm_model *model);
+    /* Optional, for a mixture of any kind: see components.h. */
+    const struct un_component_ops *components;
+    /* Optional. What learning from one batch at a time needs beside the two halves. */
+    const struct un_online_ops *online;
     /* The default tolerance on √(gradient · step), or without a gradient on √(an iteration's
      * gain). Either is about the step's length in units of one row's standard errors. */
     double tolerance;

@@ -26,8 +26,7 @@ static double weight_of(const unnorm_block *run, int64_t i, int64_t d, const un_
     const double weight = run->weights ? run->weights[i] : 1;
     if (!tilt || weight == 0)
         return weight;
-    for (int64_t j = 0; j < d; j++)
-        row[j] = un_cell(run, i, j);
+    un_read_row(run, i, d, row);
     return tilt->weigh(tilt->state, row, weight);
 }
 
@@ -61,8 +60,7 @@ static unnorm_status collect(un_dataset *dataset, const un_tilt *tilt, const mar
                 m->n_found[m->slots[next]] = 1;
                 if (tilt)
                     m->ratios[m->slots[next]] = weight_of(&run, i, d, NULL, row) / weight;
-                for (int64_t j = 0; j < d; j++)
-                    m->rows[m->slots[next] * d + j] = un_cell(&run, i, j);
+                un_read_row(&run, i, d, m->rows + m->slots[next] * d);
             }
         }
     } while (run.n_rows > 0);

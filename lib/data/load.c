@@ -2,14 +2,14 @@
 
 #include <math.h>
 
+#include "data/sparse.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
 #include "space/space.h"
 
 static un_loader plain_loader(const un_view *view, bool weighted, int64_t lanes, un_arena *arena) {
     un_loader loader = {.view = view, .weighted = weighted};
-    if (view->dataset->space)
-        loader.row = un_vector(arena, view->dataset->n_cols);
+    loader.row = un_take_uncleared(arena, view->dataset->n_cols, sizeof(double));
     if (view->map.matrix)
         loader.raw = un_take_uncleared(arena, view->dataset->n_cols * lanes, sizeof(double));
     if (view->precision == UNNORM_FLOAT)
@@ -40,15 +40,14 @@ un_loader un_loader_make(const un_view *view, bool weighted, int64_t lanes, un_a
 static unnorm_status check_row(const un_loader *loader, const unnorm_block *rows, int64_t i,
                                int64_t number) {
     const un_dataset *dataset = loader->view->dataset;
+    un_read_row(rows, i, dataset->n_cols, loader->row);
     for (int64_t j = 0; j < dataset->n_cols; j++) {
-        const double cell = un_cell(rows, i, j);
+        const double cell = loader->row[j];
         if (!isfinite(cell) && !(isnan(cell) && dataset->takes_missing))
             return UN_FAIL(UNNORM_ERROR_DATA,
                            "row %" PRId64 ", column %" PRId64
                            " is %s; drop the row or fill the cell",
                            number, j, isnan(cell) ? "NaN" : "infinite");
-        if (dataset->space)
-            loader->row[j] = cell;
     }
     const un_domain *domain =
         dataset->space ? un_space_find_violation(dataset->space, loader->row) : NULL;
@@ -115,6 +114,23 @@ static void fill_idle_lanes(double *panel, int64_t n_cols, int64_t lanes, const 
                 panel[j * lanes + i] = live < lanes ? panel[j * lanes + live] : 0;
 }
 
+static bool is_checked(const un_loader *loader, const unnorm_block *rows) {
+    const un_dataset *dataset = loader->view->dataset;
+    return dataset->validated && !dataset->data->next && (loader->weighted || !rows->weights);
+}
+
+unnorm_status un_load_sparse(const un_loader *loader, const unnorm_block *rows, int64_t first_row,
+                             int64_t lanes, double *weights, bool *usable) {
+    UN_TRY(load_weights(loader, rows, first_row, lanes, weights));
+    *usable = true;
+    if (is_checked(loader, rows) && !loader->view->dataset->has_missing)
+        return UNNORM_OK;
+    for (int64_t i = 0; i < rows->n_rows; i++)
+        for (int64_t e = un_start(rows, i), end = un_start(rows, i + 1); e < end; e++)
+            *usable &= weights[i] == 0 || isfinite(un_entry(rows, e));
+    return UNNORM_OK;
+}
+
 /* Writes the panel and the weights, in double. */
 static unnorm_status load_mapped(const un_loader *loader, const unnorm_block *rows,
                                  int64_t first_row, int64_t lanes, double *mapped) {
@@ -126,11 +142,10 @@ static unnorm_status load_mapped(const un_loader *loader, const unnorm_block *ro
 
     const un_load_kernels *kernels = un_load_kernels_for(UNNORM_DOUBLE);
     const bool normalizes = dataset->space && dataset->space->normalizes;
-    kernels->gather(rows, d, normalizes ? NULL : view->map.shift, lanes, raw);
+    (rows->starts ? un_sparse_row_kernels_for(UNNORM_DOUBLE)->gather : kernels->gather)(
+        rows, d, normalizes ? NULL : view->map.shift, lanes, raw);
     UN_TRY(load_weights(loader, rows, first_row, lanes, weights));
-    const bool already_checked =
-        dataset->validated && !dataset->data->next && (loader->weighted || !rows->weights);
-    if (!already_checked && (dataset->space || !kernels->is_finite(raw, d, rows->n_rows, lanes)))
+    if (!is_checked(loader, rows) && (dataset->space || !kernels->is_finite(raw, d, rows->n_rows, lanes)))
         UN_TRY(check_cells(loader, rows, weights, first_row));
     if (rows->weights || rows->n_rows < lanes)
         fill_idle_lanes(raw, d, lanes, weights);

@@ -9,7 +9,7 @@ typedef struct un_loader {
     const un_view *view;
     bool weighted;
     double *raw, *mapped; /* Panels for the steps on the way. */
-    double *row;          /* For checking one against the space. */
+    double *row;          /* For checking one. */
     double *auxiliary_scratch;
     /* For an auxiliary column with a map of its own. */
     struct un_loader *auxiliary_loader;
@@ -23,6 +23,11 @@ un_loader un_loader_make(const un_view *view, bool weighted, int64_t lanes, un_a
  * count from `first_row`. */
 unnorm_status un_load_tile(const un_loader *loader, const unnorm_block *rows, int64_t first_row,
                            int64_t lanes, void *tile);
+
+/* Writes only the weights, in double, and says whether the rows can be given as a tile's `sparse`.
+ */
+unnorm_status un_load_sparse(const un_loader *loader, const unnorm_block *rows, int64_t first_row,
+                             int64_t lanes, double *weights, bool *usable);
 
 /* Cells are centred in double, so the builds in float only narrow and scatter. */
 typedef struct un_load_kernels {

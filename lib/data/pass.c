@@ -9,6 +9,7 @@
 
 #include "base/threads.h"
 #include "data/load.h"
+#include "data/sparse_products.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
 
@@ -27,6 +28,7 @@ typedef struct sweep {
     un_pass *pass;
     worker *workers;
     int64_t chunk_rows;
+    bool takes_sparse;
     unnorm_block run; /* Only its length is set when the tiles come from the cache. */
 } sweep;
 
@@ -35,7 +37,8 @@ static int64_t chunk_rows(const un_pass *pass, double flops_per_row) {
     const double length = pass->summand ? (double)pass->summand->length : 0;
     const double rows =
         fmax(FLOPS_PER_CHUNK / flops_per_row, fmin(960, 4000 * length / flops_per_row));
-    return un_round_up((int64_t)ceil(rows), pass->view->tile_rows);
+    const int64_t asked = pass->summand ? pass->summand->needs.chunk_rows : 0;
+    return un_round_up(un_max((int64_t)ceil(rows), asked), pass->view->tile_rows);
 }
 
 static worker make_worker(const un_pass *pass, un_needs needs, int64_t lanes, un_arena *arena) {
@@ -104,14 +107,18 @@ static unnorm_status do_tile(const sweep *s, worker *w, int64_t offset, int64_t 
     const int64_t row = pass->n_rows + offset, lanes = un_round_up(n_rows, UN_LANE_MULTIPLE);
     char *memory =
         view->cache ? view->cache + row / view->tile_rows * un_tile_bytes(view) : w->tile;
-    if (!view->cache_filled) {
-        const unnorm_block rows = un_slice(&s->run, offset, n_rows);
-        UN_TRY(un_load_tile(&w->loader, &rows, row, lanes, memory));
-    }
     const int64_t variable_bytes = lanes * (int64_t)un_real_bytes(view->precision);
+    void *weights = memory + view->n_cols * variable_bytes;
+    const unnorm_block rows = view->cache_filled ? s->run : un_slice(&s->run, offset, n_rows);
+    bool is_sparse = false;
+    if (s->takes_sparse && rows.starts)
+        UN_TRY(un_load_sparse(&w->loader, &rows, row, lanes, weights, &is_sparse));
+    if (!view->cache_filled && !is_sparse)
+        UN_TRY(un_load_tile(&w->loader, &rows, row, lanes, memory));
     const un_tile tile = {
-        .x = memory,
-        .weights = memory + view->n_cols * variable_bytes,
+        .x = is_sparse ? NULL : memory,
+        .sparse = is_sparse ? &rows : NULL,
+        .weights = weights,
         .n_rows = n_rows,
         .n_cols = view->n_cols,
         .lanes = lanes,
@@ -187,6 +194,7 @@ static unnorm_status next_run(sweep *s, un_reader *reader) {
     }
     UN_TRY(un_reader_next(reader, &s->run));
     pass->saw_floats = reader->saw_floats;
+    pass->saw_dense = reader->saw_dense;
     UN_TRY(un_check_row_count(dataset, reader->n_read, s->run.n_rows == 0));
     return pass->function ? check_output(pass, reader->n_read, s->run.n_rows == 0) : UNNORM_OK;
 }
@@ -204,7 +212,9 @@ unnorm_status un_run_pass(un_pass *pass) {
     if (pass->function && n_rows != INT64_MAX)
         UN_TRY(check_output(pass, n_rows, true));
 
-    sweep s = {.pass = pass, .chunk_rows = chunk_rows(pass, flops_per_row)};
+    sweep s = {.pass = pass,
+               .chunk_rows = chunk_rows(pass, flops_per_row),
+               .takes_sparse = needs.takes_sparse && !view->cache};
     un_loop loop = {.n_threads = 1,
                     .context = &s,
                     .work = do_chunk,
@@ -260,6 +270,8 @@ unnorm_status un_sum_rows(un_view *view, const un_summand *summand, double *mean
  * the smallest tile. */
 static un_view view_for_map(const un_view *view, const un_row_function *function) {
     un_view uncached = un_view_of(view->dataset, view->map, view->precision);
+    if (function->needs.calling_thread && view->dataset->tile_rows > 0)
+        return uncached;
     uncached.tile_rows = un_min(uncached.tile_rows, un_tile_rows(function->n_outputs));
     const int64_t n_cols = view->dataset->n_cols;
     if (n_cols > UN_MOST_NARROW_COLUMNS && !view->map.matrix &&
@@ -280,8 +292,11 @@ unnorm_status un_map_rows(un_view *view, const un_row_function *function, un_out
     UN_TRY(check_has_rows(view));
     if (output.length > 0 && !output.values)
         return UN_FAIL(UNNORM_ERROR_ARGUMENT, "the output is null");
+    UN_ARENA(arena);
+    un_row_function adapted;
+    UN_TRY(un_adapt_to_sparse(view, function, &arena, &adapted));
     un_view uncached = view_for_map(view, function);
-    un_pass pass = {.view = &uncached, .function = function, .output = output};
+    un_pass pass = {.view = &uncached, .function = &adapted, .output = output};
     return un_run_pass(&pass);
 }
 

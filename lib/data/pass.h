@@ -15,7 +15,7 @@ typedef struct un_pass {
     const un_sink *sink; /* Optional. The output is then the pass's own, and holds one run. */
     /* What the pass found. */
     int64_t n_rows;
-    bool saw_floats;
+    bool saw_floats, saw_dense;
 } un_pass;
 
 unnorm_status un_run_pass(un_pass *pass);

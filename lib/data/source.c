@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-enum {
-    STREAM_RUN_CELLS = 1 << 20
-};
+#include "data/sparse.h"
+#include "numeric/dense.h"
 
 static unnorm_status set_block(unnorm_block *block, const void *values, bool is_float,
                                int64_t n_rows, int64_t row_stride, int64_t col_stride,
@@ -24,7 +23,8 @@ static unnorm_status set_block(unnorm_block *block, const void *values, bool is_
                             .row_stride = row_stride,
                             .col_stride = col_stride,
                             .is_float = is_float,
-                            .is_set = true};
+                            .is_set = true,
+                            .n_cols = block->n_cols};
     return UNNORM_OK;
 }
 
@@ -38,7 +38,7 @@ unnorm_status unnorm_block_set_f32(unnorm_block *block, const float *values, int
     return set_block(block, values, true, n_rows, row_stride, col_stride, weights);
 }
 
-static unnorm_status create(unnorm_data source, unnorm_data **data) {
+unnorm_status un_data_create(unnorm_data source, unnorm_data **data) {
     UN_REQUIRE(data);
     UN_TRY(un_check_range("n_cols", source.n_cols, 1, UN_MAX_SIZE));
     if (un_times(source.n_cols, llabs(source.matrix.col_stride)) > INT64_MAX / 32)
@@ -56,25 +56,25 @@ unnorm_status unnorm_data_from_f64(const double *values, int64_t n_rows, int64_t
                                    int64_t row_stride, int64_t col_stride, unnorm_data **data) {
     unnorm_data source = {.n_cols = n_cols};
     UN_TRY(set_block(&source.matrix, values, false, n_rows, row_stride, col_stride, NULL));
-    return create(source, data);
+    return un_data_create(source, data);
 }
 
 unnorm_status unnorm_data_from_f32(const float *values, int64_t n_rows, int64_t n_cols,
                                    int64_t row_stride, int64_t col_stride, unnorm_data **data) {
     unnorm_data source = {.n_cols = n_cols};
     UN_TRY(set_block(&source.matrix, values, true, n_rows, row_stride, col_stride, NULL));
-    return create(source, data);
+    return un_data_create(source, data);
 }
 
 unnorm_status unnorm_data_from_stream(int64_t n_cols, unnorm_stream_fn next, void *user,
                                       unnorm_data **data) {
     UN_REQUIRE(next);
-    return create((unnorm_data){.n_cols = n_cols, .next = next, .user = user}, data);
+    return un_data_create((unnorm_data){.n_cols = n_cols, .next = next, .user = user}, data);
 }
 
 unnorm_status un_own_stream(int64_t n_cols, unnorm_stream_fn next, void *state,
                             void (*release)(void *state), unnorm_data **data) {
-    const unnorm_status status = create(
+    const unnorm_status status = un_data_create(
         (unnorm_data){.n_cols = n_cols, .next = next, .user = state, .release = release}, data);
     if (status != UNNORM_OK)
         release(state);
@@ -135,74 +135,27 @@ void unnorm_data_free(unnorm_data *data) {
     un_free(data);
 }
 
+void un_read_row(const unnorm_block *block, int64_t row, int64_t n_cols, double *cells) {
+    if (!block->starts) {
+        for (int64_t j = 0; j < n_cols; j++)
+            cells[j] = un_cell(block, row, j);
+        return;
+    }
+    un_fill(n_cols, 0, cells);
+    for (int64_t e = un_start(block, row), end = un_start(block, row + 1); e < end; e++)
+        cells[un_index(block, e)] += un_entry(block, e);
+}
+
 unnorm_block un_slice(const unnorm_block *block, int64_t first_row, int64_t n_rows) {
     unnorm_block slice = *block;
     slice.n_rows = n_rows;
     if (n_rows == 0)
         return slice;
     const int64_t cell_bytes = block->is_float ? sizeof(float) : sizeof(double);
-    slice.values = (const char *)block->values + first_row * block->row_stride * cell_bytes;
+    if (block->starts)
+        slice.starts = (const char *)block->starts + first_row * un_index_bytes(block);
+    else
+        slice.values = (const char *)block->values + first_row * block->row_stride * cell_bytes;
     slice.weights = block->weights ? block->weights + first_row : NULL;
     return slice;
-}
-
-unnorm_status un_reader_start(un_reader *reader, const unnorm_data *data, int64_t run_length,
-                              int64_t unit, un_arena *arena) {
-    *reader = (un_reader){.data = data, .run_length = run_length, .pending = data->matrix};
-    if (data->next) {
-        const int64_t affordable = un_round_up(un_divide_up(STREAM_RUN_CELLS, data->n_cols), unit);
-        reader->run_length = un_min(run_length, affordable);
-        reader->values =
-            un_take_uncleared(arena, un_times(reader->run_length, data->n_cols), sizeof(double));
-        reader->weights = un_take_uncleared(arena, reader->run_length, sizeof(double));
-    }
-    return arena->status;
-}
-
-static unnorm_block take_pending(un_reader *reader, int64_t most) {
-    const int64_t n_rows = un_min(most, reader->pending.n_rows);
-    const unnorm_block taken = un_slice(&reader->pending, 0, n_rows);
-    reader->pending = un_slice(&reader->pending, n_rows, reader->pending.n_rows - n_rows);
-    reader->n_read += n_rows;
-    reader->saw_floats |= taken.is_float;
-    return taken;
-}
-
-static unnorm_status fetch_block(un_reader *reader) {
-    const unnorm_data *data = reader->data;
-    reader->pending = (unnorm_block){0};
-    const unnorm_status status = data->next(data->user, reader->n_blocks++, &reader->pending);
-    UN_TRY(data->release ? status : un_callback_status(status, "stream"));
-    reader->exhausted = !reader->pending.is_set;
-    return UNNORM_OK;
-}
-
-unnorm_status un_reader_next(un_reader *reader, unnorm_block *run) {
-    if (!reader->data->next) {
-        *run = take_pending(reader, reader->run_length);
-        return UNNORM_OK;
-    }
-    if (reader->pending.n_rows == 0 && !reader->exhausted)
-        UN_TRY(fetch_block(reader));
-    if (reader->pending.n_rows >= reader->run_length) {
-        *run = take_pending(reader, reader->run_length);
-        return UNNORM_OK;
-    }
-    const int64_t n_cols = reader->data->n_cols;
-    *run = (unnorm_block){.values = reader->values, .row_stride = n_cols, .col_stride = 1};
-    while (run->n_rows < reader->run_length && !reader->exhausted) {
-        if (reader->pending.n_rows == 0)
-            UN_TRY(fetch_block(reader));
-        const unnorm_block part = take_pending(reader, reader->run_length - run->n_rows);
-        for (int64_t i = 0; i < part.n_rows; i++) {
-            double *row = reader->values + (run->n_rows + i) * n_cols;
-            for (int64_t j = 0; j < n_cols; j++)
-                row[j] = un_cell(&part, i, j);
-            reader->weights[run->n_rows + i] = part.weights ? part.weights[i] : 1;
-        }
-        if (part.weights)
-            run->weights = reader->weights;
-        run->n_rows += part.n_rows;
-    }
-    return UNNORM_OK;
 }

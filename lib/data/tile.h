@@ -14,6 +14,9 @@ typedef struct un_tile {
     int64_t first_row;     /* Counted over all shards. */
     void *scratch;         /* This thread's own, uncleared, on a cache line. */
     const void *auxiliary; /* A panel of one, if the view has an auxiliary column. */
+    /* For a function that `takes_sparse`, where the rows are sparse and no cell is missing: the rows
+     * themselves, before the view's map, in place of `x`. Those of weight 0 may hold anything. */
+    const struct unnorm_block *sparse;
 } un_tile;
 
 /* What a tile function needs. It must follow from the problem alone, since it decides the order of
@@ -23,6 +26,8 @@ typedef struct un_needs {
     int64_t panels;       /* Scratch, in variables of a panel ... */
     int64_t reals;        /* ... and in further reals. */
     bool calling_thread;  /* The function calls back into code that is not thread-safe. */
+    bool takes_sparse;    /* In double, with no space and no auxiliary column. */
+    int64_t chunk_rows;   /* Optional. The fewest rows that repay clearing and merging a sum. */
 } un_needs;
 
 /* Adds the tile's terms, each times its row's weight, to `sum`. */
@@ -43,6 +48,9 @@ typedef struct un_row_function {
     const void *state;
     int64_t n_outputs;
     un_needs needs;
+    /* Optional. The matrix, n_outputs × n_cols, that the function is on rows with no missing cell.
+     * Wide sparse rows are then multiplied by it as they are. */
+    const double *linear;
 } un_row_function;
 
 #endif

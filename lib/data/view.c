@@ -13,6 +13,7 @@ un_dataset un_dataset_beside(const unnorm_data *data, un_dataset *other) {
     dataset.comm = other->comm;
     dataset.comm.owner = &other->comm;
     dataset.cache_budget = other->cache_budget;
+    dataset.tile_rows = other->tile_rows;
     return dataset;
 }
 
@@ -58,7 +59,7 @@ un_view un_view_of(un_dataset *dataset, un_map map, unnorm_precision precision) 
                      .map = map,
                      .precision = precision,
                      .n_cols = map.matrix ? map.n_outputs : dataset->n_cols,
-                     .tile_rows = un_tile_rows(dataset->n_cols)};
+                     .tile_rows = un_max(dataset->tile_rows, un_tile_rows(dataset->n_cols))};
 }
 
 int64_t un_tile_bytes(const un_view *view) {

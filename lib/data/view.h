@@ -15,6 +15,8 @@ typedef struct un_dataset {
     int64_t cache_budget;         /* Bytes that views may still take. */
     const struct un_space *space; /* NULL if every finite row will do. */
     bool takes_missing;           /* NaN marks a missing cell, and reaches tiles as it is. */
+    int64_t tile_rows;            /* 0, or more than the cache would choose, for slow callbacks. */
+    bool is_batch; /* The rows add to earlier ones, so a column may have no cell. Its mean is 0. */
 
     /* The rest is filled by un_validate_rows. */
     bool validated;
@@ -27,6 +29,8 @@ typedef struct un_dataset {
     bool has_missing;
     bool has_fractional_weights;
     bool has_floats; /* Some cells were rounded to single precision before they came. */
+    bool is_sparse;    /* All the rows are, and are wide enough for that to matter ... */
+    int64_t n_entries; /* ... and this many of their cells are stored, in all shards. */
 } un_dataset;
 
 un_dataset un_dataset_of(const unnorm_data *data);

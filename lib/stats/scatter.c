@@ -9,6 +9,7 @@
 #include "numeric/lapack.h"
 #include "numeric/leading_eigen.h"
 #include "stats/moments.h"
+#include "stats/sparse_scatter.h"
 
 enum {
     SMALL_MATRIX = 128, /* Up to this many columns, C is formed however few the rows. */
@@ -138,6 +139,8 @@ int64_t un_scatter_side(const un_scatter *scatter) {
 unnorm_status un_scatter_apply(const un_scatter *scatter, int64_t n, const double *vectors,
                                double *product) {
     const int64_t d = scatter->n_cols;
+    if (scatter->source)
+        return un_sparse_scatter_apply(scatter, n, vectors, product);
     if (scatter->matrix) {
         un_gemm_f64(UN_A_B, n, d, d, vectors, scatter->matrix, 0, product);
         return UNNORM_OK;
@@ -147,6 +150,9 @@ unnorm_status un_scatter_apply(const un_scatter *scatter, int64_t n, const doubl
     UN_TRY(arena.status);
     un_gemm_f64(UN_A_BT, n, scatter->n_rows, d, vectors, scatter->rows, 0, scores);
     un_gemm_f64(UN_A_B, n, d, scatter->n_rows, scores, scatter->rows, 0, product);
+    for (int64_t i = 0; scatter->diagonal && i < n; i++)
+        for (int64_t j = 0; j < d; j++)
+            product[i * d + j] += vectors[i * d + j] * scatter->diagonal[j];
     return UNNORM_OK;
 }
 
@@ -211,6 +217,8 @@ static unnorm_status decompose(int64_t side, double *square, int64_t n_axes, dou
 
 unnorm_status un_scatter_axes(const un_scatter *scatter, const double *scales, int64_t n_axes,
                               un_arena *arena, un_axes *result, double *rest) {
+    if (scatter->source)
+        return un_sparse_scatter_axes(scatter, scales, n_axes, arena, result, rest);
     const int64_t d = scatter->n_cols, side = un_scatter_side(scatter);
     n_axes = un_min(n_axes, side);
     *result = (un_axes){.mean = scatter->mean, .column_variances = scatter->variances};

@@ -1,5 +1,6 @@
 /* The covariance C of the rows, in the smaller of two forms: the d × d matrix itself or, when there
- * are fewer rows than columns, the centred and weighted rows R, with C = RᵀR. */
+ * are fewer rows than columns, the centred and weighted rows R, with C = RᵀR. A large
+ * sparse matrix has a third (see sparse_scatter.h), which serves only products and a few axes. */
 #ifndef UN_STATS_SCATTER_H
 #define UN_STATS_SCATTER_H
 
@@ -11,6 +12,8 @@ typedef struct un_scatter {
     double *variances; /* Exactly 0 for a column that is constant to rounding. */
     double *matrix;    /* C, or NULL. */
     double *rows;      /* R, or NULL. */
+    un_dataset *source; /* Sparse rows, in place of both; or NULL. */
+    double *diagonal;   /* Optional, and only for products: C = RᵀR + this. */
 } un_scatter;
 
 /* With missing cells, the mean and variances are those of the observed cells, and the rest of C is

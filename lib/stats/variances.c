@@ -45,8 +45,8 @@ unnorm_status un_column_scales(un_dataset *dataset, double *variances) {
                                 .needs = {.flops_per_row = 5.0 * (double)d, .panels = 1}};
     UN_TRY(un_sum_rows(&centred, &summand, powers));
     for (int64_t j = 0; j < d; j++) {
-        const double *p = powers + 3 * j, offset = p[1] / p[0];
-        variances[j] = p[2] / p[0] - offset * offset;
+        const double *p = powers + 3 * j, offset = p[0] > 0 ? p[1] / p[0] : 0;
+        variances[j] = p[0] > 0 ? p[2] / p[0] - offset * offset : 0;
         if (sqrt(fabs(variances[j])) <= DBL_EPSILON * fabs(dataset->mean[j]))
             variances[j] = 0;
         if (!(variances[j] < 1e280) || (variances[j] != 0 && variances[j] < 1e-280))

@@ -85,6 +85,13 @@ static unnorm_status derive(unnorm_model *model) {
     return UNNORM_OK;
 }
 
+static unnorm_status bind_transform(const unnorm_model *model, unnorm_precision precision,
+                                    un_arena *arena, un_map *map, un_row_function *function) {
+    UN_TRY(un_factor_bind_transform(model, precision, arena, map, function));
+    function->linear = un_values(model, FACTOR_FILTERS);
+    return UNNORM_OK;
+}
+
 const un_kind un_pca = {
     .name = "pca",
     .sizes = un_factor_sizes,
@@ -95,7 +102,7 @@ const un_kind un_pca = {
     .double_only = true,
     .resolve_sizes = un_factor_resolve_sizes,
     .derive = derive,
-    .transform = un_factor_bind_transform,
+    .transform = bind_transform,
     .inverse_transform = un_bind_basis,
     .impute = un_factor_bind_impute,
     .log_density = un_factor_bind_log_density,

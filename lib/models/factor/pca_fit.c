@@ -7,6 +7,7 @@
 #include "models/factor/step.h"
 #include "numeric/dense.h"
 #include "stats/rounding_noise.h"
+#include "stats/sparse_scatter.h"
 
 /* EM keeps σ² above these shares of the least and of the mean variance of a column. */
 static const double NOISE_FLOOR = 1e-9, RESOLVED_NOISE = 1e-15;
@@ -37,8 +38,8 @@ static double sum_from(const un_axes *spectrum, int64_t first) {
     return sum;
 }
 
-static int64_t dimension_by_variance(const un_axes *spectrum, double share) {
-    const double wanted = share < 1 ? share * sum_from(spectrum, 0) : INFINITY;
+static int64_t dimension_by_variance(const un_axes *spectrum, double rest, double share) {
+    const double wanted = share < 1 ? share * (rest + sum_from(spectrum, 0)) : INFINITY;
     int64_t k = 0;
     for (double kept = 0; k < spectrum->rank && kept <= wanted; k++)
         kept += spectrum->variances[k];
@@ -100,7 +101,7 @@ static unnorm_status choose_dimension(const unnorm_model *model, pca *state,
         UN_TRY(check_evidence(dataset, warnings));
     double k = (double)(by_minka ? dimension_by_evidence(&state->spectrum, d,
                                                          un_sample_size(dataset, UN_FOR_INFERENCE))
-                                 : dimension_by_variance(&state->spectrum, share));
+                                 : dimension_by_variance(&state->spectrum, state->rest, share));
     if (dataset->has_missing && share == 1 && un_sample_size(dataset, UN_FOR_DIAGNOSIS) > (double)d)
         k = (double)d; /* The rough C has no rank to speak of. */
     UN_TRY(un_comm_broadcast(&dataset->comm, &k, 1));
@@ -130,6 +131,26 @@ static unnorm_status find_spectrum(pca *state, un_arena *arena) {
     return UNNORM_OK;
 }
 
+/* Sparse rows give a few axes at a time. For a share of the variance, ever more are sought until they
+ * hold it, or are so many that the covariance is better formed. */
+static unnorm_status find_sparse_spectrum(const unnorm_model *model, pca *state, un_arena *arena) {
+    un_dataset *dataset = state->fit.dataset;
+    const double share = model->options[PCA_VARIANCE_KEPT];
+    const bool by_minka = !state->k && un_choice(model, PCA_DIMENSION) == BY_MINKA;
+    for (int64_t k = state->k ? state->k : 8; !by_minka && un_suits_sparse_scatter(dataset, k);) {
+        UN_TRY(
+            un_scatter_axes(&state->fit.scatter, NULL, k, arena, &state->spectrum, &state->rest));
+        const double held = sum_from(&state->spectrum, 0);
+        const double lacking = share * (held + state->rest) - held;
+        if (state->k || state->rest == 0 || lacking < 0)
+            return UNNORM_OK;
+        const double fewest_more = lacking / state->spectrum.variances[k - 1];
+        k += (int64_t)fmin(fmax(2 * fewest_more, (double)k), (double)dataset->n_cols);
+    }
+    UN_TRY(un_scatter_of(dataset, arena, &state->fit.scatter));
+    return find_spectrum(state, arena);
+}
+
 /* One column of vast variance says nothing of the noise in the others. */
 static double noise_floor(const un_factor_fit *fit) {
     double least = INFINITY;
@@ -150,7 +171,7 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
     for (int i = FACTOR_LOADINGS; i <= FACTOR_NOISE; i++)
         state->closed_form &= !un_is_fixed(model, i);
     state->k = model->sizes[FACTOR_N_COMPONENTS];
-    UN_TRY(find_spectrum(state, arena));
+    UN_TRY(fit->scatter.source ? find_sparse_spectrum(model, state, arena) : find_spectrum(state, arena));
     if (!state->k)
         UN_TRY(choose_dimension(model, state, training->warnings));
     return un_set_size(model, FACTOR_N_COMPONENTS, state->k);
