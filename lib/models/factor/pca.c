@@ -6,6 +6,7 @@
 
 #include "core/linear.h"
 #include "models/factor/factor.h"
+#include "models/factor/score.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -106,6 +107,7 @@ const un_kind un_pca = {
     .inverse_transform = un_bind_basis,
     .impute = un_factor_bind_impute,
     .log_density = un_factor_bind_log_density,
+    .score = un_factor_bind_score,
     .sample = un_factor_sample,
     .em = &un_pca_em,
 };

@@ -18,10 +18,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _storage
 from ._arguments import Array, RandomState, check_scalars, doubles, names, real, seed_from, whole
+from ._compressed import SPARSE_FORMATS
 from ._data import Data, is_plain, masked_as_nan
 from ._describe import AFTER_FIT, OF_FIT, STRUCTURAL, describe
 from ._estimator import Estimator, Report
@@ -214,7 +216,7 @@ class BaseModel(BaseEstimator):
         return {array.name: name for name, array in arrays.items() if name[0] != "_"}
 
     def _rows(self, X: ArrayLike, reset: bool) -> Array:
-        """``X`` as a 2-D array of floats or doubles. The library checks the cells."""
+        """``X`` as a dense or sparse matrix of floats or doubles. The library checks the cells."""
         plain: Any = X
         if is_plain(X) and not hasattr(self, "feature_names_in_"):
             if reset:
@@ -222,7 +224,12 @@ class BaseModel(BaseEstimator):
             if plain.shape[1] == getattr(self, "n_features_in_", None):
                 return np.asarray(plain)
         rows: Array = validate_data(
-            self, masked_as_nan(X), reset=reset, dtype=list(_FLOATS), ensure_all_finite=False
+            self,
+            masked_as_nan(X),
+            reset=reset,
+            accept_sparse=SPARSE_FORMATS,
+            dtype=list(_FLOATS),
+            ensure_all_finite=False,
         )
         return rows
 
@@ -240,7 +247,7 @@ class BaseModel(BaseEstimator):
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
+        X : array-like or sparse matrix of shape (n_samples, n_features)
             Arrays of float32 or float64 are not copied, and set the precision of the arithmetic.
             An HDF5 or Zarr array is read in slices, and a function is called for each pass over
             the batches that it yields. A `Shard` shares the fit between processes.
@@ -380,6 +387,11 @@ class BaseModel(BaseEstimator):
         if self.__sklearn_is_fitted__():
             self._model = self._model.clone()
             self._attach(self._model)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def __sklearn_clone__(self) -> "Self":
         twin: Self = super().__sklearn_clone__()

@@ -4,13 +4,19 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 
 from ._arguments import Array, doubles, unmasked, with_mask
-from ._library import Handle, Int, Pointer, function
+from ._compressed import Compressed
+from ._library import Enum, Handle, Int, Pointer, function
 
 _FROM_MATRIX = {
     np.dtype(np.float64): function("data_from_f64", Pointer, Int, Int, Int, Int, Pointer),
     np.dtype(np.float32): function("data_from_f32", Pointer, Int, Int, Int, Int, Pointer),
+}
+_FROM_SPARSE = {
+    np.dtype(dtype): function(name, Pointer, Pointer, Pointer, Int, Int, Int, Enum, Pointer)
+    for dtype, name in [(np.float64, "data_from_sparse_f64"), (np.float32, "data_from_sparse_f32")]
 }
 _set_weights = function("data_set_weights", Pointer, Pointer, Int)
 _set_labels = function("data_set_labels", Pointer, Pointer, Int)
@@ -43,7 +49,7 @@ def weights_for(n_rows: int, sample_weight: ArrayLike) -> Array:
 
 
 class Data(Handle):
-    """Borrows a 2-D array of floats or doubles, whatever its strides."""
+    """Borrows a 2-D array of floats or doubles, whatever its strides; or a CSR or CSC matrix."""
 
     _free = function("data_free", Pointer, returns=None)
 
@@ -52,11 +58,16 @@ class Data(Handle):
     rank = 0
 
     def __init__(self, rows: Array, sample_weight: ArrayLike | None = None) -> None:
-        self.rows, *strides = borrowable(rows)
         self.n_cols, self.dtype = rows.shape[1], rows.dtype
-        super().__init__(_FROM_MATRIX[rows.dtype], self.rows, *rows.shape, *strides)
+        if issparse(rows):
+            self.rows, self.parts = rows, Compressed(rows)
+            create = _FROM_SPARSE[rows.dtype]
+            super().__init__(create, *self.parts.arguments, self.n_cols, self.parts.layout)
+        else:
+            self.rows, *strides = borrowable(rows)
+            super().__init__(_FROM_MATRIX[rows.dtype], self.rows, *rows.shape, *strides)
         if sample_weight is not None:
-            self.weights = weights_for(len(rows), sample_weight)
+            self.weights = weights_for(rows.shape[0], sample_weight)
             _set_weights(self, self.weights, self.weights.size)
 
     def set_labels(self, codes: ArrayLike) -> None:
@@ -76,7 +87,7 @@ class Data(Handle):
     @property
     def n_rows(self) -> int:
         """The rows that this process has."""
-        return len(self.rows)
+        return int(self.rows.shape[0])
 
     @property
     def total_weight(self) -> float:

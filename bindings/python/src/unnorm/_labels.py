@@ -9,6 +9,7 @@ from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.sparse import issparse
 
 from ._arguments import Array, with_mask
 
@@ -48,6 +49,8 @@ def as_table(X: Any, takes_sequences: bool) -> Any:
     """``X`` as a DataFrame or a matrix, with each cell as it was given; None if it is neither."""
     if _is_frame(X):
         return X
+    if issparse(X):
+        return None
     try:
         given = with_mask(X)
         table = np.asanyarray(given)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.utils import Tags
 
 from ._arguments import Array, doubles, real, whole
@@ -100,7 +101,7 @@ class MarkovRandomField(UnnormalizedModel):
         return model.size("height"), model.size("width")
 
     def _rows(self, X: ArrayLike, reset: bool) -> Array:
-        patches = np.asarray(masked_as_nan(X))
+        patches: Any = X if issparse(X) else np.asarray(masked_as_nan(X))
         shape = patches.shape[1:]
         if patches.ndim == 2 and (side := math.isqrt(shape[0])) ** 2 == shape[0]:
             shape = (side, side)
@@ -113,7 +114,7 @@ class MarkovRandomField(UnnormalizedModel):
             self._shape_to_fit = shape
         elif shape != self.patch_shape_:
             raise ValueError(f"the patches must have shape {self.patch_shape_}, not {shape}")
-        return super()._rows(patches.reshape(len(patches), math.prod(shape)), reset)
+        return super()._rows(patches.reshape(patches.shape[0], math.prod(shape)), reset)
 
     def _sizes(self) -> dict[str, int]:
         whole("filter_size", self.filter_size, least=2)

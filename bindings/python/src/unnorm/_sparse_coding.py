@@ -12,6 +12,7 @@ from sklearn.utils import Tags, check_array
 
 from ._arguments import Array, RandomState, check_among, real, seed_from, size, unmasked, whole
 from ._base import FittedArray, IterativeModel
+from ._compressed import SPARSE_FORMATS
 from ._data import Data, masked_as_nan
 from ._describe import describe
 from ._em import EM
@@ -276,7 +277,7 @@ def sparse_encode(
 
     Parameters
     ----------
-    X : array-like of shape (n_samples, n_features)
+    X : array-like or sparse matrix of shape (n_samples, n_features)
         NaN marks a missing cell. float32 sets the precision of the arithmetic.
     dictionary : array-like of shape (n_components, n_features)
         Atoms of any length. Pursuit compares them at unit length.
@@ -306,7 +307,12 @@ def sparse_encode(
     for name, switch in {"positive": positive, "sparse_output": sparse_output}.items():
         if not isinstance(switch, Real | np.bool_ | None):
             raise ValueError(f"{name} must be True or False, not {switch!r}")
-    rows = check_array(masked_as_nan(X), dtype=[np.float64, np.float32], ensure_all_finite=False)
+    rows = check_array(
+        masked_as_nan(X),
+        accept_sparse=SPARSE_FORMATS,
+        dtype=[np.float64, np.float32],
+        ensure_all_finite=False,
+    )
     atoms = check_array(unmasked("dictionary", dictionary), input_name="dictionary")
     alpha = 1 if alpha is None else alpha
     coder = SparseCoding(len(atoms), alpha, prior, positive, cauchy_scale=cauchy_scale)

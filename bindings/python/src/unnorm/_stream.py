@@ -7,11 +7,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from ._arguments import Array, with_mask
+from ._compressed import SPARSE_FORMATS, Compressed
 from ._data import Data, borrowable, masked_as_nan, weights_for
-from ._library import Handle, Int, Pointer, callback, function
+from ._library import Enum, Handle, Int, Pointer, callback, function
 
 #: Each call starts a pass, which yields rows or ``(rows, weights)``.
 Batches: TypeAlias = Callable[[], Iterable[Any]]
@@ -25,6 +27,10 @@ _from_stream = function("data_from_stream", Int, Pointer, Pointer, Pointer)
 _SET_BLOCK = {
     np.dtype(np.float64): function("block_set_f64", Pointer, Pointer, Int, Int, Int, Pointer),
     np.dtype(np.float32): function("block_set_f32", Pointer, Pointer, Int, Int, Int, Pointer),
+}
+_SET_SPARSE_BLOCK = {
+    np.dtype(dtype): function(name, Pointer, Pointer, Pointer, Pointer, Int, Int, Enum, Pointer)
+    for dtype, name in [(np.float64, "block_set_sparse_f64"), (np.float32, "block_set_sparse_f32")]
 }
 
 _CELLS_IN_A_SLICE = 1 << 21
@@ -76,22 +82,24 @@ class _Reader:
         if not (isinstance(rows, np.ndarray) and rows.dtype in _SET_BLOCK):
             rows = check_array(
                 rows,
+                accept_sparse=SPARSE_FORMATS,
                 dtype=list(_SET_BLOCK),
                 ensure_all_finite=False,
                 allow_nd=True,
                 ensure_min_samples=0,
             )
-        if weights is not None and len(weights := weights_for(len(rows), weights)) != len(rows):
-            raise ValueError(f"batch {index} has {len(rows)} rows but {len(weights)} weights")
-        return rows.reshape(len(rows), math.prod(self.row_shape)), weights
+        n_rows = rows.shape[0]
+        if weights is not None and len(weights := weights_for(n_rows, weights)) != n_rows:
+            raise ValueError(f"batch {index} has {n_rows} rows but {len(weights)} weights")
+        return rows.reshape(n_rows, math.prod(self.row_shape)), weights
 
     def one_pass(self) -> Iterator[tuple[Array, Array | None]]:
         n_rows, weight = 0, 0
         for index, batch in enumerate(self.batches()):
             rows, weights = self.convert(index, batch, n_rows)
-            n_rows += len(rows)
+            n_rows += rows.shape[0]
             self.has_seen_weights |= weights is not None
-            weight += len(rows) if weights is None else weights.sum().item()
+            weight += rows.shape[0] if weights is None else weights.sum().item()
             yield rows, weights
         self.totals = n_rows, weight
 
@@ -105,9 +113,14 @@ class _Reader:
     def fill(self, index: int, block: int) -> None:
         if index == 0:
             self.remaining = self.one_pass()
-        if (batch := next(self.remaining, None)) is not None:
-            self.rows, *strides = borrowable(batch[0])
-            self.weights = batch[1]
+        if (batch := next(self.remaining, None)) is None:
+            return
+        rows, self.weights = batch
+        if issparse(rows):
+            parts = self.parts = Compressed(rows)
+            _SET_SPARSE_BLOCK[rows.dtype](block, *parts.arguments, parts.layout, self.weights)
+        else:
+            self.rows, *strides = borrowable(rows)
             _SET_BLOCK[self.rows.dtype](block, self.rows, len(self.rows), *strides, self.weights)
 
 
@@ -148,7 +161,7 @@ class Stream(Data):
         if not self.reader.has_seen_weights:
             return None
         batches = self.reader.one_pass()
-        return np.concatenate([np.ones(len(rows)) if w is None else w for rows, w in batches])
+        return np.concatenate([np.ones(rows.shape[0]) if w is None else w for rows, w in batches])
 
 
 def _slices(array: Any, weights: Any) -> Iterator[tuple[Array, Array | None]]:

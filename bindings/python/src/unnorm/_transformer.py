@@ -9,6 +9,7 @@ from sklearn.utils import check_array
 
 from ._arguments import Array
 from ._base import BaseModel
+from ._compressed import SPARSE_FORMATS
 from ._data import Data, is_plain, masked_as_nan
 from ._library import Int, Pointer, function, result_of
 from ._model import Model, row_function
@@ -51,7 +52,10 @@ class InvertibleTransformer(Transformer):
         outputs: Any = X
         if not is_plain(X):
             outputs = check_array(
-                masked_as_nan(X), dtype=[np.float64, np.float32], ensure_all_finite=False
+                masked_as_nan(X),
+                accept_sparse=SPARSE_FORMATS,
+                dtype=[np.float64, np.float32],
+                ensure_all_finite=False,
             )
         rows = model.apply(_inverse_transform, Data(outputs), self.n_features_in_)
         return rows.astype(outputs.dtype, copy=False)
