@@ -180,6 +180,10 @@ unnorm_status un_model_open(const unnorm_model *model, const unnorm_data *data, 
         UN_TRY(check_room_to_fit(model, data));
     *dataset = un_dataset_of(data);
     dataset->takes_missing = model->kind->takes_missing;
+    /* A call into an interpreter costs as much as the work on some hundreds of rows. */
+    const un_energy_callbacks *callbacks = &model->callbacks.energy;
+    if (callbacks->log_density && !callbacks->thread_safe && data->n_cols <= 256)
+        dataset->tile_rows = 1920;
     if (!model->kind->space)
         return UNNORM_OK;
     un_space *space = NULL;

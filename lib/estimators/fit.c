@@ -244,6 +244,7 @@ static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *
     UN_TRY(un_diagnose_support(model, &fit.training));
     UN_TRY(explain_failure(run_stages(&fit), &report->warnings));
     report->n_passes = dataset->n_passes;
+    model->fitted_rows = un_fitted_rows_of(dataset);
     warn_if_unconverged(report, estimator->max_iterations, view.precision == UNNORM_FLOAT);
     return finish_model(model, &dataset->comm, default_start);
 }
