@@ -166,8 +166,9 @@ largest_alpha(model::Model, X; layout...) =
 """
     rotate_factors!(factor_analysis, criterion=:varimax; normalize=false)
 
-Rotate by `:varimax`, `:quartimax` or `:promax`. The rotated loadings are `basis`. With
-`normalize=true` all features count alike (Kaiser's normalisation), as they do in R.
+Rotate by `:varimax` or `:quartimax`, or obliquely by `:promax`, `:oblimin` or `:geomin`. The rotated
+loadings are `basis`. With `normalize=true` all features count alike (Kaiser's normalisation), as
+they do in R.
 """
 rotate_factors!(model::Model, criterion::Symbol = :varimax; normalize::Bool = false) =
     (call(:factor_analysis_rotate, model, criterion, normalize); model)

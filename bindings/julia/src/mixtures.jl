@@ -1,5 +1,7 @@
 # Mixtures of Gaussian and of Student components, and observations whose component is known.
 
+export StudentMixture, set_labels!
+
 """
     GaussianMixture(n_features, n_components=1; covariance=:full, outlier_component=:none)
 

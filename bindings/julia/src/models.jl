@@ -106,10 +106,12 @@ ExponentialFamily(d::Integer, family::Symbol = :gaussian; degree = nothing, sett
     Model(:exponential_family_create, Int(d), family, automatic(degree); settings...)
 
 """
-    FactorAnalysis(n_features, n_components=nothing)
+    FactorAnalysis(n_features, n_components=nothing; method=:likelihood, scores=:regression)
 
-It has `loadings`, `uniquenesses` and a `p_value`, and takes `missing` cells.
-See [`rotate_factors!`](@ref). $SETTINGS
+It has `loadings`, `standardized_loadings`, `uniquenesses`, `communalities`, `rmsea` and a `p_value`,
+and takes `missing` cells. `method` may be `:minres`, and `scores` `:bartlett`. See
+[`rotate_factors!`](@ref), [`summarize`](@ref), [`parallel_analysis`](@ref) and
+[`polychoric`](@ref). $SETTINGS
 """
 FactorAnalysis(d::Integer, k = nothing; n_components = k, settings...) =
     Model(:factor_analysis, d, (; n_components); settings...)

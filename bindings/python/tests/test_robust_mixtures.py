@@ -66,7 +66,7 @@ def test_the_likelihood_never_falls(shape):
             max_iter=40,
             random_state=seed,
         ).fit(X, sample_weight=rng.integers(4, size=len(X)), labels=labels)
-        assert np.diff(model.objective_trace_).max() < 1e-7
+        assert np.diff(model.objective_trace_).max(initial=0) < 1e-7
 
 
 def test_heavy_tails_keep_the_clusters_and_win_the_criterion():

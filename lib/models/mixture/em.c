@@ -249,5 +249,6 @@ const un_em_ops un_mixture_em = {
     .finish = finish,
     .objective = un_mixture_objective,
     .count_parameters = count_parameters,
+    .components = &un_mixture_components,
     .tolerance = 1e-6,
 };

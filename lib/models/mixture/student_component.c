@@ -10,7 +10,7 @@
  *
  *     α = W/N      Σ ← Σ/α      log(ν/2) − ψ(ν/2) = E[r (w/α − log(w/α) − 1)]/N
  *
- * Any α from 1 to W/N keeps the likelihood from falling, and α = 1 is plain EM. */
+ * Components of equal volume share α = Σ νW / Σ νN. With α = 1 this is plain EM. */
 #include <float.h>
 #include <math.h>
 
@@ -148,8 +148,9 @@ static unnorm_status expand(const un_mixture_fit *fit, unnorm_model *model,
     const un_mixture_layout *layout = &fit->layout;
     double count = 0, scale = 0, *covariances = un_values(model, MIXTURE_COVARIANCES);
     for (int64_t k = first; k < past; k++) {
-        count += statistics[MIXTURE_COUNTS + k];
-        scale += statistics[un_student_sums_of(layout).scales + k];
+        const double degrees = un_values(model, MIXTURE_DEGREES)[k];
+        count += degrees * statistics[MIXTURE_COUNTS + k];
+        scale += degrees * statistics[un_student_sums_of(layout).scales + k];
     }
     const double alpha = scale / count;
     const int64_t end = un_min(past, layout->n_covariances);
