@@ -34,8 +34,9 @@ typedef struct un_graph_ops {
     /* Optional. Of the parameters that give the model's distribution, moves to a standard choice:
      * in the fields, and unless a penalty has already decided them, in the couplings. */
     void (*fix_gauge)(const unnorm_model *model, bool couplings_too, double *theta);
-    /* Keeps the standard errors of a fit by pseudo-likelihood. */
-    unnorm_status (*keep_errors)(unnorm_model *model, un_view *view, un_ridge ridge);
+    /* Fills in the gradient, A and B of that loss plus the ridge. A also bends along any gauge. */
+    unnorm_status (*information)(const unnorm_model *model, un_dataset *dataset, un_ridge ridge,
+                                 const un_information *found);
     unnorm_status (*keep_path)(unnorm_model *model, const un_path *path);
 } un_graph_ops;
 

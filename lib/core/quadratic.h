@@ -7,6 +7,20 @@
 #define UN_CORE_QUADRATIC_H
 
 #include "core/model.h"
+#include "space/domain.h"
+#include "stats/groups.h"
+
+enum {
+    UN_MOST_COVARIANCE_SIDE = 2000 /* A covariance of so many parameters takes 32 MB. */
+};
+
+/* A mean loss at a model's p parameters, with its gradient, its Hessian A, and the covariance B of
+ * one row's gradient (see stats/row_covariance.h). Both matrices are whole. */
+typedef struct un_information {
+    int64_t p;
+    double loss, *gradient, *hessian, *covariance;
+    un_groups *groups; /* NULL for independent rows. */
+} un_information;
 
 typedef struct un_quadratic {
     int64_t n_parameters, n_blocks, side;
@@ -55,12 +69,14 @@ typedef struct un_quadratic_ops {
     unnorm_status (*form)(const unnorm_model *model, un_view *view, un_arena *arena,
                           un_quadratic *form);
     bool (*is_pairwise)(const unnorm_model *model);
+    /* That of the loss; it has the power 0 in coordinates that need none. */
+    un_boundary_weight (*weight)(const unnorm_model *model);
     /* The statistic that a parameter multiplies, for messages. */
     un_name (*name)(const unnorm_model *model, int64_t parameter);
-    /* The covariance over rows of one row's ∇J, at the model's θ. */
-    unnorm_status (*gradient_covariance)(const unnorm_model *model, un_view *view,
+    /* The covariance over rows of one row's ∇J, at the model's θ. `groups` may be NULL. */
+    unnorm_status (*gradient_covariance)(const unnorm_model *model, un_view *view, un_groups *groups,
                                          double *covariance);
-    /* Keeps the standard errors that follow from the covariance of θ, which it overwrites. A
+    /* Keeps the standard errors and the covariance, from that of θ, which it overwrites. A
      * variance of NaN marks one that is unknown. */
     unnorm_status (*keep_errors)(unnorm_model *model, double *covariance);
     /* Finds and keeps them without Γ, for θ at the minimum of J, if this model has a way. */

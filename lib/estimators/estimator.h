@@ -17,6 +17,7 @@ typedef struct un_fit {
     un_arena *arena;        /* Lasts while the method runs. */
     int64_t max_iterations; /* The estimator's, or this stage's share of them. */
     bool default_start;     /* The model came with no parameters. */
+    struct un_optimism *optimism; /* Set if a fitted model is only being assessed. */
 } un_fit;
 
 typedef struct un_method {
@@ -30,6 +31,7 @@ typedef struct un_method {
     unnorm_status (*objective)(const unnorm_estimator *estimator, const unnorm_model *model,
                                un_view *view, double *objective);
     bool matches_scores;
+    const struct un_criterion_ops *criterion; /* Optional. */
 } un_method;
 
 struct unnorm_estimator {

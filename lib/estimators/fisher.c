@@ -13,6 +13,7 @@ static const double LEAST_EIGENVALUE = 1e-12, LEAST_DEVIATION = 1e-10;
 typedef struct moments {
     un_energy energy;
     int64_t p;
+    const int64_t *places; /* Of the p statistics whose coefficients are free. */
     const double *mean; /* NULL while that is what is summed. */
     bool is_dense;
 } moments;
@@ -31,7 +32,7 @@ static unnorm_status add_moments(const void *state, const un_tile *tile, double 
     for (int64_t k = 0; k < s->p; k++) {
         double *row = centred + k * lanes;
         for (int64_t i = 0; i < lanes; i++) {
-            const double value = t[k * lanes + i] - (s->mean ? s->mean[k] : 0);
+            const double value = t[s->places[k] * lanes + i] - (s->mean ? s->mean[k] : 0);
             row[i] = isfinite(value) ? roots[i] * value : 0;
         }
         if (!s->mean || !s->is_dense)
@@ -91,12 +92,15 @@ static unnorm_status measure(moments *s, un_view *view, double ridge, un_fisher 
 
 unnorm_status un_find_fisher(const unnorm_model *model, un_view *view, double ridge,
                              un_arena *arena, const un_fisher **fisher) {
-    const int64_t p = un_n_parameters(model);
+    const int64_t p = un_free_length(model);
     *fisher = NULL;
-    if (!model->kind->quadratic || un_free_length(model) != p)
+    if (!model->kind->quadratic || p == 0)
         return UNNORM_OK;
     UN_ARENA(binding);
-    moments s = {.p = p, .is_dense = p <= UN_MOST_DENSE_STATISTICS};
+    int64_t *places = un_take(&binding, p, sizeof *places);
+    UN_TRY(binding.status);
+    un_list_moved(model, places);
+    moments s = {.p = p, .places = places, .is_dense = p <= UN_MOST_DENSE_STATISTICS};
     UN_TRY(model->kind->energy->bind(model, UNNORM_DOUBLE, &binding, &s.energy));
     if (!s.energy.statistics)
         return UNNORM_OK;

@@ -17,7 +17,7 @@ typedef struct un_fisher {
 } un_fisher;
 
 /* Adds `ridge` to the variances. Leaves `fisher` NULL unless the energy offers its statistics, and
- * all coefficients are free. */
+ * some coefficients are free. It is for those alone. */
 unnorm_status un_find_fisher(const unnorm_model *model, un_view *view, double ridge,
                              un_arena *arena, const un_fisher **fisher);
 

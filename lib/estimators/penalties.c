@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/parameters.h"
 #include "numeric/dense.h"
 
 enum {
@@ -68,4 +69,15 @@ bool un_is_past_best(const un_path *path) {
     for (int64_t at = path->chosen + 1; at < path->length; at++)
         n_growths += path->n_edges[at] > path->n_edges[at - 1];
     return n_growths >= PATIENCE;
+}
+
+unnorm_status un_check_held_at_zero(const unnorm_model *model, const double *theta) {
+    const un_held held = un_held_of(model);
+    for (int64_t i = 0; i < held.count; i++)
+        if (theta[un_held_index(held, i)] != 0)
+            return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                           "under an l1 penalty, coefficients can be held only at 0; drop the "
+                           "penalty, or release coefficient %" PRId64,
+                           un_held_index(held, i));
+    return UNNORM_OK;
 }

@@ -34,4 +34,7 @@ double un_ebic_price(const un_penalties *l1, double n, int64_t d, int64_t n_edge
 /* Whether the graph has grown so often since the best eBIC that no later one will beat it. */
 bool un_is_past_best(const un_path *path);
 
+/* An l1 penalty would shrink a held parameter that is not 0. */
+unnorm_status un_check_held_at_zero(const unnorm_model *model, const double *theta);
+
 #endif

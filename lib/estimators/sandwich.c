@@ -11,12 +11,16 @@
 #include "numeric/dense.h"
 #include "numeric/interval.h"
 #include "numeric/lapack.h"
+#include "stats/row_covariance.h"
 
 /* A step's second difference of J, relative to J: far above rounding, and still quadratic. */
 static const double BEND = 1e-4, BEND_IF_EXACT = 1e-7;
 
 /* The optimum counts as reached if a Newton step would gain less than this part of J. */
 static const double NEGLIGIBLE_GAIN = 1e-7;
+
+/* A criterion leaves out directions that bend too little to measure, up to this part of a step's. */
+static const double MOST_ROUGHNESS = 0.05;
 
 enum {
     MOST_STEP_TRIALS = 12
@@ -27,13 +31,13 @@ typedef struct sandwich {
     const un_sampled_loss *sampled;
     int64_t n_free, p; /* The parameters that the fit moved, and those with the constant. */
     int64_t *places;   /* Where each of the p is in the loss's gradient. */
-    double loss, bend;
+    double exact_loss, loss, bend; /* The second is J as the differences see it. */
     double error; /* The largest that an entry of A has shown. */
     double *gradient, *steps, *a, *b;
-    double *ahead, *behind;  /* Gradients a step away. */
-    unnorm_model **stepped;  /* For each parameter, the model a step ahead and a step behind, */
-    double *constants;       /* its constant, */
-    un_row_function *losses; /* and its rows' losses. */
+    double *ahead, *behind; /* Gradients a step away. */
+    unnorm_model *trial;    /* A clone, which is back at the estimate between steps. */
+    bool *at_bound;
+    un_groups *groups;
     un_list pinned;          /* Parameters with no room for a step. */
     un_list idle;            /* Others, along which no bend can be measured. */
 } sandwich;
@@ -71,11 +75,15 @@ static double *entry_of(const unnorm_model *model, int64_t k, double *room) {
     return un_values(model, i) + k;
 }
 
-/* Parameter k as one of the stepped models has it. */
-static double *stepped_entry(const sandwich *s, int64_t k, int side, double *room) {
+/* Parameter k, in a clone of the model or in its copy of the constant. */
+static double *stepped_entry(const sandwich *s, int64_t k, const unnorm_model *clone,
+                             double *constant, double *room) {
     *room = INFINITY;
-    return k < s->n_free ? entry_of(s->stepped[2 * k + side], s->places[k], room)
-                         : &s->constants[2 * k + side];
+    return k < s->n_free ? entry_of(clone, s->places[k], room) : constant;
+}
+
+static double constant_of(const sandwich *s) {
+    return s->sampled->constant ? *s->sampled->constant : 0;
 }
 
 static void list_parameter(const sandwich *s, int64_t k, un_list *list) {
@@ -85,15 +93,16 @@ static void list_parameter(const sandwich *s, int64_t k, un_list *list) {
         un_list_add(list, "log Z");
 }
 
-/* Moves parameter k's two models, and gives J's second difference between them. */
+/* Gives J's second difference over a step to each side in parameter k. */
 static unnorm_status try_step(sandwich *s, int64_t k, double centre, double step, double *bend) {
-    double room = 0, losses[2] = {0};
+    double room = 0, constant = constant_of(s), losses[2] = {0};
+    double *entry = stepped_entry(s, k, s->trial, &constant, &room);
     for (int side = 0; side < 2; side++) {
-        *stepped_entry(s, k, side, &room) = side ? centre - step : centre + step;
-        UN_TRY(s->sampled->measure(s->sampled->context, s->stepped[2 * k + side],
-                                   s->constants[2 * k + side], true, &losses[side],
+        *entry = side ? centre - step : centre + step;
+        UN_TRY(s->sampled->measure(s->sampled->context, s->trial, constant, true, &losses[side],
                                    side ? s->behind : s->ahead));
     }
+    *entry = centre;
     s->steps[k] = step;
     *bend = fabs(losses[0] + losses[1] - 2 * s->loss);
     return un_comm_broadcast(&s->fit->training.view->dataset->comm, bend, 1);
@@ -101,8 +110,8 @@ static unnorm_status try_step(sandwich *s, int64_t k, double centre, double step
 
 /* Chooses step k and fills row k of A, still to be multiplied by the other steps. */
 static unnorm_status differentiate(sandwich *s, int64_t k) {
-    double room = 0, bend = 0;
-    const double centre = *stepped_entry(s, k, 0, &room), size = fabs(centre);
+    double room = 0, bend = 0, constant = constant_of(s);
+    const double centre = *stepped_entry(s, k, s->trial, &constant, &room), size = fabs(centre);
     double step = fmin(0x1p-8 * (size > 0 ? size : 1), room / 2);
     for (int trial = 0; trial < MOST_STEP_TRIALS; trial++) {
         UN_TRY(try_step(s, k, centre, step, &bend));
@@ -118,79 +127,125 @@ static unnorm_status differentiate(sandwich *s, int64_t k) {
     s->error = fmax(s->error, fabs(from_gradients - bend));
     double measurable = bend > 1e-4 * s->bend && fabs(from_gradients - bend) < bend / 4;
     UN_TRY(un_comm_broadcast(&s->fit->training.view->dataset->comm, &measurable, 1));
+    s->at_bound[k] = measurable == 0 && s->steps[k] == room / 2;
     if (measurable == 0)
-        list_parameter(s, k, s->steps[k] == room / 2 ? &s->pinned : &s->idle);
+        list_parameter(s, k, s->at_bound[k] ? &s->pinned : &s->idle);
     return UNNORM_OK;
 }
 
-/* Adds w g gᵀ to a lower triangle and then w g, where g is a row's gradient in units of the steps.
- */
-static unnorm_status add_gradients(const void *state, const un_tile *tile, double *sum) {
-    const sandwich *s = state;
-    const int64_t lanes = tile->lanes;
-    const double *weights = tile->weights;
-    double *g = tile->scratch, *behind = g + s->p * lanes;
+/* Each row's gradient in units of the steps, from 2p stepped models or from the loss's own. */
+typedef struct row_gradients {
+    const sandwich *s;
+    un_row_function own;
+    un_row_function *terms;
+    unnorm_model **stepped;
+} row_gradients;
+
+static unnorm_status by_differences(const void *state, const un_tile *tile, void *outputs) {
+    const row_gradients *r = state;
+    double *behind = tile->scratch, *g = outputs;
     un_tile rest = *tile;
-    rest.scratch = behind + lanes;
-    for (int64_t k = 0; k < s->p; k++) {
-        const un_row_function *pair = s->losses + 2 * k;
-        UN_TRY(pair[0].apply(pair[0].state, &rest, g + k * lanes));
+    rest.scratch = behind + tile->lanes;
+    for (const un_row_function *pair = r->terms; pair < r->terms + 2 * r->s->p; pair += 2) {
+        UN_TRY(pair[0].apply(pair[0].state, &rest, g));
         UN_TRY(pair[1].apply(pair[1].state, &rest, behind));
-        for (int64_t i = 0; i < lanes; i++) {
-            const double slope = (g[k * lanes + i] - behind[i]) / 2;
-            sum[s->p * s->p + k] += weights[i] * slope;
-            g[k * lanes + i] = sqrt(weights[i]) * slope;
-        }
+        for (int64_t i = 0; i < tile->lanes; i++, g++)
+            *g = (*g - behind[i]) / 2;
     }
-    un_add_gram_f64(s->p, lanes, g, sum);
     return UNNORM_OK;
 }
 
-/* Adds one sample's B/n to `b`. */
+static unnorm_status by_own_function(const void *state, const un_tile *tile, void *outputs) {
+    const row_gradients *r = state;
+    const int64_t lanes = tile->lanes;
+    double *all = tile->scratch, *g = outputs;
+    un_tile rest = *tile;
+    rest.scratch = all + r->own.n_outputs * lanes;
+    UN_TRY(r->own.apply(r->own.state, &rest, all));
+    for (int64_t k = 0; k < r->s->p; k++)
+        for (int64_t i = 0; i < lanes; i++)
+            g[k * lanes + i] = r->s->steps[k] * all[r->s->places[k] * lanes + i];
+    return UNNORM_OK;
+}
+
+static unnorm_status bind_gradients(row_gradients *r, int sample, un_arena *arena,
+                                    un_row_function *function) {
+    const sandwich *s = r->s;
+    const un_sampled_loss *loss = s->sampled;
+    if (loss->bind_gradients)
+        UN_TRY(loss->bind_gradients(loss->context, sample, s->trial, constant_of(s), arena, &r->own));
+    if (r->own.apply) {
+        *function = (un_row_function){by_own_function, r, s->p, r->own.needs};
+        function->needs.panels += r->own.n_outputs;
+        return UNNORM_OK;
+    }
+    for (int64_t i = 0; i < 2 * s->p; i++) {
+        double room = 0, constant = constant_of(s);
+        UN_TRY(unnorm_model_clone(s->trial, &r->stepped[i]));
+        *stepped_entry(s, i / 2, r->stepped[i], &constant, &room) +=
+            i % 2 ? -s->steps[i / 2] : s->steps[i / 2];
+        UN_TRY(loss->bind_terms(loss->context, sample, r->stepped[i], constant, arena, &r->terms[i]));
+    }
+    *function = (un_row_function){by_differences, r, s->p, r->terms[0].needs};
+    function->needs.flops_per_row *= 2 * (double)s->p;
+    function->needs.panels++;
+    return UNNORM_OK;
+}
+
+/* Adds one sample's B/n to `b`. Only the first, which is the data, may have groups. */
 static unnorm_status add_sample(sandwich *s, int sample) {
     const int64_t p = s->p;
     un_view *view = s->sampled->samples[sample];
     UN_ARENA(arena);
-    double *squares = un_matrix(&arena, p + 1, p);
+    double *mean = un_vector(&arena, p), *covariance = un_matrix(&arena, p, p);
+    row_gradients r = {.s = s,
+                       .terms = un_take(&arena, 2 * p, sizeof(un_row_function)),
+                       .stepped = un_take(&arena, 2 * p, sizeof(unnorm_model *))};
     UN_TRY(arena.status);
+    un_row_function function;
+    unnorm_status status = bind_gradients(&r, sample, &arena, &function);
+    if (status == UNNORM_OK)
+        status = un_row_covariance(view, &function, sample ? NULL : s->groups, mean, covariance);
     for (int64_t i = 0; i < 2 * p; i++)
-        UN_TRY(s->sampled->bind_terms(s->sampled->context, sample, s->stepped[i], s->constants[i],
-                                      &arena, &s->losses[i]));
-    un_summand summand = {
-        .add = add_gradients, .state = s, .length = (p + 1) * p, .needs = s->losses[0].needs};
-    summand.needs.flops_per_row *= 2 * (double)p;
-    summand.needs.panels += p + 1;
-    UN_TRY(un_sum_rows(view, &summand, squares));
-    const double *mean = squares + p * p;
-    for (int64_t k = 0; k < p; k++) {
-        for (int64_t l = 0; l <= k; l++) {
-            s->b[k * p + l] += (squares[k * p + l] - mean[k] * mean[l]) /
-                               un_sample_size(view->dataset, UN_FOR_INFERENCE);
-            s->b[l * p + k] = s->b[k * p + l];
-        }
-    }
+        unnorm_model_free(r.stepped[i]);
+    un_add_scaled(p * p, 1 / un_sample_size(view->dataset, UN_FOR_INFERENCE), covariance, s->b);
+    return status;
+}
+
+static unnorm_status add_samples(sandwich *s) {
+    for (int i = 0; i < UN_COUNT(s->sampled->samples) && s->sampled->samples[i]; i++)
+        UN_TRY(add_sample(s, i));
     return UNNORM_OK;
 }
 
-/* Replaces A by its eigenvectors, and lists the parameters of those along which J does not
- * measurably rise. A's asymmetry also shows how accurate it is. */
-static unnorm_status find_flat(sandwich *s, double *curvatures, un_list *flat) {
+/* Gives A its other steps, and makes it symmetric. Its asymmetry shows how accurate it is. */
+static unnorm_status finish_hessian(sandwich *s) {
     const int64_t p = s->p;
-    double error = s->error;
     for (int64_t i = 0; i < p * p; i++)
         s->a[i] = isfinite(s->a[i]) ? s->a[i] * s->steps[i % p] : 0;
     for (int64_t k = 0; k < p; k++) {
         for (int64_t l = 0; l < k; l++) {
-            error = fmax(error, fabs(s->a[k * p + l] - s->a[l * p + k]));
-            s->a[k * p + l] = (s->a[k * p + l] + s->a[l * p + k]) / 2;
+            s->error = fmax(s->error, fabs(s->a[k * p + l] - s->a[l * p + k]));
+            s->a[k * p + l] = s->a[l * p + k] = (s->a[k * p + l] + s->a[l * p + k]) / 2;
         }
     }
     UN_TRY(un_comm_broadcast(&s->fit->training.view->dataset->comm, s->a, p * p));
-    UN_TRY(un_comm_broadcast(&s->fit->training.view->dataset->comm, &error, 1));
+    return un_comm_broadcast(&s->fit->training.view->dataset->comm, &s->error, 1);
+}
+
+static double least_bend(const sandwich *s) {
+    return fmax(10 * s->error, 1e-7 * s->bend);
+}
+
+/* Replaces A by its eigenvectors, and lists the parameters of those along which J does not
+ * measurably rise. */
+static unnorm_status find_flat(sandwich *s, double *curvatures, un_list *flat) {
+    const int64_t p = s->p;
+    UN_TRY(finish_hessian(s));
     UN_TRY(un_symmetric_eigen(p, s->a, curvatures));
     for (int64_t k = 0; k < p; k++) {
         double share = 0;
-        for (int64_t i = 0; i < p && curvatures[i] < fmax(10 * error, 1e-7 * s->bend); i++)
+        for (int64_t i = 0; i < p && curvatures[i] < least_bend(s); i++)
             share += pow(s->a[i * p + k], 2);
         if (share > 0.1 / (double)p)
             list_parameter(s, k, flat);
@@ -258,6 +313,9 @@ static unnorm_status store(const sandwich *s, const double *inverse) {
     un_gemm_f64(UN_A_B, p, p, p, inverse, s->b, 0, s->a);
     un_gemm_f64(UN_A_B, p, p, p, s->a, inverse, 0, s->b);
     const un_dataset *dataset = s->fit->training.view->dataset;
+    double trace = 0;
+    for (int64_t k = 0; k < p; k++)
+        trace += un_sample_size(dataset, UN_FOR_INFERENCE) * s->a[k * p + k];
     un_list certain = {0};
     for (int64_t k = 0; k < m; k++)
         if (un_sample_size(dataset, UN_FOR_INFERENCE) * s->b[k * p + k] * s->bend <=
@@ -266,7 +324,8 @@ static unnorm_status store(const sandwich *s, const double *inverse) {
     if (warn_of(s, &certain, "no row has any bearing on these parameters",
                 "check that the rows fill the domain that is declared"))
         return UNNORM_OK;
-    un_check_sample_size(dataset, "standard errors", s->fit->training.warnings);
+    UN_TRY(un_keep_sample_size(s->fit, s->groups));
+    UN_TRY(un_keep_criterion(s->fit, s->exact_loss, trace));
     if (s->sampled->samples[1])
         un_check_sample_size(s->sampled->samples[1]->dataset, "the noise's part in standard errors",
                              s->fit->training.warnings);
@@ -285,22 +344,44 @@ static unnorm_status store(const sandwich *s, const double *inverse) {
                               : model->kind->quadratic->keep_errors(model, c);
 }
 
+/* The optimism, over the directions that the fit could take. */
+static unnorm_status assess(sandwich *s) {
+    const int64_t p = s->p;
+    UN_TRY(finish_hessian(s));
+    if (least_bend(s) > MOST_ROUGHNESS * s->bend)
+        return UN_FAIL(UNNORM_ERROR_NUMERIC,
+                       "the loss is too rough in its parameters for the Hessian that a criterion "
+                       "needs; use more rows or a smooth model, or compare the objectives on "
+                       "held-out rows");
+    UN_TRY(add_samples(s));
+    un_scale(p * p, un_sample_size(s->fit->training.view->dataset, UN_FOR_INFERENCE), s->b);
+    const un_information found = {p, s->exact_loss, s->ahead, s->a, s->b, s->groups};
+    for (int64_t k = 0; k < p; k++)
+        found.gradient[k] = s->gradient[s->places[k]] * s->steps[k];
+    UN_TRY(un_keep_unit_rows(s->trial, s->steps, &found));
+    for (int64_t k = 0; k < p; k++)
+        if (s->at_bound[k])
+            un_leave_out(&found, k, s->bend);
+    return un_find_optimism(s->fit, &found, least_bend(s));
+}
+
 static unnorm_status estimate(sandwich *s, un_arena *arena) {
     const un_sampled_loss *sampled = s->sampled;
     const int64_t p = s->p;
-    const double constant = sampled->constant ? *sampled->constant : 0;
+    const double constant = constant_of(s);
     double *curvatures = un_vector(arena, p), *inverse = un_matrix(arena, p, p);
     UN_TRY(arena->status);
-    un_fill(2 * p, constant, s->constants);
-    for (int64_t i = 0; i < 2 * p; i++)
-        UN_TRY(unnorm_model_clone(s->fit->model, &s->stepped[i]));
-    UN_TRY(
-        sampled->measure(sampled->context, s->fit->model, constant, false, &s->loss, s->gradient));
+    UN_TRY(un_groups_open(s->fit->training.view->dataset, arena, &s->groups));
+    UN_TRY(unnorm_model_clone(s->fit->model, &s->trial));
+    UN_TRY(sampled->measure(sampled->context, s->fit->model, constant, false, &s->exact_loss,
+                            s->gradient));
     UN_TRY(sampled->measure(sampled->context, s->fit->model, constant, true, &s->loss, NULL));
     UN_TRY(un_comm_broadcast(&s->fit->training.view->dataset->comm, &s->loss, 1));
     s->bend = (sampled->is_exact ? BEND_IF_EXACT : BEND) * size_of_loss(s);
     for (int64_t k = 0; k < p; k++)
         UN_TRY(differentiate(s, k));
+    if (s->fit->optimism)
+        return assess(s);
     bool isolated = false;
     UN_TRY(check_optimum(s, curvatures, &isolated));
     if (!isolated)
@@ -309,8 +390,7 @@ static unnorm_status estimate(sandwich *s, un_arena *arena) {
         un_scale(p, 1 / sqrt(curvatures[i]), s->a + i * p);
     un_gemm_f64(UN_AT_B, p, p, p, s->a, s->a, 0, inverse);
     judge_stop(s, inverse);
-    for (int i = 0; i < UN_COUNT(sampled->samples) && sampled->samples[i]; i++)
-        UN_TRY(add_sample(s, i));
+    UN_TRY(add_samples(s));
     return store(s, inverse);
 }
 
@@ -325,32 +405,22 @@ const char *un_sandwich_obstacle(const un_fit *fit) {
         return "they need double precision";
     if (p > UN_MOST_SANDWICH_PARAMETERS)
         return "there are over 256 parameters";
-    return un_free_length(model) != p ? "parameters are held fixed" : NULL;
-}
-
-/* A model may list single parameters that its fit leaves alone, in an array "held". */
-static bool is_held(const unnorm_model *model, int64_t k) {
-    const int array = find_array(model, "held");
-    const double *held = array < 0 ? NULL : un_values(model, array);
-    for (int64_t i = 0; held && i < un_length(model, array); i++)
-        if (held[i] == (double)k)
-            return true;
-    return false;
+    return un_has_fixed_array(model) ? "parameters are held fixed" : NULL;
 }
 
 unnorm_status un_fill_sandwich(un_fit *fit, const un_sampled_loss *loss) {
     const unnorm_stop stop = fit->report->stop;
-    if ((stop != UNNORM_STOP_CONVERGED && stop != UNNORM_STOP_STALLED) || un_sandwich_obstacle(fit))
+    if (fit->optimism)
+        UN_TRY(un_check_criterion_size(fit->model, UN_MOST_DIFFERENCED_FOR_CRITERION));
+    else if ((stop != UNNORM_STOP_CONVERGED && stop != UNNORM_STOP_STALLED) || un_sandwich_obstacle(fit))
         return UNNORM_OK;
     const int64_t n_parameters = un_n_parameters(fit->model);
     UN_ARENA(arena);
-    int64_t *places = un_take(&arena, n_parameters + 1, sizeof *places), n_free = 0;
+    int64_t *places = un_take(&arena, n_parameters + 1, sizeof *places);
     UN_TRY(arena.status);
-    for (int64_t k = 0; k < n_parameters; k++)
-        if (!is_held(fit->model, k))
-            places[n_free++] = k;
-    if (n_free == 0)
-        return UNNORM_OK;
+    const int64_t n_free = un_list_moved(fit->model, places);
+    if (n_free == 0 && !(fit->optimism && loss->constant))
+        return fit->optimism ? un_find_optimism(fit, &(un_information){.loss = NAN}, 0) : UNNORM_OK;
     places[n_free] = n_parameters;
     const int64_t p = n_free + (loss->constant != NULL);
     sandwich s = {.fit = fit,
@@ -364,12 +434,9 @@ unnorm_status un_fill_sandwich(un_fit *fit, const un_sampled_loss *loss) {
                   .b = un_matrix(&arena, p, p),
                   .ahead = un_vector(&arena, n_parameters + 1),
                   .behind = un_vector(&arena, n_parameters + 1),
-                  .stepped = un_take(&arena, 2 * p, sizeof(unnorm_model *)),
-                  .constants = un_vector(&arena, 2 * p),
-                  .losses = un_take(&arena, 2 * p, sizeof(un_row_function))};
+.at_bound = un_take(&arena, p, sizeof(bool))};
     UN_TRY(arena.status);
     const unnorm_status status = estimate(&s, &arena);
-    for (int64_t i = 0; i < 2 * p; i++)
-        unnorm_model_free(s.stepped[i]);
+    unnorm_model_free(s.trial);
     return un_fit_absorb_cancellation(fit, status);
 }

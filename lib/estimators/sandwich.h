@@ -2,10 +2,11 @@
 #ifndef UN_ESTIMATORS_SANDWICH_H
 #define UN_ESTIMATORS_SANDWICH_H
 
-#include "estimators/estimator.h"
+#include "estimators/information.h"
 
 enum {
-    UN_MOST_SANDWICH_PARAMETERS = 256
+    UN_MOST_SANDWICH_PARAMETERS = 256,
+    UN_MOST_DIFFERENCED_FOR_CRITERION = 1024
 };
 
 /* n var(θₖ) ∂²J/∂θₖ² is about 1 on sound data. Below this, no row has any bearing on θₖ. */
@@ -25,6 +26,10 @@ typedef struct un_sampled_loss {
     /* The function that gives the terms of one sample's rows. It may point into the model. */
     unnorm_status (*bind_terms)(const void *context, int sample, const unnorm_model *model,
                                 double constant, un_arena *arena, un_row_function *function);
+    /* Optional, in place of differences of those terms: each row's gradient, laid out as that of
+     * `measure`. It declines by leaving the function's `apply` NULL. */
+    unnorm_status (*bind_gradients)(const void *context, int sample, const unnorm_model *model,
+                                    double constant, un_arena *arena, un_row_function *function);
 } un_sampled_loss;
 
 /* Why this fit's model and settings allow no standard errors, or NULL. */
@@ -33,7 +38,7 @@ const char *un_sandwich_obstacle(const un_fit *fit);
 /* For a fit that ended at its optimum, fills the model's standard errors and the report's for log
  * Z, or warns why it cannot. The model needs the results "parameter_covariance" and
  * "standard_errors" of its parameters, or a quadratic form's `keep_errors`; for any other
- * this does nothing. */
+ * this does nothing. For a fit with `optimism`, it finds that instead, for any model. */
 unnorm_status un_fill_sandwich(un_fit *fit, const un_sampled_loss *loss);
 
 #endif

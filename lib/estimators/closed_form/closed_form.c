@@ -30,12 +30,12 @@ double un_diagonal_multiplier(double d, double n) {
     return 2 - 1 / (1 + 4 * M_E * fmax(r, sqrt(r)));
 }
 
-static void add_ridge(const un_fit *fit, un_quadratic *form) {
+void un_add_ridge(un_quadratic *form, double ridge) {
     for (int64_t block = 0; block < form->n_grams; block++) {
         for (int64_t slot = 0; slot < form->side; slot++) {
             double *entry = un_gram(form, block) + slot * (form->side + 1);
             *entry +=
-                un_closed_form_of(fit)->ridge * (un_is_dense(form) && *entry > 0 ? *entry : 1);
+                ridge * (un_is_dense(form) && *entry > 0 ? *entry : 1);
         }
     }
 }
@@ -62,9 +62,10 @@ static unnorm_status fit_sparse(un_fit *fit, un_quadratic *form, un_arena *arena
     const double n = un_sample_size(dataset, UN_FOR_DIAGNOSIS);
     const double automatic = un_diagonal_multiplier((double)un_n_nodes(form), n);
     const bool is_wide = un_is_wide(form, n);
+    UN_TRY(un_hold_in_form(fit, form, arena));
     double *excess = un_matrix(arena, form->n_grams, form->side);
     UN_TRY(arena->status);
-    add_ridge(fit, form);
+    un_add_ridge(form, un_closed_form_of(fit)->ridge);
     multiply_diagonal(fit, form, asked > 0 ? asked : is_wide ? automatic : 1, excess);
     const unnorm_status status = un_invert_blocks(fit, form, NULL);
     if (status == UNNORM_ERROR_DATA && asked == 0 && !is_wide) {
@@ -80,8 +81,9 @@ static unnorm_status fit_sparse(un_fit *fit, un_quadratic *form, un_arena *arena
     return un_follow_path(fit, form, excess);
 }
 
-static unnorm_status fit_without_l1(un_fit *fit, un_quadratic *form) {
-    add_ridge(fit, form);
+static unnorm_status fit_without_l1(un_fit *fit, un_quadratic *form, un_arena *arena) {
+    un_add_ridge(form, un_closed_form_of(fit)->ridge);
+    UN_TRY(un_hold_in_form(fit, form, arena));
     UN_TRY(un_solve_form(fit, form));
     return fit->report->stop == UNNORM_STOP_CONVERGED ? un_form_errors(fit, form) : UNNORM_OK;
 }
@@ -109,6 +111,8 @@ static unnorm_status run(un_fit *fit) {
                        "the l1 penalty needs a model with pairwise terms; a ridge suits any");
     warn_of_unused_options(fit);
     UN_TRY(un_fit_initialize(fit));
+    if (is_sparse)
+        UN_TRY(un_check_held_at_zero(fit->model, un_theta(fit)));
     if (fit->model->kind->energy->warn_unless_smooth)
         UN_TRY(fit->model->kind->energy->warn_unless_smooth(fit->model, &fit->training));
     fit->report->stop = UNNORM_STOP_CONVERGED;
@@ -121,19 +125,31 @@ static unnorm_status run(un_fit *fit) {
     un_quadratic form;
     UN_TRY(ops->form(fit->model, fit->training.view, &arena, &form));
     const unnorm_status status =
-        is_sparse ? fit_sparse(fit, &form, &arena) : fit_without_l1(fit, &form);
+        is_sparse ? fit_sparse(fit, &form, &arena) : fit_without_l1(fit, &form, &arena);
     if (status != UNNORM_CANCELLED || fit->report->trace_length == 0)
         return status;
     fit->report->stop = UNNORM_STOP_CANCELLED;
     return UNNORM_OK;
 }
 
+static unnorm_status assess(un_fit *fit) {
+    const un_closed_form_options *options = un_closed_form_of(fit);
+    return options->l1.count > 0 ? un_refuse_l1_criterion() : un_form_optimism(fit, options->ridge);
+}
+
+static bool has_ridge(const unnorm_estimator *estimator) {
+    return ((const un_closed_form_options *)estimator)->ridge > 0;
+}
+
+static const un_criterion_ops smic = {UN_SMIC, .assess = assess, .has_ridge = has_ridge};
+
 const un_method un_closed_form = {.name = "closed-form score matching",
                                   .suits = suits,
                                   .obstacle = obstacle,
                                   .run = run,
                                   .objective = objective,
-                                  .matches_scores = true};
+                                  .matches_scores = true,
+ .criterion = &smic};
 
 unnorm_status unnorm_closed_form_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_closed_form, sizeof(un_closed_form_options), estimator));

@@ -3,7 +3,7 @@
 #define UN_ESTIMATORS_CLOSED_FORM_CLOSED_FORM_H
 
 #include "core/quadratic.h"
-#include "estimators/estimator.h"
+#include "estimators/information.h"
 #include "estimators/penalties.h"
 
 typedef struct un_closed_form_options {
@@ -52,11 +52,21 @@ void un_form_diagonal(const un_quadratic *form, double *diagonal);
  * blocks' inverses unless that is NULL. */
 unnorm_status un_invert_blocks(const un_fit *fit, const un_quadratic *form, double *inverses);
 
+/* Adds ridge · I to each block; to a dense form, that multiple of its diagonal. */
+void un_add_ridge(un_quadratic *form, double ridge);
+
+/* held.c: changes the form so that its minimum keeps the held parameters as they are, and is that
+ * of the old form over the others. A Gram matrix that blocks share is copied to `arena`. */
+unnorm_status un_hold_in_form(const un_fit *fit, un_quadratic *form, un_arena *arena);
+
 /* solve.c: moves the model to Γ⁻¹q. */
 unnorm_status un_solve_form(un_fit *fit, const un_quadratic *form);
 
 /* sandwich.c: has the model keep its standard errors, if they are wanted. */
 unnorm_status un_form_errors(un_fit *fit, const un_quadratic *form);
+
+/* The `assess` of information.h, for any method that minimises this form. */
+unnorm_status un_form_optimism(un_fit *fit, double ridge);
 
 /* path.c: solves for each l1 penalty and leaves the model at the best. It alters the form. `excess`
  * is what the multiplier has added to the diagonal of each Gram matrix. */

@@ -1,15 +1,19 @@
-/* The covariance of the estimate, Γ⁻¹ cov(r) Γ⁻¹ / n, where r is one row's gradient. This is the
- * only use of the whole of Γ. */
+/* The covariance of the estimate, Γ⁻¹ cov(r) Γ⁻¹ / n, where r is one row's gradient, and the
+ * optimism. These are the only uses of the whole of Γ. */
 #include <math.h>
 
+#include "core/parameters.h"
 #include "estimators/closed_form/closed_form.h"
 #include "estimators/sandwich.h"
 #include "numeric/dense.h"
-#include "numeric/lapack.h"
 
 enum {
-    MOST_CHEAP_PARAMETERS = 500
+    MOST_CHEAP_PARAMETERS = 500,
+    MOST_PARAMETERS_CHEAP_ON_ANY_ROWS = 20
 };
+
+/* In rows × parameters²: a few milliseconds. */
+static const double MOST_CHEAP_WORK = 1e8;
 
 static void assemble(const un_quadratic *form, double *gamma) {
     const int64_t side = form->side;
@@ -22,29 +26,56 @@ static void assemble(const un_quadratic *form, double *gamma) {
     }
 }
 
-static unnorm_status sandwich(un_fit *fit, const un_quadratic *form) {
-    const un_quadratic_ops *ops = fit->model->kind->quadratic;
+static unnorm_status find_information(un_fit *fit, const un_quadratic *form, un_arena *arena,
+                                      un_information *found) {
+    const int64_t p = form->n_parameters;
+    const double *theta = un_theta(fit);
+    double *q = un_vector(arena, p);
+    UN_TRY(un_information_open(fit, arena, found));
+    UN_TRY(fit->model->kind->quadratic->gradient_covariance(fit->model, fit->training.view,
+                                                            found->groups, found->covariance));
+    assemble(form, found->hessian);
+    un_scatter(form, form->linear, q);
+    for (int64_t k = 0; k < p; k++)
+        found->gradient[k] = un_dot(p, found->hessian + k * p, theta) - q[k];
+    found->loss = form->constant + (un_dot(p, theta, found->gradient) - un_dot(p, theta, q)) / 2;
+    return un_hold_in_information(fit->model, found);
+}
+
+static unnorm_status sandwich(un_fit *fit, const un_quadratic *form, bool has_errors) {
     const int64_t p = form->n_parameters;
     UN_ARENA(arena);
-    double *gamma = un_matrix(&arena, p, p), *filling = un_matrix(&arena, p, p);
-    double *covariance = un_matrix(&arena, p, p), *diagonal = un_vector(&arena, p);
-    UN_TRY(arena.status);
-    UN_TRY(ops->gradient_covariance(fit->model, fit->training.view, filling));
-    assemble(form, gamma);
-    if (un_cholesky(p, gamma) < p)
+    double *diagonal = un_vector(&arena, p);
+    un_information found;
+    UN_TRY(find_information(fit, form, &arena, &found));
+    bool definite = false;
+    UN_TRY(un_make_sandwich(fit, &found, &definite));
+    if (has_errors && !definite)
+        return UNNORM_OK;
+    if (!definite)
         return UN_FAIL(UNNORM_ERROR_NUMERIC, "the statistics are too nearly dependent for standard "
                                              "errors; add a ridge, or do without them");
-    un_cholesky_solve(p, gamma, p, filling);
-    un_transpose(p, p, filling, covariance);
-    un_cholesky_solve(p, gamma, p, covariance);
+    if (!has_errors)
+        UN_TRY(un_keep_sample_size(fit, found.groups));
     /* A ridge shrinks the variance of every fit, by up to its fourth power. */
     const double least = UN_LEAST_VARIANCE / pow(1 + un_closed_form_of(fit)->ridge, 3);
+    const un_held held = un_held_of(fit->model);
     un_form_diagonal(form, diagonal);
     for (int64_t k = 0; k < p; k++)
-        if (covariance[k * (p + 1)] * diagonal[k] <= least)
-            covariance[k * (p + 1)] = NAN;
-    un_scale(p * p, 1 / un_sample_size(un_fit_dataset(fit), UN_FOR_INFERENCE), covariance);
-    return ops->keep_errors(fit->model, covariance);
+        if (found.covariance[k * (p + 1)] * diagonal[k] <= least && !un_is_held(held, k))
+            found.covariance[k * (p + 1)] = NAN;
+    un_scale(p * p, 1 / un_sample_size(un_fit_dataset(fit), UN_FOR_INFERENCE), found.covariance);
+    return fit->model->kind->quadratic->keep_errors(fit->model, found.covariance);
+}
+
+/* Where the model finds its errors without Γ, the sandwich costs many times the whole fit. */
+static bool is_wanted(const un_fit *fit, int64_t p, bool has_errors) {
+    if (un_closed_form_of(fit)->standard_errors == UNNORM_WHEN_POSSIBLE)
+        return !has_errors || p <= UN_MOST_COVARIANCE_SIDE;
+    const double work = (double)un_fit_dataset(fit)->n_weighted_rows * (double)p * (double)p;
+    return p <= MOST_CHEAP_PARAMETERS &&
+           (!has_errors || p <= MOST_PARAMETERS_CHEAP_ON_ANY_ROWS ||
+            work + 10 * pow((double)p, 3) <= MOST_CHEAP_WORK);
 }
 
 unnorm_status un_form_errors(un_fit *fit, const un_quadratic *form) {
@@ -52,11 +83,21 @@ unnorm_status un_form_errors(un_fit *fit, const un_quadratic *form) {
     if (options->standard_errors == UNNORM_NEVER)
         return UNNORM_OK;
     bool found = false;
-    if (options->ridge == 0)
+    if (options->ridge == 0 && un_held_of(fit->model).count == 0 &&
+        !un_has_groups(un_fit_dataset(fit)))
         UN_TRY(fit->model->kind->quadratic->find_errors(fit->model, fit->training.view, &found));
-    const bool is_wanted = options->standard_errors == UNNORM_WHEN_POSSIBLE ||
-                           form->n_parameters <= MOST_CHEAP_PARAMETERS;
-    if ((found || is_wanted) && !un_fit_dataset(fit)->data->only_moments)
-        un_check_sample_size(un_fit_dataset(fit), "standard errors", fit->training.warnings);
-    return is_wanted && !found ? sandwich(fit, form) : UNNORM_OK;
+    if (found)
+        UN_TRY(un_keep_sample_size(fit, NULL));
+    return is_wanted(fit, form->n_parameters, found) ? sandwich(fit, form, found) : UNNORM_OK;
+}
+
+unnorm_status un_form_optimism(un_fit *fit, double ridge) {
+    UN_TRY(un_check_criterion_size(fit->model, UN_MOST_COVARIANCE_SIDE));
+    UN_ARENA(arena);
+    un_quadratic form;
+    UN_TRY(fit->model->kind->quadratic->form(fit->model, fit->training.view, &arena, &form));
+    un_add_ridge(&form, ridge);
+    un_information found;
+    UN_TRY(find_information(fit, &form, &arena, &found));
+    return un_find_optimism(fit, &found, 0);
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/threads.h"
+#include "core/parameters.h"
 #include "estimators/closed_form/closed_form.h"
 #include "numeric/dense.h"
 
@@ -15,6 +16,7 @@ typedef struct solver {
     const un_quadratic *form;
     un_quadratic inverse;
     int64_t p;
+    un_held held; /* Rounding must not move these. */
     double *theta, *q, *residual; /* The residual is q − Γθ. */
     double *shares;               /* 1 / the number of blocks that a parameter is in. */
     double *diagonal, *direction, *product, *by_slots;
@@ -29,6 +31,8 @@ static unnorm_status find_residual(const solver *s, const double *theta, double 
     UN_TRY(un_multiply_form(s->form, theta, s->by_slots, residual));
     for (int64_t i = 0; i < s->p; i++)
         residual[i] = s->q[i] - residual[i];
+    for (int64_t i = 0; i < s->held.count; i++)
+        residual[un_held_index(s->held, i)] = 0;
     return UNNORM_OK;
 }
 
@@ -43,6 +47,8 @@ static unnorm_status average_blocks(const solver *s) {
     UN_TRY(un_multiply_blocks(&s->inverse, s->by_slots));
     un_scatter(s->form, s->by_slots, average);
     multiply_each(s->p, s->shares, average, average);
+    for (int64_t i = 0; i < s->held.count; i++)
+        average[un_held_index(s->held, i)] = s->theta[un_held_index(s->held, i)];
     UN_TRY(find_residual(s, average, residual));
     if (loss_of(s, average, residual) < loss_of(s, s->theta, s->residual)) {
         un_copy(s->p, average, s->theta);
@@ -103,6 +109,7 @@ unnorm_status un_solve_form(un_fit *fit, const un_quadratic *form) {
                 .form = form,
                 .inverse = *form,
                 .p = p,
+ .held = un_held_of(fit->model),
                 .theta = un_theta(fit),
                 .q = un_vector(&arena, p),
                 .residual = un_vector(&arena, p),

@@ -8,6 +8,7 @@
 #include "core/quadratic.h"
 #include "core/space.h"
 #include "data/batches.h"
+#include "estimators/information.h"
 #include "estimators/minimize.h"
 #include "estimators/nce/loss.h"
 #include "estimators/nce/noise.h"
@@ -147,6 +148,15 @@ static bool wants_errors(const nce_problem *s) {
            (asked == UNNORM_WHEN_CHEAP && un_n_parameters(s->model) <= MOST_CHEAP_PARAMETERS);
 }
 
+static unnorm_status fill_sandwich(un_fit *fit, const nce_problem *s) {
+    return un_fill_sandwich(fit, &(un_sampled_loss){.context = &s->task,
+                                                    .samples = {s->task.views[0], s->task.views[1]},
+                                                    .constant = &s->c,
+                                                    .is_exact = !un_has_kinks(fit->model),
+                                                    .measure = measure,
+                                                    .bind_terms = bind_terms});
+}
+
 /* What needs further passes once the optimiser has stopped. */
 static unnorm_status assess(un_fit *fit, const nce_problem *s) {
     double overlap = 0;
@@ -159,16 +169,10 @@ static unnorm_status assess(un_fit *fit, const nce_problem *s) {
                 overlap);
         return UNNORM_OK;
     }
-    const un_sampled_loss loss = {.context = &s->task,
-                                  .samples = {s->task.views[0], s->task.views[1]},
-                                  .constant = &s->c,
-                                  .is_exact = true,
-                                  .measure = measure,
-                                  .bind_terms = bind_terms};
     if (s->options->standard_errors == UNNORM_WHEN_POSSIBLE && un_sandwich_obstacle(fit))
         un_warn_unused(fit->training.warnings, "asking for standard errors",
                        un_sandwich_obstacle(fit));
-    return wants_errors(s) ? un_fill_sandwich(fit, &loss) : UNNORM_OK;
+    return wants_errors(s) ? fill_sandwich(fit, s) : UNNORM_OK;
 }
 
 /* The model keeps −c as log Z, unless it has an exact one or knows that it has none. */
@@ -223,8 +227,45 @@ static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_m
     return un_nce_normalize(&s.task, model, &s.c, value);
 }
 
-const un_method un_nce = {
-    .name = "NCE", .suits = suits, .obstacle = obstacle, .run = run, .objective = objective};
+/* The model may have an exact log Z, so the constant is found again. */
+static unnorm_status find_optimism(un_fit *fit) {
+    UN_TRY(un_check_criterion_size(fit->model, UN_MOST_DIFFERENCED_FOR_CRITERION));
+    nce_problem *s = un_take(fit->arena, 1, sizeof *s);
+    UN_TRY(fit->arena->status);
+    *s = (nce_problem){.options = (const nce_estimator *)fit->estimator, .model = fit->model};
+    UN_TRY(open_problem(s, fit->training.view, FITTING_NOISE, fit->arena));
+    double loss = 0, overlap = 0;
+    UN_TRY(un_nce_normalize(&s->task, s->model, &s->c, &loss));
+    UN_TRY(un_nce_overlap(&s->task, s->model, s->c, &overlap));
+    if (overlap < LEAST_OVERLAP)
+        return UN_FAIL(UNNORM_ERROR_NUMERIC,
+                       "the data and the noise are separable, so the loss has no minimum and no "
+                       "criterion; choose noise that is more like the data");
+    return fill_sandwich(fit, s);
+}
+
+static const char *difference(const unnorm_estimator *first, const unnorm_estimator *second) {
+    const nce_estimator *a = (const nce_estimator *)first, *b = (const nce_estimator *)second;
+    if (a->ratio != b->ratio)
+        return "their noise ratio";
+    if (!un_is_same_noise(&a->noise, &b->noise))
+        return "their noise";
+    return !a->noise.samples && first->seed != second->seed ? "the seed that draws their noise"
+                                                            : NULL;
+}
+
+static const un_criterion_ops ncic = {.name = "NCIC",
+                                      .scale = 1,
+                                      .draws_noise = true,
+                                      .assess = find_optimism,
+                                      .difference = difference};
+
+const un_method un_nce = {.name = "NCE",
+                          .suits = suits,
+                          .obstacle = obstacle,
+                          .run = run,
+                          .objective = objective,
+                          .criterion = &ncic};
 
 unnorm_status unnorm_nce_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_nce, sizeof(nce_estimator), estimator));

@@ -114,3 +114,38 @@ unnorm_status un_noise_open(const un_noise_choice *choice, const unnorm_model *m
                         .space = data->dataset->space};
     return UNNORM_OK;
 }
+
+static bool is_same_model(const unnorm_model *a, const unnorm_model *b) {
+    if (!a || !b || a->kind != b->kind)
+        return a == b;
+    for (int i = 0; i < UN_MAX_OPTIONS; i++)
+        if (a->options[i] != b->options[i] && !(isnan(a->options[i]) && isnan(b->options[i])))
+            return false;
+    for (int i = 0; a->kind->arrays[i].name; i++) {
+        const double *x = un_values(a, i), *y = un_values(b, i);
+        if (a->kind->arrays[i].role == UN_RESULT || (!x && !y))
+            continue;
+        if (!x || !y || un_length(a, i) != un_length(b, i))
+            return false;
+        for (int64_t k = 0; k < un_length(a, i); k++)
+            if (x[k] != y[k])
+                return false;
+    }
+    return true;
+}
+
+static bool are_same_samples(const unnorm_data *a, const unnorm_data *b) {
+    if (!a || !b || a->next || b->next)
+        return a == b;
+    if (a->n_cols != b->n_cols || a->matrix.n_rows != b->matrix.n_rows)
+        return false;
+    for (int64_t i = 0; i < a->matrix.n_rows; i++)
+        for (int64_t j = 0; j < a->n_cols; j++)
+            if (un_cell(&a->matrix, i, j) != un_cell(&b->matrix, i, j))
+                return false;
+    return true;
+}
+
+bool un_is_same_noise(const un_noise_choice *a, const un_noise_choice *b) {
+    return is_same_model(a->model, b->model) && are_same_samples(a->samples, b->samples);
+}

@@ -14,6 +14,9 @@ typedef struct un_noise_choice {
     void *user;
 } un_noise_choice;
 
+/* Whether two choices are the same model, or the same samples, by value. */
+bool un_is_same_noise(const un_noise_choice *a, const un_noise_choice *b);
+
 typedef struct un_noise {
     /* log p₀ in the model's coordinates, for a row of the data or of the noise. */
     un_auxiliary log_density;

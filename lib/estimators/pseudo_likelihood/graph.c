@@ -25,6 +25,7 @@ static void adopt(un_fit *fit, const un_graph_problem *problem, const double *x)
     double *theta = un_values(fit->model, problem->ops->array);
     un_copy(problem->p, x, theta);
     un_shift_fields(problem, x + problem->n_fields, -1, theta);
+    un_restore_held_fields(problem, theta);
 }
 
 static bool is_penalized(const un_graph_solver *solver) {
@@ -159,6 +160,28 @@ static void warn_of_unseen_mass(const un_fit *fit, const un_graph_problem *probl
     }
 }
 
+static un_ridge ridge_of(const un_fit *fit) {
+    const un_pseudo_likelihood_options *options = un_pseudo_likelihood_of(fit);
+    return (un_ridge){isnan(options->field_ridge) ? options->ridge : options->field_ridge,
+                      options->ridge};
+}
+
+static unnorm_status find_information(un_fit *fit, un_arena *arena, un_information *found) {
+    const unnorm_model *model = fit->model;
+    UN_TRY(un_information_open(fit, arena, found));
+    UN_TRY(model->kind->graph(model)->information(model, fit->training.view->dataset, ridge_of(fit),
+                                                  found));
+    return un_hold_in_information(model, found);
+}
+
+unnorm_status un_graph_optimism(un_fit *fit) {
+    UN_TRY(un_check_criterion_size(fit->model, UN_MOST_COVARIANCE_SIDE));
+    UN_ARENA(arena);
+    un_information found;
+    UN_TRY(find_information(fit, &arena, &found));
+    return un_find_optimism(fit, &found, 0);
+}
+
 static unnorm_status add_standard_errors(un_fit *fit, const un_graph_problem *problem) {
     const unnorm_when when = un_pseudo_likelihood_of(fit)->standard_errors;
     if (when == UNNORM_NEVER || (when == UNNORM_WHEN_CHEAP && problem->p > MOST_CHEAP_PARAMETERS))
@@ -168,8 +191,15 @@ static unnorm_status add_standard_errors(un_fit *fit, const un_graph_problem *pr
                        "there are over 6,000 coefficients");
         return UNNORM_OK;
     }
-    un_check_sample_size(problem->view->dataset, "standard errors", fit->training.warnings);
-    return problem->ops->keep_errors(fit->model, problem->view, problem->ridge);
+    UN_ARENA(arena);
+    un_information found;
+    UN_TRY(find_information(fit, &arena, &found));
+    bool definite = false;
+    UN_TRY(un_make_sandwich(fit, &found, &definite));
+    UN_TRY(un_keep_sample_size(fit, found.groups));
+    const double n = un_sample_size(problem->view->dataset, UN_FOR_INFERENCE);
+    un_scale(found.p * found.p, definite ? 1 / n : NAN, found.covariance);
+    return fit->model->kind->quadratic->keep_errors(fit->model, found.covariance);
 }
 
 static unnorm_status solve(un_fit *fit, const un_graph_problem *problem, bool *separated) {
@@ -195,13 +225,11 @@ static unnorm_status solve(un_fit *fit, const un_graph_problem *problem, bool *s
 
 unnorm_status un_fit_graph(un_fit *fit) {
     const un_pseudo_likelihood_options *options = un_pseudo_likelihood_of(fit);
-    const un_ridge ridge = {isnan(options->field_ridge) ? options->ridge : options->field_ridge,
-                            options->ridge};
     un_view view =
         fit->model->kind->graph(fit->model)->view(fit->training.view->dataset, UNNORM_DOUBLE);
     un_graph_problem problem;
     UN_TRY(un_view_cache(&view, fit->arena));
-    UN_TRY(un_graph_problem_open(fit->model, &view, ridge, fit->arena, &problem));
+    UN_TRY(un_graph_problem_open(fit->model, &view, ridge_of(fit), fit->arena, &problem));
     bool separated = false;
     int64_t column = 0;
     const bool unseen = has_unseen_state(&problem, &column);

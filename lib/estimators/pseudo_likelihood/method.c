@@ -111,6 +111,8 @@ static unnorm_status run(un_fit *fit) {
         un_warn_unused(warnings, "the batch size",
                        "this model's solver reads all the rows at once");
     UN_TRY(un_fit_initialize(fit));
+    if (options->l1.count > 0)
+        UN_TRY(un_check_held_at_zero(fit->model, un_values(fit->model, graph->array)));
     return graph && !un_is_fixed(fit->model, graph->array) ? un_fit_graph(fit) : fit_energy(fit);
 }
 
@@ -137,11 +139,33 @@ static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_m
     return un_measure_local_loss(model, view, &loss, value, NULL);
 }
 
+static unnorm_status assess(un_fit *fit) {
+    if (un_pseudo_likelihood_of(fit)->l1.count > 0)
+        return un_refuse_l1_criterion();
+    if (graph_of(fit->model))
+        return un_graph_optimism(fit);
+    un_local_loss loss = loss_of(fit->estimator);
+    loss.ridge = un_pseudo_likelihood_of(fit)->ridge;
+    double value = 0;
+    UN_TRY(un_view_cache(fit->training.view, fit->arena));
+    /* This finds how far the sums over counts must go. */
+    UN_TRY(un_measure_local_loss(fit->model, fit->training.view, &loss, &value, NULL));
+    return un_local_loss_errors(fit, &loss);
+}
+
+static bool has_ridge(const unnorm_estimator *estimator) {
+    return ((const un_pseudo_likelihood_options *)estimator)->ridge > 0;
+}
+
+static const un_criterion_ops criterion = {
+    .name = "the composite-likelihood criterion", .scale = 1, .assess = assess, .has_ridge = has_ridge};
+
 const un_method un_pseudo_likelihood = {.name = "pseudo-likelihood",
                                         .suits = suits,
                                         .obstacle = obstacle,
                                         .run = run,
-                                        .objective = objective};
+                                        .objective = objective,
+ .criterion = &criterion};
 
 unnorm_status unnorm_pseudo_likelihood_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_pseudo_likelihood, sizeof(un_pseudo_likelihood_options),

@@ -2,7 +2,7 @@
 #ifndef UN_ESTIMATORS_PSEUDO_LIKELIHOOD_METHOD_H
 #define UN_ESTIMATORS_PSEUDO_LIKELIHOOD_METHOD_H
 
-#include "estimators/estimator.h"
+#include "estimators/information.h"
 #include "estimators/penalties.h"
 #include "estimators/pseudo_likelihood/solver.h"
 
@@ -19,6 +19,9 @@ static inline const un_pseudo_likelihood_options *un_pseudo_likelihood_of(const 
 
 /* graph.c: the fit of a model with the capability of core/graph.h. */
 unnorm_status un_fit_graph(un_fit *fit);
+
+/* The `assess` of information.h, for such a model. */
+unnorm_status un_graph_optimism(un_fit *fit);
 
 /* Takes steps until the violation is within the tolerance, and reports each. It sets the report's
  * stop if it runs out of iterations or stalls. */

@@ -33,8 +33,11 @@ unnorm_status un_graph_problem_open(const unnorm_model *model, un_view *view, un
                                                 un_matrix(arena, d, q),
                                                 un_take(arena, d, sizeof(int64_t))},
                                   .ridge = ridge,
-                                  .fields = un_matrix(arena, d, q)};
+                                  .fields = un_matrix(arena, d, q), .held = un_held_of(model)};
+    problem->held_values = un_vector(arena, problem->held.count);
     UN_TRY(arena->status);
+    for (int64_t i = 0; i < problem->held.count; i++)
+        problem->held_values[i] = un_values(model, ops->array)[un_held_index(problem->held, i)];
     return ops->marginals(model, view, &problem->marginals);
 }
 
@@ -42,6 +45,17 @@ void un_shift_fields(const un_graph_problem *problem, const double *couplings, d
                      double *fields) {
     un_graph_kernels_for(UNNORM_DOUBLE)
         ->shift_fields(problem->d, problem->q, problem->marginals.means, couplings, sign, fields);
+}
+
+void un_restore_held_fields(const un_graph_problem *problem, double *fields) {
+    for (int64_t i = 0; i < problem->held.count; i++)
+        if (un_held_index(problem->held, i) < problem->n_fields)
+            fields[un_held_index(problem->held, i)] = problem->held_values[i];
+}
+
+static void clear_held(const un_graph_problem *problem, double *gradient) {
+    for (int64_t i = 0; i < problem->held.count; i++)
+        gradient[un_held_index(problem->held, i)] = 0;
 }
 
 bool un_is_zero_block(const un_graph_problem *problem, const double *x, int64_t pair) {
@@ -63,6 +77,7 @@ static unnorm_status evaluate(const un_graph_solver *s, un_graph_point *point) {
     double *gradient = point->found + 1;
     un_copy(n_fields, point->x, problem->fields);
     un_shift_fields(problem, couplings, -1, problem->fields);
+    un_restore_held_fields(problem, problem->fields);
     /* The ridge alone would decide the gauge, and a small one only slowly. */
     if (problem->ops->fix_gauge)
         problem->ops->fix_gauge(problem->model, false, problem->fields);
@@ -70,9 +85,11 @@ static unnorm_status evaluate(const un_graph_solver *s, un_graph_point *point) {
                                            couplings, point->found));
     point->loss = point->found[0];
     un_add_scaled(n_fields, problem->ridge.fields, problem->fields, gradient);
+    clear_held(problem, gradient);
     const double squares = un_graph_kernels_for(UNNORM_DOUBLE)
                                ->centre_gradient(problem->d, problem->q, problem->marginals.means,
                                                  2 * problem->ridge.couplings, couplings, gradient);
+    clear_held(problem, gradient);
     point->found[0] +=
         problem->ridge.couplings * squares +
         problem->ridge.fields * un_dot(n_fields, problem->fields, problem->fields) / 2;

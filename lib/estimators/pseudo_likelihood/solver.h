@@ -11,6 +11,7 @@
 #define UN_ESTIMATORS_PSEUDO_LIKELIHOOD_SOLVER_H
 
 #include "core/graph.h"
+#include "core/parameters.h"
 
 enum {
     UN_GRAPH_HISTORY = 6
@@ -24,6 +25,8 @@ typedef struct un_graph_problem {
     un_marginals marginals;
     un_ridge ridge;
     double *fields; /* Work: those of the features as they are. */
+    un_held held;
+    double *held_values;
 } un_graph_problem;
 
 unnorm_status un_graph_problem_open(const unnorm_model *model, un_view *view, un_ridge ridge,
@@ -32,6 +35,9 @@ unnorm_status un_graph_problem_open(const unnorm_model *model, un_view *view, un
 /* Adds sign · Σₖ Jⱼₖ E φₖ to each field: +1 centres, and −1 goes back. */
 void un_shift_fields(const un_graph_problem *problem, const double *couplings, double sign,
                      double *fields);
+
+/* A held field is no coordinate of the solver, whose entry for it has no effect. */
+void un_restore_held_fields(const un_graph_problem *problem, double *fields);
 
 typedef struct un_graph_point {
     double *x;

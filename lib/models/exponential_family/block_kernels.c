@@ -152,24 +152,21 @@ static unnorm_status add_blocks(const void *state, const un_tile *tile, double *
     return UNNORM_OK;
 }
 
-static unnorm_status add_gradient_moments(const void *state, const un_tile *tile, double *sum) {
+static unnorm_status row_gradients(const void *state, const un_tile *tile, void *outputs) {
     const un_family *s = state;
     const int64_t p = s->n_statistics, n = tile_vecs(tile);
     column c = cut_column(s, tile);
-    vec *root = cut_panel(tile, &c.rest, 1), *r = cut_panel(tile, &c.rest, p);
-    for (int64_t i = 0; i < n; i++)
-        root[i] = vec_sqrt(((const vec *)tile->weights)[i]);
+    vec *ones = cut_panel(tile, &c.rest, 1), *r = outputs;
+    un_fill(tile->lanes, 1, (double *)ones);
     un_fill(p * tile->lanes, 0, (double *)r);
     UN_TRY(s->terms.prepare(s, tile, false));
     for (int64_t j = 0; j < s->d; j++) {
         double loss = 0;
-        UN_TRY(column_loss(s, tile, &c, j, root, &loss));
+        UN_TRY(column_loss(s, tile, &c, j, ones, &loss));
         for (int64_t slot = 0; slot < s->side; slot++)
             for (int64_t i = 0; i < n; i++)
                 r[parameters_of(s, j)[slot] * n + i] += c.first[slot * n + i];
     }
-    add_gram(tile, r, p, sum);
-    add_outer(tile, r, p, root, 1, sum + p * p);
     return UNNORM_OK;
 }
 
@@ -209,7 +206,7 @@ const un_block_kernels UN_KERNEL(un_block_kernels) = {
     .score_matching = score_matching,
     .terms = {prepare_monomials, differentiate_monomials},
     .add_blocks = add_blocks,
-    .add_gradient_moments = add_gradient_moments,
+    .row_gradients = row_gradients,
 };
 
 #else

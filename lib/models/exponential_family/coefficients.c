@@ -11,7 +11,7 @@ unnorm_status un_family_to_raw(const unnorm_model *model, int64_t n, double *row
 }
 
 /* x = (z + scale ∘ shift) / scale is a map of the same form. */
-static unnorm_status from_raw(const unnorm_model *model, double *theta) {
+unnorm_status un_family_from_raw(const unnorm_model *model, double *row) {
     const un_structure *structure = un_structure_of(model);
     const int64_t d = model->sizes[UN_N_FEATURES];
     const un_map map = un_input_map(model);
@@ -22,7 +22,7 @@ static unnorm_status from_raw(const unnorm_model *model, double *theta) {
         shift[j] = -map.shift[j] * map.scale[j];
         scale[j] = 1 / map.scale[j];
     }
-    return structure->substitute ? structure->substitute(model, (un_map){shift, scale}, 1, theta)
+    return structure->substitute ? structure->substitute(model, (un_map){shift, scale}, 1, row)
                                  : UNNORM_OK;
 }
 
@@ -34,17 +34,19 @@ static unnorm_status copy_array(unnorm_model *model, int from, int to) {
 
 unnorm_status un_family_derive(unnorm_model *model) {
     UN_TRY(un_family_check_map(model));
+    UN_TRY(un_family_check_held(model));
     UN_TRY(un_take_concentration(model));
     if (!un_values(model, FAMILY_THETA) && !un_values(model, FAMILY_COEFFICIENTS))
         return UNNORM_OK;
     UN_TRY(un_family_complete_map(model));
     if (!un_values(model, FAMILY_THETA)) {
         UN_TRY(copy_array(model, FAMILY_COEFFICIENTS, FAMILY_THETA));
-        UN_TRY(from_raw(model, un_values(model, FAMILY_THETA)));
+        UN_TRY(un_family_from_raw(model, un_values(model, FAMILY_THETA)));
         UN_TRY(un_check_array(model, FAMILY_THETA));
     }
     UN_TRY(copy_array(model, FAMILY_THETA, FAMILY_COEFFICIENTS));
     UN_TRY(un_family_to_raw(model, 1, un_values(model, FAMILY_COEFFICIENTS)));
+    un_unround_held(model);
     if (!isfinite(
             un_largest(model->sizes[FAMILY_N_STATISTICS], un_values(model, FAMILY_COEFFICIENTS))))
         return UN_FAIL(UNNORM_ERROR_NUMERIC,

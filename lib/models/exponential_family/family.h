@@ -23,7 +23,8 @@ enum {
     FAMILY_N_STATE_RANGES,
     FAMILY_N_ENDS,
     FAMILY_N_CONCENTRATIONS,
-    FAMILY_N_HELD /* Of those, how many the last fit kept out of θ: none, or all. */
+    FAMILY_N_HELD, /* Of those, how many the last fit kept out of θ: none, or all. */
+    FAMILY_N_HELD_COEFFICIENTS
 };
 
 enum {
@@ -57,7 +58,13 @@ enum {
     FAMILY_COLUMN_DOMAINS,
     FAMILY_COLUMN_ENDS,
     FAMILY_STATES,
-    FAMILY_CONCENTRATION
+    FAMILY_CONCENTRATION,
+    FAMILY_COVARIANCE,
+    FAMILY_CRITERION,
+    FAMILY_N_SAMPLES,
+    FAMILY_N_GROUPS,
+    FAMILY_HELD,
+    FAMILY_HELD_VALUES
 };
 
 /* Every family: its identifier, its name and its un_family_spec. */
@@ -263,10 +270,20 @@ static inline const un_structure *un_structure_of(const unnorm_model *model) {
 
 /* Rewrites n rows of standardised coefficients for the data's coordinates. */
 unnorm_status un_family_to_raw(const unnorm_model *model, int64_t n, double *rows);
+unnorm_status un_family_from_raw(const unnorm_model *model, double *row);
+
+/* held.c. A fit holds standardised coefficients, so the map must be one under which those that are
+ * held for x do not `depend` on the free ones. */
+unnorm_status un_family_check_held(unnorm_model *model);
+unnorm_status un_held_depend_on_free(const unnorm_model *model, bool *depend);
+unnorm_status un_impose_held(unnorm_model *model);
+/* Undoes the rounding of the way to z and back. */
+void un_unround_held(unnorm_model *model);
 
 unnorm_status un_family_find_divergence(const unnorm_model *model, const char **reason);
 
-/* Warns if some standard errors are infinite. */
+/* errors.c: the quadratic capability's `keep_errors`, and a warning if some are infinite. */
+unnorm_status un_family_keep_errors(unnorm_model *model, double *covariance);
 unnorm_status un_family_diagnose_errors(const unnorm_model *model, un_training *training);
 
 /* The caller's statistics or base measure, whose outputs are the terms from `first_term` on. */
@@ -319,8 +336,8 @@ typedef struct un_family_kernels {
     /* For the columns in a range, adds to each one's block the lower triangle of h tⱼtⱼᵀ and then
      * the row h′tⱼ + h tⱼⱼ, where any b counts as a last statistic. */
     un_add_fn *add_blocks;
-    /* Adds the lower triangle of r rᵀ and then r, where r is a row's ∇J. */
-    un_add_fn *add_gradient_moments;
+    /* Writes each row's ∇J. */
+    un_apply_fn *row_gradients;
 } un_family_kernels;
 
 typedef un_family_kernels un_block_kernels, un_pairwise_kernels;

@@ -274,24 +274,17 @@ static unnorm_status score_matching(const void *state, const un_tile *tile, doub
     return UNNORM_OK;
 }
 
-static const vec *root_weights(const work *w) {
-    for (int64_t i = 0; i < w->n; i++)
-        w->spare[i] = vec_sqrt(((const vec *)w->tile->weights)[i]);
-    return w->spare;
-}
-
-static unnorm_status add_gradient_moments(const void *state, const un_tile *tile, double *sum) {
+static unnorm_status row_gradients(const void *state, const un_tile *tile, void *outputs) {
     const un_family *family = state;
     const int64_t p = family->n_statistics;
     const work w = cut_work(family, tile, p + family->d);
     find_geometry(family, &w);
     find_slopes(&w);
-    const vec *root = root_weights(&w);
-    find_gradient(&w, root);
+    un_fill(tile->lanes, 1, (double *)w.spare);
+    find_gradient(&w, w.spare);
     write_terms(&w, w.rest);
     un_manifold_fold(w.layout, tile->lanes, (double *)w.rest);
-    un_add_gram_f64(p, tile->lanes, (const double *)w.rest, sum);
-    add_outer(tile, w.rest, p, root, 1, sum + p * p);
+    un_copy(p * tile->lanes, (const double *)w.rest, outputs);
     return UNNORM_OK;
 }
 
@@ -375,7 +368,7 @@ const un_manifold_kernels UN_KERNEL(un_manifold_kernels) = {
     .energy = {.forward = forward, .backward = backward, .score = score},
     .score_matching = score_matching,
     .add_blocks = add_form,
-    .add_gradient_moments = add_gradient_moments,
+    .row_gradients = row_gradients,
 };
 
 #else

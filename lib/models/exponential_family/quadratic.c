@@ -2,10 +2,9 @@
  *
  *     Gⱼ = E h tⱼtⱼᵀ        qⱼ = −E [h (bⱼtⱼ + tⱼⱼ) + h′tⱼ]
  */
-#include <math.h>
-
 #include "models/exponential_family/family.h"
 #include "numeric/dense.h"
+#include "stats/row_covariance.h"
 
 /* Every thread holds a pass's sums, so large forms take several passes of about this length. */
 static const int64_t SUMS_PER_PASS = INT64_C(1) << 21;
@@ -79,62 +78,28 @@ static un_name name_of(const unnorm_model *model, int64_t parameter) {
     return un_structure_of(model)->name(model, parameter);
 }
 
+static un_boundary_weight weight_of(const unnorm_model *model) {
+    return un_in_log_ratios(model) ? (un_boundary_weight){0} : un_family_weight(model);
+}
+
 static unnorm_status gradient_covariance(const unnorm_model *model, un_view *view,
-                                         double *covariance) {
+                                         un_groups *groups, double *covariance) {
     if (view->dataset->data->only_moments)
         return un_gaussian_gradient_covariance(model, view, covariance);
     const int64_t p = model->sizes[FAMILY_N_STATISTICS];
     UN_ARENA(arena);
-    double *moments = un_matrix(&arena, p + 1, p);
+    double *mean = un_vector(&arena, p);
     UN_TRY(arena.status);
     un_family s;
-    un_summand summand = {un_block_kernels_for(UNNORM_DOUBLE)->add_gradient_moments, &s,
-                          (p + 1) * p};
+    un_row_function gradients = {un_block_kernels_for(UNNORM_DOUBLE)->row_gradients, &s, p};
     if (un_structure_of(model)->kernels) {
-        summand.add = un_structure_of(model)->kernels()->add_gradient_moments;
-        UN_TRY(un_family_bind(model, &arena, &s, &summand.needs));
-        summand.needs.panels += s.d;
+        gradients.apply = un_structure_of(model)->kernels()->row_gradients;
+        UN_TRY(un_family_bind(model, &arena, &s, &gradients.needs));
+        gradients.needs.panels += p + s.d;
     } else {
-        UN_TRY(un_bind_blocks(model, un_values(model, FAMILY_THETA), &arena, &s, &summand.needs));
+        UN_TRY(un_bind_blocks(model, un_values(model, FAMILY_THETA), &arena, &s, &gradients.needs));
     }
-    summand.needs.panels += p;
-    summand.needs.flops_per_row += (double)p * (double)p;
-    UN_TRY(un_sum_rows(view, &summand, moments));
-    const double *mean = moments + p * p;
-    for (int64_t a = 0; a < p; a++)
-        for (int64_t b = 0; b <= a; b++)
-            covariance[a * p + b] = covariance[b * p + a] = moments[a * p + b] - mean[a] * mean[b];
-    return UNNORM_OK;
-}
-
-/* The coefficients for x are Lθ, with covariance L C Lᵀ. */
-static unnorm_status keep_errors(unnorm_model *model, double *covariance) {
-    const int64_t p = model->sizes[FAMILY_N_STATISTICS];
-    UN_ARENA(arena);
-    double *raw = un_matrix(&arena, p, p);
-    UN_TRY(arena.status);
-    UN_TRY(un_family_to_raw(model, p, covariance));
-    un_transpose(p, p, covariance, raw);
-    UN_TRY(un_family_to_raw(model, p, raw));
-    UN_TRY(un_make_array(model, FAMILY_ERRORS));
-    for (int64_t k = 0; k < p; k++)
-        un_values(model, FAMILY_ERRORS)[k] = raw[k * p + k] > 0 ? sqrt(raw[k * p + k]) : INFINITY;
-    return UNNORM_OK;
-}
-
-unnorm_status un_family_diagnose_errors(const unnorm_model *model, un_training *training) {
-    const double *errors = un_values(model, FAMILY_ERRORS);
-    un_list unknown = {0};
-    for (int64_t k = 0; errors && k < model->sizes[FAMILY_N_STATISTICS]; k++)
-        if (isinf(errors[k]))
-            un_list_add(&unknown, "%s", name_of(model, k).text);
-    if (unknown.text[0])
-        un_warn(training->warnings, UNNORM_WARNING_NOT_IDENTIFIED,
-                "the rows show no sampling error in the coefficients of %s, so their standard "
-                "errors are unknown, and given as infinite; check that the rows fill the domain "
-                "that is declared",
-                unknown.text);
-    return UNNORM_OK;
+    return un_row_covariance(view, &gradients, groups, mean, covariance);
 }
 
 static unnorm_status find_errors(unnorm_model *model, un_view *view, bool *found) {
@@ -161,9 +126,10 @@ const un_quadratic_ops un_family_quadratic = {
     .array = FAMILY_THETA,
     .form = form_of,
     .is_pairwise = is_pairwise,
+    .weight = weight_of,
     .name = name_of,
     .gradient_covariance = gradient_covariance,
-    .keep_errors = keep_errors,
+    .keep_errors = un_family_keep_errors,
     .find_errors = find_errors,
     .keep_path = keep_path,
 };

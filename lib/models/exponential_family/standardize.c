@@ -77,7 +77,7 @@ unnorm_status un_family_complete_map(unnorm_model *model) {
 }
 
 /* Coefficients that the caller gave for x mean the same under any map, so it is fitted afresh. */
-static unnorm_status fit_map(unnorm_model *model, un_dataset *dataset) {
+static unnorm_status choose_map(unnorm_model *model, un_dataset *dataset) {
     UN_TRY(un_family_check_ends(model));
     if (dataset->n_rows == 1)
         return UN_FAIL(UNNORM_ERROR_DATA, "the data have only 1 sample; a density needs more");
@@ -91,6 +91,22 @@ static unnorm_status fit_map(unnorm_model *model, un_dataset *dataset) {
     un_drop_array(model, FAMILY_THETA);
     return standardize(model, dataset, un_values(model, FAMILY_SHIFT),
                        un_values(model, FAMILY_SCALE));
+}
+
+/* No loss depends on the shift, which is there for the sake of rounding. Without it, each
+ * coefficient for x is a multiple of one for z. */
+static unnorm_status fit_map(unnorm_model *model, un_dataset *dataset) {
+    UN_TRY(choose_map(model, dataset));
+    bool depend = false;
+    UN_TRY(un_held_depend_on_free(model, &depend));
+    if (!depend)
+        return UNNORM_OK;
+    if (is_callers(model, FAMILY_SHIFT))
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "these coefficients can be held only if 'shift' is 0; leave it unset");
+    un_fill(dataset->n_cols, 0, un_values(model, FAMILY_SHIFT));
+    un_drop_array(model, FAMILY_THETA);
+    return UNNORM_OK;
 }
 
 unnorm_status un_family_check_map(const unnorm_model *model) {

@@ -26,10 +26,11 @@ unnorm_status un_derive_graph(unnorm_model *model,
 
 unnorm_status un_keep_graph_path(unnorm_model *model, const un_path *path);
 
-/* errors.c. `features` writes the q features of a column's state. */
+/* information.c. `features` writes the q features of a column's state. */
 typedef void un_features_fn(const un_domain *domain, double state, double *features);
-unnorm_status un_keep_graph_errors(unnorm_model *model, un_view *view, un_ridge ridge,
-                                   un_features_fn *features, bool has_gauge);
+unnorm_status un_graph_information(const unnorm_model *model, un_dataset *dataset, un_ridge ridge,
+                                   un_features_fn *features, bool has_gauge,
+                                   const un_information *found);
 
 typedef struct un_ising {
     int64_t d;

@@ -132,8 +132,9 @@ static void features(const un_domain *domain, double state, double *feature) {
     *feature = state;
 }
 
-static unnorm_status keep_errors(unnorm_model *model, un_view *view, un_ridge ridge) {
-    return un_keep_graph_errors(model, view, ridge, features, false);
+static unnorm_status information(const unnorm_model *model, un_dataset *dataset, un_ridge ridge,
+                                 const un_information *found) {
+    return un_graph_information(model, dataset, ridge, features, false, found);
 }
 
 static const un_structure structure = {.resolve_sizes = resolve_sizes, .name = name_of};
@@ -143,7 +144,7 @@ static const un_graph_ops graph = {.array = FAMILY_THETA,
                                    .view = view_of,
                                    .marginals = marginals,
                                    .pseudo_likelihood = pseudo_likelihood,
-                                   .keep_errors = keep_errors,
+                                   .information = information,
                                    .keep_path = un_keep_graph_path};
 
 const un_family_spec un_ising_family = {&structure, UN_DOMAIN_BINARY, .derive = derive,

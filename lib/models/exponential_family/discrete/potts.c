@@ -213,8 +213,9 @@ static void features(const un_domain *domain, double state, double *indicators) 
         indicators[a] = un_state(domain, a) == state;
 }
 
-static unnorm_status keep_errors(unnorm_model *model, un_view *view, un_ridge ridge) {
-    return un_keep_graph_errors(model, view, ridge, features, true);
+static unnorm_status information(const unnorm_model *model, un_dataset *dataset, un_ridge ridge,
+                                 const un_information *found) {
+    return un_graph_information(model, dataset, ridge, features, true, found);
 }
 
 static const un_structure structure = {.resolve_sizes = resolve_sizes, .name = name_of};
@@ -225,7 +226,7 @@ static const un_graph_ops graph = {.array = FAMILY_THETA,
                                    .marginals = marginals,
                                    .pseudo_likelihood = un_potts_pseudo_likelihood,
                                    .fix_gauge = fix_gauge,
-                                   .keep_errors = keep_errors,
+                                   .information = information,
                                    .keep_path = un_keep_graph_path};
 
 const un_family_spec un_potts_family = {

@@ -1,41 +1,40 @@
-/* The sandwich A⁻¹BA⁻¹/n of a pairwise model's pseudo-likelihood. Column j's conditional has the
+/* The Hessian and the rows' gradients of a pairwise model's pseudo-likelihood. Column j's conditional has the
  * statistics φ(xⱼ) ⊗ uⱼ, where uⱼ holds 1 and the features of the other columns. So with
  * e(s) = φ(s) − E φ under that conditional, it adds −e(xⱼ) ⊗ uⱼ to a row's gradient, and
  * Σₛ p(s) (e(s) ⊗ uⱼ)(e(s) ⊗ uⱼ)ᵀ to the Hessian. */
 #include "models/exponential_family/discrete/discrete.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
-#include "numeric/lapack.h"
+#include "stats/row_covariance.h"
 
-typedef struct sandwich {
+typedef struct conditionals {
     un_energy energy;
     const un_space *space;
     un_features_fn *features;
     int64_t d, q, p, n_states, side; /* A conditional has `side` parameters, ... */
     const int64_t *parameters;       /* ... which this lists for each. */
-} sandwich;
+} conditionals;
 
 /* The panels that a tile's sums are made from. */
 typedef struct panels {
-    double *phi, *shares, *mean, *deviation, *terms, *gradients, *gram, *one_state;
+    double *phi, *shares, *mean, *deviation, *terms, *gram, *one_state;
     un_tile rest;
 } panels;
 
-static panels cut_panels(const sandwich *s, const un_tile *tile) {
+static panels cut_panels(const conditionals *s, const un_tile *tile) {
     panels c = {.phi = tile->scratch, .rest = *tile};
     c.shares = c.phi + s->d * s->q * tile->lanes;
     c.mean = c.shares + s->n_states * tile->lanes;
     c.deviation = c.mean + s->q * tile->lanes;
     c.terms = c.deviation + s->q * tile->lanes;
-    c.gradients = c.terms + s->side * tile->lanes;
-    c.gram = c.gradients + s->p * tile->lanes;
+    c.gram = c.terms + s->side * tile->lanes;
     c.one_state = c.gram + un_round_up(s->side * s->side, UN_ALIGNMENT);
     c.rest.scratch = c.one_state + un_round_up(s->q, UN_ALIGNMENT);
     return c;
 }
 
 /* Writes p(s) for each state, and the mean of φ. */
-static unnorm_status find_conditional(const sandwich *s, const panels *c, int64_t j) {
+static unnorm_status find_conditional(const conditionals *s, const panels *c, int64_t j) {
     const int64_t lanes = c->rest.lanes;
     UN_TRY(s->energy.conditionals(s->energy.state, &c->rest, j, c->shares));
     for (double *f = c->shares; f < c->shares + lanes; f++) {
@@ -57,7 +56,7 @@ static unnorm_status find_conditional(const sandwich *s, const panels *c, int64_
 }
 
 /* terms ← deviation ⊗ uⱼ */
-static void spread(const sandwich *s, const panels *c, int64_t j) {
+static void spread(const conditionals *s, const panels *c, int64_t j) {
     const int64_t lanes = c->rest.lanes;
     double *term = c->terms;
     for (const double *e = c->deviation; e < c->deviation + s->q * lanes; e += lanes) {
@@ -70,15 +69,9 @@ static void spread(const sandwich *s, const panels *c, int64_t j) {
     }
 }
 
-static void add_column(const sandwich *s, const panels *c, int64_t j, double *hessian) {
+static void add_column(const conditionals *s, const panels *c, int64_t j, double *hessian) {
     const int64_t lanes = c->rest.lanes, *parameters = s->parameters + j * s->side;
     const double *weights = c->rest.weights;
-    for (int64_t at = 0; at < s->q * lanes; at++)
-        c->deviation[at] =
-            sqrt(weights[at % lanes]) * (c->mean[at] - c->phi[j * s->q * lanes + at]);
-    spread(s, c, j);
-    for (int64_t slot = 0; slot < s->side; slot++)
-        un_add_scaled(lanes, 1, c->terms + slot * lanes, c->gradients + parameters[slot] * lanes);
     un_fill(s->side * s->side, 0, c->gram);
     for (int64_t k = 0; k < s->n_states; k++) {
         s->features(s->space->of_column[j], un_state(s->space->of_column[j], k), c->one_state);
@@ -94,30 +87,47 @@ static void add_column(const sandwich *s, const panels *c, int64_t j, double *he
                     un_min(parameters[a], parameters[b])] += c->gram[a * s->side + b];
 }
 
-/* The sum holds the lower triangles of A and of E g gᵀ, and then E g. */
-static unnorm_status add_moments(const void *state, const un_tile *tile, double *sum) {
-    const sandwich *s = state;
-    const int64_t lanes = tile->lanes, p = s->p;
-    const panels c = cut_panels(s, tile);
+static void find_features(const conditionals *s, const panels *c) {
+    const int64_t lanes = c->rest.lanes;
     for (int64_t at = 0; at < s->d * lanes; at++) {
-        s->features(s->space->of_column[at / lanes], ((const double *)tile->x)[at], c.one_state);
+        s->features(s->space->of_column[at / lanes], ((const double *)c->rest.x)[at], c->one_state);
         for (int64_t a = 0; a < s->q; a++)
-            c.phi[(at / lanes * s->q + a) * lanes + at % lanes] = c.one_state[a];
+            c->phi[(at / lanes * s->q + a) * lanes + at % lanes] = c->one_state[a];
     }
-    un_fill(p * lanes, 0, c.gradients);
+}
+
+/* Adds to the lower triangle of A. */
+static unnorm_status add_hessian(const void *state, const un_tile *tile, double *sum) {
+    const conditionals *s = state;
+    const panels c = cut_panels(s, tile);
+    find_features(s, &c);
     for (int64_t j = 0; j < s->d; j++) {
         UN_TRY(find_conditional(s, &c, j));
         add_column(s, &c, j, sum);
     }
-    un_add_gram_f64(p, lanes, c.gradients, sum + p * p);
-    for (int64_t i = 0; i < lanes; i++)
-        c.mean[i] = sqrt(((const double *)tile->weights)[i]);
-    for (int64_t k = 0; k < p; k++)
-        sum[2 * p * p + k] += un_dot(lanes, c.mean, c.gradients + k * lanes);
     return UNNORM_OK;
 }
 
-static void list_parameters(const sandwich *s, int64_t *parameters) {
+static unnorm_status row_gradients(const void *state, const un_tile *tile, void *outputs) {
+    const conditionals *s = state;
+    const int64_t lanes = tile->lanes;
+    const panels c = cut_panels(s, tile);
+    double *gradients = outputs;
+    find_features(s, &c);
+    un_fill(s->p * lanes, 0, gradients);
+    for (int64_t j = 0; j < s->d; j++) {
+        UN_TRY(find_conditional(s, &c, j));
+        for (int64_t at = 0; at < s->q * lanes; at++)
+            c.deviation[at] = c.mean[at] - c.phi[j * s->q * lanes + at];
+        spread(s, &c, j);
+        for (int64_t slot = 0; slot < s->side; slot++)
+            un_add_scaled(lanes, 1, c.terms + slot * lanes,
+                          gradients + s->parameters[j * s->side + slot] * lanes);
+    }
+    return UNNORM_OK;
+}
+
+static void list_parameters(const conditionals *s, int64_t *parameters) {
     const int64_t d = s->d, q = s->q;
     for (int64_t own = 0; own < d * q; own++) {
         const int64_t j = own / q, a = own % q;
@@ -133,16 +143,21 @@ static void list_parameters(const sandwich *s, int64_t *parameters) {
 
 /* Adds the square of the sum of q parameters, `stride` apart. The loss is flat along a change of
  * gauge, and with this A gives the covariance in the gauge where such sums are zero. */
-static void hold_sum(const sandwich *s, int64_t first, int64_t stride, double *hessian) {
+static void hold_sum(const conditionals *s, int64_t first, int64_t stride, double *hessian) {
     for (int64_t a = 0; a < s->q; a++)
         for (int64_t b = 0; b <= a; b++)
             hessian[(first + a * stride) * s->p + first + b * stride] += 1;
 }
 
-static void add_penalties(const sandwich *s, un_ridge ridge, bool has_gauge, double *hessian) {
+static void add_penalties(const conditionals *s, const double *theta, un_ridge ridge, bool has_gauge,
+                          const un_information *found) {
     const int64_t q = s->q, n_fields = s->d * q;
-    for (int64_t k = 0; k < s->p; k++)
-        hessian[k * (s->p + 1)] += k < n_fields ? ridge.fields : 2 * ridge.couplings;
+    double *hessian = found->hessian;
+    for (int64_t k = 0; k < s->p; k++) {
+        const double bend = k < n_fields ? ridge.fields : 2 * ridge.couplings;
+        hessian[k * (s->p + 1)] += bend;
+        found->gradient[k] += bend * theta[k];
+    }
     for (int64_t first = 0; has_gauge && first < n_fields; first += q)
         hold_sum(s, first, 1, hessian);
     for (int64_t first = n_fields; has_gauge && ridge.couplings == 0 && first < s->p;
@@ -154,51 +169,30 @@ static void add_penalties(const sandwich *s, un_ridge ridge, bool has_gauge, dou
     }
 }
 
-static unnorm_status keep(unnorm_model *model, int64_t p, double n, double *means) {
-    double *a = means, *b = a + p * p;
-    const double *gradient = b + p * p;
-    UN_TRY(un_make_array(model, FAMILY_ERRORS));
-    double *errors = un_values(model, FAMILY_ERRORS);
-    un_fill(p, INFINITY, errors);
-    if (un_cholesky(p, a) < p)
-        return UNNORM_OK;
-    for (int64_t k = 0; k < p; k++)
-        for (int64_t l = 0; l <= k; l++)
-            b[l * p + k] = b[k * p + l] = b[k * p + l] - gradient[k] * gradient[l];
-    un_cholesky_solve(p, a, p, b);
-    un_cholesky_invert(p, a);
-    for (int64_t k = 0; k < p; k++) {
-        double variance = 0;
-        for (int64_t l = 0; l < p; l++)
-            variance += a[k * p + l] * b[l * p + k];
-        errors[k] = variance > 0 ? sqrt(variance / n) : INFINITY;
-    }
-    return UNNORM_OK;
-}
-
-unnorm_status un_keep_graph_errors(unnorm_model *model, un_view *view, un_ridge ridge,
-                                   un_features_fn *features, bool has_gauge) {
-    const int64_t d = view->n_cols, q = un_features_of(model),
-                  p = model->sizes[FAMILY_N_STATISTICS];
+unnorm_status un_graph_information(const unnorm_model *model, un_dataset *dataset, un_ridge ridge,
+                                   un_features_fn *features, bool has_gauge,
+                                   const un_information *found) {
+    const int64_t d = dataset->n_cols, q = un_features_of(model), p = found->p;
     UN_ARENA(arena);
     un_space *space = NULL;
     UN_TRY(un_raw_space(model, &arena, &space));
     const int64_t side = q * (1 + (d - 1) * q), n_states = un_n_states(space->domains);
     int64_t *parameters = un_take(&arena, d * side, sizeof *parameters);
-    double *means = un_matrix(&arena, 2 * p + 1, p);
-    sandwich s = {{0}, space, features, d, q, p, n_states, side, parameters};
+    conditionals s = {{0}, space, features, d, q, p, n_states, side, parameters};
     UN_TRY(arena.status);
     UN_TRY(un_spec_of(model)->bind(model, &arena, &s.energy));
     list_parameters(&s, parameters);
-    const un_summand summand = {
-        add_moments,
-        &s,
-        (2 * p + 1) * p,
-        {.flops_per_row = (double)p * (double)p + (double)(d * n_states) * (double)(side * side),
-         .panels = (d + 2) * q + n_states + side + p + s.energy.needs.panels,
-         .reals = side * side + q + 2 * UN_ALIGNMENT + s.energy.needs.reals}};
-    un_view tiles = un_view_of(view->dataset, view->map, UNNORM_DOUBLE);
-    UN_TRY(un_sum_rows(&tiles, &summand, means));
-    add_penalties(&s, ridge, has_gauge, means);
-    return keep(model, p, un_sample_size(view->dataset, UN_FOR_INFERENCE), means);
+    un_needs needs = {.flops_per_row = (double)(d * (n_states + side)) * 20,
+                      .panels = (d + 2) * q + n_states + side + s.energy.needs.panels,
+                      .reals = side * side + q + 2 * UN_ALIGNMENT + s.energy.needs.reals};
+    un_view view = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
+    UN_TRY(un_row_covariance(&view, &(un_row_function){row_gradients, &s, p, needs}, found->groups,
+                             found->gradient, found->covariance));
+    needs.flops_per_row += (double)(d * n_states) * (double)(side * side);
+    UN_TRY(un_sum_rows(&view, &(un_summand){add_hessian, &s, p * p, needs}, found->hessian));
+    add_penalties(&s, un_values(model, FAMILY_THETA), ridge, has_gauge, found);
+    for (int64_t k = 0; k < p; k++)
+        for (int64_t l = 0; l < k; l++)
+            found->hessian[l * p + k] = found->hessian[k * p + l];
+    return UNNORM_OK;
 }
