@@ -3,8 +3,8 @@
  * The parameter vector joins all the parameter arrays, and is what models give gradients in. The
  * free vector leaves out the arrays that are fixed, holds a positive p as log p, a non-negative p
  * as a root, and a bounded p as a logarithm or logit of its distances to the bounds, and holds a
- * unit row w as any v with w = v/|v|. Of a quadratic form's parameters it also leaves out the single
- * ones that are held; any other model gives those no gradient. */
+ * unit row w as any v with w = v/|v|. Of a quadratic form's parameters it also leaves out the
+ * single ones that are held; any other model gives those no gradient. */
 #ifndef UN_CORE_PARAMETERS_H
 #define UN_CORE_PARAMETERS_H
 

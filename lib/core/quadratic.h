@@ -74,8 +74,8 @@ typedef struct un_quadratic_ops {
     /* The statistic that a parameter multiplies, for messages. */
     un_name (*name)(const unnorm_model *model, int64_t parameter);
     /* The covariance over rows of one row's ∇J, at the model's θ. `groups` may be NULL. */
-    unnorm_status (*gradient_covariance)(const unnorm_model *model, un_view *view, un_groups *groups,
-                                         double *covariance);
+    unnorm_status (*gradient_covariance)(const unnorm_model *model, un_view *view,
+                                         un_groups *groups, double *covariance);
     /* Keeps the standard errors and the covariance, from that of θ, which it overwrites. A
      * variance of NaN marks one that is unknown. */
     unnorm_status (*keep_errors)(unnorm_model *model, double *covariance);

@@ -67,8 +67,9 @@ static void complete(const un_information *found, double ridge, const double *th
 bool un_suits_conditional_errors(const un_fit *fit) {
     const unnorm_model *model = fit->model;
     return model->kind->quadratic && un_count_columns(model).continuous == 0 &&
-           fit->estimator->batch_size == 0 && !un_has_fixed_array(model) && !un_has_groups(fit->training.view->dataset) &&
- un_n_parameters(model) <= UN_MOST_DENSE_STATISTICS;
+           fit->estimator->batch_size == 0 && !un_has_fixed_array(model) &&
+           !un_has_groups(fit->training.view->dataset) &&
+           un_n_parameters(model) <= UN_MOST_DENSE_STATISTICS;
 }
 
 unnorm_status un_conditional_errors(un_fit *fit, const un_local_loss *loss, bool *applies) {

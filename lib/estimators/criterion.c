@@ -74,6 +74,10 @@ static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_mod
     UN_TRY(un_check_has_criterion(estimator));
     UN_TRY(un_model_check_ready(model));
     UN_TRY(un_check_moments_suffice(model, dataset->data));
+    if (un_has_result(model, "n_groups") && !un_has_groups(dataset))
+        un_warn(warnings, UNNORM_WARNING_MISMATCH,
+                "the fitted rows had groups and these have none, so the criterion takes them as "
+                "independent; give the same groups or blocks");
     unnorm_model *clone = NULL;
     UN_TRY(unnorm_model_clone(model, &clone));
     un_model_forget_results(clone);

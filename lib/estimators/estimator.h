@@ -14,9 +14,9 @@ typedef struct un_fit {
     unnorm_model *model; /* A clone of the caller's. */
     un_training training;
     unnorm_report *report;
-    un_arena *arena;        /* Lasts while the method runs. */
-    int64_t max_iterations; /* The estimator's, or this stage's share of them. */
-    bool default_start;     /* The model came with no parameters. */
+    un_arena *arena;              /* Lasts while the method runs. */
+    int64_t max_iterations;       /* The estimator's, or this stage's share of them. */
+    bool default_start;           /* The model came with no parameters. */
     struct un_optimism *optimism; /* Set if a fitted model is only being assessed. */
 } un_fit;
 

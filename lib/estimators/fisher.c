@@ -14,7 +14,7 @@ typedef struct moments {
     un_energy energy;
     int64_t p;
     const int64_t *places; /* Of the p statistics whose coefficients are free. */
-    const double *mean; /* NULL while that is what is summed. */
+    const double *mean;    /* NULL while that is what is summed. */
     bool is_dense;
 } moments;
 

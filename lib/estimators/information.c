@@ -111,13 +111,31 @@ unnorm_status un_make_sandwich(un_fit *fit, const un_information *information, b
     return un_keep_criterion(fit, information->loss, trace);
 }
 
+static int find_result(const unnorm_model *model, const char *name) {
+    const un_array_spec *specs = model->kind->arrays;
+    for (int i = 0; specs[i].name; i++)
+        if (specs[i].role == UN_RESULT && strcmp(specs[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+bool un_has_result(const unnorm_model *model, const char *name) {
+    const int array = find_result(model, name);
+    return array >= 0 && un_values(model, array);
+}
+
+void un_warn_of_unused_groups(const un_fit *fit) {
+    if (un_has_groups(fit->training.view->dataset) && !un_has_result(fit->model, "standard_errors"))
+        un_warn_unused(fit->training.warnings, "grouping the rows",
+                       "the fit found no standard errors, and the estimates do not depend on it");
+}
+
 static unnorm_status keep_number(unnorm_model *model, const char *name, double value) {
-    for (int i = 0; isfinite(value) && model->kind->arrays[i].name; i++) {
-        if (strcmp(model->kind->arrays[i].name, name) != 0)
-            continue;
-        UN_TRY(un_make_array(model, i));
-        *un_values(model, i) = value;
-    }
+    const int array = find_result(model, name);
+    if (array < 0 || !isfinite(value))
+        return UNNORM_OK;
+    UN_TRY(un_make_array(model, array));
+    *un_values(model, array) = value;
     return UNNORM_OK;
 }
 
@@ -177,7 +195,8 @@ unnorm_status un_find_optimism(un_fit *fit, const un_information *information, d
         UN_TRY(scale_to_unit_diagonal(information));
         least_bend = LEAST_EIGENVALUE;
     }
-    if (!isfinite(found.loss + un_largest(p * p, axes) + un_largest(p * p, information->covariance)))
+    if (!isfinite(found.loss + un_largest(p * p, axes) +
+                  un_largest(p * p, information->covariance)))
         return UN_FAIL(UNNORM_ERROR_NUMERIC,
                        "the loss or its derivatives are not finite on these rows");
     UN_ARENA(arena);
@@ -195,8 +214,8 @@ unnorm_status un_find_optimism(un_fit *fit, const un_information *information, d
         if (bends[i] <= least_bend)
             continue;
         found.trace += un_dot(p, axes + i * p, products + i * p) / bends[i];
-        found.excess +=
-            sample_size(fit) * pow(un_dot(p, axes + i * p, information->gradient), 2) / bends[i] / 2;
+        found.excess += sample_size(fit) * pow(un_dot(p, axes + i * p, information->gradient), 2) /
+                        bends[i] / 2;
     }
     if (information->groups)
         un_check_groups(information->groups, 0, fit->training.warnings);

@@ -1,6 +1,6 @@
 /* What follows from the Hessian A of a mean loss and the covariance B of one row's gradient: the
- * estimates' covariance A⁻¹BA⁻¹/n, and the optimism tr(BA⁻¹), by which the summed loss on the fitted
- * rows is expected to fall short of that on new ones. */
+ * estimates' covariance A⁻¹BA⁻¹/n, and the optimism tr(BA⁻¹), by which the summed loss on the
+ * fitted rows is expected to fall short of that on new ones. */
 #ifndef UN_ESTIMATORS_INFORMATION_H
 #define UN_ESTIMATORS_INFORMATION_H
 
@@ -51,6 +51,11 @@ unnorm_status un_make_sandwich(un_fit *fit, const un_information *information, b
  * rows or the groups are too few. A `loss` of NaN is measured. */
 unnorm_status un_keep_sample_size(un_fit *fit, const un_groups *groups);
 unnorm_status un_keep_criterion(un_fit *fit, double loss, double trace);
+
+bool un_has_result(const unnorm_model *model, const char *name);
+
+/* After any method has run, warns if the rows have groups that it did not use. */
+void un_warn_of_unused_groups(const un_fit *fit);
 
 /* Fills the fit's `optimism`, and destroys A and B. A direction counts only if A bends by over
  * `least_bend` along it. If that is 0, A is taken to be exact. */

@@ -19,7 +19,8 @@ static const double BEND = 1e-4, BEND_IF_EXACT = 1e-7;
 /* The optimum counts as reached if a Newton step would gain less than this part of J. */
 static const double NEGLIGIBLE_GAIN = 1e-7;
 
-/* A criterion leaves out directions that bend too little to measure, up to this part of a step's. */
+/* A criterion leaves out directions that bend too little to measure, up to this part of a step's.
+ */
 static const double MOST_ROUGHNESS = 0.05;
 
 enum {
@@ -32,14 +33,14 @@ typedef struct sandwich {
     int64_t n_free, p; /* The parameters that the fit moved, and those with the constant. */
     int64_t *places;   /* Where each of the p is in the loss's gradient. */
     double exact_loss, loss, bend; /* The second is J as the differences see it. */
-    double error; /* The largest that an entry of A has shown. */
+    double error;                  /* The largest that an entry of A has shown. */
     double *gradient, *steps, *a, *b;
     double *ahead, *behind; /* Gradients a step away. */
     unnorm_model *trial;    /* A clone, which is back at the estimate between steps. */
     bool *at_bound;
     un_groups *groups;
-    un_list pinned;          /* Parameters with no room for a step. */
-    un_list idle;            /* Others, along which no bend can be measured. */
+    un_list pinned; /* Parameters with no room for a step. */
+    un_list idle;   /* Others, along which no bend can be measured. */
 } sandwich;
 
 static double size_of_loss(const sandwich *s) {
@@ -173,7 +174,8 @@ static unnorm_status bind_gradients(row_gradients *r, int sample, un_arena *aren
     const sandwich *s = r->s;
     const un_sampled_loss *loss = s->sampled;
     if (loss->bind_gradients)
-        UN_TRY(loss->bind_gradients(loss->context, sample, s->trial, constant_of(s), arena, &r->own));
+        UN_TRY(
+            loss->bind_gradients(loss->context, sample, s->trial, constant_of(s), arena, &r->own));
     if (r->own.apply) {
         *function = (un_row_function){by_own_function, r, s->p, r->own.needs};
         function->needs.panels += r->own.n_outputs;
@@ -184,7 +186,8 @@ static unnorm_status bind_gradients(row_gradients *r, int sample, un_arena *aren
         UN_TRY(unnorm_model_clone(s->trial, &r->stepped[i]));
         *stepped_entry(s, i / 2, r->stepped[i], &constant, &room) +=
             i % 2 ? -s->steps[i / 2] : s->steps[i / 2];
-        UN_TRY(loss->bind_terms(loss->context, sample, r->stepped[i], constant, arena, &r->terms[i]));
+        UN_TRY(
+            loss->bind_terms(loss->context, sample, r->stepped[i], constant, arena, &r->terms[i]));
     }
     *function = (un_row_function){by_differences, r, s->p, r->terms[0].needs};
     function->needs.flops_per_row *= 2 * (double)s->p;
@@ -412,7 +415,8 @@ unnorm_status un_fill_sandwich(un_fit *fit, const un_sampled_loss *loss) {
     const unnorm_stop stop = fit->report->stop;
     if (fit->optimism)
         UN_TRY(un_check_criterion_size(fit->model, UN_MOST_DIFFERENCED_FOR_CRITERION));
-    else if ((stop != UNNORM_STOP_CONVERGED && stop != UNNORM_STOP_STALLED) || un_sandwich_obstacle(fit))
+    else if ((stop != UNNORM_STOP_CONVERGED && stop != UNNORM_STOP_STALLED) ||
+             un_sandwich_obstacle(fit))
         return UNNORM_OK;
     const int64_t n_parameters = un_n_parameters(fit->model);
     UN_ARENA(arena);
@@ -434,7 +438,7 @@ unnorm_status un_fill_sandwich(un_fit *fit, const un_sampled_loss *loss) {
                   .b = un_matrix(&arena, p, p),
                   .ahead = un_vector(&arena, n_parameters + 1),
                   .behind = un_vector(&arena, n_parameters + 1),
-.at_bound = un_take(&arena, p, sizeof(bool))};
+                  .at_bound = un_take(&arena, p, sizeof(bool))};
     UN_TRY(arena.status);
     const unnorm_status status = estimate(&s, &arena);
     unnorm_model_free(s.trial);

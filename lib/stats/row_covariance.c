@@ -144,7 +144,8 @@ static unnorm_status of_groups(un_view *view, const un_row_function *function, u
     needs.calling_thread = true;
     UN_TRY(un_sum_rows(view, &(un_summand){add_to_groups, &s, p, needs}, mean));
     UN_TRY(finish_groups(&s, &dataset->comm));
-    const double total = dataset->total_weight * dataset->weight_unit, *by_weight = s.gram + p * side;
+    const double total = dataset->total_weight * dataset->weight_unit,
+                 *by_weight = s.gram + p * side;
     groups->count = s.gram[side * side];
     groups->effective_count = total * total / by_weight[p];
     if (groups->count < 2)

@@ -34,8 +34,7 @@ void un_add_ridge(un_quadratic *form, double ridge) {
     for (int64_t block = 0; block < form->n_grams; block++) {
         for (int64_t slot = 0; slot < form->side; slot++) {
             double *entry = un_gram(form, block) + slot * (form->side + 1);
-            *entry +=
-                ridge * (un_is_dense(form) && *entry > 0 ? *entry : 1);
+            *entry += ridge * (un_is_dense(form) && *entry > 0 ? *entry : 1);
         }
     }
 }
@@ -149,7 +148,7 @@ const un_method un_closed_form = {.name = "closed-form score matching",
                                   .run = run,
                                   .objective = objective,
                                   .matches_scores = true,
- .criterion = &smic};
+                                  .criterion = &smic};
 
 unnorm_status unnorm_closed_form_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_closed_form, sizeof(un_closed_form_options), estimator));

@@ -18,8 +18,8 @@ unnorm_status un_pilot_covariance(un_fit *fit, const un_quadratic *form, double 
     un_cholesky_solve(p, square, 1, pilot);
     un_copy(p, un_theta(fit), start);
     un_scatter(form, pilot, un_theta(fit));
-    const unnorm_status status =
-        fit->model->kind->quadratic->gradient_covariance(fit->model, fit->training.view, NULL, square);
+    const unnorm_status status = fit->model->kind->quadratic->gradient_covariance(
+        fit->model, fit->training.view, NULL, square);
     un_copy(p, start, un_theta(fit));
     for (int64_t slot = 0; slot < p; slot++)
         un_gather(form, square + form->parameters[slot] * p, covariance + slot * p);

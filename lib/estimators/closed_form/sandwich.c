@@ -73,9 +73,8 @@ static bool is_wanted(const un_fit *fit, int64_t p, bool has_errors) {
     if (un_closed_form_of(fit)->standard_errors == UNNORM_WHEN_POSSIBLE)
         return !has_errors || p <= UN_MOST_COVARIANCE_SIDE;
     const double work = (double)un_fit_dataset(fit)->n_weighted_rows * (double)p * (double)p;
-    return p <= MOST_CHEAP_PARAMETERS &&
-           (!has_errors || p <= MOST_PARAMETERS_CHEAP_ON_ANY_ROWS ||
-            work + 10 * pow((double)p, 3) <= MOST_CHEAP_WORK);
+    return p <= MOST_CHEAP_PARAMETERS && (!has_errors || p <= MOST_PARAMETERS_CHEAP_ON_ANY_ROWS ||
+                                          work + 10 * pow((double)p, 3) <= MOST_CHEAP_WORK);
 }
 
 unnorm_status un_form_errors(un_fit *fit, const un_quadratic *form) {

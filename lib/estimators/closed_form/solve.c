@@ -16,7 +16,7 @@ typedef struct solver {
     const un_quadratic *form;
     un_quadratic inverse;
     int64_t p;
-    un_held held; /* Rounding must not move these. */
+    un_held held;                 /* Rounding must not move these. */
     double *theta, *q, *residual; /* The residual is q − Γθ. */
     double *shares;               /* 1 / the number of blocks that a parameter is in. */
     double *diagonal, *direction, *product, *by_slots;
@@ -109,7 +109,7 @@ unnorm_status un_solve_form(un_fit *fit, const un_quadratic *form) {
                 .form = form,
                 .inverse = *form,
                 .p = p,
- .held = un_held_of(fit->model),
+                .held = un_held_of(fit->model),
                 .theta = un_theta(fit),
                 .q = un_vector(&arena, p),
                 .residual = un_vector(&arena, p),

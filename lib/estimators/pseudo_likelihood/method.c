@@ -157,15 +157,17 @@ static bool has_ridge(const unnorm_estimator *estimator) {
     return ((const un_pseudo_likelihood_options *)estimator)->ridge > 0;
 }
 
-static const un_criterion_ops criterion = {
-    .name = "the composite-likelihood criterion", .scale = 1, .assess = assess, .has_ridge = has_ridge};
+static const un_criterion_ops criterion = {.name = "the composite-likelihood criterion",
+                                           .scale = 1,
+                                           .assess = assess,
+                                           .has_ridge = has_ridge};
 
 const un_method un_pseudo_likelihood = {.name = "pseudo-likelihood",
                                         .suits = suits,
                                         .obstacle = obstacle,
                                         .run = run,
                                         .objective = objective,
- .criterion = &criterion};
+                                        .criterion = &criterion};
 
 unnorm_status unnorm_pseudo_likelihood_create(unnorm_estimator **estimator) {
     UN_TRY(un_estimator_create(&un_pseudo_likelihood, sizeof(un_pseudo_likelihood_options),

@@ -33,7 +33,8 @@ unnorm_status un_graph_problem_open(const unnorm_model *model, un_view *view, un
                                                 un_matrix(arena, d, q),
                                                 un_take(arena, d, sizeof(int64_t))},
                                   .ridge = ridge,
-                                  .fields = un_matrix(arena, d, q), .held = un_held_of(model)};
+                                  .fields = un_matrix(arena, d, q),
+                                  .held = un_held_of(model)};
     problem->held_values = un_vector(arena, problem->held.count);
     UN_TRY(arena->status);
     for (int64_t i = 0; i < problem->held.count; i++)

@@ -15,10 +15,20 @@ UN_FAMILIES(DECLARE)
 
 static const un_family_spec *const specs[] = {UN_FAMILIES(ADDRESS)};
 
-static const char *const sizes[] = {
-    "n_features",        "n_statistics",    "degree",     "n_links",        "path_length",
-    "n_column_features", "n_pair_features", "n_declared", "n_state_ranges", "n_ends",
-    "n_concentrations",  "n_held", "n_held_coefficients", NULL};
+static const char *const sizes[] = {"n_features",
+                                    "n_statistics",
+                                    "degree",
+                                    "n_links",
+                                    "path_length",
+                                    "n_column_features",
+                                    "n_pair_features",
+                                    "n_declared",
+                                    "n_state_ranges",
+                                    "n_ends",
+                                    "n_concentrations",
+                                    "n_held",
+                                    "n_held_coefficients",
+                                    NULL};
 static const char *const families[] = {UN_FAMILIES(NAME) NULL};
 static const char *const domain_names[] = {"auto", UN_DOMAINS(UN_DOMAIN_NAME) NULL};
 static const char *const boundaries[] = {"auto", "capped", "square", "log_ratio", NULL};
@@ -72,12 +82,17 @@ static const un_array_spec arrays[] = {
         {"states", UN_STATISTIC, 2, {FAMILY_N_STATE_RANGES, FAMILY_N_ENDS}, .optional = true},
     [FAMILY_CONCENTRATION] =
         {"concentration", UN_STATISTIC, 1, {FAMILY_N_CONCENTRATIONS}, .optional = true},
-    [FAMILY_COVARIANCE] = {"coefficient_covariance", UN_RESULT, 2, {FAMILY_N_STATISTICS, FAMILY_N_STATISTICS}, UN_EXTENDED},
+    [FAMILY_COVARIANCE] = {"coefficient_covariance",
+                           UN_RESULT,
+                           2,
+                           {FAMILY_N_STATISTICS, FAMILY_N_STATISTICS},
+                           UN_EXTENDED},
     [FAMILY_CRITERION] = {"criterion", UN_RESULT, 0},
     [FAMILY_N_SAMPLES] = {"n_samples", UN_RESULT, 0},
     [FAMILY_N_GROUPS] = {"n_groups", UN_RESULT, 0},
     [FAMILY_HELD] = {"held", UN_STATISTIC, 1, {FAMILY_N_HELD_COEFFICIENTS}, .optional = true},
-    [FAMILY_HELD_VALUES] = {"held_values", UN_STATISTIC, 1, {FAMILY_N_HELD_COEFFICIENTS}, .optional = true},
+    [FAMILY_HELD_VALUES] =
+        {"held_values", UN_STATISTIC, 1, {FAMILY_N_HELD_COEFFICIENTS}, .optional = true},
     {0},
 };
 

@@ -5,9 +5,12 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _methods
+from ._arguments import Array
+from ._base import FittedArray
 from ._data import Data
 from ._estimator import Report
 from ._interrupt import interruptible
@@ -24,6 +27,18 @@ _DOMAIN_METHOD = """method : str, default="auto"
     "contrastive_divergence". "auto" is pseudo-likelihood if a column is discrete, and otherwise
     score matching; the attribute ``method_`` says which it was.
 """
+
+
+class StandardErrors(FittedArray):
+    """Standard errors, of which a parameter that is held has none."""
+
+    def __get__(self, owner: Any, _type: type | None = None) -> Array:
+        errors = super().__get__(owner, _type)
+        if owner is not None and "held" in owner._model.array_names():
+            errors = errors.copy()
+            errors[owner._model.get("held").astype(int)] = np.nan
+            errors.flags.writeable = False
+        return errors
 
 
 @dataclass(repr=False, eq=False)

@@ -3,7 +3,7 @@
 import copy
 import ctypes
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, doubles, real, when
-from ._base import FittedArray, fitted_number
+from ._base import FittedArray, fitted_number, starts_in
+from ._data import Data
 from ._describe import describe
-from ._domain_model import DomainModel
+from ._domain_model import DomainModel, StandardErrors
 from ._domains import (
     NAMES,
     Domains,
@@ -29,7 +30,8 @@ from ._domains import (
     mentioned_in,
     point_in,
 )
-from ._estimator import Estimator
+from ._estimator import Estimator, Report
+from ._held import coefficients_of
 from ._library import Double, Enum, Int, Pointer, function
 from ._methods import pseudo_likelihood
 from ._model import Model
@@ -37,6 +39,7 @@ from ._settings import Setting, Switch
 from ._statistics import Derivatives, Statistics
 
 _statistic_name = function("exponential_family_statistic_name", Pointer, Int, Pointer, Int)
+_hold = function("exponential_family_hold", Pointer, Pointer, Pointer, Int)
 _closed_form = function("closed_form_create", Pointer)
 _set_ridge = function("closed_form_set_ridge", Pointer, Double)
 _set_standard_errors = function("closed_form_set_standard_errors", Pointer, Enum)
@@ -67,6 +70,9 @@ _ERRORS = (
     "the closed form or pseudo-likelihood with alpha=0, persistent contrastive divergence, or "
     "NCE on float64, and "
     "standard_errors=True for over 500 coefficients, or 40 under NCE"
+)
+_COVARIANCE = (
+    "standard errors, at most 2,000 coefficients, and standard_errors=True for a large Gaussian fit"
 )
 
 
@@ -110,6 +116,14 @@ def _own_domain(family: str) -> str | None:
     return None
 
 
+def _statistic_names(model: Model) -> list[str]:
+    name, names = ctypes.create_string_buffer(256), []
+    for index in range(model.size("n_statistics")):
+        _statistic_name(model, index, name, len(name))
+        names.append(name.value.decode())
+    return names
+
+
 class _Fields(FittedArray):
     """An array over states, with the axes of the states last, or none of them for Ising."""
 
@@ -138,6 +152,10 @@ class _Strengths(FittedArray):
 @dataclass(repr=False, eq=False)
 class ExponentialFamily(DomainModel):
     """An exponential family, log p(x) = θ·t(x) + b(x) − log Z, fitted without Z.
+
+    ``fixed`` may list coefficients by name or index, and pairs of columns, which stand for all the
+    coefficients that join them. Those are held at their values in ``init["coef"]``, or else at 0.
+    A dict gives each entry its value.
 
     Parameters
     ----------
@@ -191,7 +209,8 @@ class ExponentialFamily(DomainModel):
         dependent columns.
     standard_errors : bool or "auto", default="auto"
         ``"auto"`` finds them for up to 500 coefficients, and for a Gaussian of any size; under
-        NCE for up to 40, or 256 if True.
+        NCE for up to 40, or 256 if True. ``coef_covariance_`` comes with them, for up to 2,000
+        coefficients; but a Gaussian of more than 5 columns and many rows needs True for it.
     base_measure : callable, optional
         ``b(X)``, one value for each row, to go with your own statistics.
     derivatives, base_derivatives : callable, optional
@@ -209,7 +228,10 @@ class ExponentialFamily(DomainModel):
         and labels for codes, as in ``[smokes=yes]*[coughs=yes]``.
     standard_errors_ : ndarray of shape (n_statistics,)
         Of ``coef_``, after the closed form or pseudo-likelihood with no l1 penalty, or NCE on
-        float64. One that the rows cannot show is infinite, with a warning.
+        float64. One that the rows cannot show is infinite, with a warning, and that of a
+        coefficient in ``fixed`` is NaN.
+    coef_covariance_ : ndarray of shape (n_statistics, n_statistics)
+        The covariance of ``coef_``, with zeros for a coefficient in ``fixed``.
     precision_ : ndarray of shape (n_features, n_features)
         K of a pairwise family. For von Mises each column has two rows, its cosine and its sine.
     linear_ : ndarray of shape (n_features,)
@@ -264,10 +286,13 @@ class ExponentialFamily(DomainModel):
         "column_domains",
         "column_ends",
         "states",
+        *("held", "held_values", "criterion", "n_samples"),
     )
     alpha_ = fitted_number("penalty", needs=_L1)
     coef_ = FittedArray("coefficients")
-    standard_errors_ = FittedArray("standard_errors", needs=_ERRORS)
+    standard_errors_ = StandardErrors("standard_errors", needs=_ERRORS)
+    coef_covariance_ = FittedArray("coefficient_covariance", needs=_COVARIANCE)
+    n_groups_ = fitted_number("n_groups", needs="standard errors, and groups or block_length")
     precision_ = FittedArray("precision", needs="a pairwise family")
     linear_ = FittedArray("linear", needs="a family with a term η·x")
     concentration_ = FittedArray("concentration", needs="a family on the simplex")
@@ -373,6 +398,9 @@ class ExponentialFamily(DomainModel):
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         parameters, ends = super()._parameters_of(model), model.interval(0)
+        if "held" in model.array_names():
+            indices, values = model.get("held").astype(int), model.get("held_values")
+            parameters["fixed"] = dict(zip(indices.tolist(), values.tolist(), strict=True))
         if np.isfinite(gap := model.number("gap")):
             parameters["gap"] = gap
         if "column_domains" in model.array_names():
@@ -381,6 +409,50 @@ class ExponentialFamily(DomainModel):
         if is_cut or parameters["domain"] == "interval":
             parameters["domain"] = ends
         return parameters
+
+    def _is_array(self, entry: Any) -> bool:
+        """An array can be fixed only where ``init`` sets one, so otherwise a column hides it."""
+        if not isinstance(entry, str) or isinstance(self.fixed, Mapping):
+            return False
+        if entry in getattr(self, "feature_names_in_", ()) and not self.init:
+            return False
+        return (
+            entry in describe(self._kind).arrays
+            or entry.rstrip("_") + "_" in self._array_attributes()
+        )
+
+    def _fixed_arrays(self) -> list[Any]:
+        return list(filter(self._is_array, self._fixed_entries()))
+
+    def _held_values(self, model: Model, data: Data) -> dict[int, float]:
+        entries = [entry for entry in self._fixed_entries() if not self._is_array(entry)]
+        if not entries:
+            return {}
+        if model.size("n_statistics") == 0:  # A Potts model's depend on the categories.
+            model, estimator = model.clone(), pseudo_likelihood(1, standard_errors=False)
+            estimator.configure(0, max_iter=0)
+            estimator.fit(model, data)
+        plain = _statistic_names(model)
+        joined = [{int(found[1]) for found in _COLUMN.finditer(name)} for name in plain]
+        columns = getattr(self, "feature_names_in_", [f"x{j}" for j in range(data.n_cols)])
+        names, start = self._with_labels(plain), np.zeros(len(plain))
+        for name, values in starts_in(self.init).items():
+            if name in ("coef", "coef_", "coefficients"):
+                start = doubles(values).ravel()
+        return {
+            k: real("a value in fixed", self.fixed[entry])
+            if isinstance(self.fixed, Mapping)
+            else start[k]
+            for entry in entries
+            for k in coefficients_of(entry, names, list(columns), joined)
+        }
+
+    def _fit(self, model: Model, data: Data) -> Report:
+        if "held" in model.array_names():
+            _hold(model, None, None, 0)
+        if held := self._held_values(model, data):
+            _hold(model, np.array(list(held), np.int64), np.array(list(held.values())), len(held))
+        return super()._fit(model, data)
 
     def _estimator(self) -> Estimator:
         if self.solver not in ("auto", "closed_form", "lbfgs"):
@@ -461,11 +533,9 @@ class ExponentialFamily(DomainModel):
 
     @property
     def coef_names_(self) -> list[str]:
-        model, name = self._fitted_model(), ctypes.create_string_buffer(256)
-        names = []
-        for index in range(model.size("n_statistics")):
-            _statistic_name(model, index, name, len(name))
-            names.append(name.value.decode())
+        return self._with_labels(_statistic_names(self._fitted_model()))
+
+    def _with_labels(self, names: list[str]) -> list[str]:
         if not (self._labels or hasattr(self, "feature_names_in_")):
             return names
         return [_COLUMN.sub(self._name_in_statistic, each) for each in names]

@@ -4,7 +4,7 @@ import inspect
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,11 +16,20 @@ from ._data import Data
 from ._describe import describe
 from ._estimator import Estimator, FitWarning, Report
 from ._goodness_of_fit import GoodnessOfFitMixin
+from ._groups import group_rows
+from ._inference import criterion_of
+from ._interrupt import interruptible
 from ._library import Double, Pointer, function, result_of
 from ._model import Model, row_function
+from ._names import renaming
 from ._nce import NCE, NOT_SAVED, Noise
 from ._reporting import ReportingMixin
 from ._sampling import SamplingMixin
+from ._shard import Shard
+from ._stream import Rows
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _log_partition = function("log_partition", Pointer, Pointer)
 _log_partition_error = function("log_partition_error", Pointer, Pointer)
@@ -59,8 +68,8 @@ _SHARED_PARAMETERS = """method : {"score_matching", "nce", "contrastive_divergen
     init : dict, optional
         Starting arrays by name, such as ``{"components": rows}``.
     fixed : sequence of str, default=()
-        Names of arrays in ``init`` to hold at their starting values. `CustomEnergy` also takes the
-        indices of single parameters.
+        Names of arrays in ``init`` to hold at their starting values. `CustomEnergy` and
+        `ExponentialFamily` also take single parameters, by name or index.
     max_iter : int, default=1000
         The most iterations to run.
     tol : float, optional
@@ -141,8 +150,8 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
             raise ValueError(f"init must be a dict of arrays by name, not {self.init!r}")
         if not all(isinstance(name, str) for name in fixed):
             raise ValueError(
-                "fixed must list names of arrays, or indices of a CustomEnergy's parameters, not "
-                f"{self.fixed!r}"
+                "fixed must list names of arrays, or single parameters of a CustomEnergy or an "
+                f"ExponentialFamily, not {self.fixed!r}"
             )
         start_arrays(self, model, init, fixed)
 
@@ -194,6 +203,46 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
         estimator.set_batch_size(self.batch_size)
         return estimator
 
+    def fit(
+        self,
+        X: Rows | Shard,
+        y: object = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        block_length: int | None = None,
+    ) -> "Self":
+        """Fit the model.
+
+        A fit that fails leaves the estimator as it was. Ctrl-C keeps the model reached so far,
+        which ``warm_start=True`` carries on.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Arrays of float32 or float64 are not copied, and set the precision of the arithmetic.
+            An HDF5 or Zarr array is read in slices, and a function is called for each pass over
+            the batches that it yields. A `Shard` shares the fit between processes.
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), optional
+            Frequencies: a row of weight 3 counts as three rows.
+        groups : array-like of shape (n_samples,), optional
+            Labels of any type, in any order. Standard errors then allow for any dependence among
+            the rows that share a label. The estimates do not change.
+        block_length : int, optional
+            For a time series: makes each run of so many rows a group.
+
+        Returns
+        -------
+        self
+        """
+        with interruptible(), self._unchanged_on_error(), renaming(self._attribute_names):
+            self.__dict__.pop("criteria_", None)
+            data = group_rows(self._data_to_fit(X, sample_weight), groups, block_length)
+            report = self._fit(self._model_to_fit(data.n_cols), data)
+        report.warn(stacklevel=2)
+        return self
+
     def _fit(self, model: Model, data: Data) -> Report:
         self._check_method()
         if self.noise is not None and self.method != "nce":
@@ -241,9 +290,34 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
     def objective(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The loss that ``method`` minimises, on ``X``."""
         data = self._fitted_data(X, sample_weight)
+        return self._seeded_estimator().objective(self._model, data)
+
+    def _seeded_estimator(self) -> Estimator:
         estimator = self._estimator()
         estimator.configure(getattr(self, "_seed", 0))
-        return estimator.objective(self._model, data)
+        return estimator
+
+    def information_criterion(
+        self,
+        X: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        block_length: int | None = None,
+    ) -> float:
+        """SMIC, NCIC or the composite-likelihood criterion, by ``method``; lower is better.
+
+        It is the summed loss plus a penalty, and estimates that loss on as many new rows. Pass the
+        rows, weights and groups that were fitted. Criteria compare only between models that measure
+        the same loss, which `select_model` checks.
+
+        Other methods and l1 fits have none. Nor have models of over 1,024 parameters, or 2,000
+        for the closed form and for Ising and Potts models.
+        """
+        data = group_rows(self._fitted_data(X, sample_weight), groups, block_length)
+        value, _, report = criterion_of(self._seeded_estimator(), self._model, data)
+        report.warn(stacklevel=2)
+        return value
 
     def score(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None

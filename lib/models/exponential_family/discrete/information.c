@@ -1,7 +1,7 @@
-/* The Hessian and the rows' gradients of a pairwise model's pseudo-likelihood. Column j's conditional has the
- * statistics φ(xⱼ) ⊗ uⱼ, where uⱼ holds 1 and the features of the other columns. So with
- * e(s) = φ(s) − E φ under that conditional, it adds −e(xⱼ) ⊗ uⱼ to a row's gradient, and
- * Σₛ p(s) (e(s) ⊗ uⱼ)(e(s) ⊗ uⱼ)ᵀ to the Hessian. */
+/* The Hessian and the rows' gradients of a pairwise model's pseudo-likelihood. Column j's
+ * conditional has the statistics φ(xⱼ) ⊗ uⱼ, where uⱼ holds 1 and the features of the other
+ * columns. So with e(s) = φ(s) − E φ under that conditional, it adds −e(xⱼ) ⊗ uⱼ to a row's
+ * gradient, and Σₛ p(s) (e(s) ⊗ uⱼ)(e(s) ⊗ uⱼ)ᵀ to the Hessian. */
 #include "models/exponential_family/discrete/discrete.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
@@ -149,8 +149,8 @@ static void hold_sum(const conditionals *s, int64_t first, int64_t stride, doubl
             hessian[(first + a * stride) * s->p + first + b * stride] += 1;
 }
 
-static void add_penalties(const conditionals *s, const double *theta, un_ridge ridge, bool has_gauge,
-                          const un_information *found) {
+static void add_penalties(const conditionals *s, const double *theta, un_ridge ridge,
+                          bool has_gauge, const un_information *found) {
     const int64_t q = s->q, n_fields = s->d * q;
     double *hessian = found->hessian;
     for (int64_t k = 0; k < s->p; k++) {
