@@ -62,17 +62,21 @@ function for_data(estimator::Estimator, data::Data)
 end
 
 """
-    fit!(model, X; method, dims=2, weights=nothing)
+    fit!(model, X; method, dims=2, weights=nothing, groups=nothing, block_length=nothing)
 
 Fit a model with the [`Estimator`](@ref) `method`, by default the one that suits it best. `X` and
 the other keywords are as for [`Data`](@ref). A failed fit leaves the model as it was; one stopped
 by Ctrl-C leaves the best so far. What the fit noticed is logged as warnings.
 
+`groups` has a label of any type for each observation, and standard errors then allow for any
+dependence within a group. For a time series, `block_length` makes a group of each run so long.
+
 A binary, categorical or given feature may hold labels: strings, characters, symbols or `Bool`.
 The model keeps them as its [`categories`](@ref), reads later observations by them, and gives them
 back in samples. They go in as an array or as batches, since a [`Data`](@ref) holds only numbers.
 """
-function fit!(model::Model, X; method::Estimator = default_estimator(model), layout...)
+function fit!(model::Model, X; method::Estimator = default_estimator(model), groups = nothing,
+              block_length = nothing, layout...)
     made, before = Ref(C_NULL), nothing
     try
         if takes_labels(model) && !(method.warm_start && :states in propertynames(model))
@@ -81,7 +85,9 @@ function fit!(model::Model, X; method::Estimator = default_estimator(model), lay
         end
         data = Data(encoded(model, X; layout...); layout...)
         task_local_storage(:unnorm_borrowed, handle(model).borrowed) do
-            interruptible(:fit, for_data(method, data), model, data, made)
+            grouped(data, groups, block_length, get(layout, :shard, nothing)) do
+                interruptible(:fit, for_data(method, data), model, data, made)
+            end
         end
     finally
         if made[] != C_NULL
@@ -103,11 +109,13 @@ to start a model's array of that name, pass it to the constructor and call `fit!
     fit(ICA, X)
     fit(GaussianMixture, X, 3; covariance=:diag, method=EM(starts=5))
 """
-function fit(constructor::Function, X, arguments...; method = nothing, settings...)
+function fit(constructor::Function, X, arguments...; method = nothing, groups = nothing,
+             block_length = nothing, settings...)
     layout = filter(setting -> first(setting) in (:dims, :weights, :shard), settings)
     d = count_features(X, any(argument -> argument === :potts, arguments); layout...)
     model = constructor(d, arguments...; setdiff(settings, layout)...)
-    return fit!(model, X; method = @something(method, default_estimator(model)), layout...)
+    return fit!(model, X; method = @something(method, default_estimator(model)), groups,
+                block_length, layout...)
 end
 
 """
@@ -130,9 +138,9 @@ units from `X`, and not from the model.
 hyvarinen_score(model::Model, X; layout...) =
     result(Float64, :hyvarinen_score, model, data_for(model, X; layout...))
 
-const CRITERIA = (bic = Cint(0), aic = Cint(1))
+const CRITERIA = (bic = Cint(0), aic = Cint(1), icl = Cint(2), tic = Cint(3))
 
-function information_criterion(criterion, model::Model, X; layout...)
+function information_criterion(criterion::Cint, model::Model, X; layout...)
     value, made = Ref{Float64}(), Ref(C_NULL)
     interruptible(:information_criterion_reported, model, data_for(model, X; layout...), criterion,
                   value, made)
@@ -155,19 +163,32 @@ Akaike's criterion; see [`bic`](@ref).
 aic(model::Model, X; layout...) = information_criterion(CRITERIA.aic, model, X; layout...)
 
 """
-    select_model!(models, X; criterion=:bic, method=EM()) -> (best, values)
+    select_model!(models, X; criterion, method, groups, block_length) -> (best, values)
 
 Fit every model, and give the best, with each one's criterion. A model is passed over if it cannot be
 fitted, or owes its lead to a collapsed component; the last warning in its [`report`](@ref) then says
 why. The best one's warnings are logged, and say if a better score was passed over.
+
+For models that EM fits, the `criterion` is `:bic`, the default, `:aic` or `:icl`. For unnormalised
+ones it is `:tic`, the [`information_criterion`](@ref) of their `method`, and the call fails unless
+they measure the same loss.
 """
-function select_model!(models::AbstractArray{Model}, X; criterion = :bic, method = EM(), layout...)
+function select_model!(models::AbstractArray{Model}, X; criterion = nothing, method = nothing,
+                       groups = nothing, block_length = nothing, layout...)
+    isempty(models) && throw(ArgumentError("there is nothing to choose from; give some models"))
+    is_latent = suits(EM(), first(models))
+    method = @something method is_latent ? EM() : default_estimator(first(models))
+    criterion = something(criterion, is_latent ? :bic : :tic)
     haskey(CRITERIA, criterion) ||
-        throw(ArgumentError("criterion must be :bic or :aic, not $(repr(criterion))"))
-    data, values, best = Data(X; layout...), zeros(size(models)), Ref{Int}()
+        throw(ArgumentError("criterion must be one of $(keys(CRITERIA)), not $(repr(criterion))"))
+    foreach(model -> takes_labels(model) && learn_labels!(model, X; layout...), models)
+    data = Data(encoded(first(models), X; layout...); layout...)
+    values, best = zeros(size(models)), Ref{Int}()
     pointers, made = [handle(model).pointer for model in models], fill(C_NULL, length(models))
-    GC.@preserve models interruptible(:select_model_reported, for_data(method, data), pointers,
-                                      length(models), data, CRITERIA[criterion], values, best, made)
+    GC.@preserve models grouped(data, groups, block_length, get(layout, :shard, nothing)) do
+        interruptible(:select_model_reported, for_data(method, data), pointers, length(models), data,
+                      CRITERIA[criterion], values, best, made)
+    end
     for (model, pointer) in zip(models, made)
         setfield!(model, :report, Report(Handle(pointer, :report)))
     end
