@@ -84,19 +84,28 @@ static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_mod
     double results[2] = {0};
     const unnorm_status status = assess(estimator, clone, dataset, results, warnings);
     unnorm_model_free(clone);
+    UN_TRY(status);
     *value = results[0];
     if (penalty)
         *penalty = results[1];
-    return status;
+    return UNNORM_OK;
 }
 
-unnorm_status un_estimator_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
-                                     const unnorm_data *data, double *value, double *penalty,
-                                     un_warnings *warnings) {
+static unnorm_status find_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
+                                    const unnorm_data *data, double *value, double *penalty,
+                                    un_warnings *warnings) {
     UN_REQUIRE(data);
     un_dataset dataset = un_dataset_of(data);
     return un_comm_finish(&dataset.comm,
                           measure(estimator, model, &dataset, value, penalty, warnings));
+}
+
+unnorm_status un_candidate_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
+                                     const unnorm_model *earlier, const unnorm_data *data,
+                                     double *value, un_warnings *warnings) {
+    if (earlier)
+        UN_TRY(unnorm_check_comparable(estimator, earlier, estimator, model));
+    return find_criterion(estimator, model, data, value, NULL, warnings);
 }
 
 unnorm_status unnorm_estimator_criterion(const unnorm_estimator *estimator,
@@ -105,7 +114,7 @@ unnorm_status unnorm_estimator_criterion(const unnorm_estimator *estimator,
     if (report)
         *report = NULL;
     un_warnings warnings = {0};
-    UN_TRY(un_estimator_criterion(estimator, model, data, value, penalty, &warnings));
+    UN_TRY(find_criterion(estimator, model, data, value, penalty, &warnings));
     if (!report)
         return UNNORM_OK;
     UN_TRY(un_report_create(report));

@@ -69,10 +69,11 @@ unnorm_status un_refuse_l1_criterion(void);
 /* formula_optimism.c: `assess`, for score matching by an energy's own formula. */
 unnorm_status un_formula_optimism(un_fit *fit);
 
-/* criterion.c: unnorm_estimator_criterion(), which adds its warnings to those given. */
-unnorm_status un_estimator_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
-                                     const unnorm_data *data, double *value, double *penalty,
-                                     un_warnings *warnings);
+/* criterion.c: unnorm_estimator_criterion() for one candidate of a selection, which must be
+ * comparable with an `earlier` one unless that is NULL. Its warnings are added to those given. */
+unnorm_status un_candidate_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
+                                     const unnorm_model *earlier, const unnorm_data *data,
+                                     double *value, un_warnings *warnings);
 
 /* Fails unless the estimator's method has a criterion. */
 unnorm_status un_check_has_criterion(const unnorm_estimator *estimator);

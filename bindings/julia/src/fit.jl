@@ -179,16 +179,21 @@ function select_model!(models::AbstractArray{Model}, X; criterion = nothing, met
     is_latent = suits(EM(), first(models))
     method = @something method is_latent ? EM() : default_estimator(first(models))
     criterion = something(criterion, is_latent ? :bic : :tic)
-    haskey(CRITERIA, criterion) ||
-        throw(ArgumentError("criterion must be one of $(keys(CRITERIA)), not $(repr(criterion))"))
     foreach(model -> takes_labels(model) && learn_labels!(model, X; layout...), models)
     data = Data(encoded(first(models), X; layout...); layout...)
+    return grouped(data, groups, block_length, get(layout, :shard, nothing)) do
+        choose_among!(:select_model_reported, models, data, criterion, method)
+    end
+end
+
+"What `unnorm_name`, which has the arguments of `unnorm_select_model_reported`, chooses."
+function choose_among!(name::Symbol, models, data::Data, criterion::Symbol, method::Estimator)
+    haskey(CRITERIA, criterion) ||
+        throw(ArgumentError("criterion must be one of $(keys(CRITERIA)), not $(repr(criterion))"))
     values, best = zeros(size(models)), Ref{Int}()
     pointers, made = [handle(model).pointer for model in models], fill(C_NULL, length(models))
-    GC.@preserve models grouped(data, groups, block_length, get(layout, :shard, nothing)) do
-        interruptible(:select_model_reported, for_data(method, data), pointers, length(models), data,
-                      CRITERIA[criterion], values, best, made)
-    end
+    GC.@preserve models interruptible(name, for_data(method, data), pointers, length(models), data,
+                                      CRITERIA[criterion], values, best, made)
     for (model, pointer) in zip(models, made)
         setfield!(model, :report, Report(Handle(pointer, :report)))
     end

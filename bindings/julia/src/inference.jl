@@ -45,18 +45,20 @@ coefficient_index(names, name::AbstractString) =
         "no coefficient is named $(repr(name)); statistic_names lists them"))
 
 """
-    fix!(model, coefficients; values=0)
+    fix!(model, coefficients; values)
 
-Have every later fit of an exponential family hold these coefficients at `values`. Each is an index
-from 1, or one of its [`statistic_names`](@ref). The list replaces any earlier one, so an empty one
-releases all. A Potts model can hold only all the couplings of a pair, at 0.
+Have every later fit of an exponential family hold these coefficients at `values`, or else at 0.
+Each is an index from 1, or one of its [`statistic_names`](@ref). The list replaces any earlier one,
+so an empty one releases all. A Potts model can hold only all the couplings of a pair, at 0. A custom
+energy holds its parameters in the same way, by default at their starting values.
 
     graph = fix!(ExponentialFamily(3, :gaussian), ["-x1*x3"])
 """
-function fix!(model::Model, coefficients::AbstractVector; values = 0)
+function fix!(model::Model, coefficients::AbstractVector; values = nothing)
+    kind(model) == :custom_energy && return hold_parameters!(model, coefficients; values)
     names = kind(model) == :exponential_family ? statistic_names(model) : String[]
     indices = Int[coefficient_index(names, each) - 1 for each in coefficients]
-    held = zeros(length(indices)) .= values
+    held = zeros(length(indices)) .= something(values, 0)
     call(:exponential_family_hold, model, indices, held, length(indices))
     return model
 end
