@@ -35,6 +35,7 @@
 #include <unnorm/factor.h>
 #include <unnorm/gaussian_mixture.h>
 #include <unnorm/ica.h>
+#include <unnorm/inference.h>
 #include <unnorm/layered.h>
 #include <unnorm/likelihood.h>
 #include <unnorm/model.h>

@@ -8,6 +8,7 @@ from ._exponential_family import ExponentialFamily
 from ._factor import PCA, FactorAnalysis
 from ._factor_mixture import FactorMixture
 from ._ica import ICA, OvercompleteICA
+from ._inference import select_model
 from ._layered import LayeredImageModel
 from ._library import PeerError
 from ._library import version as __version__
@@ -46,6 +47,7 @@ __all__ = [
     "load",
     "plot",
     "select_mixture",
+    "select_model",
     "show_config",
     "similarity_weights",
     "sparse_encode",
