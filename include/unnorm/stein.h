@@ -10,11 +10,10 @@
  *
  * and the p-value is its rank among draws of what T would be if the model were true.
  *
- * | The rows | The draws | What is tested |
- * |---|---|---|
- * | Not those of the fit | Give each row a random sign | The density, with its fitted parameters |
- * | Those of the fit | Simulate rows, and refit | The family of densities |
- * | Those of the fit, with no refit | Give each row a random sign | The family, conservatively |
+ * | The draws | They test | On the rows of the fit | On other rows |
+ * |---|---|---|---|
+ * | Simulate rows, and refit | The family of densities | Right | Right |
+ * | Give each row a random sign | The density as it stands | Conservative | Its error counts |
  *
  * Like score matching, the test is nearly blind to the shares of modes that lie far apart. Results
  * depend on the seed, and not on the thread count. The arithmetic is in double precision.
@@ -65,16 +64,17 @@ UNNORM_API unnorm_status unnorm_stein_set_draws(unnorm_stein *test, int64_t n_dr
 
 /** Whether to draw by simulating and refitting, which is the parametric bootstrap.
  *
- * The default, UNNORM_WHEN_CHEAP, refits on the fitted rows if that should take no more than about
- * ten seconds. UNNORM_WHEN_POSSIBLE always refits, or fails. On held-out rows it then simulates
- * both samples, so that the error of the fitted parameters does not count against the family. */
+ * The default, UNNORM_WHEN_CHEAP, refits where signs would mislead: on the fitted rows, and on
+ * held-out rows that are over a tenth as many. If that would take more than about ten seconds, it
+ * warns instead. UNNORM_WHEN_POSSIBLE always refits, or fails. */
 UNNORM_API unnorm_status unnorm_stein_set_refit(unnorm_stein *test, unnorm_when refit);
 
 /** Tests the model on the rows, which may be a stream or a shard, and must have no missing cell.
  *
- * `estimator` does the refits, and should be the one that fitted the model, without a warm start;
- * NULL allows none. `report` may be NULL; otherwise the caller frees what it receives, which holds
- * only warnings. UNNORM_WARNING_CONSERVATIVE says that the p-value may be too large.
+ * `estimator` does the refits, and should be the one that fitted the model. There are none if it is
+ * NULL, or has a warm start or a progress callback. `report` may be NULL; otherwise the caller
+ * frees what it receives, which holds only warnings. UNNORM_WARNING_CONSERVATIVE says that the
+ * p-value may be too large, and UNNORM_WARNING_SAMPLE_SIZE that it may be wrong either way.
  *
  * Fails with UNNORM_ERROR_UNSUPPORTED for a model with no score of a whole row and for rows in
  * groups, and with UNNORM_ERROR_NUMERIC, naming the row, if the score of some row is not finite. */

@@ -49,6 +49,7 @@
 #include <unnorm/score_matching.h>
 #include <unnorm/sparse_coding.h>
 #include <unnorm/status.h>
+#include <unnorm/stein.h>
 #include <unnorm/summary.h>
 #include <unnorm/version.h>
 #include <unnorm/vision.h>

@@ -55,8 +55,8 @@ static unnorm_status simulate(simulation *s, int64_t n_samples, uint64_t seed) {
     return UNNORM_OK;
 }
 
-/* Every sample has the tested rows' given values. A draw of as many rows as there are has each as
- * often as its weight. */
+/* Every sample has the tested rows' given values, each about as often as its share of the weight.
+ */
 static unnorm_status copy_given(simulation *s, un_dataset *dataset, un_random *random,
                                 int64_t n_samples, un_arena *arena) {
     un_space *space = NULL;
@@ -166,6 +166,7 @@ double un_stein_refit_flops(const un_stein_refits *r, const un_stein_features *f
     const double n_transitions = un_count_columns(model).given > 0 ? 100
                                  : model->kind->energy             ? THINNING
                                                                    : 0;
-    const double n_passes = fmax(model->fitted_rows.n_passes, 10) + 10 * n_transitions;
-    return n_passes * (double)r->n_fitted * per_pass + 100 * p * p;
+    const double n_visits = fmax(model->fitted_rows.n_passes, 10) * (double)r->n_fitted +
+                            10 * n_transitions * (double)(r->n_fitted + r->n_held_out);
+    return n_visits * per_pass + 100 * p * p;
 }

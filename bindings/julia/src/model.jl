@@ -16,9 +16,13 @@ take the same names as keywords, and also each size that they take by position:
 mutable struct Model <: Wrapper
     handle::Handle
     report::Any
+    method::Any
 end
 
-Model(made::Handle) = Model(made, nothing)
+Model(made::Handle, report = nothing) = Model(made, report, nothing)
+
+"The `Estimator` of the model's latest fit, or its default if it was loaded or never fitted."
+fitting_method(model::Model) = @something getfield(model, :method) default_estimator(model)
 
 function Model(constructor::Symbol, arguments...; settings...)
     model = Model(create(:model, constructor, arguments...))
@@ -98,7 +102,11 @@ function cloned(source, borrowed, report = nothing)
     return clone
 end
 
-Base.copy(model::Model) = cloned(model, handle(model).borrowed, report(model))
+function Base.copy(model::Model)
+    clone = cloned(model, handle(model).borrowed, report(model))
+    setfield!(clone, :method, getfield(model, :method))
+    return clone
+end
 
 Base.deepcopy_internal(model::Model, seen::IdDict) = get!(() -> copy(model), seen, model)
 Base.broadcastable(model::Model) = Ref(model)

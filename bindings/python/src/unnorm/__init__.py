@@ -6,6 +6,7 @@ from ._custom_energy import CustomEnergy
 from ._estimator import FitWarning
 from ._exponential_family import ExponentialFamily
 from ._factor import PCA, FactorAnalysis
+from ._goodness_of_fit import GoodnessOfFit
 from ._ica import ICA, OvercompleteICA
 from ._layered import LayeredImageModel
 from ._library import PeerError
@@ -28,6 +29,7 @@ __all__ = [
     "FactorAnalysis",
     "FitWarning",
     "GaussianMixture",
+    "GoodnessOfFit",
     "ICA",
     "ISA",
     "LayeredImageModel",

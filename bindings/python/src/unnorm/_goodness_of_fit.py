@@ -126,8 +126,8 @@ class GoodnessOfFitMixin(IterativeModel):
     ) -> GoodnessOfFit:
         """Test whether independent rows could have come from the model, by a kernel Stein test.
 
-        On the rows that were fitted, it tests the family of densities. On others it tests the
-        fitted density, whose parameters' errors then count against it unless ``refit=True``.
+        With refits it tests the family of densities. Without them it tests the fitted density as
+        it stands, which flatters it on its own rows, and counts its errors against it on others.
 
         Parameters
         ----------
@@ -137,8 +137,8 @@ class GoodnessOfFitMixin(IterativeModel):
             Frequencies: a row of weight 3 counts as three rows.
         refit : bool or "auto", default="auto"
             Whether to find the p-value by simulating rows from the model and fitting them. "auto"
-            does so on the fitted rows, if that should take no more than about ten seconds. Without
-            refits, a test on the fitted rows is conservative, and warns of that.
+            does so on the fitted rows, and on held-out rows that are over a tenth as many; but if
+            that would take more than about ten seconds, it warns instead.
         fitted : bool or "auto", default="auto"
             Whether the model was fitted to ``X``. "auto" tells by their number and their mean.
         form : {"auto", "quadratic", "linear"}, default="auto"
