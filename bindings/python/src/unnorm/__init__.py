@@ -7,6 +7,7 @@ from ._estimator import FitWarning
 from ._exponential_family import ExponentialFamily
 from ._factor import PCA, FactorAnalysis
 from ._goodness_of_fit import GoodnessOfFit
+from ._factor_mixture import FactorMixture
 from ._ica import ICA, OvercompleteICA
 from ._layered import LayeredImageModel
 from ._library import PeerError
@@ -27,6 +28,7 @@ __all__ = [
     "EnergyNetwork",
     "ExponentialFamily",
     "FactorAnalysis",
+    "FactorMixture",
     "FitWarning",
     "GaussianMixture",
     "GoodnessOfFit",
