@@ -54,6 +54,11 @@ report(model::Model) = getfield(model, :report)
 
 log_warnings(r::Report) = foreach(warning -> @warn(warning.message), r.warnings)
 
+function record_fit!(model::Model, method::Estimator, made::Ptr)
+    setfield!(model, :report, Report(Handle(made, :report)))
+    setfield!(model, :method, method)
+end
+
 function for_data(estimator::Estimator, data::Data)
     precision = something(estimator.precision, data.eltype)
     call(:estimator_set_precision, estimator, precision == Float32)
@@ -62,7 +67,8 @@ function for_data(estimator::Estimator, data::Data)
 end
 
 """
-    fit!(model, X; method, dims=2, weights=nothing, groups=nothing, block_length=nothing)
+    fit!(model, X; method, dims=2, weights=nothing, groups=nothing, block_length=nothing,
+         labels=nothing)
 
 Fit a model with the [`Estimator`](@ref) `method`, by default the one that suits it best. `X` and
 the other keywords are as for [`Data`](@ref). A failed fit leaves the model as it was; one stopped
@@ -70,13 +76,14 @@ by Ctrl-C leaves the best so far. What the fit noticed is logged as warnings.
 
 `groups` has a label of any type for each observation, and standard errors then allow for any
 dependence within a group. For a time series, `block_length` makes a group of each run so long.
+`labels` has the known components for a mixture; see [`set_labels!`](@ref).
 
 A binary, categorical or given feature may hold labels: strings, characters, symbols or `Bool`.
 The model keeps them as its [`categories`](@ref), reads later observations by them, and gives them
 back in samples. They go in as an array or as batches, since a [`Data`](@ref) holds only numbers.
 """
 function fit!(model::Model, X; method::Estimator = default_estimator(model), groups = nothing,
-              block_length = nothing, layout...)
+              block_length = nothing, labels = nothing, layout...)
     made, before = Ref(C_NULL), nothing
     try
         if takes_labels(model) && !(method.warm_start && :states in propertynames(model))
@@ -86,12 +93,13 @@ function fit!(model::Model, X; method::Estimator = default_estimator(model), gro
         data = Data(encoded(model, X; layout...); layout...)
         task_local_storage(:unnorm_borrowed, handle(model).borrowed) do
             grouped(data, groups, block_length, get(layout, :shard, nothing)) do
-                interruptible(:fit, for_data(method, data), model, data, made)
+                run() = interruptible(:fit, for_data(method, data), model, data, made)
+                isnothing(labels) ? run() : labelled(run, data, labels)
             end
         end
     finally
         if made[] != C_NULL
-            setfield!(model, :report, Report(Handle(made[], :report)))
+            record_fit!(model, method, made[])
         elseif !isnothing(before)
             setfield!(model, :handle, handle(before))
         end
@@ -110,12 +118,15 @@ to start a model's array of that name, pass it to the constructor and call `fit!
     fit(GaussianMixture, X, 3; covariance=:diag, method=EM(starts=5))
 """
 function fit(constructor::Function, X, arguments...; method = nothing, groups = nothing,
-             block_length = nothing, settings...)
+             block_length = nothing, labels = nothing, settings...)
+    if method isa Symbol  # An option of the model, as in factor analysis, and no Estimator.
+        settings, method = pairs((; settings..., method)), nothing
+    end
     layout = filter(setting -> first(setting) in (:dims, :weights, :shard), settings)
     d = count_features(X, any(argument -> argument === :potts, arguments); layout...)
     model = constructor(d, arguments...; setdiff(settings, layout)...)
     return fit!(model, X; method = @something(method, default_estimator(model)), groups,
-                block_length, layout...)
+                block_length, labels, layout...)
 end
 
 """
@@ -195,7 +206,7 @@ function choose_among!(name::Symbol, models, data::Data, criterion::Symbol, meth
     GC.@preserve models interruptible(name, for_data(method, data), pointers, length(models), data,
                                       CRITERIA[criterion], values, best, made)
     for (model, pointer) in zip(models, made)
-        setfield!(model, :report, Report(Handle(pointer, :report)))
+        record_fit!(model, method, pointer)
     end
     log_warnings(report(models[begin + best[]]))
     return (best = models[begin + best[]], values)

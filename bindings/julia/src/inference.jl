@@ -66,11 +66,12 @@ end
 """
     information_criterion(model, X; method, groups=nothing, block_length=nothing)
 
-SMIC, NCIC or the composite-likelihood criterion of an unnormalised model that `method` has fitted
-to `X`; lower is better. It estimates the summed loss on as many new observations. Criteria compare
-only between models that measure the same loss, which [`select_model!`](@ref) checks.
+SMIC, NCIC or the composite-likelihood criterion of an unnormalised model that was fitted to `X`;
+lower is better. It estimates the summed loss on as many new observations. A loaded model needs its
+`method`, unless that was the default. Criteria compare only between models that measure
+the same loss, which [`select_model!`](@ref) checks.
 """
-function information_criterion(model::Model, X; method::Estimator = default_estimator(model),
+function information_criterion(model::Model, X; method::Estimator = fitting_method(model),
                                groups = nothing, block_length = nothing, layout...)
     data, value, made = data_for(model, X; layout...), Ref{Float64}(), Ref(C_NULL)
     grouped(data, groups, block_length, get(layout, :shard, nothing)) do
