@@ -3,6 +3,7 @@
 
 #include "core/linear.h"
 #include "models/factor/factor.h"
+#include "models/factor/score.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -75,6 +76,7 @@ const un_kind un_factor_analysis = {
     .inverse_transform = un_bind_basis,
     .impute = un_factor_bind_impute,
     .log_density = un_factor_bind_log_density,
+    .score = un_factor_bind_score,
     .sample = un_factor_sample,
     .em = &un_factor_analysis_em,
 };
