@@ -13,33 +13,51 @@
  * | "basis" | k × d | unnorm_inverse_transform() gives mean + basisᵀ v; read-only |
  * | "posterior_covariance" | k × k | Of the factors, given a whole row; read-only |
  *
- * A row with missing cells is transformed as its expectation given the other cells, and its
- * log-density is that of those cells alone.
+ * A row with missing cells is transformed from the other cells, and its log-density is that of
+ * those cells alone.
  */
 #ifndef UNNORM_FACTOR_H
 #define UNNORM_FACTOR_H
 
 #include <unnorm/data.h>
 #include <unnorm/model.h>
+#include <unnorm/summary.h>
 
-/** Creates factor analysis, where each column has its own noise. Its transform is the posterior
- * mean of the factors. `n_components` may be 0, for the most that d columns can identify.
+/** Creates factor analysis, where each column has its own noise. `n_components` may be 0, for the
+ * most that d columns can identify.
  *
  * | Array | Shape | |
  * |---|---|---|
  * | "noise_variances" | d | |
- * | "uniquenesses" | d | The noise's share of each column's variance; read-only |
- * | "factor_correlations" | k × k | The identity, unless the rotation is oblique; read-only |
+ * | "uniquenesses", "communalities" | d | The noise's and the factors' shares of each variance |
+ * | "standardized_loadings" | k × d | The basis, over each column's deviation under the model |
+ * | "variance_shares" | k | Each factor's share of the standardised variance |
+ * | "factor_correlations" | k × k | The identity, unless the rotation is oblique |
  * | "heywood" | d | After a fit, 1 where the noise is at its floor and otherwise 0 |
+ * | "sample_size", "log_likelihood" | one value each | Of the whole sample that was fitted |
  * | "chi_square", "degrees_of_freedom", "p_value" | one value each | The test of fit |
+ * | "rmsea", "rmsea_lower", "rmsea_upper" | one value each | With its 90% interval |
+ * | "tli", "srmr" | one value each | Tucker and Lewis's index; the standardised residual |
  * | "rotation" | k × k | After unnorm_factor_analysis_rotate(), T in basis = T · loadings |
+ * | "rotation_criterion" | one value | Its place, from 0, among the criteria listed there |
  *
- * The test is of k factors against any covariance, with Bartlett's correction. A fit leaves it out
- * if cells are missing, the covariance is singular, or no degree of freedom is left.
+ * Only the first can be set. The test is of k factors against any covariance, with Bartlett's
+ * correction. A fit leaves it out, with the RMSEA and the TLI, if the covariance is singular, an
+ * array is fixed, or no degree of freedom is left. unnorm_information_criterion() gives the BIC.
  *
- * The number "noise_floor" is the least share of a column's variance that its noise may have.
- * Its default, 1e-6, gives way where the other columns predict a column almost as closely as that.
- * Default 1e-6. */
+ * | Option | |
+ * |---|---|
+ * | "method" | "likelihood" (the default), or "minres": least squares in the correlations |
+ * | "scores" | What unnorm_transform() gives: "regression" (the default) or "bartlett" |
+ * | "fit_test" | "auto" (the default), "always" or "never" |
+ * | "noise_floor" | The least share of a column's variance that its noise may have |
+ *
+ * Under "minres", the objective in a fit's report is half the sum of the squared residuals; every
+ * other call still gives the likelihood. The regression scores are the posterior means. Bartlett's
+ * are unbiased, and NaN for a row whose cells are too few to determine every factor. With missing
+ * cells the test of fit needs a second fit, which "auto" leaves out if it would take over about a
+ * second. The default floor, 1e-6, gives way where the other columns predict a column almost as
+ * closely as that. */
 UNNORM_API unnorm_status unnorm_factor_analysis_create(int64_t n_features, int64_t n_components,
                                                        unnorm_model **model);
 
@@ -66,11 +84,17 @@ UNNORM_API unnorm_status unnorm_pca_create(int64_t n_features, int64_t n_compone
 /** Turns the factors of a factor analysis, so that each column loads on few of them. The density
  * does not change. The next fit, or setting an array, undoes it.
  *
- * `criterion` is "varimax" or "quartimax", which keep the factors uncorrelated, "promax", which
- * does not, or "none". If `normalize` is non-zero, all columns count alike (Kaiser's
- * normalisation); otherwise varimax and quartimax depend on the columns' units. */
+ * `criterion` is "none"; "varimax" or "quartimax", which keep the factors uncorrelated; or
+ * "promax", "oblimin" or "geomin", which do not. If `normalize` is non-zero, all columns count
+ * alike (Kaiser's normalisation); otherwise varimax and quartimax depend on the columns' units. */
 UNNORM_API unnorm_status unnorm_factor_analysis_rotate(unnorm_model *model, const char *criterion,
                                                        int normalize);
+
+/** Reports a factor analysis: its indices of fit, standardised loadings and factor correlations.
+ * `labels` are the names of the `length` columns, or NULL. The caller frees the summary. */
+UNNORM_API unnorm_status unnorm_factor_analysis_summarize(const unnorm_model *model,
+                                                          const char *const *labels, int64_t length,
+                                                          unnorm_summary **summary);
 
 /** Writes the model's covariance matrix, n_features × n_features. Takes either model. */
 UNNORM_API unnorm_status unnorm_factor_covariance(const unnorm_model *model, double *covariance,

@@ -39,6 +39,17 @@ unnorm_status un_symmetric_eigen(int64_t n, double *matrix, double *eigenvalues)
                       "eigendecomposition");
 }
 
+unnorm_status un_symmetric_eigenvalues(int64_t n, double *matrix, double *eigenvalues) {
+    UN_ARENA(arena);
+    double *work = un_matrix(&arena, n, BLOCK + 3);
+    UN_TRY(arena.status);
+    const lapack_int side = (lapack_int)n;
+    UN_SERIAL_BLAS;
+    return check_info(LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'N', 'U', side, matrix, side,
+                                         eigenvalues, work, side * (BLOCK + 3)),
+                      "eigendecomposition");
+}
+
 unnorm_status un_right_singular_vectors(int64_t n_rows, int64_t n_cols, double *matrix,
                                         double *singular_values) {
     const int64_t n_work =

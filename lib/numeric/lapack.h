@@ -8,6 +8,9 @@
  * of rising eigenvalue. */
 unnorm_status un_symmetric_eigen(int64_t n, double *matrix, double *eigenvalues);
 
+/* The eigenvalues alone, which is several times as quick. The matrix is spoiled. */
+unnorm_status un_symmetric_eigenvalues(int64_t n, double *matrix, double *eigenvalues);
+
 /* For n_rows ≤ n_cols, replaces the rows of `matrix` by its right singular vectors, in order of
  * falling singular value. */
 unnorm_status un_right_singular_vectors(int64_t n_rows, int64_t n_cols, double *matrix,

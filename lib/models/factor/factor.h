@@ -41,15 +41,46 @@ enum {
 enum {
     FACTOR_UNIQUENESSES = FACTOR_N_ARRAYS,
     FACTOR_CORRELATIONS,
+    FACTOR_STANDARDIZED,
+    FACTOR_COMMUNALITIES,
+    FACTOR_VARIANCE_SHARES,
     FACTOR_ROTATION,
     FACTOR_HEYWOOD,
     FACTOR_CHI_SQUARE,
     FACTOR_DEGREES_OF_FREEDOM,
-    FACTOR_P_VALUE
+    FACTOR_P_VALUE,
+    FACTOR_RMSEA,
+    FACTOR_RMSEA_LOWER,
+    FACTOR_RMSEA_UPPER,
+    FACTOR_TLI,
+    FACTOR_SRMR,
+    FACTOR_LOG_LIKELIHOOD,
+    FACTOR_SAMPLE_SIZE,
+    FACTOR_ROTATION_CRITERION
 };
 
 enum {
-    FACTOR_NOISE_FLOOR
+    FACTOR_NOISE_FLOOR,
+    FACTOR_METHOD,
+    FACTOR_SCORES,
+    FACTOR_FIT_TEST
+};
+
+/* The choices of FACTOR_METHOD, of FACTOR_SCORES and of FACTOR_FIT_TEST. */
+enum {
+    FACTOR_LIKELIHOOD,
+    FACTOR_MINRES
+};
+
+enum {
+    FACTOR_REGRESSION,
+    FACTOR_BARTLETT
+};
+
+enum {
+    FACTOR_TEST_IF_CHEAP,
+    FACTOR_TEST_ALWAYS,
+    FACTOR_TEST_NEVER
 };
 
 /* PCA alone. */
@@ -97,6 +128,23 @@ typedef struct un_recognition {
 } un_recognition;
 
 unnorm_status un_recognize(const un_factors *factors, un_arena *arena, un_recognition *result);
+
+/* The entries of a covariance, less the parameters that k factors spend on it. */
+static inline double un_factor_degrees_of_freedom(int64_t d, int64_t k) {
+    return ((double)(d - k) * (double)(d - k) - (double)(d + k)) / 2;
+}
+
+static inline bool un_has_bartlett_scores(const unnorm_model *model) {
+    return model->kind == &un_factor_analysis && un_choice(model, FACTOR_SCORES) == FACTOR_BARTLETT;
+}
+
+/* These three take a factor analysis. */
+bool un_factor_has_fixed_array(const unnorm_model *model);
+int64_t un_factor_count_parameters(const unnorm_model *model);
+const char *un_factor_rotation_name(const unnorm_model *model);
+
+/* Gives a result of one value, unless that is not finite. */
+unnorm_status un_factor_record(unnorm_model *model, int array, double value);
 
 /* The kinds' hooks. */
 unnorm_status un_factor_resolve_sizes(unnorm_model *model);

@@ -1,11 +1,12 @@
-/* Factor analysis before and after its iterations: the start, the warnings, the test of fit. */
+/* Factor analysis as the EM estimator sees it: the floors, the start, and either method's steps. */
 #include <math.h>
 
 #include "core/parameters.h"
-#include "models/factor/step.h"
+#include "models/factor/diagnosis.h"
+#include "models/factor/fit_indices.h"
+#include "models/factor/minres.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
-#include "stats/chi_square.h"
 
 /* A column whose share of variance that the others cannot predict is below this follows from them.
  */
@@ -31,10 +32,12 @@ typedef struct analysis {
     bool has_constant_column;
     double log_determinant; /* Of C. */
     int64_t n_starts;
+    un_minres minres;
+    un_baselines baselines; /* Minimum residuals need them first, if cells are missing. */
 } analysis;
 
-static double degrees_of_freedom(int64_t d, int64_t k) {
-    return (pow((double)(d - k), 2) - (double)(d + k)) / 2;
+static bool is_minres(const unnorm_model *model) {
+    return un_choice(model, FACTOR_METHOD) == FACTOR_MINRES;
 }
 
 /* The variance that a column's noise is measured against. */
@@ -77,7 +80,7 @@ static unnorm_status resolve_n_factors(unnorm_model *model) {
         return UNNORM_OK;
     const int64_t d = model->sizes[UN_N_FEATURES];
     int64_t k = 1;
-    while (degrees_of_freedom(d, k + 1) >= 0 && k < d)
+    while (un_factor_degrees_of_freedom(d, k + 1) >= 0 && k < d)
         k++;
     return un_set_size(model, FACTOR_N_COMPONENTS, k);
 }
@@ -87,7 +90,14 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
     analysis *state = *opened = un_take(arena, 1, sizeof *state);
     UN_TRY(arena->status);
     un_factor_fit *fit = &state->fit;
+    if (is_minres(model) && un_factor_has_fixed_array(model))
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "minimum residuals hold no array fixed; use the method 'likelihood'");
     UN_TRY(un_factor_open(model, training->view->dataset, arena, fit));
+    if (is_minres(model) && fit->dataset->has_missing)
+        UN_TRY(un_complete_scatter(fit, arena, &state->baselines, training->warnings));
+    if (is_minres(model))
+        UN_TRY(un_minres_open(fit, arena, &state->minres));
     if (fit->scatter.matrix)
         UN_TRY(invert_covariance(state, arena));
     const double share = model->options[FACTOR_NOISE_FLOOR];
@@ -145,7 +155,7 @@ static unnorm_status run_briefly(analysis *state, noise_start how, unnorm_model 
     UN_TRY(start_from(state, how, NULL, model));
     UN_ARENA(arena);
     double *gradient = un_vector(&arena, un_n_parameters(model)), gain = INFINITY;
-    double *statistics = un_vector(&arena, un_factor_count_statistics(&state->fit, model));
+    double *statistics = un_vector(&arena, model->kind->em->count_statistics(state, model));
     UN_TRY(arena.status);
     for (int done = 0; done < MOST_SHORT_RUN_STEPS && gain > LEAST_SHORT_RUN_GAIN; done++) {
         un_em_step step = {.gradient = gradient};
@@ -173,8 +183,7 @@ static unnorm_status compare_starts(analysis *state, const unnorm_model *model,
 }
 
 /* Only the first start is not drawn at random. */
-static unnorm_status start(void *opened, unnorm_model *model, un_training *training) {
-    analysis *state = opened;
+static unnorm_status choose_start(analysis *state, unnorm_model *model, un_training *training) {
     noise_start how = state->n_starts++ > 0 ? AT_RANDOM : JORESKOG;
     if (!un_values(model, FACTOR_NOISE)) {
         if (how == JORESKOG && !un_values(model, FACTOR_LOADINGS) && needs_second_start(state))
@@ -186,112 +195,68 @@ static unnorm_status start(void *opened, unnorm_model *model, un_training *train
     return un_factor_start(&state->fit, model);
 }
 
-/* In n rows of pure noise, a factor finds a gᵀψ⁻¹g of about (1 + √(d/n))² − 1, the edge of
- * Marchenko and Pastur's law. This adds a quarter, for its scatter. */
-static double strength_by_chance(const un_dataset *dataset) {
-    const double n = un_sample_size(dataset, UN_FOR_DIAGNOSIS);
-    return 1.25 * (pow(1 + sqrt((double)dataset->n_cols / n), 2) - 1);
-}
-
-/* Turns the factors so that Gψ⁻¹Gᵀ is diagonal and falling, and the largest entry of each row of
- * Gψ^−½ is positive. Neither depends on the columns' units. */
-static unnorm_status orient(const un_dataset *dataset, unnorm_model *model, un_warnings *warnings) {
-    const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[FACTOR_N_COMPONENTS];
-    const double *noise = un_values(model, FACTOR_NOISE);
-    double *loadings = un_values(model, FACTOR_LOADINGS);
-    UN_ARENA(arena);
-    double *rows = un_matrix(&arena, k, d), *lengths = un_vector(&arena, k);
-    UN_TRY(arena.status);
-    for (int64_t i = 0; i < k * d; i++)
-        rows[i] = loadings[i] / sqrt(noise[i % d]);
-    UN_TRY(un_right_singular_vectors(k, d, rows, lengths));
-    int64_t n_spare = 0;
-    for (int64_t a = 0; a < k; a++) {
-        n_spare += lengths[a] * lengths[a] < strength_by_chance(dataset);
-        un_scale(d, lengths[a] * un_leading_sign(d, rows + a * d), rows + a * d);
+static unnorm_status start(void *opened, unnorm_model *model, un_training *training) {
+    analysis *state = opened;
+    UN_TRY(choose_start(state, model, training));
+    if (is_minres(model)) {
+        un_copy(state->fit.scatter.n_cols, state->fit.scatter.mean, un_values(model, FACTOR_MEAN));
+        un_minres_set_noise(&state->minres, model);
     }
-    if (n_spare > 0)
-        un_warn(warnings, UNNORM_WARNING_COLLAPSED,
-                "%" PRId64 " of the %" PRId64
-                " factors explain no more than chance would; lower n_components",
-                n_spare, k);
-    if (!model->arrays[FACTOR_LOADINGS].given && !un_is_fixed(model, FACTOR_LOADINGS))
-        for (int64_t i = 0; i < k * d; i++)
-            loadings[i] = rows[i] * sqrt(noise[i % d]);
     return UNNORM_OK;
 }
 
-static unnorm_status flag_heywood_cases(const un_factor_fit *fit, unnorm_model *model,
-                                        un_warnings *warnings) {
-    UN_TRY(un_make_array(model, FACTOR_HEYWOOD));
-    un_list columns = {0};
-    int64_t count = 0;
-    for (int64_t j = 0; j < model->sizes[UN_N_FEATURES]; j++) {
-        if (un_values(model, FACTOR_NOISE)[j] > 1.01 * fit->floors[j])
-            continue;
-        un_values(model, FACTOR_HEYWOOD)[j] = 1;
-        if (++count <= 11)
-            un_list_add(&columns, count <= 10 ? "%" PRId64 : "...", j);
-    }
-    if (count > 0)
-        un_warn(warnings, UNNORM_WARNING_HEYWOOD,
-                "Heywood case: the noise is at its floor in column%s %s; there may be too many "
-                "factors or too few rows, or a column that is constant or follows from others; if "
-                "the data really are so precise, lower noise_floor",
-                count > 1 ? "s" : "", columns.text);
-    return UNNORM_OK;
+static int64_t count_statistics(const void *opened, const unnorm_model *model) {
+    return is_minres(model) ? un_length(model, FACTOR_LOADINGS)
+                            : un_factor_count_statistics(opened, model);
 }
 
-/* χ² = (n − 1 − (2d + 5)/6 − 2k/3) F, where F is twice the objective's excess over that of C. */
-static unnorm_status test_fit(const analysis *state, unnorm_model *model, un_warnings *warnings) {
-    const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[FACTOR_N_COMPONENTS];
-    const un_dataset *dataset = state->fit.dataset;
-    const double degrees = degrees_of_freedom(d, k);
-    const double size =
-        un_sample_size(dataset, UN_FOR_INFERENCE) - 1 - (double)(2 * d + 5 + 4 * k) / 6;
-    for (int i = FACTOR_LOADINGS; i <= FACTOR_NOISE; i++)
-        if (un_is_fixed(model, i))
-            return UNNORM_OK;
-    if (dataset->has_missing || !state->unpredicted || state->has_constant_column || degrees <= 0)
-        return UNNORM_OK;
-    un_check_sample_size(dataset, "the test of fit", warnings);
-    if (size <= 0)
-        return UNNORM_OK;
-    UN_ARENA(arena);
-    un_factors f;
-    double objective = 0;
-    UN_TRY(un_factors_of(model, &arena, &f));
-    UN_TRY(un_factor_measure(&state->fit, &f, &objective));
-    const double excess = 2 * objective - (double)d * log(2 * M_PI * M_E) - state->log_determinant;
-    const double statistic = size * fmax(excess, 0);
-    const double results[] = {statistic, degrees, un_chi_square_tail(statistic, degrees)};
-    for (int i = 0; i < UN_COUNT(results); i++) {
-        UN_TRY(un_make_array(model, FACTOR_CHI_SQUARE + i));
-        *un_values(model, FACTOR_CHI_SQUARE + i) = results[i];
-    }
-    return UNNORM_OK;
+static unnorm_status expect(void *opened, unnorm_model *model, un_training *training,
+                            double *statistics, un_em_step *step) {
+    analysis *state = opened;
+    return is_minres(model) ? un_minres_expect(&state->minres, model, statistics, step)
+                            : un_factor_expect(&state->fit, model, training, statistics, step);
+}
+
+static unnorm_status maximize(void *opened, unnorm_model *model, const double *statistics,
+                              un_em_step *step) {
+    analysis *state = opened;
+    return is_minres(model) ? un_minres_maximize(&state->minres, model, statistics, step)
+                            : un_factor_maximize(&state->fit, model, statistics, step);
+}
+
+static bool project(void *opened, unnorm_model *model) {
+    analysis *state = opened;
+    if (is_minres(model))
+        un_minres_set_noise(&state->minres, model);
+    return un_factor_project(&state->fit, model);
 }
 
 static unnorm_status finish(void *opened, unnorm_model *model, un_training *training) {
     const analysis *state = opened;
-    const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[FACTOR_N_COMPONENTS];
-    if (degrees_of_freedom(d, k) < 0)
-        un_warn(training->warnings, UNNORM_WARNING_NOT_IDENTIFIED,
-                "with n_components = %" PRId64 " the model has more parameters than the covariance "
-                "of %" PRId64 " columns, so other loadings and noise fit as well",
-                k, d);
-    UN_TRY(orient(state->fit.dataset, model, training->warnings));
-    UN_TRY(flag_heywood_cases(&state->fit, model, training->warnings));
-    return test_fit(state, model, training->warnings);
+    const un_factor_fit *fit = &state->fit;
+    UN_TRY(un_factor_diagnose(fit, model, training->warnings));
+    UN_TRY(un_factor_record(model, FACTOR_SAMPLE_SIZE,
+                            un_sample_size(fit->dataset, UN_FOR_INFERENCE)));
+    UN_ARENA(arena);
+    un_baselines baselines = state->baselines;
+    if (!fit->dataset->has_missing) {
+        const bool is_singular = !state->unpredicted || state->has_constant_column;
+        baselines =
+            un_baselines_of_whole_rows(&fit->scatter, is_singular ? NAN : state->log_determinant);
+    } else if (!is_minres(model)) {
+        UN_TRY(un_baselines_for_test(fit, model, &arena, &baselines));
+    }
+    return un_find_fit_indices(fit, &baselines, model, training->warnings);
 }
 
 const un_em_ops un_factor_analysis_em = {.open = open_fit,
                                          .start = start,
-                                         .count_statistics = un_factor_count_statistics,
-                                         .expect = un_factor_expect,
-                                         .maximize = un_factor_maximize,
+                                         .count_statistics = count_statistics,
+                                         .expect = expect,
+                                         .maximize = maximize,
                                          .line_search = un_factor_line_search,
-                                         .project = un_factor_project,
+                                         .project = project,
                                          .finish = finish,
                                          .objective = un_factor_objective,
+                                         .count_parameters = un_factor_count_parameters,
                                          .tolerance = 1e-6};

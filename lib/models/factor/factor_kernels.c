@@ -34,8 +34,9 @@ UN_INLINE vec *entry(vec *triangle, int64_t a, int64_t b) {
 }
 
 /* Replaces M by the L of I + M = L Lᵀ, with the reciprocals of its diagonal, and returns
- * log det (I + M). No pivot is below 1 but by rounding. */
-static vec factorize(int64_t k, vec *l) {
+ * log det (I + M). No pivot is below 1 but by rounding. A flat prior leaves out the I, and gives
+ * NaN where M is singular. */
+static vec factorize(int64_t k, bool has_flat_prior, vec *l) {
     vec log_determinant = vec_all(0);
     for (int64_t a = 0; a < k; a++) {
         for (int64_t b = 0; b <= a; b++) {
@@ -44,6 +45,9 @@ static vec factorize(int64_t k, vec *l) {
                 rest -= *entry(l, a, c) * *entry(l, b, c);
             if (b < a) {
                 *entry(l, a, b) = rest * *entry(l, b, b);
+            } else if (has_flat_prior) {
+                const vec_mask is_known = rest > (real)1e-10 * *entry(l, a, a);
+                *entry(l, a, a) = 1 / vec_sqrt(vec_where(is_known, rest, vec_all(NAN)));
             } else {
                 const vec pivot = 1 + vec_max(rest, vec_all(0));
                 log_determinant += vec_log(pivot);
@@ -104,7 +108,7 @@ static void infer_by_lane(const un_posterior *p, const un_tile *tile, const infe
             multiply(&group, p->loadings, a + 1, d, masked, entry(precisions, a, 0));
         }
         for (int64_t i = 0; i < GROUP; i++) {
-            found->log_determinant[first + i] = factorize(k, precisions + i);
+            found->log_determinant[first + i] = factorize(k, p->has_flat_prior, precisions + i);
             solve(k, precisions + i, found->means + first + i, n);
             if (covariances)
                 invert(k, precisions + i, covariances + first + i, n);
@@ -206,6 +210,7 @@ static unnorm_status transform(const void *state, const un_tile *tile, void *out
         un_posterior posterior;
         UN_TRY(un_factors_of(model, &arena, &factors));
         UN_TRY(un_posterior_of(&factors, &arena, &posterior));
+        posterior.has_flat_prior = un_has_bartlett_scores(model);
         fill(&posterior, tile, NULL, tile->scratch);
         x = tile->scratch;
     }

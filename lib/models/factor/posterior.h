@@ -13,8 +13,9 @@ typedef struct un_posterior {
     const void *noise;
     const void *log_noise; /* log 2πψ */
     double log_determinant;
-    const void *mean; /* For `impute`, which reads the rows as they are. */
-    un_needs needs;   /* Of all but `expect`. */
+    const void *mean;    /* For `impute`, which reads the rows as they are. */
+    bool has_flat_prior; /* For Bartlett's scores of rows with missing cells. */
+    un_needs needs;      /* Of all but `expect`. */
 } un_posterior;
 
 unnorm_status un_posterior_of(const un_factors *factors, un_arena *arena, un_posterior *posterior);

@@ -6,6 +6,7 @@
 
 #include "base/threads.h"
 #include "models/factor/factor.h"
+#include "models/factor/oblique.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -14,10 +15,12 @@ typedef enum rotation {
     NONE,
     VARIMAX,
     QUARTIMAX,
-    PROMAX
+    PROMAX,
+    OBLIMIN,
+    GEOMIN
 } rotation;
 
-static const char *const names[] = {"none", "varimax", "quartimax", "promax"};
+static const char *const names[] = {"none", "varimax", "quartimax", "promax", "oblimin", "geomin"};
 
 enum {
     MOST_SWEEPS = 2000,
@@ -106,25 +109,34 @@ static unnorm_status make_oblique(int64_t k, int64_t d, const double *l, double 
     return UNNORM_OK;
 }
 
-/* Puts the strongest factor first, and makes the largest loading of each positive. */
-static unnorm_status arrange(int64_t k, int64_t d, const double *l, double *t) {
+/* Puts the strongest factor first, and makes the largest loading of each positive. A factor's
+ * strength is the variance that it explains; promax takes the squares of its loadings alone. */
+static unnorm_status arrange(int64_t k, int64_t d, rotation which, const double *standardized,
+                             double *t) {
     UN_ARENA(arena);
-    double *strengths = un_vector(&arena, k);
+    double *l = un_matrix(&arena, k, d), *correlations = un_matrix(&arena, k, d);
+    double *u = un_matrix(&arena, k, k), *strengths = un_vector(&arena, k), log_determinant = 0;
     int64_t *order = un_take(&arena, k, sizeof *order);
     UN_TRY(arena.status);
+    un_transpose(k, k, t, u);
+    UN_TRY(un_invert(k, u, &log_determinant));
+    un_gemm_f64(UN_A_B, k, d, k, t, standardized, 0, l);
+    un_gemm_f64(UN_A_B, k, d, k, which >= OBLIMIN ? u : t, standardized, 0, correlations);
     for (int64_t a = 0; a < k; a++) {
-        strengths[a] = un_norm(d, l + a * d);
+        strengths[a] = un_dot(d, l + a * d, correlations + a * d);
         un_scale(k, un_leading_sign(d, l + a * d), t + a * k);
     }
     UN_TRY(un_order_falling(k, strengths, order));
     return un_reorder_rows(k, k, order, t);
 }
 
-/* Promax and the order of the factors read the standardised loadings, which have no units. */
+/* The oblique rotations and the order of the factors read the standardised loadings, which have no
+ * units. Each oblique rotation starts from varimax. */
 static unnorm_status find_rotation(const un_factors *f, rotation which, bool normalize, double *t) {
     const int64_t d = f->d, k = f->k;
     UN_ARENA(arena);
-    double *standardized = un_matrix(&arena, k, d), *l = un_matrix(&arena, k, d);
+    double *standardized = un_matrix(&arena, k, d), *weighted = un_matrix(&arena, k, d);
+    double *l = un_matrix(&arena, k, d);
     UN_TRY(arena.status);
     const double largest = un_largest(k * d, f->loadings);
     for (int64_t j = 0; j < d; j++) {
@@ -132,10 +144,10 @@ static unnorm_status find_rotation(const un_factors *f, rotation which, bool nor
         for (int64_t a = 0; a < k; a++)
             common += pow(f->loadings[a * d + j], 2);
         const double deviation = sqrt(common + f->noise[j]);
-        const double unit = normalize ? sqrt(common) : which == PROMAX ? deviation : largest;
+        const double unit = normalize ? sqrt(common) : which >= PROMAX ? deviation : largest;
         for (int64_t a = 0; a < k && common > 1e-20 * f->noise[j]; a++) {
             standardized[a * d + j] = f->loadings[a * d + j] / deviation;
-            l[a * d + j] = f->loadings[a * d + j] / unit;
+            l[a * d + j] = weighted[a * d + j] = f->loadings[a * d + j] / unit;
         }
     }
     for (int64_t a = 0; a < k; a++)
@@ -144,19 +156,31 @@ static unnorm_status find_rotation(const un_factors *f, rotation which, bool nor
     if (which == PROMAX) {
         un_gemm_f64(UN_A_B, k, d, k, t, standardized, 0, l);
         UN_TRY(make_oblique(k, d, l, t));
+    } else if (which >= OBLIMIN && k > 1 && un_largest(k * d, weighted) > 0) {
+        UN_TRY(un_rotate_obliquely(which == GEOMIN ? UN_GEOMIN : UN_QUARTIMIN, k, d, weighted, t));
     }
-    un_gemm_f64(UN_A_B, k, d, k, t, standardized, 0, l);
-    return arrange(k, d, l, t);
+    return arrange(k, d, which, standardized, t);
+}
+
+/* A file of release 1.0 does not name its rotation. */
+const char *un_factor_rotation_name(const unnorm_model *model) {
+    const double *criterion = un_values(model, FACTOR_ROTATION_CRITERION);
+    if (!un_values(model, FACTOR_ROTATION))
+        return names[NONE];
+    return criterion && *criterion >= 0 && *criterion < UN_COUNT(names) ? names[(int)*criterion]
+                                                                        : "unknown";
 }
 
 static unnorm_status rotate(unnorm_model *model, rotation which, bool normalize) {
     un_drop_array(model, FACTOR_ROTATION);
+    un_drop_array(model, FACTOR_ROTATION_CRITERION);
     if (which != NONE) {
         UN_ARENA(arena);
         un_factors f;
         UN_TRY(un_factors_of(model, &arena, &f));
         UN_TRY(un_make_array(model, FACTOR_ROTATION));
         UN_TRY(find_rotation(&f, which, normalize, un_values(model, FACTOR_ROTATION)));
+        UN_TRY(un_factor_record(model, FACTOR_ROTATION_CRITERION, which));
     }
     return un_model_refresh(model);
 }

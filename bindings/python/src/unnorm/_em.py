@@ -1,12 +1,14 @@
 """The EM estimator, and what the models with a likelihood that it fits have in common."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from ._arguments import Array, RandomState, seed_from, whole
-from ._base import IterativeModel
-from ._estimator import Estimator
+from ._base import BaseModel, IterativeModel
+from ._estimator import Estimator, Report
 from ._goodness_of_fit import GoodnessOfFitMixin
+from ._interrupt import interruptible
 from ._library import Double, Enum, Int, Pointer, function
 from ._model import row_function
 
@@ -16,6 +18,9 @@ _set_acceleration = function("em_set_acceleration", Pointer, Enum)
 _set_least_gain = function("em_set_least_gain", Pointer, Double)
 _impute = row_function("impute")
 _log_density = row_function("log_density")
+_criterion = function("information_criterion_reported", Pointer, Pointer, Enum, Pointer, Pointer)
+
+CRITERIA = ("bic", "aic", "icl")
 
 
 class EM(Estimator):
@@ -65,3 +70,23 @@ class LatentModel(GoodnessOfFitMixin, IterativeModel):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+class InformationCriteria(BaseModel):
+    """For a model with a likelihood, whose free parameters the library can count."""
+
+    def _information(self, criterion: str, X: ArrayLike, sample_weight: ArrayLike | None) -> float:
+        data, code = self._fitted_data(X, sample_weight), CRITERIA.index(criterion)
+        value = np.empty(1)
+        with interruptible():
+            report = Report(_criterion, self._model, data, code, value)
+        report.warn(stacklevel=3)
+        return float(value[0])
+
+    def bic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The Bayesian information criterion; lower is better. Weights count as rows."""
+        return self._information("bic", X, sample_weight)
+
+    def aic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Akaike's information criterion; lower is better."""
+        return self._information("aic", X, sample_weight)
