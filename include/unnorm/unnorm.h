@@ -25,6 +25,7 @@
 #include <unnorm/closed_form.h>
 #include <unnorm/complex_cells.h>
 #include <unnorm/contrastive_divergence.h>
+#include <unnorm/correlations.h>
 #include <unnorm/custom_energy.h>
 #include <unnorm/data.h>
 #include <unnorm/describe.h>

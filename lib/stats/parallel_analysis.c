@@ -30,6 +30,17 @@ typedef struct simulation {
     double *draws;        /* d × n_draws eigenvalues */
 } simulation;
 
+/* In pure noise, least squares often gives one column a loading of 1, however many the rows, and
+ * the first threshold would then hide a weak factor. So a squared loading is held to twice its
+ * column's largest correlation, as it is in any factor whose largest loading is under twice the
+ * next. */
+static void bound_loadings(int64_t d, const double *r, double *bounds) {
+    for (int64_t j = 0; j < d; j++) {
+        const double *row = r + j * d;
+        bounds[j] = sqrt(fmin(2 * fmax(un_largest(j, row), un_largest(d - 1 - j, row + j + 1)), 1));
+    }
+}
+
 /* Fits one factor by least squares, a loading at a time, from near the leading eigenvector. The
  * diagonal of R goes from 1 to the squared loadings. */
 static void reduce(int64_t d, double *r, double *l, double *product) {
@@ -46,13 +57,15 @@ static void reduce(int64_t d, double *r, double *l, double *product) {
         un_scale(d, 1 / un_norm(d, l), l);
     }
     un_scale(d, sqrt(fmax(un_norm(d, product) - 1, 0) * (double)d / (double)(d - 1)), l);
-    double change = INFINITY;
+    double *bounds = product, change = INFINITY;
+    bound_loadings(d, r, bounds);
     for (int sweep = 0; sweep < MOST_SWEEPS && change > LEAST_CHANGE; sweep++) {
         double squares = un_dot(d, l, l);
         change = 0;
         for (int64_t j = 0; j < d; j++) {
             const double others = squares - l[j] * l[j], slope = un_dot(d, r + j * d, l) - l[j];
-            const double best = others > 1e-12 ? fmax(fmin(slope / others, 1), -1) : l[j];
+            const double unbounded = others > 1e-12 ? slope / others : l[j];
+            const double best = fmax(fmin(unbounded, bounds[j]), -bounds[j]);
             change = fmax(change, fabs(best - l[j]));
             l[j] = best;
             squares = others + best * best;

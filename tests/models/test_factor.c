@@ -279,7 +279,7 @@ TEST(bad_requests_are_refused) {
           UNNORM_ERROR_DATA, "column 1");
     fit_by_em(model, covariance_data((double[]){1, 0.5, 0.5, 1}, 2, 9));
     fails(unnorm_factor_precision(model, out, 3), UNNORM_ERROR_ARGUMENT, "must be 4");
-    fails(unnorm_factor_analysis_rotate(model, "oblimin", 1), UNNORM_ERROR_ARGUMENT, "'promax'");
+    fails(unnorm_factor_analysis_rotate(model, "equamax", 1), UNNORM_ERROR_ARGUMENT, "'promax'");
     fails(unnorm_factor_analysis_rotate(factor_model(unnorm_pca_create, 2, 1), "varimax", 1),
           UNNORM_ERROR_UNSUPPORTED, "factor_analysis");
 }

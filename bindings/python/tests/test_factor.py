@@ -130,7 +130,7 @@ def test_chi_square_is_bartletts():
     discrepancy = np.trace(ratio) - np.linalg.slogdet(ratio)[1] - 10
     assert_allclose(model.chi_square_, (499 - 25 / 6 - 2) * discrepancy)
     assert_allclose(model.p_value_, stats.chi2.sf(model.chi_square_, 18))
-    assert np.isnan(model.fit(with_blanks(X)).chi_square_)
+    assert model.fit(with_blanks(X)).degrees_of_freedom_ == 18
 
 
 def test_heywood_cases_are_flagged():
@@ -170,7 +170,7 @@ def test_saving_keeps_everything(model, tmp_path):
     ("model", "words"),
     [
         (FactorAnalysis(11), "only 10 features"),
-        (FactorAnalysis(2, rotation="oblimin"), "promax"),
+        (FactorAnalysis(2, rotation="equamax"), "promax"),
         (FactorAnalysis(2, noise_variance_init=[1, 2]), "must be 10"),
         (FactorAnalysis(2, tol=-1), "tolerance"),
         (PCA(1.5), "share between 0 and 1"),

@@ -2,6 +2,7 @@
 
 from . import _config, plot, vision
 from ._config import show_config
+from ._correlations import ParallelAnalysis, parallel_analysis, polychoric
 from ._custom_energy import CustomEnergy
 from ._estimator import FitWarning
 from ._exponential_family import ExponentialFamily
@@ -34,6 +35,7 @@ __all__ = [
     "MarkovRandomField",
     "OvercompleteICA",
     "PCA",
+    "ParallelAnalysis",
     "PeerError",
     "Shard",
     "SparseCoding",
@@ -42,7 +44,9 @@ __all__ = [
     "Whitening",
     "__version__",
     "load",
+    "parallel_analysis",
     "plot",
+    "polychoric",
     "select_mixture",
     "show_config",
     "similarity_weights",

@@ -5,6 +5,7 @@ from ._ellipses import ellipses
 from ._fits import filters, trace
 from ._graphs import contact_map, graph
 from ._loadings import loadings
+from ._scree import scree
 from ._vision import anzai_histogram, conditional_histogram, tuning, units
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "filters",
     "graph",
     "loadings",
+    "scree",
     "simplex_density",
     "sphere_density",
     "trace",
