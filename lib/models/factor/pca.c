@@ -6,6 +6,7 @@
 
 #include "core/linear.h"
 #include "models/factor/factor.h"
+#include "models/factor/score.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -85,6 +86,13 @@ static unnorm_status derive(unnorm_model *model) {
     return UNNORM_OK;
 }
 
+static unnorm_status bind_transform(const unnorm_model *model, unnorm_precision precision,
+                                    un_arena *arena, un_map *map, un_row_function *function) {
+    UN_TRY(un_factor_bind_transform(model, precision, arena, map, function));
+    function->linear = un_values(model, FACTOR_FILTERS);
+    return UNNORM_OK;
+}
+
 const un_kind un_pca = {
     .name = "pca",
     .sizes = un_factor_sizes,
@@ -95,10 +103,11 @@ const un_kind un_pca = {
     .double_only = true,
     .resolve_sizes = un_factor_resolve_sizes,
     .derive = derive,
-    .transform = un_factor_bind_transform,
+    .transform = bind_transform,
     .inverse_transform = un_bind_basis,
     .impute = un_factor_bind_impute,
     .log_density = un_factor_bind_log_density,
+    .score = un_factor_bind_score,
     .sample = un_factor_sample,
     .em = &un_pca_em,
 };
