@@ -7,6 +7,7 @@ from ._custom_energy import CustomEnergy
 from ._estimator import FitWarning
 from ._exponential_family import ExponentialFamily
 from ._factor import PCA, FactorAnalysis
+from ._goodness_of_fit import GoodnessOfFit
 from ._factor_mixture import FactorMixture
 from ._ica import ICA, OvercompleteICA
 from ._layered import LayeredImageModel
@@ -31,6 +32,7 @@ __all__ = [
     "FactorMixture",
     "FitWarning",
     "GaussianMixture",
+    "GoodnessOfFit",
     "ICA",
     "ISA",
     "LayeredImageModel",

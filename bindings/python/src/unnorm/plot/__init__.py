@@ -6,6 +6,7 @@ from ._fits import filters, trace
 from ._graphs import contact_map, graph
 from ._loadings import loadings
 from ._scree import scree
+from ._misfit import misfit
 from ._vision import anzai_histogram, conditional_histogram, tuning, units
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "graph",
     "loadings",
     "scree",
+    "misfit",
     "simplex_density",
     "sphere_density",
     "trace",
