@@ -5,6 +5,7 @@ from ._ellipses import ellipses
 from ._fits import filters, trace
 from ._graphs import contact_map, graph
 from ._loadings import loadings
+from ._scree import scree
 from ._misfit import misfit
 from ._vision import anzai_histogram, conditional_histogram, tuning, units
 
@@ -16,6 +17,7 @@ __all__ = [
     "filters",
     "graph",
     "loadings",
+    "scree",
     "misfit",
     "simplex_density",
     "sphere_density",
