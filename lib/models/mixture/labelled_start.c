@@ -1,13 +1,16 @@
-/* The start of a mixture when some rows are labelled. There are two candidates: the labelled rows'
- * own means, which is best when they are many, and the clusters that the usual search finds,
- * renumbered to agree with the labels, which is best when they are few. Short runs of EM choose. */
+/* The start of a mixture when some rows are labelled. The candidates are the clusters that the
+ * usual search finds, renumbered to agree with the labels, which is best when those are few; and
+ * the labelled rows' own means, with their variances or with the clusters' mean covariance. Short
+ * runs of EM choose. */
 #include <math.h>
 
 #include "models/mixture/fitting.h"
 #include "numeric/dense.h"
 
 enum {
-    MOST_STEPS = 20
+    MOST_STEPS = 20,
+    POOLED = 2, /* The last candidate. */
+    N_CANDIDATES
 };
 
 /* A short run stops once a step gains less than this for each row. */
@@ -165,6 +168,8 @@ static unnorm_status try_out(un_mixture_fit *fit, unnorm_model *model, double *s
     for (int done = 0; done < MOST_STEPS; done++) {
         un_em_step step = {0};
         UN_TRY(un_mixture_expect(fit, model, &rows, statistics, &step));
+        /* Processes may round differently, and must stop together. */
+        UN_TRY(un_comm_broadcast(&fit->centred.dataset->comm, &step.objective, 1));
         if (!isfinite(step.objective))
             return UNNORM_ERROR_NUMERIC;
         const double gain = score->objective - step.objective;
@@ -176,29 +181,59 @@ static unnorm_status try_out(un_mixture_fit *fit, unnorm_model *model, double *s
     return un_mixture_score(fit, model, &rows, score);
 }
 
-/* Leaves the better of the two in `model`, as its run left it. */
+/* Gives every component of `model` the mean of the donor's covariances. */
+static void pool_covariances(const un_mixture_layout *layout, const unnorm_model *donor,
+                             unnorm_model *model) {
+    double *covariances = un_values(model, MIXTURE_COVARIANCES);
+    un_fill(layout->length, 0, covariances);
+    for (int64_t k = 0; k < layout->n_components; k++)
+        un_add_scaled(layout->length, un_values(donor, MIXTURE_WEIGHTS)[k],
+                      un_values(donor, MIXTURE_COVARIANCES) + k * layout->stride, covariances);
+    for (int64_t k = 1; k < layout->n_covariances; k++)
+        un_copy(layout->length, covariances, covariances + k * layout->length);
+}
+
+/* The first candidate holds the clusters, and the others are copies of it or NULL. It ends as the
+ * best, as its run left it. */
 static unnorm_status compare(un_mixture_fit *fit, const classes *c, const bool *absent,
-                             unnorm_model *model, unnorm_model *other) {
+                             unnorm_model *const candidates[N_CANDIDATES]) {
     UN_ARENA(arena);
     double *statistics = un_vector(&arena, fit->component->count_statistics(&fit->layout));
     UN_TRY(arena.status);
-    UN_TRY(start_at_classes(fit, c, absent, other));
-    unnorm_model *const candidates[] = {model, other};
-    un_em_score scores[2];
-    for (int i = 0; i < 2; i++) {
-        const unnorm_status status = try_out(fit, candidates[i], statistics, &scores[i]);
+    for (int i = 1; i < N_CANDIDATES && candidates[i]; i++)
+        UN_TRY(start_at_classes(fit, c, absent, candidates[i]));
+    if (candidates[POOLED])
+        pool_covariances(&fit->layout, candidates[0], candidates[POOLED]);
+    un_em_score best = {INFINITY, true, INFINITY};
+    for (int i = 0; i < N_CANDIDATES && candidates[i]; i++) {
+        un_em_score score;
+        const unnorm_status status = try_out(fit, candidates[i], statistics, &score);
         if (status == UNNORM_ERROR_NUMERIC)
-            scores[i] = (un_em_score){INFINITY, true, INFINITY};
-        else
-            UN_TRY(status);
+            continue;
+        UN_TRY(status);
+        if (i > 0 && !un_em_is_better(&score, &best, LEAST_GAIN))
+            continue;
+        const unnorm_model kept = *candidates[0];
+        *candidates[0] = *candidates[i];
+        *candidates[i] = kept;
+        best = score;
     }
     fit->last_objective = INFINITY;
-    if (!un_em_is_better(&scores[0], &scores[1], LEAST_GAIN)) {
-        const unnorm_model kept = *model;
-        *model = *other;
-        *other = kept;
-    }
     return UNNORM_OK;
+}
+
+/* Correlations can hide the classes from variances alone, so matrices get a further candidate. */
+static unnorm_status choose(un_mixture_fit *fit, const classes *c, const bool *absent,
+                            unnorm_model *model) {
+    unnorm_model *candidates[N_CANDIDATES] = {model};
+    unnorm_status status = unnorm_model_clone(model, &candidates[1]);
+    if (status == UNNORM_OK && fit->layout.matrices)
+        status = unnorm_model_clone(model, &candidates[POOLED]);
+    if (status == UNNORM_OK)
+        status = compare(fit, c, absent, candidates);
+    unnorm_model_free(candidates[1]);
+    unnorm_model_free(candidates[POOLED]);
+    return status;
 }
 
 unnorm_status un_mixture_start_from_labels(un_mixture_fit *fit, unnorm_model *model,
@@ -226,9 +261,5 @@ unnorm_status un_mixture_start_from_labels(un_mixture_fit *fit, unnorm_model *mo
     UN_TRY(renumber(fit, &c, model));
     if (!is_first || is_quick) /* Later starts are there to differ. */
         return UNNORM_OK;
-    unnorm_model *other = NULL;
-    UN_TRY(unnorm_model_clone(model, &other));
-    const unnorm_status status = compare(fit, &c, absent, model, other);
-    unnorm_model_free(other);
-    return status;
+    return choose(fit, &c, absent, model);
 }
