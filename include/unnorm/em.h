@@ -74,4 +74,21 @@ UNNORM_API unnorm_status unnorm_select_model_reported(const unnorm_estimator *es
                                                       unnorm_criterion criterion, double *values,
                                                       int64_t *best, unnorm_report **reports);
 
+/** The same choice among Gaussian or Student mixtures of many sizes and covariance shapes, made
+ * sooner and from more starts.
+ *
+ * Each fit starts from others: from another shape of its size, or from a neighbouring size with a
+ * component split or two merged. The models that lead get the most starts. A fit that gains too
+ * slowly to catch up with the best is left short of its maximum, so its value may be a little high,
+ * and its report says that it has not converged. The best, and those close to it, run to the end.
+ * With more than one start (unnorm_em_set_starts()), every model also has that many of its own.
+ *
+ * If the models are of other kinds or of several, or hold any array, or the rows have labels, this
+ * is unnorm_select_model_reported(). */
+UNNORM_API unnorm_status unnorm_search_models(const unnorm_estimator *estimator,
+                                              unnorm_model *const *models, int64_t n_models,
+                                              const unnorm_data *data, unnorm_criterion criterion,
+                                              double *values, int64_t *best,
+                                              unnorm_report **reports);
+
 #endif

@@ -1,59 +1,68 @@
 /* Choosing among models by an information criterion. */
-#include <math.h>
+#include "estimators/select.h"
 
-#include <unnorm/em.h>
+#include <math.h>
 
 #include "estimators/em/em.h"
 
 /* What a collapsed fit must lead a sound one by: very strong evidence, as a difference in BIC. */
 static const double MARGIN = 10;
 
-typedef struct selection {
-    int64_t n_models;
-    unnorm_model **models; /* Clones of the caller's. */
-    unnorm_report **reports;
-    double *values;
-} selection;
+/* Criteria that differ by less than this share are equal, and the earlier model is chosen. */
+static const double TIE = 1e-11;
 
-static bool is_degenerate(const selection *s, int64_t i) {
+static bool is_degenerate(const un_selection *s, int64_t i) {
     return s->reports[i]->degenerate_gain > 0;
 }
 
-/* A model that these rows cannot fit gets the value NaN, and the cause as its report's warning. */
-static unnorm_status fit_all(const unnorm_estimator *estimator, const unnorm_data *data,
-                             unnorm_criterion criterion, const selection *s) {
+double un_collapse_penalty(const unnorm_report *report) {
+    return report->degenerate_gain > 0 ? 2 * report->degenerate_gain + MARGIN : 0;
+}
+
+unnorm_status un_check_not_cancelled(const unnorm_report *report) {
+    if (report->stop == UNNORM_STOP_CANCELLED)
+        return UN_FAIL(UNNORM_CANCELLED, "the choice among models was cancelled");
+    return UNNORM_OK;
+}
+
+unnorm_status un_note_refusal(const un_selection *s, int64_t i) {
+    unnorm_report_free(s->reports[i]);
+    s->reports[i] = NULL;
+    s->values[i] = NAN;
+    UN_TRY(un_report_create(&s->reports[i]));
+    un_warn(&s->reports[i]->warnings, UNNORM_WARNING_PASSED_OVER, "%s", unnorm_last_error());
+    return UNNORM_OK;
+}
+
+unnorm_status un_fit_each_model(const un_selection *s) {
     unnorm_status first = UNNORM_OK;
     int64_t n_refused = 0;
     for (int64_t i = 0; i < s->n_models; i++) {
-        unnorm_report **report = &s->reports[i];
         bool refused = false;
-        const unnorm_status status = un_try_fit(estimator, s->models[i], data, report, &refused);
+        const unnorm_status status =
+            un_try_fit(s->estimator, s->models[i], s->data, &s->reports[i], &refused);
         first = i == 0 ? status : first;
         if (refused) {
-            UN_TRY(un_report_create(report));
-            un_warn(&(*report)->warnings, UNNORM_WARNING_PASSED_OVER, "%s", unnorm_last_error());
-            s->values[i] = NAN;
+            UN_TRY(un_note_refusal(s, i));
             n_refused++;
             continue;
         }
         UN_TRY(status);
-        if (unnorm_report_stop(*report) == UNNORM_STOP_CANCELLED)
-            return UN_FAIL(UNNORM_CANCELLED, "the choice among models was cancelled");
-        UN_TRY(un_information_criterion(s->models[i], data, criterion, &s->values[i],
-                                        &(*report)->warnings));
+        UN_TRY(un_check_not_cancelled(s->reports[i]));
+        UN_TRY(un_information_criterion(s->models[i], s->data, s->criterion, &s->values[i],
+                                        &s->reports[i]->warnings));
     }
     if (n_refused == s->n_models)
         return UN_FAIL(first, "%s", unnorm_report_warning_text(s->reports[0], 0));
     return UNNORM_OK;
 }
 
-static int64_t choose(const selection *s) {
+static int64_t choose(const un_selection *s) {
     int64_t best = 0;
     double least = INFINITY;
     for (int64_t i = 0; i < s->n_models; i++) {
-        const double value =
-            s->values[i] + (is_degenerate(s, i) ? 2 * s->reports[i]->degenerate_gain + MARGIN : 0);
-        if (value < least || isnan(s->values[best])) {
+        const double value = s->values[i] + un_collapse_penalty(s->reports[i]);
+        if (value + TIE * fabs(value) < least || isnan(s->values[best])) {
             best = i;
             least = isnan(value) ? INFINITY : value;
         }
@@ -61,7 +70,7 @@ static int64_t choose(const selection *s) {
     return best;
 }
 
-static void explain(const selection *s, int64_t best) {
+static void explain(const un_selection *s, int64_t best) {
     int64_t n_lower = 0;
     double lowest = s->values[best];
     for (int64_t i = 0; i < s->n_models; i++) {
@@ -91,10 +100,11 @@ static void free_reports(unnorm_report **reports, int64_t count) {
     }
 }
 
-unnorm_status unnorm_select_model_reported(const unnorm_estimator *estimator,
-                                           unnorm_model *const *models, int64_t n_models,
-                                           const unnorm_data *data, unnorm_criterion criterion,
-                                           double *values, int64_t *best, unnorm_report **reports) {
+unnorm_status un_select(un_selection request, un_fit_models_fn *fit_models, int64_t *best) {
+    unnorm_model *const *models = request.models;
+    unnorm_report **reports = request.reports;
+    const double *values = request.values;
+    const int64_t n_models = request.n_models;
     UN_TRY(un_check_range("n_models", n_models, 1, UN_MAX_SIZE));
     UN_REQUIRE(reports);
     for (int64_t i = 0; i < n_models; i++)
@@ -103,14 +113,15 @@ unnorm_status unnorm_select_model_reported(const unnorm_estimator *estimator,
     UN_REQUIRE(values);
     UN_REQUIRE(best);
     UN_ARENA(arena);
-    const selection s = {n_models, un_take(&arena, n_models, sizeof(unnorm_model *)), reports,
-                         values};
+    un_selection s = request;
+    unnorm_model **clones = un_take(&arena, n_models, sizeof(unnorm_model *));
+    s.models = clones;
     UN_TRY(arena.status);
     unnorm_status status = UNNORM_OK;
     for (int64_t i = 0; i < n_models && status == UNNORM_OK; i++)
-        status = unnorm_model_clone(models[i], &s.models[i]);
+        status = unnorm_model_clone(models[i], &clones[i]);
     if (status == UNNORM_OK)
-        status = fit_all(estimator, data, criterion, &s);
+        status = fit_models(&s);
     if (status == UNNORM_OK) {
         *best = choose(&s);
         explain(&s, *best);
@@ -120,6 +131,14 @@ unnorm_status unnorm_select_model_reported(const unnorm_estimator *estimator,
     for (int64_t i = 0; i < n_models; i++)
         un_model_commit(models[i], s.models[i], status);
     return status;
+}
+
+unnorm_status unnorm_select_model_reported(const unnorm_estimator *estimator,
+                                           unnorm_model *const *models, int64_t n_models,
+                                           const unnorm_data *data, unnorm_criterion criterion,
+                                           double *values, int64_t *best, unnorm_report **reports) {
+    return un_select((un_selection){estimator, data, criterion, n_models, models, reports, values},
+                     un_fit_each_model, best);
 }
 
 unnorm_status unnorm_select_model(const unnorm_estimator *estimator, unnorm_model *const *models,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import norm
+from sklearn.datasets import load_iris
 
 import unnorm
 from support import fit_in_threads
@@ -31,22 +32,27 @@ def chosen_and_warned(X, *sizes, **options):
     return best, {w.message.kind: str(w.message) for w in caught}
 
 
+FOUR = ("full", "tied", "diag", "spherical")
+
+
+@pytest.mark.parametrize("shapes", [FOUR, "all"])
 @pytest.mark.parametrize("equal", [True, False])
 @pytest.mark.parametrize("column", ["constant", "copy", "total"])
-def test_a_needless_column_adds_no_component(equal, column):
+def test_a_needless_column_adds_no_component(equal, column, shapes):
     X = three_clusters(equal)
     extra = {"constant": np.full(len(X), 7.0), "copy": X[:, 0], "total": X.sum(1)}[column]
-    best, warned = chosen_and_warned(np.c_[X, extra], range(1, 8))
+    best, warned = chosen_and_warned(np.c_[X, extra], range(1, 8), shapes)
     assert best.n_components == 3
     assert "constant or follows from the others" in warned["collapsed"]
 
 
+@pytest.mark.parametrize("shapes", [FOUR, "all"])
 @pytest.mark.parametrize("equal", [True, False])
 @pytest.mark.parametrize(("rows", "cell"), [([5], 9999999), ([5], 100), ([5, 250, 500], -999)])
-def test_far_cells_add_one_component(equal, rows, cell):
+def test_far_cells_add_one_component(equal, rows, cell, shapes):
     X = three_clusters(equal)
     X[rows, 0] = cell
-    best, _ = chosen_and_warned(X, range(1, 8))
+    best, _ = chosen_and_warned(X, range(1, 8), shapes)
     assert best.n_components == 4
     assert (best.predict(X) == 3).nonzero()[0].tolist() == rows
 
@@ -133,7 +139,7 @@ def test_shards_pass_over_a_fit_together_and_stop_together():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({"criterion": "icl"}, "criterion"),
+        ({"criterion": "dic"}, "criterion"),
         ({"n_components": []}, "nothing to choose"),
         ({"n_components": [2.5]}, "n_components"),
         ({"covariance_types": ["round"]}, "'spherical'"),
@@ -144,3 +150,52 @@ def test_shards_pass_over_a_fit_together_and_stop_together():
 def test_bad_arguments_are_named(arguments, words):
     with pytest.raises((ValueError, TypeError), match=words):
         select_mixture(three_clusters(), **arguments)
+
+
+@pytest.mark.parametrize(("criterion", "published"), [("bic", 561.7285), ("icl", 561.7289)])
+def test_iris_gets_mclusts_choice(criterion, published):
+    X = load_iris().data
+    best, _ = chosen_and_warned(X, covariance_types="all", criterion=criterion)
+    assert (best.n_components, best.covariance_type, best.criterion_) == (2, "VEV", criterion)
+    assert best.criteria_[2, "VEV"] == getattr(best, criterion)(X) < published + 1e-4
+    assert len(best.criteria_) == 14 * 9 and best.converged_
+    assert best.weights_ == pytest.approx([2 / 3, 1 / 3], abs=1e-4)
+
+
+def test_the_icl_keeps_overlapping_components_together():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 2)) + np.repeat([[0, 0], [2.2, 0], [0, 12]], 1000, axis=0)
+    options = {"n_components": range(1, 5), "covariance_types": "all", "random_state": 0}
+    assert select_mixture(X, **options).n_components == 3
+    assert select_mixture(X, criterion="icl", **options).n_components == 2
+
+
+def test_clusters_among_columns_of_noise_are_found():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=900)
+    X = np.c_[10 * labels + rng.normal(size=900), rng.normal(size=(900, 8)) * [*[1] * 7, 1000]]
+    best, _ = chosen_and_warned(X, range(1, 6), "all")
+    assert (best.n_components, best.covariance_type) == (3, "EEI")
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-8, 0), (1e8, 0), (1e30, 0), (1, 1e6)])
+def test_the_choice_does_not_depend_on_the_unit(scale, shift):
+    X = three_clusters(equal=False)
+    expected, found = (chosen_and_warned(Y, [2, 3, 4], "all")[0] for Y in (X, scale * X + shift))
+    assert found.get_params() == expected.get_params()
+    assert found.score(scale * X + shift) + 2 * np.log(scale) == pytest.approx(expected.score(X))
+
+
+def test_the_plot_draws_every_fit_and_marks_the_best():
+    X = np.vstack([three_clusters(), np.full((9, 2), 20.0)])
+    best, _ = chosen_and_warned(X, range(2, 6), "all", criterion="icl")
+    ax = unnorm.plot.criteria(best)
+    lines = {line.get_label(): dict(line.get_xydata()) for line in ax.lines}
+    assert best.passed_over_ and ax.get_ylabel().startswith("ICL")
+    for (size, shape), value in best.criteria_.items():
+        drawn = lines[shape][size]
+        assert np.isnan(drawn) if (size, shape) in best.passed_over_ else drawn == value
+    assert lines["chosen"] == {best.n_components: best.icl(X)}
+    ax.figure.clear()
+    with pytest.raises(TypeError, match="select_mixture"):
+        unnorm.plot.criteria(GaussianMixture(2).fit(X))

@@ -3,8 +3,43 @@
 
 #include <unnorm/em.h>
 
+#include "core/components.h"
 #include "core/input.h"
 #include "estimators/em/em.h"
+
+/* The responsibilities may come multiplied by their rows' weights. */
+static unnorm_status add_doubt(const void *state, const un_tile *tile, double *sum) {
+    const un_row_function *function = state;
+    const double *weights = tile->weights;
+    double *responsibilities = tile->scratch;
+    un_tile rest = *tile;
+    rest.scratch = responsibilities + function->n_outputs * tile->lanes;
+    UN_TRY(function->apply(function->state, &rest, responsibilities));
+    for (int64_t i = 0; i < tile->n_rows; i++) {
+        double largest = 0, total = 0;
+        for (int64_t k = 0; k < function->n_outputs; k++) {
+            const double r = responsibilities[k * tile->lanes + i];
+            largest = r > largest ? r : largest;
+            total += r;
+        }
+        if (weights[i] > 0 && total > largest)
+            *sum += weights[i] * log(total / largest);
+    }
+    return UNNORM_OK;
+}
+
+/* The mean of −log(a row's largest responsibility). */
+static unnorm_status measure_doubt(const unnorm_model *model, un_dataset *dataset, double *doubt) {
+    UN_ARENA(arena);
+    un_map map = {0};
+    un_row_function function = {0};
+    UN_TRY(model->kind->em->components->responsibilities(model, UNNORM_DOUBLE, &arena, &map,
+                                                         &function));
+    un_summand summand = {add_doubt, &function, 1, function.needs};
+    summand.needs.panels += function.n_outputs;
+    un_view view = un_view_of(dataset, map, UNNORM_DOUBLE);
+    return un_sum_rows(&view, &summand, doubt);
+}
 
 static unnorm_status measure(const unnorm_model *model, un_dataset *dataset,
                              unnorm_criterion criterion, double *value, un_warnings *warnings) {
@@ -12,24 +47,31 @@ static unnorm_status measure(const unnorm_model *model, un_dataset *dataset,
     if (criterion == UNNORM_TIC)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "UNNORM_TIC depends on the method; call unnorm_estimator_criterion()");
-    UN_TRY(un_check_range("criterion", criterion, UNNORM_BIC, UNNORM_AIC));
+    UN_TRY(un_check_range("criterion", criterion, UNNORM_BIC, UNNORM_ICL));
     UN_TRY(un_model_check_ready(model));
     const un_em_ops *ops = model->kind->em;
     if (!ops || !ops->count_parameters)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "the %s model has no information criterion",
                        model->kind->name);
+    if (criterion == UNNORM_ICL && !ops->components)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "the ICL is for mixtures; use the BIC for the %s model", model->kind->name);
     UN_TRY(un_check_moments_suffice(model, dataset->data));
     UN_ARENA(arena);
     UN_TRY(un_model_open(model, dataset->data, &arena, dataset));
     UN_TRY(un_validate_rows(dataset, &arena));
     un_view view = un_view_of(dataset, un_input_map(model), UNNORM_DOUBLE);
-    double objective = 0;
+    double objective = 0, doubt = 0;
     UN_TRY(ops->objective(model, &view, &objective));
-    const double n = un_sample_size(dataset, UN_FOR_INFERENCE),
-                 price = criterion == UNNORM_BIC ? log(n) : 2;
-    *value = 2 * n * objective + price * (double)ops->count_parameters(model);
+    if (criterion == UNNORM_ICL)
+        UN_TRY(measure_doubt(model, dataset, &doubt));
+    const double n = un_sample_size(dataset, UN_FOR_INFERENCE);
+    *value = 2 * n * (objective + doubt) +
+             un_parameter_price(criterion, n) * (double)ops->count_parameters(model);
+    const char *const names[] = {
+        [UNNORM_BIC] = "the BIC", [UNNORM_AIC] = "the AIC", [UNNORM_ICL] = "the ICL"};
     if (warnings)
-        un_check_sample_size(dataset, criterion == UNNORM_BIC ? "the BIC" : "the AIC", warnings);
+        un_check_sample_size(dataset, names[criterion], warnings);
     return UNNORM_OK;
 }
 

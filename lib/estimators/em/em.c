@@ -6,6 +6,8 @@
 
 #include <unnorm/em.h>
 
+#include "core/components.h"
+
 /* One start, run to its end. */
 typedef struct restart {
     unnorm_model *model;
@@ -31,6 +33,11 @@ static unnorm_status run_restart(const un_fit *whole, void *state, double *stati
     fit.training.warnings = &a->report->warnings;
     fit.training.random = un_random_branch(&whole->training.random, index);
     const un_em_ops *ops = a->model->kind->em;
+    const un_em_attempt *attempt = ((const un_em_estimator *)fit.estimator)->attempt;
+    if (attempt && attempt->donor)
+        UN_TRY(ops->components->start_from(a->model, attempt->donor, attempt->variant));
+    if (attempt && attempt->quick)
+        fit.training.max_iterations = 1;
     UN_TRY(ops->start ? ops->start(state, a->model, &fit.training) : un_fit_initialize(&fit));
     un_em_step end;
     UN_TRY(un_em_iterate(&fit, state, statistics, &end));

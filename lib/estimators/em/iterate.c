@@ -110,6 +110,18 @@ static bool has_converged(const em_run *c) {
            (c->now.predicted_gain <= rounding && c->gain <= 0 && c->earlier_gain <= rounding);
 }
 
+/* Gains that are rising show a fit that is leaving a saddle. */
+static bool is_abandoned(const em_run *c) {
+    un_em_attempt *attempt = c->options->attempt;
+    if (!attempt || isnan(attempt->target) || c->gain > c->earlier_gain)
+        return false;
+    const double needed = (c->now.found.objective - attempt->target) / UN_ATTEMPT_HORIZON;
+    if (!(c->earlier_gain < fmin(fmax(needed, UN_ATTEMPT_LEAST_GAIN), UN_ATTEMPT_MOST_GAIN)))
+        return false;
+    attempt->abandoned = true;
+    return true;
+}
+
 /* Tries points on the way from the quasi-Newton step back to the EM step. One is taken if it gains
  * a fair part of what the gradient predicts for the EM step. */
 static unnorm_status try_extrapolation(em_run *c, bool *taken) {
@@ -161,7 +173,7 @@ static unnorm_status advance(em_run *c, bool last) {
 
 static unnorm_status run(em_run *c, un_arena *arena, unnorm_stop *stop) {
     const int64_t limit = c->fit->max_iterations;
-    for (int64_t done = 0; !has_converged(c); done++) {
+    for (int64_t done = 0; !has_converged(c) && !is_abandoned(c); done++) {
         if (done == limit) {
             *stop = UNNORM_STOP_ITERATION_LIMIT;
             return UNNORM_OK;

@@ -192,12 +192,12 @@ static unnorm_status put_together(const parts *p, unnorm_model *model) {
     return UNNORM_OK;
 }
 
-/* What a split or a merge leaves meaningful of the outliers' weight and the tails. */
+/* For a fit that carries on. Others start these afresh, since EM is slow to leave a weight near 0. */
 static unnorm_status copy_others(const unnorm_model *donor, unnorm_model *model) {
     const int arrays[] = {MIXTURE_OUTLIER_WEIGHT, MIXTURE_DEGREES};
     for (int i = 0; i < UN_COUNT(arrays); i++) {
         const int array = arrays[i];
-        if (!un_values(donor, array) || un_length(donor, array) != un_length(model, array))
+        if (!un_values(donor, array) || un_length(model, array) == 0)
             continue;
         UN_TRY(un_make_array(model, array));
         un_copy(un_length(model, array), un_values(donor, array), un_values(model, array));
@@ -217,7 +217,9 @@ static unnorm_status start_from(unnorm_model *model, const unnorm_model *donor, 
     if (change != 0)
         UN_TRY(change > 0 ? split(&p, variant) : merge(&p, variant));
     UN_TRY(put_together(&p, model));
-    return copy_others(donor, model);
+    const bool is_same =
+        change == 0 && un_mixture_constraint_of(donor) == un_mixture_constraint_of(model);
+    return is_same ? copy_others(donor, model) : UNNORM_OK;
 }
 
 /* A hard assignment would hide how far the components overlap. */

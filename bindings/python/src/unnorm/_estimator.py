@@ -29,7 +29,7 @@ from ._model import Model
 
 _fit = function("fit", Pointer, Pointer, Pointer, Pointer)
 _select = function(
-    "select_model_reported", Pointer, Pointer, Int, Pointer, Enum, Pointer, Pointer, Pointer
+    "search_models", Pointer, Pointer, Int, Pointer, Enum, Pointer, Pointer, Pointer
 )
 _check = function("estimator_check", Pointer, Pointer)
 _objective = function("objective", Pointer, Pointer, Pointer, Pointer)

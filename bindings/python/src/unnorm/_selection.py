@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import check_among, whole
+from ._describe import describe
 from ._interrupt import interruptible
 from ._mixture import _CRITERIA, GaussianMixture
 from ._names import renaming
@@ -30,6 +31,14 @@ def _listed(values: Any) -> list[Any]:
     return list(values) if np.iterable(values) and not isinstance(values, str) else [values]
 
 
+def _shapes(covariance_types: Iterable[str]) -> list[str]:
+    """With "all" spelled out, as the choices that have mclust's names."""
+    choices = describe("gaussian_mixture").options["covariance"].choices
+    every = [choice for choice in choices if choice.isupper()]
+    listed = _listed(covariance_types)
+    return [shape for name in listed for shape in (every if name == "all" else [name])]
+
+
 def select_mixture(
     X: Rows | Shard,
     n_components: Iterable[int] = range(1, 10),
@@ -41,6 +50,9 @@ def select_mixture(
 ) -> GaussianMixture:
     """Fit a mixture of each size and covariance type, and return the best.
 
+    Fits start from one another, and those that lead get the most starts. One that is too far behind
+    to catch up is left a little short of its maximum. The best is run to the end.
+
     A fit with a collapsed component owes some of its likelihood to the floor of variance. It is
     passed over unless it would lead clearly without that, and a warning says if it had the best
     score. Of the fits' own warnings, only the chosen one's are shown.
@@ -50,8 +62,10 @@ def select_mixture(
     X : array-like of shape (n_samples, n_features)
         Or anything else that `GaussianMixture.fit` takes.
     n_components : iterable of int, default=range(1, 10)
-    covariance_types : iterable of str, default=all four
-    criterion : {"bic", "aic"}, default="bic"
+    covariance_types : iterable of str, or "all"
+        The default is scikit-learn's four; "all" is mclust's 14, under their names there.
+    criterion : {"bic", "aic", "icl"}, default="bic"
+        The ICL prefers components that overlap little. The result's ``criterion_`` is this name.
     sample_weight : array-like of shape (n_samples,), optional
     **parameters
         For every `GaussianMixture`, such as ``n_init`` and ``random_state``.
@@ -68,7 +82,7 @@ def select_mixture(
     if "covariance_type" in parameters:
         raise TypeError("select_mixture takes covariance_types, not covariance_type")
     sizes = [whole("n_components", size) for size in _listed(n_components)]
-    keys = list(product(sizes, _listed(covariance_types)))
+    keys = list(product(sizes, _shapes(covariance_types)))
     if not keys:
         raise ValueError("there is nothing to choose from; give some sizes and covariance types")
 
@@ -82,7 +96,7 @@ def select_mixture(
     best: GaussianMixture = mixtures[index]
     best._keep(models[index], reports[index])
 
-    best.criteria_, best.passed_over_ = {}, {}
+    best.criterion_, best.criteria_, best.passed_over_ = criterion, {}, {}
     for key, value, report in zip(keys, values.tolist(), reports, strict=True):
         reasons = [str(w) for w in report.warnings() if getattr(w, "kind", "") == "passed_over"]
         if reasons and report is not reports[index]:

@@ -5,12 +5,14 @@ from ._ellipses import ellipses
 from ._fits import filters, trace
 from ._graphs import contact_map, graph
 from ._loadings import loadings
+from ._selection import criteria
 from ._vision import anzai_histogram, conditional_histogram, tuning, units
 
 __all__ = [
     "anzai_histogram",
     "conditional_histogram",
     "contact_map",
+    "criteria",
     "ellipses",
     "filters",
     "graph",
