@@ -6,6 +6,8 @@ from ._fits import filters, trace
 from ._graphs import contact_map, graph
 from ._loadings import loadings
 from ._selection import criteria
+from ._scree import scree
+from ._misfit import misfit
 from ._vision import anzai_histogram, conditional_histogram, tuning, units
 
 __all__ = [
@@ -17,6 +19,8 @@ __all__ = [
     "filters",
     "graph",
     "loadings",
+    "scree",
+    "misfit",
     "simplex_density",
     "sphere_density",
     "trace",
