@@ -119,10 +119,11 @@ log_direction_ratio(model::Model, X; layout...) =
 """
     predict(mixture, X; dims=2)
 
-The most probable component of each observation, counted from 1.
+The most probable component of each observation, counted from 1; an outlier component is 0.
 """
 predict(model::Model, X; layout...) =
-    per_observation(:gaussian_mixture_predict, model, data_for(model, X; layout...), Int) .+ 1
+    per_observation(mixture_function(model, :predict), model,
+                    data_for(model, X; layout...), Int) .+ 1
 
 """
     impute(model, X; dims=2)
