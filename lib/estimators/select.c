@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "estimators/em/em.h"
+#include "estimators/information.h"
 
 /* What a collapsed fit must lead a sound one by: very strong evidence, as a difference in BIC. */
 static const double MARGIN = 10;
@@ -34,7 +35,19 @@ unnorm_status un_note_refusal(const un_selection *s, int64_t i) {
     return UNNORM_OK;
 }
 
+/* `earlier` is a model that has been scored, or NULL. */
+static unnorm_status score(const un_selection *s, int64_t i, const unnorm_model *earlier) {
+    un_warnings *warnings = &s->reports[i]->warnings;
+    if (s->criterion == UNNORM_TIC)
+        return un_candidate_criterion(s->estimator, s->models[i], earlier, s->data, &s->values[i],
+                                      warnings);
+    return un_information_criterion(s->models[i], s->data, s->criterion, &s->values[i], warnings);
+}
+
 unnorm_status un_fit_each_model(const un_selection *s) {
+    if (s->criterion == UNNORM_TIC)
+        UN_TRY(un_check_has_criterion(s->estimator));
+    const unnorm_model *earlier = NULL;
     unnorm_status first = UNNORM_OK;
     int64_t n_refused = 0;
     for (int64_t i = 0; i < s->n_models; i++) {
@@ -49,8 +62,8 @@ unnorm_status un_fit_each_model(const un_selection *s) {
         }
         UN_TRY(status);
         UN_TRY(un_check_not_cancelled(s->reports[i]));
-        UN_TRY(un_information_criterion(s->models[i], s->data, s->criterion, &s->values[i],
-                                        &s->reports[i]->warnings));
+        UN_TRY(score(s, i, earlier));
+        earlier = s->models[i];
     }
     if (n_refused == s->n_models)
         return UN_FAIL(first, "%s", unnorm_report_warning_text(s->reports[0], 0));

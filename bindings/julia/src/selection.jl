@@ -1,5 +1,7 @@
 # Choosing a mixture's size and covariance shape.
 
+export icl, select_mixture
+
 """
     icl(model, X)
 

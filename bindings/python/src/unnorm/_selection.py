@@ -12,10 +12,15 @@ from numpy.typing import ArrayLike
 from ._arguments import check_among, whole
 from ._describe import describe
 from ._interrupt import interruptible
-from ._mixture import _CRITERIA, GaussianMixture
+from ._known_labels import label_rows
+from ._mixture import EllipticalMixture, GaussianMixture
+from ._mixture_base import _CRITERIA
 from ._names import renaming
 from ._shard import Shard
 from ._stream import Rows
+from ._student_mixture import StudentMixture
+
+_COMPONENTS = {"gaussian": GaussianMixture, "student": StudentMixture}
 
 
 class PassedOver(float):
@@ -45,9 +50,11 @@ def select_mixture(
     covariance_types: Iterable[str] = ("full", "tied", "diag", "spherical"),
     *,
     criterion: str = "bic",
+    component: str = "gaussian",
     sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
     **parameters: Any,
-) -> GaussianMixture:
+) -> EllipticalMixture:
     """Fit a mixture of each size and covariance type, and return the best.
 
     Fits start from one another, and those that lead get the most starts. One that is too far behind
@@ -66,19 +73,22 @@ def select_mixture(
         The default is scikit-learn's four; "all" is mclust's 14, under their names there.
     criterion : {"bic", "aic", "icl"}, default="bic"
         The ICL prefers components that overlap little. The result's ``criterion_`` is this name.
-    sample_weight : array-like of shape (n_samples,), optional
+    component : {"gaussian", "student"}, default="gaussian"
+    sample_weight, labels : array-like of shape (n_samples,), optional
+        As for `GaussianMixture.fit`. With labels or starting values, each fit runs on its own.
     **parameters
-        For every `GaussianMixture`, such as ``n_init`` and ``random_state``.
+        For every mixture, such as ``n_init``, ``outlier_component`` and ``random_state``.
 
     Returns
     -------
-    GaussianMixture
+    GaussianMixture or StudentMixture
         Fitted, and with two dicts whose keys are ``(n_components, covariance_type)``.
         ``criteria_`` has the criterion of each fit; those that were passed over print as such, and
         have a ``reason``. ``passed_over_`` has the reasons, also for the mixtures that could not
         be fitted at all, such as those with more components than there are rows.
     """
     check_among("criterion", criterion, *_CRITERIA)
+    check_among("component", component, *_COMPONENTS)
     if "covariance_type" in parameters:
         raise TypeError("select_mixture takes covariance_types, not covariance_type")
     sizes = [whole("n_components", size) for size in _listed(n_components)]
@@ -86,14 +96,14 @@ def select_mixture(
     if not keys:
         raise ValueError("there is nothing to choose from; give some sizes and covariance types")
 
-    first = GaussianMixture(**parameters)
+    first = _COMPONENTS[component](**parameters)
     with interruptible(), renaming(first._attribute_names), ExitStack() as stack:
-        data = first._data_to_fit(X, sample_weight)
+        data = label_rows(first._data_to_fit(X, sample_weight), labels)
         estimator = first._configured_estimator(data, stack)
         mixtures = [copy.copy(first).set_params(n_components=k, covariance_type=s) for k, s in keys]
         models = [mixture._model_to_fit(data.n_cols) for mixture in mixtures]
         index, values, reports = estimator.select(models, data, _CRITERIA.index(criterion))
-    best: GaussianMixture = mixtures[index]
+    best: EllipticalMixture = mixtures[index]
     best._keep(models[index], reports[index])
 
     best.criterion_, best.criteria_, best.passed_over_ = criterion, {}, {}
