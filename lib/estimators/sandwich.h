@@ -30,6 +30,9 @@ typedef struct un_sampled_loss {
      * `measure`. It declines by leaving the function's `apply` NULL. */
     unnorm_status (*bind_gradients)(const void *context, int sample, const unnorm_model *model,
                                     double constant, un_arena *arena, un_row_function *function);
+    /* Optional, and only without a constant. The lower triangle of a matrix that may be the
+     * Hessian. It is asked only of an energy that has a `jacobian`. */
+    unnorm_status (*gauss_newton)(const void *context, const unnorm_model *model, double *matrix);
 } un_sampled_loss;
 
 /* Why this fit's model and settings allow no standard errors, or NULL. */
