@@ -191,6 +191,7 @@ unnorm_status un_rotate_obliquely(un_oblique_criterion criterion, int64_t k, int
     UN_TRY(un_invert(k, t, &log_determinant));
     if (!(slope <= ROUGH) || !isfinite(log_determinant))
         return UN_FAIL(UNNORM_ERROR_NUMERIC,
-                       "the rotation did not converge; lower n_components, or use varimax");
+                       "the rotation did not converge, as happens when a factor explains almost "
+                       "nothing; lower n_components, or use varimax");
     return UNNORM_OK;
 }

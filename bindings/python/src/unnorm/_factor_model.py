@@ -14,6 +14,7 @@ from ._estimator import Report
 from ._interrupt import interruptible
 from ._library import Double, Handle, Int, Pointer, Seed, function
 from ._model import Model
+from ._partial_fit import PartialFitMixin
 from ._transformer import InvertibleTransformer
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Moments(Data):
         return self.n_samples
 
 
-class FactorModel(InvertibleTransformer, LatentModel):
+class FactorModel(PartialFitMixin, InvertibleTransformer, LatentModel):
     """A row is ``mean + loadings.T @ v + noise``, all Gaussian. NaN marks a missing cell."""
 
     n_samples_ = FitRecord()

@@ -18,12 +18,11 @@ _MOST_NUMBERED_FACTORS = 10
 
 def _standardized(model: Any) -> Array:
     """Each loading over its column's deviation under the model: features × components."""
-    if hasattr(model, "uniquenesses_"):
-        pattern, variances = model.components_.T, model.noise_variance_ / model.uniquenesses_
-    else:
-        axes, noise = model.components_.T, model.noise_variance_
-        pattern = axes * np.sqrt(model.explained_variance_)
-        variances = axes**2 @ (model.explained_variance_ - noise) + noise
+    if hasattr(model, "standardized_loadings_"):
+        return np.asarray(model.standardized_loadings_.T)
+    axes, noise = model.components_.T, model.noise_variance_
+    pattern = axes * np.sqrt(model.explained_variance_)
+    variances = axes**2 @ (model.explained_variance_ - noise) + noise
     return np.asarray(pattern / np.sqrt(np.where(variances > 0, variances, 1))[:, None])
 
 
