@@ -120,6 +120,8 @@ def test_a_robust_mixture_can_be_assigned_and_drawn():
 def test_outlier_settings_need_the_component():
     with pytest.raises(ValueError, match="outlier_component=True"):
         GaussianMixture(outlier_weight_init=0.2).fit(IRIS)
+    with pytest.raises(ValueError, match=r"shape \(4, 2\)"):
+        GaussianMixture(outlier_component=True, outlier_bounds=[[0] * 4, [9] * 4]).fit(IRIS)
     with pytest.raises(AttributeError, match="outlier_component=True"):
         _ = GaussianMixture().fit(IRIS).outlier_weight_
 

@@ -82,7 +82,11 @@ class _OutlierArray(FittedArray):
     def write(self, model: Model, values: ArrayLike) -> None:
         if model.choice("outlier_component") == "none":
             raise ValueError(f"{self.name} needs outlier_component=True")
-        super().write(model, np.atleast_1d(doubles(values, f"'{self.name}'")))
+        array = doubles(values, f"'{self.name}'")
+        shape = (model.size("n_features"), 2) if self.name == "outlier_bounds" else ()
+        if array.shape != shape:
+            raise ValueError(f"'{self.name}' must have shape {shape}, not {array.shape}")
+        super().write(model, np.atleast_1d(array))
 
 
 @dataclass(repr=False, eq=False)
