@@ -98,11 +98,16 @@ static unnorm_status find_present(const unnorm_model *model, const char *name, i
     return UNNORM_OK;
 }
 
-static unnorm_status check_writable(const un_array_spec *spec) {
-    if (spec->role == UN_DERIVED || spec->role == UN_RESULT)
-        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
-                       "'%s' follows from the model's other arrays; set or fix those", spec->name);
-    return UNNORM_OK;
+static unnorm_status check_writable(const un_kind *kind, const un_array_spec *spec) {
+    if (spec->role != UN_DERIVED && spec->role != UN_RESULT)
+        return UNNORM_OK;
+    un_list parameters = {0};
+    for (const un_array_spec *other = kind->arrays; other->name; other++)
+        if (other->role == UN_PARAMETER || other->role == UN_ALIAS)
+            un_list_add(&parameters, "'%s'", other->name);
+    return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                   "'%s' follows from the model's other arrays; set or fix those%s%s", spec->name,
+                   parameters.text[0] ? ", such as " : "", parameters.text);
 }
 
 const char *unnorm_model_array_name(const unnorm_model *model, int64_t index) {
@@ -186,7 +191,7 @@ unnorm_status unnorm_model_set(unnorm_model *model, const char *name, const doub
     UN_REQUIRE(values);
     int array = 0;
     UN_TRY(un_find_array(model->kind, name, &array));
-    UN_TRY(check_writable(&model->kind->arrays[array]));
+    UN_TRY(check_writable(model->kind, &model->kind->arrays[array]));
     unnorm_model *clone = NULL;
     UN_TRY(unnorm_model_clone(model, &clone));
     return un_model_commit(model, clone, set_array(clone, array, values, length));
@@ -196,7 +201,7 @@ unnorm_status unnorm_model_fix(unnorm_model *model, const char *name, int fixed)
     int array = 0;
     UN_TRY(find_present(model, name, &array));
     const un_array_spec *specs = model->kind->arrays;
-    UN_TRY(check_writable(&specs[array]));
+    UN_TRY(check_writable(model->kind, &specs[array]));
     for (int i = 0; specs[i].name; i++)
         if (is_alias_of(&specs[i], array) || is_alias_of(&specs[array], i))
             model->arrays[i].fixed = false;

@@ -13,17 +13,16 @@ typedef struct un_ridge {
     double fields, couplings;
 } un_ridge;
 
-/* Each is d × q. */
+/* The doubles are d × q. */
 typedef struct un_marginals {
     double *means, *variances; /* Of the features. */
     double *fields;            /* Those of independent columns. */
+    int64_t *n_seen;           /* For each column, how many states occur. */
 } un_marginals;
 
 typedef struct un_graph_ops {
     int array;
     int64_t (*n_features)(const unnorm_model *model); /* q */
-    /* How many of a pair's q² couplings no change of the fields can make up for. */
-    int64_t (*n_free_couplings)(const unnorm_model *model);
     /* Gives a view of the rows in the tiles that `pseudo_likelihood` is fastest on: in double
      * precision, or else in single if that is `enough` and faster. */
     un_view (*view)(un_dataset *dataset, unnorm_precision enough);

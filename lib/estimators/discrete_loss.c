@@ -10,6 +10,7 @@
 #include "numeric/products.h"
 
 static const double NEGLIGIBLE_TAIL = 1e-13, CERTAIN = 1e-7;
+static const un_interval NEARLY_CERTAIN = {3e-6, 1e-3};
 
 enum {
     CACHED_LANES = 720,
@@ -22,6 +23,7 @@ enum {
 enum {
     LOSS,
     N_CERTAIN,
+    N_NEARLY_CERTAIN,
     N_TRUNCATED,
     N_TRUNCATED_IF_HALVED,
     N_TOTALS
@@ -123,6 +125,8 @@ static void combine(const neighbourhood *s, const un_tile *wide, int64_t n, cons
                                           : conditional_term(own, count, n, neighbours);
             losses[i] += term;
             certain |= !by_ratios && term < CERTAIN;
+            totals[N_NEARLY_CERTAIN] += weights[i] * (!by_ratios && term > NEARLY_CERTAIN.lower &&
+                                                      term < NEARLY_CERTAIN.upper);
             if (!by_ratios && domain->type->states->is_unbounded) {
                 truncated |= has_tail(x, count, count, n, neighbours);
                 truncated_if_halved |= has_tail(x, count / 2, count, n, neighbours);
@@ -278,6 +282,7 @@ unnorm_status un_measure_discrete_loss(const unnorm_model *model, un_view *view,
     loss->doublings -= loss->doublings > 0 && means[N_TRUNCATED_IF_HALVED] == 0;
     loss->truncated = means[N_TRUNCATED];
     loss->certain = means[N_CERTAIN];
+    loss->nearly_certain = means[N_NEARLY_CERTAIN];
     *value = means[LOSS];
     un_copy(p, means + N_TOTALS, gradient);
     if (gradient && model->kind->energy->finish_gradient)

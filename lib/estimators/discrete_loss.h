@@ -23,8 +23,9 @@ typedef struct un_discrete_loss {
     /* A count's conditional is summed over (its greatest value + 16) · 2^doublings states. */
     int doublings;
     /* What the last evaluation found, as shares of the rows. */
-    double truncated; /* Those with a tail that the most doublings did not make negligible. */
-    double certain;   /* Those with a conditional probability of 1, to seven digits. */
+    double truncated;      /* Those with a tail that the most doublings did not make negligible. */
+    double certain;        /* Those with a conditional probability of 1, to seven digits. */
+    double nearly_certain; /* To between three and five digits. */
 } un_discrete_loss;
 
 /* The mean loss and, unless it is NULL, its gradient. The view is in double. */

@@ -6,7 +6,12 @@
 #include "core/energy.h"
 #include "core/input.h"
 #include "core/space.h"
+#include "inference/tails.h"
 #include "numeric/dense.h"
+
+enum {
+    N_PROBED_ROWS = 8
+};
 
 unnorm_status un_fit_initialize(un_fit *fit) {
     const un_kind *kind = fit->model->kind;
@@ -72,13 +77,13 @@ static bool has_start(const unnorm_model *model) {
     return false;
 }
 
-static void warn_if_unconverged(unnorm_report *report, bool in_float) {
+static void warn_if_unconverged(unnorm_report *report, int64_t limit, bool in_float) {
     const int64_t n_iterations = unnorm_report_iterations(report);
     if (report->stop == UNNORM_STOP_ITERATION_LIMIT)
         un_warn(&report->warnings, UNNORM_WARNING_NOT_CONVERGED,
                 "the fit had not converged at its limit of %" PRId64
                 " iterations; raise the limit, or carry on with a warm start",
-                n_iterations);
+                un_min(n_iterations, limit));
     if (report->stop == UNNORM_STOP_STALLED)
         un_warn(&report->warnings, UNNORM_WARNING_NOT_CONVERGED,
                 "the fit stalled short of its tolerance after %" PRId64
@@ -112,16 +117,29 @@ static unnorm_status diagnose(un_fit *fit) {
     return UNNORM_OK;
 }
 
+static unnorm_status probe_tails(un_fit *fit, const char **reason) {
+    UN_ARENA(arena);
+    double *rows = un_matrix(&arena, N_PROBED_ROWS, fit->training.view->n_cols);
+    UN_TRY(arena.status);
+    UN_TRY(un_draw_rows(fit->training.view, &fit->training.random, N_PROBED_ROWS, rows));
+    return un_find_rising_tail(fit->model, rows, N_PROBED_ROWS, reason);
+}
+
 static unnorm_status warn_of_divergence(un_fit *fit) {
     const un_energy_ops *energy = fit->model->kind->energy;
-    if (!energy || !energy->find_divergence)
+    const bool has_counts = un_count_columns(fit->model).unbounded > 0;
+    if (!energy || !(energy->find_divergence || has_counts))
         return UNNORM_OK;
     const char *reason = NULL;
     UN_TRY(un_model_refresh(fit->model));
     UN_TRY(un_find_divergence(fit->model, &reason));
+    if (!reason && has_counts && fit->report->stop != UNNORM_STOP_CANCELLED)
+        UN_TRY(un_fit_absorb_cancellation(fit, probe_tails(fit, &reason)));
     if (reason)
         un_warn(fit->training.warnings, UNNORM_WARNING_NOT_NORMALIZABLE,
-                "the fitted model cannot be normalised, because %s", reason);
+                "the fitted model cannot be normalised, because %s; the family may not suit these "
+                "data, or may need a ridge",
+                reason);
     return UNNORM_OK;
 }
 
@@ -226,7 +244,7 @@ static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *
     UN_TRY(un_diagnose_support(model, &fit.training));
     UN_TRY(explain_failure(run_stages(&fit), &report->warnings));
     report->n_passes = dataset->n_passes;
-    warn_if_unconverged(report, view.precision == UNNORM_FLOAT);
+    warn_if_unconverged(report, estimator->max_iterations, view.precision == UNNORM_FLOAT);
     return finish_model(model, &dataset->comm, default_start);
 }
 

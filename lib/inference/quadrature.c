@@ -3,6 +3,7 @@
 #include "base/threads.h"
 #include "core/energy.h"
 #include "core/space.h"
+#include "inference/tails.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
 
@@ -167,6 +168,10 @@ static unnorm_status refine(const integrand *s, un_cells given, double *work, do
 }
 
 unnorm_status un_integrate(const unnorm_model *model, double *log_partition) {
+    const char *divergence = NULL;
+    UN_TRY(un_find_rising_tail(model, NULL, 0, &divergence));
+    if (divergence)
+        return UN_FAIL(UNNORM_ERROR_STATE, "the model has no log Z, because %s", divergence);
     UN_ARENA(arena);
     integrand s;
     UN_TRY(open_integrand(model, MOST_NODES, &arena, &s));

@@ -3,6 +3,7 @@
 
 #include "core/input.h"
 #include "inference/chains.h"
+#include "inference/tails.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
@@ -98,6 +99,8 @@ static unnorm_status check_model(const unnorm_model *model) {
     /* Chains that start at the data can stay in a local mode and never find the way out. */
     const char *reason = NULL;
     UN_TRY(un_find_divergence(model, &reason));
+    if (!reason)
+        UN_TRY(un_find_rising_tail(model, NULL, 0, &reason));
     if (reason)
         return UN_FAIL(UNNORM_ERROR_NUMERIC, "the model cannot be normalised, because %s", reason);
     return UNNORM_OK;

@@ -176,3 +176,54 @@ def test_a_contact_map_marks_the_best_pairs():
         unnorm.plot.contact_map(model)
     with pytest.raises(ValueError, match="booleans"):
         unnorm.plot.contact_map(model, np.full((5, 5), 7.5), min_separation=1)
+
+
+def test_separation_is_found_at_any_tolerance_and_leaves_no_errors():
+    X = np.c_[BITS, BITS[:, 0] * BITS[:, 2]]
+    with pytest.warns(unnorm.FitWarning, match="perfect separation"):
+        model = ExponentialFamily("ising", tol=1e-3).fit(X)
+    assert not hasattr(model, "standard_errors_")
+    loose, tight = (ExponentialFamily("ising", tol=tol).fit(BITS) for tol in (1e-2, 1e-9))
+    assert loose.n_iter_ < tight.n_iter_
+    assert not np.allclose(loose.coef_, tight.coef_, atol=1e-5)
+    with pytest.warns(unnorm.FitWarning, match="constant"):
+        model.set_params(tol=None).fit(np.c_[BITS, np.zeros(len(BITS))])
+    assert not hasattr(model, "standard_errors_")
+
+
+def test_a_strong_effect_is_not_called_separation():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-30, 30, 500)
+    model = ExponentialFamily(lambda X: X[:, :1] * np.c_[X], domain=["binary", "given"])
+    with pytest.warns(unnorm.FitWarning, match="a strong effect"):
+        model.fit(np.c_[x + rng.logistic(size=500) > 0, x])
+    assert abs(model.coef_[1] - 1) < 3 * model.standard_errors_[1]
+    with pytest.warns(unnorm.FitWarning, match="perfect separation"):
+        model.fit(np.c_[x > 0, x])
+    assert not hasattr(model, "standard_errors_")
+
+
+def test_counts_whose_joint_tail_rises_have_no_log_partition():
+    rng = np.random.default_rng(0)
+    X = rng.poisson(0.5, (2000, 2)) + rng.poisson(0.02, (2000, 1))
+    model = ExponentialFamily(
+        lambda X: np.c_[X, X.prod(axis=1)],
+        base_measure=lambda X: -gammaln(X + 1).sum(axis=1),
+        domain="count",
+    )
+    with pytest.warns(unnorm.FitWarning, match="rise again"):
+        model.fit(X)
+    assert model.coef_[2] > 0
+    for use in lambda: model.score_samples(X), lambda: model.sample(5):
+        with pytest.raises(ValueError, match="rise again"):
+            use()
+
+
+def test_a_ridge_that_feeds_absent_categories_is_named():
+    X = np.random.default_rng(0).integers(0, [2, 6, 6], (500, 3))
+    with pytest.warns(unnorm.FitWarning) as caught:
+        model = ExponentialFamily("potts", ridge=0.1).fit(X)
+    (text,) = [str(w.message) for w in caught if "ridge on the fields gives" in str(w.message)]
+    states = np.array(list(itertools.product(range(6), repeat=3)))
+    mass = np.exp(model.score_samples(states))[states[:, 0] > 1].sum()
+    assert float(text.split("gives ")[1].split("%")[0]) == pytest.approx(100 * mass, abs=1.5)

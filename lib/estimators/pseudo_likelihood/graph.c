@@ -13,6 +13,8 @@ static const double FINER = 1e-3, MOST_FURTHER_MOVE = 1;
 /* Odds of e to this power are certainty, in any sample. */
 static const double CERTAIN = 40;
 
+static const double MOST_UNSEEN_MASS = 0.02;
+
 enum {
     MOST_CHEAP_PARAMETERS = 500,
     MOST_PARAMETERS_WITH_ERRORS = 6000
@@ -81,15 +83,9 @@ static bool warn_if_separated(un_fit *fit, const un_graph_solver *solver, const 
     return pair[1] > 0;
 }
 
-static unnorm_status solve_smooth(un_fit *fit, un_graph_solver *solver, double tolerance,
-                                  bool *separated) {
-    UN_TRY(un_graph_restart(solver));
-    UN_TRY(un_report_record(fit->report, un_graph_objective(solver)));
-    if (is_penalized(solver) || !isnan(fit->estimator->tolerance)) {
-        UN_TRY(un_solve_graph(fit, solver, tolerance));
-        *separated = has_run_off(solver) && warn_if_separated(fit, solver, solver->now.x);
-        return UNNORM_OK;
-    }
+/* Solves twice, the second time more finely. */
+static unnorm_status solve_and_check(un_fit *fit, un_graph_solver *solver, double tolerance,
+                                     bool *separated) {
     /* A single row must be enough to keep the first solution from ending. */
     const double n = un_sample_size(solver->problem->view->dataset, UN_FOR_DIAGNOSIS);
     tolerance = fmax(fmin(tolerance, 0.01 / n), 1e-10);
@@ -107,15 +103,60 @@ static unnorm_status solve_smooth(un_fit *fit, un_graph_solver *solver, double t
     return UNNORM_OK;
 }
 
+/* The caller's tolerance decides the result, so the check carries on in a fit of its own. */
+static unnorm_status check_beyond(const un_fit *fit, un_graph_solver *solver, bool *separated) {
+    UN_ARENA(arena);
+    double *result = un_vector(&arena, solver->problem->p);
+    UN_TRY(arena.status);
+    un_copy(solver->problem->p, solver->now.x, result);
+    unnorm_estimator unwatched = *fit->estimator;
+    unwatched.progress = NULL;
+    un_fit further = *fit;
+    further.estimator = &unwatched;
+    UN_TRY(un_report_create(&further.report));
+    further.report->stop = UNNORM_STOP_CONVERGED;
+    const unnorm_status status = solve_and_check(&further, solver, DEFAULT_TOLERANCE, separated);
+    unnorm_report_free(further.report);
+    un_copy(solver->problem->p, result, solver->now.x);
+    return status;
+}
+
+static unnorm_status solve_smooth(un_fit *fit, un_graph_solver *solver, double tolerance,
+                                  bool *separated) {
+    UN_TRY(un_graph_restart(solver));
+    UN_TRY(un_report_record(fit->report, un_graph_objective(solver)));
+    if (!is_penalized(solver) && isnan(fit->estimator->tolerance))
+        return solve_and_check(fit, solver, tolerance, separated);
+    UN_TRY(un_solve_graph(fit, solver, tolerance));
+    return is_penalized(solver) || fit->report->stop == UNNORM_STOP_ITERATION_LIMIT
+               ? UNNORM_OK
+               : check_beyond(fit, solver, separated);
+}
+
 /* Only a ridge on the fields keeps that of a state which a column never takes from running off. */
 static bool has_unseen_state(const un_graph_problem *problem, int64_t *column) {
-    for (int64_t i = 0; problem->ridge.fields == 0 && i < problem->n_fields; i++) {
-        const double mean = problem->marginals.means[i];
-        *column = i / problem->q;
-        if (mean == 0 && problem->q > 1)
+    for (*column = 0; problem->ridge.fields == 0 && *column < problem->d; ++*column)
+        if (problem->marginals.n_seen[*column] < un_max(problem->q, 2))
             return true;
-    }
     return false;
+}
+
+/* At the optimum, the mean probability of a state that never occurs is −ridge × its field. */
+static void warn_of_unseen_mass(const un_fit *fit, const un_graph_problem *problem) {
+    const double *fields = un_values(fit->model, problem->ops->array);
+    for (int64_t j = 0; problem->q > 1 && j < problem->d; j++) {
+        double mass = 0;
+        for (int64_t i = j * problem->q; i < (j + 1) * problem->q; i++)
+            mass -= problem->marginals.means[i] == 0 ? problem->ridge.fields * fields[i] : 0;
+        if (mass > MOST_UNSEEN_MASS) {
+            un_warn(fit->training.warnings, UNNORM_WARNING_MISMATCH,
+                    "the ridge on the fields gives %.0f%% of the probability of column %" PRId64
+                    " to categories that it never takes; lower that ridge, or give all columns "
+                    "the same categories",
+                    100 * mass, j);
+            return;
+        }
+    }
 }
 
 static unnorm_status add_standard_errors(un_fit *fit, const un_graph_problem *problem) {
@@ -164,13 +205,15 @@ unnorm_status un_fit_graph(un_fit *fit) {
     bool separated = false;
     int64_t column = 0;
     const bool unseen = has_unseen_state(&problem, &column);
-    if (unseen)
+    if (unseen && problem.q > 1)
         un_warn(fit->training.warnings, UNNORM_WARNING_NOT_IDENTIFIED,
                 "column %" PRId64
                 " never takes some category, so the data cannot tell how unlikely "
                 "that is, and its field is arbitrary; add a ridge",
                 column);
     UN_TRY(solve(fit, &problem, &separated));
+    if (fit->report->stop == UNNORM_STOP_CONVERGED)
+        warn_of_unseen_mass(fit, &problem);
     if (separated || unseen || options->l1.count > 0 || fit->report->stop != UNNORM_STOP_CONVERGED)
         return UNNORM_OK;
     return un_fit_absorb_cancellation(fit, add_standard_errors(fit, &problem));

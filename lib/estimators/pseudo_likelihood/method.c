@@ -38,6 +38,24 @@ static unnorm_status evaluate(void *context, double *value, double *gradient) {
     return evaluate_batch(context, p->fit->training.view, value, gradient);
 }
 
+/* A strong effect makes some rows certain too, but then others lie at every degree of certainty.
+ * Under separation those are missing, or else every row is predicted correctly. */
+static bool warn_if_separated(const energy_fit *p, double loss) {
+    const un_discrete_loss *found = &p->loss.discrete;
+    const double n = un_sample_size(p->fit->training.view->dataset, UN_FOR_DIAGNOSIS);
+    if (found->certain == 0 || p->loss.ridge > 0)
+        return false;
+    const bool separated = found->nearly_certain < found->certain / 50 || fabs(n * loss) < log(2);
+    un_warn(p->fit->training.warnings, UNNORM_WARNING_SEPARABLE,
+            "in %.3g%% of the rows, some column is predicted with certainty from the others; %s",
+            100 * found->certain,
+            separated ? "under such perfect separation the parameters grow without bound, so drop "
+                        "a column or a term, or add a penalty"
+                      : "a strong effect can do that, but if a small ridge changes a parameter "
+                        "much, the data do not bound it");
+    return separated;
+}
+
 static unnorm_status diagnose(energy_fit *p) {
     un_fit *fit = p->fit;
     double value = 0;
@@ -46,12 +64,7 @@ static unnorm_status diagnose(energy_fit *p) {
         un_warn(fit->training.warnings, UNNORM_WARNING_NOT_NORMALIZABLE,
                 "the fitted probabilities of a count are not negligible even at 32 times its "
                 "greatest value, where their sum was cut off; give the model a tail that falls");
-    if (p->loss.discrete.certain > 0)
-        un_warn(fit->training.warnings, UNNORM_WARNING_SEPARABLE,
-                "in %.3g%% of the rows, some column is predicted with certainty from the others; "
-                "under such perfect separation the parameters grow without bound, so drop a "
-                "column or a term, or add a penalty",
-                100 * p->loss.discrete.certain);
+    const bool separated = warn_if_separated(p, value);
     const un_energy_ops *energy = fit->model->kind->energy;
     if (energy->warn_unless_smooth && un_count_columns(fit->model).continuous > 0)
         UN_TRY(energy->warn_unless_smooth(fit->model, &fit->training));
@@ -60,7 +73,7 @@ static unnorm_status diagnose(energy_fit *p) {
         !un_suits_conditional_errors(fit))
         un_warn_unused(fit->training.warnings, "asking for standard errors",
                        un_sandwich_obstacle(fit));
-    return when == UNNORM_NEVER ? UNNORM_OK : un_local_loss_errors(fit, &p->loss);
+    return when == UNNORM_NEVER || separated ? UNNORM_OK : un_local_loss_errors(fit, &p->loss);
 }
 
 static unnorm_status fit_energy(un_fit *fit) {

@@ -72,6 +72,16 @@ static int64_t note_edges(graph_path *w, bool *changed) {
     return n_edges;
 }
 
+/* The couplings among states that occur, less those that a change of the fields can make up for. */
+static int64_t count_free_couplings(const graph_path *w) {
+    const int64_t d = w->problem->d, *n_seen = w->problem->marginals.n_seen;
+    int64_t count = 0, pair = 0;
+    for (int64_t j = 0; j < d; j++)
+        for (int64_t k = j + 1; k < d; k++, pair++)
+            count += w->joined[pair] ? (n_seen[j] - 1) * (n_seen[k] - 1) : 0;
+    return count;
+}
+
 /* Of the penalties that give one graph, the last shrinks least. Well past the best, L is not
  * refitted, which overstates an eBIC that had no chance. */
 static unnorm_status record(graph_path *w) {
@@ -82,7 +92,7 @@ static unnorm_status record(graph_path *w) {
     double loss = w->solver->now.loss;
     if (changed && !un_is_past_best(path))
         UN_TRY(refit(w, &loss));
-    const int64_t n_free = n_edges * w->problem->ops->n_free_couplings(w->problem->model);
+    const int64_t n_free = count_free_couplings(w);
     path->ebic[at] = changed ? w->n * loss + un_ebic_price(&un_pseudo_likelihood_of(w->fit)->l1,
                                                            w->n, w->problem->d, n_edges, n_free)
                              : path->ebic[at - 1];

@@ -21,18 +21,19 @@ unnorm_status un_graph_problem_open(const unnorm_model *model, un_view *view, un
                                     un_arena *arena, un_graph_problem *problem) {
     const un_graph_ops *ops = model->kind->graph(model);
     const int64_t d = view->n_cols, q = ops->n_features(model);
-    *problem = (un_graph_problem){
-        .model = model,
-        .ops = ops,
-        .view = view,
-        .d = d,
-        .q = q,
-        .n_fields = d * q,
-        .n_pairs = un_n_pairs(d),
-        .p = un_length(model, ops->array),
-        .marginals = {un_matrix(arena, d, q), un_matrix(arena, d, q), un_matrix(arena, d, q)},
-        .ridge = ridge,
-        .fields = un_matrix(arena, d, q)};
+    *problem = (un_graph_problem){.model = model,
+                                  .ops = ops,
+                                  .view = view,
+                                  .d = d,
+                                  .q = q,
+                                  .n_fields = d * q,
+                                  .n_pairs = un_n_pairs(d),
+                                  .p = un_length(model, ops->array),
+                                  .marginals = {un_matrix(arena, d, q), un_matrix(arena, d, q),
+                                                un_matrix(arena, d, q),
+                                                un_take(arena, d, sizeof(int64_t))},
+                                  .ridge = ridge,
+                                  .fields = un_matrix(arena, d, q)};
     UN_TRY(arena->status);
     return ops->marginals(model, view, &problem->marginals);
 }

@@ -163,7 +163,8 @@ class ExponentialFamily(DomainModel):
         The l1 penalty on the edges of a pairwise family, in standardised units. Of several values
         the one with the least eBIC is kept; ``"ebic"`` chooses the values too.
     ridge : float, default=0
-        A quadratic penalty on the standardised coefficients.
+        A quadratic penalty on the standardised coefficients; under pseudo-likelihood, on the
+        coefficients as they are.
     solver : {"auto", "closed_form", "lbfgs"}, default="auto"
         For score matching; ``"auto"`` is the closed form, which takes penalties and gives
         standard errors where L-BFGS does not.

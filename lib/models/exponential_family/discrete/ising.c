@@ -97,7 +97,9 @@ static unnorm_status marginals(const unnorm_model *model, un_view *view,
     const double half_row = 0.5 / un_sample_size(view->dataset, UN_FOR_DIAGNOSIS);
     for (int64_t j = 0; j < view->n_cols; j++) {
         const double low = un_values(model, FAMILY_STATES)[2 * j], gap = 1 - low;
-        const double share = ((view->dataset->mean[j] - low) / gap + half_row) / (1 + 2 * half_row);
+        const double seen = (view->dataset->mean[j] - low) / gap;
+        const double share = (seen + half_row) / (1 + 2 * half_row);
+        found->n_seen[j] = (seen > 1e-13) + (seen < 1 - 1e-13);
         found->means[j] = view->dataset->mean[j];
         found->variances[j] = gap * gap * share * (1 - share);
         found->fields[j] = log(share / (1 - share)) / gap;
@@ -138,7 +140,6 @@ static const un_structure structure = {.resolve_sizes = resolve_sizes, .name = n
 
 static const un_graph_ops graph = {.array = FAMILY_THETA,
                                    .n_features = one,
-                                   .n_free_couplings = one,
                                    .view = view_of,
                                    .marginals = marginals,
                                    .pseudo_likelihood = pseudo_likelihood,

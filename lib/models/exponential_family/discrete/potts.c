@@ -159,10 +159,6 @@ static unnorm_status bind(const unnorm_model *model, un_arena *arena, un_energy 
     return UNNORM_OK;
 }
 
-static int64_t n_free_couplings(const unnorm_model *model) {
-    return (un_features_of(model) - 1) * (un_features_of(model) - 1);
-}
-
 static unnorm_status add_frequencies(const void *state, const un_tile *tile, double *sum) {
     const potts *s = state;
     const double *x = tile->x, *weights = tile->weights;
@@ -183,6 +179,7 @@ static unnorm_status marginals(const unnorm_model *model, un_view *view,
         const double share = (found->means[i] + half_row) / (1 + (double)un_max(s.q, 2) * half_row);
         found->variances[i] = share * (1 - share);
         found->fields[i] = log(share);
+        found->n_seen[i / s.q] += found->means[i] > 0;
     }
     return UNNORM_OK;
 }
@@ -224,7 +221,6 @@ static const un_structure structure = {.resolve_sizes = resolve_sizes, .name = n
 
 static const un_graph_ops graph = {.array = FAMILY_THETA,
                                    .n_features = un_features_of,
-                                   .n_free_couplings = n_free_couplings,
                                    .view = un_potts_view,
                                    .marginals = marginals,
                                    .pseudo_likelihood = un_potts_pseudo_likelihood,
