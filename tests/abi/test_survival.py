@@ -17,7 +17,10 @@ from prototypes import FUNCTIONS, ROOT
 LIBRARY = ctypes.CDLL(os.environ["UNNORM_LIBRARY"])
 LIBRARY.unnorm_last_error.restype = c_char_p
 FILES = sorted((ROOT / "tests/fixtures/format-1").glob("*.unnorm"))
-METHODS = ["em", "plug_in", "closed_form", "likelihood", "score_matching", "nce"]
+METHODS = [
+    "em", "plug_in", "closed_form", "likelihood", "score_matching", "nce", "pseudo_likelihood",
+    "contrastive_divergence",
+]  # fmt: skip
 N_ROWS, D, ROOM = 12, 9, 4096
 ROWS = np.random.default_rng(0).gamma(3, size=ROOM)
 SCALARS = {"int64_t": c_int64, "uint64_t": c_uint64, "double": c_double}
@@ -33,7 +36,7 @@ VALUES = {
     "name": [b"mean", b"n_features", b"potential", b"variance_floor"], "choice": [b"sqrt"],
     "text": [b"x"], "number": [1e-6], "filter_height": [3], "n_columns": [0],
     "kind": [b"ica", b"pca"], "option": [b"variance_kept"], "array": [b"mean"], "n_sizes": [1],
-    "domain": [b"angle"],
+    "domain": [b"angle"], "n_given": [1],
 }  # fmt: skip
 LENGTHS = {"length", "count"}
 #: Parameters that the headers allow to be null.
@@ -78,6 +81,13 @@ def model_from(path):
     return model
 
 
+def conditional_model():
+    model = made("custom_energy_create", c_int64(D), c_int64(1), address(ROWS))
+    LIBRARY.unnorm_custom_energy_set_callbacks(model, energy, None, None, None, 0)
+    LIBRARY.unnorm_model_set_domain(model, c_int64(0), b"given", *[c_double(np.nan)] * 2)
+    return model
+
+
 def estimator_for(method):
     estimator = made(f"{method}_create")
     LIBRARY.unnorm_estimator_set_max_iterations(estimator, c_int64(1))
@@ -99,7 +109,7 @@ def candidates(kind, name, folder):
     """Values to try for one parameter."""
     if kind == "unnorm_model*" or name == "models":
         blank = made("ica_create", c_int64(D), c_int64(0))
-        models = [*map(model_from, FILES), blank]
+        models = [*map(model_from, FILES), conditional_model(), blank]
         return [ctypes.pointer(model) for model in models] if name == "models" else models
     makers = {
         "unnorm_data*": lambda: [data_of(D), data_of(2)],
