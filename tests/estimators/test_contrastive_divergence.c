@@ -46,32 +46,39 @@ TEST(persistent_chains_reach_the_likelihood_and_its_standard_error) {
     assert_near(*array_of(model, "standard_errors"), error, 0.05 * error);
 }
 
-/* For a Gaussian the closed form is the likelihood's maximum. 24 columns have 324 parameters, which
- * take Adam's steps. */
-TEST(every_variant_returns_from_a_wrong_gaussian) {
-    for (int variant = 0; variant < 3; variant++) {
-        const int64_t n = 300, d = variant == 2 ? 24 : 3;
-        const unnorm_data *data = data_of(chain(2, n, d), n, d);
-        unnorm_model *exact = family(d, "gaussian", 0), *model = family(d, "gaussian", 0);
-        fit(closed_form(), exact, data);
-        fit(closed_form(), model, data_of(normals(3, n * d), n, d));
-        unnorm_estimator *estimator = variant == 1 ? from_the_data(2) : persistent();
-        ok(unnorm_estimator_set_warm_start(estimator, true));
-        const unnorm_report *report = converge(estimator, model, data);
-        const double *found = array_of(model, "coefficients");
-        const double *expected = array_of(exact, "coefficients");
-        const double *errors = array_of(exact, "standard_errors");
-        const int64_t p = length_of(model, "coefficients");
-        double squares = 0, objective = 0, *log_densities = doubles(n);
-        for (int64_t k = 0; k < p; k++)
-            squares += pow((found[k] - expected[k]) / errors[k], 2) / (double)p;
-        assert_near(sqrt(squares), 0, variant == 2 ? 0.4 : 0.15);
+/* For a Gaussian the closed form is the likelihood's maximum. `tolerance` is in standard errors. */
+static void assert_returns_from_a_wrong_gaussian(unnorm_estimator *estimator, int64_t d,
+                                                 double tolerance) {
+    const int64_t n = 300;
+    const unnorm_data *data = data_of(chain(2, n, d), n, d);
+    unnorm_model *exact = family(d, "gaussian", 0), *model = family(d, "gaussian", 0);
+    fit(closed_form(), exact, data);
+    fit(closed_form(), model, data_of(normals(3, n * d), n, d));
+    ok(unnorm_estimator_set_warm_start(estimator, true));
+    const unnorm_report *report = converge(estimator, model, data);
+    const double *found = array_of(model, "coefficients");
+    const double *expected = array_of(exact, "coefficients");
+    const double *errors = array_of(exact, "standard_errors");
+    const int64_t p = length_of(model, "coefficients");
+    double squares = 0, objective = 0, *log_densities = doubles(n);
+    for (int64_t k = 0; k < p; k++)
+        squares += pow((found[k] - expected[k]) / errors[k], 2) / (double)p;
+    assert_near(sqrt(squares), 0, tolerance);
 
-        ok(unnorm_log_density(model, data, log_densities, n));
-        ok(unnorm_objective(estimator, model, data, &objective));
-        assert_near(objective, mean_power(n, log_densities, 1), 1e-10);
-        assert_near(unnorm_report_objective(report), objective, 1e-10);
-    }
+    ok(unnorm_log_density(model, data, log_densities, n));
+    ok(unnorm_objective(estimator, model, data, &objective));
+    assert_near(objective, mean_power(n, log_densities, 1), 1e-10);
+    assert_near(unnorm_report_objective(report), objective, 1e-10);
+}
+
+TEST(either_kind_of_chain_returns_from_a_wrong_gaussian) {
+    assert_returns_from_a_wrong_gaussian(persistent(), 3, 0.15);
+    assert_returns_from_a_wrong_gaussian(from_the_data(2), 3, 0.15);
+}
+
+/* 24 columns have 324 parameters, which take Adam's steps. */
+TEST(adam_finds_a_planted_gaussian) {
+    assert_returns_from_a_wrong_gaussian(persistent(), 24, 0.4);
 }
 
 /* θ = (h₀, h₁, J) */
@@ -225,7 +232,8 @@ TEST(threads_share_the_chains_and_change_no_bits) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(persistent_chains_reach_the_likelihood_and_its_standard_error),
-        cmocka_unit_test(every_variant_returns_from_a_wrong_gaussian),
+        cmocka_unit_test(either_kind_of_chain_returns_from_a_wrong_gaussian),
+        cmocka_unit_test(adam_finds_a_planted_gaussian),
         cmocka_unit_test(a_small_space_ends_at_the_exact_maximum),
         cmocka_unit_test(chains_keep_their_given_columns),
         cmocka_unit_test(faults_of_the_chains_are_reported),
