@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/em.h"
 #include "core/format.h"
 
 enum {
@@ -128,6 +129,22 @@ static unnorm_status get_estimate(reader *r, unnorm_model *model) {
     return UNNORM_OK;
 }
 
+/* All the numbers up to the checksum. unnorm_partial_fit checks those after the weight. */
+static unnorm_status get_history(reader *r, unnorm_model *model) {
+    const int64_t length = r->n_left / UN_WORD_BYTES;
+    if (r->overrun || length == 0 || !model->kind->em || !model->kind->em->online)
+        return UNNORM_OK;
+    model->history = un_allocate(length, sizeof(double));
+    if (!model->history)
+        return UNNORM_ERROR_MEMORY;
+    model->history_length = length;
+    for (int64_t i = 0; i < length; i++)
+        model->history[i] = get_double(r);
+    if (!(isnormal(model->history[0]) && model->history[0] > 0))
+        return UN_FAIL(UNNORM_ERROR_FORMAT, "the weight of its rows is %g", model->history[0]);
+    return UNNORM_OK;
+}
+
 /* Some models make a default or derived value for each feature from whatever arrays they have. */
 static unnorm_status check_features(const unnorm_model *model, int64_t n_bytes) {
     const int64_t n_features = model->sizes[UN_N_FEATURES];
@@ -146,6 +163,7 @@ static unnorm_status get_model(reader *r, const un_kind *const *kinds, unnorm_mo
         UN_TRY(get_array(r, *model, name));
     UN_TRY(get_estimate(r, *model));
     UN_TRY(unnorm_model_set_text(*model, get_text(r)));
+    UN_TRY(get_history(r, *model));
     if (r->overrun || r->n_left > 0)
         return UN_FAIL(UNNORM_ERROR_FORMAT, "its parts do not add up to its length");
     UN_TRY(check_features(*model, n_bytes));

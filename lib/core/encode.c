@@ -98,6 +98,8 @@ static void put_model(writer *w, const unnorm_model *model, int64_t file_length)
     put_text(w, "");
     put_estimate(w, model);
     put_text(w, unnorm_model_text(model));
+    for (int64_t i = 0; i < model->history_length; i++)
+        put_double(w, model->history[i]);
     put_word(w, w->bytes ? un_checksum(w->bytes, w->length) : 0);
 }
 

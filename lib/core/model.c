@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/input.h"
+#include "core/online.h"
 #include "core/space.h"
 #include "numeric/blas_guard.h"
 #include "numeric/dense.h"
@@ -30,6 +31,8 @@ static unnorm_status copy_contents(const unnorm_model *from, unnorm_model *to) {
         UN_TRY(un_make_array(to, i));
         un_copy(un_length(from, i), un_values(from, i), un_values(to, i));
     }
+    if (from->history)
+        UN_TRY(un_set_history(to, from->history, from->history_length));
     return from->text ? unnorm_model_set_text(to, from->text) : UNNORM_OK;
 }
 
@@ -41,6 +44,8 @@ unnorm_status unnorm_model_clone(const unnorm_model *model, unnorm_model **clone
         return UNNORM_ERROR_MEMORY;
     *copy = *model;
     copy->text = NULL;
+    copy->history = NULL;
+    copy->history_length = 0;
     for (int i = 0; i < UN_MAX_ARRAYS; i++)
         copy->arrays[i].values = NULL;
     const unnorm_status status = copy_contents(model, copy);
@@ -57,6 +62,7 @@ void unnorm_model_free(unnorm_model *model) {
     for (int i = 0; i < UN_MAX_ARRAYS; i++)
         un_free(model->arrays[i].values);
     un_free(model->text);
+    un_free(model->history);
     un_free(model);
 }
 
@@ -176,6 +182,10 @@ static unnorm_status check_room_to_fit(const unnorm_model *model, const unnorm_d
 unnorm_status un_model_open(const unnorm_model *model, const unnorm_data *data, un_arena *arena,
                             un_dataset *dataset) {
     UN_TRY(un_model_check_columns(model, data));
+    if (data->labels.values && !model->kind->takes_labels)
+        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
+                       "the %s model takes no labels; Gaussian and Student mixtures do",
+                       model->kind->name);
     if (model->kind->energy && un_model_missing(model))
         UN_TRY(check_room_to_fit(model, data));
     *dataset = un_dataset_of(data);

@@ -5,7 +5,9 @@
 
 #include "core/energy.h"
 #include "core/input.h"
+#include "core/online.h"
 #include "core/space.h"
+#include "estimators/information.h"
 #include "inference/tails.h"
 #include "numeric/dense.h"
 
@@ -245,6 +247,9 @@ static unnorm_status fit_clone(const unnorm_estimator *estimator, unnorm_model *
     UN_TRY(explain_failure(run_stages(&fit), &report->warnings));
     report->n_passes = dataset->n_passes;
     model->fitted_rows = un_fitted_rows_of(dataset);
+    if (model->kind->em && model->kind->em->online)
+        UN_TRY(un_set_history(model, &dataset->total_weight, 1));
+    un_warn_of_unused_groups(&fit);
     warn_if_unconverged(report, estimator->max_iterations, view.precision == UNNORM_FLOAT);
     return finish_model(model, &dataset->comm, default_start);
 }

@@ -5,6 +5,7 @@
 
 #include "base/system.h"
 #include "models/factor/step.h"
+#include "models/online.h"
 #include "numeric/dense.h"
 #include "stats/rounding_noise.h"
 #include "stats/sparse_scatter.h"
@@ -311,4 +312,5 @@ const un_em_ops un_pca_em = {.open = open_fit,
                              .project = un_factor_project,
                              .finish = finish,
                              .objective = un_factor_objective,
+.online = &un_factor_online,
                              .tolerance = 1e-6};

@@ -9,6 +9,7 @@
 
 #include "models/mixture/fitting.h"
 #include "models/mixture/student.h"
+#include "models/online.h"
 #include "numeric/dense.h"
 #include "stats/spreads.h"
 #include "stats/variances.h"
@@ -256,6 +257,7 @@ const un_em_ops un_mixture_em = {
     .expect = expect,
     .maximize = un_mixture_maximize,
     .project = project,
+    .online = &un_mixture_online,
     .assess = assess,
     .finish = finish,
     .objective = un_mixture_objective,

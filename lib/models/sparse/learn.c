@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "models/online.h"
 #include "models/sparse/atoms.h"
 #include "models/sparse/minibatch.h"
 #include "models/sparse/start.h"
@@ -85,8 +86,7 @@ static unnorm_status start(void *state, unnorm_model *model, un_training *traini
     return UNNORM_OK;
 }
 
-/* Keeps what the E-step found about the atoms that it used. */
-static unnorm_status describe(const learner *l, double *statistics, unnorm_model *model) {
+unnorm_status un_sparse_describe(unnorm_model *model, double *statistics, int64_t n_replaced) {
     const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
     const un_code_means means = un_code_means_in(statistics, k, false);
     if (!isfinite(un_largest(un_code_means_length(0, k, false), statistics)))
@@ -98,7 +98,7 @@ static unnorm_status describe(const learner *l, double *statistics, unnorm_model
         un_values(model, SPARSE_CODE_SCALES)[a] = sqrt(means.squares[a]);
     *un_values(model, SPARSE_NOISE) =
         *means.n_observed > 0 ? *means.squared_error / *means.n_observed : 0;
-    *un_values(model, SPARSE_N_REPLACED) = (double)l->n_replaced;
+    *un_values(model, SPARSE_N_REPLACED) = (double)n_replaced;
     return UNNORM_OK;
 }
 
@@ -119,7 +119,7 @@ static unnorm_status reseed(void *state, unnorm_model *model, un_training *train
     l->n_left_redundant = n_redundant - n_replaced;
     for (int64_t a = 0; l->online && a < k; a++)
         if (l->redundant[a])
-            un_minibatches_forget(&l->batches, model, a);
+            un_forget_atom(model, a, l->batches.running);
     l->n_replaced += n_replaced;
     step->reseeded = n_replaced > 0 || l->is_fresh;
     l->is_fresh = false;
@@ -155,7 +155,7 @@ static unnorm_status expect(void *state, unnorm_model *model, un_training *train
     const un_code_means means = un_code_means_in(statistics, k, false);
     step->has_statistics = !step->last && !un_is_fixed(model, SPARSE_ATOMS);
     UN_TRY(un_sparse_expect(model, training->view, step->has_statistics, statistics));
-    UN_TRY(describe(state, statistics, model));
+    UN_TRY(un_sparse_describe(model, statistics, ((const learner *)state)->n_replaced));
     set_objective(*means.cost, training, step);
     if (model->options[SPARSE_ALPHA] > 0)
         step->scale *= reach_of_step(&means, k);
@@ -181,7 +181,7 @@ static unnorm_status minibatch_step(void *state, unnorm_model *model, un_trainin
     const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
     const un_code_means means = un_code_means_in(statistics, k, false);
     UN_TRY(un_minibatches_measure(&l->batches, model, training, statistics));
-    UN_TRY(describe(l, statistics, model));
+    UN_TRY(un_sparse_describe(model, statistics, l->n_replaced));
     set_objective(*means.cost, training, step);
     if (step->last)
         return UNNORM_OK;
@@ -235,5 +235,6 @@ const un_em_ops un_sparse_em = {.open = open,
                                 .project = project,
                                 .finish = finish,
                                 .objective = objective,
+.online = &un_sparse_online,
                                 .tolerance = 1e-6,
                                 .minibatch_tolerance = 1e-4};

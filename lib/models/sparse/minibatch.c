@@ -71,9 +71,9 @@ unnorm_status un_minibatches_learn(un_minibatches *b, unnorm_model *model, un_tr
     return UNNORM_OK;
 }
 
-void un_minibatches_forget(un_minibatches *b, const unnorm_model *model, int64_t atom) {
+void un_forget_atom(const unnorm_model *model, int64_t atom, double *means) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
-    const un_code_means running = un_code_means_in(b->running, k, true);
+    const un_code_means running = un_code_means_in(means, k, true);
     for (int64_t a = 0; a < k; a++)
         running.code_code[a * k + atom] = running.code_code[atom * k + a] = 0;
     un_fill(d, 0, running.code_row + atom * d);

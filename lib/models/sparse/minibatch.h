@@ -27,6 +27,9 @@ unnorm_status un_minibatches_learn(un_minibatches *batches, unnorm_model *model,
                                    un_training *training, double *means);
 
 /* Clears what the running means say about an atom that was replaced. */
-void un_minibatches_forget(un_minibatches *batches, const unnorm_model *model, int64_t atom);
+void un_forget_atom(const unnorm_model *model, int64_t atom, double *means);
+
+/* Keeps, as the model's results, what some un_code_means say about its atoms. */
+unnorm_status un_sparse_describe(unnorm_model *model, double *statistics, int64_t n_replaced);
 
 #endif

@@ -268,7 +268,9 @@ class BaseModel(BaseEstimator):
             return self._fit(self._model_to_fit(data.n_cols), data)
 
     def _data_to_fit(self, X: Rows | Shard, sample_weight: ArrayLike | None) -> Data:
-        reset = not self._is_warm()
+        return self._open_to_fit(X, sample_weight, reset=not self._is_warm())
+
+    def _open_to_fit(self, X: Rows | Shard, sample_weight: ArrayLike | None, reset: bool) -> Data:
         check, encode = partial(self._rows, reset=reset), self._encoder(reset)
         if isinstance(X, Shard):
             return SharedData(X, sample_weight, check, encode)
@@ -300,9 +302,13 @@ class BaseModel(BaseEstimator):
         self._set_options(model)
         return model
 
-    def _model_to_carry_on(self, n_features: int) -> Model:
+    def _keeps_its_form(self, n_features: int) -> bool:
+        """Whether the parameters still ask for the sizes and form that the model has."""
         creator = copy.copy(self).set_params(**self._created_with)
-        if self._create(n_features).to_bytes() != creator._create(n_features).to_bytes():
+        return self._create(n_features).to_bytes() == creator._create(n_features).to_bytes()
+
+    def _model_to_carry_on(self, n_features: int) -> Model:
+        if not self._keeps_its_form(n_features):
             raise ValueError("a warm start cannot change the model's sizes or form; fit afresh")
         return self._model.clone()
 
@@ -463,9 +469,12 @@ class IterativeModel(BaseModel):
         self.objective_trace_ = report.trace
         self._warnings = tuple(map(str, report.warnings()))
 
+    def _learn(self, estimator: Estimator, model: Model, data: Data) -> Report:
+        return estimator.fit(model, data)
+
     def _fit(self, model: Model, data: Data) -> Report:
         with ExitStack() as stack:
-            report = self._configured_estimator(data, stack).fit(model, data)
+            report = self._learn(self._configured_estimator(data, stack), model, data)
         self._keep(model, report)
         return report
 

@@ -56,6 +56,8 @@ class Data(Handle):
     weights: Array | None = None
     #: Of the processes that share the rows, this one's number.
     rank = 0
+    #: Whether the rows add to those that a model has learned from.
+    is_batch = False
 
     def __init__(self, rows: Array, sample_weight: ArrayLike | None = None) -> None:
         self.n_cols, self.dtype = rows.shape[1], rows.dtype

@@ -13,6 +13,7 @@ from ._estimator import Report
 from ._interrupt import interruptible
 from ._library import Enum, Int, Pointer, Seed, function
 from ._model import row_function
+from ._partial_fit import PartialFitMixin
 
 _responsibilities = row_function("transform")
 _responsibilities_f32 = row_function("transform_f32")
@@ -31,7 +32,7 @@ def _sample(kind: str) -> Callable[..., None]:
     return function(f"{kind}_sample", Pointer, Int, Seed, Pointer, Int, Pointer)
 
 
-class MixtureModel(DensityMixin, LatentModel):
+class MixtureModel(PartialFitMixin, DensityMixin, LatentModel):
     """For a kind that has the C functions ``unnorm_KIND_predict`` and ``unnorm_KIND_sample``."""
 
     @property

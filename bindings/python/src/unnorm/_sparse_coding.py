@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from sklearn.utils import Tags, check_array
 
 from ._arguments import Array, RandomState, check_among, real, seed_from, size, unmasked, whole
-from ._base import FittedArray, IterativeModel
+from ._base import FittedArray
 from ._compressed import SPARSE_FORMATS
 from ._data import Data, masked_as_nan
 from ._describe import describe
@@ -21,6 +21,7 @@ from ._interrupt import interruptible
 from ._library import Double, Enum, Handle, Int, Pointer, Seed, function, result_of
 from ._model import Model, row_function
 from ._names import renaming
+from ._partial_fit import PartialFitMixin
 from ._settings import Switch
 from ._stream import Rows
 from ._transformer import InvertibleTransformer, transform_with
@@ -78,7 +79,7 @@ def _codes(model: Model, data: Data, sparse: bool) -> Any:
 
 
 @dataclass(repr=False, eq=False)
-class SparseCoding(InvertibleTransformer, IterativeModel):
+class SparseCoding(InvertibleTransformer, PartialFitMixin):
     """Learn a dictionary in which each row is the sum of a few atoms.
 
     The codes v of a row x minimise ``|x - v @ components_|² / 2 + alpha * Σ|v|``, and the fit
