@@ -9,6 +9,7 @@ from ._base import IterativeModel
 from ._data import Data
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
+from ._known_labels import label_rows
 from ._library import Double, Enum, Pointer, function
 from ._model import Model
 from ._names import renaming
@@ -38,7 +39,7 @@ class PartialFitMixin(IterativeModel):
     _waiting: Model | None = None
 
     def partial_fit(
-        self, X: Rows | Shard, y: object = None, sample_weight: ArrayLike | None = None
+        self, X: Rows | Shard, y: object = None, sample_weight: ArrayLike | None = None, *, labels: ArrayLike | None = None
     ) -> "Self":
         """Learn from one more batch, of any size, after earlier ones or after `fit`.
 
@@ -54,23 +55,23 @@ class PartialFitMixin(IterativeModel):
             Or anything else that `fit` takes. A batch that fails changes nothing.
         y : ignored
         sample_weight : array-like of shape (n_samples,), optional
+        labels : array-like of shape (n_samples,), optional
+            For a Gaussian or Student mixture, as in its ``fit``.
 
         Returns
         -------
         self
         """
-        self._fit_batch(X, sample_weight).warn(stacklevel=2)
+        self._fit_batch(X, sample_weight, labels).warn(stacklevel=2)
         return self
 
     def _fit_batch(
-        self, X: Rows | Shard, sample_weight: ArrayLike | None, labels: ArrayLike | None = None
+        self, X: Rows | Shard, sample_weight: ArrayLike | None, labels: ArrayLike | None
     ) -> Report:
         with interruptible(), self._unchanged_on_error(), renaming(self._attribute_names):
             earlier = self._model if self.__sklearn_is_fitted__() else self._waiting
-            data = self._open_to_fit(X, sample_weight, reset=earlier is None)
+            data = label_rows(self._open_to_fit(X, sample_weight, reset=earlier is None), labels)
             data.is_batch = True
-            if labels is not None:
-                data.set_labels(labels)
             model = self._model_to_fit(data.n_cols) if earlier is None else self._resumed(earlier)
             try:
                 return self._fit(model, data)
