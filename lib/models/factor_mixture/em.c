@@ -7,6 +7,7 @@
 #include "models/factor_mixture/fitting.h"
 #include "models/factor_mixture/recognition.h"
 #include "models/mixture/weights.h"
+#include "models/online.h"
 #include "numeric/dense.h"
 #include "stats/variances.h"
 
@@ -218,6 +219,7 @@ const un_em_ops un_factor_mixture_em = {
     .project = project,
     .assess = un_mfa_assess,
     .finish = un_mfa_finish,
+    .online = &un_factor_mixture_online,
     .objective = un_mfa_objective,
     .count_parameters = count_parameters,
     .tolerance = 1e-6,
