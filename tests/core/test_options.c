@@ -73,6 +73,9 @@ static const struct model_case {
     {truncated, CLOSED_FORM, {"linear_terms"}},
     {potts, unnorm_pseudo_likelihood_create, {"gap", "1"}, .takes_categories = true},
     {factors, EM, {"noise_floor", "0.5"}},
+    {factors, EM, {"method"}},
+    {factors, EM, {"scores"}},
+    {factors, EM, {"fit_test"}},
     {mixture, EM, {"covariance"}},
     {mixture, EM, {"assignment"}},
     {mixture, EM, {"start"}},
@@ -108,7 +111,7 @@ static const struct model_case {
 
 /* Values that mean the same as the default, for the case that tries them. */
 static const setting synonyms[] = {
-    {"domain", "real"}, {"domain", "interval"}, {"boundary", "capped"}};
+    {"domain", "real"}, {"domain", "interval"}, {"boundary", "capped"}, {"fit_test", "always"}, {"covariance", "VVV"}};
 
 static const un_option_spec *spec_of(const unnorm_model *model, const char *name) {
     int option = 0;
