@@ -28,6 +28,7 @@ typedef struct setting {
 
 BLANK(cells, unnorm_complex_cells_create(3, 2, 2, (double[]){0.2, 0.4}, 2, &model))
 BLANK(contrast, unnorm_contrast_normalization_create(D, &model))
+BLANK(factor_mixture, unnorm_factor_mixture_create(D, 2, 1, &model))
 BLANK(factors, unnorm_factor_analysis_create(D, 2, &model))
 BLANK(field, unnorm_random_field_create(3, 3, 2, 2, &model))
 BLANK(gaussian, unnorm_exponential_family_create(D, "gaussian", 0, &model))
@@ -39,6 +40,7 @@ BLANK(overcomplete, unnorm_overcomplete_ica_create(D, 0, 12, &model))
 BLANK(pca, unnorm_pca_create(D, 0, &model))
 BLANK(potts, unnorm_exponential_family_create(D, "potts", 0, &model))
 BLANK(sparse, unnorm_sparse_coding_create(D, 12, &model))
+BLANK(student, unnorm_student_mixture_create(D, 3, &model))
 BLANK(truncated, unnorm_exponential_family_create(D, "truncated_gaussian", 0, &model))
 BLANK(two_layer, unnorm_two_layer_create(D, 0, 0, 0, &model))
 BLANK(whitening, unnorm_whitening_create(D, 0, &model))
@@ -81,8 +83,19 @@ static const struct model_case {
     {mixture, EM, {"start"}},
     {mixture, EM, {"variance_floor", "0.5"}},
     {mixture, EM, {"ridge", "0.1"}},
+    {mixture, EM, {"outlier_component"}},
+    {student, EM, {"covariance"}},
+    {student, EM, {"assignment"}},
+    {student, EM, {"start"}},
+    {student, EM, {"variance_floor", "0.5"}},
+    {student, EM, {"ridge", "0.1"}},
+    {student, EM, {"outlier_component"}},
+    {student, EM, {"tails"}},
+    {factor_mixture, EM, {"noise"}},
+    {factor_mixture, EM, {"noise_floor", "0.5"}},
     {ica, SCORE_MATCHING, {"potential"}},
     {ica, SCORE_MATCHING, {"input"}},
+    {ica, SCORE_MATCHING, {"variance_kept", "0.8"}},
     {overcomplete, SCORE_MATCHING, {"potential"}},
     {overcomplete, SCORE_MATCHING, {"input"}},
     {network, NCE, {"activation"}},
@@ -110,8 +123,11 @@ static const struct model_case {
 };
 
 /* Values that mean the same as the default, for the case that tries them. */
-static const setting synonyms[] = {
-    {"domain", "real"}, {"domain", "interval"}, {"boundary", "capped"}, {"fit_test", "always"}, {"covariance", "VVV"}};
+static const setting synonyms[] = {{"domain", "real"},
+                                   {"domain", "interval"},
+                                   {"boundary", "capped"},
+                                   {"fit_test", "always"},
+                                   {"covariance", "VVV"}};
 
 static const un_option_spec *spec_of(const unnorm_model *model, const char *name) {
     int option = 0;

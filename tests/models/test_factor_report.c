@@ -199,6 +199,27 @@ TEST(shards_find_the_same_indices) {
     }
 }
 
+static unnorm_status interrupt_when_due(void *user) {
+    return --*(int64_t *)user < 0 ? UNNORM_CANCELLED : UNNORM_OK;
+}
+
+TEST(an_interruption_of_the_test_of_fit_keeps_the_model) {
+    const unnorm_data *data = data_of(rows_of(8, 0.1), N, D);
+    bool was_usable = false, has_test = false;
+    for (int64_t n_polls = 0; !has_test; n_polls += 3) {
+        unnorm_model *model = analysis(D, 1, "likelihood");
+        int64_t left = n_polls;
+        unnorm_set_interrupt(interrupt_when_due, &left);
+        const unnorm_status status =
+            unnorm_fit(estimator_from(unnorm_em_create), model, data, NULL);
+        unnorm_set_interrupt(NULL, NULL);
+        assert_true(status == UNNORM_OK || (status == UNNORM_CANCELLED && !was_usable));
+        has_test = has_array(model, "p_value");
+        assert_true(was_usable || !has_test);
+        was_usable = status == UNNORM_OK;
+    }
+}
+
 /* With one degree of freedom, χ² is the square of a normal of mean √λ. */
 TEST(the_noncentrality_inverts_the_distribution) {
     for (int i = 1; i < 12; i++) {
@@ -235,6 +256,7 @@ int main(void) {
         cmocka_unit_test(the_test_with_missing_cells_compares_with_the_unrestricted_gaussian),
         cmocka_unit_test(columns_that_never_meet_cost_a_degree_of_freedom),
         cmocka_unit_test(shards_find_the_same_indices),
+        cmocka_unit_test(an_interruption_of_the_test_of_fit_keeps_the_model),
         cmocka_unit_test(the_noncentrality_inverts_the_distribution),
         cmocka_unit_test(the_summary_reports_the_fit),
     };

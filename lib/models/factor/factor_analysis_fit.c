@@ -231,12 +231,9 @@ static bool project(void *opened, unnorm_model *model) {
     return un_factor_project(&state->fit, model);
 }
 
-static unnorm_status finish(void *opened, unnorm_model *model, un_training *training) {
-    const analysis *state = opened;
+static unnorm_status measure_fit(const analysis *state, unnorm_model *model,
+                                 un_warnings *warnings) {
     const un_factor_fit *fit = &state->fit;
-    UN_TRY(un_factor_diagnose(fit, model, training->warnings));
-    UN_TRY(un_factor_record(model, FACTOR_SAMPLE_SIZE,
-                            un_sample_size(fit->dataset, UN_FOR_INFERENCE)));
     UN_ARENA(arena);
     un_baselines baselines = state->baselines;
     if (!fit->dataset->has_missing) {
@@ -246,7 +243,17 @@ static unnorm_status finish(void *opened, unnorm_model *model, un_training *trai
     } else if (!is_minres(model)) {
         UN_TRY(un_baselines_for_test(fit, model, &arena, &baselines));
     }
-    return un_find_fit_indices(fit, &baselines, model, training->warnings);
+    return un_find_fit_indices(fit, &baselines, model, warnings);
+}
+
+/* An interruption costs the indices, and leaves the model. */
+static unnorm_status finish(void *opened, unnorm_model *model, un_training *training) {
+    const analysis *state = opened;
+    UN_TRY(un_factor_diagnose(&state->fit, model, training->warnings));
+    UN_TRY(un_factor_record(model, FACTOR_SAMPLE_SIZE,
+                            un_sample_size(state->fit.dataset, UN_FOR_INFERENCE)));
+    const unnorm_status status = measure_fit(state, model, training->warnings);
+    return status == UNNORM_CANCELLED ? UNNORM_OK : status;
 }
 
 const un_em_ops un_factor_analysis_em = {.open = open_fit,
