@@ -2,6 +2,8 @@
  * change the result or cause an error. */
 #include <stdlib.h>
 
+#include <unnorm/factor_mixture.h>
+
 #include "core/model.h"
 #include "models/list.h"
 #include "support/families.h"

@@ -7,8 +7,9 @@ end
 
 @testset "oblique rotations and minimum residuals find correlated blocks" begin
     R, X = correlated_blocks()
-    model = FactorAnalysis(8, 2; method = :minres, scores = :bartlett)
-    rotate_factors!(fit!(model, Data(; covariance = R, n_samples = 500)), :oblimin)
+    moments = Data(; covariance = R, n_samples = 500)
+    model = fit(FactorAnalysis, moments, 2; method = :minres, scores = :bartlett)
+    @test rotate_factors!(model, :oblimin).method == :minres
     @test model.factor_correlations ≈ [1 0.4; 0.4 1] atol = 1e-5
     @test model.communalities ≈ fill(0.64, 8) atol = 1e-5
     @test model.rmsea == 0 && model.srmr < 1e-5 && model.tli > 1
