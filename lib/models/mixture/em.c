@@ -10,6 +10,7 @@
 #include "models/mixture/fitting.h"
 #include "models/mixture/student.h"
 #include "models/mixture/weights.h"
+#include "models/online.h"
 #include "numeric/dense.h"
 #include "stats/spreads.h"
 #include "stats/variances.h"
@@ -245,6 +246,7 @@ const un_em_ops un_mixture_em = {
     .expect = expect,
     .maximize = un_mixture_maximize,
     .project = project,
+    .online = &un_mixture_online,
     .assess = assess,
     .finish = finish,
     .objective = un_mixture_objective,
