@@ -5,6 +5,7 @@
 #include "models/factor/diagnosis.h"
 #include "models/factor/fit_indices.h"
 #include "models/factor/minres.h"
+#include "models/online.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 
@@ -266,4 +267,5 @@ const un_em_ops un_factor_analysis_em = {.open = open_fit,
                                          .finish = finish,
                                          .objective = un_factor_objective,
                                          .count_parameters = un_factor_count_parameters,
+                                         .online = &un_factor_online,
                                          .tolerance = 1e-6};

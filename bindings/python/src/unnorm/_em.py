@@ -6,6 +6,7 @@ from sklearn.utils import Tags
 
 from ._arguments import Array, RandomState, seed_from, whole
 from ._base import BaseModel, IterativeModel
+from ._data import Data
 from ._estimator import Estimator, Report
 from ._goodness_of_fit import GoodnessOfFitMixin
 from ._interrupt import interruptible
@@ -75,9 +76,8 @@ class LatentModel(GoodnessOfFitMixin, IterativeModel):
 class InformationCriteria(BaseModel):
     """For a model with a likelihood, whose free parameters the library can count."""
 
-    def _information(self, criterion: str, X: ArrayLike, sample_weight: ArrayLike | None) -> float:
-        data, code = self._fitted_data(X, sample_weight), CRITERIA.index(criterion)
-        value = np.empty(1)
+    def _information(self, criterion: str, data: Data) -> float:
+        code, value = CRITERIA.index(criterion), np.empty(1)
         with interruptible():
             report = Report(_criterion, self._model, data, code, value)
         report.warn(stacklevel=3)
@@ -85,8 +85,8 @@ class InformationCriteria(BaseModel):
 
     def bic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The Bayesian information criterion; lower is better. Weights count as rows."""
-        return self._information("bic", X, sample_weight)
+        return self._information("bic", self._fitted_data(X, sample_weight))
 
     def aic(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Akaike's information criterion; lower is better."""
-        return self._information("aic", X, sample_weight)
+        return self._information("aic", self._fitted_data(X, sample_weight))

@@ -56,7 +56,7 @@ class FactorAnalysis(FactorModel, InformationCriteria):
     """Explain the correlations between columns by a few Gaussian factors.
 
     A row is ``mean_ + v @ components_ + noise``, where each column has a noise of its own. NaN
-    marks a missing cell. ``transform`` estimates the factors ``v``, and ``summary`` reports the fit.
+    marks a missing cell. ``transform`` estimates the factors ``v``; ``summary`` reports the fit.
 
     Parameters
     ----------
@@ -85,7 +85,8 @@ class FactorAnalysis(FactorModel, InformationCriteria):
         The number of starts. Those after the first are random.
     tol : float, optional
         Stop once an iteration adds less than this to the log-likelihood of the whole sample (for
-        "minres", takes less than this from the sample size times the objective). The default runs to the optimum.
+        "minres", takes less than this from the sample size times the objective). The default runs
+        to the optimum.
     max_iter : int, default=1000
     random_state : int, RandomState or Generator, default=0
     warm_start : bool, default=False

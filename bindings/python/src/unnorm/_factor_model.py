@@ -56,7 +56,7 @@ class FactorModel(PartialFitMixin, InvertibleTransformer, LatentModel):
 
     def _fit(self, model: Model, data: Data) -> Report:
         report = super()._fit(model, data)
-        self.n_samples_ = data.total_weight
+        self.n_samples_ = self.n_samples_seen_ if data.is_batch else data.total_weight
         return report
 
     def fit_covariance(
