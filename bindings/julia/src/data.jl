@@ -11,7 +11,8 @@ Observations, which every function that takes `X` also accepts in this form.
 
 `X` holds one in each column, or with `dims=1` in each row; a vector holds observations of one
 feature. Strided arrays and views of `Float32` or `Float64` are read in place, and kept alive.
-Others are copied, with `missing` as `NaN`. `weights` are frequencies.
+Others are copied, with `missing` as `NaN`. A sparse matrix is never made dense; a `SparseMatrixCSC`
+with `dims=2` is read in place too. `weights` are frequencies.
 
 A plain vector at which a model of several features is evaluated is one observation. The result
 then loses an axis too: [`logpdf`](@ref) gives a number, and [`transform`](@ref) a vector.
@@ -36,17 +37,43 @@ has_strides(X::Union{Adjoint,Transpose,PermutedDimsArray}) = has_strides(parent(
 readable(X::AbstractMatrix{<:Cell}) = isconcretetype(eltype(X)) && has_strides(X) ? X : copied(X)
 readable(X::AbstractMatrix) = copied(X)
 
-function copied(X)
-    T = nonmissingtype(eltype(X)) == Float32 ? Float32 : Float64
-    return T[coalesce(x, NaN) for x in X]
+cell_type(X) = nonmissingtype(eltype(X)) == Float32 ? Float32 : Float64
+copied(X) = cell_type(X)[coalesce(x, NaN) for x in X]
+
+is_sparse(X) = X isa SparseMatrixCSC
+is_sparse(X::Union{Adjoint,Transpose,SubArray}) = is_sparse(parent(X))
+
+# C's unnorm_sparse_layout.
+const SPARSE_CSC, SPARSE_INT64, SPARSE_ONE_BASED = Cint(1), Cint(2), Cint(4)
+
+"A sparse matrix's arrays, in types that the library reads. They are its own where they can be."
+struct Compressed{T}
+    values::Vector{T}
+    indices::Vector
+    starts::Vector
+    layout::Cint
 end
 
-"A matrix that the library can read, its observations and features, and their strides."
+Base.eltype(::Compressed{T}) where {T} = T
+
+function Compressed(X::SparseMatrixCSC, dims)
+    T, I = cell_type(X), eltype(X.rowval) == Int32 ? Int32 : Int64
+    values = X.nzval isa Vector{T} ? X.nzval : T[coalesce(x, NaN) for x in X.nzval]
+    # With an observation in each column, Julia's compressed columns are C's compressed rows.
+    layout = SPARSE_ONE_BASED + SPARSE_CSC * (dims == 1) + SPARSE_INT64 * (I == Int64)
+    return Compressed{T}(values, convert(Vector{I}, X.rowval), convert(Vector{I}, X.colptr), layout)
+end
+
+Compressed(X::Union{Adjoint,Transpose}, dims) = Compressed(parent(X), 3 - dims)
+Compressed(X::SubArray, dims) = Compressed(parent(X)[parentindices(X)...], dims)
+
+"A matrix that the library can read, its observations and features, and any strides."
 function layout(X::AbstractVecOrMat, dims::Integer)
     dims in (1, 2) || throw(ArgumentError("dims must be 1 or 2, not $dims"))
     X isa AbstractVector && return layout(reshape(X, :, 1), 1)
-    matrix = readable(X)
     order = dims == 1 ? identity : reverse
+    is_sparse(X) && return Compressed(X, dims), order(size(X)), ()
+    matrix = readable(X)
     return matrix, order(size(matrix)), order(strides(matrix))
 end
 
@@ -60,9 +87,17 @@ suffix(matrix) = eltype(matrix) == Float32 ? :_f32 : :_f64
 address(matrix) =
     Base.unsafe_convert(Ptr{eltype(matrix)}, Base.cconvert(Ptr{eltype(matrix)}, matrix))
 
+"The end of the name of the C function that takes the matrix, and its arguments for these sizes."
+arguments_for(matrix, sizes, steps) = suffix(matrix), (address(matrix), sizes..., steps...)
+function arguments_for(m::Compressed, sizes, steps)
+    n_stored = min(length(m.values), length(m.indices))
+    return Symbol(:_sparse, suffix(m)), (m.values, m.indices, m.starts, n_stored, sizes..., m.layout)
+end
+
 function Data(X::AbstractVecOrMat; dims = 2, weights = nothing, shard = nothing)
     matrix, (n, d), steps = layout(X, dims)
-    made = create(:data, Symbol(:data_from, suffix(matrix)), address(matrix), n, d, steps...)
+    ending, arguments = arguments_for(matrix, (n, d), steps)
+    made = create(:data, Symbol(:data_from, ending), arguments...)
     data = Data(made, eltype(matrix), d, n, dims)
     borrow!(data, matrix)
     isnothing(weights) ||
@@ -96,8 +131,8 @@ function next_block(user::Ptr{Cvoid}, index::Int64, block::Ptr{Cvoid})
         isnothing(weights) || length(weights) == n || throw(DimensionMismatch(
             "batch $(index + 1) has $n observations but $(length(weights)) weights"))
         stream.lent = matrix, weights
-        call(Symbol(:block_set, suffix(matrix)), block, address(matrix), n, steps...,
-             something(weights, C_NULL))
+        ending, arguments = arguments_for(matrix, (n,), steps)
+        call(Symbol(:block_set, ending), block, arguments..., something(weights, C_NULL))
         return OK
     end
 end

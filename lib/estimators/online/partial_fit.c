@@ -55,8 +55,7 @@ static unnorm_status share_step(un_online *online) {
 static unnorm_status take_step(un_online *online) {
     un_history_header *h = online->header;
     un_dataset *batch = online->batch;
-    const double forgetting = un_is_out_of_order(online) ? 1 : online->ops->forgetting;
-    const double share = 1 / (1 + h->step_weight / batch->total_weight / forgetting);
+    const double share = un_is_out_of_order(online) ? batch->total_weight / h->weight : 1 / (1 + h->step_weight / batch->total_weight / online->ops->forgetting);
     un_view view = un_view_of(
         batch, (un_map){0},
         online->model->kind->double_only ? UNNORM_DOUBLE : online->estimator->base.precision);
@@ -65,7 +64,6 @@ static unnorm_status take_step(un_online *online) {
     UN_TRY(online->ops->step(online->model, &training, share, online->kept, &objective));
     h->step_weight += batch->total_weight;
     online->report->stop = UNNORM_STOP_ITERATION_LIMIT;
-    online->report->trace_length = 0;
     UN_TRY(un_report_record(online->report, objective));
     return share_step(online);
 }

@@ -6,9 +6,8 @@
 
 #include "numeric/dense.h"
 
-/* A mixture's fresh starts are this many rows apart when there are so many; nearer before that, in
- * proportion to the square, and a doubling apart after it. */
-static const double ROWS_OF_DOUBLING = 4096;
+/* Fits to fewer rows than this are cheap, and come more often in proportion. */
+static const double MANY_ROWS = 4096;
 
 /* The growth between fresh starts once the batches are known to be out of order. */
 static const double GROWTH_OUT_OF_ORDER = 1.0 / 16;
@@ -192,13 +191,12 @@ static unnorm_status fit_moments(un_online *online) {
 }
 
 static bool has_grown(const un_online *online, double since, double growth) {
-    return online->header->n_rows >= since * (1 + growth);
+    return online->header->n_rows >= since * (1 + growth * fmin(since / MANY_ROWS, 1));
 }
 
 static bool is_search_due(const un_online *online) {
     const double since = online->header->at_search;
-    const double growth = fmin(since / ROWS_OF_DOUBLING, 1);
-    return (online->ops->is_mixture && has_grown(online, since, growth)) ||
+    return (online->ops->is_mixture && has_grown(online, since, 1)) ||
            (un_is_out_of_order(online) && has_grown(online, since, GROWTH_OUT_OF_ORDER));
 }
 
@@ -247,8 +245,21 @@ static unnorm_status wins_on_fold(const un_online *online, const trial *challeng
     return un_comm_broadcast(&online->batch->comm, wins, 1);
 }
 
+/* A fit to the sample has counted the batch. A step on all of it still helps, unless it is unlike the
+ * other rows. */
+static unnorm_status adopt_fit_to_sample(un_online *online, trial *t, bool *is_done) {
+    const un_history_header *h = online->header;
+    if (!online->ops->is_mixture)
+        un_model_forget_results(t->model);
+    *is_done = un_is_out_of_order(online);
+    online->report->stop = UNNORM_STOP_ITERATION_LIMIT;
+    if (*is_done)
+        UN_TRY(un_report_record(online->report, unnorm_report_objective(t->report)));
+    return adopt(online, t, h->weight * h->n_held / h->n_rows);
+}
+
 /* The model has seen the rows that judge it, and the challenger has not, so ties go to the model. */
-static unnorm_status challenge(un_online *online, bool *is_replaced) {
+static unnorm_status challenge(un_online *online, bool *is_done) {
     un_history_header *h = online->header;
     h->at_search = h->n_rows;
     UN_ARENA(arena);
@@ -264,12 +275,7 @@ static unnorm_status challenge(un_online *online, bool *is_replaced) {
         return UNNORM_OK;
     UN_TRY(open_sample(online, UN_ALL_FOLDS, &arena, &data));
     UN_TRY(try_fit(online, challenger.model, WARM, &data, &winner));
-    *is_replaced = winner.model != NULL;
-    if (!*is_replaced)
-        return UNNORM_OK;
-    if (!online->ops->is_mixture)
-        un_model_forget_results(winner.model);
-    return adopt(online, &winner, h->weight * h->n_held / h->n_rows);
+    return winner.model ? adopt_fit_to_sample(online, &winner, is_done) : UNNORM_OK;
 }
 
 /* Gives a mixture the warnings and the results that a fit to the sample would end with. */
@@ -293,17 +299,16 @@ static unnorm_status diagnose(un_online *online) {
 
 /* The model has no fit, and there are more rows than the sample holds. */
 static unnorm_status fit_first_large_batch(un_online *online, bool *is_done) {
-    un_history_header *h = online->header;
     UN_ARENA(arena);
     unnorm_data data = *online->batch->data;
     data.comm = shared_communicator(online);
-    *is_done = h->n_rows == (double)online->batch->n_weighted_rows;
-    if (!*is_done)
-        UN_TRY(open_sample(online, UN_ALL_FOLDS, &arena, &data));
-    UN_TRY(fit_afresh(online, &data));
-    if (!*is_done)
-        h->step_weight = h->weight * h->n_held / h->n_rows;
-    return UNNORM_OK;
+    *is_done = online->header->n_rows == (double)online->batch->n_weighted_rows;
+    if (*is_done)
+        return fit_afresh(online, &data);
+    TRIAL(fresh);
+    UN_TRY(open_sample(online, UN_ALL_FOLDS, &arena, &data));
+    UN_TRY(try_fit(online, online->model, AFRESH, &data, &fresh));
+    return fresh.model ? adopt_fit_to_sample(online, &fresh, is_done) : UNNORM_ERROR_DATA;
 }
 
 unnorm_status un_refit_if_due(un_online *online, bool *is_done) {
@@ -315,12 +320,11 @@ unnorm_status un_refit_if_due(un_online *online, bool *is_done) {
         return refit_all_rows(online, is_done);
     if (un_model_missing(online->model) || (h->at_fit == 0 && h->is_carried == 0))
         return fit_first_large_batch(online, is_done);
-    bool is_replaced = false;
     if (h->is_carried == 0 && is_search_due(online))
-        UN_TRY(challenge(online, &is_replaced));
+        UN_TRY(challenge(online, is_done));
     if (h->at_fit == 0)
         return begin_steps(online);
-    if (is_replaced || !online->ops->is_mixture || !has_grown(online, h->at_fit, 1))
+    if (!online->ops->is_mixture || !has_grown(online, h->at_fit, 1))
         return UNNORM_OK;
     if (h->threshold > 0)
         UN_TRY(diagnose(online));

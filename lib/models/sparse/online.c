@@ -90,6 +90,6 @@ static unnorm_status step(unnorm_model *model, un_training *batch, double share,
 const un_online_ops un_sparse_online = {.count_kept = count_kept,
                                         .begin = begin,
                                         .step = step,
-                                        .forgetting = 8,
+                                        .forgetting = 4,
                                         .growth = 1,
                                         .most_iterations = 10};
