@@ -8,8 +8,8 @@
 #include "stats/variances.h"
 
 /* Work is a rough count of multiplications, overheads included. Further starts may cost this much
- * for each model, or this share of the sweep. */
-static const double WORK_PER_MODEL = 2e7, SHARE_OF_SWEEP = 0.3;
+ * for each model, or as much as the sweep; but only a share of that may pass without a new best. */
+static const double WORK_PER_MODEL = 3e7, FRUITLESS_SHARE = 0.15;
 static const double WORK_PER_PASS = 1e5, WORK_PER_PARAMETER = 1e3, WORK_PER_SEARCHED_START = 2e8;
 
 /* Differences in the criterion: one that may be rounding, one that shows another maximum, and one
@@ -18,6 +18,10 @@ static const double LEAST_LEAD = 0.01, ADVANCE = 0.5, CLOSE = 10;
 
 /* Columns whose variances lie within this factor of 1 have their squares within a float's range. */
 static const double FLOAT_RANGE = 1e20;
+
+enum {
+    FEW_ATTEMPTS = 5
+};
 
 typedef struct search {
     const un_selection *selection;
@@ -33,7 +37,8 @@ typedef struct search {
 static int64_t leader_of(const search *s) {
     int64_t best = -1;
     for (int64_t i = 0; i < s->selection->n_models; i++)
-        if (s->entrants[i].is_fitted && (best < 0 || s->entrants[i].score < s->entrants[best].score))
+        if (s->entrants[i].is_fitted &&
+            (best < 0 || s->entrants[i].score < s->entrants[best].score))
             best = i;
     return best;
 }
@@ -124,7 +129,8 @@ static unnorm_status run_attempt(search *s, int64_t i, un_em_attempt attempt) {
     unnorm_report *report = NULL;
     bool refused = false;
     UN_TRY(un_comm_check(&s->comm, unnorm_model_clone(e->blank, &model)));
-    unnorm_status status = un_try_fit(&estimator.base, model, s->selection->data, &report, &refused);
+    unnorm_status status =
+        un_try_fit(&estimator.base, model, s->selection->data, &report, &refused);
     count_work(s, i, &attempt, report);
     if (refused)
         status = note_refusal(s, i, &attempt, status);
@@ -172,27 +178,58 @@ static int64_t next_in_sweep(const search *s) {
     return next;
 }
 
+/* A larger mixture can be as likely as a smaller one, so one that is not has had a poor start. */
+static bool trails_its_sibling(const search *s, int64_t i) {
+    const int64_t sibling = un_smaller_sibling(s->entrants, s->selection->n_models, i);
+    return sibling >= 0 && deviance_of(s, s->selection->reports[i]) >
+                               deviance_of(s, s->selection->reports[sibling]);
+}
+
+/* Each size opens with a searched start, until the sizes have stopped gaining. */
 static unnorm_status sweep(search *s) {
     const bool has_restarts = ((const un_em_estimator *)s->selection->estimator)->n_starts > 1;
     int64_t size = 0;
     for (int64_t i = next_in_sweep(s); i >= 0; i = next_in_sweep(s)) {
         const un_entrant *e = &s->entrants[i];
-        if (e->size != size || e->size == 1 || has_restarts)
-            UN_TRY(try_start(s, i, (un_start){.donor = -1}));
+        const int64_t leader = leader_of(s);
+        const bool opens = e->size != size && (leader < 0 || s->entrants[leader].size >= size);
         size = e->size;
+        if (opens || size == 1 || has_restarts)
+            UN_TRY(try_start(s, i, (un_start){.donor = -1}));
         do
             UN_TRY(try_next_start(s, i));
         while (!e->is_fitted && !e->is_exhausted);
+        if (e->is_fitted && e->n_attempts == 1 && trails_its_sibling(s, i))
+            UN_TRY(try_next_start(s, i));
     }
+    return UNNORM_OK;
+}
+
+/* Where fits are cheap, even the models that trail get a few starts, so that their values are near
+ * their best. */
+static unnorm_status sweep_again(search *s) {
+    const int64_t n_models = s->selection->n_models;
+    for (int64_t n_attempts = 1; n_attempts < FEW_ATTEMPTS; n_attempts++)
+        for (int64_t i = 0; i < n_models && s->work < WORK_PER_MODEL * (double)n_models; i++)
+            if (s->entrants[i].n_attempts == n_attempts)
+                UN_TRY(try_next_start(s, i));
     return UNNORM_OK;
 }
 
 /* A model's share of the starts falls as its distance from the leader. */
 static unnorm_status try_further_starts(search *s) {
     const int64_t n_models = s->selection->n_models;
-    const double limit = s->work + fmax(WORK_PER_MODEL * (double)n_models, SHARE_OF_SWEEP * s->work);
+    const double allowance = fmax(WORK_PER_MODEL * (double)n_models, s->work);
+    const double limit = s->work + allowance;
+    double record = INFINITY, work_at_record = s->work;
     while (s->work < limit) {
         const double best = s->entrants[leader_of(s)].score;
+        if (best < record - ADVANCE) {
+            record = best;
+            work_at_record = s->work;
+        }
+        if (s->work - work_at_record > FRUITLESS_SHARE * allowance)
+            break;
         int64_t next = -1;
         double least = INFINITY;
         for (int64_t i = 0; i < n_models; i++) {
@@ -234,9 +271,10 @@ static void mark_abandoned(const search *s) {
         if (!s->entrants[i].is_abandoned)
             continue;
         s->selection->reports[i]->stop = UNNORM_STOP_ITERATION_LIMIT;
-        un_warn(&s->selection->reports[i]->warnings, UNNORM_WARNING_NOT_CONVERGED,
-                "the fit was left short of its maximum, since it gained too slowly to catch up with "
-                "the best model; carry on with a warm start");
+        un_warn(
+            &s->selection->reports[i]->warnings, UNNORM_WARNING_NOT_CONVERGED,
+            "the fit was left short of its maximum, since it gained too slowly to catch up with "
+            "the best model; carry on with a warm start");
     }
 }
 
@@ -287,6 +325,7 @@ static unnorm_status check_any_fitted(const search *s) {
 static unnorm_status run_search(search *s) {
     UN_TRY(sweep(s));
     UN_TRY(check_any_fitted(s));
+    UN_TRY(sweep_again(s));
     UN_TRY(try_further_starts(s));
     UN_TRY(finish_leaders(s));
     mark_abandoned(s);

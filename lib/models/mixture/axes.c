@@ -1,9 +1,8 @@
 /* LAPACK finds each eigenvalue to within ε of the largest, which leaves nothing of a column in
- * small units. Jacobi's method is slower, but finds each to within ε of itself, times the condition
+ * small units. Jacobi's method finds each to within ε of itself, times the condition
  * of the correlations (Demmel and Veselić 1992). */
 #include "models/mixture/axes.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "numeric/blas.h"
@@ -11,7 +10,7 @@
 #include "numeric/lapack.h"
 
 enum {
-    MOST_SWEEPS = 30
+    MOST_COLUMNS_FOR_JACOBI = 20 /* Up to which, several at once, it is the faster. */
 };
 
 static void rotate(int64_t length, double c, double s, double *restrict a, double *restrict b) {
@@ -44,56 +43,80 @@ double un_turn_axes(const un_rotated *r, int64_t i, int64_t j, double p, double 
     return -q * t;
 }
 
-static bool jacobi_sweep(const un_rotated *r) {
-    const int64_t d = r->d;
-    const double *b = r->entries;
-    bool turned = false;
-    for (int64_t i = 0; i < d; i++)
-        for (int64_t j = 0; j < i; j++) {
-            const double first = b[i * d + i], second = b[j * d + j], between = b[i * d + j];
-            if (!(fabs(between) > 4 * DBL_EPSILON * sqrt(fabs(first)) * sqrt(fabs(second))))
-                continue;
-            un_turn_axes(r, i, j, -fabs(first - second) / 2, first > second ? -between : between);
-            r->entries[i * d + j] = r->entries[j * d + i] = 0;
-            turned = true;
+/* Takes one lane's axes and variances out of the kernel's arrays, in order. */
+static unnorm_status read_lane(int64_t d, int64_t width, const double *diagonalized,
+                               const double *turned, double unit, double *axes, double *variances) {
+    for (int64_t j = 0; j < d; j++) {
+        const double variance = diagonalized[j * (d + 1) * width];
+        if (!(variance > 0))
+            return UN_FAIL(UNNORM_ERROR_NUMERIC,
+                           "a covariance is singular; raise 'variance_floor'");
+    }
+    for (int64_t j = 0; j < d; j++) {
+        const double variance = diagonalized[j * (d + 1) * width];
+        int64_t rank = 0;
+        for (int64_t i = 0; i < d; i++) {
+            const double other = diagonalized[i * (d + 1) * width];
+            rank += i < j ? other <= variance : other < variance;
         }
-    return turned;
+        variances[rank] = unit * variance;
+        for (int64_t i = 0; i < d; i++)
+            axes[rank * d + i] = turned[(j * d + i) * width];
+    }
+    return UNNORM_OK;
 }
 
-static unnorm_status jacobi(int64_t d, const double *covariance, double *axes, double *variances) {
+/* Each matrix is divided by its first entry, which keeps the squares of all in range. */
+static unnorm_status by_jacobi(int64_t n, int64_t d, const double *covariances, double *axes,
+                               double *variances) {
+    const un_axes_kernels *kernels = un_axes_kernels_for(UNNORM_DOUBLE);
+    const int64_t width = kernels->width, length = d * d;
     UN_ARENA(arena);
-    const un_rotated r = {d, 1, axes, un_matrix(&arena, d, d)};
-    int64_t *order = un_take(&arena, d, sizeof *order);
+    double *matrices = un_take_uncleared(&arena, 2 * length * width, sizeof(double));
     UN_TRY(arena.status);
-    un_copy(d * d, covariance, r.entries);
-    un_fill(d * d, 0, axes);
-    for (int64_t j = 0; j < d; j++)
-        axes[j * d + j] = 1;
-    for (int sweep = 0; sweep < MOST_SWEEPS && jacobi_sweep(&r);)
-        sweep++;
-    for (int64_t j = 0; j < d; j++)
-        variances[j] = -r.entries[j * d + j];
-    UN_TRY(un_order_falling(d, variances, order));
-    for (int64_t j = 0; j < d; j++)
-        variances[j] = r.entries[order[j] * (d + 1)];
-    if (!(variances[0] > 0))
-        return UN_FAIL(UNNORM_ERROR_NUMERIC, "a covariance is singular; raise 'variance_floor'");
-    return un_reorder_rows(d, d, order, axes);
+    double *turned = matrices + length * width;
+    for (int64_t first = 0; first < n; first += width) {
+        const int64_t count = un_min(width, n - first);
+        un_fill(2 * length * width, 0, matrices);
+        for (int64_t lane = 0; lane < count; lane++) {
+            const double *covariance = covariances + (first + lane) * length;
+            const double scale = 1 / *covariance;
+            for (int64_t i = 0; i < length; i++)
+                matrices[i * width + lane] = scale * covariance[i];
+            for (int64_t i = 0; i < length; i += d + 1)
+                turned[i * width + lane] = 1;
+        }
+        kernels->diagonalize(d, matrices, turned);
+        for (int64_t lane = 0, k = first; lane < count; lane++, k++)
+            UN_TRY(read_lane(d, width, matrices + lane, turned + lane, covariances[k * length],
+                             axes + k * length, variances + k * d));
+    }
+    return UNNORM_OK;
 }
 
-unnorm_status un_find_axes(int64_t d, const double *covariance, double *axes, double *variances) {
+/* Says whether its results can be trusted. */
+static unnorm_status by_lapack(int64_t d, const double *covariance, double *axes, double *variances,
+                               bool *sound) {
     double least = INFINITY, most = 0;
     for (int64_t j = 0; j < d; j++) {
         least = fmin(least, covariance[j * d + j]);
         most = fmax(most, covariance[j * d + j]);
     }
-    if (most < 1e7 * least) {
-        un_copy(d * d, covariance, axes);
-        UN_TRY(un_symmetric_eigen(d, axes, variances));
-        if (variances[0] > (most < 100 * least ? 1e-13 : 1e-7) * variances[d - 1])
-            return UNNORM_OK;
-    }
-    return jacobi(d, covariance, axes, variances);
+    *sound = most < 1e7 * least;
+    if (!*sound)
+        return UNNORM_OK;
+    un_copy(d * d, covariance, axes);
+    UN_TRY(un_symmetric_eigen(d, axes, variances));
+    *sound = variances[0] > (most < 100 * least ? 1e-13 : 1e-7) * variances[d - 1];
+    return UNNORM_OK;
+}
+
+unnorm_status un_find_axes(int64_t n, int64_t d, const double *covariances, double *axes,
+                           double *variances) {
+    bool sound = d > MOST_COLUMNS_FOR_JACOBI;
+    for (int64_t k = 0; sound && k < n; k++)
+        UN_TRY(by_lapack(d, covariances + k * d * d, axes + k * d * d, variances + k * d, &sound));
+    return sound ? UNNORM_OK : by_jacobi(n, d, covariances, axes, variances);
 }
 
 void un_covariance_from_axes(int64_t d, const double *axes, const double *variances, double *work,

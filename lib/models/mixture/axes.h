@@ -3,13 +3,24 @@
 #define UN_MODELS_MIXTURE_AXES_H
 
 #include "models/mixture/constraints.h"
+#include "numeric/dispatch.h"
 
-/* By rising variance. Small variances keep their digits however unequal the columns' units are. */
-unnorm_status un_find_axes(int64_t d, const double *covariance, double *axes, double *variances);
+/* Of n covariances, by rising variance. Small variances keep their digits however unequal the
+ * columns' units are. */
+unnorm_status un_find_axes(int64_t n, int64_t d, const double *covariances, double *axes,
+                           double *variances);
 
-/* The reverse, with d × d of `work`. The result is symmetric to the bit. */
+/* The reverse for one, with d × d of `work`. The result is symmetric to the bit. */
 void un_covariance_from_axes(int64_t d, const double *axes, const double *variances, double *work,
                              double *covariance);
+
+/* In double only. Both arrays are d × d × width, and `axes` turns with the matrices. */
+typedef struct un_axes_kernels {
+    int64_t width;
+    void (*diagonalize)(int64_t d, double *matrices, double *axes);
+} un_axes_kernels;
+
+UN_KERNEL_TABLE(un_axes_kernels);
 
 /* Several matrices in the coordinates of the same axes. */
 typedef struct un_rotated {

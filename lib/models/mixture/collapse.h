@@ -1,5 +1,5 @@
-/* Collapse under a constraint that ties the components together. Such a covariance may lie a little
- * below the floor, or far above it though its rows lie in a plane, so only the M-step can tell. */
+/* Collapse under a constraint that ties the components together. Such a covariance may lie far
+ * above the floor though its rows lie in a plane, so only the M-step can tell. */
 #ifndef UN_MODELS_MIXTURE_COLLAPSE_H
 #define UN_MODELS_MIXTURE_COLLAPSE_H
 

@@ -241,7 +241,7 @@ static bool project(const un_mixture_fit *fit, unnorm_model *model) {
     for (int64_t k = 0; k < fit->layout.n_covariances; k++)
         if (un_mixture_restore_floor(fit, model, k) != UNNORM_OK)
             return false;
-    return un_mixture_restore_constraint(model) == UNNORM_OK;
+    return un_mixture_restore_constraint(fit, model) == UNNORM_OK;
 }
 
 const un_mixture_component un_gaussian_component = {

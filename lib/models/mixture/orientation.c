@@ -40,8 +40,7 @@ static unnorm_status share_shape(const un_mixture_layout *layout, bool equal_vol
     UN_ARENA(arena);
     double *axes = un_matrix(&arena, n + 1, length), *variances = un_matrix(&arena, n, d);
     UN_TRY(arena.status);
-    for (int64_t k = 0; k < n; k++)
-        UN_TRY(un_find_axes(d, covariances + k * length, axes + k * length, variances + k * d));
+    UN_TRY(un_find_axes(n, d, covariances, axes, variances));
     if (equal_volumes)
         pool_variances(n, d, counts, variances);
     else
@@ -68,7 +67,7 @@ static unnorm_status first_axes(const un_mixture_layout *layout, const double *c
             all_equal ? counts[k] : 1 / (sqrt((double)k + M_PI) * un_largest(length, term));
         un_add_scaled(length, coefficient, term, work);
     }
-    return un_find_axes(layout->d, work, axes, work + length);
+    return un_find_axes(1, layout->d, work, axes, work + length);
 }
 
 static void express_in_axes(const un_rotated *r, const double *covariances, double *work) {

@@ -1,5 +1,6 @@
-/* The floor comes first, and then the constraint. Where both bear on a covariance the result is not
- * quite the maximum, so it is then compared with the one that it would replace. */
+/* The floor comes first, since the constraint needs regular covariances, and again last, since a
+ * shape that could go below it would win every comparison. Where both bear on a covariance the
+ * result is not quite the maximum, so it is then compared with the one that it would replace. */
 #include "models/mixture/restrict.h"
 
 #include <math.h>
@@ -34,7 +35,6 @@ static double cost_of(const un_mixture_fit *fit, const double *counts, const dou
 
 static unnorm_status floor_all(const un_mixture_fit *fit, const unnorm_model *model,
                                double *covariances, bool *raised) {
-    *raised = false;
     for (int64_t k = 0, n_raised = 0; k < fit->layout.n_covariances; k++) {
         UN_TRY(un_mixture_floor(fit, un_mixture_floors(fit, model, k), 1,
                                 covariances + k * fit->layout.length, &n_raised));
@@ -58,16 +58,20 @@ unnorm_status un_mixture_restrict(const un_mixture_fit *fit, unnorm_model *model
     UN_TRY(floor_all(fit, model, covariances, &raised));
     un_copy(length, covariances, floored);
     UN_TRY(un_mixture_constrain(model, counts, previous, covariances));
+    const bool may_collapse = raised || model->options[MIXTURE_RIDGE] > 0;
+    UN_TRY(floor_all(fit, model, covariances, &raised));
     if (raised &&
         cost_of(fit, counts, scatters, covariances) > cost_of(fit, counts, scatters, previous))
         un_copy(length, previous, covariances);
-    const bool may_collapse = raised || model->options[MIXTURE_RIDGE] > 0;
     return un_mixture_note_collapse(fit, model, may_collapse ? floored : NULL, covariances);
 }
 
-unnorm_status un_mixture_restore_constraint(unnorm_model *model) {
-    if (un_is_fixed(model, MIXTURE_COVARIANCES))
+unnorm_status un_mixture_restore_constraint(const un_mixture_fit *fit, unnorm_model *model) {
+    if (un_is_fixed(model, MIXTURE_COVARIANCES) || !un_mixture_constraint_of(model)->constrain)
         return UNNORM_OK;
     double *covariances = un_values(model, MIXTURE_COVARIANCES);
-    return un_mixture_constrain(model, un_values(model, MIXTURE_WEIGHTS), covariances, covariances);
+    UN_TRY(
+        un_mixture_constrain(model, un_values(model, MIXTURE_WEIGHTS), covariances, covariances));
+    bool raised = false;
+    return floor_all(fit, model, covariances, &raised);
 }

@@ -1,4 +1,5 @@
-/* Putting a mixture's covariances under both their floor and their constraint. */
+/* Putting a mixture's covariances under both their floor and their constraint. Where the two
+ * conflict, the floor holds. */
 #ifndef UN_MODELS_MIXTURE_RESTRICT_H
 #define UN_MODELS_MIXTURE_RESTRICT_H
 
@@ -10,6 +11,6 @@ unnorm_status un_mixture_restrict(const un_mixture_fit *fit, unnorm_model *model
                                   const double *counts, double *covariances);
 
 /* Moves the model's covariances, unless they are fixed, to the nearest that obey the constraint. */
-unnorm_status un_mixture_restore_constraint(unnorm_model *model);
+unnorm_status un_mixture_restore_constraint(const un_mixture_fit *fit, unnorm_model *model);
 
 #endif

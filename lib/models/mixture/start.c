@@ -88,7 +88,7 @@ static unnorm_status try_split_and_merge(un_mixture_search *s, int64_t round,
     for (int i = 0; i < VARIANTS_PER_ROUND; i++) {
         un_mixture_load(best, s->model);
         UN_TRY(un_mixture_merge_and_split(s, round * VARIANTS_PER_ROUND + i, labels));
-        UN_TRY(un_mixture_restore_constraint(s->model));
+        UN_TRY(un_mixture_restore_constraint(s->fit, s->model));
         UN_TRY(un_mixture_candidate_of(s->model, &arena, &candidates[1 + i]));
         s->n_steps_taken += 2; /* About what making it has cost. */
     }
@@ -238,5 +238,5 @@ unnorm_status un_mixture_start(void *state, unnorm_model *model, un_training *tr
     fit->n_starts++;
     if (!un_is_fixed(model, MIXTURE_MEANS))
         separate_duplicates(fit, model, &training->random);
-    return un_mixture_restore_constraint(model);
+    return un_mixture_restore_constraint(fit, model);
 }

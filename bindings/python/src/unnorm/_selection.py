@@ -100,7 +100,9 @@ def select_mixture(
     with interruptible(), renaming(first._attribute_names), ExitStack() as stack:
         data = label_rows(first._data_to_fit(X, sample_weight), labels)
         estimator = first._configured_estimator(data, stack)
-        mixtures = [copy.copy(first).set_params(n_components=k, covariance_type=s) for k, s in keys]
+        mixtures = [copy.copy(first) for _ in keys]
+        for mixture, key in zip(mixtures, keys, strict=True):
+            mixture.n_components, mixture.covariance_type = key
         models = [mixture._model_to_fit(data.n_cols) for mixture in mixtures]
         index, values, reports = estimator.select(models, data, _CRITERIA.index(criterion))
     best: EllipticalMixture = mixtures[index]
