@@ -44,7 +44,8 @@ def jax_gradient(
         blocks = jax.numpy.asarray(rows.reshape(-1, block_size, rows.shape[1]))
         return lambda *parameters: jax.block_until_ready(total(parameters, blocks))
 
-    return fastest_of([over(size) for size in (len(rows), *BLOCK_SIZES)], *start)
+    sizes = [size for size in (len(rows), *BLOCK_SIZES) if len(rows) % size == 0]
+    return fastest_of([over(size) for size in sizes], *start)
 
 
 def torch_gradient(

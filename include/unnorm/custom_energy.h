@@ -21,11 +21,12 @@
  *
  * If the density at "start" is flat on the data, or has a feature about a hundred times narrower
  * than they are, a fit first rescales up to four of its entries. That is so only if every
- * column is real, an angle or given.
+ * column is real, an angle or given, and p is at most 64.
  *
  * A fit leaves the covariance and standard errors only if it reached an optimum that is isolated
- * and inside the bounds, and p is at most 256. A held parameter has zeros there, and keeps its
- * value to rounding. The arithmetic is always in double precision.
+ * and inside the bounds, and unless the estimator asks otherwise, p is at most 256. A held
+ * parameter has zeros there, and keeps its value to rounding. The arithmetic is always in double
+ * precision.
  *
  * A fit warns with UNNORM_WARNING_MISMATCH if the rows do not fill the domain: if a column is
  * discrete or ends abruptly, or the rows lie on a simplex, a sphere or a plane.
@@ -94,6 +95,21 @@ UNNORM_API unnorm_status unnorm_custom_energy_set_callbacks(unnorm_model *model,
                                                             unnorm_energy_fn score, void *user,
                                                             int thread_safe);
 
+/** Adds the callback for sums of gradients, or with NULL removes it. Every method then takes one
+ * call of it where it would take 2p of `log_density`, and memory does not grow with rows × p.
+ *
+ * Call this after unnorm_custom_energy_set_callbacks(), which removes it, and whose `user` and
+ * `thread_safe` it shares. Since 1.1. */
+UNNORM_API unnorm_status unnorm_custom_energy_set_weighted_gradient(
+    unnorm_model *model, unnorm_weighted_gradient_fn weighted_gradient);
+
+/** Likewise, adds the exact score-matching loss. It takes the place of differences in the row,
+ * unless those are along random directions or some columns form a sphere or a simplex. A batch for
+ * which it gives a result that is not finite, as it may on a boundary, is done by differences.
+ * Since 1.1. */
+UNNORM_API unnorm_status unnorm_custom_energy_set_score_matching(
+    unnorm_model *model, unnorm_score_matching_fn score_matching);
+
 /** Restricts a column to an interval. Either end may be infinite, unless they are joined. */
 UNNORM_API unnorm_status unnorm_custom_energy_set_domain(unnorm_model *model, int64_t column,
                                                          double lower, double upper,
@@ -104,7 +120,8 @@ UNNORM_API unnorm_status unnorm_custom_energy_set_bounds(unnorm_model *model, in
                                                          double lower, double upper);
 
 /** Compares the `gradient` and `score` callbacks with differences of `log_density`, at the present
- * parameters and on the first 4,096 rows. Every fit does this at its start.
+ * parameters and on the first 4,096 rows; and the callbacks that sum over a batch, on 64 rows.
+ * Every fit does this at its start.
  *
  * Fails with UNNORM_ERROR_ARGUMENT, naming each parameter or column whose derivative is off by more
  * than a thousandth, and with UNNORM_ERROR_NUMERIC, naming the row, if log p is not finite at

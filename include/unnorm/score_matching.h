@@ -27,6 +27,12 @@ UNNORM_API unnorm_status unnorm_score_matching_create(unnorm_estimator **estimat
 UNNORM_API unnorm_status unnorm_score_matching_set_directions(unnorm_estimator *estimator,
                                                               int64_t n_directions);
 
+/** Sets when a model that is fitted without a formula for J, such as the caller's own energy, gets
+ * standard errors. They take a few passes for each parameter, and count as cheap (the default) for
+ * up to 256 parameters. Finding them also tests that the optimum is isolated. Since 1.1. */
+UNNORM_API unnorm_status unnorm_score_matching_set_standard_errors(unnorm_estimator *estimator,
+                                                                   unnorm_when when);
+
 /** A loss by which to compare exponential families and custom energies on the same rows, whatever
  * their domains and fits; lower is better. With ψ the gradient of log p in the data's units,
  *

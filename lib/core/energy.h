@@ -27,6 +27,16 @@ typedef struct un_energy {
     /* Where f = θ·t + b and the statistics t are in the caller's own units. Straight
      * after `forward`, gives their panel. */
     const double *(*statistics)(const void *state, const un_tile *tile);
+
+    /* These two are optional as well, and only the caller's own energy has them.
+     *
+     * Writes the panel of ∇θ f, in double. It needs no `forward`, and spoils what that left. */
+    un_apply_fn *jacobian;
+    /* Writes each lane's Σⱼ [aⱼψⱼ + hⱼ (∂ⱼψⱼ + ψⱼ²/2)], for panels a and h. Unless `sum` is NULL,
+     * it adds the gradient of their total over the rows. If a result is not `finite`, it adds none.
+     */
+    unnorm_status (*exact_losses)(const void *state, const un_tile *tile, const double *a,
+                                  const double *h, double *losses, double *sum, bool *finite);
 } un_energy;
 
 typedef struct un_energy_ops {
@@ -52,6 +62,8 @@ typedef struct un_energy_ops {
     /* Optional, for an energy that the caller wrote. Score matching asks once in a fit, of all
      * processes together, and at the fitted parameters if smoothness may depend on them. */
     unnorm_status (*warn_unless_smooth)(const unnorm_model *model, un_training *training);
+    /* Optional. Whether `backward` takes differences, at two `forward`s for each parameter. */
+    bool (*has_slow_gradient)(const unnorm_model *model);
     /* Optional. If a refreshed model is seen to have an infinite Z, points `reason` at why. Only
      * an exponential family's coefficients show that, but every method and the sampler must ask. */
     unnorm_status (*find_divergence)(const unnorm_model *model, const char **reason);
@@ -59,6 +71,26 @@ typedef struct un_energy_ops {
      * for the random field alone, but NCE and the sampler must know without naming it. */
     bool interior_only;
 } un_energy_ops;
+
+/* The most reals in a panel of `jacobian` that a wide tile should ask for. */
+enum {
+    UN_MOST_JACOBIAN_REALS = 1 << 20
+};
+
+/* For a wide tile in which each of n rows has n_points lanes, n apart: from that panel and the
+ * coefficients of `backward`, writes each row's own part of the sum to a panel of `row_lanes`. */
+static inline void un_split_gradient(int64_t p, const un_tile *wide, int64_t n,
+                                     const double *jacobian, const double *coefficients,
+                                     int64_t row_lanes, double *gradients) {
+    for (int64_t k = 0; k < p; k++) {
+        double *restrict own = gradients + k * row_lanes;
+        for (int64_t i = 0; i < n; i++)
+            own[i] = 0;
+        for (int64_t first = 0; first < wide->n_rows; first += n)
+            for (int64_t i = 0; i < n; i++)
+                own[i] += coefficients[first + i] * jacobian[k * wide->lanes + first + i];
+    }
+}
 
 static inline bool un_has_kinks(const unnorm_model *model) {
     const un_energy_ops *energy = model->kind->energy;

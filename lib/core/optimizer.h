@@ -29,6 +29,10 @@ typedef struct un_optimizer_hints {
      * processes call this together, with equal parameters, so it may pass over the rows. */
     unnorm_status (*propose_move)(unnorm_model *model, un_training *training, bool converged,
                                   bool *changed);
+    /* The parameters are the caller's, in unknown units and correlated in unknown ways, and finding
+     * the diagonal takes some calls for each. If they are many, L-BFGS learns their correlations
+     * from the energy's `jacobian`, and `preconditioner` is asked less and less often. */
+    bool is_opaque;
     /* The default tolerance on the gradient. */
     double tolerance;
     /* What multiplies that, if the model's options scale its loss down. Only a family's cap on

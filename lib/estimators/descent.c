@@ -6,6 +6,11 @@
 #include "core/parameters.h"
 #include "numeric/dense.h"
 
+/* With fewer, L-BFGS soon learns the whole Hessian, and a preconditioner costs little. */
+enum {
+    LEAST_OPAQUE_PARAMETERS = 16
+};
+
 static void pack(const un_descent *d) {
     un_pack(d->fit->model, d->packed);
     un_copy(d->loss->n_extras, d->loss->extras, d->packed + un_free_length(d->fit->model));
@@ -80,12 +85,16 @@ unnorm_status un_descent_update_preconditioner(un_descent *d, const double *x) {
     un_descent_unpack(d, x);
     if (d->mean_gradient)
         un_free_gradient(model, x, d->loss->mean_gradient, d->mean_gradient);
+    const bool is_costly = d->hints->is_opaque && un_free_length(model) >= LEAST_OPAQUE_PARAMETERS;
+    if (is_costly && d->n_updates++ < d->next_update)
+        return UNNORM_OK;
+    d->next_update = 2 * d->n_updates;
     un_arena_free(d->preconditioner_arena);
     d->preconditioner = (un_preconditioner){d->preconditioner.diagonal};
     un_fill(d->n, 1, d->preconditioner.diagonal);
-    return d->hints->preconditioner
-               ? d->hints->preconditioner(model, d->preconditioner_arena, &d->preconditioner)
-               : UNNORM_OK;
+    if (d->hints->preconditioner)
+        UN_TRY(d->hints->preconditioner(model, d->preconditioner_arena, &d->preconditioner));
+    return is_costly && d->is_lbfgs ? un_descent_add_correlations(d, x) : UNNORM_OK;
 }
 
 static unnorm_status evaluate(void *context, const double *x, double *value, double *gradient) {
@@ -114,6 +123,7 @@ static unnorm_status agree(void *context, double *values, int64_t count) {
 }
 
 un_problem un_descent_problem(un_descent *d) {
+    d->is_lbfgs = true;
     const bool is_float = d->fit->training.view->precision == UNNORM_FLOAT;
     return (un_problem){
         .n = d->n,

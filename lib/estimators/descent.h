@@ -19,6 +19,8 @@ typedef struct un_descent {
     un_view *sample;                /* What L-BFGS evaluates on; NULL for all the rows. */
     double *mean_gradient;          /* For L-BFGS: the loss's, if it has one, in the free vector. */
     const un_fisher *fisher;        /* For L-BFGS, if the model has one. */
+    int64_t n_updates, next_update; /* Counts of requests for a preconditioner. */
+    bool is_lbfgs;                  /* The others read only the preconditioner's diagonal. */
 } un_descent;
 
 /* Leaves the present parameters in `packed`. */
@@ -39,6 +41,10 @@ unnorm_status un_descent_report(const un_descent *d, const double *x, double val
 
 /* Brings `preconditioner` and `mean_gradient` up to date for x. */
 unnorm_status un_descent_update_preconditioner(un_descent *d, const double *x);
+
+/* gauss_newton.c: corrects the diagonal that `preconditioner` has at x by the correlations between
+ * the parameters on a sample of the rows, if the energy has a `jacobian`. */
+unnorm_status un_descent_add_correlations(un_descent *d, const double *x);
 
 /* The problem as L-BFGS takes it. */
 un_problem un_descent_problem(un_descent *d);

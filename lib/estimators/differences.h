@@ -4,7 +4,8 @@
  *
  * h is 1 on a column without a boundary, and otherwise min(δ, cap)^power, where δ is the distance
  * to the boundary in the model's coordinates. Only continuous columns have terms. The result is
- * within about 1e-6 of the exact J. */
+ * within about 1e-6 of the exact J. An energy's `exact_losses` takes the place of differences along
+ * the axes of flat columns. */
 #ifndef UN_ESTIMATORS_DIFFERENCES_H
 #define UN_ESTIMATORS_DIFFERENCES_H
 
@@ -38,5 +39,15 @@ unnorm_status un_score_matching_by_differences(const unnorm_model *model, un_vie
 /* The function that gives each row's term of J, in double. It may point into the model. */
 unnorm_status un_bind_row_losses(const unnorm_model *model, un_differences options, un_arena *arena,
                                  un_row_function *function);
+
+/* The same for the gradient of each row's term. Its `apply` is NULL unless the energy has a
+ * `jacobian`. */
+unnorm_status un_bind_row_gradients(const unnorm_model *model, un_differences options,
+                                    un_arena *arena, un_row_function *function);
+
+/* The lower triangle of E Σⱼ h ∇θψⱼ ∇θψⱼᵀ, which is the Hessian of J where f is linear in θ. It
+ * needs the energy's `jacobian`, and a view in double. */
+unnorm_status un_score_gauss_newton(const unnorm_model *model, un_view *view,
+                                    un_differences options, double *matrix);
 
 #endif

@@ -36,6 +36,7 @@ typedef struct neighbourhood {
     int64_t n_points;     /* For each row: itself and its neighbours. */
     int64_t slice;        /* The rows in a wide tile. */
     int64_t n_statistics; /* If not 0, the information is summed in place of the gradient. */
+    int64_t n_slopes;     /* If not 0, each row's own gradient is written in place of it. */
     bool with_gradient;
 } neighbourhood;
 
@@ -184,6 +185,15 @@ static void add_information(const neighbourhood *s, const un_tile *wide, int64_t
     un_add_gram_f64(p, n, gradients, sums + p * p);
 }
 
+static unnorm_status split_gradient(const neighbourhood *s, const un_tile *wide, int64_t n,
+                                    const double *c, int64_t row_lanes, double *gradients) {
+    const un_needs own = s->energy.needs;
+    double *jacobian = (double *)wide->scratch + own.panels * wide->lanes + own.reals;
+    UN_TRY(s->energy.jacobian(s->energy.state, wide, jacobian));
+    un_split_gradient(s->n_slopes, wide, n, jacobian, c, row_lanes, gradients);
+    return UNNORM_OK;
+}
+
 static unnorm_status sweep_tile(const neighbourhood *s, const un_tile *tile, double *losses,
                                 double *totals, double *gradient) {
     const int64_t d = s->space->n_cols;
@@ -200,6 +210,8 @@ static unnorm_status sweep_tile(const neighbourhood *s, const un_tile *tile, dou
         combine(s, &wide, n, (const double *)tile->weights + first, f, losses + first, totals);
         if (s->n_statistics > 0)
             add_information(s, &wide, n, (const double *)tile->weights + first, f, gradient);
+        else if (s->n_slopes > 0)
+            UN_TRY(split_gradient(s, &wide, n, f, tile->lanes, gradient + first));
         else if (gradient)
             UN_TRY(s->energy.backward(s->energy.state, &wide, f, gradient));
     }
@@ -208,6 +220,17 @@ static unnorm_status sweep_tile(const neighbourhood *s, const un_tile *tile, dou
 
 static unnorm_status row_losses(const void *state, const un_tile *tile, void *losses) {
     return sweep_tile(state, tile, losses, (double[N_TOTALS]){0}, NULL);
+}
+
+static unnorm_status row_gradients(const void *state, const un_tile *tile, void *gradients) {
+    const neighbourhood *s = state;
+    double *losses = tile->scratch, *ones = losses + tile->lanes;
+    un_fill(tile->lanes, 1, ones);
+    un_fill(s->n_slopes * tile->lanes, 0, gradients);
+    un_tile rest = *tile;
+    rest.weights = ones;
+    rest.scratch = ones + tile->lanes;
+    return sweep_tile(s, &rest, losses, (double[N_TOTALS]){0}, gradients);
 }
 
 static unnorm_status add_losses(const void *state, const un_tile *tile, double *sum) {
@@ -240,7 +263,8 @@ static unnorm_status make_neighbourhood(const unnorm_model *model, const un_disc
     const int64_t d = space->n_cols;
     const int64_t most_lanes = un_min(own.calling_thread ? CALLBACK_LANES : CACHED_LANES,
                                       MOST_WIDE_REALS / (d + own.panels));
-    s->slice = un_min(un_max(most_lanes / s->n_points, 1), un_tile_rows(d));
+    s->slice = un_min(un_max(most_lanes / s->n_points, 1),
+                      own.calling_thread ? most_lanes : un_tile_rows(d));
     const int64_t lanes = un_round_up(s->slice * s->n_points, UN_LANE_MULTIPLE);
     *needs =
         (un_needs){.flops_per_row = (double)s->n_points * (2 * own.flops_per_row + (double)d + 30),
@@ -256,6 +280,21 @@ unnorm_status un_bind_discrete_losses(const unnorm_model *model, const un_discre
     UN_TRY(arena->status);
     *function = (un_row_function){.apply = row_losses, .state = s, .n_outputs = 1};
     return make_neighbourhood(model, loss, arena, s, &function->needs);
+}
+
+unnorm_status un_bind_discrete_gradients(const unnorm_model *model, const un_discrete_loss *loss,
+                                         un_arena *arena, un_row_function *function) {
+    const int64_t p = un_n_parameters(model);
+    UN_TRY(un_bind_discrete_losses(model, loss, arena, function));
+    neighbourhood *s = (neighbourhood *)function->state;
+    s->n_slopes = p;
+    s->slice = un_min(s->slice, un_max(UN_MOST_JACOBIAN_REALS / p / s->n_points, 1));
+    function->apply = s->energy.jacobian ? row_gradients : NULL;
+    function->n_outputs = p;
+    function->needs.panels++;
+    function->needs.reals = un_plus(
+        function->needs.reals, un_times(p, un_round_up(s->slice * s->n_points, UN_LANE_MULTIPLE)));
+    return UNNORM_OK;
 }
 
 static unnorm_status sum_losses(const unnorm_model *model, un_view *view,

@@ -36,6 +36,11 @@ unnorm_status un_measure_discrete_loss(const unnorm_model *model, un_view *view,
 unnorm_status un_bind_discrete_losses(const unnorm_model *model, const un_discrete_loss *loss,
                                       un_arena *arena, un_row_function *function);
 
+/* The same for the gradient of each row's loss. Its `apply` is NULL unless the energy has a
+ * `jacobian`. */
+unnorm_status un_bind_discrete_gradients(const unnorm_model *model, const un_discrete_loss *loss,
+                                         un_arena *arena, un_row_function *function);
+
 /* For UN_CONDITIONALS, if the energy offers its p statistics, which `found` tells. Writes two lower
  * triangles of p × p: the loss's Hessian, and the mean square of a row's gradient. */
 unnorm_status un_conditional_information(const unnorm_model *model, un_view *view,

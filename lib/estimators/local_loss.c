@@ -5,6 +5,10 @@
 #include "estimators/sandwich.h"
 #include "numeric/dense.h"
 
+enum {
+    MOST_CHEAP_PARAMETERS = 256
+};
+
 static unnorm_status measure_rows(const unnorm_model *model, un_view *view, un_local_loss *loss,
                                   double *value, double *gradient) {
     const un_column_counts counts = un_count_columns(model);
@@ -98,6 +102,9 @@ unnorm_status un_local_loss_errors(un_fit *fit, un_local_loss *loss) {
     const unnorm_status status = un_conditional_errors(fit, loss, &is_exact);
     if (status != UNNORM_OK || is_exact)
         return un_fit_absorb_cancellation(fit, status);
+    if (loss->standard_errors == UNNORM_WHEN_CHEAP &&
+        un_n_parameters(fit->model) > MOST_CHEAP_PARAMETERS)
+        return UNNORM_OK;
     const fitted_loss fitted = {fit->training.view, loss};
     const un_sampled_loss sampled = {.context = &fitted,
                                      .samples = {fit->training.view},

@@ -12,6 +12,7 @@ typedef struct un_local_loss {
     un_differences continuous;
     un_discrete_loss discrete;
     double ridge; /* Adds ridge · |θ|²/2. */
+    unnorm_when standard_errors;
 } un_local_loss;
 
 /* The mean loss and, unless it is NULL, its gradient. */

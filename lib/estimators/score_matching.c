@@ -8,10 +8,12 @@
 #include "data/mixed_precision.h"
 #include "estimators/local_loss.h"
 #include "estimators/minimize.h"
+#include "estimators/sandwich.h"
 
 typedef struct score_matching_estimator {
     unnorm_estimator base;
     int64_t n_directions;
+    unnorm_when standard_errors;
 } score_matching_estimator;
 
 /* J is −(Fisher information)/2 at its minimum, which is −1/2 per dimension for white Gaussian rows.
@@ -39,6 +41,7 @@ static un_local_loss local_loss_of(const unnorm_estimator *estimator) {
     un_local_loss loss = {UN_DEFAULT_DIFFERENCES, {UN_RATIOS}};
     loss.continuous.n_directions = ((const score_matching_estimator *)estimator)->n_directions;
     loss.continuous.seed = estimator->seed;
+    loss.standard_errors = ((const score_matching_estimator *)estimator)->standard_errors;
     return loss;
 }
 
@@ -81,7 +84,12 @@ static unnorm_status diagnose(un_fit *fit) {
         UN_TRY(un_fit_absorb_cancellation(fit,
                                           energy->warn_unless_smooth(fit->model, &fit->training)));
     un_local_loss loss = local_loss_of(fit->estimator);
-    return has_formula(fit->model) ? UNNORM_OK : un_local_loss_errors(fit, &loss);
+    if (has_formula(fit->model) || loss.standard_errors == UNNORM_NEVER)
+        return UNNORM_OK;
+    if (loss.standard_errors == UNNORM_WHEN_POSSIBLE && un_sandwich_obstacle(fit))
+        un_warn_unused(fit->training.warnings, "asking for standard errors",
+                       un_sandwich_obstacle(fit));
+    return un_local_loss_errors(fit, &loss);
 }
 
 static unnorm_status descend(un_fit *fit, bool subsampled_warm_up) {
@@ -170,12 +178,25 @@ unnorm_status unnorm_score_matching_create(unnorm_estimator **estimator) {
     return un_estimator_create(&un_score_matching, sizeof(score_matching_estimator), estimator);
 }
 
-unnorm_status unnorm_score_matching_set_directions(unnorm_estimator *estimator,
-                                                   int64_t n_directions) {
+static unnorm_status check_is_score_matching(const unnorm_estimator *estimator) {
     UN_REQUIRE(estimator);
     if (estimator->method != &un_score_matching)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "this option belongs to score matching, not to %s",
                        estimator->method->name);
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_score_matching_set_standard_errors(unnorm_estimator *estimator,
+                                                        unnorm_when when) {
+    UN_TRY(check_is_score_matching(estimator));
+    UN_TRY(un_check_range("when", when, UNNORM_WHEN_CHEAP, UNNORM_NEVER));
+    ((score_matching_estimator *)estimator)->standard_errors = when;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_score_matching_set_directions(unnorm_estimator *estimator,
+                                                   int64_t n_directions) {
+    UN_TRY(check_is_score_matching(estimator));
     UN_TRY(un_check_range("n_directions", n_directions, 0, INT64_MAX));
     ((score_matching_estimator *)estimator)->n_directions = n_directions;
     return UNNORM_OK;

@@ -28,7 +28,8 @@ unnorm_status un_custom_open(const unnorm_model *model, un_arena *arena, un_cust
                           .deviation = un_values(model, CUSTOM_DEVIATION),
                           .space = space,
                           .map = un_input_map(model),
-                          .held = un_take(arena, p, sizeof(bool))};
+                          .held = un_take(arena, p, sizeof(bool)),
+                          .scales = un_vector(arena, p)};
     UN_TRY(arena->status);
     const double *held = un_values(model, CUSTOM_HELD);
     for (int64_t i = 0; held && i < model->sizes[CUSTOM_N_HELD]; i++)
@@ -37,8 +38,11 @@ unnorm_status un_custom_open(const unnorm_model *model, un_arena *arena, un_cust
         return UN_FAIL(UNNORM_ERROR_STATE,
                        "the custom_energy model has no callbacks, which a file does not hold; "
                        "attach them with unnorm_custom_energy_set_callbacks");
+    const un_energy_callbacks *c = &custom->callbacks;
+    custom->width =
+        un_max(c->score_matching ? 2 * d : d, c->gradient && !c->weighted_gradient ? p : 0);
     custom->needs = (un_needs){.flops_per_row = 100 + 20 * (double)(d + p),
-                               .panels = d + un_max(d, p) + 3,
+                               .panels = d + custom->width + 3,
                                .reals = p,
                                .calling_thread = !custom->callbacks.thread_safe};
     return UNNORM_OK;
@@ -48,7 +52,7 @@ un_custom_batch un_custom_batch_in(const un_custom *custom, const un_tile *tile)
     const int64_t d = custom->d, lanes = tile->lanes;
     un_custom_batch batch = {.n = tile->n_rows, .rows = tile->scratch};
     batch.outputs = batch.rows + d * lanes;
-    batch.ahead = batch.outputs + un_max(d, custom->p) * lanes;
+    batch.ahead = batch.outputs + custom->width * lanes;
     batch.behind = batch.ahead + lanes;
     batch.centres = batch.behind + lanes;
     batch.parameters = batch.centres + lanes;
@@ -203,15 +207,15 @@ static unnorm_status find_scale(const un_custom *custom, const un_custom_batch *
 }
 
 /* Parameters come in any units and move far from their start, so this is done afresh each time. */
-unnorm_status un_custom_find_scales(un_custom *custom, un_arena *arena) {
+unnorm_status un_custom_find_scales(un_custom *custom) {
+    UN_ARENA(arena);
     double ahead[N_PROBES], behind[N_PROBES];
     const un_custom_batch probes = {.n = N_PROBES,
-                                    .rows = un_matrix(arena, N_PROBES, custom->d),
+                                    .rows = un_matrix(&arena, N_PROBES, custom->d),
                                     .ahead = ahead,
                                     .behind = behind,
-                                    .parameters = un_vector(arena, custom->p)};
-    custom->scales = un_vector(arena, custom->p);
-    UN_TRY(arena->status);
+                                    .parameters = un_vector(&arena, custom->p)};
+    UN_TRY(arena.status);
     make_probes(custom, probes.rows);
     un_copy(custom->p, custom->parameters, probes.parameters);
     UN_TRY(un_custom_values(custom, custom->parameters, &probes, behind));
@@ -220,5 +224,6 @@ unnorm_status un_custom_find_scales(un_custom *custom, un_arena *arena) {
     const double unit = fmax(1, variation((double[N_PROBES]){0}, behind, 0));
     for (int64_t k = 0; k < custom->p; k++)
         UN_TRY(find_scale(custom, &probes, unit, k));
+    custom->has_scales = true;
     return UNNORM_OK;
 }

@@ -34,6 +34,14 @@ static void compare(const un_tile *tile, const double *given, int64_t stride, co
     }
 }
 
+/* On a boundary the true slope may be infinite, and a one-sided difference is not. */
+static void skip_boundary(const un_custom *custom, const un_custom_batch *batch, int64_t j) {
+    for (int64_t i = 0; i < batch->n; i++)
+        if (!(un_distance_to_end(un_boundary_of(custom->space, j), batch->rows[i * custom->d + j]) >
+              0))
+            batch->ahead[i] = NAN;
+}
+
 static unnorm_status add_comparisons(const void *state, const un_tile *tile, double *sum) {
     const un_custom *custom = state;
     const un_custom_batch batch = un_custom_load(custom, tile);
@@ -48,7 +56,7 @@ static unnorm_status add_comparisons(const void *state, const un_tile *tile, dou
                            batch.ahead[i], tile->first_row + i);
         sum[0] += compared && weights[i] > 0 ? weights[i] * fabs(batch.ahead[i]) : 0;
     }
-    if (compared && custom->callbacks.gradient) {
+    if (compared && custom->callbacks.gradient && !custom->callbacks.weighted_gradient) {
         UN_TRY(un_custom_call_gradient(custom, &batch));
         for (int64_t k = 0; k < custom->p; k++) {
             UN_TRY(un_custom_parameter_slopes(custom, &batch, k));
@@ -59,6 +67,7 @@ static unnorm_status add_comparisons(const void *state, const un_tile *tile, dou
         UN_TRY(un_custom_call_score(custom, &batch));
         for (int64_t j = 0; j < custom->d; j++) {
             UN_TRY(un_custom_column_slopes(custom, &batch, j));
+            skip_boundary(custom, &batch, j);
             compare(tile, batch.outputs + j, custom->d, batch.ahead,
                     sum + 1 + N_TERMS * (custom->p + j));
         }
@@ -66,18 +75,21 @@ static unnorm_status add_comparisons(const void *state, const un_tile *tile, dou
     return UNNORM_OK;
 }
 
-/* `noise` is the error that the differences themselves may have. */
-static void judge(const double *terms, double noise, const char *what, int64_t index,
-                  un_list *faults) {
-    if (terms[GAP] <= TOLERANCE * terms[SIZE] + noise)
+void un_custom_judge(double gap, double size, double total, double noise, const char *what,
+                     int64_t index, un_list *faults) {
+    if (gap <= TOLERANCE * size + noise)
         return;
-    if (!isfinite(terms[GAP]))
+    if (!isfinite(gap))
         un_list_add(faults, "%s %" PRId64 " is not finite", what, index);
-    else if (terms[TOTAL] <= TOLERANCE * terms[SIZE])
+    else if (total <= TOLERANCE * size)
         un_list_add(faults, "%s %" PRId64 " has the wrong sign", what, index);
     else
-        un_list_add(faults, "%s %" PRId64 " is off by %.3g%%", what, index,
-                    100 * terms[GAP] / terms[SIZE]);
+        un_list_add(faults, "%s %" PRId64 " is off by %.3g%%", what, index, 100 * gap / size);
+}
+
+static void judge(const double *terms, double noise, const char *what, int64_t index,
+                  un_list *faults) {
+    un_custom_judge(terms[GAP], terms[SIZE], terms[TOTAL], noise, what, index, faults);
 }
 
 static unnorm_status call_log_density(void *user, const double *rows, int64_t n_rows, double *f) {
@@ -108,7 +120,7 @@ unnorm_status un_custom_check(const unnorm_model *model, un_view *view) {
     UN_TRY(un_draw_test_rows(model, view->dataset, UN_N_TEST_ROWS, &arena, &trial));
     const un_callback f = un_custom_callback(&custom);
     UN_TRY(un_validate_callback(&trial, &f));
-    UN_TRY(un_custom_find_scales(&custom, &arena));
+    UN_TRY(un_custom_find_scales(&custom));
     const un_summand summand = {add_comparisons, &custom, 1 + N_TERMS * (custom.p + custom.d),
                                 custom.needs};
     double *means = un_vector(&arena, summand.length);
@@ -124,6 +136,7 @@ unnorm_status un_custom_check(const unnorm_model *model, un_view *view) {
     for (int64_t j = 0; j < custom.d; j++)
         judge(means + 1 + N_TERMS * (custom.p + j), (1e-7 + 1e6 * rounding) * custom.map.scale[j],
               "the score in column", j, &faults);
+    UN_TRY(un_custom_check_sums(&custom, &trial, &faults));
     if (faults.text[0])
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                        "the derivatives disagree with differences of log_density: %s; correct the "

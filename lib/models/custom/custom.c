@@ -256,6 +256,29 @@ unnorm_status unnorm_custom_energy_set_callbacks(unnorm_model *model, unnorm_ene
     return UNNORM_OK;
 }
 
+static unnorm_status check_attached(const unnorm_model *model) {
+    UN_TRY(un_model_check_kind(model, &un_custom_energy));
+    if (!model->callbacks.energy.log_density)
+        return UN_FAIL(UNNORM_ERROR_STATE, "the custom_energy model has no log_density; call "
+                                           "unnorm_custom_energy_set_callbacks first");
+    return UNNORM_OK;
+}
+
+unnorm_status
+unnorm_custom_energy_set_weighted_gradient(unnorm_model *model,
+                                           unnorm_weighted_gradient_fn weighted_gradient) {
+    UN_TRY(check_attached(model));
+    model->callbacks.energy.weighted_gradient = weighted_gradient;
+    return UNNORM_OK;
+}
+
+unnorm_status unnorm_custom_energy_set_score_matching(unnorm_model *model,
+                                                      unnorm_score_matching_fn score_matching) {
+    UN_TRY(check_attached(model));
+    model->callbacks.energy.score_matching = score_matching;
+    return UNNORM_OK;
+}
+
 /* Changes one row of the bounds or of the domain. */
 static unnorm_status set_interval(unnorm_model *model, int array, int64_t index, double lower,
                                   double upper, unnorm_ends ends) {

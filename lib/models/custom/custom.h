@@ -45,6 +45,8 @@ typedef struct un_custom {
     un_map map;
     bool *held;     /* Whether a fit leaves each parameter alone. */
     double *scales; /* How far each parameter must move to change the density markedly. */
+    bool has_scales;
+    int64_t width; /* The most outputs for each row that a batch has room for. */
     un_needs needs;
 } un_custom;
 
@@ -52,13 +54,13 @@ typedef struct un_custom {
 typedef struct un_custom_batch {
     int64_t n;
     double *rows;
-    double *outputs; /* n × max(d, p) */
+    double *outputs; /* n × width */
     double *ahead, *behind, *centres, *parameters;
 } un_custom_batch;
 
 /* Leaves `scales` to un_custom_find_scales. */
 unnorm_status un_custom_open(const unnorm_model *model, un_arena *arena, un_custom *custom);
-unnorm_status un_custom_find_scales(un_custom *custom, un_arena *arena);
+unnorm_status un_custom_find_scales(un_custom *custom);
 
 /* Both lay the batch out in the tile's scratch; the second also fills its rows. */
 un_custom_batch un_custom_batch_in(const un_custom *custom, const un_tile *tile);
@@ -82,6 +84,15 @@ double un_custom_parameter_step(const un_custom *custom, int64_t k);
 
 /* unnorm_custom_energy_check, on a validated view. */
 unnorm_status un_custom_check(const unnorm_model *model, un_view *view);
+
+/* Compares the callbacks that sum over a batch with differences, and lists what is wrong. */
+unnorm_status un_custom_check_sums(const un_custom *custom, const un_test_rows *trial,
+                                   un_list *faults);
+
+/* Adds to `faults`, unless the `gap` between a derivative and differences of that `size` is small
+ * or within their `noise`. `total` is the size of their sum. */
+void un_custom_judge(double gap, double size, double total, double noise, const char *what,
+                     int64_t index, un_list *faults);
 
 /* log p at the parameters that `custom` points to. */
 un_callback un_custom_callback(const un_custom *custom);

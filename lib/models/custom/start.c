@@ -16,6 +16,7 @@ enum {
     N_ROWS = 512,
     MOST_DOUBLINGS = 30,
     MOST_MOVES = 4,
+    MOST_PARAMETERS = 64, /* A move takes a hundred calls for each, and few of many can help. */
     MOST_RELOCATIONS = 24
 };
 
@@ -129,7 +130,8 @@ static unnorm_status relocate(const coarse_problem *y, int64_t n_parameters, con
 
 unnorm_status un_custom_rescale_start(unnorm_model *model, un_dataset *dataset) {
     const un_column_counts counts = un_count_columns(model);
-    if (counts.flat + counts.given < dataset->n_cols)
+    if (counts.flat + counts.given < dataset->n_cols ||
+        model->sizes[CUSTOM_N_PARAMETERS] > MOST_PARAMETERS)
         return UNNORM_OK;
     UN_ARENA(arena);
     un_custom custom;

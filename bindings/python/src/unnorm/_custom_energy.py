@@ -1,8 +1,6 @@
 """The caller's own energy."""
 
 import copy
-import ctypes
-import math
 import reprlib
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence, Set
@@ -14,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds
 
-from ._arguments import Array, doubles
+from ._arguments import Array, doubles, when
 from ._base import FittedArray, starts_in
 from ._describe import describe
 from ._domain_model import DomainModel
@@ -28,20 +26,22 @@ from ._domains import (
     mentioned_in,
     one_each,
 )
+from ._energy_callbacks import attach
 from ._estimator import Estimator
 from ._interrupt import interruptible
-from ._library import Enum, Int, Pointer, callback, function
+from ._library import Enum, Int, Pointer, function
 from ._model import Model
 
 _create = function("custom_energy_create", Int, Int, Pointer, Pointer)
-_set_callbacks = function(
-    "custom_energy_set_callbacks", Pointer, Pointer, Pointer, Pointer, Pointer, Enum
-)
+_set_standard_errors = function("score_matching_set_standard_errors", Pointer, Enum)
 _check = function("custom_energy_check", Pointer, Pointer)
 
-BatchFunction: TypeAlias = Callable[[Array, Array], ArrayLike]
+BatchFunction: TypeAlias = Callable[[Any, Any], Any]
 
-_OPTIMUM = "a fit of at most 256 parameters that reached an isolated optimum inside the bounds"
+_OPTIMUM = (
+    "a fit that reached an isolated optimum inside the bounds, and standard_errors=True for over "
+    "256 parameters, or 40 under NCE"
+)
 
 
 def _is_index(entry: object) -> bool:
@@ -79,39 +79,9 @@ class _Errors(FittedArray):
         return errors
 
 
-def _batch_callback(name: str, given: Any, model: Model, row_shape: tuple[int, ...]) -> Any:
-    """The function gets copies, which it may keep or change."""
-    n_params, n_features = model.size("n_parameters"), model.size("n_features")
-
-    def view(address: int, *shape: int) -> Array:
-        memory: Any = (ctypes.c_char * (8 * math.prod(shape))).from_address(address)
-        return np.ndarray(shape, np.float64, memory)
-
-    def body(params: int, rows: int, n_rows: int, outputs: int) -> None:
-        if not callable(given):
-            cure = f"; a file holds no functions, so load one with unnorm.load(path, {name}=...)"
-            raise TypeError(
-                f"{name} must be a function of (params, X), not {given!r}{cure * (given is None)}"
-            )
-        with np.errstate(all="ignore"):
-            results = np.asarray(
-                given(view(params, n_params).copy(), view(rows, n_rows, n_features).copy())
-            )
-        shape = (n_rows, *row_shape)
-        one_value = math.prod(row_shape) == 1 and results.shape in ((n_rows,), (n_rows, 1))
-        if results.shape != shape and not one_value:
-            raise ValueError(
-                f"for X of shape {(n_rows, n_features)}, {name} must return shape {shape}, "
-                f"not {results.shape}"
-            )
-        np.copyto(view(outputs, *results.shape), results)
-
-    return callback(body, ctypes.c_void_p, ctypes.c_void_p, Int, ctypes.c_void_p)
-
-
 @dataclass(repr=False, eq=False)
 class CustomEnergy(DomainModel):
-    """Any smooth unnormalised log-density, given as a NumPy function.
+    """Any smooth unnormalised log-density, given as a function in NumPy, JAX or PyTorch.
 
     The functions are called with batches of rows that lie inside the domain but need not be rows
     of the data, so each row's result must follow from that row alone. A result that is not finite
@@ -130,6 +100,9 @@ class CustomEnergy(DomainModel):
     gradient : callable, optional
         ``gradient(params, X)`` returns the derivatives of ``log_density`` in the parameters, of
         shape (n_rows, n_params). Without it they are found by differences, which is slower.
+    autodiff : {"jax", "torch"}, optional
+        The package that ``log_density`` is written in. It then gets that package's arrays, in
+        double precision, and all its derivatives are found automatically.
     domain : str, pair or sequence of these, default="real"
         For all columns or for each: "real", "non_negative", "positive", "angle" (in radians),
         ``(lower, upper)``, "binary", "categorical", "count", or "given" for a covariate. The
@@ -141,6 +114,13 @@ class CustomEnergy(DomainModel):
     x_gradient : callable, optional
         ``x_gradient(params, X)`` returns the derivatives of ``log_density`` in the row, of shape
         (n_rows, n_features). Sampling and ``grad_log_density`` use it in place of differences.
+    weighted_gradient : callable, optional
+        ``weighted_gradient(params, X, c)`` returns ``c @ gradient(params, X)``, of shape
+        (n_params,), without forming that matrix. Thousands of parameters need it, or ``autodiff``.
+    score_matching_loss : callable, optional
+        ``score_matching_loss(params, X, a, h)`` returns each row's Σⱼ aⱼψⱼ + hⱼ(∂ⱼψⱼ + ψⱼ²/2),
+        where ψ is the derivative in the row, and the gradient in the parameters of their sum.
+        Score matching uses it in place of differences. ``a`` and ``h`` have the shape of ``X``.
     n_directions : int, optional
         Along how many directions score matching takes each row's differences: the axes if there
         are that many, and otherwise random ones. The default is the axes up to 16, and then 8.
@@ -148,6 +128,9 @@ class CustomEnergy(DomainModel):
         A distinct name for each parameter. The default is ``theta[0]``, ``theta[1]``, and so on.
     ridge : float, default=0
         A quadratic penalty on the parameters, under pseudo-likelihood.
+    standard_errors : bool or "auto", default="auto"
+        Whether to find them, which takes a few passes for each parameter. "auto" does for up to
+        256 parameters, or 40 under NCE. Contrastive divergence follows its own rule.
     {shared parameters}
 
     Attributes
@@ -155,7 +138,7 @@ class CustomEnergy(DomainModel):
     params_ : ndarray of shape (n_params,)
     params_covariance_ : ndarray of shape (n_params, n_params)
         By the sandwich formula, so it holds even if the model is wrong. It is absent unless the
-        fit reached an isolated optimum inside the bounds, with at most 256 parameters.
+        fit reached an isolated optimum inside the bounds; see ``standard_errors`` too.
     standard_errors_ : ndarray of shape (n_params,)
         The roots of its diagonal; NaN for a parameter that is ``fixed``.
     categories_ : list
@@ -168,12 +151,16 @@ class CustomEnergy(DomainModel):
     initial_params: ArrayLike
     gradient: BatchFunction | None = None
     _: KW_ONLY
+    autodiff: str | None = None
     domain: Domains = "real"
     bounds: Interval | Sequence[Interval] | Bounds | None = None
     x_gradient: BatchFunction | None = None
+    weighted_gradient: Callable[[Array, Array, Array], ArrayLike] | None = None
+    score_matching_loss: Callable[..., tuple[ArrayLike, ArrayLike]] | None = None
     n_directions: int | None = None
     param_names: Sequence[str] | None = None
     ridge: float = 0.0
+    standard_errors: bool | str = "auto"
 
     _kind = "custom_energy"
     _unexposed_arrays = (
@@ -205,7 +192,10 @@ class CustomEnergy(DomainModel):
     def _estimator(self) -> Estimator:
         if self.ridge != 0 and self._method() != "pseudo_likelihood":
             raise ValueError("ridge needs method='pseudo_likelihood'")
-        return super()._estimator()
+        estimator = super()._estimator()
+        if self._method() == "score_matching":
+            _set_standard_errors(estimator, when("standard_errors", self.standard_errors))
+        return estimator
 
     def _parameter_names(self) -> list[str]:
         """A name for each entry of ``params_``, or before a fit of ``initial_params``."""
@@ -265,12 +255,7 @@ class CustomEnergy(DomainModel):
             model.fix("held")
 
     def _attach(self, model: Model) -> None:
-        callbacks = [_batch_callback("log_density", self.log_density, model, ())]
-        for name, size in ("gradient", "n_parameters"), ("x_gradient", "n_features"):
-            given, shape = getattr(self, name), (model.size(size),)
-            callbacks.append(None if given is None else _batch_callback(name, given, model, shape))
-        _set_callbacks(model, *callbacks, None, False)
-        model.callbacks = callbacks
+        attach(self, model)
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
@@ -284,7 +269,7 @@ class CustomEnergy(DomainModel):
         }
 
     def check_derivatives(self, X: ArrayLike, params: ArrayLike | None = None) -> None:
-        """Compare ``gradient`` and ``x_gradient`` with differences of ``log_density`` on ``X``.
+        """Compare the derivatives that were given with differences of ``log_density`` on ``X``.
 
         Every fit does this at its start. A mistake can hide there, behind a parameter of 0 or 1.
 
