@@ -12,11 +12,12 @@
  * | "standard_errors" | p | The roots of its diagonal; read-only |
  * | "start" | p | Where each fit begins, unless it is warm or "parameters" was set since the last |
  * | "bounds" | p × 2 | The ends of each parameter's open interval |
- * | "held" | n_held | Optional. The indices of parameters that a fit leaves alone; set and fix it |
+ * | "held" | n_held | Optional. The indices of parameters that a fit leaves alone |
  * | "domain" | d × 2 | The ends of each column's interval |
  * | "ends" | d | Each column's unnorm_ends or, past those, its index for unnorm_domain_name() |
  * | "states" | d × 2 | If some column is discrete: the least and greatest state that a fit found |
  * | "mean", "deviation" | d | Of the training data; differences and samplers step by them |
+ * | "criterion", "n_samples", "n_groups" | | With the standard errors; see inference.h |
  * | "shift", "scale" | d | The objective is taken in z = scale · (x − shift); read-only |
  *
  * If the density at "start" is flat on the data, or has a feature about a hundred times narrower
@@ -118,6 +119,12 @@ UNNORM_API unnorm_status unnorm_custom_energy_set_domain(unnorm_model *model, in
 /** Keeps a parameter strictly between two bounds, as its start must be. Either may be infinite. */
 UNNORM_API unnorm_status unnorm_custom_energy_set_bounds(unnorm_model *model, int64_t parameter,
                                                          double lower, double upper);
+
+/** Has every later fit hold `length` of the parameters, given by their `indices`, at `values`; at
+ * their "start" if that is NULL. The values become their "start". It replaces any earlier list, and
+ * a length of 0 releases all. Since 1.1. */
+UNNORM_API unnorm_status unnorm_custom_energy_hold(unnorm_model *model, const int64_t *indices,
+                                                   const double *values, int64_t length);
 
 /** Compares the `gradient` and `score` callbacks with differences of `log_density`, at the present
  * parameters and on the first 4,096 rows; and the callbacks that sum over a batch, on 64 rows.

@@ -5,6 +5,11 @@
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 
+enum {
+    MOST_TILE_ROWS = 7680,
+    MOST_TILE_CELLS = 1 << 17
+};
+
 typedef struct sweep {
     un_stencil stencil;
     bool is_exact, with_gradient;
@@ -81,6 +86,17 @@ static unnorm_status make_sweep(const unnorm_model *model, un_differences option
         stencil->energy.exact_losses && stencil->axes && stencil->space->counts.flat == stencil->m;
     *needs = stencil->needs;
     needs->panels = 1 + (s->is_exact ? 2 * stencil->d + 1 + stencil->energy.needs.panels : 0);
+    return UNNORM_OK;
+}
+
+unnorm_status un_lengthen_tiles(const unnorm_model *model, un_differences options, un_view *view) {
+    UN_ARENA(arena);
+    sweep s;
+    un_needs needs;
+    UN_TRY(make_sweep(model, options, &arena, &s, &needs));
+    while (s.is_exact && needs.calling_thread && 2 * view->tile_rows <= MOST_TILE_ROWS &&
+           2 * view->tile_rows * view->n_cols <= MOST_TILE_CELLS)
+        view->tile_rows *= 2;
     return UNNORM_OK;
 }
 

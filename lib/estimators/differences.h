@@ -36,6 +36,10 @@ unnorm_status un_score_matching_by_differences(const unnorm_model *model, un_vie
                                                un_differences options, double *loss,
                                                double *gradient);
 
+/* Where each tile takes one call into an interpreter, gives a view that has no cache yet tiles that
+ * are long enough to spread the cost of that call. */
+unnorm_status un_lengthen_tiles(const unnorm_model *model, un_differences options, un_view *view);
+
 /* The function that gives each row's term of J, in double. It may point into the model. */
 unnorm_status un_bind_row_losses(const unnorm_model *model, un_differences options, un_arena *arena,
                                  un_row_function *function);

@@ -1,23 +1,26 @@
-/* The Hessian of a loss whose gradient is itself taken by differences. Differences of that gradient
- * would evaluate the loss 4p² times. This takes p² evaluations, and only about 6p if the loss has a
- * Gauss–Newton matrix and the energy is linear in nearly all its parameters. */
+/* The Hessian of a loss from its values, for a loss whose gradient itself takes differences.
+ * Differences of that gradient would evaluate the loss 4p² times. This takes p² evaluations, or a
+ * few dozen to confirm a matrix that was found in another way. */
 #ifndef UN_ESTIMATORS_HESSIAN_H
 #define UN_ESTIMATORS_HESSIAN_H
 
-#include "estimators/sandwich.h"
+#include "data/communicator.h"
 
-/* Steps along which the loss bends alike. */
-typedef struct un_steps {
-    int64_t p, n_free;     /* Past the model's n_free parameters comes the loss's constant. */
-    const int64_t *places; /* Where each of the p is in the loss's gradient. */
-    const double *lengths;
-} un_steps;
+/* A loss J about a point, in units in which a step of 1 bends it alike along each of the p axes. It
+ * is defined for any move of at most 1 in each. All processes call the functions below together. */
+typedef struct un_stepped_loss {
+    int64_t p;
+    void *context;
+    /* J(move) + J(−move) − 2J(0), which is the same for every process. */
+    unnorm_status (*bend)(void *context, const double *move, double *value);
+    un_communicator *comm;
+} un_stepped_loss;
 
-bool un_prefers_values(const unnorm_model *model);
+/* Sets `confirmed` if the symmetric matrix is within about 1% of the Hessian in every direction. */
+unnorm_status un_confirm_hessian(const un_stepped_loss *loss, const double *matrix,
+                                 bool *confirmed);
 
-/* Writes Aₖₗ · lengths[k], and the error that is seen in Aₖₗ · lengths[k] · lengths[l]. All
- * processes call this together. */
-unnorm_status un_hessian_from_values(const un_sampled_loss *loss, const unnorm_model *model,
-                                     un_steps steps, double *a, double *error);
+/* Fills in a Hessian of which `a` holds the diagonal. `error` is about that of an entry. */
+unnorm_status un_hessian_from_values(const un_stepped_loss *loss, double *a, double *error);
 
 #endif

@@ -118,6 +118,21 @@ static unnorm_status begin(un_fit *fit, bool subsampled_warm_up) {
     return descend(fit, subsampled_warm_up);
 }
 
+static unnorm_status cache_for_differences(un_fit *fit) {
+    UN_TRY(un_lengthen_tiles(fit->model, local_loss_of(fit->estimator).continuous,
+                             fit->training.view));
+    return un_view_cache(fit->training.view, fit->arena);
+}
+
+static unnorm_status run_by_differences(un_fit *fit) {
+    un_view *view = fit->training.view;
+    *view = un_view_of(view->dataset, view->map, UNNORM_DOUBLE);
+    UN_TRY(un_fit_initialize(fit));
+    UN_TRY(cache_for_differences(fit));
+    UN_TRY(descend(fit, false));
+    return diagnose(fit);
+}
+
 static unnorm_status begin_in_float(const un_fit *fit, un_mixed_precision *rows) {
     UN_ARENA(arena);
     un_fit stage = *fit;
@@ -150,8 +165,8 @@ static unnorm_status run(un_fit *fit) {
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "a covariance has no rows to make minibatches of; unset the batch size");
     if (!has_formula(fit->model))
-        *view = un_view_of(view->dataset, view->map, UNNORM_DOUBLE);
-    else if (local_loss_of(fit->estimator).continuous.n_directions > 0)
+        return run_by_differences(fit);
+    if (local_loss_of(fit->estimator).continuous.n_directions > 0)
         un_warn_unused(fit->training.warnings, "n_directions",
                        "this model's loss is exact and takes no differences");
     const bool warms_up = has_far_to_go(fit);
@@ -167,12 +182,26 @@ static unnorm_status objective(const unnorm_estimator *estimator, const unnorm_m
     return measure(estimator, model, view, value, NULL);
 }
 
+static unnorm_status assess(un_fit *fit) {
+    if (has_formula(fit->model))
+        return un_formula_optimism(fit);
+    un_local_loss loss = local_loss_of(fit->estimator);
+    double value = 0;
+    UN_TRY(cache_for_differences(fit));
+    /* This finds how far the sums over counts must go. */
+    UN_TRY(un_measure_local_loss(fit->model, fit->training.view, &loss, &value, NULL));
+    return un_local_loss_errors(fit, &loss);
+}
+
+static const un_criterion_ops smic = {UN_SMIC, .assess = assess};
+
 const un_method un_score_matching = {.name = "score matching",
                                      .suits = suits,
                                      .obstacle = obstacle,
                                      .run = run,
                                      .objective = objective,
-                                     .matches_scores = true};
+                                     .criterion = &smic,
+.matches_scores = true};
 
 unnorm_status unnorm_score_matching_create(unnorm_estimator **estimator) {
     return un_estimator_create(&un_score_matching, sizeof(score_matching_estimator), estimator);

@@ -69,12 +69,17 @@ when(wanted) = Cint(isnothing(wanted) ? 0 : wanted ? 1 : 2)
 const COMMON = "It also takes the keywords of every [`Estimator`](@ref)."
 
 """
-    ScoreMatching(; directions)
+    ScoreMatching(; directions, standard_errors)
 
 Score matching by L-BFGS, or with `batch_size` by minibatches. `directions` is how many each
-observation's differences are taken along, for a model that needs those. $COMMON
+observation's differences are taken along, for a model that needs those. A [`CustomEnergy`](@ref)
+gets `standard_errors` for up to 256 parameters; `true` allows 1,024, and `false` skips them. $COMMON
 """
-ScoreMatching(; options...) = Estimator(:score_matching; options...)
+function ScoreMatching(; standard_errors = nothing, options...)
+    estimator = Estimator(:score_matching; options...)
+    call(:score_matching_set_standard_errors, estimator, when(standard_errors))
+    return estimator
+end
 
 """
     Likelihood(; orthogonal=true, extended=true)

@@ -91,3 +91,38 @@ end
     @test isnothing(check_derivatives(energy((θ, x) -> -x'x), X))
     @test refuses(() -> check_derivatives(energy((θ, x) -> x'x), X), :argument, "parameter")
 end
+
+@testset "sums over a batch, names and held parameters" begin
+    x = 1 .+ randn(Xoshiro(5), 400) / 2
+    mean = sum(x) / 400
+    variance = sum(abs2, x .- mean) / 400
+    normal(θ, x) = (θ[1] - θ[2] * x / 2) * x
+    weighted_gradient(θ, X, c) = [X * c; -X .^ 2 * c / 2]
+    function score_matching_loss(θ, X, a, h)
+        ψ = θ[1] .- θ[2] * X
+        slope = a + h .* ψ
+        return a .* ψ + h .* (ψ .^ 2 / 2 .- θ[2]), [sum(slope), -sum(slope .* X + h)]
+    end
+    model = CustomEnergy(1, normal, [0, 1]; weighted_gradient, score_matching_loss,
+                         parameter_names = ["shift", :precision])
+    @test fit!(model, x).parameters ≈ [mean, 1] / variance rtol = 1e-4
+    @test wald_test(model, "shift").statistic ≈ (model.parameters[1] / model.standard_errors[1])^2
+    @test occursin("precision", summarize(model).text)
+    @test information_criterion(model, x) ≈ model.criterion rtol = 1e-4
+    @test parameter_names(Unnorm.load(IOBuffer(sprint(Unnorm.save, model)))) ==
+          ["shift", "precision"]
+
+    fit!(fix!(model, ["precision"]; values = 3), x)
+    @test model.parameters ≈ [3mean, 3] rtol = 1e-5
+    @test model.standard_errors ≈ [3 * sqrt(variance / 400), 0] rtol = 1e-2
+    fit!(fix!(model, []), x; method = ScoreMatching(standard_errors = false))
+    @test model.parameters ≈ [mean, 1] / variance rtol = 1e-4
+    @test !(:standard_errors in propertynames(model))
+
+    @test parameter_names(CustomEnergy(1, normal, [0, 1])) == ["theta[1]", "theta[2]"]
+    @test_throws "no parameter is named" fix!(model, ["rate"])
+    @test_throws "repeats" CustomEnergy(1, normal, [0, 1]; parameter_names = ["a", "a"])
+    @test_throws "not 2" CustomEnergy(1, normal, [0, 1]; parameter_names = ["a"])
+    attach!(model, normal; weighted_gradient = (θ, X, c) -> X * c)
+    @test_throws "gave 1 values, not 2" fit!(model, x)
+end

@@ -26,6 +26,9 @@ static const un_array_spec arrays[] = {
     [CUSTOM_HELD] = {"held", UN_STATISTIC, 1, {CUSTOM_N_HELD}, .optional = true},
     [CUSTOM_STATES] =
         {"states", UN_STATISTIC, 2, {CUSTOM_N_STATE_RANGES, CUSTOM_N_ENDS}, .optional = true},
+    [CUSTOM_CRITERION] = {"criterion", UN_RESULT, 0},
+    [CUSTOM_N_SAMPLES] = {"n_samples", UN_RESULT, 0},
+    [CUSTOM_N_GROUPS] = {"n_groups", UN_RESULT, 0},
     {0},
 };
 
@@ -305,4 +308,38 @@ unnorm_status unnorm_custom_energy_set_domain(unnorm_model *model, int64_t colum
 unnorm_status unnorm_custom_energy_set_bounds(unnorm_model *model, int64_t parameter, double lower,
                                               double upper) {
     return set_interval(model, CUSTOM_BOUNDS, parameter, lower, upper, UNNORM_ENDS_OPEN);
+}
+
+static unnorm_status hold(unnorm_model *model, const int64_t *indices, const double *values,
+                          int64_t length) {
+    un_model_forget_results(model);
+    un_drop_array(model, CUSTOM_HELD);
+    model->arrays[CUSTOM_HELD].fixed = length > 0;
+    model->requested[CUSTOM_N_HELD] = 0;
+    model->sizes[CUSTOM_N_HELD] = length;
+    if (length > 0)
+        UN_TRY(un_make_array(model, CUSTOM_HELD));
+    double *start = un_values(model, CUSTOM_START);
+    double *parameters = un_values(model, CUSTOM_PARAMETERS);
+    for (int64_t i = 0; i < length; i++) {
+        const int64_t k = indices[i];
+        UN_TRY(un_check_range("an index", k, 0, model->sizes[CUSTOM_N_PARAMETERS] - 1));
+        un_values(model, CUSTOM_HELD)[i] = (double)k;
+        start[k] = values ? values[i] : start[k];
+        if (parameters)
+            parameters[k] = start[k];
+    }
+    return un_model_refresh(model);
+}
+
+unnorm_status unnorm_custom_energy_hold(unnorm_model *model, const int64_t *indices,
+                                        const double *values, int64_t length) {
+    UN_TRY(un_model_check_kind(model, &un_custom_energy));
+    UN_TRY(check_described(model));
+    UN_TRY(un_check_range("length", length, 0, model->sizes[CUSTOM_N_PARAMETERS]));
+    if (length > 0)
+        UN_REQUIRE(indices);
+    unnorm_model *clone = NULL;
+    UN_TRY(unnorm_model_clone(model, &clone));
+    return un_model_commit(model, clone, hold(clone, indices, values, length));
 }

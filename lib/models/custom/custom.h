@@ -29,7 +29,10 @@ enum {
     CUSTOM_SHIFT,
     CUSTOM_SCALE,
     CUSTOM_HELD,
-    CUSTOM_STATES
+    CUSTOM_STATES,
+    CUSTOM_CRITERION,
+    CUSTOM_N_SAMPLES,
+    CUSTOM_N_GROUPS
 };
 
 extern const un_kind un_custom_energy;

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import Bounds
 
 from ._arguments import Array, doubles, when
-from ._base import FittedArray, starts_in
+from ._base import FittedArray, fitted_number, starts_in
 from ._describe import describe
-from ._domain_model import DomainModel
+from ._domain_model import DomainModel, StandardErrors
 from ._domains import (
     Domains,
     Interval,
@@ -65,18 +65,6 @@ def _checked_names(given: Any, n_params: int) -> list[str]:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"param_names repeats {repeated}; give each parameter a name of its own")
     return names
-
-
-class _Errors(FittedArray):
-    """Standard errors, of which a parameter that is held has none."""
-
-    def __get__(self, owner: Any, _type: type | None = None) -> Array:
-        errors = super().__get__(owner, _type)
-        if owner is not None and "held" in owner._model.array_names():
-            errors = errors.copy()
-            errors[owner._model.get("held").astype(int)] = np.nan
-            errors.flags.writeable = False
-        return errors
 
 
 @dataclass(repr=False, eq=False)
@@ -130,7 +118,8 @@ class CustomEnergy(DomainModel):
         A quadratic penalty on the parameters, under pseudo-likelihood.
     standard_errors : bool or "auto", default="auto"
         Whether to find them, which takes a few passes for each parameter. "auto" does for up to
-        256 parameters, or 40 under NCE. Contrastive divergence follows its own rule.
+        256 parameters, or 40 under NCE, and True for up to 1,024. Persistent contrastive divergence
+        finds them for up to 40, whatever this is.
     {shared parameters}
 
     Attributes
@@ -141,6 +130,8 @@ class CustomEnergy(DomainModel):
         fit reached an isolated optimum inside the bounds; see ``standard_errors`` too.
     standard_errors_ : ndarray of shape (n_params,)
         The roots of its diagonal; NaN for a parameter that is ``fixed``.
+    n_groups_ : int
+        How many groups or blocks the standard errors rest on, if the fit had any.
     categories_ : list
         For each binary or categorical column, or given one that held labels, an array of its values
         in the order of their codes; None for any other column.
@@ -165,11 +156,12 @@ class CustomEnergy(DomainModel):
     _kind = "custom_energy"
     _unexposed_arrays = (
         *("start", "bounds", "domain", "ends", "held"),  # These hold the constructor's arguments.
-        *("mean", "deviation", "shift", "scale", "states"),
+        *("mean", "deviation", "shift", "scale", "states", "criterion", "n_samples"),
     )
     params_ = FittedArray("parameters")
     params_covariance_ = FittedArray("parameter_covariance", needs=_OPTIMUM)
-    standard_errors_ = _Errors("standard_errors", needs=_OPTIMUM)
+    standard_errors_ = StandardErrors("standard_errors", needs=_OPTIMUM)
+    n_groups_ = fitted_number("n_groups", needs="standard errors, and groups or block_length")
 
     def _domain_names(self) -> list[Any]:
         return mentioned_in(self.domain)

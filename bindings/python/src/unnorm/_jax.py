@@ -16,7 +16,7 @@ from ._arguments import Array
 from ._energy_callbacks import check_result
 
 #: Batches are cut into blocks of these sizes and padded, so that few shapes are ever compiled.
-_BLOCKS = 64, 480, 1920
+_BLOCKS = 64, 240, 960
 _MOST_PROGRAMS = 128
 
 #: Compiled programs, shared by all models so that a second fit of an energy compiles nothing.
