@@ -25,6 +25,7 @@
 #include <unnorm/closed_form.h>
 #include <unnorm/complex_cells.h>
 #include <unnorm/contrastive_divergence.h>
+#include <unnorm/correlations.h>
 #include <unnorm/custom_energy.h>
 #include <unnorm/data.h>
 #include <unnorm/describe.h>
@@ -49,6 +50,7 @@
 #include <unnorm/score_matching.h>
 #include <unnorm/sparse_coding.h>
 #include <unnorm/status.h>
+#include <unnorm/stein.h>
 #include <unnorm/summary.h>
 #include <unnorm/version.h>
 #include <unnorm/vision.h>

@@ -2,10 +2,13 @@
 
 from . import _config, plot, vision
 from ._config import show_config
+from ._correlations import ParallelAnalysis, parallel_analysis, polychoric
 from ._custom_energy import CustomEnergy
 from ._estimator import FitWarning
 from ._exponential_family import ExponentialFamily
 from ._factor import PCA, FactorAnalysis
+from ._goodness_of_fit import GoodnessOfFit
+from ._factor_mixture import FactorMixture
 from ._ica import ICA, OvercompleteICA
 from ._layered import LayeredImageModel
 from ._library import PeerError
@@ -26,14 +29,17 @@ __all__ = [
     "EnergyNetwork",
     "ExponentialFamily",
     "FactorAnalysis",
+    "FactorMixture",
     "FitWarning",
     "GaussianMixture",
+    "GoodnessOfFit",
     "ICA",
     "ISA",
     "LayeredImageModel",
     "MarkovRandomField",
     "OvercompleteICA",
     "PCA",
+    "ParallelAnalysis",
     "PeerError",
     "Shard",
     "SparseCoding",
@@ -42,7 +48,9 @@ __all__ = [
     "Whitening",
     "__version__",
     "load",
+    "parallel_analysis",
     "plot",
+    "polychoric",
     "select_mixture",
     "show_config",
     "similarity_weights",
