@@ -29,7 +29,8 @@ UNNORM_API unnorm_status unnorm_score_matching_set_directions(unnorm_estimator *
 
 /** Sets when a model that is fitted without a formula for J, such as the caller's own energy, gets
  * standard errors. They take a few passes for each parameter, and count as cheap (the default) for
- * up to 256 parameters; 1,024 is the most. Finding them also tests that the optimum is isolated. Since 1.1. */
+ * up to 256 parameters; 1,024 is the most. Finding them also tests that the optimum is isolated.
+ * Since 1.1. */
 UNNORM_API unnorm_status unnorm_score_matching_set_standard_errors(unnorm_estimator *estimator,
                                                                    unnorm_when when);
 

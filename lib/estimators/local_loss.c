@@ -98,8 +98,8 @@ static unnorm_status bind_parts(const fitted_loss *fitted, const unnorm_model *m
                                   parts,
                                   n_outputs,
                                   {a.flops_per_row + b.flops_per_row,
-                                   n_outputs + un_max(a.panels, b.panels),
-                                   un_max(a.reals, b.reals), a.calling_thread}};
+                                   n_outputs + un_max(a.panels, b.panels), un_max(a.reals, b.reals),
+                                   a.calling_thread}};
     return UNNORM_OK;
 }
 
@@ -137,7 +137,7 @@ unnorm_status un_local_loss_errors(un_fit *fit, un_local_loss *loss) {
                                      .is_exact = un_count_columns(fit->model).continuous == 0,
                                      .measure = measure,
                                      .bind_terms = bind_terms,
-.bind_gradients = bind_gradients,
-.gauss_newton = by_scores ? gauss_newton : NULL};
+                                     .bind_gradients = bind_gradients,
+                                     .gauss_newton = by_scores ? gauss_newton : NULL};
     return un_fill_sandwich(fit, &sampled);
 }

@@ -201,7 +201,7 @@ const un_method un_score_matching = {.name = "score matching",
                                      .run = run,
                                      .objective = objective,
                                      .criterion = &smic,
-.matches_scores = true};
+                                     .matches_scores = true};
 
 unnorm_status unnorm_score_matching_create(unnorm_estimator **estimator) {
     return un_estimator_create(&un_score_matching, sizeof(score_matching_estimator), estimator);

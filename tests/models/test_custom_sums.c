@@ -94,10 +94,12 @@ static void assert_closed_form(const unnorm_model *model, const double *rows, in
     const double *found = array_of(model, "parameters");
     const double *errors = with_errors ? array_of(model, "standard_errors") : NULL;
     for (int64_t j = 0; j < d; j++) {
-        const double mean = moment(rows + j, n, d, 0, 1), variance = moment(rows + j, n, d, mean, 2);
+        const double mean = moment(rows + j, n, d, 0, 1),
+                     variance = moment(rows + j, n, d, mean, 2);
         assert_near(found[j] * variance, mean, 2e-3);
         assert_near(found[d + j] * variance, 1, 2e-3);
-        const double spread = sqrt((moment(rows + j, n, d, mean, 4) - pow(variance, 2)) / (double)n);
+        const double spread =
+            sqrt((moment(rows + j, n, d, mean, 4) - pow(variance, 2)) / (double)n);
         if (errors)
             assert_near(errors[d + j] * pow(variance, 2) / spread, 1, 0.01);
     }
@@ -171,7 +173,8 @@ TEST(a_held_parameter_is_a_constant_until_it_is_released) {
     double *rows = shifted_rows(N, 1);
     const double mean = moment(rows, N, 1, 0, 1), variance = moment(rows, N, 1, mean, 2);
     unnorm_model *model = model_of(&(normals_of){1, 1, 1}, true, true);
-    fails(unnorm_custom_energy_hold(model, (int64_t[]){2}, NULL, 1), UNNORM_ERROR_ARGUMENT, "index");
+    fails(unnorm_custom_energy_hold(model, (int64_t[]){2}, NULL, 1), UNNORM_ERROR_ARGUMENT,
+          "index");
     ok(unnorm_custom_energy_hold(model, (int64_t[]){1}, (double[]){3}, 1));
     fit(score_matching(), model, data_of(rows, N, 1));
     assert_all_near(2, array_of(model, "parameters"), ((double[]){3 * mean, 3}), 1e-5);
