@@ -36,6 +36,7 @@
 #include <unnorm/factor.h>
 #include <unnorm/gaussian_mixture.h>
 #include <unnorm/ica.h>
+#include <unnorm/inference.h>
 #include <unnorm/layered.h>
 #include <unnorm/likelihood.h>
 #include <unnorm/model.h>
@@ -50,6 +51,7 @@
 #include <unnorm/score_matching.h>
 #include <unnorm/sparse_coding.h>
 #include <unnorm/status.h>
+#include <unnorm/student_mixture.h>
 #include <unnorm/stein.h>
 #include <unnorm/summary.h>
 #include <unnorm/version.h>

@@ -10,6 +10,7 @@ from ._factor import PCA, FactorAnalysis
 from ._goodness_of_fit import GoodnessOfFit
 from ._factor_mixture import FactorMixture
 from ._ica import ICA, OvercompleteICA
+from ._inference import select_model
 from ._layered import LayeredImageModel
 from ._library import PeerError
 from ._library import version as __version__
@@ -22,6 +23,7 @@ from ._shard import Shard
 from ._similarity import similarity_weights
 from ._sparse_coding import SparseCoding, sparse_encode
 from ._storage import load
+from ._student_mixture import StudentMixture
 from ._whitening import Whitening
 
 __all__ = [
@@ -43,6 +45,7 @@ __all__ = [
     "PeerError",
     "Shard",
     "SparseCoding",
+    "StudentMixture",
     "TopographicICA",
     "TwoLayerModel",
     "Whitening",
@@ -52,6 +55,7 @@ __all__ = [
     "plot",
     "polychoric",
     "select_mixture",
+    "select_model",
     "show_config",
     "similarity_weights",
     "sparse_encode",
