@@ -34,6 +34,7 @@
 #include <unnorm/evaluate.h>
 #include <unnorm/exponential_family.h>
 #include <unnorm/factor.h>
+#include <unnorm/factor_mixture.h>
 #include <unnorm/gaussian_mixture.h>
 #include <unnorm/ica.h>
 #include <unnorm/inference.h>
@@ -51,8 +52,8 @@
 #include <unnorm/score_matching.h>
 #include <unnorm/sparse_coding.h>
 #include <unnorm/status.h>
-#include <unnorm/student_mixture.h>
 #include <unnorm/stein.h>
+#include <unnorm/student_mixture.h>
 #include <unnorm/summary.h>
 #include <unnorm/version.h>
 #include <unnorm/vision.h>

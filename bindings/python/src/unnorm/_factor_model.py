@@ -14,6 +14,7 @@ from ._estimator import Report
 from ._interrupt import interruptible
 from ._library import Double, Handle, Int, Pointer, Seed, function
 from ._model import Model
+from ._partial_fit import PartialFitMixin
 from ._transformer import InvertibleTransformer
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Moments(Data):
         return self.n_samples
 
 
-class FactorModel(InvertibleTransformer, LatentModel):
+class FactorModel(PartialFitMixin, InvertibleTransformer, LatentModel):
     """A row is ``mean + loadings.T @ v + noise``, all Gaussian. NaN marks a missing cell."""
 
     n_samples_ = FitRecord()
@@ -55,7 +56,7 @@ class FactorModel(InvertibleTransformer, LatentModel):
 
     def _fit(self, model: Model, data: Data) -> Report:
         report = super()._fit(model, data)
-        self.n_samples_ = data.total_weight
+        self.n_samples_ = self.n_samples_seen_ if data.is_batch else data.total_weight
         return report
 
     def fit_covariance(

@@ -5,6 +5,7 @@ from ._ellipses import ellipses
 from ._fits import filters, trace
 from ._graphs import contact_map, graph
 from ._loadings import loadings
+from ._selection import criteria
 from ._scree import scree
 from ._misfit import misfit
 from ._vision import anzai_histogram, conditional_histogram, tuning, units
@@ -13,6 +14,7 @@ __all__ = [
     "anzai_histogram",
     "conditional_histogram",
     "contact_map",
+    "criteria",
     "ellipses",
     "filters",
     "graph",
