@@ -53,7 +53,7 @@ let (X, mixing) = mixed_sources(5000)
         expected = sum(h′ .* slopes + h .* (slopes .^ 2 / 2 .- diag(gaussian.precision))) / 500
         @test hyvarinen_score(gaussian, held_out) ≈ expected
         @test hyvarinen_score(gaussian, held_out'; dims = 1, weights = fill(2, 500)) ≈ expected
-        @test refuses(() -> hyvarinen_score(fit(PCA, X), X), :unsupported, "exponential families")
+        @test refuses(() -> hyvarinen_score(fit(PCA, X), X), :unsupported, "their sample space")
     end
 
     @testset "NCE's own log Z" begin
