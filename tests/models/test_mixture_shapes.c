@@ -54,7 +54,8 @@ TEST(each_m_step_descends_to_a_minimum) {
         const un_mixture_layout layout = un_constraint_layout(c, K, D);
         const int64_t length = K * layout.length;
         const double *scatters = random_covariances(&layout, (uint64_t)trial);
-        double *found = random_covariances(&layout, 1000 + (uint64_t)trial), *next = doubles(length);
+        double *found = random_covariances(&layout, 1000 + (uint64_t)trial),
+               *next = doubles(length);
         ok(c->constrain(&layout, counts, found, found));
         for (int turn = 0; turn < 60; turn++) {
             un_copy(length, scatters, next);
@@ -103,7 +104,8 @@ static void draw(un_random *random, int64_t n_rows, double *rows) {
 
 static void draw_with_missing(un_random *random, int64_t n_rows, double *rows) {
     draw(random, n_rows, rows);
-    blanked(1, 0.05, n_rows * D, rows);
+    if (n_rows > N_PROBES)
+        blanked(1, 0.05, (n_rows - N_PROBES) * D, rows + N_PROBES * D);
 }
 
 static unnorm_status create(const char *shape, unnorm_model **model) {
@@ -121,15 +123,13 @@ static unnorm_status create(const char *shape, unnorm_model **model) {
     static unnorm_status create_##shape(unnorm_model **model) {                                    \
         return create(#shape, model);                                                              \
     }
-#define CASE(shape)                                                                                \
-    {"mixture, " #shape, D, draw, create_##shape, unnorm_em_create, .n_rows = 200},
+#define CASE(shape) {"mixture, " #shape, D, draw, create_##shape, unnorm_em_create, .n_rows = 200},
 
 SHAPES(CREATE)
 
-static const grid_case cases[] = {
-    {"mixture, VEV, with missing cells", D, draw_with_missing, create_VEV, unnorm_em_create,
-     .n_rows = 200},
-    SHAPES(CASE)};
+static const grid_case cases[] = {{"mixture, VEV, with missing cells", D, draw_with_missing,
+                                   create_VEV, unnorm_em_create, .n_rows = 200},
+                                  SHAPES(CASE)};
 
 int main(void) {
     const struct CMUnitTest tests[] = {

@@ -7,15 +7,26 @@
 #include "core/input.h"
 #include "estimators/em/em.h"
 
-/* The responsibilities may come multiplied by their rows' weights. */
+typedef struct posterior {
+    un_row_function function;
+    const un_dataset *dataset;
+} posterior;
+
+/* The responsibilities may come multiplied by their rows' weights. A labelled row is in no doubt.
+ */
 static unnorm_status add_doubt(const void *state, const un_tile *tile, double *sum) {
-    const un_row_function *function = state;
+    const posterior *p = state;
+    const un_row_function *function = &p->function;
+    const int64_t *labels = p->dataset->data->labels.values;
+    const int64_t first = tile->first_row - p->dataset->rows_before;
     const double *weights = tile->weights;
     double *responsibilities = tile->scratch;
     un_tile rest = *tile;
     rest.scratch = responsibilities + function->n_outputs * tile->lanes;
     UN_TRY(function->apply(function->state, &rest, responsibilities));
     for (int64_t i = 0; i < tile->n_rows; i++) {
+        if (labels && labels[first + i] >= 0)
+            continue;
         double largest = 0, total = 0;
         for (int64_t k = 0; k < function->n_outputs; k++) {
             const double r = responsibilities[k * tile->lanes + i];
@@ -32,11 +43,11 @@ static unnorm_status add_doubt(const void *state, const un_tile *tile, double *s
 static unnorm_status measure_doubt(const unnorm_model *model, un_dataset *dataset, double *doubt) {
     UN_ARENA(arena);
     un_map map = {0};
-    un_row_function function = {0};
+    posterior p = {.dataset = dataset};
     UN_TRY(model->kind->em->components->responsibilities(model, UNNORM_DOUBLE, &arena, &map,
-                                                         &function));
-    un_summand summand = {add_doubt, &function, 1, function.needs};
-    summand.needs.panels += function.n_outputs;
+                                                         &p.function));
+    un_summand summand = {add_doubt, &p, 1, p.function.needs};
+    summand.needs.panels += p.function.n_outputs;
     un_view view = un_view_of(dataset, map, UNNORM_DOUBLE);
     return un_sum_rows(&view, &summand, doubt);
 }
