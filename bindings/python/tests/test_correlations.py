@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -5,6 +7,7 @@ from scipy import integrate, optimize, stats
 from sklearn.datasets import load_wine
 
 import unnorm
+from support import fit_in_threads
 from unnorm import FactorAnalysis, parallel_analysis, polychoric
 from unnorm.plot import scree
 
@@ -69,6 +72,8 @@ def test_weights_units_and_sources_change_nothing(describe):
     others = X * 1e-8, X * 1e8, X + 1e6, X.astype(np.float32), X[::-1], lambda: np.split(X, 3)
     for other in others:
         assert_allclose(describe(other), describe(X), atol=1e-7)
+    for found in fit_in_threads(lambda: SimpleNamespace(fit=describe), [X[:3], X[:0], X[3:]]):
+        assert_allclose(found, describe(X), atol=1e-7)
 
 
 @pytest.mark.parametrize("describe", [polychoric, spectrum])

@@ -1,10 +1,12 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, stats
+from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.exceptions import ConvergenceWarning
 
@@ -121,6 +123,17 @@ def test_degenerate_tables_give_a_finite_model_and_no_test(method, rotation):
         assert np.isfinite(model.transform(rows)).all()
         assert np.isnan([model.p_value_, model.rmsea_, model.tli_]).all()
         assert "There is no test of fit" in model.summary().text
+
+
+@methods
+def test_batches_give_the_report_of_one_fit(method):
+    model = FactorAnalysis(3, method=method, rotation="oblimin")
+    expected = results(clone(model).fit(X))
+    for batch in np.array_split(X[np.random.default_rng(5).permutation(len(X))], 2):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", unnorm.FitWarning)
+            model.partial_fit(batch)
+    assert_allclose(results(model), expected, 1e-4, 1e-4)
 
 
 def test_a_costly_test_of_fit_waits_to_be_asked_for():
