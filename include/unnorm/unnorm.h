@@ -33,6 +33,7 @@
 #include <unnorm/evaluate.h>
 #include <unnorm/exponential_family.h>
 #include <unnorm/factor.h>
+#include <unnorm/factor_mixture.h>
 #include <unnorm/gaussian_mixture.h>
 #include <unnorm/ica.h>
 #include <unnorm/layered.h>

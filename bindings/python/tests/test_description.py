@@ -32,6 +32,7 @@ INDIRECT = {
     ("ica", "variance_kept"): {"n_components": 0.5},
     ("pca", "dimension"): {"n_components": "mle"},
     ("pca", "variance_kept"): {"n_components": 0.5},
+    ("student_mixture", "variance_floor"): {"reg_covar": 0.1},
 }
 #: The options that no argument sets, and why.
 UNREACHED = {("pca", "divisor"): "it is n - 1 in fit, as in scikit-learn, and n in fit_covariance"}

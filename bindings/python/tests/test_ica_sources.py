@@ -72,7 +72,7 @@ def test_the_plot_has_a_labelled_band_for_each_source():
         assert np.corrcoef(line.get_ydata(), FOUR.transform(X[:200])[:, source])[0, 1] > 0.9999
         assert np.abs(line.get_ydata() + level).max() < 0.5
         share = FOUR.explained_variance_ratio_[source]
-        assert ax.get_yticklabels()[level].get_text() == f"{source} ({share:.1%})"
+        assert ax.get_yticklabels()[level].get_text() == f"{source} ({100 * share:.2g}%)"
     assert ax.get_xlim() == (0, 1.99)
     assert len(unnorm.plot.sources(FOUR, X[:1]).lines) == 4
     with pytest.raises(TypeError, match="must be an ICA"):

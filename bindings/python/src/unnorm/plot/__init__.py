@@ -5,6 +5,7 @@ from ._ellipses import ellipses
 from ._fits import filters, trace
 from ._graphs import contact_map, graph
 from ._loadings import loadings
+from ._sources import sources
 from ._vision import anzai_histogram, conditional_histogram, tuning, units
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "graph",
     "loadings",
     "simplex_density",
+    "sources",
     "sphere_density",
     "trace",
     "tuning",

@@ -19,7 +19,8 @@ _HEIGHT = 0.9
 
 
 def _label(source: int, share: float) -> str:
-    return f"{source} ({share:.1%})" if share >= 5e-4 else f"{source} (<0.1%)"
+    percent = np.format_float_positional(100 * share, 2, fractional=False, trim="-")
+    return f"{source} ({percent}%)"
 
 
 def sources(
