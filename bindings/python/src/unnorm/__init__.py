@@ -2,12 +2,15 @@
 
 from . import _config, plot, vision
 from ._config import show_config
+from ._correlations import ParallelAnalysis, parallel_analysis, polychoric
 from ._custom_energy import CustomEnergy
 from ._estimator import FitWarning
 from ._exponential_family import ExponentialFamily
 from ._factor import PCA, FactorAnalysis
+from ._goodness_of_fit import GoodnessOfFit
 from ._factor_mixture import FactorMixture
 from ._ica import ICA, OvercompleteICA
+from ._inference import select_model
 from ._layered import LayeredImageModel
 from ._library import PeerError
 from ._library import version as __version__
@@ -30,12 +33,14 @@ __all__ = [
     "FactorMixture",
     "FitWarning",
     "GaussianMixture",
+    "GoodnessOfFit",
     "ICA",
     "ISA",
     "LayeredImageModel",
     "MarkovRandomField",
     "OvercompleteICA",
     "PCA",
+    "ParallelAnalysis",
     "PeerError",
     "Shard",
     "SparseCoding",
@@ -44,8 +49,11 @@ __all__ = [
     "Whitening",
     "__version__",
     "load",
+    "parallel_analysis",
     "plot",
+    "polychoric",
     "select_mixture",
+    "select_model",
     "show_config",
     "similarity_weights",
     "sparse_encode",

@@ -1,111 +1,35 @@
-"""Factor analysis and principal components."""
+"""Factor analysis."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Array, RandomState, check_among, doubles, real, size, whole
+from ._arguments import Array, RandomState, check_among, real, size
 from ._base import FitRecord, FittedArray
 from ._data import Data
-from ._em import EM, LatentModel
+from ._em import EM, InformationCriteria
 from ._estimator import Estimator, Report
-from ._interrupt import interruptible
-from ._library import Double, Enum, Handle, Int, Pointer, Seed, Text, function
+from ._factor_model import FactorModel
+from ._library import Enum, Int, Pointer, Text, function
 from ._model import Model, c_string
-from ._settings import Switch
-from ._transformer import InvertibleTransformer
+from ._pca import PCA as PCA  # Pickles of 1.0 look for it here.
+from ._summary import Summary, c_labels, summary_from
 
-if TYPE_CHECKING:
-    from typing_extensions import Self
-
-_from_covariance = function("data_from_covariance", Pointer, Pointer, Int, Double, Pointer)
 _rotate = function("factor_analysis_rotate", Pointer, Text, Enum)
-_covariance = function("factor_covariance", Pointer, Pointer, Int)
-_precision = function("factor_precision", Pointer, Pointer, Int)
-_sample = function("sample", Pointer, Int, Seed, Pointer, Int)
+_summarize = function("factor_analysis_summarize", Pointer, Pointer, Int, Pointer)
 
 
-class _Moments(Data):
-    """A sample that is known by its covariance, mean and size."""
+def _index_of_fit(name: str) -> Any:
+    """An attribute that is NaN after a fit that could not find it."""
 
-    def __init__(self, covariance: Array, mean: ArrayLike | None, n_samples: float) -> None:
-        self.rows = doubles(covariance)
-        d = self.rows.shape[1]
-        if len(self.rows) != d:
-            raise ValueError(f"the covariance must be square, not of shape {self.rows.shape}")
-        centre = np.zeros(d) if mean is None else doubles(mean)
-        if centre.shape != (d,):
-            raise ValueError(f"mean must have shape {(d,)}, not {centre.shape}")
-        Handle.__init__(self, _from_covariance, self.rows, centre, d, real("n_samples", n_samples))
-        self.n_cols, self.dtype, self.n_samples = d, self.rows.dtype, n_samples
+    def read(owner: "FactorAnalysis") -> float:
+        model = owner._fitted_model()
+        return float(model.get(name)) if name in model.array_names() else np.nan
 
-    @property
-    def total_weight(self) -> float:
-        return self.n_samples
-
-
-class FactorModel(InvertibleTransformer, LatentModel):
-    """A row is ``mean + loadings.T @ v + noise``, all Gaussian. NaN marks a missing cell."""
-
-    n_samples_ = FitRecord()
-
-    @property
-    def n_components_(self) -> int:
-        return self._fitted_model().size("n_components")
-
-    def _fit(self, model: Model, data: Data) -> Report:
-        report = super()._fit(model, data)
-        self.n_samples_ = data.total_weight
-        return report
-
-    def fit_covariance(
-        self, C: ArrayLike, n_samples: float, mean: ArrayLike | None = None
-    ) -> "Self":
-        """Fit the model to a sample that is known only by its covariance.
-
-        Parameters
-        ----------
-        C : array-like of shape (n_features, n_features)
-            A covariance or correlation matrix. It is taken as it is, whatever its divisor was.
-        n_samples : float
-            The size of the sample.
-        mean : array-like of shape (n_features,), optional
-            The default is zero.
-
-        Returns
-        -------
-        self
-        """
-        with interruptible(), self._unchanged_on_error():
-            data = _Moments(self._rows(C, reset=not self._is_warm()), mean, n_samples)
-            report = self._fit(self._model_to_fit(data.n_cols), data)
-        report.warn(stacklevel=2)
-        return self
-
-    def sample(self, n_samples: int = 1, random_state: RandomState = None) -> Array:
-        """Draw rows from the model. ``random_state`` defaults to the estimator's."""
-        model = self._fitted_model()
-        rows = np.empty((whole("n_samples", n_samples), self.n_features_in_))
-        _sample(model, len(rows), self._sampling_seed(random_state), rows, rows.size)
-        return rows
-
-    def _matrix(self, write: Callable[..., None]) -> Array:
-        model = self._fitted_model()
-        matrix = np.empty((self.n_features_in_, self.n_features_in_))
-        write(model, matrix, matrix.size)
-        return matrix
-
-    def get_covariance(self) -> Array:
-        """The model's covariance matrix."""
-        return self._matrix(_covariance)
-
-    def get_precision(self) -> Array:
-        """The inverse of the model's covariance matrix."""
-        return self._matrix(_precision)
+    return property(read)
 
 
 class _GainEstimator(EM):
@@ -128,21 +52,31 @@ class _GainEstimator(EM):
 
 
 @dataclass(repr=False, eq=False)
-class FactorAnalysis(FactorModel):
+class FactorAnalysis(FactorModel, InformationCriteria):
     """Explain the correlations between columns by a few Gaussian factors.
 
     A row is ``mean_ + v @ components_ + noise``, where each column has a noise of its own. NaN
-    marks a missing cell. ``transform`` gives the posterior mean of the factors ``v``.
+    marks a missing cell. ``transform`` estimates the factors ``v``, and ``summary`` reports the fit.
 
     Parameters
     ----------
     n_components : int, optional
         The number of factors. The default is the number of columns, as in scikit-learn; that is
-        more than the data can identify.
-    rotation : {"varimax", "quartimax", "promax"}, optional
-        Turns the factors so that each column loads on few of them. "promax" lets them correlate.
+        more than the data can identify. `parallel_analysis` suggests a number.
+    rotation : {"varimax", "quartimax", "promax", "oblimin", "geomin"}, optional
+        Turns the factors so that each column loads on few of them. The last three let them
+        correlate.
     normalize_rotation : bool, default=False
-        Whether all columns count alike in the rotation (Kaiser's normalisation), as they do in R.
+        Whether all columns count alike in the rotation (Kaiser's normalisation), as they do in R's
+        varimax.
+    method : {"likelihood", "minres"}, default="likelihood"
+        "minres" minimises the squared residuals of the correlations.
+    scores : {"regression", "bartlett"}, default="regression"
+        What ``transform`` gives: the posterior means, or Bartlett's unbiased estimates. Those are
+        NaN for a row with too few cells to determine every factor. A change needs no new fit.
+    fit_test : {"auto", "always", "never"}, default="auto"
+        Whether to find the indices of fit. With missing cells they need a second fit, which "auto"
+        leaves out if it would take over about a second.
     noise_floor : float, default=1e-6
         The least share of a column's variance that its noise may have. The default gives way
         where the other columns predict a column almost as closely as that.
@@ -150,8 +84,8 @@ class FactorAnalysis(FactorModel):
     n_init : int, default=1
         The number of starts. Those after the first are random.
     tol : float, optional
-        Stop once an iteration adds less than this to the log-likelihood of the whole sample. The
-        default runs to the optimum.
+        Stop once an iteration adds less than this to the log-likelihood of the whole sample (for
+        "minres", takes less than this from the sample size times the objective). The default runs to the optimum.
     max_iter : int, default=1000
     random_state : int, RandomState or Generator, default=0
     warm_start : bool, default=False
@@ -164,8 +98,12 @@ class FactorAnalysis(FactorModel):
     components_ : ndarray of shape (n_components, n_features)
         The loadings, after any rotation.
     noise_variance_ : ndarray of shape (n_features,)
-    uniquenesses_ : ndarray of shape (n_features,)
-        The noise's share of each column's variance.
+    standardized_loadings_ : ndarray of shape (n_components, n_features)
+        ``components_`` over each column's deviation.
+    communalities_, uniquenesses_ : ndarray of shape (n_features,)
+        The factors' and the noise's shares of each column's variance.
+    variance_shares_ : ndarray of shape (n_components,)
+        Each factor's share of the standardised variance.
     heywood_ : ndarray of bool of shape (n_features,)
         The columns whose noise is at its floor.
     mean_ : ndarray of shape (n_features,)
@@ -176,9 +114,14 @@ class FactorAnalysis(FactorModel):
     factor_correlations_ : ndarray of shape (n_components, n_components)
     chi_square_, degrees_of_freedom_, p_value_ : float
         The test of this many factors against any covariance, with Bartlett's correction. NaN if
-        cells are missing, the covariance is singular, or no degree of freedom is left.
+        the covariance is singular, or no degree of freedom is left.
+    rmsea_, tli_, srmr_ : float
+        The root mean square error of approximation, Tucker and Lewis's index, and the standardised
+        root mean square residual.
+    rmsea_lower_, rmsea_upper_ : float
+        The RMSEA's 90% interval.
     loglike_ : list of float
-        The log-likelihood of the whole sample after each iteration.
+        The log-likelihood of the whole sample after each iteration; for "minres", after the last.
     n_samples_ : int or float
         The total weight.
     n_iter_ : int
@@ -189,6 +132,9 @@ class FactorAnalysis(FactorModel):
     _: KW_ONLY
     rotation: str | None = None
     normalize_rotation: bool = False
+    method: str = "likelihood"
+    scores: str = "regression"
+    fit_test: str = "auto"
     noise_floor: float = 1e-6
     noise_variance_init: ArrayLike | None = None
     n_init: int = 1
@@ -198,32 +144,59 @@ class FactorAnalysis(FactorModel):
     iterated_power: int = 3
 
     _kind = "factor_analysis"
-    _unexposed_arrays = ("loadings", "rotation")
+    _unexposed_arrays = (
+        "loadings",
+        "rotation",
+        "rotation_criterion",
+        "log_likelihood",
+        "sample_size",
+    )
     components_ = FittedArray("basis")
     noise_variance_ = FittedArray("noise_variances")
     recognition_ = FittedArray("filters")
     _heywood = FittedArray("heywood")
     loglike_ = FitRecord()
+    chi_square_ = _index_of_fit("chi_square")
+    degrees_of_freedom_ = _index_of_fit("degrees_of_freedom")
+    p_value_ = _index_of_fit("p_value")
+    rmsea_ = _index_of_fit("rmsea")
+    rmsea_lower_ = _index_of_fit("rmsea_lower")
+    rmsea_upper_ = _index_of_fit("rmsea_upper")
+    tli_ = _index_of_fit("tli")
+    srmr_ = _index_of_fit("srmr")
+    _log_likelihood = _index_of_fit("log_likelihood")
 
     @property
     def heywood_(self) -> Array:
         return self._heywood > 0
 
-    def _test_result(self, name: str) -> float:
+    def summary(self, feature_names: Sequence[str] | None = None) -> Summary:
+        """The indices of fit, standardised loadings, factor correlations and warnings.
+
+        Parameters
+        ----------
+        feature_names : sequence of str, optional
+            The default is the names of the columns that the model was fitted to.
+
+        Returns
+        -------
+        Summary
+            It prints as text, and a notebook shows it as tables.
+        """
         model = self._fitted_model()
-        return float(model.get(name)) if name in model.array_names() else np.nan
+        names = getattr(self, "feature_names_in_", None) if feature_names is None else feature_names
+        labels = (None, 0) if names is None else c_labels(np.ravel(names))
+        warnings = self._warnings if "sample_size" in model.array_names() else ()
+        return summary_from(_summarize, model, *labels, warnings=warnings)
 
-    @property
-    def chi_square_(self) -> float:
-        return self._test_result("chi_square")
-
-    @property
-    def degrees_of_freedom_(self) -> float:
-        return self._test_result("degrees_of_freedom")
-
-    @property
-    def p_value_(self) -> float:
-        return self._test_result("p_value")
+    def _fitted_model(self) -> Model:
+        """``scores`` changes what the model derives, so a new value takes effect here."""
+        model = super()._fitted_model()
+        if model.choice("scores") != self.scores:
+            model = model.clone()
+            model.set_choice("scores", self.scores)
+            self._model = model
+        return model
 
     def _sized_model(self, n_features: int) -> Model:
         n_components = size("n_components", self.n_components) or n_features
@@ -245,111 +218,10 @@ class FactorAnalysis(FactorModel):
         if self.rotation is not None:
             _rotate(model, c_string("rotation", str(self.rotation)), bool(self.normalize_rotation))
         self.loglike_ = (-self.n_samples_ * report.trace[bool(self.n_iter_) :]).tolist()
+        if model.choice("method") == "minres":
+            self.loglike_ = [self._log_likelihood]
         return report
 
     @classmethod
     def _parameters_of(cls, model: Model) -> dict[str, Any]:
         return super()._parameters_of(model) | {"n_components": model.size("n_components")}
-
-
-@dataclass(repr=False, eq=False)
-class PCA(FactorModel):
-    """Principal components, and the Gaussian density that goes with them.
-
-    NaN marks a missing cell; the fit is then probabilistic PCA's maximum likelihood, by EM.
-
-    Parameters
-    ----------
-    n_components : int, float or "mle", optional
-        A number of components; a share of the variance, between 0 and 1, that they must exceed;
-        or Minka's choice. The default is the rank of the data.
-    whiten : bool, default=False
-        Whether ``transform`` scales each component to unit variance.
-    max_iter : int, default=1000
-    tol : float, optional
-    warm_start : bool, default=False
-    verbose : bool, default=False
-        These four govern EM, and matter only if cells are missing.
-    random_state : int, RandomState or Generator, optional
-        Seeds ``sample``.
-    copy, svd_solver, iterated_power, n_oversamples, power_iteration_normalizer
-        Accepted for scikit-learn's sake. ``X`` is never changed, and the solver is always exact.
-
-    Attributes
-    ----------
-    components_ : ndarray of shape (n_components_, n_features)
-        Orthonormal axes, each with its largest entry positive.
-    explained_variance_ : ndarray of shape (n_components_,)
-        With ``n_samples_ - 1`` as divisor. A model from C or Julia keeps its own.
-    explained_variance_ratio_, singular_values_ : ndarray of shape (n_components_,)
-    noise_variance_ : float
-        The mean variance in the ``n_features - n_components_`` other directions.
-    mean_ : ndarray of shape (n_features,)
-    posterior_covariance_ : ndarray of shape (n_components_, n_components_)
-        Of probabilistic PCA's factors, given a whole row.
-    n_components_ : int
-    n_samples_ : int or float
-        The total weight.
-    n_iter_ : int
-        The closed form counts as one.
-    converged_ : bool
-    """
-
-    n_components: int | float | str | None = None
-    _: KW_ONLY
-    whiten: bool = False
-    copy: bool = True
-    svd_solver: str = "auto"
-    iterated_power: int | str = "auto"
-    n_oversamples: int = 10
-    power_iteration_normalizer: str = "auto"
-
-    _kind = "pca"
-    _c_names = {"whiten": Switch("transform", off="project", on="whiten")}
-    _unexposed_arrays = ("loadings", "filters", "basis")
-    components_ = FittedArray("axes")
-    explained_variance_ = FittedArray("variances")
-    explained_variance_ratio_ = FittedArray("variance_shares")
-
-    @property
-    def singular_values_(self) -> Array:
-        n: float = self.n_samples_
-        divisor = n if n < 2 or (self._origin and self._model.choice("divisor") == "n") else n - 1
-        return np.sqrt(divisor * self.explained_variance_)
-
-    def _sized_model(self, n_features: int) -> Model:
-        wanted = self.n_components
-        if wanted is None or isinstance(wanted, Integral):
-            return super()._sized_model(n_features)
-        model = Model.create(self._kind, n_features=n_features)
-        if isinstance(wanted, str) and wanted == "mle":
-            model.set_choice("dimension", "minka")
-        elif isinstance(wanted, Real) and 0 < float(wanted) < 1:
-            model.set_number("variance_kept", wanted)
-        else:
-            raise ValueError(
-                "n_components must be a whole number, a share between 0 and 1, 'mle' or None, "
-                f"not {wanted!r}"
-            )
-        return model
-
-    def _configure(self, model: Model) -> None:
-        solvers = "auto", "full", "covariance_eigh", "arpack", "randomized"
-        check_among("svd_solver", self.svd_solver, *solvers)
-        super()._configure(model)
-
-    def _fit(self, model: Model, data: Data) -> Report:
-        if not self._origin:
-            model.set_choice("divisor", "n" if isinstance(data, _Moments) else "n-1")
-        report = super()._fit(model, data)
-        self.n_iter_ = max(self.n_iter_, int(self.converged_))
-        return report
-
-    @classmethod
-    def _parameters_of(cls, model: Model) -> dict[str, Any]:
-        wanted: int | float | str = model.size("n_components")
-        if model.choice("dimension") == "minka":
-            wanted = "mle"
-        elif 0 < model.number("variance_kept") < 1:
-            wanted = model.number("variance_kept")
-        return super()._parameters_of(model) | {"n_components": wanted}
