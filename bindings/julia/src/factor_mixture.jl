@@ -1,5 +1,7 @@
 # Mixtures of factor analysers.
 
+export FactorMixture
+
 """
     FactorMixture(n_features, n_components=1, n_factors=1; noise=:separate)
 

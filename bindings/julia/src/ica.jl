@@ -1,5 +1,7 @@
 # Cleaning signals by ICA.
 
+export remove_sources
+
 """
     ICA(n_features, share::AbstractFloat)
 

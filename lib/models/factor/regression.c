@@ -28,8 +28,7 @@ un_expectations un_expectations_of(int64_t d, int64_t k, bool by_column, const d
                              .misfits = statistics + at.misfits};
 }
 
-/* Unpacks the rows and columns from `first` up to `end`. */
-static void unpack(const double *packed, int64_t first, int64_t end, double *square) {
+void un_unpack_triangle(const double *packed, int64_t first, int64_t end, double *square) {
     const int64_t side = end - first;
     for (int64_t a = 0; a < side; a++)
         for (int64_t b = 0; b <= a; b++)
@@ -44,7 +43,7 @@ static unnorm_status regress_columns(const un_factors *f, const un_expectations 
                                      int64_t end, double *work, un_regression *r) {
     const int64_t d = f->d, k = f->k, n_free = end - first;
     double *a = work, *theta = a + (k + 1) * (k + 1), *slopes = theta + (k + 1) * n;
-    unpack(moments, 0, k + 1, a);
+    un_unpack_triangle(moments, 0, k + 1, a);
     for (int64_t c = 0; c < k; c++)
         un_copy(n, f->loadings + c * d + j, theta + c * n);
     un_fill(n, 0, theta + k * n);
@@ -62,7 +61,7 @@ static unnorm_status regress_columns(const un_factors *f, const un_expectations 
     if (n_free == 0 || r->observed[j] == 0)
         return UNNORM_OK;
 
-    unpack(moments, first, end, a);
+    un_unpack_triangle(moments, first, end, a);
     if (un_cholesky(n_free, a) < n_free)
         return UN_FAIL(UNNORM_ERROR_NUMERIC,
                        "column %" PRId64 " has too few cells to fit %" PRId64 " loadings", j, k);
@@ -101,7 +100,7 @@ static unnorm_status fold_in_factors(const un_expectations *e, bool with_mean, u
     double *gamma = un_matrix(&arena, k, k), *eigenvalues = un_vector(&arena, k);
     double *turned = un_matrix(&arena, k, d);
     UN_TRY(arena.status);
-    unpack(e->moments, 0, k, gamma);
+    un_unpack_triangle(e->moments, 0, k, gamma);
     for (int64_t a = 0; with_mean && a < k; a++) {
         un_add_scaled(k, -eta[a], eta, gamma + a * k);
         un_add_scaled(d, eta[a], f->loadings + a * d, f->mean);

@@ -17,6 +17,9 @@ typedef struct un_expectations {
 /* Points into sums that are laid out as un_factor_sums_of says. */
 un_expectations un_expectations_of(int64_t d, int64_t k, bool by_column, const double *statistics);
 
+/* Gives the rows and columns of a packed symmetric matrix from `first` up to `end`. */
+void un_unpack_triangle(const double *packed, int64_t first, int64_t end, double *square);
+
 /* Which parameters are fixed. */
 typedef struct un_factor_holds {
     bool loadings, mean;

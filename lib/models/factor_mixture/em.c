@@ -3,10 +3,12 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/components.h"
 #include "models/factor/regression.h"
 #include "models/factor_mixture/fitting.h"
 #include "models/factor_mixture/recognition.h"
 #include "models/mixture/weights.h"
+#include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "stats/variances.h"
 
@@ -16,6 +18,9 @@ static const double MOST_SPREADS = 10;
 
 /* The least deviation, as a share of a column's median, that its cells can resolve. */
 static const double LEAST_SHARE_OF_MEDIAN = 16 * DBL_EPSILON;
+
+/* The line search costs a pass, so it must promise this share of what EM's own step gains. */
+static const double LEAST_EXTRA_GAIN = 0.25;
 
 static unnorm_status open_fit(unnorm_model *model, un_training *training, un_arena *arena,
                               void **state) {
@@ -55,17 +60,23 @@ static int64_t count_statistics(const void *state, const unnorm_model *model) {
     return un_mfa_sums_start(sums_of(state, model), model->sizes[MFA_N_COMPONENTS]);
 }
 
-/* Whole rows all have the same posterior covariance, so it is added once. */
-static unnorm_status add_posterior_covariances(const unnorm_model *model, un_factor_sums each,
-                                               double *statistics) {
+/* Adds what the kernel leaves out of a component's sums over whole rows: their misfits,
+ * E (r − g·v)² = E r² + g·(E vvᵀ g − 2 E v r), and then the posterior covariance that all share. */
+static unnorm_status complete_sums(const un_factors *f, un_factor_sums at, double *sums) {
+    const int64_t d = f->d, q = f->k;
     UN_ARENA(arena);
-    for (int64_t c = 0; c < model->sizes[MFA_N_COMPONENTS]; c++) {
-        const un_factors f = un_mfa_component(model, c);
-        double *own = statistics + un_mfa_sums_start(each, c);
-        un_recognition r;
-        UN_TRY(un_recognize(&f, &arena, &r));
-        for (int64_t a = 0; a < f.k; a++)
-            un_add_scaled(a + 1, own[each.cross - 1], r.covariance + a * f.k, own + un_triangle(a));
+    double *moments = un_matrix(&arena, q, q), *turned = un_matrix(&arena, q, d);
+    un_recognition r;
+    UN_TRY(un_recognize(f, &arena, &r));
+    un_unpack_triangle(sums + at.moments, 0, q, moments);
+    un_gemm_f64(UN_A_B, q, d, q, moments, f->loadings, 0, turned);
+    un_add_scaled(q * d, -2, sums + at.cross, turned);
+    un_copy(d, sums + at.squares, sums + at.misfits);
+    for (int64_t a = 0; a < q; a++) {
+        for (int64_t j = 0; j < d; j++)
+            sums[at.misfits + j] += f->loadings[a * d + j] * turned[a * d + j];
+        un_add_scaled(a + 1, sums[at.cross - 1], r.covariance + a * q,
+                      sums + at.moments + un_triangle(a));
     }
     return UNNORM_OK;
 }
@@ -86,7 +97,12 @@ static unnorm_status expect(void *state, unnorm_model *model, un_training *train
     step->has_statistics = !step->last;
     if (step->last || fit->has_missing)
         return UNNORM_OK;
-    return add_posterior_covariances(model, sums_of(fit, model), statistics);
+    const un_factor_sums each = sums_of(fit, model);
+    for (int64_t c = 0; c < model->sizes[MFA_N_COMPONENTS]; c++) {
+        const un_factors f = un_mfa_component(model, c);
+        UN_TRY(complete_sums(&f, each, statistics + un_mfa_sums_start(each, c)));
+    }
+    return UNNORM_OK;
 }
 
 /* The parts of the gradient, in the order of the arrays. */
@@ -101,10 +117,10 @@ static gradients gradients_in(const unnorm_model *model, double *gradient) {
 }
 
 /* Moves the mean and the loadings of a component whose mean responsibility is `count`, and adds its
- * part to the sums of its row of noise. */
+ * part to the sums of its row of noise, and to the step's first-order gain. */
 static unnorm_status move_component(const un_mfa_fit *fit, unnorm_model *model, int64_t c,
                                     const double *sums, double count, const gradients *g,
-                                    un_noise_sums *noise) {
+                                    un_noise_sums *noise, double *gain) {
     const un_factors own = un_mfa_component(model, c);
     const un_factor_sums at = sums_of(fit, model);
     const int64_t d = own.d, q = own.k;
@@ -123,6 +139,7 @@ static unnorm_status move_component(const un_mfa_fit *fit, unnorm_model *model, 
     un_regression r;
     UN_TRY(un_factor_regress(&f, &e, held, &arena, &r));
     UN_TRY(un_factor_move_loadings(&e, &r, held, &f, gradient));
+    *gain -= count * un_dot((q + 1) * d, gradient, r.changes);
     un_copy(q * d, f.loadings, own.loadings);
     un_copy(d, f.mean, own.mean);
     un_add_scaled(q * d, count, gradient, g->loadings + c * q * d);
@@ -132,17 +149,19 @@ static unnorm_status move_component(const un_mfa_fit *fit, unnorm_model *model, 
     return UNNORM_OK;
 }
 
-static void move_noise(un_mfa_fit *fit, unnorm_model *model, const un_noise_sums *sums,
+static void move_noise(un_mfa_fit *fit, unnorm_model *model, const un_noise_sums *sums, double gain,
                        double *gradient) {
     const int64_t d = model->sizes[UN_N_FEATURES];
-    double *noise = un_values(model, MFA_NOISE);
+    double *noise = un_values(model, MFA_NOISE), extra_gain = 0;
     for (int64_t i = 0; i < un_length(model, MFA_NOISE); i++) {
         const un_noise_step step = un_factor_noise_step(sums[i], noise[i], fit->floors[i % d]);
+        gain -= step.gradient * (step.plain - noise[i]);
+        extra_gain -= step.gradient * (step.longer - step.plain);
         noise[i] = step.plain;
         gradient[i] = step.gradient;
         fit->long_step[i] = step.longer;
-        fit->has_long_step |= step.longer != step.plain;
     }
+    fit->has_long_step = extra_gain > LEAST_EXTRA_GAIN * fmax(gain, 0);
 }
 
 static unnorm_status maximize(void *state, unnorm_model *model, const double *statistics,
@@ -152,7 +171,7 @@ static unnorm_status maximize(void *state, unnorm_model *model, const double *st
     const un_factor_sums each = sums_of(fit, model);
     const gradients g = gradients_in(model, step->gradient);
     UN_ARENA(arena);
-    double *counts = un_vector(&arena, k);
+    double *counts = un_vector(&arena, k), gain = 0;
     un_noise_sums *noise = un_take(&arena, un_length(model, MFA_NOISE), sizeof *noise);
     UN_TRY(arena.status);
     for (int64_t c = 0; c < k; c++) {
@@ -160,12 +179,12 @@ static unnorm_status maximize(void *state, unnorm_model *model, const double *st
         counts[c] = own[each.cross - 1];
         if (counts[c] > 0)
             UN_TRY(move_component(fit, model, c, own, counts[c], &g,
-                                  noise + un_mfa_noise_row(model, c) * d));
+                                  noise + un_mfa_noise_row(model, c) * d, &gain));
     }
     step->has_gradient = true;
     fit->has_long_step = false;
     if (!un_is_fixed(model, MFA_NOISE))
-        move_noise(fit, model, noise, g.noise);
+        move_noise(fit, model, noise, gain, g.noise);
     if (!un_is_fixed(model, MFA_WEIGHTS))
         un_update_weights(k, counts, un_values(model, MFA_WEIGHTS), g.weights);
     return UNNORM_OK;
@@ -220,5 +239,7 @@ const un_em_ops un_factor_mixture_em = {
     .finish = un_mfa_finish,
     .objective = un_mfa_objective,
     .count_parameters = count_parameters,
+    .components = &(const un_component_ops){.responsibilities = un_mfa_bind_responsibilities,
+                                            .n_components = MFA_N_COMPONENTS},
     .tolerance = 1e-6,
 };

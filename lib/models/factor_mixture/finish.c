@@ -122,7 +122,7 @@ static void report_components(const un_dataset *dataset, unnorm_model *model,
             warnings, UNNORM_WARNING_COLLAPSED,
             "these components hold too few rows for their factors, or rows in which a column is "
             "constant or follows from others, so the likelihood depends on the floor of their "
-            "noise: %s; share the noise, raise noise_floor, or use fewer components or factors",
+            "noise: %s; raise noise_floor, share the noise, or use fewer components or factors",
             collapsed.list.text);
     if (spare.count > 0)
         un_warn(warnings, UNNORM_WARNING_COLLAPSED,

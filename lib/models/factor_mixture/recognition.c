@@ -36,7 +36,7 @@ static un_needs needs_of(const un_mfa_state *s) {
     const int64_t in_strip =
         3 * d + s->k * (q + 2) + 2 * q + 4 + un_triangle(q + 1) + factor.panels;
     return (un_needs){.flops_per_row =
-                          (double)d * (double)(2 * s->k * (q + 2) + 6 * q + 16) + 40 * (double)s->k,
+                          (double)d * (double)(2 * s->k * (q + 2) + 4 * q + 16) + 40 * (double)s->k,
                       .panels = s->k + 2,
                       .reals = un_plus(un_times(in_strip, MFA_STRIP), factor.reals)};
 }

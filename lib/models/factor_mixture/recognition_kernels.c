@@ -62,15 +62,14 @@ static strip gather_strip(const un_tile *tile, const int32_t *lanes, int64_t cou
     return s;
 }
 
-/* For whole rows: the factors' means, with a last variable to spare, and Gᵀv. */
+/* For whole rows: the factors' means v, and Gᵀv. */
 typedef struct explanation {
-    vec *v, *fitted, *rest;
+    vec *v, *fitted;
 } explanation;
 
 static explanation explain(const un_posterior *p, const strip *s) {
-    explanation e = {.rest = s->tile.scratch};
-    e.v = cut_panel(&s->tile, &e.rest, p->k + 1);
-    e.fitted = cut_panel(&s->tile, &e.rest, p->d);
+    explanation e = {.fitted = s->tile.scratch};
+    e.v = cut_panel(&s->tile, &e.fitted, p->k);
     multiply(&s->tile, p->filters, p->k, p->d, s->r, e.v);
     multiply(&s->tile, p->transposed, p->d, p->k, e.v, e.fitted);
     return e;
@@ -287,31 +286,27 @@ static unnorm_status log_likelihood(const void *state, const un_tile *tile, doub
     return UNNORM_OK;
 }
 
-/* The sums of posterior.h for whole rows, but that the moments lack the covariance P. */
+/* The sums of posterior.h for whole rows, but for the misfits and the covariance P. */
 static void add_moments(const un_posterior *p, const strip *s, double *sum) {
     const int64_t d = p->d, q = p->k, n = tile_vecs(&s->tile);
     const un_factor_sums at = un_factor_sums_of(d, q, false);
-    const explanation e = explain(p, s);
     const vec *weights = s->tile.weights;
-    vec *weighted = e.rest;
+    vec *weighted = s->tile.scratch, *u = cut_panel(&s->tile, &weighted, q + 1);
+    multiply(&s->tile, p->filters, q, d, s->r, u);
     for (int64_t i = 0; i < n; i++)
-        e.v[q * n + i] = vec_all(1);
+        u[q * n + i] = vec_all(1);
     for (int64_t a = 0; a <= q; a++) {
         for (int64_t i = 0; i < n; i++)
-            weighted[a * n + i] = weights[i] * e.v[a * n + i];
-        add_outer(&s->tile, weighted + a * n, 1, e.v, a + 1, sum + at.moments + un_triangle(a));
+            weighted[a * n + i] = weights[i] * u[a * n + i];
+        add_outer(&s->tile, weighted + a * n, 1, u, a + 1, sum + at.moments + un_triangle(a));
     }
     add_outer(&s->tile, weighted, q + 1, s->r, d, sum + at.cross);
     for (int64_t first = 0; first < d; first += VEC_WIDTH) {
-        vec squares[VEC_WIDTH] = {{0}}, misfits[VEC_WIDTH] = {{0}};
+        vec squares[VEC_WIDTH] = {{0}};
         for (int64_t j = 0; j < un_min(VEC_WIDTH, d - first); j++)
-            for (int64_t i = 0, cell = (first + j) * n; i < n; i++, cell++) {
-                const vec r = s->r[cell], misfit = r - e.fitted[cell];
-                squares[j] += weights[i] * r * r;
-                misfits[j] += weights[i] * misfit * misfit;
-            }
+            for (int64_t i = 0, cell = (first + j) * n; i < n; i++, cell++)
+                squares[j] += weights[i] * s->r[cell] * s->r[cell];
         add_lanes(vec_sums(squares), d - first, sum + at.squares + first);
-        add_lanes(vec_sums(misfits), d - first, sum + at.misfits + first);
     }
 }
 

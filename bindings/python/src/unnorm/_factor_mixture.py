@@ -26,11 +26,11 @@ class FactorMixture(MixtureModel):
     n_factors : int, default=1
         In each component.
     noise : {"separate", "shared"}, default="separate"
-        Whether each component has its own noise. Share it if components have few rows, or if a
-        column can be constant within one, as pixels and counts can.
+        Whether each component has its own noise. Share it if components have few rows.
     noise_floor : float, default=1e-6
         The least noise variance, as a share of its column's variance, outliers and gaps between
-        clusters aside.
+        clusters aside. Raise it to about 0.1 if a column can be constant within a cluster, as
+        pixels and counts can.
     n_init : int, default=1
         The best of this many starts is kept, preferring any with no collapsed component. The first
         already compares several clusterings.
