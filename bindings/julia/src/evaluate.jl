@@ -119,10 +119,11 @@ log_direction_ratio(model::Model, X; layout...) =
 """
     predict(mixture, X; dims=2)
 
-The most probable component of each observation, counted from 1.
+The most probable component of each observation, counted from 1; an outlier component is 0.
 """
 predict(model::Model, X; layout...) =
-    per_observation(:gaussian_mixture_predict, model, data_for(model, X; layout...), Int) .+ 1
+    per_observation(mixture_function(model, :predict), model,
+                    data_for(model, X; layout...), Int) .+ 1
 
 """
     impute(model, X; dims=2)
@@ -165,8 +166,9 @@ largest_alpha(model::Model, X; layout...) =
 """
     rotate_factors!(factor_analysis, criterion=:varimax; normalize=false)
 
-Rotate by `:varimax`, `:quartimax` or `:promax`. The rotated loadings are `basis`. With
-`normalize=true` all features count alike (Kaiser's normalisation), as they do in R.
+Rotate by `:varimax` or `:quartimax`, or obliquely by `:promax`, `:oblimin` or `:geomin`. The rotated
+loadings are `basis`. With `normalize=true` all features count alike (Kaiser's normalisation), as
+they do in R.
 """
 rotate_factors!(model::Model, criterion::Symbol = :varimax; normalize::Bool = false) =
     (call(:factor_analysis_rotate, model, criterion, normalize); model)
