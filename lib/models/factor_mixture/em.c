@@ -22,6 +22,10 @@ static const double LEAST_SHARE_OF_MEDIAN = 16 * DBL_EPSILON;
 /* The line search costs a pass, so it must promise this share of what EM's own step gains. */
 static const double LEAST_EXTRA_GAIN = 0.25;
 
+/* Noise falls by factors, so a straight extrapolation overshoots, and the trial wastes a pass. It
+ * keeps at least this share of what the last M-step gave. */
+static const double LEAST_TRIAL_SHARE = 0.5;
+
 static unnorm_status open_fit(unnorm_model *model, un_training *training, un_arena *arena,
                               void **state) {
     un_dataset *dataset = training->view->dataset;
@@ -39,6 +43,7 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
                         .variances = un_vector(arena, d),
                         .columns = {un_vector(arena, d), un_vector(arena, d), un_vector(arena, d)},
                         .floors = un_vector(arena, d),
+                        .least_trial = un_vector(arena, un_length(model, MFA_NOISE)),
                         .long_step = un_vector(arena, un_length(model, MFA_NOISE))};
     UN_TRY(arena->status);
     UN_TRY(un_column_scales(dataset, fit->variances));
@@ -158,6 +163,7 @@ static void move_noise(un_mfa_fit *fit, unnorm_model *model, const un_noise_sums
         gain -= step.gradient * (step.plain - noise[i]);
         extra_gain -= step.gradient * (step.longer - step.plain);
         noise[i] = step.plain;
+        fit->least_trial[i] = LEAST_TRIAL_SHARE * step.plain;
         gradient[i] = step.gradient;
         fit->long_step[i] = step.longer;
     }
@@ -208,9 +214,10 @@ static unnorm_status line_search(void *state, unnorm_model *model, un_training *
 
 static bool project(void *state, unnorm_model *model) {
     const un_mfa_fit *fit = state;
+    const int64_t d = model->sizes[UN_N_FEATURES];
     double *noise = un_values(model, MFA_NOISE);
     for (int64_t i = 0; !un_is_fixed(model, MFA_NOISE) && i < un_length(model, MFA_NOISE); i++)
-        noise[i] = fmax(noise[i], fit->floors[i % model->sizes[UN_N_FEATURES]]);
+        noise[i] = fmax(noise[i], fmax(fit->least_trial[i], fit->floors[i % d]));
     return un_project_weights(model->sizes[MFA_N_COMPONENTS], un_is_fixed(model, MFA_WEIGHTS),
                               un_values(model, MFA_WEIGHTS));
 }

@@ -12,8 +12,9 @@ typedef struct un_mfa_fit {
     int64_t n_starts;  /* So far. */
     double *variances; /* Of each column. */
     un_spreads columns;
-    double *floors;    /* The least ψ of each column. */
-    double *long_step; /* The noise that the M-step proposes to the line search. */
+    double *floors;      /* The least ψ of each column. */
+    double *least_trial; /* The least noise that an extrapolation may try. */
+    double *long_step;   /* The noise that the M-step proposes to the line search. */
     bool has_long_step;
 } un_mfa_fit;
 

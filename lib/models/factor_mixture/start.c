@@ -163,6 +163,7 @@ unnorm_status un_mfa_start(void *state, unnorm_model *model, un_training *traini
         for (int i = 0; i < MFA_N_PARAMETERS; i++)
             UN_TRY(un_comm_broadcast(&dataset->comm, un_values(model, i), un_length(model, i)));
     }
+    un_fill(un_length(model, MFA_NOISE), 0, fit->least_trial);
     model->kind->em->project(fit, model);
     return UNNORM_OK;
 }

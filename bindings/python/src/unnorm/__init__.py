@@ -1,6 +1,7 @@
 """Unnormalised and latent-cause probability models, as scikit-learn estimators."""
 
 from . import _config, plot, vision
+from . import mne as mne  # Not in __all__, where a star import would hide MNE itself.
 from ._config import show_config
 from ._correlations import ParallelAnalysis, parallel_analysis, polychoric
 from ._custom_energy import CustomEnergy
