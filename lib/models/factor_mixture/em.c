@@ -8,6 +8,7 @@
 #include "models/factor_mixture/fitting.h"
 #include "models/factor_mixture/recognition.h"
 #include "models/mixture/weights.h"
+#include "models/online.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "stats/variances.h"
@@ -244,6 +245,7 @@ const un_em_ops un_factor_mixture_em = {
     .project = project,
     .assess = un_mfa_assess,
     .finish = un_mfa_finish,
+    .online = &un_factor_mixture_online,
     .objective = un_mfa_objective,
     .count_parameters = count_parameters,
     .components = &(const un_component_ops){.responsibilities = un_mfa_bind_responsibilities,
