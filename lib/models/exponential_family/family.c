@@ -129,7 +129,7 @@ static unnorm_status initialize(unnorm_model *model, un_training *training) {
             un_structure_of(model)->start(model, un_values(model, FAMILY_THETA));
     }
     UN_TRY(un_hold_concentration(model));
-    return un_impose_held(model);
+    return un_impose_held(model, training);
 }
 
 unnorm_status un_family_find_divergence(const unnorm_model *model, const char **reason) {

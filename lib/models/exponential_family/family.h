@@ -276,7 +276,7 @@ unnorm_status un_family_from_raw(const unnorm_model *model, double *row);
  * held for x do not `depend` on the free ones. */
 unnorm_status un_family_check_held(unnorm_model *model);
 unnorm_status un_held_depend_on_free(const unnorm_model *model, bool *depend);
-unnorm_status un_impose_held(unnorm_model *model);
+unnorm_status un_impose_held(unnorm_model *model, un_training *training);
 /* Undoes the rounding of the way to z and back. */
 void un_unround_held(unnorm_model *model);
 

@@ -8,6 +8,8 @@
 #include "models/exponential_family/family.h"
 #include "numeric/dense.h"
 
+static const double MOST_PRECISION_LOST = 1e10;
+
 /* Parameters that differ by a gauge give one model, so only the absence of a pair has a meaning. */
 static unnorm_status check_whole_pairs(const unnorm_model *model, un_held held) {
     const int64_t q = model->sizes[FAMILY_N_COLUMN_FEATURES], size = q * q;
@@ -64,10 +66,29 @@ unnorm_status un_held_depend_on_free(const unnorm_model *model, bool *depend) {
     return UNNORM_OK;
 }
 
-unnorm_status un_impose_held(unnorm_model *model) {
+/* A column that is left m deviations from 0 costs a factor m² of precision for each degree. */
+static void warn_unless_near_origin(const unnorm_model *model, un_training *training) {
+    const un_dataset *dataset = training->view->dataset;
+    const double *shift = un_values(model, FAMILY_SHIFT), *scale = un_values(model, FAMILY_SCALE);
+    const double power = 2 * (double)un_max(model->sizes[FAMILY_DEGREE] - 1, 1);
+    for (int64_t j = 0; un_structure_of(model)->substitute && j < dataset->n_cols; j++) {
+        const double distance = fabs(dataset->mean[j] - shift[j]) * scale[j];
+        if (pow(distance, power) <= MOST_PRECISION_LOST)
+            continue;
+        un_warn(training->warnings, UNNORM_WARNING_MISMATCH,
+                "with these coefficients held the fit cannot centre the columns, and column "
+                "%" PRId64 " lies %.3g deviations from 0, so rounding may spoil it; subtract a "
+                "round number from that column, and hold the coefficients about that origin",
+                j, distance);
+        return;
+    }
+}
+
+unnorm_status un_impose_held(unnorm_model *model, un_training *training) {
     const un_held held = un_held_of(model);
     if (held.count == 0 || un_is_fixed(model, FAMILY_THETA))
         return UNNORM_OK;
+    warn_unless_near_origin(model, training);
     UN_ARENA(arena);
     double *theta = un_vector(&arena, model->sizes[FAMILY_N_STATISTICS]);
     UN_TRY(arena.status);
