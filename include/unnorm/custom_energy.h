@@ -12,20 +12,22 @@
  * | "standard_errors" | p | The roots of its diagonal; read-only |
  * | "start" | p | Where each fit begins, unless it is warm or "parameters" was set since the last |
  * | "bounds" | p × 2 | The ends of each parameter's open interval |
- * | "held" | n_held | Optional. The indices of parameters that a fit leaves alone; set and fix it |
+ * | "held" | n_held | Optional. The indices of parameters that a fit leaves alone |
  * | "domain" | d × 2 | The ends of each column's interval |
  * | "ends" | d | Each column's unnorm_ends or, past those, its index for unnorm_domain_name() |
  * | "states" | d × 2 | If some column is discrete: the least and greatest state that a fit found |
  * | "mean", "deviation" | d | Of the training data; differences and samplers step by them |
+ * | "criterion", "n_samples", "n_groups" | | With the standard errors; see inference.h |
  * | "shift", "scale" | d | The objective is taken in z = scale · (x − shift); read-only |
  *
  * If the density at "start" is flat on the data, or has a feature about a hundred times narrower
  * than they are, a fit first rescales up to four of its entries. That is so only if every
- * column is real, an angle or given.
+ * column is real, an angle or given, and p is at most 64.
  *
  * A fit leaves the covariance and standard errors only if it reached an optimum that is isolated
- * and inside the bounds, and p is at most 256. A held parameter has zeros there, and keeps its
- * value to rounding. The arithmetic is always in double precision.
+ * and inside the bounds, and unless the estimator asks otherwise, p is at most 256. A held
+ * parameter has zeros there, and keeps its value to rounding. The arithmetic is always in double
+ * precision.
  *
  * A fit warns with UNNORM_WARNING_MISMATCH if the rows do not fill the domain: if a column is
  * discrete or ends abruptly, or the rows lie on a simplex, a sphere or a plane.
@@ -94,6 +96,21 @@ UNNORM_API unnorm_status unnorm_custom_energy_set_callbacks(unnorm_model *model,
                                                             unnorm_energy_fn score, void *user,
                                                             int thread_safe);
 
+/** Adds the callback for sums of gradients, or with NULL removes it. Every method then takes one
+ * call of it where it would take 2p of `log_density`, and memory does not grow with rows × p.
+ *
+ * Call this after unnorm_custom_energy_set_callbacks(), which removes it, and whose `user` and
+ * `thread_safe` it shares. Since 1.1. */
+UNNORM_API unnorm_status unnorm_custom_energy_set_weighted_gradient(
+    unnorm_model *model, unnorm_weighted_gradient_fn weighted_gradient);
+
+/** Likewise, adds the exact score-matching loss. It takes the place of differences in the row,
+ * unless those are along random directions or some columns form a sphere or a simplex. A batch for
+ * which it gives a result that is not finite, as it may on a boundary, is done by differences.
+ * Since 1.1. */
+UNNORM_API unnorm_status unnorm_custom_energy_set_score_matching(
+    unnorm_model *model, unnorm_score_matching_fn score_matching);
+
 /** Restricts a column to an interval. Either end may be infinite, unless they are joined. */
 UNNORM_API unnorm_status unnorm_custom_energy_set_domain(unnorm_model *model, int64_t column,
                                                          double lower, double upper,
@@ -103,8 +120,15 @@ UNNORM_API unnorm_status unnorm_custom_energy_set_domain(unnorm_model *model, in
 UNNORM_API unnorm_status unnorm_custom_energy_set_bounds(unnorm_model *model, int64_t parameter,
                                                          double lower, double upper);
 
+/** Has every later fit hold `length` of the parameters, given by their `indices`, at `values`; at
+ * their "start" if that is NULL. The values become their "start". It replaces any earlier list, and
+ * a length of 0 releases all. Since 1.1. */
+UNNORM_API unnorm_status unnorm_custom_energy_hold(unnorm_model *model, const int64_t *indices,
+                                                   const double *values, int64_t length);
+
 /** Compares the `gradient` and `score` callbacks with differences of `log_density`, at the present
- * parameters and on the first 4,096 rows. Every fit does this at its start.
+ * parameters and on the first 4,096 rows; and the callbacks that sum over a batch, on 64 rows.
+ * Every fit does this at its start.
  *
  * Fails with UNNORM_ERROR_ARGUMENT, naming each parameter or column whose derivative is off by more
  * than a thousandth, and with UNNORM_ERROR_NUMERIC, naming the row, if log p is not finite at
