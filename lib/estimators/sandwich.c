@@ -7,9 +7,9 @@
 
 #include "core/parameters.h"
 #include "core/quadratic.h"
+#include "estimators/sandwich_state.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
-#include "numeric/interval.h"
 #include "numeric/lapack.h"
 #include "stats/row_covariance.h"
 
@@ -22,26 +22,6 @@ static const double NEGLIGIBLE_GAIN = 1e-7;
 /* A criterion leaves out directions that bend too little to measure, up to this part of a step's.
  */
 static const double MOST_ROUGHNESS = 0.05;
-
-enum {
-    MOST_STEP_TRIALS = 12
-};
-
-typedef struct sandwich {
-    un_fit *fit;
-    const un_sampled_loss *sampled;
-    int64_t n_free, p; /* The parameters that the fit moved, and those with the constant. */
-    int64_t *places;   /* Where each of the p is in the loss's gradient. */
-    double exact_loss, loss, bend; /* The second is J as the differences see it. */
-    double error;                  /* The largest that an entry of A has shown. */
-    double *gradient, *steps, *a, *b;
-    double *ahead, *behind; /* Gradients a step away. */
-    unnorm_model *trial;    /* A clone, which is back at the estimate between steps. */
-    bool *at_bound;
-    un_groups *groups;
-    un_list pinned; /* Parameters with no room for a step. */
-    un_list idle;   /* Others, along which no bend can be measured. */
-} sandwich;
 
 static double size_of_loss(const sandwich *s) {
     return fmax(fabs(s->loss), 0.1);
@@ -58,80 +38,6 @@ static int find_result(const unnorm_model *model, const char *name, int64_t leng
     const int i = find_array(model, name);
     return i >= 0 && model->kind->arrays[i].role == UN_RESULT && un_length(model, i) == length ? i
                                                                                                : -1;
-}
-
-/* Entry k of the parameter vector, and how far it is from its bounds. */
-static double *entry_of(const unnorm_model *model, int64_t k, double *room) {
-    const un_array_spec *specs = model->kind->arrays;
-    int i = 0;
-    for (; specs[i].role != UN_PARAMETER || k >= un_length(model, i); i++)
-        k -= specs[i].role == UN_PARAMETER ? un_length(model, i) : 0;
-    const double *bounds = un_values(model, specs[i].original);
-    un_interval interval = {-INFINITY, INFINITY};
-    if (specs[i].constraint == UN_BOUNDED && bounds)
-        interval = (un_interval){bounds[2 * k], bounds[2 * k + 1]};
-    if (specs[i].constraint == UN_POSITIVE || specs[i].constraint == UN_NON_NEGATIVE)
-        interval.lower = 0;
-    *room = un_distance_to_end(interval, un_values(model, i)[k]);
-    return un_values(model, i) + k;
-}
-
-/* Parameter k, in a clone of the model or in its copy of the constant. */
-static double *stepped_entry(const sandwich *s, int64_t k, const unnorm_model *clone,
-                             double *constant, double *room) {
-    *room = INFINITY;
-    return k < s->n_free ? entry_of(clone, s->places[k], room) : constant;
-}
-
-static double constant_of(const sandwich *s) {
-    return s->sampled->constant ? *s->sampled->constant : 0;
-}
-
-static void list_parameter(const sandwich *s, int64_t k, un_list *list) {
-    if (k < s->n_free)
-        un_list_add(list, "%" PRId64, s->places[k]);
-    else
-        un_list_add(list, "log Z");
-}
-
-/* Gives J's second difference over a step to each side in parameter k. */
-static unnorm_status try_step(sandwich *s, int64_t k, double centre, double step, double *bend) {
-    double room = 0, constant = constant_of(s), losses[2] = {0};
-    double *entry = stepped_entry(s, k, s->trial, &constant, &room);
-    for (int side = 0; side < 2; side++) {
-        *entry = side ? centre - step : centre + step;
-        UN_TRY(s->sampled->measure(s->sampled->context, s->trial, constant, true, &losses[side],
-                                   side ? s->behind : s->ahead));
-    }
-    *entry = centre;
-    s->steps[k] = step;
-    *bend = fabs(losses[0] + losses[1] - 2 * s->loss);
-    return un_comm_broadcast(&s->fit->training.view->dataset->comm, bend, 1);
-}
-
-/* Chooses step k and fills row k of A, still to be multiplied by the other steps. */
-static unnorm_status differentiate(sandwich *s, int64_t k) {
-    double room = 0, bend = 0, constant = constant_of(s);
-    const double centre = *stepped_entry(s, k, s->trial, &constant, &room), size = fabs(centre);
-    double step = fmin(0x1p-8 * (size > 0 ? size : 1), room / 2);
-    for (int trial = 0; trial < MOST_STEP_TRIALS; trial++) {
-        UN_TRY(try_step(s, k, centre, step, &bend));
-        const double factor = isfinite(bend) ? fmin(fmax(sqrt(s->bend / bend), 1e-3), 1e3) : 0.1;
-        if (factor > 0.5 && (factor < 2 || step == room / 2))
-            break;
-        step = fmin(step * factor, room / 2);
-    }
-    for (int64_t l = 0; l < s->p; l++)
-        s->a[k * s->p + l] = (s->ahead[s->places[l]] - s->behind[s->places[l]]) / 2;
-    /* Where the values and the gradients disagree on the bend, both are rounding error. */
-    const double from_gradients = fabs(s->a[k * s->p + k] * s->steps[k]);
-    s->error = fmax(s->error, fabs(from_gradients - bend));
-    double measurable = bend > 1e-4 * s->bend && fabs(from_gradients - bend) < bend / 4;
-    UN_TRY(un_comm_broadcast(&s->fit->training.view->dataset->comm, &measurable, 1));
-    s->at_bound[k] = measurable == 0 && s->steps[k] == room / 2;
-    if (measurable == 0)
-        list_parameter(s, k, s->at_bound[k] ? &s->pinned : &s->idle);
-    return UNNORM_OK;
 }
 
 /* Each row's gradient in units of the steps, from 2p stepped models or from the loss's own. */
@@ -221,21 +127,6 @@ static unnorm_status add_samples(sandwich *s) {
     return UNNORM_OK;
 }
 
-/* Gives A its other steps, and makes it symmetric. Its asymmetry shows how accurate it is. */
-static unnorm_status finish_hessian(sandwich *s) {
-    const int64_t p = s->p;
-    for (int64_t i = 0; i < p * p; i++)
-        s->a[i] = isfinite(s->a[i]) ? s->a[i] * s->steps[i % p] : 0;
-    for (int64_t k = 0; k < p; k++) {
-        for (int64_t l = 0; l < k; l++) {
-            s->error = fmax(s->error, fabs(s->a[k * p + l] - s->a[l * p + k]));
-            s->a[k * p + l] = s->a[l * p + k] = (s->a[k * p + l] + s->a[l * p + k]) / 2;
-        }
-    }
-    UN_TRY(un_comm_broadcast(&s->fit->training.view->dataset->comm, s->a, p * p));
-    return un_comm_broadcast(&s->fit->training.view->dataset->comm, &s->error, 1);
-}
-
 static double least_bend(const sandwich *s) {
     return fmax(10 * s->error, 1e-7 * s->bend);
 }
@@ -244,7 +135,6 @@ static double least_bend(const sandwich *s) {
  * measurably rise. */
 static unnorm_status find_flat(sandwich *s, double *curvatures, un_list *flat) {
     const int64_t p = s->p;
-    UN_TRY(finish_hessian(s));
     UN_TRY(un_symmetric_eigen(p, s->a, curvatures));
     for (int64_t k = 0; k < p; k++) {
         double share = 0;
@@ -350,7 +240,6 @@ static unnorm_status store(const sandwich *s, const double *inverse) {
 /* The optimism, over the directions that the fit could take. */
 static unnorm_status assess(sandwich *s) {
     const int64_t p = s->p;
-    UN_TRY(finish_hessian(s));
     if (least_bend(s) > MOST_ROUGHNESS * s->bend)
         return UN_FAIL(UNNORM_ERROR_NUMERIC,
                        "the loss is too rough in its parameters for the Hessian that a criterion "
@@ -381,8 +270,7 @@ static unnorm_status estimate(sandwich *s, un_arena *arena) {
     UN_TRY(sampled->measure(sampled->context, s->fit->model, constant, true, &s->loss, NULL));
     UN_TRY(un_comm_broadcast(&s->fit->training.view->dataset->comm, &s->loss, 1));
     s->bend = (sampled->is_exact ? BEND_IF_EXACT : BEND) * size_of_loss(s);
-    for (int64_t k = 0; k < p; k++)
-        UN_TRY(differentiate(s, k));
+    UN_TRY(un_sandwich_hessian(s));
     if (s->fit->optimism)
         return assess(s);
     bool isolated = false;
@@ -406,8 +294,9 @@ const char *un_sandwich_obstacle(const un_fit *fit) {
         return "minibatches stop short of the optimum";
     if (fit->training.view->precision != UNNORM_DOUBLE)
         return "they need double precision";
-    if (p > UN_MOST_SANDWICH_PARAMETERS)
-        return "there are over 256 parameters";
+    if (p > (has_results(model) ? UN_MOST_DIFFERENCED_FOR_CRITERION : UN_MOST_SANDWICH_PARAMETERS))
+        return has_results(model) ? "there are over 1,024 parameters"
+                                  : "there are over 256 parameters";
     return un_has_fixed_array(model) ? "parameters are held fixed" : NULL;
 }
 
