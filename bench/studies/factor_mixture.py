@@ -17,9 +17,9 @@ import statsmodels.datasets
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
-from workloads.factor_mixture import Parameters, objective, textbook_em
 
 from unnorm import FactorMixture
+from workloads.factor_mixture import Parameters, objective, textbook_em
 
 N_COMPONENTS, N_FACTORS, N_SEEDS = 3, 3, 3
 MOST_STEPS, LEAST_GAIN = 1000, 1e-6

@@ -164,7 +164,8 @@ static void move_noise(un_mfa_fit *fit, unnorm_model *model, const un_noise_sums
         gain -= step.gradient * (step.plain - noise[i]);
         extra_gain -= step.gradient * (step.longer - step.plain);
         noise[i] = step.plain;
-        fit->least_trial[i] = LEAST_TRIAL_SHARE * step.plain;
+        if (fit->least_trial)
+            fit->least_trial[i] = LEAST_TRIAL_SHARE * step.plain;
         gradient[i] = step.gradient;
         fit->long_step[i] = step.longer;
     }
@@ -218,7 +219,8 @@ static bool project(void *state, unnorm_model *model) {
     const int64_t d = model->sizes[UN_N_FEATURES];
     double *noise = un_values(model, MFA_NOISE);
     for (int64_t i = 0; !un_is_fixed(model, MFA_NOISE) && i < un_length(model, MFA_NOISE); i++)
-        noise[i] = fmax(noise[i], fmax(fit->least_trial[i], fit->floors[i % d]));
+        noise[i] =
+            fmax(noise[i], fmax(fit->least_trial ? fit->least_trial[i] : 0, fit->floors[i % d]));
     return un_project_weights(model->sizes[MFA_N_COMPONENTS], un_is_fixed(model, MFA_WEIGHTS),
                               un_values(model, MFA_WEIGHTS));
 }

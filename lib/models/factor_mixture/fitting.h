@@ -13,7 +13,7 @@ typedef struct un_mfa_fit {
     double *variances; /* Of each column. */
     un_spreads columns;
     double *floors;      /* The least ψ of each column. */
-    double *least_trial; /* The least noise that an extrapolation may try. */
+    double *least_trial; /* The least noise that an extrapolation may try; NULL in online EM. */
     double *long_step;   /* The noise that the M-step proposes to the line search. */
     bool has_long_step;
 } un_mfa_fit;

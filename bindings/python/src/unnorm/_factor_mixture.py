@@ -15,7 +15,7 @@ from ._model import Model
 
 @dataclass(repr=False, eq=False)
 class FactorMixture(MixtureModel):
-    """A mixture of factor analysers, fitted by EM. Rows may have weights, and NaN for missing cells.
+    """A mixture of factor analysers, fitted by EM. It takes weights, and NaN for missing cells.
 
     Component k has the covariance ``components_[k].T @ components_[k] + diag(noise_variance_[k])``,
     which is never formed, so the model suits data with many columns.

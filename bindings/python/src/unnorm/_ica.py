@@ -86,7 +86,7 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     mixing_ : ndarray of shape (n_features, n_components)
     explained_variance_, explained_variance_ratio_ : ndarray of shape (n_components,)
         The variance that each source adds to the columns, summed over them, and its share of the
-        data's. With ``ortho=False`` the sources are correlated, so their shares do not quite add up.
+        data's. With ``ortho=False`` the sources are correlated, so the shares do not add up.
     scales_ : ndarray of shape (n_components,)
         The density's own scale s for each source.
     light_tails_ : ndarray of shape (n_components,)
