@@ -72,7 +72,7 @@ CASES = {
         "von Mises, κ = 2; wrapped Cauchy, scale 0.4",
         lambda: ExponentialFamily("von_mises"),
         lambda n: rng.vonmises(1, 2, (n, 1)),
-        lambda n: 1 + 0.4 * rng.standard_cauchy((n, 1)),
+        lambda n: (1 + 0.4 * rng.standard_cauchy((n, 1))) % (2 * np.pi),
     ),
     "sphere": Case(
         "von Mises–Fisher, κ = 4; projected Gaussian, axes 2:1",

@@ -128,8 +128,8 @@ static unnorm_status standardize(const unnorm_model *model, un_dataset *dataset,
     b->space = space;
     b->mean = mean;
     b->deviation = deviation;
-    /* At this rate, interactions of the first few orders get like shares of the statistic. */
-    b->decay = 1 / sqrt((double)un_max(space->counts.discrete, 1));
+    /* At this rate, interactions of the first three orders have like shares of T's variance. */
+    b->decay = 1.5 / sqrt((double)un_max(space->counts.discrete, 1));
     un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
     return un_domain_means(space, &raw, statistics_of, arena, &b->statistics);
 }

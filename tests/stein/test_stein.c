@@ -79,7 +79,7 @@ TEST(weights_are_frequencies) {
         assert_near(mean_of(999, a.draws) / mean_of(999, b.draws), 1, 0.1);
     }
     weights[1] = 0.5;
-    check_warning(model, stream_of(rows, weights, N, 1, 70), o, UNNORM_WARNING_SAMPLE_SIZE,
+    check_warning(model, stream_of(rows, weights, N, 1, 70), (options){0}, UNNORM_WARNING_SAMPLE_SIZE,
                   "not whole numbers");
 }
 
@@ -127,7 +127,7 @@ TEST(it_knows_the_fitted_rows_in_any_order) {
     assert_true(outcome_of(model, data, o).refitted && outcome_of(model, others, o).refitted);
     ok(unnorm_estimator_set_warm_start(estimator, 1));
     check_warning(model, data, o, UNNORM_WARNING_CONSERVATIVE, "warm start");
-    ok(unnorm_model_set_array(model, "coefficients", array_of(model, "coefficients"), 2));
+    ok(unnorm_model_set(model, "coefficients", array_of(model, "coefficients"), 2));
     check_warning(model, data, o, 0, NULL);
 }
 

@@ -1,0 +1,180 @@
+"""The kernel Stein test from Python; tests/stein checks its kernels on every space."""
+
+import pickle
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.datasets import load_iris
+
+import unnorm
+from support import alignment, mixed_sources
+from unnorm import ExponentialFamily, FitWarning, GaussianMixture
+
+pytestmark = pytest.mark.filterwarnings("error::unnorm.FitWarning")
+SIGNS = {"refit": False, "fitted": False, "random_state": 0}
+X = mixed_sources(200)[0]
+
+MODELS = {
+    "mixture": GaussianMixture(2),
+    "diagonal mixture": GaussianMixture(2, covariance_type="diag"),
+    "Student mixture": unnorm.StudentMixture(2),
+    "factor mixture": unnorm.FactorMixture(2, 1),
+    "factors": unnorm.FactorAnalysis(1),
+    "PCA": unnorm.PCA(2),
+    "ICA": unnorm.ICA(),
+    "ICA of fewer sources": unnorm.ICA(2),
+    "overcomplete ICA": unnorm.OvercompleteICA(5),
+    "ISA": unnorm.ISA(subspace_size=2),
+    "network": unnorm.EnergyNetwork(3, max_iter=5),
+    "Gaussian": ExponentialFamily("gaussian"),
+    "own energy": unnorm.CustomEnergy(lambda t, X: -t[0] * np.hypot(1, X).sum(axis=1), [1.0]),
+}
+
+
+def stein_matrix(model, X):
+    """h for each pair of rows, with the score by differences of the log-density."""
+    f, deviation = getattr(model, "log_unnormalized", model.score_samples), X.std(axis=0)
+    psi = np.transpose([f(X + step) - f(X - step) for step in 1e-5 * np.diag(deviation)]) / 2e-5
+    r = (X[:, None] - X) / deviation
+    u, crossed = 1 + (r**2).sum(axis=2), ((psi[:, None] - psi) * r).sum(axis=2)
+    return psi @ psi.T / u**0.5 + (crossed + X.shape[1]) / u**1.5 - 3 * (u - 1) / u**2.5
+
+
+@pytest.mark.filterwarnings("ignore::unnorm.FitWarning", "ignore:.*converge")
+@pytest.mark.parametrize("name", MODELS)
+def test_every_model_follows_the_formula(name):
+    model = clone(MODELS[name]).set_params(random_state=0).fit(X)
+    result, H = model.goodness_of_fit(X, refit=True, n_draws=1), stein_matrix(model, X)
+    assert result.refitted
+    assert_allclose(result.statistic, H.sum() / len(X), rtol=1e-4)
+    assert_allclose(result.witness(X), H.mean(axis=0), atol=1e-4 * H.mean(axis=0).std())
+
+
+def test_signs_match_fresh_signs_for_each_draw():
+    model = ExponentialFamily("gaussian").fit(X)
+    signs = np.random.default_rng(0).choice([-1, 1], (len(X), 20_000))
+    expected = np.einsum("ib,ib->b", signs, stein_matrix(model, X) @ signs) / len(X)
+    draws, shares = model.goodness_of_fit(X, n_draws=20_000, **SIGNS).draws, [0.05, 0.5, 0.95]
+    assert_allclose(np.quantile(draws, shares), np.quantile(expected, shares), rtol=0.02)
+
+
+def test_one_species_of_iris_is_gaussian_and_three_are_not():
+    flowers = load_iris().data
+    model = ExponentialFamily("gaussian", random_state=0)
+    assert model.fit(flowers[:50]).goodness_of_fit(flowers[:50]).p_value > 0.1
+    result = model.fit(flowers).goodness_of_fit(flowers)
+    assert (result.p_value, result.refitted, result.conservative) == (1 / 200, True, False)
+
+
+@pytest.mark.parametrize("held_out", [False, True])
+def test_refits_give_uniform_p_values(held_out):
+    rng, p_values = np.random.default_rng(0), []
+    for first, second in rng.normal(size=(150, 2, 40, 2)):
+        model = ExponentialFamily("gaussian", random_state=rng).fit(first)
+        p_values.append(model.goodness_of_fit(second if held_out else first, n_draws=9).p_value)
+    assert np.mean(p_values) == pytest.approx(0.55, abs=0.07)
+
+
+def test_it_says_when_signs_mislead():
+    rows = np.random.default_rng(0).normal(size=(60_000, 6))
+    model = ExponentialFamily("gaussian").fit(rows[:200])
+    with pytest.warns(FitWarning, match="conservative.*turned off"):
+        assert model.goodness_of_fit(rows[:200], refit=False).conservative
+    loaded = pickle.loads(pickle.dumps(model))
+    with pytest.warns(FitWarning, match="no record"):
+        assert loaded.goodness_of_fit(rows[:200]).conservative
+    assert loaded.goodness_of_fit(rows[:200], fitted=True, n_draws=3).refitted
+    with pytest.warns(FitWarning, match="too small.*slow"):
+        assert model.goodness_of_fit(rows).form == "linear"
+    with pytest.warns(FitWarning, match="conservative.*slow"):
+        model.fit(rows).goodness_of_fit(rows)
+
+
+def test_a_density_that_was_fixed_needs_no_refit():
+    rows = np.random.default_rng(0).vonmises(0, 1, (300, 1))
+    fixed = {"init": {"coefficients": [0, 0]}, "fixed": ["coefficients"]}
+    result = ExponentialFamily("von_mises", **fixed).fit(rows).goodness_of_fit(rows)
+    assert (result.p_value, result.refitted, result.conservative) == (1 / 1000, False, False)
+
+
+def test_labels_are_read_as_in_the_fit():
+    letters = alignment(300)
+    model = ExponentialFamily("potts", ridge=0.01).fit(letters)
+    assert model.goodness_of_fit(letters, **SIGNS).p_value > 0.5
+    scrambled = [word[:4] + other[4] for word, other in zip(letters, letters[::-1], strict=True)]
+    result = model.goodness_of_fit(scrambled, **SIGNS)
+    assert result.p_value < 0.01
+    assert_allclose(result.witness(scrambled).sum(), result.statistic)
+
+
+@pytest.mark.parametrize("form", ["quadratic", "linear"])
+def test_streams_and_shards_give_the_same_result(form):
+    model, parts = GaussianMixture(2, random_state=0).fit(X), np.split(X, [0, 70])
+    options = {"form": form, "n_draws": 3, "random_state": 0}
+    barrier, offers = threading.Barrier(len(parts), timeout=60), [None] * len(parts)
+
+    def run(rank):
+        def allreduce(values):
+            offers[rank] = values
+            barrier.wait()
+            total = sum(offers)
+            barrier.wait()
+            return total
+
+        shard = unnorm.Shard(parts[rank], rank, len(parts), allreduce)
+        return model.goodness_of_fit(shard, **options)
+
+    whole = model.goodness_of_fit(X, **options)
+    with ThreadPoolExecutor(len(parts)) as threads:
+        results = list(threads.map(run, range(len(parts))))
+    for result in *results, model.goodness_of_fit(lambda: parts[1:], **options):
+        assert_allclose([result.statistic, *result.draws], [whole.statistic, *whole.draws], 1e-6)
+
+
+def test_a_result_outlasts_a_new_fit_and_can_be_pickled():
+    model = GaussianMixture(2, random_state=0).fit(X)
+    result = model.goodness_of_fit(X, **SIGNS)
+    before = result.witness(X)
+    model.fit(X[:, :2])
+    assert_array_equal(result.witness(X), before)
+    copy = pickle.loads(pickle.dumps(result))
+    assert_array_equal(copy.draws, result.draws)
+    with pytest.raises(ValueError, match="no witness"):
+        copy.witness(X)
+
+
+def test_bad_input_is_named():
+    model = GaussianMixture(2, random_state=0).fit(X)
+    for option, value in ("form", "cubic"), ("refit", "yes"), ("fitted", 2.5), ("n_draws", 0):
+        with pytest.raises((TypeError, ValueError), match=option):
+            model.goodness_of_fit(X, **{option: value})
+    with pytest.raises(ValueError, match="row 0"):
+        model.goodness_of_fit(np.vstack([[np.nan, 0, 0, 0], X]))
+    with pytest.raises(ValueError, match="features"):
+        model.goodness_of_fit(X[:, :2])
+    with pytest.raises(ValueError, match="borders"):
+        unnorm.MarkovRandomField(2, 2, max_iter=0).fit(X.reshape(-1, 16)).goodness_of_fit(
+            X.reshape(-1, 16)
+        )
+
+
+def test_the_picture_finds_the_columns_at_fault():
+    rows = np.random.default_rng(0).normal(size=(600, 4))
+    rows[:, 3] = 0.5 * rows[:, 3] + rows[:, 1] ** 2
+    frame = pd.DataFrame(rows, columns=["a", "$b_$", "c", "d"])
+    result = ExponentialFamily("gaussian").fit(frame).goodness_of_fit(frame, **SIGNS)
+    ax = unnorm.plot.misfit(result, frame)
+    ax.figure.canvas.draw()
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("$b_$", "d")
+    assert_allclose(ax.collections[0].get_array().sum(), result.statistic)
+    ax = unnorm.plot.misfit(result, frame, columns="d")
+    assert_allclose(ax.collections[0].get_offsets().sum(0), [rows[:, 3].sum(), result.statistic])
+    with pytest.raises(ValueError, match="columns must be"):
+        unnorm.plot.misfit(result, frame, columns=["e"])
+    plt.close("all")
