@@ -25,6 +25,7 @@
 #include <unnorm/closed_form.h>
 #include <unnorm/complex_cells.h>
 #include <unnorm/contrastive_divergence.h>
+#include <unnorm/correlations.h>
 #include <unnorm/custom_energy.h>
 #include <unnorm/data.h>
 #include <unnorm/describe.h>
@@ -35,6 +36,7 @@
 #include <unnorm/factor.h>
 #include <unnorm/gaussian_mixture.h>
 #include <unnorm/ica.h>
+#include <unnorm/inference.h>
 #include <unnorm/layered.h>
 #include <unnorm/likelihood.h>
 #include <unnorm/model.h>
@@ -50,6 +52,7 @@
 #include <unnorm/sparse_coding.h>
 #include <unnorm/status.h>
 #include <unnorm/stein.h>
+#include <unnorm/student_mixture.h>
 #include <unnorm/summary.h>
 #include <unnorm/version.h>
 #include <unnorm/vision.h>

@@ -2,6 +2,7 @@
 
 from . import _config, plot, vision
 from ._config import show_config
+from ._correlations import ParallelAnalysis, parallel_analysis, polychoric
 from ._custom_energy import CustomEnergy
 from ._estimator import FitWarning
 from ._exponential_family import ExponentialFamily
@@ -9,6 +10,7 @@ from ._factor import PCA, FactorAnalysis
 from ._goodness_of_fit import GoodnessOfFit
 from ._factor_mixture import FactorMixture
 from ._ica import ICA, OvercompleteICA
+from ._inference import select_model
 from ._layered import LayeredImageModel
 from ._library import PeerError
 from ._library import version as __version__
@@ -21,6 +23,7 @@ from ._shard import Shard
 from ._similarity import similarity_weights
 from ._sparse_coding import SparseCoding, sparse_encode
 from ._storage import load
+from ._student_mixture import StudentMixture
 from ._whitening import Whitening
 
 __all__ = [
@@ -38,16 +41,21 @@ __all__ = [
     "MarkovRandomField",
     "OvercompleteICA",
     "PCA",
+    "ParallelAnalysis",
     "PeerError",
     "Shard",
     "SparseCoding",
+    "StudentMixture",
     "TopographicICA",
     "TwoLayerModel",
     "Whitening",
     "__version__",
     "load",
+    "parallel_analysis",
     "plot",
+    "polychoric",
     "select_mixture",
+    "select_model",
     "show_config",
     "similarity_weights",
     "sparse_encode",
