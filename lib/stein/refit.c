@@ -1,5 +1,7 @@
 /* The parametric bootstrap: simulate rows from the model, fit them afresh, and take the statistic.
  * Every process does all of it, on rows of its own. */
+#include <string.h>
+
 #include <unnorm/evaluate.h>
 #include <unnorm/sampler.h>
 
@@ -154,13 +156,17 @@ unnorm_status un_stein_refit(const un_stein_refits *r, un_dataset *dataset, un_r
 }
 
 /* A transition takes about as long as ten passes, and a chain for given values has its own warm-up.
- * The caller's functions may be in any language, and are called for each parameter and column. */
+ * An l1 penalty takes about ten solves. The caller's functions may be in any language, and are
+ * called for each parameter and column. */
 double un_stein_refit_flops(const un_stein_refits *r, const un_stein_features *features) {
     const unnorm_model *model = r->model;
     const un_needs needs = features->function.needs;
-    double p = 0;
-    for (int i = 0; model->kind->arrays[i].name; i++)
+    double p = 0, n_solves = 1;
+    for (int i = 0; model->kind->arrays[i].name; i++) {
         p += model->kind->arrays[i].role == UN_PARAMETER ? (double)un_length(model, i) : 0;
+        if (un_values(model, i) && strcmp(model->kind->arrays[i].name, "path_penalties") == 0)
+            n_solves += 10 * (double)un_length(model, i);
+    }
     const double per_pass = 2 * needs.flops_per_row + (needs.calling_thread ? 2000 : 20) *
                                                           (p + (double)model->sizes[UN_N_FEATURES]);
     const double n_transitions = un_count_columns(model).given > 0 ? 100
@@ -168,5 +174,5 @@ double un_stein_refit_flops(const un_stein_refits *r, const un_stein_features *f
                                                                    : 0;
     const double n_visits = fmax(model->fitted_rows.n_passes, 10) * (double)r->n_fitted +
                             10 * n_transitions * (double)(r->n_fitted + r->n_held_out);
-    return n_visits * per_pass + 100 * p * p;
+    return n_visits * per_pass + 100 * n_solves * p * p;
 }

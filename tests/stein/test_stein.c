@@ -79,8 +79,8 @@ TEST(weights_are_frequencies) {
         assert_near(mean_of(999, a.draws) / mean_of(999, b.draws), 1, 0.1);
     }
     weights[1] = 0.5;
-    check_warning(model, stream_of(rows, weights, N, 1, 70), (options){0}, UNNORM_WARNING_SAMPLE_SIZE,
-                  "not whole numbers");
+    check_warning(model, stream_of(rows, weights, N, 1, 70), (options){0},
+                  UNNORM_WARNING_SAMPLE_SIZE, "not whole numbers");
 }
 
 TEST(units_change_nothing) {

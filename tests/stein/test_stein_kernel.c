@@ -114,15 +114,17 @@ static double *midpoints(double upper, int64_t n) {
 TEST(the_identity_holds_up_to_a_boundary_and_round_a_circle) {
     const int64_t n = 4000;
     const unnorm_data *rows = data_of((const double[]){0.1, 0.15, 0.4, 0.95}, 4, 1);
-    check_identity(custom_model_on(0, INFINITY, UNNORM_ENDS_CLOSED, 1, (double[]){3}, centred_normal),
-                   rows, midpoints(5, n), n, 1e-4);
-    check_identity(custom_model_on(0, 1, UNNORM_ENDS_CLOSED, 1, (double[]){3}, centred_normal), rows,
-                   midpoints(1, n), n, 1e-4);
-    check_identity(custom_model_on(0, INFINITY, UNNORM_ENDS_OPEN, 2, (double[]){2, 5}, gamma_density),
-                   rows, midpoints(5, n), n, 1e-4);
-    check_identity(custom_model_on(0, 360, UNNORM_ENDS_JOINED, 2, (double[]){1, 2}, von_mises_density),
-                   data_of((const double[]){10, 35, 80, 350}, 4, 1), midpoints(360, 200), 200,
-                   1e-6);
+    check_identity(
+        custom_model_on(0, INFINITY, UNNORM_ENDS_CLOSED, 1, (double[]){3}, centred_normal), rows,
+        midpoints(5, n), n, 1e-4);
+    check_identity(custom_model_on(0, 1, UNNORM_ENDS_CLOSED, 1, (double[]){3}, centred_normal),
+                   rows, midpoints(1, n), n, 1e-4);
+    check_identity(
+        custom_model_on(0, INFINITY, UNNORM_ENDS_OPEN, 2, (double[]){2, 5}, gamma_density), rows,
+        midpoints(5, n), n, 1e-4);
+    check_identity(
+        custom_model_on(0, 360, UNNORM_ENDS_JOINED, 2, (double[]){1, 2}, von_mises_density),
+        data_of((const double[]){10, 35, 80, 350}, 4, 1), midpoints(360, 200), 200, 1e-6);
 }
 
 TEST(the_identity_holds_on_every_space_and_the_kernel_is_positive) {

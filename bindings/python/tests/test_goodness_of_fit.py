@@ -2,6 +2,7 @@
 
 import pickle
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib.pyplot as plt
@@ -11,6 +12,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import load_iris
+from sklearn.exceptions import ConvergenceWarning
 
 import unnorm
 from support import alignment, mixed_sources
@@ -46,11 +48,12 @@ def stein_matrix(model, X):
     return psi @ psi.T / u**0.5 + (crossed + X.shape[1]) / u**1.5 - 3 * (u - 1) / u**2.5
 
 
-@pytest.mark.filterwarnings("ignore::unnorm.FitWarning", "ignore:.*converge")
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_follows_the_formula(name):
-    model = clone(MODELS[name]).set_params(random_state=0).fit(X)
-    result, H = model.goodness_of_fit(X, refit=True, n_draws=1), stein_matrix(model, X)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        model = clone(MODELS[name]).set_params(random_state=0).fit(X)
+        result, H = model.goodness_of_fit(X, refit=True, n_draws=1), stein_matrix(model, X)
     assert result.refitted
     assert_allclose(result.statistic, H.sum() / len(X), rtol=1e-4)
     assert_allclose(result.witness(X), H.mean(axis=0), atol=1e-4 * H.mean(axis=0).std())
@@ -158,10 +161,11 @@ def test_bad_input_is_named():
         model.goodness_of_fit(np.vstack([[np.nan, 0, 0, 0], X]))
     with pytest.raises(ValueError, match="features"):
         model.goodness_of_fit(X[:, :2])
+    patches = X.reshape(-1, 16)
+    with pytest.warns(ConvergenceWarning):
+        field = unnorm.MarkovRandomField(2, 2, max_iter=0).fit(patches)
     with pytest.raises(ValueError, match="borders"):
-        unnorm.MarkovRandomField(2, 2, max_iter=0).fit(X.reshape(-1, 16)).goodness_of_fit(
-            X.reshape(-1, 16)
-        )
+        field.goodness_of_fit(patches)
 
 
 def test_the_picture_finds_the_columns_at_fault():

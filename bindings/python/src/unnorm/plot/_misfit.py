@@ -96,9 +96,7 @@ def misfit(
     markers.set_clim(-limit, limit)
     if len(shown) == 2:
         ax.figure.colorbar(markers, ax=ax, label=_LABEL)
-    ax.set(
-        xlabel=names[shown[0]],
-        ylabel=names[shown[1]] if len(shown) == 2 else _LABEL,
-        title=f"Stein test: p {'≤' if result.conservative else '='} {result.p_value:.3g}",
-    )
+    ax.set_xlabel(names[shown[0]], parse_math=False)
+    ax.set_ylabel(names[shown[1]] if len(shown) == 2 else _LABEL, parse_math=False)
+    ax.set_title(f"Stein test: p {'≤' if result.conservative else '='} {result.p_value:.3g}")
     return ax
