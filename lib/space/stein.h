@@ -75,6 +75,8 @@ typedef struct un_stein_kernels {
     /* Writes h(x, y) for one row x, whose features are `stride` apart, and each lane of a panel. */
     void (*pairs)(const un_stein_kernel *kernel, const void *x, int64_t stride, const void *panel,
                   int64_t lanes, void *h);
+    /* Writes h(y, y) for each lane. */
+    void (*diagonal)(const un_stein_kernel *kernel, const void *panel, int64_t lanes, void *h);
 } un_stein_kernels;
 
 UN_KERNEL_TABLE(un_stein_kernels);

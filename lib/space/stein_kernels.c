@@ -166,4 +166,13 @@ static void pairs(const un_stein_kernel *kernel, const void *x, int64_t stride, 
             stein_kernel(kernel, growth, (pair){x, (const vec *)panel + i, stride, n_vecs});
 }
 
-const un_stein_kernels UN_KERNEL(un_stein_kernels) = {.pairs = pairs};
+static void diagonal(const un_stein_kernel *kernel, const void *panel, int64_t lanes, void *h) {
+    const real growth = vec_exp(vec_all((real)kernel->decay))[0];
+    for (int64_t i = 0; i < lanes; i++) {
+        const pair p = {(const real *)panel + i, (const vec *)panel + i / VEC_WIDTH, lanes,
+                        lanes / VEC_WIDTH};
+        ((real *)h)[i] = stein_kernel(kernel, growth, p)[i % VEC_WIDTH];
+    }
+}
+
+const un_stein_kernels UN_KERNEL(un_stein_kernels) = {.pairs = pairs, .diagonal = diagonal};

@@ -82,8 +82,11 @@ static unnorm_status draw_by_refits(const unnorm_stein *test, const un_stein_ref
                                     un_warnings *warnings) {
     int64_t n_draws = test->n_draws ? test->n_draws : DEFAULT_REFITS;
     double *draws = un_vector(&r->arena, n_draws);
+    double *scales = un_vector(&r->arena, n_draws), scale = 0;
     UN_TRY(r->arena.status);
-    UN_TRY(un_stein_refit(refits, dataset, random, &n_draws, draws, warnings));
+    UN_TRY(un_stein_scale(dataset, &r->statistic.features, &scale));
+    UN_TRY(un_stein_refit(refits, dataset, random, &n_draws, draws, scales, warnings));
+    un_stein_adjust(r->statistic.value, scale, n_draws, draws, scales);
     r->refitted = true;
     r->n_draws = n_draws;
     r->draws = draws;

@@ -75,7 +75,8 @@ static unnorm_status copy_given(simulation *s, un_dataset *dataset, un_random *r
 }
 
 static unnorm_status fit_and_measure(const un_stein_refits *r, unnorm_model *clone,
-                                     const double *rows, un_random *random, double *value) {
+                                     const double *rows, un_random *random, double *value,
+                                     double *scale) {
     const int64_t d = clone->sizes[UN_N_FEATURES];
     const unnorm_data fitted = un_own_rows(rows, r->n_fitted, d);
     const unnorm_data held_out = un_own_rows(rows + r->n_fitted * d, r->n_held_out, d);
@@ -92,13 +93,14 @@ static unnorm_status fit_and_measure(const un_stein_refits *r, unnorm_model *clo
     UN_TRY(un_validate_rows(&dataset, &arena));
     UN_TRY(un_stein_bind_features(clone, &dataset, &arena, &statistic.features));
     UN_TRY(r->form(&dataset, random, 0, value, &arena, &statistic));
+    UN_TRY(un_stein_scale(&dataset, &statistic.features, scale));
     *value = statistic.value;
-    return isfinite(*value) ? UNNORM_OK
-                            : UN_FAIL(UNNORM_ERROR_NUMERIC, "the statistic is not finite");
+    return isfinite(*value + *scale) ? UNNORM_OK
+                                     : UN_FAIL(UNNORM_ERROR_NUMERIC, "the statistic is not finite");
 }
 
 static unnorm_status refit_all(const un_stein_refits *r, simulation *s, un_dataset *dataset,
-                               un_random *random, int64_t *n_draws, double *draws) {
+                               un_random *random, int64_t *n_draws, double *draws, double *scales) {
     const int64_t wanted = *n_draws, cells = un_times(s->n_sweeps * s->n_chains, s->d);
     const int64_t most = un_max(1, un_min(wanted, CELLS_PER_BATCH / cells));
     UN_ARENA(arena);
@@ -116,7 +118,8 @@ static unnorm_status refit_all(const un_stein_refits *r, simulation *s, un_datas
         deal(s, n_samples, b % most, rows);
         unnorm_model *clone = NULL;
         UN_TRY(unnorm_model_clone(r->model, &clone));
-        const unnorm_status status = fit_and_measure(r, clone, rows, random, draws + *n_draws);
+        const unnorm_status status =
+            fit_and_measure(r, clone, rows, random, draws + *n_draws, scales + *n_draws);
         unnorm_model_free(clone);
         if (status != UNNORM_OK && !un_is_refusal(status))
             return status;
@@ -129,7 +132,8 @@ static unnorm_status refit_all(const un_stein_refits *r, simulation *s, un_datas
 }
 
 unnorm_status un_stein_refit(const un_stein_refits *r, un_dataset *dataset, un_random *random,
-                             int64_t *n_draws, double *draws, un_warnings *warnings) {
+                             int64_t *n_draws, double *draws, double *scales,
+                             un_warnings *warnings) {
     const int64_t wanted = *n_draws;
     simulation s = {.model = r->model,
                     .d = dataset->n_cols,
@@ -139,7 +143,7 @@ unnorm_status un_stein_refit(const un_stein_refits *r, un_dataset *dataset, un_r
         s.n_given > 0 ? s.n_rows : un_min(MOST_CHAINS, un_round_up(s.n_rows, UN_LANE_MULTIPLE));
     s.n_sweeps = un_divide_up(s.n_rows, s.n_chains);
     UN_TRY(unnorm_sampler_create(&s.sampler));
-    const unnorm_status status = refit_all(r, &s, dataset, random, n_draws, draws);
+    const unnorm_status status = refit_all(r, &s, dataset, random, n_draws, draws, scales);
     unnorm_sampler_free(s.sampler);
     UN_TRY(status);
     if (10 * *n_draws < 9 * wanted)

@@ -45,10 +45,18 @@ typedef struct un_stein_refits {
     int64_t n_held_out; /* Further rows to test; 0 to test those. */
 } un_stein_refits;
 
-/* Writes up to *n_draws values of the statistic, and lowers that by the refits that failed. The
- * tested rows supply any given columns. */
+/* Writes up to *n_draws values of the statistic and of its scale, and lowers that by the refits
+ * that failed. The tested rows supply any given columns. */
 unnorm_status un_stein_refit(const un_stein_refits *refits, un_dataset *dataset, un_random *random,
-                             int64_t *n_draws, double *draws, un_warnings *warnings);
+                             int64_t *n_draws, double *draws, double *scales,
+                             un_warnings *warnings);
+
+/* The mean of h(x, x) over validated rows, which is also T's mean under random signs. */
+unnorm_status un_stein_scale(un_dataset *dataset, const un_stein_features *features, double *scale);
+
+/* Moves each draw from its own scale to that of the tested rows, whose statistic is `value`. It
+ * overwrites `scales`. */
+void un_stein_adjust(double value, double scale, int64_t n_draws, double *draws, double *scales);
 
 /* Roughly, to simulate and fit the rows once. */
 double un_stein_refit_flops(const un_stein_refits *refits, const un_stein_features *features);

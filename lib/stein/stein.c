@@ -1,6 +1,8 @@
 /* The test's options, its run and its results. */
 #include <unnorm/stein.h>
 
+#include <string.h>
+
 #include "core/energy.h"
 #include "estimators/report.h"
 #include "inference/density.h"
@@ -106,6 +108,13 @@ static unnorm_status open_rows(const unnorm_model *model, un_arena *arena, un_da
     return UNNORM_OK;
 }
 
+static bool has_outlier_component(const unnorm_model *model) {
+    for (int i = 0; model->kind->sizes[i]; i++)
+        if (strcmp(model->kind->sizes[i], "n_outlier_components") == 0)
+            return model->sizes[i] > 0;
+    return false;
+}
+
 /* A draw in which all the signs agree is T itself, but for rounding. */
 static double p_value_of(const un_stein_result *r) {
     int64_t n_above = 0;
@@ -137,6 +146,10 @@ static unnorm_status run(const unnorm_stein *test, const unnorm_estimator *estim
                                              "score is vast at some rows; it does not fit them");
     const un_stein_refits refits = {estimator, r->model, form};
     UN_TRY(un_stein_calibrate(test, refits, dataset, &random, r, warnings));
+    if (!r->refitted && has_outlier_component(model))
+        un_warn(warnings, UNNORM_WARNING_MISMATCH,
+                "the density of the component for outliers jumps at the edges of its box, which "
+                "makes this p-value too small on many rows; ask for refits");
     r->p_value = p_value_of(r);
     UN_TRY(un_comm_broadcast(&dataset->comm, &r->statistic.value, 1));
     return un_comm_broadcast(&dataset->comm, &r->p_value, 1);

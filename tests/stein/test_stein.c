@@ -131,23 +131,21 @@ TEST(it_knows_the_fitted_rows_in_any_order) {
     check_warning(model, data, o, 0, NULL);
 }
 
-/* The mean of T is least on the fitted rows and greatest on others, and signs lie between. */
+/* T is smaller on the fitted rows than on others, and refits must follow it in both cases. */
 TEST(refits_draw_what_planted_samples_give) {
-    const int64_t n = 50, n_draws = 300;
-    const unnorm_data *first = normal_rows(1, n, 1), *second = normal_rows(2, n, 1);
-    const options o = {.n_draws = n_draws, .estimator = closed_form()};
-    double own = 0, held_out = 0;
-    for (int64_t b = 0; b < n_draws; b++) {
-        const unnorm_data *data = normal_rows((uint64_t)(10 + b), n, 1);
-        const unnorm_model *model = gaussian_of(data, 1);
-        const options signs = {.n_draws = 1};
-        own += outcome_of(model, data, signs).statistic;
-        held_out += outcome_of(model, normal_rows((uint64_t)(1000 + b), n, 1), signs).statistic;
+    options o = {.n_draws = 1, .estimator = closed_form()};
+    double found[2] = {0}, drawn[2] = {0};
+    for (o.seed = 0; o.seed < 300; o.seed++) {
+        const unnorm_data *rows[] = {normal_rows(o.seed, 50, 1), normal_rows(1000 + o.seed, 50, 1)};
+        const unnorm_model *model = gaussian_of(rows[0], 1);
+        for (int k = 0; k < 2; k++) {
+            const outcome one = outcome_of(model, rows[k], o);
+            found[k] += log(one.statistic) / 300;
+            drawn[k] += log(one.draws[0]) / 300;
+        }
     }
-    const unnorm_model *model = gaussian_of(first, 1);
-    assert_true(held_out > 3 * own);
-    assert_near(mean_of(n_draws, outcome_of(model, first, o).draws) * 300 / own, 1, 0.2);
-    assert_near(mean_of(n_draws, outcome_of(model, second, o).draws) * 300 / held_out, 1, 0.3);
+    assert_true(found[1] > found[0] + 1);
+    assert_all_near(2, drawn, found, 0.15);
 }
 
 TEST(a_conditional_model_is_refitted_on_the_same_given_values) {

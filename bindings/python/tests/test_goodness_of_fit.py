@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
 from sklearn.exceptions import ConvergenceWarning
 
 import unnorm
@@ -84,6 +84,22 @@ def test_refits_give_uniform_p_values(held_out):
     assert np.mean(p_values) == pytest.approx(0.55, abs=0.07)
 
 
+def test_refits_keep_their_power_with_few_rows_for_the_columns():
+    """Mardia's skewness rejects the second cultivar (p < 0.001), and not the first (p = 0.13)."""
+    wines, cultivars = load_wine(return_X_y=True)
+    model = ExponentialFamily("gaussian", random_state=0)
+    first, second = wines[cultivars == 0], wines[cultivars == 1]
+    assert 0.05 < model.fit(first).goodness_of_fit(first).p_value < 0.9
+    assert model.fit(second).goodness_of_fit(second).p_value < 0.05
+
+
+def test_a_wild_row_is_not_explained_away():
+    rows = np.random.default_rng(0).normal(size=(2, 100, 2))
+    rows[1, 0] = 1000
+    model = ExponentialFamily("gaussian", random_state=0).fit(rows[0])
+    assert model.goodness_of_fit(rows[1]).p_value == 1 / 200
+
+
 def test_it_says_when_signs_mislead():
     rows = np.random.default_rng(0).normal(size=(60_000, 6))
     model = ExponentialFamily("gaussian").fit(rows[:200])
@@ -97,6 +113,8 @@ def test_it_says_when_signs_mislead():
         assert model.goodness_of_fit(rows).form == "linear"
     with pytest.warns(FitWarning, match="conservative.*slow"):
         model.fit(rows).goodness_of_fit(rows)
+    with pytest.warns(FitWarning, match="outliers"):
+        GaussianMixture(outlier_component=True).fit(X).goodness_of_fit(X, **SIGNS)
 
 
 def test_a_density_that_was_fixed_needs_no_refit():
