@@ -66,4 +66,12 @@ UNNORM_API unnorm_status unnorm_check_comparable(const unnorm_estimator *estimat
                                                  const unnorm_estimator *other_estimator,
                                                  const unnorm_model *other_model);
 
+/** unnorm_select_model_reported() with UNNORM_TIC, for models that each have their own estimator,
+ * such as a family in closed form and a custom energy. A model is also passed over, with the value
+ * NaN, if its loss has no usable Hessian. The best one's report says if others failed or had not
+ * converged. */
+UNNORM_API unnorm_status unnorm_select_model_by_estimators(
+    const unnorm_estimator *const *estimators, unnorm_model *const *models, int64_t n_models,
+    const unnorm_data *data, double *values, int64_t *best, unnorm_report **reports);
+
 #endif

@@ -62,7 +62,9 @@ static unnorm_status compare_metrics(const unnorm_model *a, const unnorm_model *
         if (un_has_end(domain->boundary) && (v.power != w.power || v.cap != w.cap))
             return refuse("their boundary weight", cure);
         if (fabs(scale_of(un_input_map(a), j) / scale_of(un_input_map(b), j) - 1) > TOLERANCE)
-            return refuse("the scale to which they standardise the columns", cure);
+            return refuse("the scale to which they standardise the columns",
+                          "set and fix a custom energy's 'deviation' to the inverse of a family's "
+                          "'scale', or compare their Hyvärinen scores on held-out rows");
     }
     return UNNORM_OK;
 }

@@ -103,6 +103,16 @@ static unnorm_status find_criterion(const unnorm_estimator *estimator, const unn
                           measure(estimator, model, &dataset, value, penalty, warnings));
 }
 
+unnorm_status un_try_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
+                               const unnorm_data *data, double *value, un_warnings *warnings,
+                               bool *refused) {
+    un_dataset dataset = un_dataset_of(data);
+    const unnorm_status status =
+        un_comm_finish(&dataset.comm, measure(estimator, model, &dataset, value, NULL, warnings));
+    *refused = un_is_refusal(status) && (dataset.comm.size == 1 || dataset.comm.all_refused);
+    return status;
+}
+
 unnorm_status un_candidate_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
                                      const unnorm_model *earlier, const unnorm_data *data,
                                      double *value, un_warnings *warnings) {

@@ -75,6 +75,12 @@ unnorm_status un_candidate_criterion(const unnorm_estimator *estimator, const un
                                      const unnorm_model *earlier, const unnorm_data *data,
                                      double *value, un_warnings *warnings);
 
+/* criterion.c: unnorm_estimator_criterion(), which adds its warnings to those given. It has
+ * `refused` if it fails for these rows, as un_try_fit() may. */
+unnorm_status un_try_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
+                               const unnorm_data *data, double *value, un_warnings *warnings,
+                               bool *refused);
+
 /* Fails unless the estimator's method has a criterion. */
 unnorm_status un_check_has_criterion(const unnorm_estimator *estimator);
 
