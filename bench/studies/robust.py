@@ -32,7 +32,7 @@ SEEDS = range(5)
 
 
 def in_r(code: str, table: np.ndarray | None = None) -> np.ndarray:
-    """The numbers of an expression, in which ``y`` is the table's first column and ``X`` the rest."""
+    """An expression's value, where ``y`` is the table's first column and ``X`` the rest."""
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(path := Path(folder, "table"), np.zeros((1, 2)) if table is None else table)
         script = (

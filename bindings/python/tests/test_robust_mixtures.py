@@ -139,6 +139,7 @@ def test_a_few_labels_name_the_species(cls):
     assert np.mean(model.fit_predict(IRIS, labels=FEW) == SPECIES) > 0.96
     joint = np.log(model.predict_proba(IRIS)[FEW >= 0, FEW[FEW >= 0]]).sum()
     assert model.bic(IRIS, labels=FEW) == pytest.approx(model.bic(IRIS) - 2 * joint)
+    assert model.icl(IRIS, labels=SPECIES) == pytest.approx(model.bic(IRIS, labels=SPECIES))
 
 
 def test_labels_may_come_in_many_forms():
@@ -150,6 +151,27 @@ def test_labels_may_come_in_many_forms():
         assert_array_equal(means(IRIS, labels), expected)
     assert_array_equal(means(lambda: np.array_split(IRIS, 7), FEW), expected)
     assert_array_equal(means(IRIS, np.full(150, -1)), means(IRIS, None))
+
+
+def test_the_labels_of_rows_of_no_weight_change_nothing():
+    model, weights = GaussianMixture(3, random_state=0), FEW < 0
+    expected = model.fit(IRIS, sample_weight=weights).means_
+    assert_array_equal(model.fit(IRIS, sample_weight=weights, labels=FEW).means_, expected)
+
+
+def test_selection_counts_the_clusters_among_far_rows():
+    X, labels = heavy_clusters(600)
+    options = {"n_components": range(2, 6), "covariance_types": ["EII", "VVV"], "random_state": 0}
+    best = unnorm.select_mixture(X, component="student", **options)
+    assert (best.n_components, best.covariance_type) == (3, "EII")
+    rng = np.random.default_rng(0)
+    X = np.vstack(
+        [rng.normal(size=(600, 3)) + 9 * np.eye(3)[labels], rng.uniform(-30, 30, (60, 3))]
+    )
+    known = np.where(np.arange(660) < 9, np.append(labels, [-1] * 60), -1)
+    best = unnorm.select_mixture(X, outlier_component=True, labels=known, **options)
+    assert best.n_components == 3
+    assert np.mean(best.predict(X[:600]) == labels) > 0.99
 
 
 @pytest.mark.parametrize(

@@ -246,6 +246,10 @@ unnorm_status un_mixture_start_from_labels(un_mixture_fit *fit, unnorm_model *mo
     UN_ARENA(arena);
     classes c;
     UN_TRY(find_classes(fit, &arena, &c));
+    if (un_largest(c.n, c.shares) == 0) { /* Labels on rows of no weight, or on outliers alone. */
+        fit->has_labels = un_mixture_has_outliers(model);
+        return un_mixture_search_for_start(fit, model, training);
+    }
     const bool is_first = fit->n_starts == 0, any_unknown = c.shares[c.n] > 0;
     const bool is_quick = training->max_iterations < MOST_STEPS;
     if (all_have_rows(&c) && (!any_unknown || !fit->own_order || (is_quick && is_first))) {

@@ -164,8 +164,8 @@ class EllipticalMixture(MixtureModel):
         sample_weight : array-like of shape (n_samples,), optional
             Frequencies: a row of weight 3 counts as three rows.
         labels : array-like of shape (n_samples,), optional
-            Each row's component, from 0, or -1 where that is unknown; ``n_components`` marks a known
-            outlier. Components keep these numbers. A `Shard` has those of its own rows.
+            Each row's component, from 0, or -1 where that is unknown; ``n_components`` marks a
+            known outlier. Components keep these numbers. A `Shard` has those of its own rows.
 
         Returns
         -------
@@ -187,6 +187,39 @@ class EllipticalMixture(MixtureModel):
     ) -> Array:
         """Fit the mixture, and return each row's most probable component given its cells alone."""
         return self.fit(X, y, sample_weight, labels=labels).predict(X)
+
+    def bic(
+        self,
+        X: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        labels: ArrayLike | None = None,
+    ) -> float:
+        """The Bayesian information criterion; lower is better. Weights count as rows.
+
+        For a mixture that was fitted with ``labels``, give them here too.
+        """
+        return self._information("bic", label_rows(self._fitted_data(X, sample_weight), labels))
+
+    def aic(
+        self,
+        X: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        labels: ArrayLike | None = None,
+    ) -> float:
+        """Akaike's information criterion; lower is better."""
+        return self._information("aic", label_rows(self._fitted_data(X, sample_weight), labels))
+
+    def icl(
+        self,
+        X: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        labels: ArrayLike | None = None,
+    ) -> float:
+        """The BIC, plus a price for rows whose component is in doubt; lower is better."""
+        return self._information("icl", label_rows(self._fitted_data(X, sample_weight), labels))
 
     def _n_causes(self) -> int:
         return super()._n_causes() + self._model.size("n_outlier_components")

@@ -8,19 +8,15 @@ from numpy.typing import ArrayLike
 from sklearn.base import DensityMixin
 
 from ._arguments import Array, RandomState, whole
-from ._em import LatentModel
-from ._estimator import Report
-from ._interrupt import interruptible
-from ._known_labels import label_rows
-from ._library import Enum, Int, Pointer, Seed, function
+from ._em import CRITERIA, InformationCriteria, LatentModel
+from ._library import Int, Pointer, Seed, function
 from ._model import row_function
 from ._partial_fit import PartialFitMixin
 
 _responsibilities = row_function("transform")
 _responsibilities_f32 = row_function("transform_f32")
-_criterion = function("information_criterion_reported", Pointer, Pointer, Enum, Pointer, Pointer)
 
-_CRITERIA = ("bic", "aic", "icl")
+_CRITERIA = CRITERIA
 
 
 @cache
@@ -33,7 +29,7 @@ def _sample(kind: str) -> Callable[..., None]:
     return function(f"{kind}_sample", Pointer, Int, Seed, Pointer, Int, Pointer)
 
 
-class MixtureModel(PartialFitMixin, DensityMixin, LatentModel):
+class MixtureModel(PartialFitMixin, InformationCriteria, DensityMixin, LatentModel):
     """For a kind that has the C functions ``unnorm_KIND_predict`` and ``unnorm_KIND_sample``."""
 
     @property
@@ -89,48 +85,6 @@ class MixtureModel(PartialFitMixin, DensityMixin, LatentModel):
         _sample(self._kind)(model, n_rows, seed, rows, rows.size, labels)
         return rows, labels
 
-    def _information(
-        self,
-        criterion: str,
-        X: ArrayLike,
-        sample_weight: ArrayLike | None,
-        labels: ArrayLike | None,
-    ) -> float:
-        data, value = label_rows(self._fitted_data(X, sample_weight), labels), np.empty(1)
-        with interruptible():
-            report = Report(_criterion, self._model, data, _CRITERIA.index(criterion), value)
-        report.warn(stacklevel=3)
-        return float(value[0])
-
-    def bic(
-        self,
-        X: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        labels: ArrayLike | None = None,
-    ) -> float:
-        """The Bayesian information criterion; lower is better. Weights count as rows.
-
-        For a mixture that was fitted with ``labels``, give them here too.
-        """
-        return self._information("bic", X, sample_weight, labels)
-
-    def aic(
-        self,
-        X: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        labels: ArrayLike | None = None,
-    ) -> float:
-        """Akaike's information criterion; lower is better."""
-        return self._information("aic", X, sample_weight, labels)
-
-    def icl(
-        self,
-        X: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        labels: ArrayLike | None = None,
-    ) -> float:
+    def icl(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The BIC, plus a price for rows whose component is in doubt; lower is better."""
-        return self._information("icl", X, sample_weight, labels)
+        return self._information("icl", self._fitted_data(X, sample_weight))

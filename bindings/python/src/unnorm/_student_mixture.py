@@ -58,5 +58,7 @@ class StudentMixture(EllipticalMixture):
 
     def _start(self, model: Model) -> None:
         if self.degrees_of_freedom_init is not None:
-            type(self).degrees_of_freedom_.write(model, self.degrees_of_freedom_init)
+            self._array_attributes()["degrees_of_freedom_"].write(
+                model, self.degrees_of_freedom_init
+            )
         super()._start(model)

@@ -29,7 +29,8 @@ def _radii(mixture: EllipticalMixture, mass: float) -> Array:
     """The Mahalanobis distance within which each component has this mass, in a plane."""
     squared = np.full(len(mixture.means_), -2 * np.log1p(-mass))
     degrees = getattr(mixture, "degrees_of_freedom_", None)
-    return np.sqrt(squared if degrees is None else degrees * np.expm1(squared / degrees))
+    radii: Array = np.sqrt(squared if degrees is None else degrees * np.expm1(squared / degrees))
+    return radii
 
 
 def ellipses(
