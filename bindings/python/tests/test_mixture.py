@@ -41,7 +41,8 @@ def test_signatures_and_attributes_are_scikit_learns():
     ours, theirs = (
         inspect.signature(c).parameters for c in (GaussianMixture, peer.GaussianMixture)
     )
-    assert set(ours) - set(theirs) == {"assignment", "fixed"}
+    for_outliers = {"outlier_component", "outlier_weight_init", "outlier_bounds"}
+    assert set(ours) - set(theirs) == {"assignment", "fixed", *for_outliers}
     assert all(ours[name].kind == theirs[name].kind for name in theirs)
     differing = {name for name in theirs if ours[name].default != theirs[name].default}
     assert differing == {"tol", "reg_covar", "max_iter"}
