@@ -12,11 +12,11 @@
  * callback is not called. `report` may be NULL. A failure or a cancellation changes nothing.
  *
  * PCA and factor analysis of up to 1,024 columns add up the covariance for as long as no cell is
- * missing, and so equal a fit to all the rows, in any order. Otherwise each batch takes one step of
- * online EM (Cappé and Moulines 2009), and batches should come in random order:
- * UNNORM_WARNING_MISMATCH says when they do not. The model also holds a sample of some thousands of
- * rows, and is refitted to them while they are all the rows, or later if that proves better. Its
- * components may then change their order.
+ * missing, and so equal a fit to all the rows, in any order; wider ones keep its leading axes.
+ * Otherwise each batch takes one step of online EM (Cappé and Moulines 2009), and batches should
+ * come in random order: UNNORM_WARNING_MISMATCH says when they do not. The model also holds a
+ * sample of some thousands of rows, and is refitted to them while they are all the rows, or later
+ * if that proves better. Its components may then change their order.
  *
  * While the rows are too few for any fit, the model stays incomplete, the report's stop is
  * UNNORM_STOP_NONE, and it has UNNORM_WARNING_SAMPLE_SIZE. After a step of online EM the report's

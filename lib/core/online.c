@@ -11,19 +11,19 @@ void un_blend(int64_t length, double share, const double *batch, double *past) {
 }
 
 unnorm_status un_online_step(const un_em_ops *halves, void *state, unnorm_model *model,
-                             un_training *batch, double share, double *past, double *objective) {
+                             un_online_rows *batch, double *past, double *objective) {
     const int64_t length = halves->count_statistics(state, model);
     UN_ARENA(arena);
     double *statistics = un_vector(&arena, length);
     un_em_step step = {.gradient = un_vector(&arena, un_n_parameters(model))};
     UN_TRY(arena.status);
-    UN_TRY(halves->expect(state, model, batch, statistics, &step));
+    UN_TRY(halves->expect(state, model, &batch->training, statistics, &step));
     if (!isfinite(un_largest(length, statistics)))
         return UN_FAIL(UNNORM_ERROR_NUMERIC,
                        "the batch is so far from the model that its statistics overflow; look for "
                        "wild cells, or a change of units");
     *objective = step.objective;
-    un_blend(length, share, statistics, past);
+    un_blend(length, batch->share, statistics, past);
     return halves->maximize(state, model, past, &step);
 }
 

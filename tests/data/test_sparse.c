@@ -126,7 +126,8 @@ TEST(wide_rows_give_the_dense_axes_and_scores) {
     assert_all_near(k * d, array_of(found, "axes"), array_of(expected, "axes"), 1e-7);
     assert_near(*array_of(found, "noise_variance"), *array_of(expected, "noise_variance"), 1e-10);
     assert_all_near(n * k, transformed(found, sparse, n), transformed(found, dense, n), 1e-10);
-    assert_all_near(k * d, array_of(pca_of(blocks_of(&b), d, k), "axes"), array_of(found, "axes"), 1e-9);
+    assert_all_near(k * d, array_of(pca_of(blocks_of(&b), d, k), "axes"), array_of(found, "axes"),
+                    1e-9);
 
     shard shards[2];
     for (int64_t rank = 0; rank < 2; rank++)

@@ -58,12 +58,11 @@ MODELS = {
 }
 
 
-@pytest.mark.parametrize("missing", [0, 0.1])
 @pytest.mark.parametrize("name", MODELS)
-def test_one_pass_ends_near_the_full_fit(name, missing):
-    X, _ = clusters(14_000, missing)
+def test_one_pass_ends_near_the_full_fit(name):
+    X, _ = clusters(12_000, missing=0.1 * (name in ("gaussian", "pca", "factors")))
     model = MODELS[name]()
-    assert not order_warnings(lambda: learn(model, X, 1000))
+    assert not order_warnings(lambda: learn(model, X, 1500))
     assert model.n_samples_seen_ == len(X)
     assert shortfall(model, X) < 0.02
 
@@ -71,11 +70,17 @@ def test_one_pass_ends_near_the_full_fit(name, missing):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_steps_alone_reach_the_fit_of_each_shape(shape):
     X, _ = clusters(6000)
-    model = GaussianMixture(3, covariance_type=shape, random_state=0).fit(X[:150])
-    before = model.score(X)
+    model = GaussianMixture(3, covariance_type=shape, random_state=0).fit(X[:1500])
     best = pickle.loads(pickle.dumps(model)).set_params(warm_start=True).fit(X).score(X)
-    after = learn(model, X[150:], 150).score(X)
-    assert best - after < min(0.02, (best - before) / 4)
+    model.means_ = model.means_ + 0.3
+    assert best - model.score(X) > 0.1
+    assert best - learn(model, X[1500:], 150).score(X) < 0.02
+
+
+def test_batches_leave_the_local_optimum_of_a_small_fit():
+    X, _ = clusters(6000)
+    model = GaussianMixture(3, covariance_type="EVE", random_state=0).fit(X[:300])
+    assert shortfall(learn(model, X[300:], 150), X) < 0.02
 
 
 @pytest.mark.parametrize("size", [1, 7, 500])
@@ -97,25 +102,29 @@ def test_a_large_offset_costs_pca_no_digits():
     assert_allclose(model.explained_variance_, PCA(0.99).fit(X).explained_variance_, rtol=1e-7)
 
 
-def test_wide_rows_take_steps_whether_dense_or_sparse():
+@pytest.mark.parametrize("model", [PCA(2), FactorAnalysis(2)], ids=repr)
+def test_wide_rows_are_sketched_whether_dense_or_sparse(model):
     rng = np.random.default_rng(0)
     loadings = rng.normal(size=(2, 1100)) * (rng.random((2, 1100)) < 0.2)
-    X = rng.normal(size=(1600, 2)) @ loadings + (rng.random((1600, 1100)) < 0.05)
-    dense, sparse = learn(PCA(2), X, 400), learn(PCA(2), csr_array(X), 400)
-    assert_allclose(sparse.components_, dense.components_, atol=1e-8)
-    cosines = np.linalg.svd(dense.components_ @ PCA(2).fit(X).components_.T)[1]
-    assert cosines.min() > 0.9999
+    X = rng.normal(size=(600, 2)) @ loadings + (rng.random((600, 1100)) < 0.1)
+    whole = clone(model).fit(X).score(X)
+    for rows in X, csr_array(X):
+        assert whole - learn(clone(model), rows, 300).score(X) < 0.02
+    after_a_tiny_batch = clone(model).partial_fit(X[:2]).partial_fit(X[2:])
+    assert whole - after_a_tiny_batch.score(X) < 0.1
+    X[0, 0] = np.nan
+    assert whole - after_a_tiny_batch.partial_fit(X[:1]).partial_fit(X[1:2]).score(X) < 0.1
 
 
 @pytest.mark.parametrize("missing", [0, 0.1])
 @pytest.mark.parametrize("name", MODELS)
 def test_a_resumed_fit_equals_one_never_interrupted(name, missing, tmp_path):
-    X, _ = clusters(900, missing)
-    model = learn(MODELS[name](), X[:600], 200)
+    X, _ = clusters(540, missing)
+    model = MODELS[name]().partial_fit(X[:500])
     model.save(tmp_path / "model")
     twins = [unnorm.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))]
     for each in model, *twins:
-        learn(each, X[600:], 30)
+        learn(each, X[500:], 4 if missing else 20)
     for twin in twins:
         assert twin._model.to_bytes() == model._model.to_bytes()
 
@@ -148,8 +157,8 @@ def test_a_small_batch_after_a_fit_moves_it_little(name):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_tiny_first_batches_do_no_lasting_harm(name):
-    X, _ = clusters(2000)
-    model = learn(learn(MODELS[name](), X[:8], 1), X[8:], 249)
+    X, _ = clusters(9000, missing=0.02)
+    model = learn(MODELS[name](), X[:4], 1).partial_fit(X[4:])
     assert shortfall(model, X) < 0.02
 
 

@@ -9,17 +9,18 @@
 
 enum {
     HEADER_LENGTH = sizeof(un_history_header) / sizeof(double),
-    MOST_COLUMNS_FOR_MOMENTS = 1024,
     /* The sample's size. It exceeds the columns wherever there are moments. */
     MOST_HELD_CELLS = 1 << 20,
     MOST_HELD_ROWS = 8192,
+    MOST_BESIDE_SKETCH = 256,
     LEAST_HELD_ROWS = 32,
     LEAST_ROWS_PER_CAUSE = 4
 };
 
 /* From the requested size, which no fit changes. */
-static int64_t capacity_for(const unnorm_model *model) {
-    const int64_t affordable = un_min(MOST_HELD_CELLS / model->sizes[UN_N_FEATURES], MOST_HELD_ROWS);
+static int64_t capacity_for(const unnorm_model *model, const un_history_header *h) {
+    const int64_t affordable = un_min(MOST_HELD_CELLS / model->sizes[UN_N_FEATURES],
+                                      h->is_sketched != 0 ? MOST_BESIDE_SKETCH : MOST_HELD_ROWS);
     const int64_t needed = LEAST_ROWS_PER_CAUSE * model->requested[UN_N_FEATURES + 1];
     return un_max(affordable, un_max(needed, LEAST_HELD_ROWS));
 }
@@ -32,8 +33,7 @@ typedef struct layout {
 static layout layout_of(const un_online *online, const un_history_header *h, int64_t n_held) {
     const int64_t d = online->model->sizes[UN_N_FEATURES];
     layout at = {.kept = HEADER_LENGTH + (int64_t)h->n_given};
-    at.moments =
-        un_plus(at.kept, online->ops->count_kept ? online->ops->count_kept(online->model) : 0);
+    at.moments = un_plus(at.kept, online->ops->count_kept(online->model));
     at.rows = un_plus(at.moments, h->has_moments != 0 ? un_times(d, d + 1) : 0);
     at.length = un_plus(at.rows, un_times(n_held, d + UN_HELD_EXTRAS));
     return at;
@@ -51,7 +51,7 @@ static unnorm_status read_header(const un_online *online, const unnorm_model *ea
         if (isfinite(un_largest(HEADER_LENGTH, earlier->history)) && h->step_weight >= 0 &&
             is_count(h->n_rows) && is_count(h->seed_high) && is_count(h->seed_low) &&
             is_count(h->given) && is_count(h->n_given) && is_count(h->n_held) &&
-            (int64_t)h->n_held <= capacity_for(earlier) &&
+            (int64_t)h->n_held <= capacity_for(earlier, h) &&
             (h->has_moments == 0 || online->ops->moments) &&
             layout_of(online, h, (int64_t)h->n_held).length == earlier->history_length)
             return UNNORM_OK;
@@ -69,9 +69,11 @@ static un_history_header first_header(const un_online *online, const unnorm_mode
                            .step_weight = weight,
                            .seed_high = (double)(seed >> 32),
                            .seed_low = (double)(seed & UINT32_MAX),
-                           .is_carried = weight > 0,
-                           .has_moments = online->ops->moments &&
-                                          earlier->sizes[UN_N_FEATURES] <= MOST_COLUMNS_FOR_MOMENTS};
+                           .carried = weight,
+                           .is_sketched =
+                               online->ops->moments && online->ops->count_kept(earlier) > 0,
+                           .has_moments = online->ops->moments && earlier->sizes[UN_N_FEATURES] <=
+                                                                      UN_MOST_COLUMNS_FOR_MOMENTS};
     for (int i = 0; weight == 0 && earlier->kind->arrays[i].name; i++) {
         const un_array *array = &earlier->arrays[i];
         const bool is_fitted = earlier->kind->arrays[i].role == UN_PARAMETER && !array->given;
@@ -102,7 +104,7 @@ static unnorm_status begin_history(un_online *online, const unnorm_model *earlie
         un_warn(&online->report->warnings, UNNORM_WARNING_SAMPLE_SIZE,
                 "the model has no record of how many rows it was fitted to, so it serves only as a "
                 "start, and those rows are forgotten; fit it again to carry on from them");
-    if (h->is_carried == 0 || !online->mean)
+    if (h->carried == 0 || !online->mean)
         return UNNORM_OK;
     return online->ops->moments(earlier, h->weight, online->mean, online->covariance);
 }
@@ -115,13 +117,13 @@ unnorm_status un_history_open(un_online *online, const unnorm_model *earlier) {
     if (!is_first)
         UN_TRY(read_header(online, earlier, &h));
     const layout was = layout_of(online, &h, (int64_t)h.n_held);
-    if (h.has_moments != 0 && batch->has_missing) {
-        h.has_moments = 0;
-        h.is_carried = h.is_carried != 0 || h.n_held < h.n_rows;
+    if ((h.has_moments != 0 || h.is_sketched != 0) && batch->has_missing) {
+        h.has_moments = h.is_sketched = h.threshold = 0;
+        h.carried = h.n_held < h.n_rows ? h.weight : h.carried;
     }
-    const bool has_rows = h.has_moments == 0 ||
-                          (h.is_carried == 0 && (int64_t)h.n_rows + batch->n_weighted_rows <= d);
-    const int64_t capacity = has_rows ? capacity_for(earlier) : 0;
+    const bool has_rows =
+        h.has_moments == 0 || (h.carried == 0 && (int64_t)h.n_rows + batch->n_weighted_rows <= d);
+    const int64_t capacity = has_rows ? capacity_for(earlier, &h) : 0;
     const int64_t n_held = un_min((int64_t)h.n_held, capacity);
     const layout at = layout_of(online, &h, un_min(n_held + batch->n_weighted_rows, capacity));
     double *next = un_allocate(at.length, sizeof *next);

@@ -15,8 +15,10 @@ typedef struct un_history_header {
     double step_weight; /* The W of the next step: less, if the model came from a sample. */
     double n_rows;      /* In batches. */
     double seed_high, seed_low;
-    double is_carried; /* Some of the weight was never offered to the sample. */
+    double carried; /* The weight of earlier rows that the sample does not stand for. */
     double has_floats, has_moments;
+    double
+        is_sketched; /* So far the model's steps have added up moments, in a form of their own. */
     double n_held, threshold;
     double given, n_given; /* A bit for each starting array, and their total length. */
     /* n_rows at the latest of each of these, or 0. */
@@ -50,7 +52,7 @@ unnorm_status un_history_add_batch(un_online *online);
 unnorm_status un_history_restore_start(const un_online *online, unnorm_model *model);
 
 static inline bool un_holds_all_rows(const un_online *online) {
-    return online->header->is_carried == 0 && (double)online->sample.n_rows == online->header->n_rows;
+    return online->header->carried == 0 && (double)online->sample.n_rows == online->header->n_rows;
 }
 
 static inline bool un_is_out_of_order(const un_online *online) {

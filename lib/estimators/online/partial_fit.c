@@ -16,7 +16,8 @@ static const double GROWTH_BETWEEN_TESTS = 0.02;
 /* Once found out of order the batches stay so, and the warning comes again at each doubling. */
 static unnorm_status test_order(un_online *online) {
     un_history_header *h = online->header;
-    if (online->mean || h->n_rows < h->at_order_test * (1 + GROWTH_BETWEEN_TESTS) ||
+    if (online->mean || h->is_sketched != 0 ||
+        h->n_rows < h->at_order_test * (1 + GROWTH_BETWEEN_TESTS) ||
         h->n_rows < 2 * h->at_order_warning)
         return UNNORM_OK;
     h->at_order_test = h->n_rows;
@@ -55,13 +56,16 @@ static unnorm_status share_step(un_online *online) {
 static unnorm_status take_step(un_online *online) {
     un_history_header *h = online->header;
     un_dataset *batch = online->batch;
-    const double share = un_is_out_of_order(online) ? batch->total_weight / h->weight : 1 / (1 + h->step_weight / batch->total_weight / online->ops->forgetting);
-    un_view view = un_view_of(
-        batch, (un_map){0},
-        online->model->kind->double_only ? UNNORM_DOUBLE : online->estimator->base.precision);
-    un_training training = {&view, online->random, &online->report->warnings};
+    const double share =
+        un_is_out_of_order(online)
+            ? batch->total_weight / h->weight
+            : 1 / (1 + h->step_weight / batch->total_weight / online->ops->forgetting);
+    un_view view = un_view_of(batch, (un_map){0},
+                              online->model->kind->double_only ? UNNORM_DOUBLE
+                                                               : online->estimator->base.precision);
+    un_online_rows rows = {{&view, online->random, &online->report->warnings}, h->weight, share};
     double objective = 0;
-    UN_TRY(online->ops->step(online->model, &training, share, online->kept, &objective));
+    UN_TRY(online->ops->step(online->model, &rows, online->kept, &objective));
     h->step_weight += batch->total_weight;
     online->report->stop = UNNORM_STOP_ITERATION_LIMIT;
     UN_TRY(un_report_record(online->report, objective));

@@ -6,11 +6,15 @@
 
 #include "numeric/dense.h"
 
-/* Fits to fewer rows than this are cheap, and come more often in proportion. */
-static const double MANY_ROWS = 4096;
+/* Fits to less than this many rows of this many columns are cheap, and come more often. */
+static const double MANY_ROWS = 4096, FEW_COLUMNS = 64;
 
 /* The growth between fresh starts once the batches are known to be out of order. */
 static const double GROWTH_OUT_OF_ORDER = 1.0 / 16;
+
+/* A fit to the sample may replace a model whose other rows have no more than this share of the
+ * weight. The steps have all but forgotten them by then. */
+static const double MOST_CARRIED = 0.2;
 
 /* A fresh start, which reorders the components, must gain this much a row. */
 static const double LEAST_GAIN = 1e-3;
@@ -75,10 +79,10 @@ static un_em_estimator estimator_for(const un_online *online, start from) {
     own.base.progress = NULL;
     own.base.warm_start = from != AFRESH;
     own.n_starts = from == AFRESH ? own.n_starts : 1;
-    if (isnan(own.base.tolerance) && !online->mean)
-        own.base.tolerance = LOOSE_TOLERANCE;
     if (online->ops->most_iterations > 0)
         own.base.max_iterations = un_min(own.base.max_iterations, online->ops->most_iterations);
+    else if (isnan(own.base.tolerance) && !online->mean)
+        own.base.tolerance = LOOSE_TOLERANCE;
     if (from == DIAGNOSIS)
         own.base.max_iterations = 0;
     return own;
@@ -123,20 +127,30 @@ static void pass_on_warnings(const un_online *online, const trial *t) {
             un_warn(&online->report->warnings, found->kinds[i], "%s", found->texts[i]);
 }
 
+static bool is_only_batch(const un_online *online) {
+    const un_history_header *h = online->header;
+    return h->carried == 0 && h->n_rows == (double)online->batch->n_weighted_rows;
+}
+
 static unnorm_status begin_steps(un_online *online) {
     online->header->at_fit = online->header->n_rows;
-    if (!online->ops->begin)
+    if (online->ops->count_kept(online->model) == 0)
         return UNNORM_OK;
     UN_ARENA(arena);
     unnorm_data data;
     un_dataset sample;
-    UN_TRY(open_sample(online, UN_ALL_FOLDS, &arena, &data));
-    UN_TRY(un_model_open(online->model, &data, &arena, &sample));
-    sample.is_batch = true;
-    UN_TRY(un_validate_rows(&sample, &arena));
-    un_view view = un_view_of(&sample, (un_map){0}, UNNORM_DOUBLE);
-    un_training training = {&view, online->random, &online->report->warnings};
-    return online->ops->begin(online->model, &training, online->kept);
+    if (!is_only_batch(online)) {
+        UN_TRY(open_sample(online, UN_ALL_FOLDS, &arena, &data));
+        UN_TRY(un_model_open(online->model, &data, &arena, &sample));
+        sample.is_batch = true;
+        UN_TRY(un_validate_rows(&sample, &arena));
+    }
+    un_view view =
+        un_view_of(is_only_batch(online) ? online->batch : &sample, (un_map){0}, UNNORM_DOUBLE);
+    un_online_rows rows = {.training = {&view, online->random, &online->report->warnings},
+                           .weight = online->header->weight,
+                           .is_whole = is_only_batch(online) || un_holds_all_rows(online)};
+    return online->ops->begin(online->model, &rows, online->kept);
 }
 
 static unnorm_status adopt(un_online *online, trial *t, double step_weight) {
@@ -161,9 +175,10 @@ static unnorm_status wait_for_rows(const un_online *online) {
     const int64_t enough = un_max(un_n_causes(online->model), online->batch->n_cols);
     if (online->header->at_fit > 0 || !un_holds_all_rows(online) || online->sample.n_rows > enough)
         return UNNORM_ERROR_DATA;
-    un_warn(&online->report->warnings, UNNORM_WARNING_SAMPLE_SIZE,
-            "the rows so far are held, and the model will be fitted once more have come; for now, %s",
-            unnorm_last_error());
+    un_warn(
+        &online->report->warnings, UNNORM_WARNING_SAMPLE_SIZE,
+        "the rows so far are held, and the model will be fitted once more have come; for now, %s",
+        unnorm_last_error());
     return UNNORM_OK;
 }
 
@@ -185,13 +200,14 @@ static unnorm_status fit_moments(un_online *online) {
                               .moments = &moments,
                               .from_floats = h->has_floats != 0};
     UN_TRY(fit_afresh(online, &data));
-    if (h->is_carried != 0) /* The earlier rows' moments are the model's own, which fit too well. */
+    if (h->carried != 0) /* The earlier rows' moments are the model's own, which fit too well. */
         un_model_forget_results(online->model);
     return UNNORM_OK;
 }
 
 static bool has_grown(const un_online *online, double since, double growth) {
-    return online->header->n_rows >= since * (1 + growth * fmin(since / MANY_ROWS, 1));
+    const double cost = since * fmax((double)online->batch->n_cols / FEW_COLUMNS, 1);
+    return online->header->n_rows >= since * (1 + growth * fmin(cost / MANY_ROWS, 1));
 }
 
 static bool is_search_due(const un_online *online) {
@@ -209,8 +225,9 @@ static unnorm_status refit_all_rows(un_online *online, bool *is_done) {
     UN_ARENA(arena);
     unnorm_data data;
     UN_TRY(open_sample(online, UN_ALL_FOLDS, &arena, &data));
-    /* Such a model's start needs no search, and its size may depend on the rows. */
-    if (h->at_fit == 0 || un_reads_only_moments(online->model))
+    /* The caller's start fixes the order of the components. A model that reads only moments needs
+     * no search, and its size may depend on the rows. */
+    if (h->at_fit == 0 || h->n_given > 0 || un_reads_only_moments(online->model))
         return fit_afresh(online, &data);
     TRIAL(warm);
     TRIAL(fresh);
@@ -222,9 +239,9 @@ static unnorm_status refit_all_rows(un_online *online, bool *is_done) {
         h->at_search = h->n_rows;
     }
     double is_fresh_better =
-        fresh.model && unnorm_report_objective(fresh.report) + discount_of(&fresh, h->weight) <=
-                           unnorm_report_objective(warm.report) + discount_of(&warm, h->weight) -
-                               LEAST_GAIN;
+        fresh.model &&
+        unnorm_report_objective(fresh.report) + discount_of(&fresh, h->weight) <=
+            unnorm_report_objective(warm.report) + discount_of(&warm, h->weight) - LEAST_GAIN;
     UN_TRY(un_comm_broadcast(&online->batch->comm, &is_fresh_better, 1));
     return conclude(online, is_fresh_better != 0 ? &fresh : &warm);
 }
@@ -239,14 +256,15 @@ static unnorm_status wins_on_fold(const un_online *online, const trial *challeng
     bool is_refused = false;
     UN_TRY(go_on(online, unnorm_objective(estimator, online->model, &data, &own), &is_refused));
     if (!is_refused)
-        UN_TRY(go_on(online, unnorm_objective(estimator, challenger->model, &data, &other), &is_refused));
+        UN_TRY(go_on(online, unnorm_objective(estimator, challenger->model, &data, &other),
+                     &is_refused));
     const double weight = online->header->weight * (UN_N_FOLDS - N_TEST_FOLDS) / UN_N_FOLDS;
     *wins = !is_refused && other + discount_of(challenger, weight) < own;
     return un_comm_broadcast(&online->batch->comm, wins, 1);
 }
 
-/* A fit to the sample has counted the batch. A step on all of it still helps, unless it is unlike the
- * other rows. */
+/* A fit to the sample has counted the batch. A step on all of it still helps, unless it is unlike
+ * the other rows. */
 static unnorm_status adopt_fit_to_sample(un_online *online, trial *t, bool *is_done) {
     const un_history_header *h = online->header;
     if (!online->ops->is_mixture)
@@ -258,7 +276,8 @@ static unnorm_status adopt_fit_to_sample(un_online *online, trial *t, bool *is_d
     return adopt(online, t, h->weight * h->n_held / h->n_rows);
 }
 
-/* The model has seen the rows that judge it, and the challenger has not, so ties go to the model. */
+/* The model has seen the rows that judge it, and the challenger has not, so ties go to the model.
+ */
 static unnorm_status challenge(un_online *online, bool *is_done) {
     un_history_header *h = online->header;
     h->at_search = h->n_rows;
@@ -297,12 +316,12 @@ static unnorm_status diagnose(un_online *online) {
     return UNNORM_OK;
 }
 
-/* The model has no fit, and there are more rows than the sample holds. */
-static unnorm_status fit_first_large_batch(un_online *online, bool *is_done) {
+/* There are more rows than the sample holds, and the model has been fitted to far fewer, if any. */
+static unnorm_status fit_after_large_batch(un_online *online, bool *is_done) {
     UN_ARENA(arena);
     unnorm_data data = *online->batch->data;
     data.comm = shared_communicator(online);
-    *is_done = online->header->n_rows == (double)online->batch->n_weighted_rows;
+    *is_done = is_only_batch(online);
     if (*is_done)
         return fit_afresh(online, &data);
     TRIAL(fresh);
@@ -318,9 +337,9 @@ unnorm_status un_refit_if_due(un_online *online, bool *is_done) {
         return fit_moments(online);
     if (un_holds_all_rows(online))
         return refit_all_rows(online, is_done);
-    if (un_model_missing(online->model) || (h->at_fit == 0 && h->is_carried == 0))
-        return fit_first_large_batch(online, is_done);
-    if (h->is_carried == 0 && is_search_due(online))
+    if (un_model_missing(online->model) || (h->carried == 0 && 3 * h->at_fit < h->n_held))
+        return fit_after_large_batch(online, is_done);
+    if (h->carried <= MOST_CARRIED * h->weight && is_search_due(online))
         UN_TRY(challenge(online, is_done));
     if (h->at_fit == 0)
         return begin_steps(online);

@@ -1,13 +1,18 @@
-/* The part of PCA and factor analysis in online EM, which serves rows that have missing cells, or too
- * many columns for their covariance to be kept. */
+/* How PCA and factor analysis learn from a batch when its covariance cannot just be added up: by
+ * online EM if it has missing cells, and through a sketch if it has too many columns. */
 #include "models/online.h"
 
 #include <unnorm/factor.h>
 
+#include "core/parameters.h"
 #include "models/factor/implied.h"
+#include "models/factor/sketch.h"
 #include "models/factor/step.h"
 #include "numeric/dense.h"
-#include "stats/sparse_scatter.h"
+
+enum {
+    STEPS_ON_SKETCH = 5
+};
 
 /* As a share of the least variance that the model gives a column. */
 static const double PCA_NOISE_FLOOR = 1e-9;
@@ -37,15 +42,43 @@ static void find_floors(const unnorm_model *model, const un_factors *f, const do
     }
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is un_online_ops's. */
-static unnorm_status step(unnorm_model *model, un_training *batch, double share, double *kept,
+static unnorm_status begin(unnorm_model *model, un_online_rows *sample, double *sketch) {
+    un_dataset *dataset = sample->training.view->dataset;
+    UN_TRY(un_sketch_model(model, sample->weight, sketch));
+    if (!sample->is_whole || dataset->has_missing)
+        return UNNORM_OK;
+    UN_ARENA(arena);
+    un_scatter scatter;
+    UN_TRY(un_scatter_to_sketch(model, dataset, &arena, &scatter));
+    return un_sketch_add(model, &scatter, 1, sketch);
+}
+
+static unnorm_status learn_from_sketch(un_factor_fit *fit, unnorm_model *model,
+                                       un_online_rows *batch, double *sketch) {
+    UN_TRY(un_sketch_add(model, &fit->scatter, fit->dataset->total_weight / batch->weight, sketch));
+    if (model->kind == &un_pca && !un_has_fixed_array(model)) {
+        un_pca_from_sketch(sketch, batch->weight, model);
+        return UNNORM_OK;
+    }
+    UN_ARENA(arena);
+    double *statistics = un_vector(&arena, un_factor_count_statistics(fit, model));
+    un_em_step step = {.gradient = un_vector(&arena, un_n_parameters(model))};
+    UN_TRY(un_scatter_of_sketch(model, sketch, &arena, &fit->scatter));
+    for (int done = 0; done < STEPS_ON_SKETCH; done++) {
+        UN_TRY(un_factor_expect(fit, model, &batch->training, statistics, &step));
+        UN_TRY(un_factor_maximize(fit, model, statistics, &step));
+    }
+    return UNNORM_OK;
+}
+
+static unnorm_status step(unnorm_model *model, un_online_rows *batch, double *sketch,
                           double *objective) {
-    (void)kept;
     if (model->kind != &un_pca && un_choice(model, FACTOR_METHOD) == FACTOR_MINRES)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
                        "minimum residuals learn from batches only if no cell is missing and there "
                        "are at most 1,024 columns; use the method 'likelihood'");
-    un_dataset *dataset = batch->view->dataset;
+    un_dataset *dataset = batch->training.view->dataset;
+    const bool has_sketch = un_sketch_length(model) > 0;
     UN_ARENA(arena);
     un_factors f;
     UN_TRY(un_factors_of(model, &arena, &f));
@@ -56,16 +89,23 @@ static unnorm_status step(unnorm_model *model, un_training *batch, double share,
                          .long_step = un_vector(&arena, f.d)};
     double *past = un_vector(&arena, at.length);
     UN_TRY(arena.status);
-    if (!dataset->has_missing)
-        UN_TRY((dataset->is_sparse ? un_sparse_scatter_of : un_scatter_of)(dataset, &arena,
-                                                                           &fit.scatter));
     un_imply_factor_sums(&f, dataset->has_missing, 1, past);
     find_floors(model, &f, past + at.squares, fit.floors);
     un_model_forget_results(model);
+    if (!dataset->has_missing)
+        UN_TRY(un_scatter_to_sketch(model, dataset, &arena, &fit.scatter));
+    if (has_sketch && !dataset->has_missing) {
+        UN_TRY(un_factor_measure(&fit, &f, objective));
+        return learn_from_sketch(&fit, model, batch, sketch);
+    }
     static const un_em_ops halves = {.count_statistics = un_factor_count_statistics,
                                      .expect = un_factor_expect,
                                      .maximize = un_factor_maximize};
-    return un_online_step(&halves, &fit, model, batch, share, past, objective);
+    UN_TRY(un_online_step(&halves, &fit, model, batch, past, objective));
+    if (!has_sketch)
+        return UNNORM_OK;
+    UN_TRY(un_model_refresh(model));
+    return un_sketch_model(model, batch->weight, sketch);
 }
 
 static unnorm_status moments(const unnorm_model *model, double weight, double *mean,
@@ -73,10 +113,13 @@ static unnorm_status moments(const unnorm_model *model, double weight, double *m
     const int64_t d = model->sizes[UN_N_FEATURES];
     un_copy(d, un_values(model, FACTOR_MEAN), mean);
     UN_TRY(unnorm_factor_covariance(model, covariance, d * d));
-    if (model->kind == &un_pca && un_choice(model, PCA_DIVISOR) == 1 && weight >= 2)
-        un_scale(d * d, (weight - 1) / weight, covariance);
+    un_scale(d * d, 1 / un_divisor_factor(model, weight), covariance);
     return UNNORM_OK;
 }
 
-const un_online_ops un_factor_online = {
-    .step = step, .moments = moments, .forgetting = 3, .growth = 0.25};
+const un_online_ops un_factor_online = {.count_kept = un_sketch_length,
+                                        .begin = begin,
+                                        .step = step,
+                                        .moments = moments,
+                                        .forgetting = 2.5,
+                                        .growth = 0.25};

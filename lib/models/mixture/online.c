@@ -10,10 +10,10 @@ static int64_t count_kept(const unnorm_model *model) {
 }
 
 /* Few rows may give a floor that is above the model's own variances. */
-static unnorm_status begin(unnorm_model *model, un_training *sample, double *floors) {
+static unnorm_status begin(unnorm_model *model, un_online_rows *sample, double *floors) {
     UN_ARENA(arena);
     void *state = NULL;
-    UN_TRY(un_mixture_em.open(model, sample, &arena, &state));
+    UN_TRY(un_mixture_em.open(model, &sample->training, &arena, &state));
     const un_mixture_fit *fit = state;
     const un_mixture_layout *layout = &fit->layout;
     un_copy(layout->d, fit->floors, floors);
@@ -49,11 +49,11 @@ static void imply_statistics(const unnorm_model *model, const un_mixture_layout 
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the signature is un_online_ops's. */
-static unnorm_status step(unnorm_model *model, un_training *batch, double share, double *floors,
+static unnorm_status step(unnorm_model *model, un_online_rows *batch, double *floors,
                           double *objective) {
     UN_ARENA(arena);
     void *state = NULL;
-    UN_TRY(un_mixture_em.open(model, batch, &arena, &state));
+    UN_TRY(un_mixture_em.open(model, &batch->training, &arena, &state));
     un_mixture_fit *fit = state;
     fit->floors = floors;
     fit->rows = un_mixed_precision_begin(&fit->centred, false);
@@ -61,7 +61,7 @@ static unnorm_status step(unnorm_model *model, un_training *batch, double share,
     double *past = un_vector(&arena, un_mixture_em.count_statistics(fit, model));
     UN_TRY(arena.status);
     imply_statistics(model, &fit->layout, past);
-    return un_online_step(&un_mixture_em, fit, model, batch, share, past, objective);
+    return un_online_step(&un_mixture_em, fit, model, batch, past, objective);
 }
 
 const un_online_ops un_mixture_online = {.count_kept = count_kept,

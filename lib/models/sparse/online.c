@@ -1,5 +1,5 @@
-/* Sparse coding's part in online EM. Its codes are no expectations, so the atoms imply no statistics,
- * and the steps keep a running un_code_means, as minibatches do. */
+/* Sparse coding's part in online EM. Its codes are no expectations, so the atoms imply no
+ * statistics, and the steps keep a running un_code_means, as minibatches do. */
 #include "models/online.h"
 
 #include "models/sparse/atoms.h"
@@ -14,9 +14,10 @@ static int64_t count_kept(const unnorm_model *model) {
     return un_code_means_length(d, k ? k : d, true);
 }
 
-/* The products are those of uncorrelated codes that the atoms explain exactly, so that they hold the
- * atoms where they are. The sizes of the codes are the last fit's, if there is a record of it. */
-static unnorm_status begin(unnorm_model *model, un_training *sample, double *kept) {
+/* The products are those of uncorrelated codes that the atoms explain exactly, so that they hold
+ * the atoms where they are. The sizes of the codes are the last fit's, if there is a record of it.
+ */
+static unnorm_status begin(unnorm_model *model, un_online_rows *sample, double *kept) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
     const un_code_means means = un_code_means_in(kept, k, true);
     un_fill(count_kept(model), 0, kept);
@@ -28,7 +29,7 @@ static unnorm_status begin(unnorm_model *model, un_training *sample, double *kep
         for (int64_t a = 0; a < k; a++)
             means.squares[a] = pow(un_values(model, SPARSE_CODE_SCALES)[a], 2);
     } else {
-        UN_TRY(un_sparse_expect(model, sample->view, false, kept));
+        UN_TRY(un_sparse_expect(model, sample->training.view, false, kept));
     }
     for (int64_t a = 0; a < k; a++) {
         means.code_code[a * k + a] = means.squares[a];
@@ -38,17 +39,17 @@ static unnorm_status begin(unnorm_model *model, un_training *sample, double *kep
     return UNNORM_OK;
 }
 
-static unnorm_status replace_redundant_atoms(unnorm_model *model, un_training *batch, double share,
+static unnorm_status replace_redundant_atoms(unnorm_model *model, un_online_rows *batch,
                                              double *kept, int64_t *n_replaced) {
     const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
     const un_code_means means = un_code_means_in(kept, k, true);
-    un_dataset *dataset = batch->view->dataset;
+    un_dataset *dataset = batch->training.view->dataset;
     UN_ARENA(arena);
     double *usage = un_vector(&arena, k), any = 0;
     bool *redundant = un_take(&arena, k, sizeof *redundant);
     UN_TRY(arena.status);
     for (int64_t a = 0; a < k; a++)
-        if (means.usage[a] * (double)dataset->n_weighted_rows / share >= FEWEST_USERS)
+        if (means.usage[a] * (double)dataset->n_weighted_rows / batch->share >= FEWEST_USERS)
             usage[a] = means.usage[a];
     UN_TRY(un_find_redundant_atoms(model, usage, redundant));
     for (int64_t a = 0; a < k; a++)
@@ -56,14 +57,14 @@ static unnorm_status replace_redundant_atoms(unnorm_model *model, un_training *b
     UN_TRY(un_comm_broadcast(&dataset->comm, &any, 1));
     if (any == 0)
         return UNNORM_OK;
-    UN_TRY(un_replace_atoms(model, batch, redundant, n_replaced));
+    UN_TRY(un_replace_atoms(model, &batch->training, redundant, n_replaced));
     for (int64_t a = 0; a < k; a++)
         if (redundant[a])
             un_forget_atom(model, a, kept);
     return UNNORM_OK;
 }
 
-static unnorm_status step(unnorm_model *model, un_training *batch, double share, double *kept,
+static unnorm_status step(unnorm_model *model, un_online_rows *batch, double *kept,
                           double *objective) {
     const int64_t k = model->sizes[SPARSE_N_COMPONENTS];
     const bool learning = !un_is_fixed(model, SPARSE_ATOMS);
@@ -71,9 +72,9 @@ static unnorm_status step(unnorm_model *model, un_training *batch, double share,
     UN_ARENA(arena);
     double *found = un_vector(&arena, length);
     UN_TRY(arena.status);
-    UN_TRY(un_sparse_expect(model, batch->view, learning, found));
+    UN_TRY(un_sparse_expect(model, batch->training.view, learning, found));
     *objective = *un_code_means_in(found, k, false).cost;
-    un_blend(length, share, found, kept);
+    un_blend(length, batch->share, found, kept);
     const double *earlier = un_values(model, SPARSE_N_REPLACED);
     const double n_earlier = earlier ? *earlier : 0;
     int64_t n_replaced = 0;
@@ -81,7 +82,7 @@ static unnorm_status step(unnorm_model *model, un_training *batch, double share,
     if (learning) {
         const un_code_means running = un_code_means_in(kept, k, true);
         UN_TRY(un_update_atoms(model, &running, 1));
-        UN_TRY(replace_redundant_atoms(model, batch, share, kept, &n_replaced));
+        UN_TRY(replace_redundant_atoms(model, batch, kept, &n_replaced));
     }
     *un_values(model, SPARSE_N_REPLACED) = n_earlier + (double)n_replaced;
     return UNNORM_OK;
@@ -92,4 +93,4 @@ const un_online_ops un_sparse_online = {.count_kept = count_kept,
                                         .step = step,
                                         .forgetting = 4,
                                         .growth = 1,
-                                        .most_iterations = 10};
+                                        .most_iterations = 20};
