@@ -126,9 +126,9 @@ bool un_has_result(const unnorm_model *model, const char *name) {
 
 void un_warn_of_unused_groups(const un_fit *fit) {
     if (un_has_groups(fit->training.view->dataset) && !un_has_result(fit->model, "standard_errors"))
-        un_warn_unused(fit->training.warnings, "grouping the rows",
-                       "it changes only standard errors, and this fit found none (a large model "
-                       "finds them only if asked)");
+        un_warn(fit->training.warnings, UNNORM_WARNING_MISMATCH,
+                "grouping the rows changes no estimate, and this fit found no standard errors (a "
+                "large model finds them only if asked); only a criterion can use the groups");
 }
 
 static unnorm_status keep_number(unnorm_model *model, const char *name, double value) {

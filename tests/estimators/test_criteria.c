@@ -30,14 +30,20 @@ TEST(the_penalty_of_a_gaussian_is_twice_the_kurtosis) {
     const unnorm_estimator *estimators[] = {closed_form(), iterated, iterated};
     unnorm_model *models[] = {family(1, "gaussian", 0), family(1, "gaussian", 0),
                               custom_model(1, 2, (double[]){1, 0}, normal_density)};
+    fit(estimators[0], models[0], data);
+    fit(iterated, models[2], data);
+    fails(unnorm_check_comparable(estimators[0], models[0], iterated, models[2]),
+          UNNORM_ERROR_ARGUMENT, "scale");
+    ok(unnorm_model_set(models[2], "deviation", (double[]){1 / *array_of(models[0], "scale")}, 1));
+    ok(unnorm_model_fix(models[2], "deviation", true));
     for (int i = 0; i < UN_COUNT(models); i++) {
         fit(estimators[i], models[i], data);
         const criterion found = criterion_of(estimators[i], models[i], data);
         assert_near(found.penalty, 2 * kurtosis(x), i == 0 ? 1e-10 : 2e-3);
-        assert_near(found.value, 2 * kurtosis(x) - N, i == 0 ? 1e-10 : 1e-4);
+        assert_near(found.value, 2 * kurtosis(x) - N, i == 0 ? 1e-10 : 2e-3);
         ok(unnorm_check_comparable(estimators[0], models[0], estimators[i], models[i]));
     }
-    assert_near(*array_of(models[2], "criterion"), 2 * kurtosis(x) - N, 1e-4);
+    assert_near(*array_of(models[2], "criterion"), 2 * kurtosis(x) - N, 2e-3);
 }
 
 /* With m parameters, the constant among them, and as many noise rows like the data, it is m − 1. */
@@ -120,6 +126,26 @@ TEST(selection_finds_the_planted_graph_and_refuses_other_losses) {
           UNNORM_ERROR_UNSUPPORTED, "no criterion");
 }
 
+TEST(each_model_may_have_its_estimator_and_one_that_fails_is_reported) {
+    double *x = chain(4, N, 1);
+    for (int i = 0; i < N; i++)
+        x[i] = (x[i] > 0.5) + (x[i] > 1.5); /* Three values cannot determine a sextic. */
+    unnorm_model *models[] = {family(1, "polynomial", 6), family(1, "gaussian", 0)};
+    const unnorm_estimator *estimators[] = {closed_form(),
+                                            estimator_from(unnorm_score_matching_create)};
+    double values[2];
+    int64_t best = -1;
+    unnorm_report *reports[2];
+    ok(unnorm_select_model_by_estimators(estimators, models, 2, data_of(x, N, 1), values, &best,
+                                         reports));
+    assert_true(best == 1 && isnan(values[0]));
+    assert_near(values[1], 2 * kurtosis(x) - N, 1e-4);
+    assert_true(warned(reports[0], UNNORM_WARNING_PASSED_OVER, "dependent"));
+    assert_true(warned(reports[1], UNNORM_WARNING_PASSED_OVER, "may be better: 0"));
+    unnorm_report_free(reports[0]);
+    unnorm_report_free(reports[1]);
+}
+
 TEST(losses_that_differ_are_named) {
     const unnorm_data *data = data_of(folded(N, chain(4, N, 1)), N, 1);
     unnorm_model *capped = family(1, "truncated_gaussian", 0), *gamma = family(1, "gamma", 0);
@@ -184,6 +210,7 @@ int main(void) {
         cmocka_unit_test(pseudo_likelihood_agrees_with_differences_and_across_gauges),
         cmocka_unit_test(a_fit_keeps_its_criterion_and_weights_are_frequencies),
         cmocka_unit_test(selection_finds_the_planted_graph_and_refuses_other_losses),
+        cmocka_unit_test(each_model_may_have_its_estimator_and_one_that_fails_is_reported),
         cmocka_unit_test(losses_that_differ_are_named),
         cmocka_unit_test(other_rows_draw_a_warning_and_an_l1_fit_is_refused),
         cmocka_unit_test(a_criterion_survives_any_failed_allocation),

@@ -191,6 +191,29 @@ def test_selection_finds_the_missing_edge(method):
     assert not hasattr(models["ac"], "coef_")
 
 
+def test_selection_takes_a_family_and_an_energy_in_the_same_units():
+    X = np.random.default_rng(0).standard_t(4, (1000, 1))
+    student = CustomEnergy(lambda params, X: -params[0] * np.log1p(X[:, 0] ** 2 / 4), [1.0])
+    with pytest.raises(ValueError, match="'deviation'"):
+        select_model([ExponentialFamily(), student], X)
+    student.set_params(init={"deviation": X.std(axis=0)}, fixed=["deviation"])
+    best = select_model([ExponentialFamily(), student], X)
+    assert abs(best.params_[0] - 2.5) < 3 * best.standard_errors_[0]
+
+
+def test_selection_reports_fits_that_fail_or_stop_short():
+    X = chain()[["a"]]
+    models = {
+        "dependent": ExponentialFamily(lambda X: np.c_[X, X, X**2]),
+        "stopped": ExponentialFamily("polynomial", 6, solver="lbfgs", max_iter=0),
+        "sound": ExponentialFamily(),
+    }
+    with pytest.warns(FitWarning, match="may be better: 0"):
+        best = select_model(models, X)
+    assert "linearly dependent" in best.passed_over_["dependent"]
+    assert best.converged_ and not hasattr(best.fit(X), "criteria_")
+
+
 @pytest.mark.parametrize(
     "other, words",
     [
@@ -217,5 +240,6 @@ def test_ica_has_the_criterion_of_the_same_energy_written_out(method):
     def log_density(params, X):
         return -2 * np.log(np.cosh((X - Z.mean(axis=0)) @ params.reshape(2, 2).T)).sum(axis=1)
 
-    energy = CustomEnergy(log_density, ica.components_.ravel(), **options).fit(Z)
+    units = {"init": {"deviation": Z.std(axis=0)}, "fixed": ["deviation"]}
+    energy = CustomEnergy(log_density, ica.components_.ravel(), **options, **units).fit(Z)
     assert_allclose(ica.information_criterion(Z), energy.information_criterion(Z), atol=0.05)

@@ -12,7 +12,6 @@ from . import _methods
 from ._arguments import Array
 from ._base import FittedArray
 from ._data import Data
-from ._estimator import Report
 from ._interrupt import interruptible
 from ._labelled import LabelledMixin
 from ._library import Double, Pointer, function, result_of
@@ -76,9 +75,9 @@ class DomainModel(LabelledMixin, UnnormalizedModel):
     def _method(self) -> str:
         return self.method_ if self._is_automatic() else self.method
 
-    def _fit(self, model: Model, data: Data) -> Report:
+    def _prepare(self, model: Model, data: Data) -> None:
         self.method_ = self._method_for(model)
-        return super()._fit(model, data)
+        super()._prepare(model, data)
 
     def score(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None

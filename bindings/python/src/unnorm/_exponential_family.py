@@ -30,7 +30,7 @@ from ._domains import (
     mentioned_in,
     point_in,
 )
-from ._estimator import Estimator, Report
+from ._estimator import Estimator
 from ._held import coefficients_of
 from ._library import Double, Enum, Int, Pointer, function
 from ._methods import pseudo_likelihood
@@ -447,12 +447,12 @@ class ExponentialFamily(DomainModel):
             for k in coefficients_of(entry, names, list(columns), joined)
         }
 
-    def _fit(self, model: Model, data: Data) -> Report:
+    def _prepare(self, model: Model, data: Data) -> None:
         if "held" in model.array_names():
             _hold(model, None, None, 0)
         if held := self._held_values(model, data):
             _hold(model, np.array(list(held), np.int64), np.array(list(held.values())), len(held))
-        return super()._fit(model, data)
+        super()._prepare(model, data)
 
     def _estimator(self) -> Estimator:
         if self.solver not in ("auto", "closed_form", "lbfgs"):

@@ -74,7 +74,8 @@ class ReportingMixin(IterativeModel):
         if isinstance(hypothesis, Mapping):
             if values is not None:
                 raise ValueError("a dict holds its own values; leave values out")
-            hypothesis, values = list(hypothesis), list(hypothesis.values())
+            values = list(hypothesis.values())
+            hypothesis = list(hypothesis)
         entries = np.atleast_1d(np.asarray(hypothesis, object))
         if not names:
             rows = np.zeros((1, 1))  # The library says why this model has no test.
@@ -90,10 +91,11 @@ class ReportingMixin(IterativeModel):
         targets = np.ravel(doubles(0 if values is None else values, "values"))
         if targets.size not in (1, len(rows)):
             raise ValueError(f"there are {len(rows)} restrictions, but {targets.size} values")
-        results = Double(), Int(), Double()
+        statistic, degrees, p_value = Double(), Int(), Double()
+        outputs = ctypes.byref(statistic), ctypes.byref(degrees), ctypes.byref(p_value)
         targets = np.resize(targets, len(rows))
-        _wald_test(model, rows, len(rows), rows.size, targets, *map(ctypes.byref, results))
-        return WaldTest(results[0].value, results[1].value, results[2].value)
+        _wald_test(model, rows, len(rows), rows.size, targets, *outputs)
+        return WaldTest(statistic.value, degrees.value, p_value.value)
 
     def summary(self, level: float = 0.95) -> Summary:
         """The estimates, their standard errors and intervals, the criterion, and any warnings.

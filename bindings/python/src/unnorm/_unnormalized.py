@@ -237,23 +237,30 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
         self
         """
         with interruptible(), self._unchanged_on_error(), renaming(self._attribute_names):
-            self.__dict__.pop("criteria_", None)
             data = group_rows(self._data_to_fit(X, sample_weight), groups, block_length)
             report = self._fit(self._model_to_fit(data.n_cols), data)
         report.warn(stacklevel=2)
         return self
 
-    def _fit(self, model: Model, data: Data) -> Report:
+    def _prepare(self, model: Model, data: Data) -> None:
+        """Settle what a fit needs of the parameters, once its model and rows are known."""
         self._check_method()
         if self.noise is not None and self.method != "nce":
             raise ValueError(f"noise needs method='nce', not {self._method()!r}")
         self._warn_of_unused_parameters()
-        report = super()._fit(model, data)
+
+    def _fit(self, model: Model, data: Data) -> Report:
+        self._prepare(model, data)
+        return super()._fit(model, data)
+
+    def _keep(self, model: Model, report: Report) -> None:
+        super()._keep(model, report)
+        for name in "criteria_", "passed_over_":
+            self.__dict__.pop(name, None)
         for name, value in zip(_NCE_ATTRIBUTES, report.log_partition, strict=True):
             self.__dict__.pop(name, None)
             if self.method == "nce":
                 setattr(self, name, value)
-        return report
 
     def _once_known(self, read: Callable[..., None]) -> float:
         model = self._fitted_model()
@@ -299,7 +306,7 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
 
     def information_criterion(
         self,
-        X: ArrayLike,
+        X: Rows,
         sample_weight: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
@@ -309,13 +316,14 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
 
         It is the summed loss plus a penalty, and estimates that loss on as many new rows. Pass the
         rows, weights and groups that were fitted. Criteria compare only between models that measure
-        the same loss, which `select_model` checks.
+        the same loss, which `select_model` checks. On real columns, an `ExponentialFamily` and a
+        `CustomEnergy` standardise differently, and so by default do not.
 
         Other methods and l1 fits have none. Nor have models of over 1,024 parameters, or 2,000
         for the closed form and for Ising and Potts models.
         """
         data = group_rows(self._fitted_data(X, sample_weight), groups, block_length)
-        value, _, report = criterion_of(self._seeded_estimator(), self._model, data)
+        value, report = criterion_of(self._seeded_estimator(), self._model, data)
         report.warn(stacklevel=2)
         return value
 
