@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include <unnorm/inference.h>
+
 #include "estimators/em/em.h"
 #include "estimators/information.h"
 
@@ -35,35 +37,46 @@ unnorm_status un_note_refusal(const un_selection *s, int64_t i) {
     return UNNORM_OK;
 }
 
-/* `earlier` is a model that has been scored, or NULL. */
-static unnorm_status score(const un_selection *s, int64_t i, const unnorm_model *earlier) {
+static const unnorm_estimator *estimator_of(const un_selection *s, int64_t i) {
+    return s->estimators ? s->estimators[i] : s->estimator;
+}
+
+static unnorm_status check_comparable(const un_selection *s, int64_t i, int64_t j) {
+    const unnorm_status status =
+        unnorm_check_comparable(estimator_of(s, i), s->models[i], estimator_of(s, j), s->models[j]);
+    if (status != UNNORM_OK)
+        return UN_FAIL(status, "models %" PRId64 " and %" PRId64 ", counting from 0: %s", i, j,
+                       unnorm_last_error());
+    return UNNORM_OK;
+}
+
+/* Model `earlier` has been scored, unless that is negative. */
+static unnorm_status fit_and_score(const un_selection *s, int64_t i, int64_t earlier,
+                                   bool *refused) {
+    UN_TRY(un_try_fit(estimator_of(s, i), s->models[i], s->data, &s->reports[i], refused));
+    UN_TRY(un_check_not_cancelled(s->reports[i]));
     un_warnings *warnings = &s->reports[i]->warnings;
-    if (s->criterion == UNNORM_TIC)
-        return un_candidate_criterion(s->estimator, s->models[i], earlier, s->data, &s->values[i],
-                                      warnings);
-    return un_information_criterion(s->models[i], s->data, s->criterion, &s->values[i], warnings);
+    if (s->criterion != UNNORM_TIC)
+        return un_information_criterion(s->models[i], s->data, s->criterion, &s->values[i],
+                                        warnings);
+    if (earlier >= 0)
+        UN_TRY(check_comparable(s, earlier, i));
+    return un_try_criterion(estimator_of(s, i), s->models[i], s->data, &s->values[i], warnings,
+                            refused);
 }
 
 unnorm_status un_fit_each_model(const un_selection *s) {
-    if (s->criterion == UNNORM_TIC)
-        UN_TRY(un_check_has_criterion(s->estimator));
-    const unnorm_model *earlier = NULL;
+    for (int64_t i = 0; s->criterion == UNNORM_TIC && i < s->n_models; i++)
+        UN_TRY(un_check_has_criterion(estimator_of(s, i)));
     unnorm_status first = UNNORM_OK;
-    int64_t n_refused = 0;
+    int64_t n_refused = 0, earlier = -1;
     for (int64_t i = 0; i < s->n_models; i++) {
         bool refused = false;
-        const unnorm_status status =
-            un_try_fit(s->estimator, s->models[i], s->data, &s->reports[i], &refused);
+        const unnorm_status status = fit_and_score(s, i, earlier, &refused);
         first = i == 0 ? status : first;
-        if (refused) {
-            UN_TRY(un_note_refusal(s, i));
-            n_refused++;
-            continue;
-        }
-        UN_TRY(status);
-        UN_TRY(un_check_not_cancelled(s->reports[i]));
-        UN_TRY(score(s, i, earlier));
-        earlier = s->models[i];
+        UN_TRY(refused ? un_note_refusal(s, i) : status);
+        n_refused += refused;
+        earlier = refused ? earlier : i;
     }
     if (n_refused == s->n_models)
         return UN_FAIL(first, "%s", unnorm_report_warning_text(s->reports[0], 0));
@@ -83,7 +96,22 @@ static int64_t choose(const un_selection *s) {
     return best;
 }
 
+/* Each of these models was asked for by name, so the caller should hear of any that dropped out. */
+static void warn_of_unfinished(const un_selection *s, int64_t best) {
+    un_list unfinished = {0};
+    for (int64_t i = 0; i < s->n_models; i++)
+        if (i != best && (isnan(s->values[i]) || s->reports[i]->stop != UNNORM_STOP_CONVERGED))
+            un_list_add(&unfinished, "%" PRId64, i);
+    if (unfinished.text[0])
+        un_warn(&s->reports[best]->warnings, UNNORM_WARNING_PASSED_OVER,
+                "these models, counting from 0, failed or had not converged, and one of them may "
+                "be better: %s; fit each alone to see why",
+                unfinished.text);
+}
+
 static void explain(const un_selection *s, int64_t best) {
+    if (s->criterion == UNNORM_TIC)
+        warn_of_unfinished(s, best);
     int64_t n_lower = 0;
     double lowest = s->values[best];
     for (int64_t i = 0; i < s->n_models; i++) {
@@ -152,6 +180,15 @@ unnorm_status unnorm_select_model_reported(const unnorm_estimator *estimator,
                                            double *values, int64_t *best, unnorm_report **reports) {
     return un_select((un_selection){estimator, data, criterion, n_models, models, reports, values},
                      un_fit_each_model, best);
+}
+
+unnorm_status unnorm_select_model_by_estimators(const unnorm_estimator *const *estimators,
+                                                unnorm_model *const *models, int64_t n_models,
+                                                const unnorm_data *data, double *values,
+                                                int64_t *best, unnorm_report **reports) {
+    return un_select(
+        (un_selection){NULL, data, UNNORM_TIC, n_models, models, reports, values, estimators},
+        un_fit_each_model, best);
 }
 
 unnorm_status unnorm_select_model(const unnorm_estimator *estimator, unnorm_model *const *models,

@@ -14,6 +14,7 @@ typedef struct un_selection {
     unnorm_model *const *models;
     unnorm_report **reports;
     double *values;
+    const unnorm_estimator *const *estimators; /* Optional: one for each model. */
 } un_selection;
 
 /* Fits the models, and gives each a report and a value. */

@@ -11,7 +11,8 @@
 enum {
     PLAIN_ITERATIONS = 4, /* The first steps choose the basin, which EM does well. */
     MOST_TRIALS = 2,      /* Passes that an iteration may spend before it falls back on EM. */
-    MOST_HALVINGS = 8
+    MOST_HALVINGS = 8,
+    MOST_IN_AN_ATTEMPT = 60 /* Iterations. A fit that is collapsing may gain steadily for ever. */
 };
 
 /* EM is slow when a step gains more than this share of what the last one did. */
@@ -111,12 +112,13 @@ static bool has_converged(const em_run *c) {
 }
 
 /* Gains that are rising show a fit that is leaving a saddle. */
-static bool is_abandoned(const em_run *c) {
+static bool is_abandoned(const em_run *c, int64_t n_done) {
     un_em_attempt *attempt = c->options->attempt;
-    if (!attempt || isnan(attempt->target) || c->gain > c->earlier_gain)
+    if (!attempt || isnan(attempt->target))
         return false;
     const double needed = (c->now.found.objective - attempt->target) / UN_ATTEMPT_HORIZON;
-    if (!(c->earlier_gain < fmin(fmax(needed, UN_ATTEMPT_LEAST_GAIN), UN_ATTEMPT_MOST_GAIN)))
+    const double least = fmin(fmax(needed, UN_ATTEMPT_LEAST_GAIN), UN_ATTEMPT_MOST_GAIN);
+    if (n_done < MOST_IN_AN_ATTEMPT && (c->gain > c->earlier_gain || c->earlier_gain >= least))
         return false;
     attempt->abandoned = true;
     return true;
@@ -173,7 +175,7 @@ static unnorm_status advance(em_run *c, bool last) {
 
 static unnorm_status run(em_run *c, un_arena *arena, unnorm_stop *stop) {
     const int64_t limit = c->fit->max_iterations;
-    for (int64_t done = 0; !has_converged(c) && !is_abandoned(c); done++) {
+    for (int64_t done = 0; !has_converged(c) && !is_abandoned(c, done); done++) {
         if (done == limit) {
             *stop = UNNORM_STOP_ITERATION_LIMIT;
             return UNNORM_OK;

@@ -10,7 +10,7 @@
 /* Work is a rough count of multiplications, overheads included. Further starts may cost this much
  * for each model, or as much as the sweep; but only a share of that may pass without a new best. */
 static const double WORK_PER_MODEL = 3e7, FRUITLESS_SHARE = 0.15;
-static const double WORK_PER_PASS = 1e5, WORK_PER_PARAMETER = 1e3, WORK_PER_SEARCHED_START = 2e8;
+static const double WORK_PER_PASS = 1e5, WORK_PER_ENTRY = 100, WORK_PER_SEARCHED_START = 2e8;
 
 /* Differences in the criterion: one that may be rounding, one that shows another maximum, and one
  * within which a model is close to the best. */
@@ -89,12 +89,14 @@ static unnorm_status judge(search *s, int64_t i, const un_em_attempt *attempt, u
     return UNNORM_OK;
 }
 
+/* An M-step takes about d operations on each entry of a covariance matrix. */
 static void count_work(search *s, int64_t i, const un_em_attempt *attempt,
                        const unnorm_report *report) {
     const double n_parameters = (double)un_n_parameters(s->selection->models[i]);
     const double size = (double)s->entrants[i].size;
+    const double d = fmax((double)s->selection->data->n_cols, 10);
     const double per_pass =
-        s->n_rows * (n_parameters + 20 * size) + WORK_PER_PASS + WORK_PER_PARAMETER * n_parameters;
+        s->n_rows * (n_parameters + 20 * size) + WORK_PER_PASS + WORK_PER_ENTRY * d * n_parameters;
     s->work += per_pass * (double)(report ? report->n_passes : 1) +
                (attempt->quick || size == 1 ? 0 : WORK_PER_SEARCHED_START);
 }
