@@ -94,15 +94,6 @@ static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_mod
     return UNNORM_OK;
 }
 
-static unnorm_status find_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
-                                    const unnorm_data *data, double *value, double *penalty,
-                                    un_warnings *warnings) {
-    UN_REQUIRE(data);
-    un_dataset dataset = un_dataset_of(data);
-    return un_comm_finish(&dataset.comm,
-                          measure(estimator, model, &dataset, value, penalty, warnings));
-}
-
 unnorm_status un_try_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
                                const unnorm_data *data, double *value, un_warnings *warnings,
                                bool *refused) {
@@ -113,21 +104,16 @@ unnorm_status un_try_criterion(const unnorm_estimator *estimator, const unnorm_m
     return status;
 }
 
-unnorm_status un_candidate_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
-                                     const unnorm_model *earlier, const unnorm_data *data,
-                                     double *value, un_warnings *warnings) {
-    if (earlier)
-        UN_TRY(unnorm_check_comparable(estimator, earlier, estimator, model));
-    return find_criterion(estimator, model, data, value, NULL, warnings);
-}
-
 unnorm_status unnorm_estimator_criterion(const unnorm_estimator *estimator,
                                          const unnorm_model *model, const unnorm_data *data,
                                          double *value, double *penalty, unnorm_report **report) {
     if (report)
         *report = NULL;
+    UN_REQUIRE(data);
     un_warnings warnings = {0};
-    UN_TRY(find_criterion(estimator, model, data, value, penalty, &warnings));
+    un_dataset dataset = un_dataset_of(data);
+    UN_TRY(un_comm_finish(&dataset.comm,
+                          measure(estimator, model, &dataset, value, penalty, &warnings)));
     if (!report)
         return UNNORM_OK;
     UN_TRY(un_report_create(report));

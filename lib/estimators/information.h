@@ -69,12 +69,6 @@ unnorm_status un_refuse_l1_criterion(void);
 /* formula_optimism.c: `assess`, for score matching by an energy's own formula. */
 unnorm_status un_formula_optimism(un_fit *fit);
 
-/* criterion.c: unnorm_estimator_criterion() for one candidate of a selection, which must be
- * comparable with an `earlier` one unless that is NULL. Its warnings are added to those given. */
-unnorm_status un_candidate_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
-                                     const unnorm_model *earlier, const unnorm_data *data,
-                                     double *value, un_warnings *warnings);
-
 /* criterion.c: unnorm_estimator_criterion(), which adds its warnings to those given. It has
  * `refused` if it fails for these rows, as un_try_fit() may. */
 unnorm_status un_try_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
