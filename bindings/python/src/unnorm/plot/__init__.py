@@ -5,6 +5,7 @@ from ._ellipses import ellipses
 from ._fits import filters, trace
 from ._graphs import contact_map, graph
 from ._loadings import loadings
+from ._sources import sources
 from ._selection import criteria
 from ._scree import scree
 from ._misfit import misfit
@@ -22,6 +23,7 @@ __all__ = [
     "scree",
     "misfit",
     "simplex_density",
+    "sources",
     "sphere_density",
     "trace",
     "tuning",
