@@ -43,6 +43,7 @@
 #include <unnorm/model.h>
 #include <unnorm/nce.h>
 #include <unnorm/network.h>
+#include <unnorm/online.h>
 #include <unnorm/pooled.h>
 #include <unnorm/pseudo_likelihood.h>
 #include <unnorm/random_field.h>
