@@ -24,10 +24,10 @@ enum {
     MFA_N_RECIPES = 6
 };
 
-/* Makes the partition of that recipe, or of the model's means if it has them. A `thorough` one
+/* Makes the partition of recipe `index`, or of the model's means if it has them. A `thorough` one
  * compares several clusterings. A refusal (see un_is_refusal) says nothing of the other recipes. */
 unnorm_status un_mfa_partition(const un_mfa_fit *fit, const unnorm_model *model,
-                               const un_coreset *coreset, int64_t recipe, bool thorough,
+                               const un_coreset *coreset, int64_t index, bool thorough,
                                un_random *random, int64_t *labels);
 
 /* Gives the absent arrays the values that describe each part. */
