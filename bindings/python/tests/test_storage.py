@@ -93,7 +93,9 @@ def test_a_file_from_python_loads_whole(name, saved_again, tmp_path):
 
 
 def changed_elsewhere(name, change, folder):
-    model = Model.load(FOLDER / f"{name}.unnorm")
+    """The file is first saved afresh, since the options that an old one lacks count as a change."""
+    unnorm.load(FOLDER / f"{name}.unnorm").save(folder / "model")
+    model = Model.load(folder / "model")
     change(model)
     model.save(folder / "model")
     return unnorm.load(folder / "model")
