@@ -99,16 +99,18 @@ static unnorm_status summarize_arrays(const unnorm_model *model, unnorm_summary 
 unnorm_status unnorm_summarize(const unnorm_model *model, const char *const *labels, int64_t length,
                                double level, unnorm_summary **summary) {
     UN_REQUIRE(summary);
-    un_estimates e;
-    const unnorm_status status = un_estimates_of(model, &e);
-    if (status == UNNORM_ERROR_UNSUPPORTED && model->kind->energy)
-        return summarize_arrays(model, summary);
-    UN_TRY(status);
-    UN_TRY(un_check_labels(labels, length, e.count));
     if (!(level > 0 && level < 1))
         return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                        "the level of confidence must be between 0 and 1, as 0.95 is, not %g",
                        level);
+    un_estimates e;
+    const unnorm_status status = un_estimates_of(model, &e);
+    if (status == UNNORM_ERROR_UNSUPPORTED && model->kind->energy) {
+        UN_TRY(un_check_labels(labels, length, 0));
+        return summarize_arrays(model, summary);
+    }
+    UN_TRY(status);
+    UN_TRY(un_check_labels(labels, length, e.count));
     const bool is_sparse = un_values_named(model, "penalty", NULL) != NULL;
     int64_t n_zeros = 0;
     for (int64_t k = 0; is_sparse && k < e.count; k++)

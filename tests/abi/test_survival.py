@@ -36,16 +36,28 @@ VALUES = {
     "name": [b"mean", b"n_features", b"potential", b"variance_floor"], "choice": [b"sqrt"],
     "text": [b"x"], "number": [1e-6], "filter_height": [3], "n_columns": [0],
     "kind": [b"ica", b"pca"], "option": [b"variance_kept"], "array": [b"mean"], "n_sizes": [1],
-    "domain": [b"angle"], "n_given": [1],
+    "domain": [b"angle"], "n_given": [1], "layout": [0], "form": [0], "rows": [0], "n_sources": [1],
+    "method": [b"factors"], "refit": [0],
 }  # fmt: skip
 LENGTHS = {"length", "count"}
 #: Parameters that the headers allow to be null.
 OPTIONAL = {
     "user", "report", "weights", "progress", "gradient", "score", "mean", "noise", "log_partition",
-    "standard_error",
+    "standard_error", "groups", "targets", "penalty",
 }  # fmt: skip
+#: Those that may be null in one function alone.
+OPTIONAL_IN = {
+    "unnorm_custom_energy_hold": "values",
+    "unnorm_custom_energy_set_score_matching": "score_matching",
+    "unnorm_custom_energy_set_weighted_gradient": "weighted_gradient",
+    "unnorm_data_set_labels": "labels",
+    "unnorm_exponential_family_hold": "values",
+    "unnorm_factor_analysis_summarize": "labels",
+    "unnorm_stein_run": "estimator",
+    "unnorm_summarize": "labels",
+}
 #: These take a handle that lives only inside a callback; tests/data has them.
-NEED_A_BLOCK = {"unnorm_block_set_f64", "unnorm_block_set_f32"}
+NEED_A_BLOCK = {name for name in FUNCTIONS if name.startswith("unnorm_block_set_")}
 
 
 def made(name, *arguments):
@@ -101,6 +113,20 @@ def quick_sampler():
     return sampler
 
 
+def finished_test():
+    test = made("stein_create")
+    LIBRARY.unnorm_stein_set_draws(test, c_int64(9))
+    assert LIBRARY.unnorm_stein_run(test, None, model_from(fixture("pca")), data_of(D), None) == 0
+    return test
+
+
+def fitted_family():
+    """One with a covariance of its estimates, which no file of the first release has."""
+    model = made("exponential_family_create", c_int64(2), b"gaussian", c_int64(0))
+    made("fit", made("closed_form_create"), model, data_of(2))
+    return model
+
+
 def fixture(stem):
     return FILES[0].with_stem(stem)
 
@@ -109,11 +135,17 @@ def candidates(kind, name, folder):
     """Values to try for one parameter."""
     if kind == "unnorm_model*" or name == "models":
         blank = made("ica_create", c_int64(D), c_int64(0))
-        models = [*map(model_from, FILES), conditional_model(), blank]
+        models = [*map(model_from, FILES), conditional_model(), fitted_family(), blank]
         return [ctypes.pointer(model) for model in models] if name == "models" else models
+    if name == "estimators":
+        return [ctypes.pointer(estimator_for(method)) for method in METHODS]
     makers = {
         "unnorm_data*": lambda: [data_of(D), data_of(2)],
         "unnorm_estimator*": lambda: [estimator_for(method) for method in METHODS],
+        "unnorm_stein*": lambda: [finished_test()],
+        "unnorm_summary*": lambda: [
+            made("summarize", fitted_family(), None, c_int64(0), c_double(0.95))
+        ],
         "unnorm_sampler*": lambda: [quick_sampler()],
         "unnorm_statistics*": lambda: [address(STATISTICS)],
         "unnorm_report*": lambda: [
@@ -135,6 +167,8 @@ def candidates(kind, name, folder):
         return [ctypes.create_string_buffer(text, 256) for text in texts]
     if name == "names":
         return [(c_char_p * 1)(b"n_features")]
+    if name == "labels" and kind == "char**":
+        return [(c_char_p * ROOM)(*[b"x"] * ROOM)]
     if kind.endswith("*"):
         return [address(buffer_for(kind, name))]
     values = VALUES.get(name, [0.5 if kind == "double" else 3])
@@ -144,6 +178,8 @@ def candidates(kind, name, folder):
 def buffer_for(kind, name):
     if name == "images" and kind == "double**":
         return np.full(ROOM, ROWS.ctypes.data)
+    if name in ("indices", "starts", "sources") and kind != "double*":
+        return np.zeros(ROOM, np.int64)
     if name == "covariance":
         return np.resize(np.eye(D), ROOM)
     if name == "bytes":
@@ -165,8 +201,9 @@ def with_each_length(parameters, arguments):
 
 
 def spoil(function, parameters, arguments):
+    optional = {*OPTIONAL, OPTIONAL_IN.get(function.__name__)}
     for i, (kind, name) in enumerate(parameters):
-        if kind.endswith(("*", "_fn")) and name not in OPTIONAL:
+        if kind.endswith(("*", "_fn")) and name not in optional:
             assert function(*replaced(arguments, i, None)) != 0, f"a null {name}"
             assert b"null" in LIBRARY.unnorm_last_error().lower(), name
         elif kind == "int64_t" and "stride" not in name:
