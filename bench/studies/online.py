@@ -70,7 +70,7 @@ def compare(name: str, model: Any, missing: float = 0, by_column: int | None = N
         f"in {seconds:.2f} s (fit {whole_seconds:.2f} s){', with a warning' * warned}",
         flush=True,
     )
-    if isinstance(model, unnorm.PCA) and not missing:
+    if isinstance(model, unnorm.PCA) and not np.isnan(rows).any():
         peer = decomposition.IncrementalPCA(model.n_components)
         seconds, centred = one_pass(peer, rows), rows - rows.mean(axis=0)
         kept = [np.sum((centred @ m.components_.T) ** 2) for m in (whole, model, peer)]
@@ -105,6 +105,7 @@ def mixtures() -> None:
 def factors() -> None:
     for name in "breast cancer", "digits", "patches 8", "patches 36":
         compare(name, unnorm.PCA(10))
+    compare("patches 36", unnorm.FactorAnalysis(10))
     for name in "breast cancer", "health survey", "patches 4":
         compare(name, unnorm.FactorAnalysis(3))
         compare(name, unnorm.FactorAnalysis(3), missing=0.1)

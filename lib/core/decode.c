@@ -80,15 +80,25 @@ static unnorm_status get_blank_model(reader *r, const un_kind *const *kinds, unn
     if (!*kinds)
         return UN_FAIL(UNNORM_ERROR_FORMAT, "there is no kind of model called '%s'", kind_name);
     int64_t requested[UN_MAX_SIZES] = {0};
+    bool is_listed[UN_MAX_SIZES] = {0};
     for (const char *name = get_text(r); *name; name = get_text(r)) {
         int size = 0;
         UN_TRY(un_find_size(*kinds, name, &size));
         requested[size] = get_count(r);
+        is_listed[size] = true;
     }
-    return un_model_create(*kinds, requested, model);
+    UN_TRY(un_model_create(*kinds, requested, model));
+    for (int i = 0; i < UN_MAX_SIZES; i++)
+        (*model)->omitted_sizes[i] = !is_listed[i];
+    for (int i = 0; i < UN_MAX_OPTIONS; i++)
+        (*model)->omitted_options[i] = true;
+    return UNNORM_OK;
 }
 
 static unnorm_status get_option(reader *r, unnorm_model *model, const char *name) {
+    int option = 0;
+    UN_TRY(un_find_option(model->kind, name, &option));
+    model->omitted_options[option] = false;
     const unsigned char *type = get_bytes(r, 1);
     if (type && *type == UN_TYPE_CHOICE)
         return unnorm_model_set_choice(model, name, get_text(r));

@@ -79,11 +79,15 @@ static void put_model(writer *w, const unnorm_model *model, int64_t file_length)
     put_word(w, (uint64_t)file_length);
     put_text(w, kind->name);
     for (int i = 0; kind->sizes[i]; i++) {
+        if (model->omitted_sizes[i] && model->requested[i] == 0)
+            continue;
         put_text(w, kind->sizes[i]);
         put_word(w, (uint64_t)model->requested[i]);
     }
     put_text(w, "");
     for (int i = 0; kind->options && kind->options[i].name; i++) {
+        if (model->omitted_options[i] && model->options[i] == kind->options[i].initial)
+            continue;
         put_text(w, kind->options[i].name);
         put_bytes(w, &(char){kind->options[i].choices ? UN_TYPE_CHOICE : UN_TYPE_NUMBER}, 1);
         if (kind->options[i].choices)

@@ -42,6 +42,9 @@ struct unnorm_model {
     int64_t sizes[UN_MAX_SIZES];     /* 0 while unknown. */
     double options[UN_MAX_OPTIONS];  /* A choice is held as its index. */
     bool chosen[UN_MAX_OPTIONS];     /* Whether the caller, or a file, has set each number. */
+    /* What the model's file lacked. While at its default it is left out of the next file too, so
+     * that an older release's file is copied byte for byte. */
+    bool omitted_sizes[UN_MAX_SIZES], omitted_options[UN_MAX_OPTIONS];
     un_array arrays[UN_MAX_ARRAYS];
     double log_partition;       /* In the model's own coordinates. */
     double log_partition_error; /* The standard error of an estimate; NaN if that is unknown. */

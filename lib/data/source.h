@@ -40,7 +40,8 @@ struct unnorm_data {
     bool only_moments; /* The rows are made up, and only their mean and covariance are real. */
     /* With `only_moments`, these may stand in for any rows. Every process has the same. */
     const un_known_moments *moments;
-    bool from_floats; /* The library's copy, in double, of what came in single precision. */
+    bool is_polychoric; /* The moments vary more than those of as many normal rows. */
+    bool from_floats;   /* The library's copy, in double, of what came in single precision. */
     un_row_codes labels, groups;
     int64_t block_length; /* If not 0, each run of so many rows is a group. */
 };

@@ -150,7 +150,10 @@ function Data(batches::Function; dims = 2, shard = nothing)
     return join_shard!(data, shard)
 end
 
-function Data(; covariance::AbstractMatrix, n_samples::Real, mean = nothing)
+Data(; covariance::AbstractMatrix, n_samples::Real, mean = nothing) =
+    moments_data(covariance, n_samples, mean)
+
+function moments_data(covariance, n_samples, mean)
     d = size(covariance, 1)
     size(covariance, 2) == d && (isnothing(mean) || length(mean) == d) ||
         throw(DimensionMismatch("the covariance must be square, and the mean as long as its side"))

@@ -54,6 +54,8 @@ def assert_conforms(estimator, exceptions=None):
         for name in "check_estimator_sparse_array", "check_estimator_sparse_matrix":
             if "multi_class" in str(getattr(failed.get(name), "__cause__", "")):
                 del failed[name]
+    if "check_sample_weight_equivalence_on_dense_data" in (exceptions or {}):
+        failed.pop("check_sample_weight_equivalence_on_sparse_data", None)  # For the same reason.
     unexpected = {name: error for name, error in failed.items() if name not in (exceptions or {})}
     assert not unexpected, "\n".join(f"{name}: {error!r}" for name, error in unexpected.items())
     assert set(exceptions or {}) <= set(failed), "these exceptions are no longer needed"

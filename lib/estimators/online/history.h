@@ -17,8 +17,7 @@ typedef struct un_history_header {
     double seed_high, seed_low;
     double carried; /* The weight of earlier rows that the sample does not stand for. */
     double has_floats, has_moments;
-    double
-        is_sketched; /* So far the model's steps have added up moments, in a form of their own. */
+    double is_sketched; /* So far the steps have added up moments, in a form of their own. */
     double n_held, threshold;
     double given, n_given; /* A bit for each starting array, and their total length. */
     /* n_rows at the latest of each of these, or 0. */
