@@ -94,14 +94,15 @@ UNNORM_API unnorm_stein_form unnorm_stein_form_used(const unnorm_stein *test);
 /** Non-zero if the draws came from refits. */
 UNNORM_API int unnorm_stein_refitted(const unnorm_stein *test);
 
-/** Non-zero if signs were drawn on rows that were, or may have been, those of the fit. A small
- * p-value then stands, but a large one says little. */
+/** Non-zero if signs were drawn on rows that were, or may have been, those of the fit. A large
+ * p-value then says little. */
 UNNORM_API int unnorm_stein_conservative(const unnorm_stein *test);
 
 /** How many draws there were, not counting refits that failed. */
 UNNORM_API int64_t unnorm_stein_n_draws(const unnorm_stein *test);
 
-/** Copies them. */
+/** Copies them. Those of refits are adjusted, by regression, to the size of the tested rows'
+ * scores. */
 UNNORM_API unnorm_status unnorm_stein_draws(const unnorm_stein *test, double *draws,
                                             int64_t length);
 

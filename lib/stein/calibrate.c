@@ -99,7 +99,7 @@ static void warn_of_signs(const un_stein_refits *refits, const char *obstacle, u
     if (r->conservative)
         un_warn(warnings, UNNORM_WARNING_CONSERVATIVE,
                 "the test is conservative: the model was fitted to these rows, so its p-value is "
-                "too large. Refits would correct that, but %s",
+                "usually too large. Refits would correct that, but %s",
                 obstacle);
     else
         un_warn(warnings, UNNORM_WARNING_SAMPLE_SIZE,

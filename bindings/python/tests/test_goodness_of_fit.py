@@ -59,6 +59,15 @@ def test_every_model_follows_the_formula(name):
     assert_allclose(result.witness(X), H.mean(axis=0), atol=1e-4 * H.mean(axis=0).std())
 
 
+def test_rows_that_span_fewer_dimensions_are_tested_in_their_span():
+    wide, white = np.c_[X, X[:, 0] - X[:, 1]], unnorm.Whitening().fit_transform(X)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        model = unnorm.ICA(tol=1e-10, random_state=0).fit(wide)
+    expected = stein_matrix(unnorm.ICA(tol=1e-10, random_state=0).fit(white), white).sum() / len(X)
+    assert_allclose(model.goodness_of_fit(wide, **SIGNS).statistic, expected, rtol=1e-4)
+
+
 def test_signs_match_fresh_signs_for_each_draw():
     model = ExponentialFamily("gaussian").fit(X)
     signs = np.random.default_rng(0).choice([-1, 1], (len(X), 20_000))

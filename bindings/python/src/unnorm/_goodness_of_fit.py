@@ -56,8 +56,8 @@ class GoodnessOfFit:
     refitted : bool
         Whether the draws came from simulating and refitting, and not from random signs.
     conservative : bool
-        Whether signs were drawn on rows that were, or may have been, those of the fit. A small
-        p-value then stands, but a large one says little.
+        Whether signs were drawn on rows that were, or may have been, those of the fit. A large
+        p-value then says little.
     draws : ndarray
         What the statistic might have been, were the model true.
     """
