@@ -94,21 +94,14 @@ static unnorm_status measure(const unnorm_estimator *estimator, const unnorm_mod
     return UNNORM_OK;
 }
 
-static unnorm_status find_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
-                                    const unnorm_data *data, double *value, double *penalty,
-                                    un_warnings *warnings) {
-    UN_REQUIRE(data);
+unnorm_status un_try_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
+                               const unnorm_data *data, double *value, un_warnings *warnings,
+                               bool *refused) {
     un_dataset dataset = un_dataset_of(data);
-    return un_comm_finish(&dataset.comm,
-                          measure(estimator, model, &dataset, value, penalty, warnings));
-}
-
-unnorm_status un_candidate_criterion(const unnorm_estimator *estimator, const unnorm_model *model,
-                                     const unnorm_model *earlier, const unnorm_data *data,
-                                     double *value, un_warnings *warnings) {
-    if (earlier)
-        UN_TRY(unnorm_check_comparable(estimator, earlier, estimator, model));
-    return find_criterion(estimator, model, data, value, NULL, warnings);
+    const unnorm_status status =
+        un_comm_finish(&dataset.comm, measure(estimator, model, &dataset, value, NULL, warnings));
+    *refused = un_is_refusal(status) && (dataset.comm.size == 1 || dataset.comm.all_refused);
+    return status;
 }
 
 unnorm_status unnorm_estimator_criterion(const unnorm_estimator *estimator,
@@ -116,8 +109,11 @@ unnorm_status unnorm_estimator_criterion(const unnorm_estimator *estimator,
                                          double *value, double *penalty, unnorm_report **report) {
     if (report)
         *report = NULL;
+    UN_REQUIRE(data);
     un_warnings warnings = {0};
-    UN_TRY(find_criterion(estimator, model, data, value, penalty, &warnings));
+    un_dataset dataset = un_dataset_of(data);
+    UN_TRY(un_comm_finish(&dataset.comm,
+                          measure(estimator, model, &dataset, value, penalty, &warnings)));
     if (!report)
         return UNNORM_OK;
     UN_TRY(un_report_create(report));
