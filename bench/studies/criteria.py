@@ -57,6 +57,15 @@ CASES = [
     Case(
         "line",
         "gaussian",
+        {"init": {"scale": [1]}, "fixed": ["scale"]},
+        lambda n: rng.normal(size=(n, 1)),
+        lambda n: rng.laplace(0, 0.5**0.5, (n, 1)),
+        lambda n: rng.normal(0, 1.5, (n, 1)),
+        lambda X: stats.norm.logpdf(X[:, 0], 0, 1.5),
+    ),
+    Case(
+        "plane",
+        "gaussian",
         IN_RAW_UNITS,
         lambda n: rng.normal(size=(n, 2)) @ MIXING,
         lambda n: rng.logistic(0, 0.55, (n, 2)) @ MIXING,

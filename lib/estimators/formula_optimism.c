@@ -7,9 +7,10 @@
 
 static unnorm_status measure(const void *context, const unnorm_model *model, double constant,
                              bool for_differences, double *value, double *gradient) {
-    (void)constant, (void)for_differences;
+    (void)constant;
     const un_fit *fit = context;
-    return model->kind->energy->score_matching(model, fit->training.view, value, gradient);
+    UN_TRY(model->kind->energy->score_matching(model, fit->training.view, value, gradient));
+    return un_add_barrier(model, for_differences, value, gradient);
 }
 
 static unnorm_status bind_terms(const void *context, int sample, const unnorm_model *model,
@@ -32,6 +33,7 @@ unnorm_status un_formula_optimism(un_fit *fit) {
     UN_TRY(un_view_cache(fit->training.view, fit->arena));
     return un_fill_sandwich(fit, &(un_sampled_loss){.context = fit,
                                                     .samples = {fit->training.view},
+                                                    .is_exact = true,
                                                     .measure = measure,
                                                     .bind_terms = bind_terms});
 }

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "core/optimizer.h"
 #include "core/parameters.h"
 #include "core/quadratic.h"
 #include "estimators/sandwich_state.h"
@@ -237,10 +238,20 @@ static unnorm_status store(const sandwich *s, const double *inverse) {
                               : model->kind->quadratic->keep_errors(model, c);
 }
 
+static bool is_rough(const sandwich *s) {
+    return least_bend(s) > MOST_ROUGHNESS * s->bend;
+}
+
 /* The optimism, over the directions that the fit could take. */
 static unnorm_status assess(sandwich *s) {
     const int64_t p = s->p;
-    if (least_bend(s) > MOST_ROUGHNESS * s->bend)
+    /* A smooth loss that is far from quadratic only needs shorter steps. */
+    if (is_rough(s) && !s->sampled->is_exact) {
+        s->bend /= 100;
+        s->error = 0;
+        UN_TRY(un_sandwich_hessian(s));
+    }
+    if (is_rough(s))
         return UN_FAIL(UNNORM_ERROR_NUMERIC,
                        "the loss is too rough in its parameters for the Hessian that a criterion "
                        "needs; use more rows or a smooth model, or compare the objectives on "
@@ -283,6 +294,15 @@ static unnorm_status estimate(sandwich *s, un_arena *arena) {
     judge_stop(s, inverse);
     UN_TRY(add_samples(s));
     return store(s, inverse);
+}
+
+unnorm_status un_add_barrier(const unnorm_model *model, bool for_differences, double *value,
+                             double *gradient) {
+    double penalty = 0;
+    if (model->kind->optimizer && model->kind->optimizer->barrier)
+        UN_TRY(model->kind->optimizer->barrier(model, &penalty, gradient));
+    *value += for_differences ? penalty : 0;
+    return UNNORM_OK;
 }
 
 const char *un_sandwich_obstacle(const un_fit *fit) {

@@ -35,6 +35,11 @@ typedef struct un_sampled_loss {
     unnorm_status (*gauss_newton)(const void *context, const unnorm_model *model, double *matrix);
 } un_sampled_loss;
 
+/* For a `measure`. Like a ridge, a model's barrier is part of what a fit minimises, and so of the
+ * gradient and of A, but not of the exact J. */
+unnorm_status un_add_barrier(const unnorm_model *model, bool for_differences, double *value,
+                             double *gradient);
+
 /* Why this fit's model and settings allow no standard errors, or NULL. */
 const char *un_sandwich_obstacle(const un_fit *fit);
 

@@ -52,7 +52,7 @@ Each is an index from 1, or one of its [`statistic_names`](@ref). The list repla
 so an empty one releases all. A Potts model can hold only all the couplings of a pair, at 0. A custom
 energy holds its parameters in the same way, by default at their starting values.
 
-    graph = fix!(ExponentialFamily(3, :gaussian), ["-x1*x3"])
+    graph = fix!(ExponentialFamily(3, :gaussian), ["-x0*x2"])
 """
 function fix!(model::Model, coefficients::AbstractVector; values = nothing)
     kind(model) == :custom_energy && return hold_parameters!(model, coefficients; values)

@@ -23,7 +23,7 @@ end
 
 @testset "selection among graphs with a held edge" begin
     X = chain(500)
-    models = [fix!(ExponentialFamily(3, :gaussian), [edge]) for edge in ("-x1*x2", "-x1*x3")]
+    models = [fix!(ExponentialFamily(3, :gaussian), [edge]) for edge in ("-x0*x1", "-x0*x2")]
     best, values = select_model!(models, X)
     @test best === models[2] && best.precision[1, 3] == 0
     @test values[2] == information_criterion(best, X)

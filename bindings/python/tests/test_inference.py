@@ -1,5 +1,6 @@
 """Covariances, groups, held coefficients and criteria, against statsmodels and plain NumPy."""
 
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_sample_image
 
 import unnorm
 from support import alignment, load_without_text, mixed_sources, spins
@@ -243,3 +245,34 @@ def test_ica_has_the_criterion_of_the_same_energy_written_out(method):
     units = {"init": {"deviation": Z.std(axis=0)}, "fixed": ["deviation"]}
     energy = CustomEnergy(log_density, ica.components_.ravel(), **options, **units).fit(Z)
     assert_allclose(ica.information_criterion(Z), energy.information_criterion(Z), atol=0.05)
+
+
+def test_filters_of_unit_length_count_as_their_angles():
+    rng = np.random.default_rng(0)
+    angles = np.array([0, 1, 2.1])
+    X = rng.laplace(size=(1000, 3)) ** 3 @ np.c_[np.cos(angles), np.sin(angles)]
+    Z = unnorm.Whitening().fit_transform(X + rng.normal(size=(1000, 2)))
+    ica = unnorm.OvercompleteICA(3, tol=1e-9, random_state=0).fit(Z)
+
+    def log_density(params, X):
+        return -np.log(np.cosh(X @ [np.cos(params[:3]), np.sin(params[:3])])) @ params[3:]
+
+    start = np.r_[np.arctan2(*ica.components_.T[::-1]), ica.filter_weights_]
+    energy = CustomEnergy(log_density, start, init={"deviation": [1, 1]}, fixed=["deviation"]).fit(
+        Z
+    )
+    penalties = [each.information_criterion(Z) - 2000 * each.objective(Z) for each in (ica, energy)]
+    assert_allclose(*penalties, rtol=0.01)
+
+
+@pytest.mark.filterwarnings("ignore:.*light tails")
+@pytest.mark.parametrize("model", [unnorm.ICA(6), unnorm.ISA(n_components=6, subspace_size=2)])
+def test_filters_of_a_photograph_have_a_criterion_at_their_fit(model):
+    """Their loss is far from quadratic, and ISA's fit rests on its barrier."""
+    rng, image = np.random.default_rng(0), load_sample_image("china.jpg").mean(axis=2)
+    patches = [image[i : i + 3, j : j + 3].ravel() for i, j in rng.integers(400, size=(4000, 2))]
+    X = rng.normal(patches, 3)
+    model.set_params(method="score_matching", random_state=0).fit(X)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert model.information_criterion(X) > 2 * len(X) * model.objective(X)

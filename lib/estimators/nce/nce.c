@@ -133,8 +133,8 @@ static unnorm_status start_batches(nce_problem *s, un_fit *fit) {
 
 static unnorm_status measure(const void *context, const unnorm_model *model, double c,
                              bool for_differences, double *value, double *gradient) {
-    (void)for_differences;
-    return un_nce_loss(context, model, c, value, gradient, NULL);
+    UN_TRY(un_nce_loss(context, model, c, value, gradient, NULL));
+    return un_add_barrier(model, for_differences, value, gradient);
 }
 
 static unnorm_status bind_terms(const void *context, int side, const unnorm_model *model, double c,
