@@ -46,6 +46,27 @@ TEST(the_penalty_of_a_gaussian_is_twice_the_kurtosis) {
     assert_near(*array_of(models[2], "criterion"), 2 * kurtosis(x) - N, 2e-3);
 }
 
+ROW_CALLBACK(weighted_log_cosh, 1, 1) {
+    *out = -*t * log(cosh(*x));
+}
+
+/* In one column a filter of unit length cannot move, so only the weights count, by their sum. */
+TEST(unit_filters_and_flat_directions_add_no_penalty) {
+    double *z = normals(9, N);
+    for (int i = 0; i < N; i += 2)
+        z[i + 1] = -z[i];
+    un_scale(N, sqrt(N) / un_norm(N, z), z);
+    const unnorm_data *data = data_of(z, N, 1);
+    const unnorm_estimator *estimator = estimator_from(unnorm_score_matching_create);
+    unnorm_model *filters = NULL, *energy = custom_model(1, 1, (double[]){1}, weighted_log_cosh);
+    ok(unnorm_overcomplete_ica_create(1, 1, 2, &filters));
+    ok(unnorm_model_fix(energy, "deviation", true));
+    fit(estimator, keep_model(filters), data);
+    fit(estimator, energy, data);
+    assert_near(criterion_of(estimator, filters, data).penalty,
+                criterion_of(estimator, energy, data).penalty, 0.01);
+}
+
 /* With m parameters, the constant among them, and as many noise rows like the data, it is m − 1. */
 TEST(the_penalty_of_nce_leaves_out_the_constant) {
     const unnorm_data *data = data_of(normals(2, 4000), 4000, 1);
@@ -206,6 +227,7 @@ TEST(a_criterion_survives_any_failed_allocation) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_penalty_of_a_gaussian_is_twice_the_kurtosis),
+        cmocka_unit_test(unit_filters_and_flat_directions_add_no_penalty),
         cmocka_unit_test(the_penalty_of_nce_leaves_out_the_constant),
         cmocka_unit_test(pseudo_likelihood_agrees_with_differences_and_across_gauges),
         cmocka_unit_test(a_fit_keeps_its_criterion_and_weights_are_frequencies),
