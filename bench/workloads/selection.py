@@ -8,6 +8,7 @@ import numpy as np
 
 from harness import OURS, Contender, Result, workload
 from unnorm import select_mixture
+from workloads.mixtures import simulated
 
 MCLUST = """
 suppressMessages(library(mclust))
@@ -30,8 +31,6 @@ def by_mclust(X: np.ndarray) -> tuple[float, float, str, int]:
 
 @workload("mixture-selection", "Choosing among 14 shapes and 1 to 9 components, 5,000 × 10")
 def selection() -> dict[str, Contender]:
-    from workloads.mixtures import simulated
-
     X = simulated(5000, 10, 5)
 
     def ours() -> Result:

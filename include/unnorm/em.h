@@ -56,8 +56,9 @@ UNNORM_API unnorm_status unnorm_information_criterion_reported(const unnorm_mode
  * A fit with a collapsed component owes some of its likelihood to the floor of variance. It is
  * passed over, unless it still leads every sound fit by 10 once that component is made as wide as
  * the data; so a far row may have a component to itself. A constant or dependent column puts all
- * fits at the floor alike, and counts against none. A model that cannot be fitted to these rows is
- * passed over too, is left as it was, and has the value NaN. If none can be, the call fails.
+ * fits at the floor alike, and counts against none, unless the rows are no more than the columns. A
+ * model that cannot be fitted to these rows is passed over too, is left as it was, and has the
+ * value NaN. If none can be, the call fails.
  *
  * With UNNORM_TIC, the call fails unless unnorm_check_comparable() passes for the fitted models. */
 UNNORM_API unnorm_status unnorm_select_model(const unnorm_estimator *estimator,

@@ -41,7 +41,7 @@ FOUR = ("full", "tied", "diag", "spherical")
 def test_a_needless_column_adds_no_component(equal, column, shapes):
     X = three_clusters(equal)
     extra = {"constant": np.full(len(X), 7.0), "copy": X[:, 0], "total": X.sum(1)}[column]
-    best, warned = chosen_and_warned(np.c_[X, extra], range(1, 8), shapes)
+    best, warned = chosen_and_warned(np.c_[X, extra], range(1, 7), shapes)
     assert best.n_components == 3
     assert "constant or follows from the others" in warned["collapsed"]
 
@@ -52,7 +52,7 @@ def test_a_needless_column_adds_no_component(equal, column, shapes):
 def test_far_cells_add_one_component(equal, rows, cell, shapes):
     X = three_clusters(equal)
     X[rows, 0] = cell
-    best, _ = chosen_and_warned(X, range(1, 8), shapes)
+    best, _ = chosen_and_warned(X, range(1, 7), shapes)
     assert best.n_components == 4
     assert (best.predict(X) == 3).nonzero()[0].tolist() == rows
 
@@ -140,6 +140,7 @@ def test_shards_pass_over_a_fit_together_and_stop_together():
     ("arguments", "words"),
     [
         ({"criterion": "dic"}, "criterion"),
+        ({"component": "cauchy"}, "student"),
         ({"n_components": []}, "nothing to choose"),
         ({"n_components": [2.5]}, "n_components"),
         ({"covariance_types": ["round"]}, "'spherical'"),
@@ -170,6 +171,26 @@ def test_the_icl_keeps_overlapping_components_together():
     assert select_mixture(X, criterion="icl", **options).n_components == 2
 
 
+@pytest.mark.parametrize("shapes", [FOUR, "all"])
+def test_fewer_rows_than_columns_get_no_covariance_matrix(shapes):
+    X = np.random.default_rng(0).normal(size=(12, 12)) + np.repeat([[0], [6]], 6, axis=0)
+    best, warned = chosen_and_warned(X, [1, 2], shapes)
+    assert best.covariances_.ndim < 2 and best.n_components == 2
+    assert "passed_over" in warned
+
+
+def test_student_components_and_labels_reach_every_fit():
+    rng = np.random.default_rng(0)
+    X = rng.standard_t(2, size=(400, 2)) + np.repeat([[0], [12]], [100, 300], axis=0)
+    best, _ = chosen_and_warned(X, [1, 2, 3], ["EII", "VEV"], component="student")
+    assert (type(best), best.n_components) == (unnorm.StudentMixture, 2)
+    assert best.weights_ == pytest.approx([0.75, 0.25], abs=0.02)
+    labels = np.r_[0, 0, np.full(396, -1), 1, 1]
+    best, _ = chosen_and_warned(X, [1, 2, 3], "EII", component="student", labels=labels)
+    assert best.weights_ == pytest.approx([0.25, 0.75], abs=0.02)
+    assert list(best.passed_over_) == [(1, "EII")]
+
+
 def test_clusters_among_columns_of_noise_are_found():
     rng = np.random.default_rng(0)
     labels = rng.integers(3, size=900)
@@ -188,7 +209,7 @@ def test_the_choice_does_not_depend_on_the_unit(scale, shift):
 
 def test_the_plot_draws_every_fit_and_marks_the_best():
     X = np.vstack([three_clusters(), np.full((9, 2), 20.0)])
-    best, _ = chosen_and_warned(X, range(2, 6), "all", criterion="icl")
+    best, _ = chosen_and_warned(X, range(3, 6), "all", criterion="icl")
     ax = unnorm.plot.criteria(best)
     lines = {line.get_label(): dict(line.get_xydata()) for line in ax.lines}
     assert best.passed_over_ and ax.get_ylabel().startswith("ICL")

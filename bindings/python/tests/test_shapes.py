@@ -39,7 +39,9 @@ def matrices_of(model):
     (k, d), stored, letters = model.means_.shape, model.covariances_, model.covariance_type
     if letters[1] == "I":
         stored = stored[..., None] * np.ones(d)
-    return np.broadcast_to(stored[..., None] * np.eye(d) if letters[2] == "I" else stored, (k, d, d))
+    return np.broadcast_to(
+        stored[..., None] * np.eye(d) if letters[2] == "I" else stored, (k, d, d)
+    )
 
 
 def assert_obeys_its_constraint(model, tolerance=1e-9):
@@ -124,6 +126,17 @@ def test_columns_of_very_unequal_units_converge(letters):
 def test_a_constant_column_draws_a_warning(letters):
     with pytest.warns(FitWarning, match="constant or follows from the others"):
         GaussianMixture(2, covariance_type=letters, random_state=0).fit(np.c_[IRIS, np.ones(150)])
+
+
+@pytest.mark.parametrize("letters", ["VEI", "VEE", "EEV", "VEV"])
+def test_a_shared_shape_that_is_flat_marks_every_component(letters):
+    group = np.arange(200) % 2
+    X = np.c_[np.random.default_rng(0).normal(size=(200, 2)) * (1 + 3 * group[:, None]), group]
+    with pytest.warns(FitWarning, match="lie in a plane"):
+        model = GaussianMixture(2, covariance_type=letters, means_init=[[0, 0, 0], [0, 0, 1]]).fit(
+            X
+        )
+    assert model.collapsed_.all()
 
 
 def test_fixed_covariances_of_another_shape_draw_a_warning():

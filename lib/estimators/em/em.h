@@ -11,9 +11,10 @@
 typedef struct un_em_attempt {
     const unnorm_model *donor; /* NULL, or what to start from: see components.h. */
     int64_t variant;
-    bool quick;     /* A start of the model's own is not to be searched for. */
-    double target;  /* The objective that would make it matter, or NaN to run to the end. */
-    bool abandoned; /* Set if it was stopped for gaining too slowly to reach that. */
+    bool quick;    /* A start of the model's own is not to be searched for. */
+    double target; /* The objective that would make it matter, or NaN to run to the end. */
+    int64_t most_iterations; /* If it has a target. */
+    bool abandoned;          /* Set if it was stopped short of its maximum. */
 } un_em_attempt;
 
 /* An attempt is abandoned once this many more iterations like its last would not reach its target,

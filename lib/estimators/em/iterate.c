@@ -11,8 +11,7 @@
 enum {
     PLAIN_ITERATIONS = 4, /* The first steps choose the basin, which EM does well. */
     MOST_TRIALS = 2,      /* Passes that an iteration may spend before it falls back on EM. */
-    MOST_HALVINGS = 8,
-    MOST_IN_AN_ATTEMPT = 60 /* Iterations. A fit that is collapsing may gain steadily for ever. */
+    MOST_HALVINGS = 8
 };
 
 /* EM is slow when a step gains more than this share of what the last one did. */
@@ -118,7 +117,8 @@ static bool is_abandoned(const em_run *c, int64_t n_done) {
         return false;
     const double needed = (c->now.found.objective - attempt->target) / UN_ATTEMPT_HORIZON;
     const double least = fmin(fmax(needed, UN_ATTEMPT_LEAST_GAIN), UN_ATTEMPT_MOST_GAIN);
-    if (n_done < MOST_IN_AN_ATTEMPT && (c->gain > c->earlier_gain || c->earlier_gain >= least))
+    if (n_done < attempt->most_iterations &&
+        (c->gain > c->earlier_gain || c->earlier_gain >= least))
         return false;
     attempt->abandoned = true;
     return true;

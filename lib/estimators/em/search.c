@@ -20,7 +20,8 @@ static const double LEAST_LEAD = 0.01, ADVANCE = 0.5, CLOSE = 10;
 static const double FLOAT_RANGE = 1e20;
 
 enum {
-    FEW_ATTEMPTS = 5
+    FEW_ATTEMPTS = 5,
+    MOST_ITERATIONS = 60 /* Of an attempt. A fit that is collapsing may gain steadily for ever. */
 };
 
 typedef struct search {
@@ -28,6 +29,7 @@ typedef struct search {
     un_entrant *entrants;
     un_communicator comm;
     double n, n_rows; /* For the criterion, and for the work. */
+    bool is_wide;     /* There are no more rows than columns. */
     unnorm_precision rough_precision;
     unnorm_status refusal; /* That of the first model. */
     double work;
@@ -143,6 +145,12 @@ static unnorm_status run_attempt(search *s, int64_t i, un_em_attempt attempt) {
     return status;
 }
 
+/* On so few rows, a shape that has collapsed at one size does so at every larger one. */
+static bool will_collapse(const search *s, int64_t i) {
+    const int64_t sibling = un_smaller_sibling(s->entrants, s->selection->n_models, i);
+    return s->is_wide && sibling >= 0 && s->selection->reports[sibling]->degenerate_gain > 0;
+}
+
 static unnorm_status try_start(search *s, int64_t i, un_start start) {
     un_entrant *e = &s->entrants[i];
     e->tried[e->n_attempts++] = start;
@@ -151,7 +159,8 @@ static unnorm_status try_start(search *s, int64_t i, un_start start) {
         (un_em_attempt){.donor = start.donor >= 0 ? s->selection->models[start.donor] : NULL,
                         .variant = start.variant,
                         .quick = start.donor >= 0 || start.variant > 0,
-                        .target = target_of(s, i)});
+                        .target = target_of(s, i),
+                        .most_iterations = will_collapse(s, i) ? 1 : MOST_ITERATIONS});
 }
 
 static unnorm_status try_next_start(search *s, int64_t i) {
@@ -291,6 +300,7 @@ static unnorm_status read_rows(search *s, un_dataset *dataset) {
     UN_TRY(un_column_scales(dataset, variances));
     s->n = un_sample_size(dataset, UN_FOR_INFERENCE);
     s->n_rows = un_sample_size(dataset, UN_FOR_DRAWS);
+    s->is_wide = un_sample_size(dataset, UN_FOR_RANK) <= (double)dataset->n_cols;
     s->rough_precision = UNNORM_FLOAT;
     for (int64_t j = 0; j < dataset->n_cols; j++)
         if (!(variances[j] < FLOAT_RANGE && variances[j] > 1 / FLOAT_RANGE))

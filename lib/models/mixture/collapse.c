@@ -84,12 +84,39 @@ typedef enum degeneracy {
     COLLAPSED
 } degeneracy;
 
+/* Counts the directions of a shared shape in which no component's own rows have any spread. */
+static unnorm_status count_floored_in_shape(const un_mixture_fit *fit, const unnorm_model *model,
+                                            const double *own, int64_t *n_floored) {
+    const un_mixture_layout *layout = &fit->layout;
+    if (un_mixture_constraint_of(model)->orientation != UN_VARIABLE) {
+        un_fill(layout->length, 0, fit->work);
+        for (int64_t k = 0; k < layout->n_components; k++)
+            un_add_scaled(layout->length, un_values(model, MIXTURE_WEIGHTS)[k],
+                          own + k * layout->length, fit->work);
+        return count_floored(fit, model, fit->work, 0, n_floored);
+    }
+    *n_floored = layout->d;
+    for (int64_t k = 0, n_own = 0; *n_floored > 0 && k < layout->n_components; k++) {
+        UN_TRY(count_floored(fit, model, own + k * layout->length, k, &n_own));
+        *n_floored = un_min(*n_floored, n_own);
+    }
+    return UNNORM_OK;
+}
+
 /* Classifies each covariance. A shape that the components share can make up for the directions in
  * which one's `own` rows have no spread. */
 static unnorm_status classify(const un_mixture_fit *fit, const unnorm_model *model,
                               const double *own, const double *constrained, degeneracy *states) {
     const un_mixture_layout *layout = &fit->layout;
-    int64_t n_floored_in_data = -1;
+    /* Rows that are too few to span the columns lie in a plane, which says nothing of the columns.
+     */
+    const bool are_too_few =
+        layout->matrices && un_sample_size(fit->centred.dataset, UN_FOR_RANK) <= (double)layout->d;
+    int64_t n_floored_in_data = are_too_few ? 0 : -1, n_floored_in_shape = 0;
+    const bool shares_shape =
+        own != constrained && un_mixture_constraint_of(model)->shape == UN_EQUAL;
+    if (shares_shape)
+        UN_TRY(count_floored_in_shape(fit, model, own, &n_floored_in_shape));
     for (int64_t k = 0; k < layout->n_covariances; k++) {
         int64_t n_floored = 0, n_left = 0;
         UN_TRY(count_floored(fit, model, own + k * layout->length, k, &n_floored));
@@ -99,8 +126,9 @@ static unnorm_status classify(const un_mixture_fit *fit, const unnorm_model *mod
             total_covariance(fit, model, own);
             UN_TRY(count_floored(fit, model, fit->work, k, &n_floored_in_data));
         }
-        if (own != constrained && un_mixture_constraint_of(model)->shape == UN_EQUAL) {
+        if (shares_shape) {
             UN_TRY(count_floored(fit, model, constrained + k * layout->length, k, &n_left));
+            n_left = un_max(n_left, n_floored_in_shape);
             n_floored = un_min(n_floored, un_max(n_left, n_floored_in_data));
         }
         states[k] = n_floored > n_floored_in_data ? COLLAPSED
