@@ -24,7 +24,7 @@ _programs: OrderedDict[Any, Any] = OrderedDict()
 _lock = threading.Lock()
 
 #: Double precision within a ``with`` block, and on its thread alone.
-_enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
+_enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
 
 Energy = Callable[[Any, Any], Any]
 
