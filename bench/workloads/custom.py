@@ -12,7 +12,7 @@ from harness import OURS, Contender, workload
 from unnorm import CustomEnergy
 
 N_ROWS, N_COLUMNS, N_EXPERTS = 5000, 14, 7
-SAME_OBJECTIVE = 1e-7
+SAME_OBJECTIVE = 1e-9
 
 
 def experts(xp: Any, params: Any, X: Any) -> Any:

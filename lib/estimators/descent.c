@@ -11,6 +11,11 @@ enum {
     LEAST_OPAQUE_PARAMETERS = 16
 };
 
+/* The most by which the count of requests may multiply before an opaque diagonal is found again. */
+enum {
+    UPDATES_PER_DIAGONAL = 8
+};
+
 static void pack(const un_descent *d) {
     un_pack(d->fit->model, d->packed);
     un_copy(d->loss->n_extras, d->loss->extras, d->packed + un_free_length(d->fit->model));
@@ -89,8 +94,14 @@ unnorm_status un_descent_update_preconditioner(un_descent *d, const double *x) {
     if (is_costly && d->n_updates++ < d->next_update)
         return UNNORM_OK;
     d->next_update = 2 * d->n_updates;
+    /* Beside the correlations, the diagonal sets only the damping, and need not be as fresh. */
+    const bool keeps_diagonal = is_costly && d->preconditioner.correct &&
+                                d->n_updates < UPDATES_PER_DIAGONAL * d->diagonal_update;
     un_arena_free(d->preconditioner_arena);
     d->preconditioner = (un_preconditioner){d->preconditioner.diagonal};
+    if (keeps_diagonal)
+        return un_descent_add_correlations(d, x);
+    d->diagonal_update = d->n_updates;
     un_fill(d->n, 1, d->preconditioner.diagonal);
     if (d->hints->preconditioner)
         UN_TRY(d->hints->preconditioner(model, d->preconditioner_arena, &d->preconditioner));

@@ -20,6 +20,7 @@ typedef struct un_descent {
     double *mean_gradient;          /* For L-BFGS: the loss's, if it has one, in the free vector. */
     const un_fisher *fisher;        /* For L-BFGS, if the model has one. */
     int64_t n_updates, next_update; /* Counts of requests for a preconditioner. */
+    int64_t diagonal_update;        /* That at which the model last gave its diagonal. */
     bool is_lbfgs;                  /* The others read only the preconditioner's diagonal. */
 } un_descent;
 

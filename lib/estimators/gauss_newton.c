@@ -2,7 +2,6 @@
  * own diagonal. Under score matching G is the Gauss–Newton matrix of the loss. Under the other
  * methods it is the covariance of ∇θ f over the rows. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "core/energy.h"
 #include "core/parameters.h"
@@ -14,7 +13,7 @@
 #include "numeric/lapack.h"
 
 /* μ, as a share of the mean diagonal of D^½ G D^½. */
-#define DAMPING (getenv("MU") ? atof(getenv("MU")) : 1e-3)
+static const double DAMPING = 3e-3;
 
 enum {
     MOST_PARAMETERS = 512,
@@ -95,7 +94,7 @@ static unnorm_status measure(const un_descent *d, const moments *s, double *matr
 unnorm_status un_descent_add_correlations(un_descent *d, const double *x) {
     const unnorm_model *model = d->fit->model;
     const int64_t p = un_n_parameters(model);
-    if (p > MOST_PARAMETERS || un_free_length(model) != p || getenv("NOGN"))
+    if (p > MOST_PARAMETERS || un_free_length(model) != p)
         return UNNORM_OK;
     UN_ARENA(arena);
     moments s = {.p = p};

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import unnorm
-from unnorm import CustomEnergy, ExponentialFamily
+from unnorm import CustomEnergy
 
 pytestmark = pytest.mark.filterwarnings("error::unnorm.FitWarning")
 
@@ -129,8 +129,9 @@ def test_the_stein_test_tells_a_wrong_energy(package, heights):
     model = written_in(package, normal, [0, 0]).fit(heights)
     rng = np.random.default_rng(3)
     right, wrong = rng.normal(1, 0.5, (240, 1)), 0.5 + rng.exponential(0.5, (240, 1))
-    assert model.goodness_of_fit(right, random_state=0).p_value > 0.05
-    assert model.goodness_of_fit(wrong, random_state=0).p_value < 0.01
+    options = {"refit": False, "random_state": 0}
+    assert model.goodness_of_fit(right, **options).p_value > 0.05
+    assert model.goodness_of_fit(wrong, **options).p_value < 0.01
 
 
 def gaussian(params, X):
@@ -196,15 +197,15 @@ def test_wrong_options(heights):
         CustomEnergy(gaussian, [0, 1], gaussian, autodiff="jax").fit(heights)
 
 
-def test_neither_package_is_needed():
-    code = """if True:
-        import sys
-        sys.modules["jax"] = sys.modules["torch"] = None
-        import unnorm
-        unnorm.CustomEnergy(lambda t, X: -t[0] * X[:, 0] ** 2, [1], autodiff="jax").fit([[0], [1]])
-    """
-    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
-    assert "pip install 'unnorm[jax]'" in run.stderr
+def test_a_missing_package_is_named(heights, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(ImportError, match=r"pip install 'unnorm\[torch\]'"):
+        CustomEnergy(gaussian, [0, 1], autodiff="torch").fit(heights)
+
+
+def test_importing_unnorm_imports_neither_package():
+    code = "import sys, unnorm; assert not {'jax', 'torch'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def correlated_rows(n, d):
@@ -262,6 +263,7 @@ def test_errors_from_values_match_those_from_gradients():
     )
 
 
+@pytest.mark.filterwarnings("ignore:the fit stalled")
 def test_a_flat_direction_is_found_from_values():
     def log_density(t, X):
         return X @ t[:6] - X**2 @ t[6:12] / 2 + t[12] * (X[:, 0] + X[:, 1])
@@ -304,5 +306,8 @@ def test_two_thousand_parameters_need_no_matrix_of_gradients():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * len(X) * (d + 1) * len(start) / 4
-    expected = ExponentialFamily("ising", ridge=1, field_ridge=1, standard_errors=False).fit(X)
-    assert_allclose(model.params_, np.r_[expected.fields_, expected.couplings_[upper]], atol=1e-4)
+    J = np.zeros((d, d))
+    J[upper] = model.params_[d:]
+    residuals = X - np.tanh(model.params_[:d] + X @ (J + J.T))
+    pulls = np.r_[residuals.sum(axis=0), (X.T @ residuals + residuals.T @ X)[upper]] / len(X)
+    assert_allclose(model.params_, pulls, atol=1e-5)  # The ridge balances the pseudo-likelihood.

@@ -17,6 +17,9 @@ from ._energy_callbacks import check_result
 
 #: Batches are cut into blocks of these sizes and padded, so that few shapes are ever compiled.
 _BLOCKS = 64, 240, 960
+
+#: Third derivatives are taken of so many rows at a time, whose intermediate values stay in cache.
+_CACHED_ROWS = 60
 _MOST_PROGRAMS = 128
 
 #: Compiled programs, shared by all models so that a second fit of an energy compiles nothing.
@@ -58,25 +61,27 @@ def _weighted_gradient(f: Energy, params: Any, X: Any, c: Any) -> Any:
 
 
 def _losses(f: Energy, params: Any, X: Any, a: Any, h: Any, columns: tuple[int, ...]) -> Any:
-    """Two forward passes along each axis give ψⱼ and ∂ⱼψⱼ, and no other entry of the Hessian. With
-    the axes outside the map over rows, work on an axis alone is done once for all rows."""
-
-    def along(axis: Any, x: Any) -> Any:
-        def slope(x: Any) -> Any:
-            return jax.jvp(partial(_of_row, f, params), (x,), (axis,))[1]
-
-        return jax.jvp(slope, (x,), (axis,))
-
     chosen = np.array(columns, int)
-    first, second = jax.vmap(jax.vmap(along, (0, None)), (None, 0))(np.eye(X.shape[1])[chosen], X)
-    if len(chosen) < X.shape[1]:
-        a, h = a[:, chosen], h[:, chosen]
-    return (a * first + h * (second + first**2 / 2)).sum(axis=1)
+    own = chosen if len(chosen) < X.shape[1] else slice(None)
+
+    def of_row(x: Any, a: Any, h: Any) -> Any:
+        score, change = jax.linearize(jax.grad(partial(_of_row, f, params)), x)
+        seconds = jnp.diagonal(jax.vmap(change)(np.eye(len(x))[chosen])[:, own])
+        return a[own] @ score[own] + h[own] @ (seconds + score[own] ** 2 / 2)
+
+    return jax.vmap(of_row)(X, a, h)
 
 
 def _losses_and_gradient(f: Energy, params: Any, *rows: Any, columns: tuple[int, ...]) -> Any:
-    losses, pull_back = jax.vjp(lambda p: _losses(f, p, *rows, columns=columns), params)  # type: ignore[misc]
-    return losses, pull_back(jnp.ones_like(losses))[0]
+    def add(total: Any, parts: Any) -> Any:
+        X, a, h = parts
+        losses, pull_back = jax.vjp(lambda params: _losses(f, params, X, a, h, columns), params)
+        return total + pull_back(jnp.ones_like(losses))[0], losses
+
+    length = _CACHED_ROWS if len(rows[0]) % _CACHED_ROWS == 0 else len(rows[0])
+    parts = [array.reshape(-1, length, array.shape[1]) for array in rows]
+    total, losses = jax.lax.scan(add, jnp.zeros_like(params), parts)
+    return losses.ravel(), total
 
 
 def _fingerprint(f: Energy, params: Array, X: Array) -> bytes:
