@@ -138,6 +138,18 @@ def gaussian(params, X):
     return params[0] * X[:, 0] - params[1] * X[:, 0] ** 2 / 2
 
 
+def test_many_rows_of_one_weight(package):
+    """JAX has a program of its own for whole blocks of them."""
+    X = np.random.default_rng(7).normal([1, -5], [0.5, 20], (1000, 2))
+
+    def log_density(t, X):
+        return X @ t[:2] - X**2 @ t[2:] / 2
+
+    model = CustomEnergy(log_density, [0, 0, 1, 1], autodiff=package, standard_errors=False).fit(X)
+    expected = np.r_[X.mean(axis=0), 1, 1] / np.tile(X.var(axis=0), 2)
+    assert_allclose(model.params_, expected, rtol=1e-3)
+
+
 def test_files_and_pickles(package, heights, tmp_path):
     model = CustomEnergy(gaussian, [0, 1], autodiff=package).fit(heights)
     model.save(tmp_path / "model")

@@ -12,7 +12,8 @@ static const double PROBE_CHANGE = 0x1p-6;
 
 enum {
     N_PROBES = 16,
-    MOST_PROBE_TRIALS = 24
+    MOST_PROBE_TRIALS = 24,
+    LEAST_ALIKE_PARAMETERS = 16 /* Among so many, one's scale is a good guess at the next. */
 };
 
 unnorm_status un_custom_open(const unnorm_model *model, un_arena *arena, un_custom *custom) {
@@ -190,7 +191,8 @@ static unnorm_status find_scale(const un_custom *custom, const un_custom_batch *
     const double side = bounds.upper - value >= value - bounds.lower ? 1 : -1;
     const double longest = fmax(bounds.upper - value, value - bounds.lower) / 2;
     custom->scales[k] = value != 0 ? fabs(value) : 1;
-    double move = fmin(PROBE_CHANGE * custom->scales[k], longest);
+    const bool follows = custom->p >= LEAST_ALIKE_PARAMETERS && k > 0;
+    double move = fmin(PROBE_CHANGE * custom->scales[follows ? k - 1 : k], longest);
     for (int trial = 0; trial < MOST_PROBE_TRIALS; trial++) {
         probes->parameters[k] = value + side * move;
         UN_TRY(un_custom_values(custom, probes->parameters, probes, probes->ahead));

@@ -72,16 +72,29 @@ def _losses(f: Energy, params: Any, X: Any, a: Any, h: Any, columns: tuple[int, 
     return jax.vmap(of_row)(X, a, h)
 
 
-def _losses_and_gradient(f: Energy, params: Any, *rows: Any, columns: tuple[int, ...]) -> Any:
+def _with_gradient(losses_of: Any, params: Any, *rows: Any) -> Any:
     def add(total: Any, parts: Any) -> Any:
-        X, a, h = parts
-        losses, pull_back = jax.vjp(lambda params: _losses(f, params, X, a, h, columns), params)
+        losses, pull_back = jax.vjp(lambda params: losses_of(params, *parts), params)
         return total + pull_back(jnp.ones_like(losses))[0], losses
 
     length = _CACHED_ROWS if len(rows[0]) % _CACHED_ROWS == 0 else len(rows[0])
     parts = [array.reshape(-1, length, array.shape[1]) for array in rows]
     total, losses = jax.lax.scan(add, jnp.zeros_like(params), parts)
     return losses.ravel(), total
+
+
+def _losses_and_gradient(f: Energy, params: Any, *rows: Any, columns: tuple[int, ...]) -> Any:
+    return _with_gradient(partial(_losses, f, columns=columns), params, *rows)
+
+
+def _uniform_losses_and_gradient(f: Energy, params: Any, X: Any, h: Any) -> Any:
+    """Where a is 0 and every row has the same h, work on the directions is done once for all."""
+
+    def of_row(params: Any, x: Any) -> Any:
+        score, change = jax.linearize(jax.grad(partial(_of_row, f, params)), x)
+        return jnp.trace(jax.vmap(change)(jnp.diag(h[0]))) + score @ (h[0] * score) / 2
+
+    return _with_gradient(jax.vmap(of_row, (None, 0)), params, X)
 
 
 def _fingerprint(f: Energy, params: Array, X: Array) -> bytes:
@@ -168,7 +181,11 @@ class Derivatives:
     def score_matching_loss(
         self, params: Array, X: Array, a: Array, h: Array
     ) -> tuple[Array, Array]:
-        parts = self._by_blocks(_losses_and_gradient, params, X, a, h, columns=self._columns)
+        is_uniform = len(self._columns) == X.shape[1] and not a.any() and (h == h[0]).all()
+        n = len(X) // _BLOCKS[-1] * _BLOCKS[-1] if is_uniform else 0
+        parts = self._by_blocks(_uniform_losses_and_gradient, params, X[:n], h[:n])
+        rest = X[n:], a[n:], h[n:]
+        parts += self._by_blocks(_losses_and_gradient, params, *rest, columns=self._columns)
         return _joined([part[0] for part in parts], len(X)), _total([part[1] for part in parts])
 
 
