@@ -24,7 +24,8 @@ def report(title: str, model: CustomEnergy, X: np.ndarray) -> None:
     print(
         f"{title}: {model.params_.size} parameters on {len(X)} × {X.shape[1]}; {model.n_iter_} "
         f"iterations, converged {model.converged_}, {seconds:.1f} s of processor time; the "
-        f"process has peaked at {megabytes:.0f} MB"
+        f"process has peaked at {megabytes:.0f} MB",
+        flush=True,
     )
 
 
@@ -52,7 +53,7 @@ def main() -> None:
     parser.add_argument("--autodiff", choices=["jax", "torch"])
     autodiff = parser.parse_args().autodiff
 
-    X, d = np.where(load_digits().data > 7, 1.0, -1.0), 64
+    X, d = np.where(load_digits().data[:500] > 7, 1.0, -1.0), 64
     model = quadratic_form(d, autodiff, domain="binary", ridge=RIDGE)
     report("An Ising model of the digits", model, X)
     upper, J = np.triu_indices(d, 1), np.zeros((d, d))
@@ -62,7 +63,7 @@ def main() -> None:
     print(f"  largest entry of the gradient: {np.abs(RIDGE * model.params_ - pulls).max():.1e}")
 
     rng, d = np.random.default_rng(0), 80
-    X = rng.normal(size=(2000, d)) @ (np.eye(d) + 0.03 * rng.normal(size=(d, d)))
+    X = rng.normal(size=(500, d)) @ (np.eye(d) + 0.03 * rng.normal(size=(d, d)))
     model = quadratic_form(d, autodiff, n_directions=d)
     report("A Gaussian", model, X)
     upper, K = np.triu_indices(d), np.linalg.inv(np.cov(X.T, bias=True))

@@ -66,6 +66,17 @@ static bool is_crawling(const un_descent *d, int64_t done) {
                un_sample_size(fit->training.view->dataset, UN_FOR_DRAWS);
 }
 
+/* An opaque model has no tolerance on the gradient. Once its correlations are known, a step gains
+ * much of what is left, so two that gain little more than rounding end the fit. */
+static bool has_settled(const un_descent *d, int64_t done) {
+    const un_fit *fit = d->fit;
+    if (done < ITERATIONS_TO_CRAWL || !isnan(fit->estimator->tolerance) || !d->hints->is_opaque ||
+        !d->preconditioner.correct)
+        return false;
+    const double *last = fit->report->trace + fit->report->trace_length - 1;
+    return last[-2] - *last < 4 * d->loss->rounding * fabs(*last);
+}
+
 static double size_of_gradient(const un_descent *d, const double *gradient) {
     if (!d->fisher)
         return un_largest(d->n, gradient);
@@ -80,8 +91,8 @@ static unnorm_status iterate(un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) 
     const double tolerance = isnan(asked) ? scale * d->hints->tolerance : asked;
     *stop = UNNORM_STOP_NONE;
     for (int64_t done = 0;; done++) {
-        double converged =
-            size_of_gradient(d, lbfgs->point.gradient) <= tolerance || is_crawling(d, done);
+        double converged = size_of_gradient(d, lbfgs->point.gradient) <= tolerance ||
+                           is_crawling(d, done) || has_settled(d, done);
         UN_TRY(un_descent_agree(d, &converged, 1));
         if (done == fit->max_iterations)
             *stop = converged != 0 ? UNNORM_STOP_CONVERGED : UNNORM_STOP_ITERATION_LIMIT;
