@@ -13,7 +13,7 @@ from unnorm import FitWarning, GaussianMixture
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-IRIS, SPECIES = load_iris(return_X_y=True)
+IRIS = load_iris().data  # In the order of its three species.
 
 # The log-likelihoods that mclust 6.0.0 reaches from the species, and its counts of parameters.
 MCLUST = {
@@ -62,7 +62,7 @@ def assert_obeys_its_constraint(model, tolerance=1e-9):
 
 
 def from_species(letters):
-    groups = [IRIS[SPECIES == k] for k in range(3)]
+    groups = np.split(IRIS, 3)
     own = np.array([np.cov(group.T, bias=True) for group in groups])
     if "V" not in letters:
         own = own.mean(0)

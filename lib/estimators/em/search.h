@@ -22,7 +22,7 @@ typedef struct un_entrant {
     bool is_fitted;
     bool is_abandoned;  /* That fit was left short of its maximum. */
     bool is_exhausted;  /* No further start is to be tried. */
-    double score;       /* The criterion, with any penalty for a collapse; infinite without a fit. */
+    double score;       /* The criterion and any penalty; infinite without a fit. */
     int64_t n_advances; /* How often it has moved to a clearly better maximum. */
     int64_t n_attempts;
     un_start tried[UN_MOST_ATTEMPTS];

@@ -258,9 +258,12 @@ unnorm_status un_mixture_finish(void *state, unnorm_model *model, un_training *t
     if (*singular.text)
         un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
                 "some column is constant or follows from the others, so these components are at "
-                "their floor of variance, and the likelihood depends on the floor: %s; drop such "
+                "their floor of variance, and the likelihood depends on the floor: %s%s; drop such "
                 "columns",
-                singular.text);
+                singular.text,
+                un_mixture_is_robust(model)
+                    ? "; that also spoils any degrees of freedom, and hides outliers"
+                    : "");
     if (*collapsed.text)
         un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
                 "these components hold a lone far row, or rows that repeat or lie in a plane, so "

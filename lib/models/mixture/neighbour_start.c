@@ -192,7 +192,7 @@ static unnorm_status put_together(const parts *p, unnorm_model *model) {
     return UNNORM_OK;
 }
 
-/* For a fit that carries on. Others start these afresh, since EM is slow to leave a weight near 0. */
+/* For a fit that carries on. Others start afresh, as EM is slow to leave a weight near 0. */
 static unnorm_status copy_others(const unnorm_model *donor, unnorm_model *model) {
     const int arrays[] = {MIXTURE_OUTLIER_WEIGHT, MIXTURE_DEGREES};
     for (int i = 0; i < UN_COUNT(arrays); i++) {

@@ -41,7 +41,7 @@ void un_equalize_volumes(int64_t n, int64_t d, const double *counts, double *var
 
 /* The traces, which are in proportion to the volumes of covariances that have one shape. */
 static void find_traces(const un_mixture_layout *layout, const double *covariances,
-                         double *volumes) {
+                        double *volumes) {
     un_fill(layout->n_components, 0, volumes);
     for (int64_t k = 0; k < layout->n_components; k++)
         for (int64_t j = 0; j < layout->d; j++)
@@ -77,7 +77,8 @@ static unnorm_status make_proportional(const un_mixture_layout *earlier, const d
         UN_TRY(invert(layout, shape, inverse));
         double gain = 0;
         for (int64_t k = 0; k < n; k++) {
-            const double next = un_dot(length, covariances + k * length, inverse) / (double)layout->d;
+            const double next =
+                un_dot(length, covariances + k * length, inverse) / (double)layout->d;
             gain += counts[k] * (next / volumes[k] - 1) * (1 - volumes[k] / next);
             volumes[k] = next;
         }

@@ -28,9 +28,7 @@ from ._library import (
 from ._model import Model
 
 _fit = function("fit", Pointer, Pointer, Pointer, Pointer)
-_select = function(
-    "search_models", Pointer, Pointer, Int, Pointer, Enum, Pointer, Pointer, Pointer
-)
+_select = function("search_models", Pointer, Pointer, Int, Pointer, Enum, Pointer, Pointer, Pointer)
 _check = function("estimator_check", Pointer, Pointer)
 _objective = function("objective", Pointer, Pointer, Pointer, Pointer)
 _set_seed = function("estimator_set_seed", Pointer, Seed)
