@@ -43,7 +43,9 @@ def stein_test() -> dict[str, Contender]:
     model, X = ExponentialFamily("gaussian").fit(rows[N_ROWS:]), rows[:N_ROWS]
 
     def ours() -> float:
-        return model.goodness_of_fit(X, refit=False, form="quadratic", n_draws=N_DRAWS).statistic
+        return model.goodness_of_fit(
+            X, refit=False, whiten=False, form="quadratic", n_draws=N_DRAWS
+        ).statistic
 
     def numpy() -> float:
         return in_blocks(X, model.linear_ - X @ model.precision_)[0]

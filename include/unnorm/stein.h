@@ -39,10 +39,12 @@ typedef enum unnorm_stein_form {
 
 /** Which rows are being tested. */
 typedef enum unnorm_stein_rows {
-    /** They are the fit's if their total weight and their mean are, and no array was set since. */
+    /** They are the fit's if their total weight and their mean are, and no array was set since.
+     * Others count as held out, with a warning if many are seen to have been fitted. */
     UNNORM_STEIN_ROWS_DETECT = 0,
-    UNNORM_STEIN_ROWS_FITTED = 1,  /**< The model was fitted to them. */
-    UNNORM_STEIN_ROWS_HELD_OUT = 2 /**< It was not. */
+    /** The model was fitted to them, with or without others; or to a part of them alone. */
+    UNNORM_STEIN_ROWS_FITTED = 1,
+    UNNORM_STEIN_ROWS_HELD_OUT = 2 /**< It was fitted to none of them. */
 } unnorm_stein_rows;
 
 UNNORM_API unnorm_status unnorm_stein_create(unnorm_stein **test);
@@ -69,6 +71,13 @@ UNNORM_API unnorm_status unnorm_stein_set_draws(unnorm_stein *test, int64_t n_dr
  * warns instead. UNNORM_WHEN_POSSIBLE always refits, or fails. */
 UNNORM_API unnorm_status unnorm_stein_set_refit(unnorm_stein *test, unnorm_when refit);
 
+/** Whether to whiten the columns on the real line, and not only standardise them.
+ *
+ * Strong correlations otherwise cost the test its power. The default, UNNORM_WHEN_CHEAP, whitens up
+ * to 1,024 columns if the others explain over 90% of the variance of one. UNNORM_WHEN_POSSIBLE
+ * always whitens, or fails. */
+UNNORM_API unnorm_status unnorm_stein_set_whiten(unnorm_stein *test, unnorm_when whiten);
+
 /** Tests the model on the rows, which may be a stream or a shard, and must have no missing cell.
  *
  * `estimator` does the refits, and should be the one that fitted the model. There are none if it is
@@ -91,11 +100,13 @@ UNNORM_API double unnorm_stein_p_value(const unnorm_stein *test);
 /** The form that was used. */
 UNNORM_API unnorm_stein_form unnorm_stein_form_used(const unnorm_stein *test);
 
+/** Non-zero if the test whitened the columns. */
+UNNORM_API int unnorm_stein_whitened(const unnorm_stein *test);
+
 /** Non-zero if the draws came from refits. */
 UNNORM_API int unnorm_stein_refitted(const unnorm_stein *test);
 
-/** Non-zero if signs were drawn on rows that were, or may have been, those of the fit. A large
- * p-value then says little. */
+/** Non-zero if the draws do not allow for a fit to these rows. A large p-value then says little. */
 UNNORM_API int unnorm_stein_conservative(const unnorm_stein *test);
 
 /** How many draws there were, not counting refits that failed. */

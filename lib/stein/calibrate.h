@@ -21,7 +21,7 @@ struct unnorm_stein {
     uint64_t seed;
     unnorm_stein_form form;
     unnorm_stein_rows rows;
-    unnorm_when refit;
+    unnorm_when refit, whiten;
     int64_t n_draws;
     un_stein_result latest;
 };
@@ -33,9 +33,13 @@ static inline double un_stein_flops(unnorm_stein_form form, const un_stein_featu
     return n_rows * n_others * un_stein_flops_per_pair(features);
 }
 
-/* Random signs take the model's parameters as known. Where they are not, this replaces the result's
- * draws by those of refits, or warns and says why it cannot. It sets the sizes in `refits`. */
-unnorm_status un_stein_calibrate(const unnorm_stein *test, un_stein_refits refits,
+/* Random signs take the model's parameters as known. Where they are not, this sets the sizes in
+ * `refits`. */
+unnorm_status un_stein_plan(const unnorm_stein *test, un_dataset *dataset, un_stein_result *result,
+                            un_stein_refits *refits, un_warnings *warnings);
+
+/* Replaces the result's draws by those of the planned refits, or warns and says why it cannot. */
+unnorm_status un_stein_calibrate(const unnorm_stein *test, const un_stein_refits *refits,
                                  un_dataset *dataset, un_random *random, un_stein_result *result,
                                  un_warnings *warnings);
 

@@ -19,6 +19,7 @@ typedef struct binding {
      * is on that span, so the test is made in the whitened coordinates. */
     const double *span_variances;
     const double *mean, *deviation;
+    un_stein_whitening whitening;
     double **statistics;
     double decay;
     int64_t n_features, most_neighbours;
@@ -100,6 +101,7 @@ static unnorm_status features_tile(const void *state, const un_tile *tile, void 
         domain->type->stein->features(domain, &rows, features);
         features += un_stein_n_features(un_stein_term_of(domain)) * lanes;
     }
+    un_stein_whiten(&b->whitening, lanes, tile->scratch, outputs);
     return check_finite(b, tile, outputs);
 }
 
@@ -154,7 +156,8 @@ static unnorm_status list_terms(binding *b, un_arena *arena, un_stein_kernel *ke
 }
 
 unnorm_status un_stein_bind_features(const unnorm_model *model, un_dataset *dataset,
-                                     un_arena *arena, un_stein_features *features) {
+                                     un_whiten_rule rule, un_arena *arena,
+                                     un_stein_features *features) {
     binding *b = un_take(arena, 1, sizeof *b);
     UN_TRY(arena->status);
     UN_TRY(un_bind_score(model, UNNORM_DOUBLE, arena, &b->map, &b->score));
@@ -169,6 +172,10 @@ unnorm_status un_stein_bind_features(const unnorm_model *model, un_dataset *data
     needs.flops_per_row += 20 * (double)b->n_features;
     needs.panels += 3 * dataset->n_cols + b->most_neighbours;
     features->function = (un_row_function){features_tile, b, b->n_features, needs};
+    UN_TRY(un_stein_find_whitening(&features->kernel, &features->function, dataset, rule, arena,
+                                   &b->whitening));
+    features->whitened = b->whitening.n_cols > 0;
+    features->function.needs.flops_per_row += 4 * pow((double)b->whitening.n_cols, 2);
     return UNNORM_OK;
 }
 

@@ -34,9 +34,14 @@ static unnorm_status gather_tile(const void *state, const un_tile *tile,
     return UNNORM_OK;
 }
 
+/* Only signs need a heavy row to be cut into copies. */
+static int64_t n_points_of(const un_dataset *dataset, bool has_signs, double weight) {
+    return has_signs ? un_n_copies(dataset, weight) : weight > 0;
+}
+
 /* Makes the witness's points the copies of all shards' rows, with their weights as coefficients. */
-static unnorm_status gather(un_dataset *dataset, un_arena *arena, un_stein_statistic *statistic,
-                            int64_t *n_points) {
+static unnorm_status gather(un_dataset *dataset, bool has_signs, un_arena *arena,
+                            un_stein_statistic *statistic, int64_t *n_points) {
     const int64_t n_features = statistic->features.kernel.n_features, width = 1 + n_features;
     UN_ARENA(own);
     double *table = un_matrix(&own, dataset->n_rows, width);
@@ -47,14 +52,14 @@ static unnorm_status gather(un_dataset *dataset, un_arena *arena, un_stein_stati
     UN_TRY(un_sum_rows(&raw, &summand, &(double){0}));
     UN_TRY(un_comm_sum(&dataset->comm, UNNORM_OK, table, dataset->n_rows * width));
     for (int64_t i = 0; i < dataset->n_rows; i++)
-        *n_points += un_n_copies(dataset, table[i * width]);
+        *n_points += n_points_of(dataset, has_signs, table[i * width]);
     const int64_t n_panels = un_divide_up(*n_points, LANES);
     const un_stein_witness w = {n_panels, LANES, un_matrix(arena, n_panels * LANES, n_features),
                                 un_vector(arena, n_panels * LANES)};
     UN_TRY(arena->status);
     for (int64_t i = 0, at = 0; i < dataset->n_rows; i++) {
         const double *row = table + i * width;
-        const int64_t n_copies = un_n_copies(dataset, row[0]);
+        const int64_t n_copies = n_points_of(dataset, has_signs, row[0]);
         for (int64_t copy = 0; copy < n_copies; copy++, at++) {
             w.coefficients[at] = row[0] / (double)n_copies;
             for (int64_t k = 0; k < n_features; k++)
@@ -126,7 +131,7 @@ unnorm_status un_stein_quadratic(un_dataset *dataset, un_random *random, int64_t
                                  double *draws, un_arena *arena, un_stein_statistic *statistic) {
     const un_stein_witness *points = &statistic->witness;
     triangle t = {&statistic->features.kernel, points, .n_codes = un_n_codes(n_draws)};
-    UN_TRY(gather(dataset, arena, statistic, &t.n_points));
+    UN_TRY(gather(dataset, n_draws > 0, arena, statistic, &t.n_points));
     UN_ARENA(own);
     double *roots = un_vector(&own, points->n_panels * LANES);
     uint32_t *codes = un_take(&own, points->n_panels * LANES, sizeof *codes);

@@ -10,6 +10,7 @@
 #include "inference/density.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
+#include "stein/repeats.h"
 #include "stein/statistic.h"
 
 enum {
@@ -78,20 +79,25 @@ static unnorm_status fit_and_measure(const un_stein_refits *r, unnorm_model *clo
                                      const double *rows, un_random *random, double *value,
                                      double *scale) {
     const int64_t d = clone->sizes[UN_N_FEATURES];
-    const unnorm_data fitted = un_own_rows(rows, r->n_fitted, d);
-    const unnorm_data held_out = un_own_rows(rows + r->n_fitted * d, r->n_held_out, d);
+    unnorm_data fitted = un_own_rows(rows, r->n_fitted, d);
+    unnorm_data tested = un_own_rows(rows + (r->held_out ? r->n_fitted * d : 0), r->n_tested, d);
+    UN_ARENA(arena);
+    if (un_count_columns(clone).discrete == d) {
+        UN_TRY(un_merge_repeats(&fitted, &arena));
+        UN_TRY(un_merge_repeats(&tested, &arena));
+    }
     unnorm_report *report = NULL;
     UN_TRY(unnorm_fit(r->estimator, clone, &fitted, &report));
     const bool cancelled = unnorm_report_stop(report) == UNNORM_STOP_CANCELLED;
     unnorm_report_free(report);
     if (cancelled)
         return UN_FAIL(UNNORM_CANCELLED, "the test was cancelled");
-    UN_ARENA(arena);
     un_dataset dataset;
     un_stein_statistic statistic = {0};
-    UN_TRY(un_open_for_score(clone, r->n_held_out > 0 ? &held_out : &fitted, &arena, &dataset));
+    UN_TRY(un_open_for_score(clone, &tested, &arena, &dataset));
     UN_TRY(un_validate_rows(&dataset, &arena));
-    UN_TRY(un_stein_bind_features(clone, &dataset, &arena, &statistic.features));
+    const un_whiten_rule rule = r->whitened ? UN_WHITEN_ALWAYS : UN_WHITEN_NEVER;
+    UN_TRY(un_stein_bind_features(clone, &dataset, rule, &arena, &statistic.features));
     UN_TRY(r->form(&dataset, random, 0, value, &arena, &statistic));
     UN_TRY(un_stein_scale(&dataset, &statistic.features, scale));
     *value = statistic.value;
@@ -137,7 +143,7 @@ unnorm_status un_stein_refit(const un_stein_refits *r, un_dataset *dataset, un_r
     const int64_t wanted = *n_draws;
     simulation s = {.model = r->model,
                     .d = dataset->n_cols,
-                    .n_rows = r->n_fitted + r->n_held_out,
+                    .n_rows = un_stein_n_simulated(r),
                     .n_given = un_count_columns(r->model).given};
     s.n_chains =
         s.n_given > 0 ? s.n_rows : un_min(MOST_CHAINS, un_round_up(s.n_rows, UN_LANE_MULTIPLE));
@@ -177,6 +183,6 @@ double un_stein_refit_flops(const un_stein_refits *r, const un_stein_features *f
                                  : model->kind->energy             ? THINNING
                                                                    : 0;
     const double n_visits = fmax(model->fitted_rows.n_passes, 10) * (double)r->n_fitted +
-                            10 * n_transitions * (double)(r->n_fitted + r->n_held_out);
+                            10 * n_transitions * (double)un_stein_n_simulated(r);
     return n_visits * per_pass + 100 * n_solves * p * p;
 }

@@ -41,9 +41,14 @@ typedef struct un_stein_refits {
     const unnorm_estimator *estimator;
     const unnorm_model *model;
     un_stein_form_fn *form;
-    int64_t n_fitted;   /* The rows to simulate and fit. */
-    int64_t n_held_out; /* Further rows to test; 0 to test those. */
+    bool whitened;
+    int64_t n_fitted, n_tested; /* Both 0 if signs will do. */
+    bool held_out;              /* Otherwise the fewer rows are among the others. */
 } un_stein_refits;
+
+static inline int64_t un_stein_n_simulated(const un_stein_refits *r) {
+    return r->held_out ? r->n_fitted + r->n_tested : un_max(r->n_fitted, r->n_tested);
+}
 
 /* Writes up to *n_draws values of the statistic and of its scale, and lowers that by the refits
  * that failed. The tested rows supply any given columns. */

@@ -71,6 +71,13 @@ unnorm_status unnorm_stein_set_refit(unnorm_stein *test, unnorm_when refit) {
     return UNNORM_OK;
 }
 
+unnorm_status unnorm_stein_set_whiten(unnorm_stein *test, unnorm_when whiten) {
+    UN_REQUIRE(test);
+    UN_TRY(un_check_range("whiten", whiten, UNNORM_WHEN_CHEAP, UNNORM_NEVER));
+    test->whiten = whiten;
+    return UNNORM_OK;
+}
+
 /* Refits simulate as many rows as the weights add up to. */
 static unnorm_stein_form choose_form(const unnorm_stein *test, const un_dataset *dataset,
                                      const un_stein_features *features) {
@@ -84,6 +91,14 @@ static unnorm_stein_form choose_form(const unnorm_stein *test, const un_dataset 
                : UNNORM_STEIN_LINEAR;
 }
 
+static un_whiten_rule choose_whitening(const unnorm_stein *test, const un_stein_refits *refits) {
+    if (test->whiten != UNNORM_WHEN_CHEAP)
+        return test->whiten == UNNORM_NEVER ? UN_WHITEN_NEVER : UN_WHITEN_ALWAYS;
+    return refits->n_fitted > 0 && refits->estimator && test->refit != UNNORM_NEVER
+               ? UN_WHITEN_IF_COLLINEAR_OR_FEW
+               : UN_WHITEN_IF_COLLINEAR;
+}
+
 static unnorm_status open_rows(const unnorm_model *model, un_arena *arena, un_dataset *dataset,
                                un_warnings *warnings) {
     const unnorm_data *data = dataset->data;
@@ -93,7 +108,7 @@ static unnorm_status open_rows(const unnorm_model *model, un_arena *arena, un_da
                        "the %s model is a density only away from the borders of a row, so it has "
                        "no test of fit",
                        model->kind->name);
-    if (data->only_moments || data->groups.values)
+    if (data->only_moments || data->groups.values || data->block_length > 0)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "the Stein test needs %s",
                        data->only_moments ? "the rows themselves, and a covariance has none"
                                           : "independent rows; test one row from each group");
@@ -131,21 +146,25 @@ static unnorm_status run(const unnorm_stein *test, const unnorm_estimator *estim
     un_warnings *warnings = &(*report)->warnings;
     UN_TRY(open_rows(model, &r->arena, dataset, warnings));
     UN_TRY(unnorm_model_clone(model, &r->model));
-    UN_TRY(un_stein_bind_features(r->model, dataset, &r->arena, &r->statistic.features));
+    un_stein_refits refits = {estimator, r->model};
+    UN_TRY(un_stein_plan(test, dataset, r, &refits, warnings));
+    UN_TRY(un_stein_bind_features(r->model, dataset, choose_whitening(test, &refits), &r->arena,
+                                  &r->statistic.features));
+    refits.whitened = r->statistic.features.whitened;
     r->form = choose_form(test, dataset, &r->statistic.features);
-    un_stein_form_fn *form = r->form == UNNORM_STEIN_LINEAR ? un_stein_linear : un_stein_quadratic;
+    refits.form = r->form == UNNORM_STEIN_LINEAR ? un_stein_linear : un_stein_quadratic;
     r->n_draws = test->n_draws ? test->n_draws : DEFAULT_SIGNS;
     r->draws = un_vector(&r->arena, r->n_draws);
     UN_TRY(r->arena.status);
     /* The rows may have been sampled from the model with the same seed. */
     const un_random seeded = un_random_seeded(test->seed);
     un_random random = un_random_branch(&seeded, -1);
-    UN_TRY(form(dataset, &random, r->n_draws, r->draws, &r->arena, &r->statistic));
+    UN_TRY(refits.form(dataset, &random, r->n_draws, r->draws, &r->arena, &r->statistic));
     if (!isfinite(r->statistic.value))
         return UN_FAIL(UNNORM_ERROR_NUMERIC, "the Stein statistic overflows, because the model's "
                                              "score is vast at some rows; it does not fit them");
-    const un_stein_refits refits = {estimator, r->model, form};
-    UN_TRY(un_stein_calibrate(test, refits, dataset, &random, r, warnings));
+    if (refits.n_fitted > 0)
+        UN_TRY(un_stein_calibrate(test, &refits, dataset, &random, r, warnings));
     if (!r->refitted && has_outlier_component(model))
         un_warn(warnings, UNNORM_WARNING_MISMATCH,
                 "the density of the component for outliers jumps at the edges of its box, which "
@@ -190,6 +209,10 @@ double unnorm_stein_p_value(const unnorm_stein *test) {
 
 unnorm_stein_form unnorm_stein_form_used(const unnorm_stein *test) {
     return test ? test->latest.form : UNNORM_STEIN_AUTO;
+}
+
+int unnorm_stein_whitened(const unnorm_stein *test) {
+    return test && test->latest.statistic.features.whitened;
 }
 
 int unnorm_stein_refitted(const unnorm_stein *test) {

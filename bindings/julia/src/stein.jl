@@ -5,9 +5,10 @@ export GoodnessOfFit, goodness_of_fit, witness
 """
     GoodnessOfFit
 
-The result of [`goodness_of_fit`](@ref): its `statistic` and `p_value`, the `form` that was used, and
-the `draws` of the statistic under the model. `refitted` says whether those came from refits, and
-`conservative` whether the p-value may be too large. See also [`witness`](@ref).
+The result of [`goodness_of_fit`](@ref): its `statistic` and `p_value`, the `form` that was used,
+whether the variables were `whitened`, and the `draws` of the statistic under the model. `refitted`
+says whether those came from refits, and `conservative` whether the p-value may be too large.
+See also [`witness`](@ref).
 """
 struct GoodnessOfFit <: Wrapper
     handle::Handle
@@ -16,6 +17,7 @@ struct GoodnessOfFit <: Wrapper
     statistic::Float64
     p_value::Float64
     form::Symbol
+    whitened::Bool
     refitted::Bool
     conservative::Bool
     draws::Vector{Float64}
@@ -28,7 +30,7 @@ Base.show(io::IO, result::GoodnessOfFit) =
           " ", result.p_value, ")")
 
 """
-    goodness_of_fit(model, X; method, refit=nothing, fitted=nothing, form=:auto, draws, seed=0)
+    goodness_of_fit(model, X; method, refit, fitted, whiten, form=:auto, draws, seed=0)
 
 The kernel Stein test of whether independent observations could have come from a model that has a
 score, as a [`GoodnessOfFit`](@ref). `X` and the other keywords are as for [`Data`](@ref).
@@ -36,19 +38,24 @@ score, as a [`GoodnessOfFit`](@ref). `X` and the other keywords are as for [`Dat
 - `refit`: whether to find the p-value by simulating observations and fitting them with `method`,
   which by default is the one that fitted the model. `nothing` refits on the fitted observations,
   and on held-out ones that are over a tenth as many; but if that would be slow, it warns instead.
-- `fitted`: whether the model was fitted to `X`. `nothing` tells by their number and their mean.
+- `fitted`: whether the model was fitted to `X`, with or without others. `nothing` knows only the
+  whole of the fitted observations, by their number and their mean.
+- `whiten`: whether to whiten the real variables, since strong correlations cost power. `nothing` does
+  so if the others explain over 90% of the variance of one.
 - `form`: `:quadratic` sums over all pairs, and `:linear` over the pairs with 256 observations.
 - `draws`: by default 999, or 199 if each is a refit.
 """
 function goodness_of_fit(model::Model, X; method::Estimator = fitting_method(model),
                          refit::Union{Bool,Nothing} = nothing, fitted::Union{Bool,Nothing} = nothing,
-                         form = :auto, draws = nothing, seed = 0, layout...)
+                         whiten::Union{Bool,Nothing} = nothing, form = :auto, draws = nothing,
+                         seed = 0, layout...)
     form in STEIN_FORMS ||
         throw(ArgumentError("form must be :auto, :quadratic or :linear, not $(repr(form))"))
     test, made = create(:stein, :stein_create), Ref(C_NULL)
     call(:stein_set_form, test, Cint(findfirst(==(form), STEIN_FORMS) - 1))
     call(:stein_set_rows, test, when(fitted))
     call(:stein_set_refit, test, when(refit))
+    call(:stein_set_whiten, test, when(whiten))
     call(:stein_set_draws, test, automatic(draws))
     call(:stein_set_seed, test, UInt64(seed))
     data = data_for(model, X; layout...)
@@ -58,7 +65,7 @@ function goodness_of_fit(model::Model, X; method::Estimator = fitting_method(mod
     return GoodnessOfFit(test, copy(model), query(Float64, :stein_statistic, test),
                          query(Float64, :stein_p_value, test),
                          STEIN_FORMS[query(Cint, :stein_form_used, test) + 1],
-                         flag(:stein_refitted), flag(:stein_conservative),
+                         flag(:stein_whitened), flag(:stein_refitted), flag(:stein_conservative),
                          filled(zeros(query(Int, :stein_n_draws, test)), :stein_draws, test))
 end
 

@@ -23,10 +23,12 @@ _set_form = function("stein_set_form", Pointer, Enum)
 _set_rows = function("stein_set_rows", Pointer, Enum)
 _set_draws = function("stein_set_draws", Pointer, Int)
 _set_refit = function("stein_set_refit", Pointer, Enum)
+_set_whiten = function("stein_set_whiten", Pointer, Enum)
 _run = function("stein_run", Pointer, Pointer, Pointer, Pointer, Pointer)
 _statistic = function("stein_statistic", Pointer, returns=Double)
 _p_value = function("stein_p_value", Pointer, returns=Double)
 _form_used = function("stein_form_used", Pointer, returns=Enum)
+_whitened = function("stein_whitened", Pointer, returns=Enum)
 _refitted = function("stein_refitted", Pointer, returns=Enum)
 _conservative = function("stein_conservative", Pointer, returns=Enum)
 _n_draws = function("stein_n_draws", Pointer, returns=Int)
@@ -53,11 +55,12 @@ class GoodnessOfFit:
     p_value : float
         At least ``1 / (1 + len(draws))``.
     form : {"quadratic", "linear"}
+    whitened : bool
+        Whether the real columns were whitened, and not only standardised.
     refitted : bool
         Whether the draws came from simulating and refitting, and not from random signs.
     conservative : bool
-        Whether signs were drawn on rows that were, or may have been, those of the fit. A large
-        p-value then says little.
+        Whether the draws fail to allow for a fit to these rows. A large p-value then says little.
     draws : ndarray
         What the statistic might have been, were the model true.
     """
@@ -65,6 +68,7 @@ class GoodnessOfFit:
     statistic: float
     p_value: float
     form: str
+    whitened: bool
     refitted: bool
     conservative: bool
     draws: Array = field(repr=False)
@@ -120,6 +124,7 @@ class GoodnessOfFitMixin(IterativeModel):
         *,
         refit: bool | str = "auto",
         fitted: bool | str = "auto",
+        whiten: bool | str = "auto",
         form: str = "auto",
         n_draws: int | None = None,
         random_state: RandomState = None,
@@ -140,7 +145,11 @@ class GoodnessOfFitMixin(IterativeModel):
             does so on the fitted rows, and on held-out rows that are over a tenth as many; but if
             that would take more than about ten seconds, it warns instead.
         fitted : bool or "auto", default="auto"
-            Whether the model was fitted to ``X``. "auto" tells by their number and their mean.
+            Whether the model was fitted to ``X``, with or without other rows. "auto" knows only the
+            whole of the fitted rows, by their number and their mean.
+        whiten : bool or "auto", default="auto"
+            Whether to whiten the real columns, since strong correlations cost power. "auto" does so
+            if the others explain over 90% of the variance of one.
         form : {"auto", "quadratic", "linear"}, default="auto"
             "quadratic" sums over all pairs of rows, and "linear" over the pairs with 256 of them.
             "auto" is quadratic up to about 20,000 rows of 10 columns.
@@ -159,6 +168,7 @@ class GoodnessOfFitMixin(IterativeModel):
         _set_form(test, _FORMS.index(form))
         _set_rows(test, when("fitted", fitted))
         _set_refit(test, when("refit", refit))
+        _set_whiten(test, when("whiten", whiten))
         _set_draws(test, size("n_draws", n_draws))
         test.owner = copy.copy(self)
         with interruptible():
@@ -170,7 +180,7 @@ class GoodnessOfFitMixin(IterativeModel):
         report.warn(stacklevel=2)
         draws = np.empty(_n_draws(test))
         _draws(test, draws, draws.size)
-        flags = bool(_refitted(test)), bool(_conservative(test))
+        flags = bool(_whitened(test)), bool(_refitted(test)), bool(_conservative(test))
         return GoodnessOfFit(
             _statistic(test), _p_value(test), _FORMS[_form_used(test)], *flags, draws, test
         )
