@@ -64,9 +64,10 @@ def compare(name: str, model: Any, missing: float = 0, by_column: int | None = N
     whole = clone(model).fit(rows)
     whole_seconds, best = time.process_time() - start, whole.score(rows)
     unit = -best / 100 if isinstance(model, unnorm.SparseCoding) else 1
+    short = (best - model.score(rows)) / unit
     warned = any("random order" in str(warning.message) for warning in caught)
     print(
-        f"{name}, {missing:.0%} missing, {model!r}: short by {(best - model.score(rows)) / unit:.4f} "
+        f"{name}, {missing:.0%} missing, {model!r}: short by {short:.4f} "
         f"in {seconds:.2f} s (fit {whole_seconds:.2f} s){', with a warning' * warned}",
         flush=True,
     )

@@ -32,9 +32,9 @@ typedef enum unnorm_sparse_layout {
 /** Borrows a sparse matrix, which must outlive the handle and not change. Since 1.1.
  *
  * In CSR, row i has the entries from `starts[i]` up to `starts[i + 1]`, each with its column in
- * `indices` and its value in `values`; those two arrays have room for `n_stored`. CSC swaps rows and
- * columns, and is copied into CSR. Entries may come in any order, and those of one cell add up. A
- * cell with no entry is 0; to mark one as missing, store NaN.
+ * `indices` and its value in `values`; those two arrays have room for `n_stored`. CSC swaps rows
+ * and columns, and is copied into CSR. Entries may come in any order, and those of one cell add up.
+ * A cell with no entry is 0; to mark one as missing, store NaN.
  *
  * Starts that fall, and indices out of range, give UNNORM_ERROR_DATA. */
 UNNORM_API unnorm_status unnorm_data_from_sparse_f64(const double *values, const void *indices,

@@ -142,10 +142,11 @@ static unnorm_status load_mapped(const un_loader *loader, const unnorm_block *ro
 
     const un_load_kernels *kernels = un_load_kernels_for(UNNORM_DOUBLE);
     const bool normalizes = dataset->space && dataset->space->normalizes;
-    (rows->starts ? un_sparse_row_kernels_for(UNNORM_DOUBLE)->gather : kernels->gather)(
-        rows, d, normalizes ? NULL : view->map.shift, lanes, raw);
+    (rows->starts ? un_sparse_row_kernels_for(UNNORM_DOUBLE)->gather
+                  : kernels->gather)(rows, d, normalizes ? NULL : view->map.shift, lanes, raw);
     UN_TRY(load_weights(loader, rows, first_row, lanes, weights));
-    if (!is_checked(loader, rows) && (dataset->space || !kernels->is_finite(raw, d, rows->n_rows, lanes)))
+    if (!is_checked(loader, rows) &&
+        (dataset->space || !kernels->is_finite(raw, d, rows->n_rows, lanes)))
         UN_TRY(check_cells(loader, rows, weights, first_row));
     if (rows->weights || rows->n_rows < lanes)
         fill_idle_lanes(raw, d, lanes, weights);

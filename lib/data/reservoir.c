@@ -108,7 +108,8 @@ unnorm_status un_reservoir_offer(un_reservoir *r, un_dataset *batch, int64_t n_b
         return offer_own_rows(r, batch, n_before, room, random);
     for (int64_t rank = 0; rank < comm->size; rank++) {
         const bool is_own = rank == comm->rank;
-        const unnorm_status status = is_own ? offer_own_rows(r, batch, n_before, room, random) : UNNORM_OK;
+        const unnorm_status status =
+            is_own ? offer_own_rows(r, batch, n_before, room, random) : UNNORM_OK;
         double state[] = {is_own ? (double)r->n_rows : 0, is_own ? r->threshold : 0};
         UN_TRY(un_comm_sum(comm, status, state, UN_COUNT(state)));
         r->n_rows = (int64_t)state[0];
@@ -193,7 +194,8 @@ unnorm_status un_reservoir_trend(const un_reservoir *r, int64_t *column, double 
         const trend *c = trends + j;
         /* Where |u| is constant, its variance is rounding. */
         const double aa = fmax(c->uu - c->a * c->a / fmax(c->n, 1), 1e-6 * c->uu);
-        const double own = fmax(z_score(c->n, c->ut, c->uu, c->tt), z_score(c->n, c->at, aa, c->tt));
+        const double own =
+            fmax(z_score(c->n, c->ut, c->uu, c->tt), z_score(c->n, c->at, aa, c->tt));
         *column = own > *z ? j : *column;
         *z = fmax(*z, own);
     }

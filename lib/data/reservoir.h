@@ -20,7 +20,7 @@ enum {
 typedef struct un_reservoir {
     int64_t n_cols, n_rows, capacity;
     double threshold; /* τ */
-    double *rows;     /* n_rows × (n_cols + UN_HELD_EXTRAS), with room for those that are offered */
+    double *rows; /* n_rows × (n_cols + UN_HELD_EXTRAS), with room for those that are offered */
 } un_reservoir;
 
 /* Offers the rows of a validated batch, from all shards, that come after `n_before` others. Every

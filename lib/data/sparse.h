@@ -1,5 +1,5 @@
-/* Blocks of sparse rows. Row i has the entries from un_start(i) up to un_start(i + 1), in any order,
- * and entries of one cell add up. */
+/* Blocks of sparse rows. Row i has the entries from un_start(i) up to un_start(i + 1), in any
+ * order, and entries of one cell add up. */
 #ifndef UN_DATA_SPARSE_H
 #define UN_DATA_SPARSE_H
 

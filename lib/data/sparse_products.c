@@ -32,7 +32,8 @@ static unnorm_status apply(const void *state, const un_tile *tile, void *outputs
             ->multiply(tile->sparse, tile->weights, f->interleaved + first * tile->n_cols, scores);
         for (int64_t a = first; a < un_min(k, first + UN_SPARSE_WIDTH); a++)
             for (int64_t i = 0; i < tile->n_rows; i++)
-                panel[a * tile->lanes + i] = scores[i * UN_SPARSE_WIDTH + a - first] - f->offsets[a];
+                panel[a * tile->lanes + i] =
+                    scores[i * UN_SPARSE_WIDTH + a - first] - f->offsets[a];
     }
     return UNNORM_OK;
 }

@@ -14,8 +14,9 @@ typedef struct un_tile {
     int64_t first_row;     /* Counted over all shards. */
     void *scratch;         /* This thread's own, uncleared, on a cache line. */
     const void *auxiliary; /* A panel of one, if the view has an auxiliary column. */
-    /* For a function that `takes_sparse`, where the rows are sparse and no cell is missing: the rows
-     * themselves, before the view's map, in place of `x`. Those of weight 0 may hold anything. */
+    /* For a function that `takes_sparse`, where the rows are sparse and no cell is missing: the
+     * rows themselves, before the view's map, in place of `x`. Those of weight 0 may hold anything.
+     */
     const struct unnorm_block *sparse;
 } un_tile;
 

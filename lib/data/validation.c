@@ -113,7 +113,9 @@ unnorm_status un_validate_rows(un_dataset *dataset, un_arena *arena) {
     dataset->is_sparse = d >= UN_LEAST_SPARSE_COLUMNS && !dataset->space;
     const un_summand totals = {.add = add_totals,
                                .length = 2 * d + 6,
-                               .needs = {.flops_per_row = 2.0 * (double)d, .reals = d, .takes_sparse = dataset->is_sparse}};
+                               .needs = {.flops_per_row = 2.0 * (double)d,
+                                         .reals = d,
+                                         .takes_sparse = dataset->is_sparse}};
     un_pass pass = {.view = &raw, .summand = &totals, .sum = sum};
     unnorm_status status = un_run_pass(&pass);
     if (status == UNNORM_OK)

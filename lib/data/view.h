@@ -28,7 +28,7 @@ typedef struct un_dataset {
     const double *mean;                 /* Of each column's observed cells. */
     bool has_missing;
     bool has_fractional_weights;
-    bool has_floats; /* Some cells were rounded to single precision before they came. */
+    bool has_floats;   /* Some cells were rounded to single precision before they came. */
     bool is_sparse;    /* All the rows are, and are wide enough for that to matter ... */
     int64_t n_entries; /* ... and this many of their cells are stored, in all shards. */
 } un_dataset;

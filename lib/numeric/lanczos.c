@@ -1,4 +1,5 @@
-/* Block Lanczos with thick restarts (Wu and Simon 2000). An orthonormal basis Q grows by blocks, with
+/* Block Lanczos with thick restarts (Wu and Simon 2000). An orthonormal basis Q grows by blocks,
+ * with
  *
  *     QA = HQ + EᵀBP
  *
@@ -48,8 +49,8 @@ static void orthogonalize(const search *s, double *block) {
     un_gemm_f64(UN_A_B, s->width, n, s->size, s->work, s->basis, 1, block);
 }
 
-/* Adds P to the basis and finds the next. An image that lies in the basis is left as rounding error,
- * which the second round makes into new directions. */
+/* Adds P to the basis and finds the next. An image that lies in the basis is left as rounding
+ * error, which the second round makes into new directions. */
 static unnorm_status extend(search *s) {
     const int64_t n = s->matrix->side, w = s->width, first = s->size;
     double *block = s->basis + first * n, *next = block + w * n, *image = next + w * n;

@@ -9,9 +9,9 @@
 typedef struct un_scatter {
     int64_t n_cols, n_rows;
     double *mean;
-    double *variances; /* Exactly 0 for a column that is constant to rounding. */
-    double *matrix;    /* C, or NULL. */
-    double *rows;      /* R, or NULL. */
+    double *variances;  /* Exactly 0 for a column that is constant to rounding. */
+    double *matrix;     /* C, or NULL. */
+    double *rows;       /* R, or NULL. */
     un_dataset *source; /* Sparse rows, in place of both; or NULL. */
     double *diagonal;   /* Optional, and only for products: C = RᵀR + this. */
 } un_scatter;

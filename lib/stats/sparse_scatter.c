@@ -1,5 +1,5 @@
-/* With the shares w of the weight, the centred rows are R = √w (X − 1μᵀ), and C = RᵀR. Centring would
- * fill the matrix, so it is done on the products:
+/* With the shares w of the weight, the centred rows are R = √w (X − 1μᵀ), and C = RᵀR. Centring
+ * would fill the matrix, so it is done on the products:
  *
  *     RV = √w (XV − 1 μᵀV)          RᵀT = Xᵀ√w T − μ 1ᵀ√w T
  *
@@ -38,11 +38,12 @@ bool un_suits_sparse_scatter(const un_dataset *dataset, int64_t n_axes) {
 static unnorm_status sum_entries(un_dataset *dataset, un_add_fn *add, const void *state,
                                  int64_t length, int64_t n_reals, double *means) {
     const double entries_per_row = 1 + (double)dataset->n_entries / (double)dataset->n_rows;
-    const un_summand summand = {add, state, length,
-                                .needs = {.panels = WIDTH,
-                                          .reals = n_reals,
-                                          .takes_sparse = true,
-                                          .chunk_rows = (int64_t)((double)(length + 100000) / entries_per_row)}};
+    const un_summand summand = {
+        add, state, length,
+        .needs = {.panels = WIDTH,
+                  .reals = n_reals,
+                  .takes_sparse = true,
+                  .chunk_rows = (int64_t)((double)(length + 100000) / entries_per_row)}};
     un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
     return un_sum_rows(&raw, &summand, means);
 }
@@ -108,7 +109,7 @@ unnorm_status un_sparse_scatter_of(un_dataset *dataset, un_arena *arena, un_scat
 typedef struct product {
     const double *v; /* Or NULL, if T is given. */
     const double *t;
-    bool ends_in_rows; /* The product is RV. */
+    bool ends_in_rows;     /* The product is RV. */
     double offsets[WIDTH]; /* μᵀV */
 } product;
 

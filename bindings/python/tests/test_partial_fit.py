@@ -17,7 +17,8 @@ from unnorm import PCA, FactorAnalysis, FactorMixture, GaussianMixture, SparseCo
 
 pytestmark = pytest.mark.filterwarnings("ignore::unnorm.FitWarning")
 
-SHAPES = "EII VII EEI VEI EVI VVI EEE VEE EVE VVE EEV VEV EVV VVV".split()
+SHAPES = ["EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE"]
+SHAPES += ["VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV"]
 
 
 def clusters(n_rows, missing=0.0, seed=0):

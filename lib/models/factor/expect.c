@@ -11,8 +11,8 @@
 /* As shares of the column's variance. */
 static const double SMALL_NOISE = 1e-2, TINY_NOISE = 1e-7;
 
-/* PCA reads the rows once, so it may as well read them often for less. Factor analysis multiplies by
- * C in every step, and forms it if it can. */
+/* PCA reads the rows once, so it may as well read them often for less. Factor analysis multiplies
+ * by C in every step, and forms it if it can. */
 static bool keeps_rows_sparse(const unnorm_model *model, const un_dataset *dataset) {
     const int64_t k = model->sizes[FACTOR_N_COMPONENTS];
     if (model->kind == &un_pca)
@@ -28,7 +28,8 @@ unnorm_status un_factor_open(const unnorm_model *model, un_dataset *dataset, un_
     *fit = (un_factor_fit){.dataset = dataset,
                            .floors = un_vector(arena, un_length(model, FACTOR_NOISE)),
                            .long_step = un_vector(arena, d)};
-    UN_TRY((keeps_rows_sparse(model, dataset) ? un_sparse_scatter_of : un_scatter_of)(dataset, arena, &fit->scatter));
+    UN_TRY((keeps_rows_sparse(model, dataset) ? un_sparse_scatter_of
+                                              : un_scatter_of)(dataset, arena, &fit->scatter));
     for (int64_t j = 0; j < d; j++)
         fit->mean_variance += fit->scatter.variances[j] / (double)d;
     if (fit->mean_variance == 0)

@@ -132,8 +132,8 @@ static unnorm_status find_spectrum(pca *state, un_arena *arena) {
     return UNNORM_OK;
 }
 
-/* Sparse rows give a few axes at a time. For a share of the variance, ever more are sought until they
- * hold it, or are so many that the covariance is better formed. */
+/* Sparse rows give a few axes at a time. For a share of the variance, ever more are sought until
+ * they hold it, or are so many that the covariance is better formed. */
 static unnorm_status find_sparse_spectrum(const unnorm_model *model, pca *state, un_arena *arena) {
     un_dataset *dataset = state->fit.dataset;
     const double share = model->options[PCA_VARIANCE_KEPT];
@@ -172,7 +172,8 @@ static unnorm_status open_fit(unnorm_model *model, un_training *training, un_are
     for (int i = FACTOR_LOADINGS; i <= FACTOR_NOISE; i++)
         state->closed_form &= !un_is_fixed(model, i);
     state->k = model->sizes[FACTOR_N_COMPONENTS];
-    UN_TRY(fit->scatter.source ? find_sparse_spectrum(model, state, arena) : find_spectrum(state, arena));
+    UN_TRY(fit->scatter.source ? find_sparse_spectrum(model, state, arena)
+                               : find_spectrum(state, arena));
     if (!state->k)
         UN_TRY(choose_dimension(model, state, training->warnings));
     return un_set_size(model, FACTOR_N_COMPONENTS, state->k);
@@ -312,5 +313,5 @@ const un_em_ops un_pca_em = {.open = open_fit,
                              .project = un_factor_project,
                              .finish = finish,
                              .objective = un_factor_objective,
-.online = &un_factor_online,
+                             .online = &un_factor_online,
                              .tolerance = 1e-6};

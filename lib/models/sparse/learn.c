@@ -235,6 +235,6 @@ const un_em_ops un_sparse_em = {.open = open,
                                 .project = project,
                                 .finish = finish,
                                 .objective = objective,
-.online = &un_sparse_online,
+                                .online = &un_sparse_online,
                                 .tolerance = 1e-6,
                                 .minibatch_tolerance = 1e-4};

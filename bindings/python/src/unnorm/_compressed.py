@@ -17,8 +17,10 @@ class Compressed:
         by_columns = matrix.format == "csc"
         is_narrow = matrix.indices.dtype == matrix.indptr.dtype == np.int32
         integer = np.int32 if is_narrow else np.int64
-        values = np.require(matrix.data, requirements="CA")
-        indices, starts = (np.require(a, integer, "CA") for a in (matrix.indices, matrix.indptr))
+        values = np.require(matrix.data, requirements=["C", "A"])
+        indices, starts = (
+            np.require(a, integer, ["C", "A"]) for a in (matrix.indices, matrix.indptr)
+        )
         if starts.size != matrix.shape[by_columns] + 1:
             raise ValueError(
                 f"the sparse matrix is malformed: its indptr has {starts.size} entries, but its "

@@ -39,7 +39,12 @@ class PartialFitMixin(IterativeModel):
     _waiting: Model | None = None
 
     def partial_fit(
-        self, X: Rows | Shard, y: object = None, sample_weight: ArrayLike | None = None, *, labels: ArrayLike | None = None
+        self,
+        X: Rows | Shard,
+        y: object = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        labels: ArrayLike | None = None,
     ) -> "Self":
         """Learn from one more batch, of any size, after earlier ones or after `fit`.
 
@@ -91,7 +96,7 @@ class PartialFitMixin(IterativeModel):
         return model
 
     def _learn(self, estimator: Estimator, model: Model, data: Data) -> Report:
-        vars(self).pop("_waiting", None)
+        self.__dict__.pop("_waiting", None)
         if not data.is_batch:
             return super()._learn(estimator, model, data)
         _set_precision(estimator, data.is_float32)
