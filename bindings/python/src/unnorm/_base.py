@@ -305,7 +305,8 @@ class BaseModel(BaseEstimator):
     def _keeps_its_form(self, n_features: int) -> bool:
         """Whether the parameters still ask for the sizes and form that the model has."""
         creator = copy.copy(self).set_params(**self._created_with)
-        return self._create(n_features).to_bytes() == creator._create(n_features).to_bytes()
+        created: Model = creator._create(n_features)
+        return self._create(n_features).to_bytes() == created.to_bytes()
 
     def _model_to_carry_on(self, n_features: int) -> Model:
         if not self._keeps_its_form(n_features):
