@@ -38,8 +38,9 @@
  * has no V, the second if it ends in I, and the third if it ends in II.
  *
  * With an outlier component the density is (1 − ε) p(x) + ε/V, where V is the volume within the
- * bounds. Those are the columns' ranges unless they are set. The responsibilities then have one
- * more column, the last, and a row that is known to be an outlier has the label k.
+ * bounds. Unless they are set, those are the columns' ranges, less any few cells far beyond the
+ * rest. The responsibilities then have one more column, the last, and a row that is known to be an
+ * outlier has the label k.
  *
  * A hard fit raises the likelihood of the rows together with their labels, and its report traces
  * that. With equal weights and equal spherical covariances held fixed, it is k-means.

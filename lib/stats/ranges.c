@@ -7,6 +7,7 @@
 
 typedef struct extremes {
     double *least, *greatest;
+    const un_interval *windows; /* Optional. */
 } extremes;
 
 /* Extremes do not add, so they are kept outside the sum, by one thread. */
@@ -16,9 +17,11 @@ static unnorm_status widen(const void *state, const un_tile *tile, double *sum) 
     const double *x = tile->x;
     for (int64_t j = 0; j < tile->n_cols; j++, x += tile->lanes) {
         double least = found->least[j], greatest = found->greatest[j];
+        const un_interval window =
+            found->windows ? found->windows[j] : (un_interval){-INFINITY, INFINITY};
         for (int64_t i = 0; i < tile->n_rows; i++) {
-            least = x[i] < least ? x[i] : least;
-            greatest = x[i] > greatest ? x[i] : greatest;
+            least = x[i] < least && x[i] >= window.lower ? x[i] : least;
+            greatest = x[i] > greatest && x[i] <= window.upper ? x[i] : greatest;
         }
         found->least[j] = least;
         found->greatest[j] = greatest;
@@ -26,16 +29,16 @@ static unnorm_status widen(const void *state, const un_tile *tile, double *sum) 
     return UNNORM_OK;
 }
 
-unnorm_status un_column_ranges(un_dataset *dataset, un_interval *ranges) {
+unnorm_status un_column_ranges_within(un_dataset *dataset, const un_interval *windows,
+                                      const double *centres, un_interval *ranges) {
     un_communicator *comm = &dataset->comm;
     const int64_t d = dataset->n_cols;
     UN_ARENA(arena);
     double *shards = un_matrix(&arena, comm->size, 2 * d), unused = 0;
     UN_TRY(arena.status);
-    const extremes own = {shards + 2 * d * comm->rank, shards + 2 * d * comm->rank + d};
-    /* The mean lies within the range, and keeps that of an empty shard finite. */
-    un_copy(d, dataset->mean, own.least);
-    un_copy(d, dataset->mean, own.greatest);
+    const extremes own = {shards + 2 * d * comm->rank, shards + 2 * d * comm->rank + d, windows};
+    un_copy(d, centres, own.least); /* They keep the range of an empty shard finite. */
+    un_copy(d, centres, own.greatest);
     un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
     const un_summand summand = {
         .add = widen,
@@ -52,4 +55,8 @@ unnorm_status un_column_ranges(un_dataset *dataset, un_interval *ranges) {
         }
     }
     return UNNORM_OK;
+}
+
+unnorm_status un_column_ranges(un_dataset *dataset, un_interval *ranges) {
+    return un_column_ranges_within(dataset, NULL, dataset->mean, ranges);
 }

@@ -64,7 +64,8 @@ TEST(a_wild_cell_gets_no_component_of_its_own) {
         unnorm_model *model = with_outliers(mixture(2, 2, "full"));
         fit(em_for(limit), model, data_of(rows, N, 2));
         assert_all_near(4, array_of(model, "means"), MEANS, 0.2);
-        assert_near(*array_of(model, "outlier_weight"), 1.0 / N, 1e-5);
+        assert_near(*array_of(model, "outlier_weight"), 1.0 / N, 0.5 / N);
+        assert_true(array_of(model, "outlier_bounds")[1] < 12);
     }
 }
 

@@ -163,7 +163,7 @@ def test_a_component_on_repeated_rows_is_marked():
         ({"n_init": 0}, "n_init"),
         ({"precisions_init": np.eye(4)}, r"shape \(1, 4, 4\)"),
         ({"precisions_init": -np.eye(4)[None]}, "not positive definite"),
-        ({"fixed": "means"}, "'means_' has no values"),
+        ({"fixed": "means"}, "give its value in means_init"),
     ],
 )
 def test_bad_arguments_are_named(arguments, words):

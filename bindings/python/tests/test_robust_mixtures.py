@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp
 from scipy.stats import multivariate_t, t
+from sklearn.base import clone
 from sklearn.datasets import load_iris, load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
@@ -117,6 +118,36 @@ def test_a_robust_mixture_can_be_assigned_and_drawn():
     assert sum(len(points.get_offsets()) for points in ax.collections) == len(X) + 1
 
 
+@pytest.mark.parametrize("wild", [1e4, -1e9, 1e30])
+def test_a_wild_row_hides_no_outlier(wild):
+    X, labels = noisy_iris()
+    rows = np.vstack([X, np.full(4, wild)])
+    model = GaussianMixture(3, outlier_component=True, random_state=0)
+    assert_array_equal(model.fit_predict(rows) == -1, np.append(labels == -1, True))
+    shards = fit_in_threads(lambda: clone(model), [rows[:-1], rows[-1:]])
+    for fitted in model, clone(model).fit(lambda: np.array_split(rows, 5)), *shards:
+        assert_array_equal(fitted.outlier_bounds_.T, [X.min(axis=0), X.max(axis=0)])
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_box_keeps_far_clusters_long_tails_and_rare_values():
+    rng, row = np.random.default_rng(0), np.arange(1000)
+    X = np.column_stack(
+        [rng.normal(size=1000) + 1e4 * (row < 50), rng.lognormal(size=1000), row < 2]
+    )
+    model = GaussianMixture(outlier_component=True, max_iter=1).fit(X)
+    assert_array_equal(model.outlier_bounds_.T, [X.min(axis=0), X.max(axis=0)])
+
+
+def test_settings_that_would_do_something_else_are_refused():
+    with pytest.raises(ValueError, match=r"outlier_weight_init=0\.05"):
+        GaussianMixture(outlier_component=0.05).fit(IRIS)
+    with pytest.raises(ValueError, match="degrees_of_freedom_init"):
+        StudentMixture(fixed="degrees_of_freedom").fit(IRIS)
+    with pytest.raises(ValueError, match="takes no labels"):
+        unnorm.FactorMixture(3, 1).partial_fit(IRIS, labels=FEW)
+
+
 def test_outlier_settings_need_the_component():
     with pytest.raises(ValueError, match="outlier_component=True"):
         GaussianMixture(outlier_weight_init=0.2).fit(IRIS)
@@ -149,6 +180,7 @@ def test_labels_may_come_in_many_forms():
     expected, gaps = means(IRIS, FEW), np.where(FEW < 0, np.nan, FEW)
     for labels in gaps, np.ma.array(SPECIES, mask=FEW < 0), pd.Series(gaps), FEW.tolist():
         assert_array_equal(means(IRIS, labels), expected)
+    assert_array_equal(means(IRIS, [None if label < 0 else label for label in FEW]), expected)
     assert_array_equal(means(lambda: np.array_split(IRIS, 7), FEW), expected)
     assert_array_equal(means(IRIS, np.full(150, -1)), means(IRIS, None))
 
@@ -157,6 +189,41 @@ def test_the_labels_of_rows_of_no_weight_change_nothing():
     model, weights = GaussianMixture(3, random_state=0), FEW < 0
     expected = model.fit(IRIS, sample_weight=weights).means_
     assert_array_equal(model.fit(IRIS, sample_weight=weights, labels=FEW).means_, expected)
+
+
+def test_labels_that_the_fit_contradicts_get_a_warning():
+    X, clusters = heavy_clusters(600)
+    across = np.where(np.arange(600) < 30, X[:, 0] - 12 * (clusters == 0) > 0, -1)
+    for weights in None, np.full(600, 0.3), np.full(600, 50):
+        with pytest.warns(unnorm.FitWarning, match="clusters are not the classes"):
+            StudentMixture(3, random_state=0).fit(X, sample_weight=weights, labels=across)
+    with pytest.warns(unnorm.FitWarning, match="subtract 1"):
+        GaussianMixture(3, outlier_component=True, random_state=0).fit(
+            IRIS, labels=FEW + (FEW >= 0)
+        )
+
+
+@pytest.mark.filterwarnings("error")
+def test_classes_that_overlap_get_no_warning():
+    rng = np.random.default_rng(0)
+    classes = rng.integers(2, size=2000)
+    X = rng.normal(size=(2000, 2)) + 0.5 * classes[:, None]
+    labels, weights = np.append(classes[:600], [-1] * 1400), rng.integers(4, size=2000)
+    model = GaussianMixture(2, random_state=0).fit(X, sample_weight=weights, labels=labels)
+    assert np.mean(model.predict(X) == classes) == pytest.approx(0.64, abs=0.04)
+
+
+def test_two_labels_to_a_class_find_classes_that_a_common_size_hides():
+    """As in measurements of animals, where all the columns grow together."""
+    classes, found = np.arange(200) % 4, []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        shape = 0.03 * rng.normal(size=(200, 5)) + 0.13 * np.eye(5)[classes]
+        X = (1 + shape) * rng.uniform(15, 50, (200, 1)) * [0.5, 0.4, 1, 1.1, 0.45]
+        labels = np.where(np.arange(200) < 8, classes, -1)
+        model = GaussianMixture(4, random_state=0).fit(X, labels=labels)
+        found.append(np.mean(model.predict(X) == classes))
+    assert np.mean(found) > 0.9, found
 
 
 def test_selection_counts_the_clusters_among_far_rows():

@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "models/mixture/fitting.h"
+#include "models/mixture/labels.h"
 #include "models/mixture/student.h"
 #include "models/mixture/weights.h"
 #include "models/online.h"
@@ -217,7 +218,7 @@ static unnorm_status finish(void *state, unnorm_model *model, un_training *train
             100 * un_mixture_outlier_weight(model));
     if (un_mixture_is_student(model))
         un_student_diagnose(model, training->warnings);
-    return UNNORM_OK;
+    return fit->has_labels ? un_mixture_diagnose_labels(fit, model, training->warnings) : UNNORM_OK;
 }
 
 static bool project(void *state, unnorm_model *model) {

@@ -1,15 +1,20 @@
-/* The start of a mixture when some rows are labelled. The candidates are the clusters that the
- * usual search finds, renumbered to agree with the labels, which is best when those are few; and
- * the labelled rows' own means, with their variances or with the clusters' mean covariance. Short
- * runs of EM choose. */
+/* The start of a mixture when some rows are labelled. Short runs of EM choose among candidates. */
 #include <math.h>
 
-#include "models/mixture/fitting.h"
+#include "models/mixture/labels.h"
 #include "numeric/dense.h"
 
 enum {
     MOST_STEPS = 20,
-    POOLED = 2, /* The last candidate. */
+    MOST_TIED_STEPS = 60
+};
+
+/* The candidates. All but the first start at the labelled rows' means. */
+enum {
+    CLUSTERS, /* Of the usual search, renumbered to agree with the labels. */
+    DIAGONAL, /* With the labelled rows' variances. */
+    POOLED,   /* With the clusters' mean covariance. */
+    TIED,     /* With the covariance of all the rows, and at first as in linear discrimination. */
     N_CANDIDATES
 };
 
@@ -24,14 +29,9 @@ typedef struct classes {
     double *observed, *sums, *squares; /* n × d, over the cells that are observed. */
 } classes;
 
-static const int64_t *labels_of(const un_dataset *dataset, const un_tile *tile) {
-    const int64_t *labels = dataset->data->labels.values;
-    return labels ? labels + (tile->first_row - dataset->rows_before) : NULL;
-}
-
 static unnorm_status add_classes(const void *state, const un_tile *tile, double *sum) {
     const classes *c = state;
-    const int64_t *labels = labels_of(c->dataset, tile), size = c->n * c->d;
+    const int64_t *labels = un_tile_labels(c->dataset, tile), size = c->n * c->d;
     const double *x = tile->x, *weights = tile->weights;
     for (int64_t i = 0; i < tile->n_rows; i++) {
         const int64_t k = labels ? labels[i] : -1;
@@ -106,46 +106,18 @@ static unnorm_status start_at_classes(const un_mixture_fit *fit, const classes *
     return UNNORM_OK;
 }
 
-typedef struct agreement {
-    const un_dataset *dataset;
-    un_mixture_state mixture;
-} agreement;
-
-/* Entry (l, k) gains component k's responsibility for each row labelled l. */
-static unnorm_status add_agreement(const void *state, const un_tile *tile, double *sum) {
-    const agreement *a = state;
-    const int64_t n = a->mixture.layout.n_components, *labels = labels_of(a->dataset, tile);
-    if (!labels)
-        return UNNORM_OK;
-    double *responsibilities = tile->scratch;
-    un_tile rest = *tile;
-    rest.scratch = responsibilities + a->mixture.n_terms * tile->lanes;
-    UN_TRY(un_mixture_kernels_for(UNNORM_DOUBLE)
-               ->responsibilities(&a->mixture, &rest, responsibilities));
-    for (int64_t i = 0; i < tile->n_rows; i++)
-        for (int64_t k = 0; labels[i] >= 0 && labels[i] < n && k < n; k++)
-            sum[labels[i] * n + k] += responsibilities[k * tile->lanes + i];
-    return UNNORM_OK;
-}
-
 /* Pairs labels with components, those that share the most rows first. Labels that no row has get
  * the components that are left. */
 static unnorm_status renumber(un_mixture_fit *fit, const classes *c, unnorm_model *model) {
     const int64_t n = c->n;
     UN_ARENA(arena);
-    double *shared = un_matrix(&arena, n, n);
+    double *shared = un_vector(&arena, n * n + 1);
     int64_t *pairs = un_take(&arena, n * n, sizeof *pairs),
             *order = un_take(&arena, n, sizeof *order);
     bool *has_component = un_take(&arena, n, sizeof(bool)),
          *has_label = un_take(&arena, n, sizeof(bool));
     UN_TRY(arena.status);
-    agreement a = {.dataset = c->dataset};
-    UN_TRY(fit->component->prepare(fit, model));
-    UN_TRY(un_mixture_bind(model, &fit->factors, fit->medians, UNNORM_DOUBLE, false, &arena,
-                           &a.mixture));
-    un_summand summand = {add_agreement, &a, n * n, un_mixture_needs(&a.mixture)};
-    summand.needs.panels += a.mixture.n_terms;
-    UN_TRY(un_sum_rows(&fit->centred, &summand, shared));
+    UN_TRY(un_mixture_agreement(fit, model, shared));
     for (int64_t l = 0; l < n; l++)
         if (c->shares[l] == 0)
             un_fill(n, -1, shared + l * n);
@@ -160,37 +132,60 @@ static unnorm_status renumber(un_mixture_fit *fit, const classes *c, unnorm_mode
     return un_mixture_reorder(model, order);
 }
 
+/* Gives every component of `model` the mean of the donor's covariances. With that of the donor's
+ * means, it is the covariance of all the rows but for any outliers. */
+static void pool_covariances(const un_mixture_fit *fit, const unnorm_model *donor, bool with_means,
+                             unnorm_model *model) {
+    const un_mixture_layout *layout = &fit->layout;
+    const int64_t n = layout->n_components, d = layout->d;
+    const double *weights = un_values(donor, MIXTURE_WEIGHTS);
+    const double *means = un_values(donor, MIXTURE_MEANS);
+    double *pooled = fit->work, *centre = pooled + layout->length, *gap = centre + d;
+    un_fill(layout->length + d, 0, pooled);
+    for (int64_t k = 0; k < n; k++) {
+        un_add_scaled(layout->length, weights[k],
+                      un_values(donor, MIXTURE_COVARIANCES) + k * layout->stride, pooled);
+        un_add_scaled(d, weights[k], means + k * d, centre);
+    }
+    for (int64_t k = 0; with_means && k < n; k++) {
+        un_copy(d, means + k * d, gap);
+        un_add_scaled(d, -1, centre, gap);
+        un_mixture_add_outer(layout, weights[k], gap, pooled);
+    }
+    for (int64_t k = 0; k < layout->n_covariances; k++)
+        un_copy(layout->length, pooled, un_values(model, MIXTURE_COVARIANCES) + k * layout->length);
+}
+
 /* Runs EM for a few steps, on all the rows. */
-static unnorm_status try_out(un_mixture_fit *fit, unnorm_model *model, double *statistics,
-                             un_em_score *score) {
+static unnorm_status run_briefly(un_mixture_fit *fit, unnorm_model *model, bool is_tied,
+                                 double *statistics, double *objective) {
     un_mixed_precision rows = un_mixed_precision_begin(&fit->centred, false);
-    *score = (un_em_score){.objective = INFINITY};
-    for (int done = 0; done < MOST_STEPS; done++) {
+    *objective = INFINITY;
+    for (int left = is_tied ? MOST_TIED_STEPS : MOST_STEPS; left > 0; left--) {
         un_em_step step = {0};
         UN_TRY(un_mixture_expect(fit, model, &rows, statistics, &step));
         /* Processes may round differently, and must stop together. */
         UN_TRY(un_comm_broadcast(&fit->centred.dataset->comm, &step.objective, 1));
         if (!isfinite(step.objective))
             return UNNORM_ERROR_NUMERIC;
-        const double gain = score->objective - step.objective;
-        score->objective = step.objective;
-        if (gain < LEAST_GAIN || done == MOST_STEPS - 1)
+        const double gain = *objective - step.objective;
+        *objective = step.objective;
+        if (gain < LEAST_GAIN || left == 1)
             break;
         UN_TRY(un_mixture_maximize(fit, model, statistics, &step));
+        if (is_tied)
+            pool_covariances(fit, model, false, model);
     }
-    return un_mixture_score(fit, model, &rows, score);
+    return UNNORM_OK;
 }
 
-/* Gives every component of `model` the mean of the donor's covariances. */
-static void pool_covariances(const un_mixture_layout *layout, const unnorm_model *donor,
-                             unnorm_model *model) {
-    double *covariances = un_values(model, MIXTURE_COVARIANCES);
-    un_fill(layout->length, 0, covariances);
-    for (int64_t k = 0; k < layout->n_components; k++)
-        un_add_scaled(layout->length, un_values(donor, MIXTURE_WEIGHTS)[k],
-                      un_values(donor, MIXTURE_COVARIANCES) + k * layout->stride, covariances);
-    for (int64_t k = 1; k < layout->n_covariances; k++)
-        un_copy(layout->length, covariances, covariances + k * layout->length);
+static unnorm_status try_out(un_mixture_fit *fit, unnorm_model *model, bool starts_tied,
+                             double *statistics, un_em_score *score) {
+    if (starts_tied)
+        UN_TRY(run_briefly(fit, model, true, statistics, &score->objective));
+    UN_TRY(run_briefly(fit, model, false, statistics, &score->objective));
+    un_mixed_precision rows = un_mixed_precision_begin(&fit->centred, false);
+    return un_mixture_score(fit, model, &rows, score);
 }
 
 /* The first candidate holds the clusters, and the others are copies of it or NULL. It ends as the
@@ -202,19 +197,19 @@ static unnorm_status compare(un_mixture_fit *fit, const classes *c, const bool *
     UN_TRY(arena.status);
     for (int i = 1; i < N_CANDIDATES && candidates[i]; i++)
         UN_TRY(start_at_classes(fit, c, absent, candidates[i]));
-    if (candidates[POOLED])
-        pool_covariances(&fit->layout, candidates[0], candidates[POOLED]);
+    for (int i = POOLED; i < N_CANDIDATES && candidates[i]; i++)
+        pool_covariances(fit, candidates[CLUSTERS], i == TIED, candidates[i]);
     un_em_score best = {INFINITY, true, INFINITY};
     for (int i = 0; i < N_CANDIDATES && candidates[i]; i++) {
-        un_em_score score;
-        const unnorm_status status = try_out(fit, candidates[i], statistics, &score);
+        un_em_score score = {0};
+        const unnorm_status status = try_out(fit, candidates[i], i == TIED, statistics, &score);
         if (status == UNNORM_ERROR_NUMERIC)
             continue;
         UN_TRY(status);
         if (i > 0 && !un_em_is_better(&score, &best, LEAST_GAIN))
             continue;
-        const unnorm_model kept = *candidates[0];
-        *candidates[0] = *candidates[i];
+        const unnorm_model kept = *candidates[CLUSTERS];
+        *candidates[CLUSTERS] = *candidates[i];
         *candidates[i] = kept;
         best = score;
     }
@@ -222,17 +217,18 @@ static unnorm_status compare(un_mixture_fit *fit, const classes *c, const bool *
     return UNNORM_OK;
 }
 
-/* Correlations can hide the classes from variances alone, so matrices get a further candidate. */
+/* Correlations can hide the classes from variances alone, so matrices get further candidates. */
 static unnorm_status choose(un_mixture_fit *fit, const classes *c, const bool *absent,
                             unnorm_model *model) {
     unnorm_model *candidates[N_CANDIDATES] = {model};
-    unnorm_status status = unnorm_model_clone(model, &candidates[1]);
-    if (status == UNNORM_OK && fit->layout.matrices)
-        status = unnorm_model_clone(model, &candidates[POOLED]);
+    const int n_candidates = fit->layout.matrices ? N_CANDIDATES : POOLED;
+    unnorm_status status = UNNORM_OK;
+    for (int i = 1; status == UNNORM_OK && i < n_candidates; i++)
+        status = unnorm_model_clone(model, &candidates[i]);
     if (status == UNNORM_OK)
         status = compare(fit, c, absent, candidates);
-    unnorm_model_free(candidates[1]);
-    unnorm_model_free(candidates[POOLED]);
+    for (int i = 1; i < n_candidates; i++)
+        unnorm_model_free(candidates[i]);
     return status;
 }
 

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "models/mixture/fitting.h"
-#include "stats/ranges.h"
+#include "stats/wild_cells.h"
 
 static const double FIRST_WEIGHT = 0.1;
 
@@ -38,12 +38,13 @@ unnorm_status un_outliers_bind(const unnorm_model *model, const double *shift, u
     return UNNORM_OK;
 }
 
-/* In a constant column the box is as dense as a Gaussian at its floor, so neither gains by it. */
+/* Wild cells would thin the density until no other outlier was its own (Hennig 2004).
+ * In a constant column the box is as dense as a Gaussian at its floor, so neither gains by it. */
 static unnorm_status find_bounds(const un_mixture_fit *fit, unnorm_model *model) {
     UN_ARENA(arena);
     un_interval *ranges = un_take(&arena, fit->layout.d, sizeof *ranges);
     UN_TRY(arena.status);
-    UN_TRY(un_column_ranges(fit->centred.dataset, ranges));
+    UN_TRY(un_ranges_without_wild_cells(fit->centred.dataset, fit->medians, fit->spreads, ranges));
     UN_TRY(un_make_array(model, MIXTURE_OUTLIER_BOUNDS));
     double *bounds = un_values(model, MIXTURE_OUTLIER_BOUNDS);
     for (int64_t j = 0; j < fit->layout.d; j++, bounds += 2) {

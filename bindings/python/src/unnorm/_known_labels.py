@@ -11,10 +11,12 @@ _CURE = "number the classes from 0, as pandas.factorize does, with -1 where one 
 
 
 def _codes(labels: ArrayLike) -> NDArray[np.int64]:
-    """A label that is masked or NaN is unknown."""
+    """A label that is masked, None or NaN is unknown."""
     values = np.asarray(labels)
     if values.ndim != 1:
         raise ValueError(f"labels must have one entry for each row, not shape {values.shape}")
+    if values.dtype == object:
+        values = np.array([_UNKNOWN if label is None else label for label in values])
     if values.dtype.kind not in "biuf":
         raise ValueError(f"labels must be whole numbers, not of type {values.dtype}; {_CURE}")
     numbers = values.astype(np.float64)

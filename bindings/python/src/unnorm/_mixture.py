@@ -161,6 +161,7 @@ class EllipticalMixture(MixtureModel):
         X : array-like of shape (n_samples, n_features)
             Or an HDF5 or Zarr array, a function that yields batches, or a `Shard`.
         y : ignored
+            Known classes go in ``labels``.
         sample_weight : array-like of shape (n_samples,), optional
             Frequencies: a row of weight 3 counts as three rows.
         labels : array-like of shape (n_samples,), optional
@@ -228,6 +229,11 @@ class EllipticalMixture(MixtureModel):
         options = super()._options()
         if not options["ridge"] >= 0:
             raise ValueError(f"reg_covar must be 0 or more, not {self.reg_covar!r}")
+        if isinstance(share := self.outlier_component, float) and 0 < share < 1:
+            raise ValueError(
+                f"outlier_component must be True or False; to hold the share of outliers at {share},"
+                f" add outlier_weight_init={share} and fixed='outlier_weight'"
+            )
         return options | {"variance_floor": _default_floor(self.reg_covar)}
 
     def _start(self, model: Model) -> None:
@@ -240,6 +246,8 @@ class EllipticalMixture(MixtureModel):
             type(self).outlier_bounds_.write(model, self.outlier_bounds)
             model.fix("outlier_bounds")
         for name in names("fixed", self.fixed):
+            if getattr(self, start := f"{name.rstrip('_')}_init", True) is None:
+                raise ValueError(f"fixed lists {name!r}, so give its value in {start}")
             model.fix(name.rstrip("_"))
 
     def _estimator(self) -> Estimator:
@@ -292,7 +300,8 @@ class GaussianMixture(EllipticalMixture):
     outlier_weight_init : float, optional
         The starting share of outliers; 0.1 by default.
     outlier_bounds : array-like of shape (n_features, 2), optional
-        The box whose volume sets that component's density; by default the columns' ranges.
+        The box whose volume sets that component's density; by default the columns' ranges, less any
+        wild cells.
     fixed : str or sequence of str, default=()
         Any of "weights", "means", "precisions" and "outlier_weight", to be held at their starting
         values.

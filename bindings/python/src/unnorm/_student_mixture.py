@@ -35,7 +35,7 @@ class StudentMixture(EllipticalMixture):
     tails : {"separate", "tied"}, default="separate"
         Whether each component learns its own degrees of freedom. Tie them if rows are few.
     degrees_of_freedom_init : float or array-like of shape (n_components,), optional
-        Starting values; 4 by default. ``fixed="degrees_of_freedom"`` holds them there.
+        Starting values; 4 by default. ``fixed="degrees_of_freedom"`` holds those that you give.
 
     Attributes
     ----------

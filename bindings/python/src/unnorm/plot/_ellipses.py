@@ -72,7 +72,8 @@ def ellipses(
             ax.scatter(x, y, s=10, color=f"C{k}", alpha=0.5, linewidths=0)
         if (labels < 0).any():
             x, y = rows[labels < 0].T
-            ax.scatter(x, y, s=14, color="0.4", marker="x", linewidths=0.8, label="outliers")
+            label = f"outliers: {np.mean(labels < 0):.1%} of the rows"
+            ax.scatter(x, y, s=14, color="0.4", marker="x", linewidths=0.8, label=label)
     angles = np.linspace(0, 2 * np.pi, 181)
     circle, radii = np.array([np.cos(angles), np.sin(angles)]), _radii(mixture, mass)
     for k, covariance in enumerate(_plane_covariances(mixture, pair)):
