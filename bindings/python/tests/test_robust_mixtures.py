@@ -139,6 +139,13 @@ def test_the_box_keeps_far_clusters_long_tails_and_rare_values():
     assert_array_equal(model.outlier_bounds_.T, [X.min(axis=0), X.max(axis=0)])
 
 
+def test_column_names_are_drawn_as_text():
+    frame = pd.DataFrame(IRIS[:, :2], columns=[r"$\cost$", "$x^^$"])
+    ax = unnorm.plot.ellipses(StudentMixture().fit(frame), frame)
+    ax.figure.canvas.draw()
+    assert [ax.get_xlabel(), ax.get_ylabel()] == list(frame)
+
+
 def test_settings_that_would_do_something_else_are_refused():
     with pytest.raises(ValueError, match=r"outlier_weight_init=0\.05"):
         GaussianMixture(outlier_component=0.05).fit(IRIS)

@@ -21,12 +21,12 @@ static unnorm_status count_labels(const unnorm_model *model, const un_dataset *d
     for (int64_t i = 0; labels->values && i < labels->length; i++) {
         const int64_t label = labels->values[i];
         if (label < -1 || label > most)
-            return UN_FAIL(
-                UNNORM_ERROR_DATA,
-                "row %" PRId64 " has the label %" PRId64 ", but n_components is %" PRId64
-                "; give each class a component, and number them from 0, with %s-1 for unknown",
-                dataset->rows_before + i, label, n,
-                most == n ? "n_components for an outlier and " : "");
+            return UN_FAIL(UNNORM_ERROR_DATA,
+                           "row %" PRId64 " has the label %" PRId64
+                           ", counting from 0, but n_components is %" PRId64 "; %s",
+                           dataset->rows_before + i, label, n,
+                           label < 0 ? "-1 marks a label that is unknown"
+                                     : "each class needs a component");
         const double *weight = label == n ? un_values(model, MIXTURE_OUTLIER_WEIGHT) : weights;
         if (label >= 0 && weight && weight[label % n] == 0)
             return UN_FAIL(UNNORM_ERROR_DATA,

@@ -231,8 +231,8 @@ class EllipticalMixture(MixtureModel):
             raise ValueError(f"reg_covar must be 0 or more, not {self.reg_covar!r}")
         if isinstance(share := self.outlier_component, float) and 0 < share < 1:
             raise ValueError(
-                f"outlier_component must be True or False; to hold the share of outliers at {share},"
-                f" add outlier_weight_init={share} and fixed='outlier_weight'"
+                f"outlier_component must be True or False; to hold the share of outliers, add"
+                f" outlier_weight_init={share} and fixed='outlier_weight'"
             )
         return options | {"variance_floor": _default_floor(self.reg_covar)}
 

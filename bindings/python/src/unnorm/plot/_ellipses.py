@@ -81,7 +81,8 @@ def ellipses(
         ax.plot(*outline, color=f"C{k}", label=f"{k}: weight {mixture.weights_[k]:.2f}")
         ax.scatter(means[k, pair[0]], means[k, pair[1]], marker="+", s=80, color="black", zorder=3)
     names = getattr(mixture, "feature_names_in_", [f"column {j}" for j in range(means.shape[1])])
-    ax.set(xlabel=names[pair[0]], ylabel=names[pair[1]])
+    ax.set_xlabel(names[pair[0]], parse_math=False)
+    ax.set_ylabel(names[pair[1]], parse_math=False)
     if len(means) <= 10:
         ax.legend()
     return ax
