@@ -110,7 +110,7 @@ TEST(bad_labels_are_refused) {
     int64_t *labels = labels_for(1, 0);
     unnorm_data *data = labelled(data_of(clustered_rows(5, N, D, K, 3), N, D), labels, N);
     fails(unnorm_fit(em_for(5), mixture(D, 2, "full"), data, NULL), UNNORM_ERROR_DATA,
-          "row 2 has the label 2, but n_components is 2");
+          "row 2 has the label 2, counting from 0, but n_components is 2");
     unnorm_model *model = mixture(D, K, "full");
     ok(unnorm_model_set(model, "weights", (double[]){0.5, 0, 0.5}, K));
     fails(unnorm_fit(em_for(5), model, data, NULL), UNNORM_ERROR_DATA, "weight is 0");
