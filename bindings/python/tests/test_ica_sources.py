@@ -17,7 +17,7 @@ FOUR = unnorm.ICA(4, random_state=0).fit(X)
 @pytest.mark.parametrize("share", [0.3, 0.8, np.float32(0.99), 0.9999999])
 def test_a_share_keeps_what_scikit_learns_pca_does(share, tmp_path):
     ica, pca = unnorm.ICA(share, random_state=0).fit(X), PCA(float(share)).fit(X)
-    assert len(ica.components_) == pca.n_components_
+    assert len(ica.components_) == ica.n_components_ == pca.n_components_
     assert_allclose(ica.explained_variance_ratio_.sum(), pca.explained_variance_ratio_.sum())
     assert (np.diff(ica.explained_variance_) < 0).all()
     ica.save(tmp_path / "ica")

@@ -99,6 +99,56 @@ def test_bad_channels_and_spans_affect_nothing(raw, cut):
     assert fit_ica(cut(raw, **options), 5, reject_by_annotation=False).n_samples_ == N
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    "selection",
+    [
+        {"start": 500, "stop": 41.5},
+        {"reject": {"eeg": 1e-3}},
+        {"flat": {"mag": 1e-15}, "tstep": 0.7},
+        {"reject": {"eeg": 1e-3}, "flat": {"mag": 1e-15}, "decim": 3, "start": 1.25},
+    ],
+)
+def test_it_fits_the_samples_that_mne_does(raw, selection):
+    raw.set_annotations(mne.Annotations(20.3, 1.1, "bad"))
+    raw["C3", 1050], raw["M2", 3000:3500] = 0.01, 0.0
+    ours = fit_ica(raw, 3, max_iter=1, **selection)
+    theirs = mne.preprocessing.ICA(3, max_iter=1).fit(raw, **selection)
+    assert ours.n_samples_ == theirs.n_samples_ < N - 110
+    assert ours.reject_ == theirs.reject_
+    means = [ica.pca_mean_ * ica.pre_whitener_.ravel() for ica in (ours, theirs)]
+    assert_allclose(*means, 1e-9)
+
+
+def test_limits_leave_out_epochs_too(raw):
+    raw["C3", 1050] = 0.01
+    epochs = epochs_of(raw)
+    ica = fit_ica(epochs, 5, reject={"eeg": 1e-3}, random_state=0)
+    assert (ica.n_samples_, len(epochs)) == (N - 200, 30)
+    expected = fit_ica(epochs.drop(5), 5, random_state=0)
+    assert_array_equal(ica.unmixing_matrix_, expected.unmixing_matrix_)
+    with pytest.raises(ValueError, match="are for Raw"):
+        fit_ica(epochs, stop=10)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"picks": "all"}, "includes stim channels"),
+        ({"reject": {"eog": 1e-4}}, "limit for 'eog'.*eeg, mag"),
+        ({"reject": {"eeg": np.nan}}, "must not be negative"),
+        ({"flat": {"eeg": 1}}, "leave no samples"),
+        ({"flat": {"eeg": 0}, "tstep": 61}, "do not fill one tstep"),
+        ({"flat": {"eeg": 0}, "tstep": 0}, "tstep must be positive"),
+        ({"start": -1}, "not negative"),
+        ({"start": 70.0}, "none lies between"),
+    ],
+)
+def test_a_selection_that_cannot_be_meant_is_refused(raw, arguments, words):
+    with pytest.raises(ValueError, match=words):
+        fit_ica(raw, **arguments)
+
+
 def test_epochs_are_their_samples(raw):
     epochs = epochs_of(raw)
     ica = fit_ica(epochs, 5, decim=2, random_state=0)
@@ -137,11 +187,16 @@ def test_what_would_spoil_the_fit_is_named(raw):
         fit_ica(epochs_of(raw).apply_baseline((0, 0.5)), 5)
     with pytest.warns(unnorm.FitWarning, match="high-pass"):
         fit_ica(mne.io.RawArray(SOURCES, mne.create_info(5, RATE, "eeg")))
+    with pytest.raises(ValueError, match="is complex"):
+        fit_ica(raw.copy().apply_hilbert())
     raw[8:11] = 1e-13
     with pytest.raises(ValueError, match="every mag channel is flat"):
         fit_ica(raw)
     raw["C4", 7] = np.nan
     with pytest.raises(ValueError, match="'C4' holds NaN"):
+        fit_ica(raw)
+    raw.info["bads"] = raw.ch_names[:11]
+    with pytest.raises(ValueError, match="every data channel is marked as bad"):
         fit_ica(raw)
 
 

@@ -84,6 +84,8 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     components_ : ndarray of shape (n_components, n_features)
         ``transform(X)`` is ``(X - mean_) @ components_.T``, and has unit variance.
     mixing_ : ndarray of shape (n_features, n_components)
+    n_components_ : int
+        How many sources the fit kept.
     explained_variance_, explained_variance_ratio_ : ndarray of shape (n_components,)
         The variance that each source adds to the columns, summed over them, and its share of the
         data's. With ``ortho=False`` the sources are correlated, so the shares do not add up.
@@ -108,6 +110,10 @@ class ICA(InvertibleTransformer, LikelihoodModel, _BaseICA):
     _kind = "ica"
     explained_variance_ = FittedArray("explained_variances", needs="whiten=True")
     explained_variance_ratio_ = FittedArray("variance_shares", needs="whiten=True")
+
+    @property
+    def n_components_(self) -> int:
+        return self._fitted_model().size("n_components")
 
     def _sized_model(self, n_features: int) -> Model:
         wanted = self.n_components
