@@ -27,8 +27,10 @@
  * | "noise" | "separate" | Or "shared", for one ψ in all components. Choose before setting any array |
  * | "noise_floor" | 1e-6 | The least ψ, as a share of its column's variance |
  *
- * Outliers and wide gaps between clusters do not count in the variance that the floor is a share
- * of.
+ * So that outliers and wide gaps between clusters cannot lift the floor far, a column's deviation
+ * counts as at most ten times its typical one. From 0.01 on the floor regularises: it draws a
+ * warning only if most of the noise is at it, and a component counts as collapsed only if it has
+ * too few rows for its factors. The model takes no labels.
  */
 #ifndef UNNORM_FACTOR_MIXTURE_H
 #define UNNORM_FACTOR_MIXTURE_H

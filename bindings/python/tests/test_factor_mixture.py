@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal
+from sklearn.datasets import load_digits, load_iris
 from sklearn.metrics import adjusted_rand_score
 
 import unnorm
@@ -137,6 +138,37 @@ def test_doubtful_fits_warn():
     assert not model.collapsed_.any()
     with pytest.warns(unnorm.FitWarning, match="more parameters"):
         unnorm.FactorMixture(2, 2, tol=0.1, random_state=0).fit(X[:, :3])
+
+
+@pytest.mark.filterwarnings("error::unnorm.FitWarning")
+def test_a_raised_floor_cures_a_collapse_and_accuses_no_column():
+    pixels, digits = load_digits(n_class=3, return_X_y=True)
+    with pytest.warns(unnorm.FitWarning, match="raise noise_floor"):
+        assert unnorm.FactorMixture(3, 3, random_state=0).fit(pixels).collapsed_.all()
+    model = unnorm.FactorMixture(3, 3, noise_floor=0.1, random_state=0).fit(pixels)
+    assert model.heywood_.any()
+    assert not model.collapsed_.any()
+    assert adjusted_rand_score(digits, model.predict(pixels)) > 0.7
+    unnorm.FactorMixture(3, 1, noise_floor=0.05, random_state=0).fit(load_iris().data)
+
+
+@pytest.mark.filterwarnings("ignore:these components")
+@pytest.mark.parametrize(("floor", "shift"), [(0.5, 0), (0.05, 1e3)])
+def test_a_floor_that_hides_the_data_warns(floor, shift):
+    with pytest.warns(unnorm.FitWarning, match="lower noise_floor"):
+        unnorm.FactorMixture(4, 2, noise_floor=floor, random_state=0).fit(np.r_[X, X[:1] + shift])
+
+
+@pytest.mark.parametrize("options", [{"noise_floor": 0.1}, {"noise": "shared"}])
+def test_a_component_on_one_row_is_marked_whatever_its_noise(options):
+    with pytest.warns(unnorm.FitWarning, match="too few rows"):
+        model = unnorm.FactorMixture(4, 2, random_state=0, **options).fit(np.r_[X, X[:1] + 30])
+    assert_array_equal(model.collapsed_, [False, False, False, True])
+
+
+def test_labels_are_refused():
+    with pytest.raises(ValueError, match="takes no labels"):
+        unnorm.FactorMixture(3, 2).fit(X, labels=np.arange(len(X)) % 3)
 
 
 def test_the_stein_test_accepts_the_model_and_rejects_a_smaller_one():

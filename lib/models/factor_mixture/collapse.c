@@ -72,6 +72,8 @@ unnorm_status un_mfa_find_collapse(const un_mfa_fit *fit, const unnorm_model *mo
     double *shares = un_matrix(arena, k, d);
     *found = (un_mfa_collapse){un_take(arena, d, sizeof(bool)), un_take(arena, k, sizeof(bool))};
     UN_TRY(arena->status);
+    if (un_mfa_is_regularized(model))
+        return UNNORM_OK;
     for (int64_t c = 0; c < k; c++)
         UN_TRY(find_shares(fit, model, c, shares + c * d));
     if (un_largest(k * d, shares) <= LEAST_SHARE)

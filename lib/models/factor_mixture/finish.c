@@ -13,6 +13,9 @@ enum {
 /* Components coincide if their parameters differ by less than this many deviations of the noise. */
 static const double NEARNESS = 1e-3;
 
+/* A floor that regularises is too high if more than this share of the noise variances are at it. */
+static const double MOST_FLOORED = 0.75;
+
 /* Turns the factors so that Gψ⁻¹Gᵀ is diagonal and falling, and the largest entry of each row of
  * Gψ^−½ is positive. `lengths` has room for one number a factor. */
 static unnorm_status orient(const un_factors *f, double *lengths) {
@@ -87,15 +90,16 @@ static void report_columns(const un_mfa_fit *fit, unnorm_model *model, const un_
         for (int64_t c = 0; c < model->sizes[MFA_N_COMPONENTS]; c++) {
             const bool floored = un_mfa_is_floored(fit, model, c, j);
             un_values(model, MFA_HEYWOOD)[un_mfa_noise_row(model, c) * d + j] = floored;
-            is_heywood |= floored && !found->has_collapsed[c];
+            is_heywood |= floored && !found->has_collapsed[c] && !un_mfa_is_regularized(model);
         }
         if (found->is_dependent[j] || is_heywood)
             add_number(found->is_dependent[j] ? &dependent : &heywood, j);
     }
     if (dependent.count > 0)
         un_warn(warnings, UNNORM_WARNING_COLLAPSED,
-                "these columns are constant or follow from one another, so their noise is at its "
-                "floor, and the likelihood depends on the floor: %s; drop such columns",
+                "these columns are constant or follow from one another, or nearly so, and the "
+                "likelihood depends on the floor of their noise: %s; drop them, or raise "
+                "noise_floor to 0.01 or more",
                 dependent.list.text);
     if (heywood.count > 0)
         un_warn(warnings, UNNORM_WARNING_HEYWOOD,
@@ -104,17 +108,33 @@ static void report_columns(const un_mfa_fit *fit, unnorm_model *model, const un_
                 heywood.count > 1 ? "s" : "", heywood.list.text);
 }
 
+static void report_high_floor(const unnorm_model *model, un_warnings *warnings) {
+    const int64_t n = un_length(model, MFA_HEYWOOD);
+    const double *is_floored = un_values(model, MFA_HEYWOOD);
+    const double share = un_dot(n, is_floored, is_floored) / (double)n;
+    if (un_mfa_is_regularized(model) && share > MOST_FLOORED)
+        un_warn(warnings, UNNORM_WARNING_HEYWOOD,
+                "%.0f%% of the noise variances are at their floor, which may hide clusters and "
+                "factors; lower noise_floor, or drop any far outliers, which raise the floor",
+                100 * share);
+}
+
 static void report_components(const un_dataset *dataset, unnorm_model *model,
                               const un_mfa_collapse *found, un_warnings *warnings) {
     /* Weights that are shares do not show how light a row can be. */
     const double one_row =
         dataset->has_fractional_weights ? 1e-12 : 1 / un_sample_size(dataset, UN_FOR_INFERENCE);
+    /* A mean and q factors pass through any q + 1 rows, whatever the floor. */
+    const double least_rows =
+        un_is_fixed(model, MFA_LOADINGS) ? 0 : (double)model->sizes[MFA_N_FACTORS] + 1.5;
     numbers collapsed = {0}, spare = {0};
     for (int64_t c = 0; c < model->sizes[MFA_N_COMPONENTS]; c++) {
         const bool is_spare =
             un_values(model, MFA_WEIGHTS)[c] < 1e-3 * one_row || is_duplicate(model, c);
-        un_values(model, MFA_COLLAPSED)[c] = is_spare || found->has_collapsed[c];
-        if (is_spare || found->has_collapsed[c])
+        const bool has_collapsed =
+            found->has_collapsed[c] || un_values(model, MFA_WEIGHTS)[c] < least_rows * one_row;
+        un_values(model, MFA_COLLAPSED)[c] = is_spare || has_collapsed;
+        if (is_spare || has_collapsed)
             add_number(is_spare ? &spare : &collapsed, c);
     }
     if (collapsed.count > 0)
@@ -122,8 +142,9 @@ static void report_components(const un_dataset *dataset, unnorm_model *model,
             warnings, UNNORM_WARNING_COLLAPSED,
             "these components hold too few rows for their factors, or rows in which a column is "
             "constant or follows from others, so the likelihood depends on the floor of their "
-            "noise: %s; raise noise_floor, share the noise, or use fewer components or factors",
-            collapsed.list.text);
+            "noise: %s; %suse fewer components or factors",
+            collapsed.list.text,
+            un_mfa_is_regularized(model) ? "" : "raise noise_floor to 0.01 or more, or ");
     if (spare.count > 0)
         un_warn(warnings, UNNORM_WARNING_COLLAPSED,
                 "these components have no rows, or coincide with an earlier one: %s; use fewer, or "
@@ -155,5 +176,6 @@ unnorm_status un_mfa_finish(void *state, unnorm_model *model, un_training *train
     UN_TRY(un_mfa_find_collapse(fit, model, &arena, &found));
     report_components(training->view->dataset, model, &found, training->warnings);
     report_columns(fit, model, &found, training->warnings);
+    report_high_floor(model, training->warnings);
     return UNNORM_OK;
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
@@ -9,8 +10,14 @@ from ._arguments import Array
 from ._base import FittedArray, start_arrays
 from ._em import EM
 from ._estimator import Estimator
+from ._library import UnsupportedError
 from ._mixture_base import MixtureModel
 from ._model import Model
+from ._shard import Shard
+from ._stream import Rows
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 @dataclass(repr=False, eq=False)
@@ -28,9 +35,9 @@ class FactorMixture(MixtureModel):
     noise : {"separate", "shared"}, default="separate"
         Whether each component has its own noise. Share it if components have few rows.
     noise_floor : float, default=1e-6
-        The least noise variance, as a share of its column's variance, outliers and gaps between
-        clusters aside. Raise it to about 0.1 if a column can be constant within a cluster, as
-        pixels and counts can.
+        The least noise variance, as a share of its column's variance. Raise it to about 0.1 if a
+        column can be constant within a cluster, as pixels and counts can. From 0.01 on it
+        regularises, and draws a warning only if most of the noise is at it.
     n_init : int, default=1
         The best of this many starts is kept, preferring any with no collapsed component. The first
         already compares several clusterings.
@@ -88,6 +95,23 @@ class FactorMixture(MixtureModel):
     @property
     def collapsed_(self) -> Array:
         return self._collapsed.astype(bool)
+
+    def fit(
+        self,
+        X: Rows | Shard,
+        y: object = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        labels: None = None,
+    ) -> "Self":
+        """Fit the mixture, as `GaussianMixture.fit` does, except that ``labels`` are refused."""
+        if labels is not None:
+            raise UnsupportedError(
+                "FactorMixture takes no labels, as GaussianMixture and StudentMixture do; to start "
+                "from known classes, give their means as init={'means': ...}"
+            )
+        self._fit_rows(X, sample_weight).warn(stacklevel=2)
+        return self
 
     def _start(self, model: Model) -> None:
         start_arrays(self, model, self.init, self.fixed)
