@@ -93,9 +93,7 @@ def test_a_file_from_python_loads_whole(name, saved_again, tmp_path):
 
 
 def changed_elsewhere(name, change, folder):
-    """The file is first saved afresh, since the options that an old one lacks count as a change."""
-    unnorm.load(FOLDER / f"{name}.unnorm").save(folder / "model")
-    model = Model.load(folder / "model")
+    model = Model.load(FOLDER / f"{name}.unnorm")
     change(model)
     model.save(folder / "model")
     return unnorm.load(folder / "model")
@@ -113,6 +111,19 @@ def test_a_model_changed_elsewhere_keeps_only_its_column_names(tmp_path):
 
 def test_a_model_copied_elsewhere_keeps_everything(tmp_path):
     assert changed_elsewhere("ICA", lambda model: None, tmp_path).n_iter_ == 2
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_a_copy_gains_none_of_the_sizes_and_options_that_came_later(path):
+    assert Model.load(path).clone().to_bytes() == path.read_bytes()
+
+
+def test_an_option_that_a_file_lacked_is_saved_once_it_is_changed(tmp_path):
+    assert b"bartlett" not in (FOLDER / "FactorAnalysis.unnorm").read_bytes()
+    changed = changed_elsewhere(
+        "FactorAnalysis", lambda m: m.set_choice("scores", "bartlett"), tmp_path
+    )
+    assert changed.scores == "bartlett"
 
 
 def test_a_file_from_before_an_option_was_added_is_unchanged(tmp_path):
