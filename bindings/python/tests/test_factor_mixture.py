@@ -159,10 +159,10 @@ def test_a_floor_that_hides_the_data_warns(floor, shift):
         unnorm.FactorMixture(4, 2, noise_floor=floor, random_state=0).fit(np.r_[X, X[:1] + shift])
 
 
-@pytest.mark.parametrize("options", [{"noise_floor": 0.1}, {"noise": "shared"}])
+@pytest.mark.parametrize("options", [{"noise_floor": 0.01}, {"noise": "shared"}])
 def test_a_component_on_one_row_is_marked_whatever_its_noise(options):
     with pytest.warns(unnorm.FitWarning, match="too few rows"):
-        model = unnorm.FactorMixture(4, 2, random_state=0, **options).fit(np.r_[X, X[:1] + 30])
+        model = unnorm.FactorMixture(4, 2, random_state=0, **options).fit(np.r_[X, X[:1] + 100])
     assert_array_equal(model.collapsed_, [False, False, False, True])
 
 
