@@ -138,7 +138,7 @@ static unnorm_status start_from(analysis *state, noise_start how, un_random *ran
  * poor local maximum if those stand out. */
 static bool needs_second_start(const analysis *state) {
     const un_scatter *scatter = &state->fit.scatter;
-    if (!state->unpredicted || state->fit.dataset->has_missing)
+    if (!state->unpredicted)
         return false;
     double least = 1, most = 0;
     for (int64_t j = 0; j < scatter->n_cols; j++) {
@@ -168,13 +168,18 @@ static unnorm_status run_briefly(analysis *state, noise_start how, unnorm_model 
     return UNNORM_OK;
 }
 
+/* With missing cells the runs take the rough covariance for that of whole rows, to spend no pass. */
 static unnorm_status compare_starts(analysis *state, const unnorm_model *model,
                                     un_training *training, noise_start *best) {
     double objectives[] = {[JORESKOG] = INFINITY, [HALF_VARIANCE] = INFINITY};
     for (noise_start how = JORESKOG; how <= HALF_VARIANCE; how++) {
         unnorm_model *trial = NULL;
         UN_TRY(unnorm_model_clone(model, &trial));
+        un_dataset *dataset = state->fit.dataset;
+        const bool has_missing = dataset->has_missing;
+        dataset->has_missing = false;
         const unnorm_status status = run_briefly(state, how, trial, training, &objectives[how]);
+        dataset->has_missing = has_missing;
         unnorm_model_free(trial);
         UN_TRY(status);
     }

@@ -1,7 +1,8 @@
-/* Gradient projection (Jennrich 2002). The factors Uv have the loadings L = TA, where T = U⁻ᵀ and
- * the rows of U have unit length. If the criterion has the gradient Q in L, it has −LQᵀT in U, and
- * each row of that is projected onto the tangent of its sphere. The steps have Barzilai and
- * Borwein's length, and must improve on the worst of the last few values. */
+/* The factors Uv have the loadings L = U⁻ᵀA and the correlations Φ = UUᵀ, where the rows of U have
+ * unit length. A step takes U to (I + E)U, and scales its rows again. If the criterion has the
+ * gradient Q in L, it has diag(LQᵀ)Φ − LQᵀ in E. Unlike the gradient in U (Jennrich 2002), this
+ * relative one does not slow down as Φ nears singularity. The steps have Barzilai and Borwein's
+ * length, and must improve on the worst of the last few values. */
 #include "models/factor/oblique.h"
 
 #include <math.h>
@@ -93,10 +94,10 @@ static unnorm_status evaluate(const problem *p, const workspace *w, double *u, d
     un_gemm_f64(UN_A_B, k, d, k, w->t, p->loadings, 0, w->l);
     *value = p->criterion == UN_GEOMIN ? geomin(k, d, w) : quartimin(k, d, w);
     un_gemm_f64(UN_A_BT, k, k, d, w->l, w->q, 0, w->square);
-    un_gemm_f64(UN_A_B, k, k, k, w->square, w->t, 0, gradient);
-    un_scale(k * k, -1, gradient);
+    un_gemm_f64(UN_A_BT, k, k, k, u, u, 0, gradient);
     for (int64_t a = 0; a < k; a++)
-        un_add_scaled(k, -un_dot(k, gradient + a * k, u + a * k), u + a * k, gradient + a * k);
+        un_scale(k, w->square[a * k + a], gradient + a * k);
+    un_add_scaled(k * k, -1, w->square, gradient);
     return UNNORM_OK;
 }
 
@@ -108,7 +109,8 @@ static unnorm_status descend(const problem *p, double tolerance, double *u, doub
     const workspace w = {un_vector(&arena, n),    un_vector(&arena, n), un_matrix(&arena, k, d),
                          un_matrix(&arena, k, d), un_vector(&arena, d), un_vector(&arena, d)};
     double *gradient = un_vector(&arena, n), *next = un_vector(&arena, n);
-    double *next_gradient = un_vector(&arena, n), recent[N_REMEMBERED];
+    double *next_gradient = un_vector(&arena, n), *direction = un_vector(&arena, n);
+    double recent[N_REMEMBERED];
     UN_TRY(arena.status);
     UN_TRY(evaluate(p, &w, u, value, gradient));
     un_fill(N_REMEMBERED, *value, recent);
@@ -121,19 +123,20 @@ static unnorm_status descend(const problem *p, double tolerance, double *u, doub
         const double worst = un_largest(N_REMEMBERED, recent) * (1 + 1e-14);
         double reached = INFINITY;
         length = fmin(length, 0.5 / norm);
+        un_gemm_f64(UN_A_B, k, k, k, gradient, u, 0, direction);
         for (int halvings = 0;; halvings++, length /= 2) {
             if (halvings == MOST_HALVINGS)
                 return UNNORM_OK;
             un_copy(n, u, next);
-            un_add_scaled(n, -length, gradient, next);
+            un_add_scaled(n, -length, direction, next);
             UN_TRY(evaluate(p, &w, next, &reached, next_gradient));
             if (reached <= worst - 1e-4 * length * norm * norm)
                 break;
         }
-        double moved = 0, curvature = 0, change = 0;
+        const double moved = pow(length * norm, 2);
+        double curvature = 0, change = 0;
         for (int64_t i = 0; i < n; i++) {
-            moved += pow(next[i] - u[i], 2);
-            curvature += (next[i] - u[i]) * (next_gradient[i] - gradient[i]);
+            curvature -= length * gradient[i] * (next_gradient[i] - gradient[i]);
             change += pow(next_gradient[i] - gradient[i], 2);
         }
         length = curvature <= 0 ? 4 * length : step % 2 ? moved / curvature : curvature / change;
