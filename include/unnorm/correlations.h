@@ -2,8 +2,8 @@
  * What comes before a factor analysis: the correlations of ordinal items, and the number of
  * factors.
  *
- * Both functions take weights, streams and shards, and read NaN as a missing cell. `report` may be
- * NULL; otherwise it receives the warnings, and the caller frees it.
+ * Both computations take weights, streams and shards, and read NaN as a missing cell. `report` may
+ * be NULL; otherwise it receives the warnings, and the caller frees it.
  */
 #ifndef UNNORM_CORRELATIONS_H
 #define UNNORM_CORRELATIONS_H
@@ -23,6 +23,11 @@
 UNNORM_API unnorm_status unnorm_polychoric(const unnorm_data *data, double correction, int smooth,
                                            double *correlations, int64_t length,
                                            unnorm_report **report);
+
+/** Says that data from unnorm_data_from_covariance() hold polychoric correlations. These vary more
+ * than ordinary ones, so a test of fit and parallel analysis then warn with
+ * UNNORM_WARNING_MISMATCH. */
+UNNORM_API unnorm_status unnorm_data_mark_polychoric(unnorm_data *data);
 
 /** Counts the leading eigenvalues of the correlations that exceed those of independent normal
  * columns in as many rows (Horn 1965). The data may be a covariance.

@@ -1,8 +1,11 @@
 /* A sample that is known only by its moments. If the covariance is Σ bᵢbᵢᵀ over d vectors, then the
  * 2d rows mean ± √d bᵢ, of equal weight, have exactly that mean and covariance. */
+#include "data/covariance_source.h"
+
 #include <math.h>
 
-#include "data/source.h"
+#include <unnorm/correlations.h>
+
 #include "numeric/blas_guard.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -90,4 +93,39 @@ unnorm_status unnorm_data_from_covariance(const double *covariance, const double
     else
         un_free(owned);
     return status;
+}
+
+unnorm_status unnorm_data_mark_polychoric(unnorm_data *data) {
+    UN_REQUIRE(data);
+    if (!data->only_moments)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "only data made from a covariance can be marked as polychoric");
+    data->is_polychoric = true;
+    return UNNORM_OK;
+}
+
+void un_warn_if_polychoric(const unnorm_data *data, const char *consequence,
+                           un_warnings *warnings) {
+    if (data->is_polychoric)
+        un_warn(warnings, UNNORM_WARNING_MISMATCH,
+                "polychoric correlations vary more than ordinary ones of as many rows, so %s",
+                consequence);
+}
+
+void un_warn_if_rows_are_covariance(const unnorm_data *data, un_warnings *warnings) {
+    const unnorm_block *rows = &data->matrix;
+    const int64_t d = data->n_cols;
+    if (data->next || data->comm.size > 1 || rows->starts || rows->n_rows != d || d < 3)
+        return;
+    for (int64_t i = 0; i < d; i++) {
+        for (int64_t j = 0; j <= i; j++) {
+            const double unit = sqrt(un_cell(rows, i, i)) * sqrt(un_cell(rows, j, j));
+            if (!(fabs(un_cell(rows, i, j) - un_cell(rows, j, i)) < SLACK * unit))
+                return;
+        }
+    }
+    un_warn(warnings, UNNORM_WARNING_MISMATCH,
+            "the data look like a covariance or correlation matrix, but were taken as %" PRId64
+            " rows; give such a matrix as a covariance, with its n_samples",
+            d);
 }

@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "base/threads.h"
+#include "data/covariance_source.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -177,6 +178,10 @@ unnorm_status un_run_parallel_analysis(un_dataset *dataset, un_parallel_analysis
                        "frequencies)",
                        s.n);
     un_check_sample_size(dataset, "parallel analysis", warnings);
+    un_warn_if_rows_are_covariance(dataset->data, warnings);
+    un_warn_if_polychoric(
+        dataset->data, "parallel analysis finds too many factors; give it the answers themselves",
+        warnings);
     UN_ARENA(arena);
     un_pairwise pairs;
     UN_TRY(correlate(dataset, &arena, &pairs));

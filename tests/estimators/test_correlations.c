@@ -99,6 +99,23 @@ TEST(impossible_correlations_are_smoothed_with_a_warning) {
           UNNORM_ERROR_UNSUPPORTED, "rows themselves");
 }
 
+TEST(correlations_that_are_marked_as_polychoric_draw_a_warning) {
+    unnorm_data *rows = data_of(items_of(2, 500), 500, D), *moments = NULL;
+    fails(unnorm_data_mark_polychoric(rows), UNNORM_ERROR_ARGUMENT, "from a covariance");
+    ok(unnorm_data_from_covariance(polychoric_of(rows, D), NULL, D, 500, &moments));
+    for (int is_marked = 0; is_marked < 2; is_marked++) {
+        unnorm_report *report = NULL;
+        int64_t k = 0;
+        ok(unnorm_parallel_analysis(moments, "factors", 5, 0.9, 1, &k, doubles(D), doubles(D), D,
+                                    &report));
+        assert_int_equal(unnorm_report_warning_kind(report, 0),
+                         is_marked ? UNNORM_WARNING_MISMATCH : UNNORM_WARNING_NONE);
+        unnorm_report_free(report);
+        ok(unnorm_data_mark_polychoric(moments));
+    }
+    unnorm_data_free(moments);
+}
+
 TEST(parallel_analysis_counts_the_factors_and_holds_its_level) {
     double thresholds[D];
     const int64_t n = 80, n_trials = 200;
@@ -151,6 +168,7 @@ int main(void) {
         cmocka_unit_test(skewed_items_give_the_planted_correlations),
         cmocka_unit_test(a_rare_level_is_found_and_one_of_no_weight_is_not),
         cmocka_unit_test(impossible_correlations_are_smoothed_with_a_warning),
+        cmocka_unit_test(correlations_that_are_marked_as_polychoric_draw_a_warning),
         cmocka_unit_test(parallel_analysis_counts_the_factors_and_holds_its_level),
         cmocka_unit_test(threads_change_no_bit_and_failed_allocations_leak_nothing),
     };

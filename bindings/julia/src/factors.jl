@@ -9,19 +9,33 @@ function call_and_warn(name::Symbol, arguments...)
     log_warnings(Report(Handle(made[], :report)))
 end
 
+"A matrix that is known to hold polychoric correlations."
+struct PolychoricMatrix <: AbstractMatrix{Float64}
+    values::Matrix{Float64}
+end
+
+Base.size(R::PolychoricMatrix) = size(R.values)
+Base.getindex(R::PolychoricMatrix, i::Int, j::Int) = R.values[i, j]
+
+function moments_data(R::PolychoricMatrix, n_samples, mean)
+    data = moments_data(R.values, n_samples, mean)
+    call(:data_mark_polychoric, data)
+    return data
+end
+
 """
     polychoric(X; correction=0.5, smooth=true, dims=2, weights)
 
 The correlations of the normal variables behind ordinal features, each of 2 to 32 distinct values.
-Fit a model to them with `Data(; covariance, n_samples)`. Each pair uses the observations that have
-both. An empty cell of a 2 × 2 table counts as `correction` observations, and `smooth` raises any
-negative eigenvalues of the result.
+Each pair uses the observations that have both. An empty cell of a 2 × 2 table counts as `correction`
+observations, and `smooth` raises any negative eigenvalues of the result. Fit a model to it with
+`Data(; covariance, n_samples)`; its type makes the fit warn that the test of fit does not hold.
 """
 function polychoric(X; correction::Real = 0.5, smooth::Bool = true, layout...)
     data = Data(X; layout...)
     matrix = zeros(data.n_features, data.n_features)
     call_and_warn(:polychoric, data, Float64(correction), smooth, matrix, length(matrix))
-    return matrix
+    return PolychoricMatrix(matrix)
 end
 
 """

@@ -31,6 +31,8 @@ end
     @test only(polychoric([0 0; 0 1; 1 0; 1 1]; dims = 1, weights = [2, 1, 1, 2])[1:1, 2]) ≈ 0.5
     @test refuses(() -> polychoric(X), :data, "takes over 32 values")
     @test_logs (:warn, r"at its limit") polychoric([1 2 3; 1 2 3])
+    moments = Data(; covariance = polychoric(items), n_samples = 3000)
+    @test_logs (:warn, r"polychoric correlations vary") fit(FactorAnalysis, moments, 2)
 
     found = parallel_analysis(Data(; covariance = R, n_samples = 500); method = :components)
     @test found.n_factors == parallel_analysis(items).n_factors == 2

@@ -1,6 +1,8 @@
+import pickle
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, optimize, stats
@@ -46,9 +48,44 @@ def test_each_correlation_maximises_its_likelihood(seed):
 
 def test_polychoric_correlations_undo_the_attenuation():
     X = items(4000)
-    model = FactorAnalysis(2, rotation="oblimin").fit_covariance(polychoric(X), len(X))
+    model = FactorAnalysis(2, rotation="oblimin", fit_test="never")
+    model.fit_covariance(polychoric(X), len(X))
     assert_allclose(model.communalities_, 0.64, atol=0.04)
     assert FactorAnalysis(2).fit(X).communalities_.mean() < 0.59
+
+
+def test_what_takes_polychoric_correlations_for_ordinary_ones_warns():
+    frame = pd.DataFrame(items()).add_prefix("item")
+    R = polychoric(frame)
+    for matrix in R[1:, 1:], pickle.loads(pickle.dumps(R)), R:
+        with pytest.warns(unnorm.FitWarning, match="chi-square and the RMSEA are too large"):
+            model = FactorAnalysis(2).fit_covariance(matrix, len(frame))
+    assert "item7" in model.summary().text
+    assert "Warning: polychoric" in model.summary().text
+    assert model.rmsea_ == FactorAnalysis(2).fit_covariance(np.asarray(R), len(frame)).rmsea_
+    with pytest.warns(unnorm.FitWarning, match="too many factors"):
+        parallel_analysis(R, n_samples=len(frame))
+    assert type(R - R) is np.ndarray
+    assert type(R.mean()) is np.float64
+
+
+@pytest.mark.filterwarnings("ignore:Heywood")
+@pytest.mark.parametrize("analyse", [parallel_analysis, FactorAnalysis(1).fit])
+def test_a_covariance_that_is_given_as_rows_draws_a_warning(analyse):
+    for matrix in np.cov(WINE.T), np.corrcoef(WINE.T).astype(np.float32):
+        with pytest.warns(unnorm.FitWarning, match="taken as 13 rows"):
+            analyse(matrix)
+    analyse(WINE[::14])
+
+
+def test_ordered_categories_count_in_their_own_order():
+    X = items()
+    frame = pd.DataFrame(X)
+    for j, scale in enumerate([["never", "seldom", "often", "always"], [9, 7, 3, 1]]):
+        frame[j] = pd.Categorical.from_codes(frame[j].fillna(-1).astype(int), scale, ordered=True)
+    assert_array_equal(polychoric(frame), polychoric(X))
+    assert_allclose(spectrum(frame), spectrum(X))
+    assert frame[0].cat.ordered
 
 
 def test_an_empty_cell_of_a_two_by_two_table_is_corrected():

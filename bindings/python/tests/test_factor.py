@@ -184,9 +184,10 @@ def test_bad_arguments_are_named(model, words):
 
 @both
 def test_plot_shows_correlations_with_the_components(cls):
-    X = pd.DataFrame(factor_rows()).add_prefix("x")
+    X = pd.DataFrame(factor_rows()).add_prefix("$ paid_{$")
     model = cls(3 if cls is FactorAnalysis else 10).fit(X)
     ax = loadings(model)
+    ax.figure.canvas.draw()
     shown = ax.images[0].get_array()
     assert [label.get_text() for label in ax.get_yticklabels()] == list(X.columns)
     assert_allclose((shown**2).sum(1), 1 - getattr(model, "uniquenesses_", 0))

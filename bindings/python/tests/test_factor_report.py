@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import optimize, stats
 from sklearn.base import clone
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.exceptions import ConvergenceWarning
 
 import unnorm
@@ -84,6 +84,29 @@ def test_an_oblique_rotation_changes_only_the_factors(rotation, rows):
             weighted = pattern[:, seen] / model.noise_variance_[seen]
             precision = weighted @ pattern.T[seen] + (scores == "regression") * np.linalg.inv(phi)
             assert_allclose(factors, np.linalg.solve(precision, weighted @ row[seen]), atol=1e-9)
+
+
+@methods
+@pytest.mark.filterwarnings("ignore::unnorm.FitWarning")
+@pytest.mark.parametrize("rotation", ["oblimin", "geomin"])
+def test_an_oblique_rotation_converges_though_factors_explain_almost_nothing(method, rotation):
+    for rows in load_breast_cancer().data[:, :10], X[:5, :8]:
+        model = FactorAnalysis(method=method, rotation=rotation).fit(rows)
+        pattern = model.standardized_loadings_
+        common = np.diag(pattern.T @ model.factor_correlations_ @ pattern)
+        assert_allclose(common, model.communalities_)
+        assert np.abs(pattern).max() < 1.5
+
+
+@pytest.mark.filterwarnings("ignore:Heywood")
+def test_a_missing_cell_does_not_let_two_like_columns_take_the_factor():
+    rng = np.random.default_rng(6)
+    rows = 2 * rng.normal(size=(300, 1)) + rng.normal(size=(300, 12))
+    rows[:, :2] = 3 * rng.normal(size=(300, 1)) + rows[:, :1] + 0.1 * rng.normal(size=(300, 2))
+    whole = FactorAnalysis(1).fit(rows)
+    rows[0, 5] = np.nan
+    assert whole.communalities_[2:].min() > 0.7
+    assert_allclose(FactorAnalysis(1).fit(rows).communalities_, whole.communalities_, atol=0.01)
 
 
 @methods

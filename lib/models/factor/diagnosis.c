@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "data/covariance_source.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 
@@ -78,6 +79,7 @@ static unnorm_status flag_heywood_cases(const un_factor_fit *fit, unnorm_model *
 unnorm_status un_factor_diagnose(const un_factor_fit *fit, unnorm_model *model,
                                  un_warnings *warnings) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[FACTOR_N_COMPONENTS];
+    un_warn_if_rows_are_covariance(fit->dataset->data, warnings);
     if (un_factor_degrees_of_freedom(d, k) < 0)
         un_warn(warnings, UNNORM_WARNING_NOT_IDENTIFIED,
                 "with n_components = %" PRId64 " the model has more parameters than the covariance "

@@ -168,7 +168,8 @@ static unnorm_status run_briefly(analysis *state, noise_start how, unnorm_model 
     return UNNORM_OK;
 }
 
-/* With missing cells the runs take the rough covariance for that of whole rows, to spend no pass. */
+/* With missing cells the runs take the rough covariance for that of whole rows, to spend no pass.
+ */
 static unnorm_status compare_starts(analysis *state, const unnorm_model *model,
                                     un_training *training, noise_start *best) {
     double objectives[] = {[JORESKOG] = INFINITY, [HALF_VARIANCE] = INFINITY};

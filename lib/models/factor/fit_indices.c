@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "data/covariance_source.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "stats/chi_square.h"
@@ -77,6 +78,10 @@ static unnorm_status test_fit(const un_factor_fit *fit, const un_baselines *base
     const double m = n - 1 - (double)(2 * d + 5 + 4 * k) / 6;
     if (m <= 0)
         return UNNORM_OK;
+    un_warn_if_polychoric(fit->dataset->data,
+                          "chi-square and the RMSEA are too large, and the p-value and the TLI too "
+                          "small; the loadings hold, and fit_test 'never' leaves the test out",
+                          warnings);
     const double least = baselines->unrestricted.objective;
     const double excess = 2 * fmax(objective - least, 0) / share, statistic = m * excess;
     const double null_misfit = 2 * (objective_of_independence(fit, baselines) - least) / share /

@@ -1,6 +1,7 @@
 """What comes before a factor analysis: ordinal items' correlations, and the number of factors."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from ._arguments import Array, RandomState, real, seed_from, whole
 from ._data import Data
 from ._estimator import Report
 from ._factor import FactorAnalysis
-from ._factor_model import Moments
+from ._factor_model import PolychoricMatrix
 from ._interrupt import interruptible
 from ._library import Double, Enum, Int, Pointer, Seed, Text, function
 from ._model import c_string
@@ -20,6 +21,18 @@ _polychoric = function("polychoric", Pointer, Double, Enum, Pointer, Int, Pointe
 _parallel_analysis = function(
     "parallel_analysis", Pointer, Text, Int, Double, Seed, Pointer, Pointer, Pointer, Int, Pointer
 )
+
+
+def _ranked(X: Any) -> Any:
+    """A DataFrame's ordered categories become their places in that order."""
+    if not hasattr(X, "isetitem"):
+        return X
+    X = X.copy(deep=False)
+    for j, dtype in enumerate(X.dtypes):
+        if getattr(dtype, "ordered", False):
+            codes = X.iloc[:, j].cat.codes
+            X.isetitem(j, codes.where(codes >= 0))
+    return X
 
 
 def polychoric(
@@ -38,7 +51,8 @@ def polychoric(
     ----------
     X : array-like of shape (n_samples, n_features)
         Each column has 2 to 32 distinct values, of which only the order counts. NaN marks a missing
-        cell, and each pair of columns uses the rows that have both.
+        cell, and each pair of columns uses the rows that have both. A DataFrame may hold ordered
+        categories.
     sample_weight : array-like of shape (n_samples,), optional
     correction : float, default=0.5
         The rows that an empty cell of a 2 × 2 table counts as. With 0 the correlation is ±1.
@@ -48,14 +62,19 @@ def polychoric(
     Returns
     -------
     ndarray of shape (n_features, n_features)
+        Of a subclass that gives ``fit_covariance`` the items' names, and makes it warn that the
+        test of fit does not hold for such correlations.
     """
     with interruptible():
-        data = FactorAnalysis()._data_to_fit(X, sample_weight)
+        reader = FactorAnalysis()
+        data = reader._data_to_fit(_ranked(X), sample_weight)
         matrix = np.empty((data.n_cols, data.n_cols))
         options = real("correction", correction), bool(smooth)
         report = Report(_polychoric, data, *options, matrix, matrix.size)
     report.warn(stacklevel=2)
-    return matrix
+    result = matrix.view(PolychoricMatrix)
+    result.feature_names = getattr(reader, "feature_names_in_", None)
+    return result
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +101,10 @@ class ParallelAnalysis:
 def _sample(X: Rows | Shard, sample_weight: ArrayLike | None, n_samples: float | None) -> Data:
     reader = FactorAnalysis()
     if n_samples is None:
-        return reader._data_to_fit(X, sample_weight)
+        return reader._data_to_fit(_ranked(X), sample_weight)
     if sample_weight is not None or callable(X) or isinstance(X, Shard):
         raise ValueError("with n_samples, X is a covariance matrix, and takes no sample_weight")
-    return Moments(reader._rows(X, reset=True), None, n_samples)
+    return reader._moments(X, None, n_samples)
 
 
 def parallel_analysis(

@@ -1,7 +1,7 @@
 """What factor analysis and PCA share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,9 +21,20 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _from_covariance = function("data_from_covariance", Pointer, Pointer, Int, Double, Pointer)
+_mark_polychoric = function("data_mark_polychoric", Pointer)
 _covariance = function("factor_covariance", Pointer, Pointer, Int)
 _precision = function("factor_precision", Pointer, Pointer, Int)
 _sample = function("sample", Pointer, Int, Seed, Pointer, Int)
+
+
+class PolychoricMatrix(np.ndarray[Any, np.dtype[np.float64]]):
+    """An array that is known to hold polychoric correlations. Arithmetic gives plain arrays."""
+
+    #: The items' names, if they had any. A slice or a copy has none.
+    feature_names: Array | None = None
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array)[()]
 
 
 class Moments(Data):
@@ -59,6 +70,15 @@ class FactorModel(PartialFitMixin, InvertibleTransformer, LatentModel):
         self.n_samples_ = self.n_samples_seen_ if data.is_batch else data.total_weight
         return report
 
+    def _moments(self, C: ArrayLike, mean: ArrayLike | None, n_samples: float) -> Moments:
+        reset = not self._is_warm()
+        data = Moments(self._rows(C, reset), mean, n_samples)
+        if isinstance(C, PolychoricMatrix):
+            _mark_polychoric(data)
+            if reset and C.feature_names is not None:
+                self.feature_names_in_ = C.feature_names
+        return data
+
     def fit_covariance(
         self, C: ArrayLike, n_samples: float, mean: ArrayLike | None = None
     ) -> "Self":
@@ -78,7 +98,7 @@ class FactorModel(PartialFitMixin, InvertibleTransformer, LatentModel):
         self
         """
         with interruptible(), self._unchanged_on_error():
-            data = Moments(self._rows(C, reset=not self._is_warm()), mean, n_samples)
+            data = self._moments(C, mean, n_samples)
             report = self._fit(self._model_to_fit(data.n_cols), data)
         report.warn(stacklevel=2)
         return self

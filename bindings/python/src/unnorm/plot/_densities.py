@@ -137,7 +137,7 @@ def simplex_density(
     _shade(ax, x, y, mass_above)
     ax.fill(*_CORNERS.T, fill=False, edgecolor="black", linewidth=0.8, clip_on=False)
     for name, (x, y) in zip(names, _CORNERS, strict=True):
-        ax.text(x, y + (0.04 if y else -0.04), name, ha="center", va="center")
+        ax.text(x, y + (0.04 if y else -0.04), name, ha="center", va="center", parse_math=False)
     if rows is not None:
         x, y = (rows / rows.sum(axis=1, keepdims=True) @ _CORNERS).T
         ax.scatter(x, y, s=5, color="black", linewidths=0, zorder=3, clip_on=False)

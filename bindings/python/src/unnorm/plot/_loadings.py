@@ -59,7 +59,7 @@ def loadings(
     ax.set_xlabel("factor" if hasattr(model, "uniquenesses_") else "component")
     ax.locator_params(integer=True, min_n_ticks=1)
     if d <= _MOST_LABELS:
-        ax.set_yticks(range(d), names)
+        ax.set_yticks(range(d), names, parse_math=False)
     if d <= _MOST_LABELS and k <= _MOST_NUMBERED_FACTORS:
         for (j, a), value in np.ndenumerate(values):
             color = "white" if abs(value) > 0.6 else "black"
