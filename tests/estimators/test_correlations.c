@@ -108,7 +108,7 @@ TEST(correlations_that_are_marked_as_polychoric_draw_a_warning) {
         int64_t k = 0;
         ok(unnorm_parallel_analysis(moments, "factors", 5, 0.9, 1, &k, doubles(D), doubles(D), D,
                                     &report));
-        assert_int_equal(unnorm_report_warning_kind(report, 0),
+        assert_int_equal(unnorm_report_warning(report, 0),
                          is_marked ? UNNORM_WARNING_MISMATCH : UNNORM_WARNING_NONE);
         unnorm_report_free(report);
         ok(unnorm_data_mark_polychoric(moments));
