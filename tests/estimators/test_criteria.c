@@ -119,7 +119,7 @@ TEST(a_fit_keeps_its_criterion_and_weights_are_frequencies) {
     }
 }
 
-TEST(selection_finds_the_planted_graph_and_refuses_other_losses) {
+TEST(selection_finds_the_missing_edge_and_refuses_other_losses) {
     const unnorm_data *data = data_of(chain(3, N, 3), N, 3);
     unnorm_model *models[3];
     const int64_t pairs[] = {6, 7, 8};
@@ -231,7 +231,7 @@ int main(void) {
         cmocka_unit_test(the_penalty_of_nce_leaves_out_the_constant),
         cmocka_unit_test(pseudo_likelihood_agrees_with_differences_and_across_gauges),
         cmocka_unit_test(a_fit_keeps_its_criterion_and_weights_are_frequencies),
-        cmocka_unit_test(selection_finds_the_planted_graph_and_refuses_other_losses),
+        cmocka_unit_test(selection_finds_the_missing_edge_and_refuses_other_losses),
         cmocka_unit_test(each_model_may_have_its_estimator_and_one_that_fails_is_reported),
         cmocka_unit_test(losses_that_differ_are_named),
         cmocka_unit_test(other_rows_draw_a_warning_and_an_l1_fit_is_refused),

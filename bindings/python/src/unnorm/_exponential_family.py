@@ -232,6 +232,8 @@ class ExponentialFamily(DomainModel):
         coefficient in ``fixed`` is NaN.
     coef_covariance_ : ndarray of shape (n_statistics, n_statistics)
         The covariance of ``coef_``, with zeros for a coefficient in ``fixed``.
+    n_groups_ : float
+        How many groups or blocks the standard errors came from, if the rows had any.
     precision_ : ndarray of shape (n_features, n_features)
         K of a pairwise family. For von Mises each column has two rows, its cosine and its sine.
     linear_ : ndarray of shape (n_features,)
