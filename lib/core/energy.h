@@ -70,6 +70,8 @@ typedef struct un_energy_ops {
     /* The energy is a density only away from the borders of a row, so it has no log Z. That is so
      * for the random field alone, but NCE and the sampler must know without naming it. */
     bool interior_only;
+    /* With that: whether a column is in the border, where the score is not the density's. */
+    bool (*is_border)(const unnorm_model *model, int64_t column);
 } un_energy_ops;
 
 /* The most reals in a panel of `jacobian` that a wide tile should ask for. */

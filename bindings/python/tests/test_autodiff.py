@@ -18,7 +18,11 @@ pytestmark = pytest.mark.filterwarnings("error::unnorm.FitWarning")
 
 @pytest.fixture(params=["jax", "torch"])
 def package(request):
-    pytest.importorskip(request.param)
+    module = pytest.importorskip(request.param)
+    if request.param == "jax":  # These fits take less time than their compilation.
+        option = "jax_disable_most_optimizations"
+        module.config.update(option, True)
+        request.addfinalizer(partial(module.config.update, option, False))
     return request.param
 
 
