@@ -180,7 +180,7 @@ unnorm_status un_run_parallel_analysis(un_dataset *dataset, un_parallel_analysis
     un_check_sample_size(dataset, "parallel analysis", warnings);
     un_warn_if_rows_are_covariance(dataset->data, warnings);
     un_warn_if_polychoric(
-        dataset->data, "parallel analysis finds too many factors; give it the answers themselves",
+        dataset->data, "parallel analysis may find too many factors; give it the answers instead",
         warnings);
     UN_ARENA(arena);
     un_pairwise pairs;
