@@ -17,6 +17,9 @@ from ._energy_callbacks import check_result
 
 #: Batches are cut into blocks of these sizes and padded, so that few shapes are ever compiled.
 _BLOCKS = 64, 240, 960
+
+#: Third derivatives are taken of so many rows at a time, whose intermediate values stay in cache.
+_CACHED_ROWS = 60
 _MOST_PROGRAMS = 128
 
 #: Compiled programs, shared by all models so that a second fit of an energy compiles nothing.
@@ -24,7 +27,7 @@ _programs: OrderedDict[Any, Any] = OrderedDict()
 _lock = threading.Lock()
 
 #: Double precision within a ``with`` block, and on its thread alone.
-_enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
+_enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
 
 Energy = Callable[[Any, Any], Any]
 
@@ -58,25 +61,40 @@ def _weighted_gradient(f: Energy, params: Any, X: Any, c: Any) -> Any:
 
 
 def _losses(f: Energy, params: Any, X: Any, a: Any, h: Any, columns: tuple[int, ...]) -> Any:
-    """Two forward passes along each axis give ψⱼ and ∂ⱼψⱼ, and no other entry of the Hessian. With
-    the axes outside the map over rows, work on an axis alone is done once for all rows."""
-
-    def along(axis: Any, x: Any) -> Any:
-        def slope(x: Any) -> Any:
-            return jax.jvp(partial(_of_row, f, params), (x,), (axis,))[1]
-
-        return jax.jvp(slope, (x,), (axis,))
-
     chosen = np.array(columns, int)
-    first, second = jax.vmap(jax.vmap(along, (0, None)), (None, 0))(np.eye(X.shape[1])[chosen], X)
-    if len(chosen) < X.shape[1]:
-        a, h = a[:, chosen], h[:, chosen]
-    return (a * first + h * (second + first**2 / 2)).sum(axis=1)
+    own = chosen if len(chosen) < X.shape[1] else slice(None)
+
+    def of_row(x: Any, a: Any, h: Any) -> Any:
+        score, change = jax.linearize(jax.grad(partial(_of_row, f, params)), x)
+        seconds = jnp.diagonal(jax.vmap(change)(np.eye(len(x))[chosen])[:, own])
+        return a[own] @ score[own] + h[own] @ (seconds + score[own] ** 2 / 2)
+
+    return jax.vmap(of_row)(X, a, h)
+
+
+def _with_gradient(losses_of: Any, params: Any, *rows: Any) -> Any:
+    def add(total: Any, parts: Any) -> Any:
+        losses, pull_back = jax.vjp(lambda params: losses_of(params, *parts), params)
+        return total + pull_back(jnp.ones_like(losses))[0], losses
+
+    length = _CACHED_ROWS if len(rows[0]) % _CACHED_ROWS == 0 else len(rows[0])
+    parts = [array.reshape(-1, length, array.shape[1]) for array in rows]
+    total, losses = jax.lax.scan(add, jnp.zeros_like(params), parts)
+    return losses.ravel(), total
 
 
 def _losses_and_gradient(f: Energy, params: Any, *rows: Any, columns: tuple[int, ...]) -> Any:
-    losses, pull_back = jax.vjp(lambda p: _losses(f, p, *rows, columns=columns), params)  # type: ignore[misc]
-    return losses, pull_back(jnp.ones_like(losses))[0]
+    return _with_gradient(partial(_losses, f, columns=columns), params, *rows)
+
+
+def _uniform_losses_and_gradient(f: Energy, params: Any, X: Any, h: Any) -> Any:
+    """Where a is 0 and every row has the same h, work on the directions is done once for all."""
+
+    def of_row(params: Any, x: Any) -> Any:
+        score, change = jax.linearize(jax.grad(partial(_of_row, f, params)), x)
+        return jnp.trace(jax.vmap(change)(jnp.diag(h[0]))) + score @ (h[0] * score) / 2
+
+    return _with_gradient(jax.vmap(of_row, (None, 0)), params, X)
 
 
 def _fingerprint(f: Energy, params: Array, X: Array) -> bytes:
@@ -163,7 +181,11 @@ class Derivatives:
     def score_matching_loss(
         self, params: Array, X: Array, a: Array, h: Array
     ) -> tuple[Array, Array]:
-        parts = self._by_blocks(_losses_and_gradient, params, X, a, h, columns=self._columns)
+        is_uniform = len(self._columns) == X.shape[1] and not a.any() and (h == h[0]).all()
+        n = len(X) // _BLOCKS[-1] * _BLOCKS[-1] if is_uniform else 0
+        parts = self._by_blocks(_uniform_losses_and_gradient, params, X[:n], h[:n])
+        rest = X[n:], a[n:], h[n:]
+        parts += self._by_blocks(_losses_and_gradient, params, *rest, columns=self._columns)
         return _joined([part[0] for part in parts], len(X)), _total([part[1] for part in parts])
 
 

@@ -72,7 +72,8 @@ def ellipses(
             ax.scatter(x, y, s=10, color=f"C{k}", alpha=0.5, linewidths=0)
         if (labels < 0).any():
             x, y = rows[labels < 0].T
-            ax.scatter(x, y, s=14, color="0.4", marker="x", linewidths=0.8, label="outliers")
+            label = f"outliers: {np.mean(labels < 0):.1%} of the rows"
+            ax.scatter(x, y, s=14, color="0.4", marker="x", linewidths=0.8, label=label)
     angles = np.linspace(0, 2 * np.pi, 181)
     circle, radii = np.array([np.cos(angles), np.sin(angles)]), _radii(mixture, mass)
     for k, covariance in enumerate(_plane_covariances(mixture, pair)):
@@ -80,7 +81,8 @@ def ellipses(
         ax.plot(*outline, color=f"C{k}", label=f"{k}: weight {mixture.weights_[k]:.2f}")
         ax.scatter(means[k, pair[0]], means[k, pair[1]], marker="+", s=80, color="black", zorder=3)
     names = getattr(mixture, "feature_names_in_", [f"column {j}" for j in range(means.shape[1])])
-    ax.set(xlabel=names[pair[0]], ylabel=names[pair[1]])
+    ax.set_xlabel(names[pair[0]], parse_math=False)
+    ax.set_ylabel(names[pair[1]], parse_math=False)
     if len(means) <= 10:
         ax.legend()
     return ax
