@@ -73,9 +73,10 @@ UNNORM_API unnorm_status unnorm_stein_set_refit(unnorm_stein *test, unnorm_when 
 
 /** Whether to whiten the columns on the real line, and not only standardise them.
  *
- * Strong correlations otherwise cost the test its power. The default, UNNORM_WHEN_CHEAP, whitens up
- * to 1,024 columns if the others explain over 90% of the variance of one. UNNORM_WHEN_POSSIBLE
- * always whitens, or fails. */
+ * Strong correlations otherwise cost the test its power, and few rows make refits unreliable. The
+ * default, UNNORM_WHEN_CHEAP, whitens up to about 500 columns if the others explain over 90% of the
+ * variance of one, or for refits with under ten rows to a column. UNNORM_WHEN_POSSIBLE always
+ * whitens, or fails. */
 UNNORM_API unnorm_status unnorm_stein_set_whiten(unnorm_stein *test, unnorm_when whiten);
 
 /** Tests the model on the rows, which may be a stream or a shard, and must have no missing cell.
@@ -85,7 +86,7 @@ UNNORM_API unnorm_status unnorm_stein_set_whiten(unnorm_stein *test, unnorm_when
  * frees what it receives, which holds only warnings. UNNORM_WARNING_CONSERVATIVE says that the
  * p-value may be too large, and UNNORM_WARNING_SAMPLE_SIZE that it may be wrong either way.
  *
- * Fails with UNNORM_ERROR_UNSUPPORTED for a model with no score of a whole row and for rows in
+ * Fails with UNNORM_ERROR_UNSUPPORTED for a model with no score and for rows in
  * groups, and with UNNORM_ERROR_NUMERIC, naming the row, if the score of some row is not finite. */
 UNNORM_API unnorm_status unnorm_stein_run(unnorm_stein *test, const unnorm_estimator *estimator,
                                           const unnorm_model *model, const unnorm_data *data,

@@ -2,6 +2,7 @@
  * other rows the error of the fit makes it larger. Refits allow for both. */
 #include "stein/calibrate.h"
 
+#include "core/energy.h"
 #include "estimators/estimator.h"
 #include "stats/variances.h"
 #include "stein/repeats.h"
@@ -57,12 +58,19 @@ static int64_t rows_to_simulate(double total_weight) {
     return llround(fmin(fmax(total_weight, 1), (double)UN_MAX_SIZE));
 }
 
+/* Otherwise the error of the fit outweighs its pull towards those of the rows that were fitted. */
+static bool fit_can_flatter(const un_stein_refits *refits) {
+    return refits->n_tested <= 2 * refits->n_fitted;
+}
+
 /* Says why there can be no refit, or NULL if there can. */
 static const char *refit_obstacle(const unnorm_stein *test, const un_stein_refits *refits,
                                   const un_stein_result *r) {
     const unnorm_estimator *estimator = refits->estimator;
     if (test->refit == UNNORM_NEVER)
         return "refitting is turned off";
+    if (r->model->kind->energy && r->model->kind->energy->interior_only)
+        return "the model cannot be sampled";
     if (!estimator)
         return "there is no estimator to refit with";
     if (estimator->warm_start || estimator->progress || estimator->max_iterations == 0)
@@ -97,7 +105,7 @@ static void warn_of_signs(const un_stein_refits *refits, const char *obstacle, u
                           un_warnings *warnings) {
     if (r->conservative) /* Some held-out rows were fitted, and a warning has said so. */
         return;
-    r->conservative = !refits->held_out;
+    r->conservative = !refits->held_out && fit_can_flatter(refits);
     if (r->conservative)
         un_warn(warnings, UNNORM_WARNING_CONSERVATIVE,
                 "the test is conservative: the model was fitted to these rows, so its p-value is "
@@ -125,7 +133,7 @@ static unnorm_status check_record(const un_stein_refits *refits, un_dataset *dat
         un_warn(warnings, UNNORM_WARNING_SAMPLE_SIZE,
                 "the rows were fitted in groups, but the Stein test takes them as independent, so "
                 "its p-value may be too small; test one row from each group");
-    if (refits->held_out && has_notable_error(r->model, dataset))
+    if (refits->held_out && fit_can_flatter(refits) && has_notable_error(r->model, dataset))
         UN_TRY(un_shares_rows(record, dataset, &r->conservative));
     if (r->conservative)
         un_warn(warnings, UNNORM_WARNING_CONSERVATIVE,

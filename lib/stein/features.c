@@ -109,6 +109,19 @@ static const un_domain_statistics *statistics_of(const un_domain *domain) {
     return &domain->type->stein->statistics;
 }
 
+/* Where the score is the density's only inside a border, the test is of the inside given that. */
+static unnorm_status find_space(const unnorm_model *model, un_arena *arena, un_space **space) {
+    const un_energy_ops *energy = model->kind->energy;
+    if (!energy || !energy->interior_only)
+        return un_raw_space(model, arena, space);
+    const int64_t d = model->sizes[UN_N_FEATURES];
+    un_declaration *columns = un_take(arena, d, sizeof *columns);
+    UN_TRY(arena->status);
+    for (int64_t j = 0; j < d; j++)
+        columns[j] = un_declare(energy->is_border(model, j) ? UN_DOMAIN_GIVEN : UN_DOMAIN_REAL);
+    return un_space_make(d, columns, arena, space);
+}
+
 static unnorm_status standardize(const unnorm_model *model, un_dataset *dataset, un_arena *arena,
                                  binding *b) {
     const int64_t d = dataset->n_cols;
@@ -120,7 +133,7 @@ static unnorm_status standardize(const unnorm_model *model, un_dataset *dataset,
         b->span_variances = un_values(model, UN_VARIANCES);
         un_fill(d, 1, deviation);
     } else {
-        UN_TRY(un_raw_space(model, arena, &space));
+        UN_TRY(find_space(model, arena, &space));
         UN_TRY(un_space_check_states(space));
         UN_TRY(un_column_scales(dataset, deviation));
         un_copy(d, dataset->mean, mean);

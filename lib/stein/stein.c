@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "core/energy.h"
 #include "estimators/report.h"
 #include "inference/density.h"
 #include "numeric/dense.h"
@@ -103,11 +102,6 @@ static unnorm_status open_rows(const unnorm_model *model, un_arena *arena, un_da
                                un_warnings *warnings) {
     const unnorm_data *data = dataset->data;
     UN_TRY(un_open_for_score(model, data, arena, dataset));
-    if (model->kind->energy && model->kind->energy->interior_only)
-        return UN_FAIL(UNNORM_ERROR_UNSUPPORTED,
-                       "the %s model is a density only away from the borders of a row, so it has "
-                       "no test of fit",
-                       model->kind->name);
     if (data->only_moments || data->groups.values || data->block_length > 0)
         return UN_FAIL(UNNORM_ERROR_UNSUPPORTED, "the Stein test needs %s",
                        data->only_moments ? "the rows themselves, and a covariance has none"

@@ -1,12 +1,14 @@
 /* Under a strong correlation, the scores are largest along the rows' thinnest direction, where a
  * kernel of standardised columns resolves nothing. Their noise then swamps the statistic.
  *
- * So the scores are made white. For a fitted Gaussian that whitens the rows; for a mixture it
- * follows the shape of the clusters, and not the line between them. */
+ * The metric is the M for which M S M = F, where S is the covariance of the rows and F that of
+ * their scores. For a Gaussian it is the model's own precision matrix. Either S⁻¹ or F alone would
+ * carry the noise of the tested rows, for which random signs do not allow. */
 #include "stein/whiten.h"
 
 #include <math.h>
 
+#include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 #include "numeric/products.h"
@@ -30,32 +32,55 @@ static int64_t find_lines(const un_stein_kernel *kernel, int64_t *places) {
     return count;
 }
 
-/* Writes the matrices from the covariance of all n features, so that φ keeps its total variance.
- * Returns the scores' greatest variance inflation factor. */
-static double factorize(const un_stein_whitening *w, int64_t n, const double *covariance) {
-    const int64_t k = w->n_cols, *places = w->places;
-    double *transposed = w->matrices[0], *inverse = w->matrices[1], total = 0, inflation = 0;
-    for (int64_t i = 0; i < k; i++) {
-        for (int64_t j = 0; j < k; j++) {
-            inverse[i * k + j] = covariance[(places[i] + 1) * n + places[j] + 1];
-            total += inverse[i * k + j] * covariance[places[i] * n + places[j]];
-        }
-    }
-    if (!(isfinite(total) && total > 0))
+/* Replaces LLᵀ by L⁻¹, and writes Lᵀ. Returns the greatest variance inflation factor. */
+static double factorize(int64_t k, double *matrix, double *transposed) {
+    if (!isfinite(un_largest(k * k, matrix)) || un_cholesky(k, matrix) < k)
         return INFINITY;
-    const double scale = (double)k / total;
-    un_scale(k * k, scale, inverse);
-    if (un_cholesky(k, inverse) < k)
-        return INFINITY;
-    un_transpose(k, k, inverse, transposed);
-    un_invert_lower(k, inverse);
+    un_transpose(k, k, matrix, transposed);
+    un_invert_lower(k, matrix);
+    double inflation = 0;
     for (int64_t j = 0; j < k; j++) {
-        double precision = 0;
-        for (int64_t i = j; i < k; i++)
-            precision += inverse[i * k + j] * inverse[i * k + j];
-        inflation = fmax(inflation, precision * scale * covariance[(places[j] + 1) * (n + 1)]);
+        double variance = 0, precision = 0;
+        for (int64_t i = 0; i < k; i++) {
+            variance += transposed[i * k + j] * transposed[i * k + j];
+            precision += matrix[i * k + j] * matrix[i * k + j];
+        }
+        inflation = fmax(inflation, variance * precision);
     }
     return inflation;
+}
+
+/* With S = CCᵀ and CᵀFC = VᵀΛV, M is C⁻ᵀ Vᵀ √Λ V C⁻¹, here scaled so that φ keeps its total
+ * variance. `inflation` is M's, or is left as it was if S or F is singular. */
+static unnorm_status find_metric(const un_stein_whitening *w, int64_t n, const double *covariance,
+                                 double *inflation) {
+    const int64_t k = w->n_cols;
+    UN_ARENA(arena);
+    double *s = un_matrix(&arena, k, k), *f = un_matrix(&arena, k, k);
+    double *spare = un_matrix(&arena, k, k), *lambda = un_vector(&arena, k), total = 0;
+    UN_TRY(arena.status);
+    double *transposed = w->matrices[0], *metric = w->matrices[1];
+    for (int64_t i = 0; i < k * k; i++) {
+        s[i] = covariance[w->places[i / k] * n + w->places[i % k]];
+        f[i] = covariance[(w->places[i / k] + 1) * n + w->places[i % k] + 1];
+    }
+    if (factorize(k, s, transposed) > DEPENDENT)
+        return UNNORM_OK;
+    un_gemm_f64(UN_A_B, k, k, k, transposed, f, 0, spare);
+    un_gemm_f64(UN_A_BT, k, k, k, spare, transposed, 0, f);
+    if (!isfinite(un_largest(k * k, f)))
+        return UNNORM_OK;
+    UN_TRY(un_symmetric_eigen(k, f, lambda));
+    if (!(lambda[0] * DEPENDENT > lambda[k - 1]))
+        return UNNORM_OK;
+    for (int64_t i = 0; i < k; i++)
+        total += sqrt(lambda[i]);
+    for (int64_t i = 0; i < k; i++)
+        un_scale(k, sqrt(sqrt(lambda[i]) * (double)k / total), f + i * k);
+    un_gemm_f64(UN_A_B, k, k, k, f, s, 0, spare);
+    un_gemm_f64(UN_AT_B, k, k, k, spare, spare, 0, metric);
+    *inflation = factorize(k, metric, transposed);
+    return UNNORM_OK;
 }
 
 unnorm_status un_stein_find_whitening(const un_stein_kernel *kernel,
@@ -77,7 +102,8 @@ unnorm_status un_stein_find_whitening(const un_stein_kernel *kernel,
     UN_TRY(own.status);
     un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
     UN_TRY(un_row_covariance(&raw, features, NULL, mean, covariance));
-    const double inflation = factorize(&found, n, covariance);
+    double inflation = INFINITY;
+    UN_TRY(find_metric(&found, n, covariance, &inflation));
     if (rule == UN_WHITEN_ALWAYS && inflation > DEPENDENT)
         return UN_FAIL(UNNORM_ERROR_DATA, "the rows cannot be whitened, because they are too few, "
                                           "or some column is constant or follows from the others");

@@ -12,8 +12,7 @@ typedef enum un_whiten_rule {
     UN_WHITEN_ALWAYS
 } un_whiten_rule;
 
-/* With LLᵀ a multiple of the covariance of those columns' scores, a becomes L⁻¹a and φ becomes Lᵀφ.
- */
+/* For a metric LLᵀ on those columns, φ becomes Lᵀφ, and so its score a becomes L⁻¹a. */
 typedef struct un_stein_whitening {
     int64_t n_cols;      /* 0 if nothing is whitened. */
     int64_t *places;     /* Of each column's φ among the features; its a comes next. */

@@ -41,7 +41,8 @@ score, as a [`GoodnessOfFit`](@ref). `X` and the other keywords are as for [`Dat
 - `fitted`: whether the model was fitted to `X`, with or without others. `nothing` knows only the
   whole of the fitted observations, by their number and their mean.
 - `whiten`: whether to whiten the real variables, since strong correlations cost power. `nothing` does
-  so if the others explain over 90% of the variance of one.
+  so if the others explain over 90% of the variance of one, or for refits with under ten observations
+  to a variable.
 - `form`: `:quadratic` sums over all pairs, and `:linear` over the pairs with 256 observations.
 - `draws`: by default 999, or 199 if each is a refit.
 """

@@ -16,7 +16,7 @@ end
 @testset "one Gaussian does not fit two clusters, and two do" begin
     X = clusters(120)
     one = fit(GaussianMixture, X, 1)
-    result = @test_logs goodness_of_fit(one, X; draws = 39)
+    result = @test_logs goodness_of_fit(one, X; draws = 39, whiten = false)
     H = stein_matrix(X, grad_logpdf(one, X))
     @test result.statistic ≈ sum(H) / 120
     @test witness(result, X) ≈ vec(sum(H; dims = 1)) / 120
@@ -25,9 +25,11 @@ end
     @test length(result.draws) == 39 && result.p_value == 1 / 40
     @test occursin("p = 0.025", repr(result))
     @test goodness_of_fit(fit(GaussianMixture, X, 2), X; draws = 39).p_value > 0.05
-    linear = goodness_of_fit(one, permutedims(X); dims = 1, form = :linear, draws = 9)
+    linear = goodness_of_fit(one, permutedims(X); dims = 1, form = :linear, draws = 9,
+                             whiten = false)
     @test linear.form == :linear && linear.refitted
     @test linear.statistic ≈ result.statistic rtol = 1e-3
+    @test goodness_of_fit(one, X; whiten = true, draws = 1).whitened && !result.whitened
 end
 
 @testset "signs on the fitted observations are conservative" begin

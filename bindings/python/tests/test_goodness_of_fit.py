@@ -39,13 +39,14 @@ MODELS = {
 }
 
 
-def stein_matrix(model, X):
-    """h for each pair of rows, with the score by differences of the log-density."""
+def stein_matrix(model, X, free=slice(None)):
+    """h for each pair of rows, given the other columns. The score is by differences."""
     f, deviation = getattr(model, "log_unnormalized", model.score_samples), X.std(axis=0)
     psi = np.transpose([f(X + step) - f(X - step) for step in 1e-5 * np.diag(deviation)]) / 2e-5
     r = (X[:, None] - X) / deviation
-    u, crossed = 1 + (r**2).sum(axis=2), ((psi[:, None] - psi) * r).sum(axis=2)
-    return psi @ psi.T / u**0.5 + (crossed + X.shape[1]) / u**1.5 - 3 * (u - 1) / u**2.5
+    u, psi, r = 1 + (r**2).sum(axis=2), psi[:, free], r[:, :, free]
+    crossed = ((psi[:, None] - psi) * r).sum(axis=2) + psi.shape[1]
+    return psi @ psi.T / u**0.5 + crossed / u**1.5 - 3 * (r**2).sum(axis=2) / u**2.5
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -53,7 +54,8 @@ def test_every_model_follows_the_formula(name):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         model = clone(MODELS[name]).set_params(random_state=0).fit(X)
-        result, H = model.goodness_of_fit(X, refit=True, n_draws=1), stein_matrix(model, X)
+        result = model.goodness_of_fit(X, refit=True, whiten=False, n_draws=1)
+        H = stein_matrix(model, X)
     assert result.refitted
     assert_allclose(result.statistic, H.sum() / len(X), rtol=1e-4)
     assert_allclose(result.witness(X), H.mean(axis=0), atol=1e-4 * H.mean(axis=0).std())
@@ -68,11 +70,52 @@ def test_rows_that_span_fewer_dimensions_are_tested_in_their_span():
     assert_allclose(model.goodness_of_fit(wide, **SIGNS).statistic, expected, rtol=1e-4)
 
 
+def test_a_random_field_is_tested_given_the_border():
+    patches = np.random.default_rng(0).normal(size=(100, 3, 4)).cumsum(axis=2)
+    with pytest.warns(ConvergenceWarning):
+        field = unnorm.MarkovRandomField(2, 2, max_iter=0, random_state=0).fit(patches)
+    with pytest.warns(FitWarning, match="cannot be sampled"):
+        result = field.goodness_of_fit(patches, whiten=False)
+    H = stein_matrix(field, patches.reshape(100, 12), free=[5, 6])
+    assert_allclose(result.statistic, H.sum() / 100, rtol=1e-4)
+
+
+def test_whitening_undoes_any_mixing_of_the_columns():
+    rng = np.random.default_rng(0)
+    white = unnorm.Whitening().fit_transform(rng.gamma(8, size=(200, 3)))
+    mixed, model = white @ (10 + np.eye(3)), ExponentialFamily("gaussian", random_state=0)
+    plain = model.fit(white).goodness_of_fit(white, n_draws=39)
+    result = model.fit(mixed).goodness_of_fit(mixed, n_draws=39)
+    assert (plain.whitened, result.whitened) == (False, True)
+    assert_allclose(result.witness(mixed), plain.witness(white), atol=1e-7)
+    assert result.p_value < 0.05 < model.goodness_of_fit(mixed, n_draws=39, whiten=False).p_value
+    repeated = np.c_[white, white[:, 0]]
+    model = GaussianMixture(random_state=0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        assert not model.fit(repeated).goodness_of_fit(repeated, **SIGNS).whitened
+    with pytest.raises(ValueError, match="cannot be whitened"):
+        model.goodness_of_fit(repeated, whiten=True)
+
+
+def test_few_rows_for_the_columns_keep_the_level():
+    """Refits of standardised columns reject three quarters of these samples at 10%."""
+    rng, p_values = np.random.default_rng(0), []
+    known = GaussianMixture().fit(rng.normal(size=(20_000, 13)))
+    for rows in rng.normal(size=(100, 20, 13)):
+        refits = GaussianMixture(random_state=rng).fit(rows).goodness_of_fit(rows, n_draws=19)
+        signs = known.goodness_of_fit(rows, whiten=True, n_draws=19, random_state=rng)
+        p_values.append([refits.p_value, signs.p_value])
+    assert_allclose(np.mean(p_values, axis=0), 0.525, atol=0.1)
+    assert np.all(np.mean(np.less_equal(p_values, 0.1), axis=0) < 0.2)
+
+
 def test_signs_match_fresh_signs_for_each_draw():
     model = ExponentialFamily("gaussian").fit(X)
     signs = np.random.default_rng(0).choice([-1, 1], (len(X), 20_000))
     expected = np.einsum("ib,ib->b", signs, stein_matrix(model, X) @ signs) / len(X)
-    draws, shares = model.goodness_of_fit(X, n_draws=20_000, **SIGNS).draws, [0.05, 0.5, 0.95]
+    draws = model.goodness_of_fit(X, n_draws=20_000, whiten=False, **SIGNS).draws
+    shares = [0.05, 0.5, 0.95]
     assert_allclose(np.quantile(draws, shares), np.quantile(expected, shares), rtol=0.02)
 
 
@@ -93,13 +136,13 @@ def test_refits_give_uniform_p_values(held_out):
     assert np.mean(p_values) == pytest.approx(0.55, abs=0.07)
 
 
-def test_refits_keep_their_power_with_few_rows_for_the_columns():
+def test_unwhitened_refits_keep_their_power_with_few_rows_for_the_columns():
     """Mardia's skewness rejects the second cultivar (p < 0.001), and not the first (p = 0.13)."""
     wines, cultivars = load_wine(return_X_y=True)
     model = ExponentialFamily("gaussian", random_state=0)
     first, second = wines[cultivars == 0], wines[cultivars == 1]
-    assert 0.05 < model.fit(first).goodness_of_fit(first).p_value < 0.9
-    assert model.fit(second).goodness_of_fit(second).p_value < 0.05
+    assert 0.05 < model.fit(first).goodness_of_fit(first, whiten=False).p_value < 0.9
+    assert model.fit(second).goodness_of_fit(second, whiten=False).p_value < 0.05
 
 
 def test_a_wild_row_is_not_explained_away():
@@ -118,12 +161,55 @@ def test_it_says_when_signs_mislead():
     with pytest.warns(FitWarning, match="no record"):
         assert loaded.goodness_of_fit(rows[:200]).conservative
     assert loaded.goodness_of_fit(rows[:200], fitted=True, n_draws=3).refitted
+    with pytest.warns(FitWarning, match="too small.*no record"):
+        loaded.goodness_of_fit(rows[200:400], fitted=False)
+    with pytest.warns(FitWarning, match="in groups"):
+        clone(model).fit(X, groups=np.arange(200) // 2).goodness_of_fit(X, n_draws=1)
     with pytest.warns(FitWarning, match="too small.*slow"):
         assert model.goodness_of_fit(rows).form == "linear"
     with pytest.warns(FitWarning, match="conservative.*slow"):
         model.fit(rows).goodness_of_fit(rows)
-    with pytest.warns(FitWarning, match="outliers"):
-        GaussianMixture(outlier_component=True).fit(X).goodness_of_fit(X, **SIGNS)
+    for mixture in GaussianMixture, unnorm.StudentMixture:
+        model = mixture(outlier_component=True, random_state=0).fit(X)
+        for copy in model, pickle.loads(pickle.dumps(model)):
+            with pytest.warns(FitWarning, match="outliers"):
+                copy.goodness_of_fit(X, **SIGNS)
+
+
+def test_it_notices_fitted_rows_among_those_taken_for_held_out():
+    rng = np.random.default_rng(0)
+    rows, model = rng.normal(size=(600, 2)), GaussianMixture(random_state=0)
+    model.fit(rows, sample_weight=np.arange(600) < 300)
+    for part in rows[:300:2], rows[150:450], rows:
+        with pytest.warns(FitWarning, match="fitted to some of them"):
+            assert model.goodness_of_fit(part, n_draws=1).conservative
+    assert not model.goodness_of_fit(rows[300:], n_draws=1).conservative
+    for first, second in np.round(rng.normal(size=(20, 2, 200, 2)), 1):
+        assert not model.fit(first).goodness_of_fit(second, n_draws=1).conservative
+    rounded = (rows + 1000).astype(np.float32)
+    assert not model.fit(rows + 1000).goodness_of_fit(rounded, n_draws=1).conservative
+
+
+@pytest.mark.parametrize("n_tested", [30, 120])
+def test_refits_follow_a_part_of_the_fitted_rows_or_more(n_tested):
+    rng, p_values = np.random.default_rng(0), []
+    for rows in rng.normal(size=(150, 120, 1)):
+        model = ExponentialFamily("gaussian", random_state=rng).fit(rows[:60])
+        p_values.append(model.goodness_of_fit(rows[:n_tested], fitted=True, n_draws=9).p_value)
+    assert np.mean(p_values) == pytest.approx(0.55, abs=0.07)
+
+
+def test_refits_of_discrete_rows_see_each_pattern_once():
+    def energy(theta, x):
+        n_evaluated.append(len(x))
+        return x @ theta
+
+    n_evaluated, rows = [], np.random.default_rng(0).random((5000, 2)) < [0.3, 0.6]
+    model = unnorm.CustomEnergy(energy, [0.0, 0.0], domain="binary", random_state=0).fit(rows)
+    in_fit = sum(n_evaluated)
+    result = model.goodness_of_fit(rows, refit=True, n_draws=19)
+    assert sum(n_evaluated) - in_fit < 5 * in_fit
+    assert result.draws.min() < result.statistic < result.draws.max()
 
 
 def test_a_density_that_was_fixed_needs_no_refit():
@@ -188,11 +274,6 @@ def test_bad_input_is_named():
         model.goodness_of_fit(np.vstack([[np.nan, 0, 0, 0], X]))
     with pytest.raises(ValueError, match="features"):
         model.goodness_of_fit(X[:, :2])
-    patches = X.reshape(-1, 16)
-    with pytest.warns(ConvergenceWarning):
-        field = unnorm.MarkovRandomField(2, 2, max_iter=0).fit(patches)
-    with pytest.raises(ValueError, match="borders"):
-        field.goodness_of_fit(patches)
 
 
 def test_the_picture_finds_the_columns_at_fault():

@@ -125,7 +125,14 @@ static unnorm_status score_matching(const unnorm_model *model, un_view *view, do
     return UNNORM_OK;
 }
 
+static bool is_border(const unnorm_model *model, int64_t pixel) {
+    const int64_t height = model->sizes[FIELD_HEIGHT], width = model->sizes[FIELD_WIDTH];
+    const int64_t row = pixel / width, col = pixel % width;
+    return un_min(un_min(row, height - 1 - row), un_min(col, width - 1 - col)) <
+           model->sizes[FIELD_FILTER_SIZE] - 1;
+}
+
 const un_energy_ops un_field_energy = {
-    .bind = bind, .score_matching = score_matching, .interior_only = true};
+    .bind = bind, .score_matching = score_matching, .interior_only = true, .is_border = is_border};
 
 const un_optimizer_hints un_field_hints = {.tolerance = 1e-3};

@@ -149,7 +149,8 @@ class GoodnessOfFitMixin(IterativeModel):
             whole of the fitted rows, by their number and their mean.
         whiten : bool or "auto", default="auto"
             Whether to whiten the real columns, since strong correlations cost power. "auto" does so
-            if the others explain over 90% of the variance of one.
+            if the others explain over 90% of the variance of one, or for refits with under ten rows
+            to a column.
         form : {"auto", "quadratic", "linear"}, default="auto"
             "quadratic" sums over all pairs of rows, and "linear" over the pairs with 256 of them.
             "auto" is quadratic up to about 20,000 rows of 10 columns.
