@@ -12,6 +12,9 @@ typedef struct un_component_ops {
      * has one component more or fewer, two are merged or one is split, and `variant` counts through
      * the choices from the most promising. Where there is no such start, `model` gets no arrays. */
     unnorm_status (*start_from)(unnorm_model *model, const unnorm_model *donor, int64_t variant);
+    /* With start_from. Warns if `n_rows` are so few for this fit that it may be a chance pattern.
+     */
+    void (*check_rows)(const unnorm_model *model, double n_rows, un_warnings *warnings);
     int n_components; /* The index of that size. */
 } un_component_ops;
 

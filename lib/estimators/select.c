@@ -117,10 +117,9 @@ static void explain(const un_selection *s, int64_t best) {
     for (int64_t i = 0; i < s->n_models; i++) {
         if (i == best || !is_degenerate(s, i))
             continue;
-        un_warn(
-            &s->reports[i]->warnings, UNNORM_WARNING_PASSED_OVER,
-            "part of the model has collapsed, and about %.0f of the criterion is owed to its floor",
-            2 * s->reports[i]->degenerate_gain);
+        un_warn(&s->reports[i]->warnings, UNNORM_WARNING_PASSED_OVER,
+                "part of the model has collapsed, and about %.0f of the criterion is owed to that",
+                2 * s->reports[i]->degenerate_gain);
         n_lower += s->values[i] < s->values[best];
         lowest = fmin(lowest, s->values[i]);
     }

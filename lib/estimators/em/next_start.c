@@ -39,18 +39,22 @@ int64_t un_smaller_sibling(const un_entrant *entrants, int64_t n_entrants, int64
     return found;
 }
 
-static bool has_tried(const un_entrant *e, un_start start) {
+static bool wants_starts(const un_entrant *e) {
+    return !e->is_exhausted && e->n_attempts < UN_MOST_ATTEMPTS && !(e->size == 1 && e->is_fitted);
+}
+
+bool un_may_try(const un_entrant *e, un_start start) {
     for (const un_start *t = e->tried; t < e->tried + e->n_attempts; t++)
         if (t->donor == start.donor && t->n_advances == start.n_advances &&
             t->variant == start.variant)
-            return true;
-    return false;
+            return false;
+    return wants_starts(e);
 }
 
 /* Each round goes one place further down the other shapes, the splits and the merges. */
 bool un_next_start(const un_entrant *entrants, int64_t n_entrants, int64_t i, un_start *start) {
     const un_entrant *e = &entrants[i];
-    if (e->is_exhausted || e->n_attempts == UN_MOST_ATTEMPTS || (e->size == 1 && e->is_fitted))
+    if (!wants_starts(e))
         return false;
     for (int64_t round = 0;; round++) {
         const un_start starts[] = {
@@ -65,7 +69,7 @@ bool un_next_start(const un_entrant *entrants, int64_t n_entrants, int64_t i, un
             *start = starts[at];
             if (start->donor >= 0)
                 start->n_advances = entrants[start->donor].n_advances;
-            if (start->donor != NONE && !has_tried(e, *start))
+            if (start->donor != NONE && un_may_try(e, *start))
                 return true;
         }
     }

@@ -21,6 +21,7 @@ static const double FLOAT_RANGE = 1e20;
 
 enum {
     FEW_ATTEMPTS = 5,
+    FEW_MODELS = 40,
     MOST_ITERATIONS = 60 /* Of an attempt. A fit that is collapsing may gain steadily for ever. */
 };
 
@@ -29,7 +30,8 @@ typedef struct search {
     un_entrant *entrants;
     un_communicator comm;
     double n, n_rows; /* For the criterion, and for the work. */
-    bool is_wide;     /* There are no more rows than columns. */
+    double n_for_diagnosis;
+    bool is_wide; /* There are no more rows than columns. */
     unnorm_precision rough_precision;
     unnorm_status refusal; /* That of the first model. */
     double work;
@@ -227,6 +229,18 @@ static unnorm_status sweep_again(search *s) {
     return UNNORM_OK;
 }
 
+/* In a short list, each model also gets the start that it would have had alone. That is on top of
+ * the search's allowance. */
+static unnorm_status try_own_starts(search *s) {
+    const un_start own = {.donor = -1};
+    const double work = s->work;
+    for (int64_t i = 0; s->selection->n_models <= FEW_MODELS && i < s->selection->n_models; i++)
+        if (un_may_try(&s->entrants[i], own))
+            UN_TRY(try_start(s, i, own));
+    s->work = work;
+    return UNNORM_OK;
+}
+
 /* A model's share of the starts falls as its distance from the leader. */
 static unnorm_status try_further_starts(search *s) {
     const int64_t n_models = s->selection->n_models;
@@ -277,8 +291,12 @@ static unnorm_status finish_leaders(search *s) {
     }
 }
 
-static void mark_abandoned(const search *s) {
+static void add_warnings(const search *s) {
     for (int64_t i = 0; i < s->selection->n_models; i++) {
+        const unnorm_model *model = s->selection->models[i];
+        if (s->entrants[i].is_fitted)
+            model->kind->em->components->check_rows(model, s->n_for_diagnosis,
+                                                    &s->selection->reports[i]->warnings);
         if (!s->entrants[i].is_abandoned)
             continue;
         s->selection->reports[i]->stop = UNNORM_STOP_ITERATION_LIMIT;
@@ -300,6 +318,7 @@ static unnorm_status read_rows(search *s, un_dataset *dataset) {
     UN_TRY(un_column_scales(dataset, variances));
     s->n = un_sample_size(dataset, UN_FOR_INFERENCE);
     s->n_rows = un_sample_size(dataset, UN_FOR_DRAWS);
+    s->n_for_diagnosis = un_sample_size(dataset, UN_FOR_DIAGNOSIS);
     s->is_wide = un_sample_size(dataset, UN_FOR_RANK) <= (double)dataset->n_cols;
     s->rough_precision = UNNORM_FLOAT;
     for (int64_t j = 0; j < dataset->n_cols; j++)
@@ -338,9 +357,10 @@ static unnorm_status run_search(search *s) {
     UN_TRY(sweep(s));
     UN_TRY(check_any_fitted(s));
     UN_TRY(sweep_again(s));
+    UN_TRY(try_own_starts(s));
     UN_TRY(try_further_starts(s));
     UN_TRY(finish_leaders(s));
-    mark_abandoned(s);
+    add_warnings(s);
     return check_any_fitted(s);
 }
 

@@ -31,6 +31,9 @@ typedef struct un_entrant {
 /* The fitted entrant of the size next below `i`'s that has its shape, or −1. */
 int64_t un_smaller_sibling(const un_entrant *entrants, int64_t n_entrants, int64_t i);
 
+/* Whether the entrant is to have more starts, and has not had this one. */
+bool un_may_try(const un_entrant *entrant, un_start start);
+
 /* The most promising start that entrant i has not had; false if it is to have no more. */
 bool un_next_start(const un_entrant *entrants, int64_t n_entrants, int64_t i, un_start *start);
 

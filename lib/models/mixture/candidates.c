@@ -2,7 +2,9 @@
 #include <math.h>
 
 #include "models/mixture/start.h"
+#include "numeric/blas.h"
 #include "numeric/dense.h"
+#include "numeric/lapack.h"
 
 enum {
     MOST_PAIRS = 256
@@ -80,8 +82,10 @@ static void from_units(const un_mixture_search *s, const double *point, double *
 }
 
 /* Every component gets the clusters' pooled variances, which no small cluster can spoil. For a hard
- * start it gets a small multiple of the squared units, under which the likeliest is the nearest. */
-static unnorm_status start_covariances(const un_mixture_search *s, bool hard) {
+ * start it gets a small multiple of the squared units, or of any `metric`, under which the
+ * likeliest is the nearest. */
+static unnorm_status start_covariances(const un_mixture_search *s, bool hard,
+                                       const double *metric) {
     const un_mixture_layout *layout = &s->fit->layout;
     const double *spreads = s->clusters.spreads;
     const double share = layout->scalars ? 1 / (double)layout->d : 1;
@@ -92,10 +96,47 @@ static unnorm_status start_covariances(const un_mixture_search *s, bool hard) {
         covariances[j * layout->diagonal_step] +=
             share * ((hard ? small : spreads[j]) * s->units[j] * s->units[j] +
                      s->model->options[MIXTURE_RIDGE]);
+    for (int64_t at = 0, d = layout->d; metric && at < d * d; at++)
+        covariances[at] = small * metric[at] * (s->units[at / d] * s->units[at % d]);
     for (int64_t k = 1; k < layout->n_covariances; k++)
         un_copy(layout->length, covariances, covariances + k * layout->length);
     for (int64_t k = 0; k < layout->n_covariances; k++)
         UN_TRY(un_mixture_restore_floor(s->fit, s->model, k));
+    return UNNORM_OK;
+}
+
+/* Clusters that lie side by side along correlated columns, as when all grow with overall size, show
+ * only once the points are whitened. Small tables try that on every other turn that would repeat.
+ */
+static bool is_turn_to_whiten(const un_mixture_search *s, int64_t turn) {
+    return s->has_steps_to_spare && s->coreset.is_whole && s->fit->layout.matrices &&
+           turn >= UN_COUNT(settings_by_turn) && turn % 2 == 1;
+}
+
+/* Clusters the points by their Mahalanobis distance under `metric`, which it fills with their
+ * second moments. A missing cell counts as its column's median. */
+static unnorm_status cluster_whitened(un_mixture_search *s, double *metric) {
+    un_clusters *c = &s->clusters, white = *c;
+    const int64_t n = c->n_points, d = c->d;
+    UN_ARENA(arena);
+    white.points = un_vector(&arena, n * d);
+    white.centres = un_vector(&arena, c->n_clusters * d);
+    double *factor = un_vector(&arena, d * d), *inverse = un_vector(&arena, d * d);
+    UN_TRY(arena.status);
+    for (int64_t at = 0; at < n * d; at++)
+        c->points[at] = isnan(c->points[at]) ? 0 : c->points[at];
+    un_gemm_f64(UN_AT_B, d, d, n, c->points, c->points, 0, metric);
+    un_scale(d * d, 1 / (double)n, metric);
+    for (int64_t j = 0; j < d; j++)
+        metric[j * (d + 1)] += 1e-6 * (1 + metric[j * (d + 1)]);
+    un_copy(d * d, metric, factor);
+    if (un_cholesky(d, factor) < d)
+        return un_cluster(c, s->method, 1, s->random);
+    un_copy(d * d, factor, inverse);
+    un_invert_lower(d, inverse);
+    un_gemm_f64(UN_A_BT, n, d, d, c->points, inverse, 0, white.points);
+    UN_TRY(un_cluster(&white, s->method, 1, s->random));
+    un_gemm_f64(UN_A_BT, c->n_clusters, d, d, white.centres, factor, 0, c->centres);
     return UNNORM_OK;
 }
 
@@ -122,13 +163,16 @@ unnorm_status un_mixture_cluster(un_mixture_search *s, int64_t turn, int64_t n_t
         to_units(s, s->coreset.rows + i % s->coreset.n_rows * d, c->points + i * d);
     for (int64_t k = 0; !s->absent[MIXTURE_MEANS] && k < n; k++)
         to_units(s, means + k * d, c->centres + k * d);
-    UN_TRY(un_cluster(c, s->method, n_tries, s->random));
+    UN_ARENA(arena);
+    double *metric = is_turn_to_whiten(s, turn) ? un_vector(&arena, d * d) : NULL;
+    UN_TRY(arena.status);
+    UN_TRY(metric ? cluster_whitened(s, metric) : un_cluster(c, s->method, n_tries, s->random));
     *signature = signature_of(s) + (how.hard && s->has_steps_to_spare);
     for (int64_t k = 0; s->absent[MIXTURE_WEIGHTS] && k < n; k++)
         un_values(s->model, MIXTURE_WEIGHTS)[k] = (c->counts[k] + 1) / (double)(c->n_points + n);
     for (int64_t k = 0; s->absent[MIXTURE_MEANS] && k < n; k++)
         from_units(s, c->centres + k * d, means + k * d);
-    return s->absent[MIXTURE_COVARIANCES] ? start_covariances(s, how.hard) : UNNORM_OK;
+    return s->absent[MIXTURE_COVARIANCES] ? start_covariances(s, how.hard, metric) : UNNORM_OK;
 }
 
 /* Twice what merging would lose of the log-likelihood, were the covariances diagonal (Runnalls

@@ -88,33 +88,26 @@ typedef enum degeneracy {
 static unnorm_status count_floored_in_shape(const un_mixture_fit *fit, const unnorm_model *model,
                                             const double *own, int64_t *n_floored) {
     const un_mixture_layout *layout = &fit->layout;
-    if (un_mixture_constraint_of(model)->orientation != UN_VARIABLE) {
-        un_fill(layout->length, 0, fit->work);
-        for (int64_t k = 0; k < layout->n_components; k++)
-            un_add_scaled(layout->length, un_values(model, MIXTURE_WEIGHTS)[k],
-                          own + k * layout->length, fit->work);
-        return count_floored(fit, model, fit->work, 0, n_floored);
-    }
-    *n_floored = layout->d;
-    for (int64_t k = 0, n_own = 0; *n_floored > 0 && k < layout->n_components; k++) {
-        UN_TRY(count_floored(fit, model, own + k * layout->length, k, &n_own));
-        *n_floored = un_min(*n_floored, n_own);
-    }
-    return UNNORM_OK;
+    un_fill(layout->length, 0, fit->work);
+    for (int64_t k = 0; k < layout->n_components; k++)
+        un_add_scaled(layout->length, un_values(model, MIXTURE_WEIGHTS)[k],
+                      own + k * layout->length, fit->work);
+    return count_floored(fit, model, fit->work, 0, n_floored);
 }
 
 /* Classifies each covariance. A shape that the components share can make up for the directions in
- * which one's `own` rows have no spread. */
+ * which one's `own` rows have no spread; but not if each may turn its thinnest axis to such a
+ * direction, since those rows then reward a thin shape without limit. */
 static unnorm_status classify(const un_mixture_fit *fit, const unnorm_model *model,
                               const double *own, const double *constrained, degeneracy *states) {
     const un_mixture_layout *layout = &fit->layout;
-    /* Rows that are too few to span the columns lie in a plane, which says nothing of the columns.
-     */
+    const un_mixture_constraint *constraint = un_mixture_constraint_of(model);
+    /* Rows too few to span the columns lie in a plane, which says nothing of the columns. */
     const bool are_too_few =
         layout->matrices && un_sample_size(fit->centred.dataset, UN_FOR_RANK) <= (double)layout->d;
     int64_t n_floored_in_data = are_too_few ? 0 : -1, n_floored_in_shape = 0;
-    const bool shares_shape =
-        own != constrained && un_mixture_constraint_of(model)->shape == UN_EQUAL;
+    const bool shares_shape = own != constrained && constraint->shape == UN_EQUAL &&
+                              constraint->orientation != UN_VARIABLE;
     if (shares_shape)
         UN_TRY(count_floored_in_shape(fit, model, own, &n_floored_in_shape));
     for (int64_t k = 0; k < layout->n_covariances; k++) {
@@ -267,7 +260,7 @@ unnorm_status un_mixture_finish(void *state, unnorm_model *model, un_training *t
     if (*collapsed.text)
         un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
                 "these components hold a lone far row, or rows that repeat or lie in a plane, so "
-                "they are at their floor of variance, and the likelihood depends on the floor: %s; "
+                "their rows' variance is at its floor, and the likelihood is inflated: %s; "
                 "look at their rows, or use fewer components or a simpler covariance",
                 collapsed.text);
     if (*empty.text)

@@ -43,6 +43,7 @@ extern const un_mixture_constraint *const un_constraints[];
 
 /* What a selection needs of any mixture with these constraints. */
 extern const un_component_ops un_mixture_components;
+void un_mixture_check_rows(const unnorm_model *model, double n_rows, un_warnings *warnings);
 
 un_mixture_layout un_constraint_layout(const un_mixture_constraint *constraint,
                                        int64_t n_components, int64_t d);

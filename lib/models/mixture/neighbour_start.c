@@ -232,5 +232,7 @@ static unnorm_status bind_soft(const unnorm_model *model, unnorm_precision preci
     return model->kind->transform(soft, precision, arena, map, function);
 }
 
-const un_component_ops un_mixture_components = {
-    .responsibilities = bind_soft, .start_from = start_from, .n_components = MIXTURE_N_COMPONENTS};
+const un_component_ops un_mixture_components = {.responsibilities = bind_soft,
+                                                .start_from = start_from,
+                                                .check_rows = un_mixture_check_rows,
+                                                .n_components = MIXTURE_N_COMPONENTS};
