@@ -80,9 +80,11 @@ UNNORM_API unnorm_status unnorm_select_model_reported(const unnorm_estimator *es
  *
  * Each fit starts from others: from another shape of its size, or from a neighbouring size with a
  * component split or two merged. The models that lead get the most starts. A fit that gains too
- * slowly to catch up with the best is left short of its maximum, so its value may be a little high,
+ * slowly to catch up with the best is left short of its maximum, so its value may be too high,
  * and its report says that it has not converged. The best, and those close to it, run to the end.
- * With more than one start (unnorm_em_set_starts()), every model also has that many of its own.
+ * Up to 40 models, each also has the start that it would have had alone. With more than one start
+ * (unnorm_em_set_starts()), any number of models have that many of their own. A fit whose rows are
+ * so few that it may owe its value to chance has UNNORM_WARNING_SAMPLE_SIZE.
  *
  * If the models are of other kinds or of several, or hold any array, or the rows have labels, this
  * is unnorm_select_model_reported(). */

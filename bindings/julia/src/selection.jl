@@ -18,7 +18,8 @@ end
 
 """
     select_mixture(X, sizes=1:9; covariances=(:full, :tied, :diag, :spherical),
-                   criterion=:bic, mixture=GaussianMixture, method=EM(), settings...) -> (best, values, models)
+                   criterion=:bic, mixture=GaussianMixture, method=EM(), labels=nothing,
+                   settings...) -> (best, values, models)
 
 Fit a mixture of each size and covariance shape, and give the best. `covariances=:all` is mclust's 14,
 and `criterion` is `:bic`, `:aic` or `:icl`. `mixture` may be another constructor than
@@ -26,14 +27,16 @@ and `criterion` is `:bic`, `:aic` or `:icl`. `mixture` may be another constructo
 `(size, shape)`.
 
 Fits start from one another, and those that lead get the most starts. One that is too far behind to
-catch up is left a little short of its maximum, as its [`report`](@ref) says. Fits are passed over as
+catch up is left short of its maximum, as its [`report`](@ref) says. With `labels`, each runs alone.
+Fits are passed over as
 by [`select_model!`](@ref); one that could not be made has the value `NaN`.
 
     best, values = select_mixture(X; covariances=:all, criterion=:icl)
     values[best.n_components, best.covariance]
 """
 function select_mixture(X, sizes = 1:9; covariances = (:full, :tied, :diag, :spherical),
-                        criterion = :bic, mixture = GaussianMixture, method = EM(), settings...)
+                        criterion = :bic, mixture = GaussianMixture, method = EM(), labels = nothing,
+                        settings...)
     criterion in (:bic, :aic, :icl) ||
         throw(ArgumentError("criterion must be :bic, :aic or :icl, not $(repr(criterion))"))
     haskey(settings, :covariance) &&
@@ -44,6 +47,8 @@ function select_mixture(X, sizes = 1:9; covariances = (:full, :tied, :diag, :sph
     data = Data(X; layout...)
     models = [mixture(data.n_features, k; covariance, setdiff(settings, layout)...)
               for (k, covariance) in keys]
-    best, values = choose_among!(:search_models, models, data, criterion, method)
+    best, values = labelled(data, labels) do
+        choose_among!(:search_models, models, data, criterion, method)
+    end
     return (; best, values = Dict(zip(keys, values)), models = Dict(zip(keys, models)))
 end

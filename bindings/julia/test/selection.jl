@@ -20,8 +20,11 @@ let rng = Xoshiro(3)
         @test values[2, :VEV] == bic(best, X)
         @test report(best).stop == :converged
 
-        rows = select_mixture(permutedims(X), 2; covariances = :VEV, criterion = :icl, dims = 1)
-        @test rows.values[2, :VEV] ≈ icl(best, X) rtol = 1e-5
+        labels = [2; zeros(Int, 598); 1]
+        rows = select_mixture(permutedims(X), 2:2; covariances = :VEV, criterion = :icl, dims = 1,
+                              labels)
+        @test rows.values[2, :VEV] ≈ icl(best, X) rtol = 1e-3
+        @test rows.best.weights ≈ reverse(best.weights) rtol = 1e-2
     end
 
     @testset "bad arguments are named" begin

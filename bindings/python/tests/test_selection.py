@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import norm
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
 
 import unnorm
 from support import fit_in_threads
@@ -177,6 +177,31 @@ def test_fewer_rows_than_columns_get_no_covariance_matrix(shapes):
     best, warned = chosen_and_warned(X, [1, 2], shapes)
     assert best.covariances_.ndim < 2 and best.n_components == 2
     assert "passed_over" in warned
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_rows_turned_into_a_plane_do_not_win(seed):
+    X = np.random.default_rng(seed).normal(size=(30, 6))
+    best, _ = chosen_and_warned(X, range(1, 8), ["EII", "EEV", "VEV"])
+    assert best.covariance_type == "EII"
+    assert "collapsed" in best.passed_over_[7, "VEV"]
+
+
+def test_a_choice_that_rests_on_few_rows_draws_a_warning():
+    rng = np.random.default_rng(0)
+    X = np.vstack([rng.normal(size=(100, 4)), rng.normal(20, size=(8, 4))])
+    assert chosen_and_warned(X, 2, "full")[1] == {}
+    assert "fewer than 8 rows" in chosen_and_warned(X[:-1], 2, "full")[1]["sample_size"]
+    assert chosen_and_warned(X[:-1], 2, "tied")[1] == {}
+    assert "19 parameters for 16 rows" in chosen_and_warned(X[-16:], 2, "tied")[1]["sample_size"]
+
+
+def test_a_short_list_does_about_as_well_as_separate_fits():
+    X = load_wine().data[:, :6]
+    best, _ = chosen_and_warned(X, range(2, 6), ["tied", "diag", "spherical"])
+    for (size, shape), value in best.criteria_.items():
+        alone = GaussianMixture(size, covariance_type=shape, random_state=0).fit(X)
+        assert value < alone.bic(X) + 5
 
 
 def test_student_components_and_labels_reach_every_fit():

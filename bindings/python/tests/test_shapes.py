@@ -7,6 +7,7 @@ import pytest
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.metrics import adjusted_rand_score
 
 import unnorm
 from unnorm import FitWarning, GaussianMixture
@@ -152,3 +153,12 @@ def test_the_icl_counts_weights_as_rows_and_sees_through_a_hard_assignment():
     assert model.icl(IRIS, weights) == pytest.approx(expected, rel=1e-12)
     hard = GaussianMixture(3, assignment="hard", random_state=0).fit(IRIS)
     assert hard.icl(IRIS) > hard.bic(IRIS) + 1
+
+
+def test_clusters_side_by_side_along_correlated_columns_are_often_found():
+    rng = np.random.default_rng(0)
+    group = np.arange(200) % 4
+    X = rng.normal(size=(200, 1)) * 30 + rng.normal(size=(200, 5))
+    X[:, :2] += 7 * np.c_[group % 2, group // 2]
+    found = [GaussianMixture(4, random_state=seed).fit_predict(X) for seed in range(20)]
+    assert sum(adjusted_rand_score(group, labels) > 0.95 for labels in found) >= 7

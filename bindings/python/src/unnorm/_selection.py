@@ -58,7 +58,8 @@ def select_mixture(
     """Fit a mixture of each size and covariance type, and return the best.
 
     Fits start from one another, and those that lead get the most starts. One that is too far behind
-    to catch up is left a little short of its maximum. The best is run to the end.
+    to catch up is left short of its maximum, so its criterion may be too high. The best is run to
+    the end, and draws a warning if its rows are so few that it may owe its score to chance.
 
     A fit with a collapsed component owes some of its likelihood to the floor of variance. It is
     passed over unless it would lead clearly without that, and a warning says if it had the best
