@@ -34,7 +34,7 @@ class PCA(FactorModel):
     verbose : bool, default=False
         These four govern EM, and matter only if cells are missing.
     random_state : int, RandomState or Generator, optional
-        Seeds ``sample``.
+        Seeds ``sample``, and the choice of the rows that ``partial_fit`` holds.
     copy, svd_solver, iterated_power, n_oversamples, power_iteration_normalizer
         Accepted for scikit-learn's sake. ``X`` is never changed, and the solver is always exact.
 
