@@ -6,7 +6,7 @@
 
 #include "core/input.h"
 #include "core/space.h"
-#include "estimators/differences.h"
+#include "estimators/common_units.h"
 #include "estimators/information.h"
 #include "numeric/dense.h"
 
@@ -47,24 +47,29 @@ static double scale_of(un_map map, int64_t column) {
 static un_boundary_weight weight_of(const unnorm_model *model) {
     if (model->kind->quadratic && un_count_columns(model).discrete == 0)
         return model->kind->quadratic->weight(model);
-    return (un_boundary_weight){UN_DEFAULT_DIFFERENCES.power, UN_DEFAULT_DIFFERENCES.cap};
+    return UN_COMMON_WEIGHT;
 }
 
-/* The loss of a continuous column depends on its units and on its boundary weight. */
+/* The loss of a continuous column depends on its boundary weight, and on its units unless the
+ * criterion sets those or the weight cancels them. */
 static unnorm_status compare_metrics(const unnorm_model *a, const unnorm_model *b,
                                      const un_space *space) {
-    const char *cure = "give them the same, or compare their Hyvärinen scores on held-out rows";
     const un_boundary_weight v = weight_of(a), w = weight_of(b);
+    const bool is_common = v.power == UN_COMMON_WEIGHT.power && v.cap == UN_COMMON_WEIGHT.cap;
     for (int64_t j = 0; j < space->n_cols; j++) {
         const un_domain *domain = space->of_column[j];
+        const bool has_end = un_has_end(domain->boundary);
         if (!domain->type->tangents)
             continue;
-        if (un_has_end(domain->boundary) && (v.power != w.power || v.cap != w.cap))
-            return refuse("their boundary weight", cure);
+        if (has_end && (v.power != w.power || v.cap != w.cap))
+            return refuse("their boundary weight",
+                          "set each family's 'boundary' to 'square', with no cap, which is also a "
+                          "custom energy's");
+        if (a->kind->space && b->kind->space && (has_end ? is_common : un_is_whole_line(domain)))
+            continue;
         if (fabs(scale_of(un_input_map(a), j) / scale_of(un_input_map(b), j) - 1) > TOLERANCE)
             return refuse("the scale to which they standardise the columns",
-                          "set and fix a custom energy's 'deviation' to the inverse of a family's "
-                          "'scale', or compare their Hyvärinen scores on held-out rows");
+                          "give them the same, or compare their Hyvärinen scores on held-out rows");
     }
     return UNNORM_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "core/input.h"
 #include "core/parameters.h"
+#include "estimators/common_units.h"
 #include "estimators/information.h"
 
 /* On other rows than the fitted ones, the excess is about as large as the trace. */
@@ -23,6 +24,10 @@ unnorm_status un_check_has_criterion(const unnorm_estimator *estimator) {
     return UNNORM_OK;
 }
 
+static bool is_at_minimum(double excess, double penalty) {
+    return !(excess > MOST_EXCESS_PER_TRACE * fabs(penalty) && excess > 1e-9);
+}
+
 static void warn_unless_sound(const un_fit *fit, double excess, double penalty) {
     const un_dataset *dataset = fit->training.view->dataset;
     const char *name = fit->estimator->method->criterion->name;
@@ -33,7 +38,7 @@ static void warn_unless_sound(const un_fit *fit, double excess, double penalty) 
                 "%s needs many more rows than its %" PRId64
                 " parameters, or it favours large models; compare the objectives on held-out rows",
                 name, p);
-    if (excess > MOST_EXCESS_PER_TRACE * penalty && excess > 1e-9)
+    if (!is_at_minimum(excess, penalty))
         un_warn(fit->training.warnings, UNNORM_WARNING_MISMATCH,
                 "%s assumes that the parameters minimise the loss on these rows, but it is about "
                 "%.3g above that minimum; pass the rows and weights that were fitted, or carry "
@@ -66,6 +71,10 @@ static unnorm_status assess(const unnorm_estimator *estimator, unnorm_model *mod
     results[0] = criterion->scale * (n * optimism.loss + optimism.trace);
     results[1] = criterion->scale * optimism.trace;
     warn_unless_sound(&fit, criterion->scale * optimism.excess, results[1]);
+    double is_fitted = is_at_minimum(optimism.excess, optimism.trace);
+    UN_TRY(un_comm_broadcast(&dataset->comm, &is_fitted, 1));
+    if (is_fitted != 0)
+        UN_TRY(un_convert_criterion(&fit, &results[0], &results[1]));
     return un_comm_broadcast(&dataset->comm, results, 2);
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/parameters.h"
+#include "estimators/common_units.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -111,7 +112,7 @@ unnorm_status un_make_sandwich(un_fit *fit, const un_information *information, b
     return un_keep_criterion(fit, information->loss, trace);
 }
 
-static int find_result(const unnorm_model *model, const char *name) {
+int un_find_result(const unnorm_model *model, const char *name) {
     const un_array_spec *specs = model->kind->arrays;
     for (int i = 0; specs[i].name; i++)
         if (specs[i].role == UN_RESULT && strcmp(specs[i].name, name) == 0)
@@ -120,7 +121,7 @@ static int find_result(const unnorm_model *model, const char *name) {
 }
 
 bool un_has_result(const unnorm_model *model, const char *name) {
-    const int array = find_result(model, name);
+    const int array = un_find_result(model, name);
     return array >= 0 && un_values(model, array);
 }
 
@@ -132,7 +133,7 @@ void un_warn_of_unused_groups(const un_fit *fit) {
 }
 
 static unnorm_status keep_number(unnorm_model *model, const char *name, double value) {
-    const int array = find_result(model, name);
+    const int array = un_find_result(model, name);
     if (array < 0 || !isfinite(value))
         return UNNORM_OK;
     UN_TRY(un_make_array(model, array));
@@ -165,8 +166,12 @@ unnorm_status un_keep_criterion(un_fit *fit, double loss, double trace) {
     if (!criterion)
         return UNNORM_OK;
     UN_TRY(measure_unpenalized(fit, &loss));
-    return keep_number(fit->model, "criterion",
-                       criterion->scale * (sample_size(fit) * loss + trace));
+    double value = criterion->scale * (sample_size(fit) * loss + trace);
+    const unnorm_status status = un_convert_criterion(fit, &value, NULL);
+    if (un_is_refusal(status))
+        return UNNORM_OK; /* The fit itself stands. */
+    UN_TRY(status);
+    return keep_number(fit->model, "criterion", value);
 }
 
 static unnorm_status scale_to_unit_diagonal(const un_information *information) {

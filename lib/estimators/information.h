@@ -52,6 +52,8 @@ unnorm_status un_make_sandwich(un_fit *fit, const un_information *information, b
 unnorm_status un_keep_sample_size(un_fit *fit, const un_groups *groups);
 unnorm_status un_keep_criterion(un_fit *fit, double loss, double trace);
 
+/* The index of the result of this name, or −1; and whether it has values. */
+int un_find_result(const unnorm_model *model, const char *name);
 bool un_has_result(const unnorm_model *model, const char *name);
 
 /* After any method has run, warns if the rows have groups that it did not use. */

@@ -3,16 +3,13 @@
  * units of those differences' steps, which are chosen so that J bends alike along each. */
 #include "estimators/sandwich.h"
 
-#include <string.h>
-
 #include "core/optimizer.h"
 #include "core/parameters.h"
 #include "core/quadratic.h"
-#include "estimators/sandwich_state.h"
+#include "estimators/sandwich_gradients.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
-#include "stats/row_covariance.h"
 
 /* A step's second difference of J, relative to J: far above rounding, and still quadratic. */
 static const double BEND = 1e-4, BEND_IF_EXACT = 1e-7;
@@ -28,104 +25,9 @@ static double size_of_loss(const sandwich *s) {
     return fmax(fabs(s->loss), 0.1);
 }
 
-static int find_array(const unnorm_model *model, const char *name) {
-    for (int i = 0; model->kind->arrays[i].name; i++)
-        if (strcmp(model->kind->arrays[i].name, name) == 0)
-            return i;
-    return -1;
-}
-
 static int find_result(const unnorm_model *model, const char *name, int64_t length) {
-    const int i = find_array(model, name);
-    return i >= 0 && model->kind->arrays[i].role == UN_RESULT && un_length(model, i) == length ? i
-                                                                                               : -1;
-}
-
-/* Each row's gradient in units of the steps, from 2p stepped models or from the loss's own. */
-typedef struct row_gradients {
-    const sandwich *s;
-    un_row_function own;
-    un_row_function *terms;
-    unnorm_model **stepped;
-} row_gradients;
-
-static unnorm_status by_differences(const void *state, const un_tile *tile, void *outputs) {
-    const row_gradients *r = state;
-    double *behind = tile->scratch, *g = outputs;
-    un_tile rest = *tile;
-    rest.scratch = behind + tile->lanes;
-    for (const un_row_function *pair = r->terms; pair < r->terms + 2 * r->s->p; pair += 2) {
-        UN_TRY(pair[0].apply(pair[0].state, &rest, g));
-        UN_TRY(pair[1].apply(pair[1].state, &rest, behind));
-        for (int64_t i = 0; i < tile->lanes; i++, g++)
-            *g = (*g - behind[i]) / 2;
-    }
-    return UNNORM_OK;
-}
-
-static unnorm_status by_own_function(const void *state, const un_tile *tile, void *outputs) {
-    const row_gradients *r = state;
-    const int64_t lanes = tile->lanes;
-    double *all = tile->scratch, *g = outputs;
-    un_tile rest = *tile;
-    rest.scratch = all + r->own.n_outputs * lanes;
-    UN_TRY(r->own.apply(r->own.state, &rest, all));
-    for (int64_t k = 0; k < r->s->p; k++)
-        for (int64_t i = 0; i < lanes; i++)
-            g[k * lanes + i] = r->s->steps[k] * all[r->s->places[k] * lanes + i];
-    return UNNORM_OK;
-}
-
-static unnorm_status bind_gradients(row_gradients *r, int sample, un_arena *arena,
-                                    un_row_function *function) {
-    const sandwich *s = r->s;
-    const un_sampled_loss *loss = s->sampled;
-    if (loss->bind_gradients)
-        UN_TRY(
-            loss->bind_gradients(loss->context, sample, s->trial, constant_of(s), arena, &r->own));
-    if (r->own.apply) {
-        *function = (un_row_function){by_own_function, r, s->p, r->own.needs};
-        function->needs.panels += r->own.n_outputs;
-        return UNNORM_OK;
-    }
-    for (int64_t i = 0; i < 2 * s->p; i++) {
-        double room = 0, constant = constant_of(s);
-        UN_TRY(unnorm_model_clone(s->trial, &r->stepped[i]));
-        *stepped_entry(s, i / 2, r->stepped[i], &constant, &room) +=
-            i % 2 ? -s->steps[i / 2] : s->steps[i / 2];
-        UN_TRY(
-            loss->bind_terms(loss->context, sample, r->stepped[i], constant, arena, &r->terms[i]));
-    }
-    *function = (un_row_function){by_differences, r, s->p, r->terms[0].needs};
-    function->needs.flops_per_row *= 2 * (double)s->p;
-    function->needs.panels++;
-    return UNNORM_OK;
-}
-
-/* Adds one sample's B/n to `b`. Only the first, which is the data, may have groups. */
-static unnorm_status add_sample(sandwich *s, int sample) {
-    const int64_t p = s->p;
-    un_view *view = s->sampled->samples[sample];
-    UN_ARENA(arena);
-    double *mean = un_vector(&arena, p), *covariance = un_matrix(&arena, p, p);
-    row_gradients r = {.s = s,
-                       .terms = un_take(&arena, 2 * p, sizeof(un_row_function)),
-                       .stepped = un_take(&arena, 2 * p, sizeof(unnorm_model *))};
-    UN_TRY(arena.status);
-    un_row_function function;
-    unnorm_status status = bind_gradients(&r, sample, &arena, &function);
-    if (status == UNNORM_OK)
-        status = un_row_covariance(view, &function, sample ? NULL : s->groups, mean, covariance);
-    for (int64_t i = 0; i < 2 * p; i++)
-        unnorm_model_free(r.stepped[i]);
-    un_add_scaled(p * p, 1 / un_sample_size(view->dataset, UN_FOR_INFERENCE), covariance, s->b);
-    return status;
-}
-
-static unnorm_status add_samples(sandwich *s) {
-    for (int i = 0; i < UN_COUNT(s->sampled->samples) && s->sampled->samples[i]; i++)
-        UN_TRY(add_sample(s, i));
-    return UNNORM_OK;
+    const int i = un_find_result(model, name);
+    return i >= 0 && un_length(model, i) == length ? i : -1;
 }
 
 static double least_bend(const sandwich *s) {
@@ -201,15 +103,23 @@ static unnorm_status keep_results(unnorm_model *model, const double *c) {
     return UNNORM_OK;
 }
 
-static unnorm_status store(const sandwich *s, const double *inverse) {
+/* By how much the loss that a criterion reports exceeds the one that was minimised. */
+static unnorm_status find_criterion_shift(const sandwich *s, double *shift) {
+    const un_sampled_loss *loss = s->sampled;
+    double value = s->exact_loss;
+    if (loss->criterion_context)
+        UN_TRY(loss->measure(loss->criterion_context, s->fit->model, constant_of(s), false, &value,
+                             NULL));
+    *shift = value - s->exact_loss;
+    return UNNORM_OK;
+}
+
+static unnorm_status store(const sandwich *s, const double *inverse, const double *cross) {
     unnorm_model *model = s->fit->model;
     const int64_t p = s->p, m = s->n_free, n = un_n_parameters(model);
     un_gemm_f64(UN_A_B, p, p, p, inverse, s->b, 0, s->a);
     un_gemm_f64(UN_A_B, p, p, p, s->a, inverse, 0, s->b);
     const un_dataset *dataset = s->fit->training.view->dataset;
-    double trace = 0;
-    for (int64_t k = 0; k < p; k++)
-        trace += un_sample_size(dataset, UN_FOR_INFERENCE) * s->a[k * p + k];
     un_list certain = {0};
     for (int64_t k = 0; k < m; k++)
         if (un_sample_size(dataset, UN_FOR_INFERENCE) * s->b[k * p + k] * s->bend <=
@@ -219,7 +129,11 @@ static unnorm_status store(const sandwich *s, const double *inverse) {
                 "check that the rows fill the domain that is declared"))
         return UNNORM_OK;
     UN_TRY(un_keep_sample_size(s->fit, s->groups));
-    UN_TRY(un_keep_criterion(s->fit, s->exact_loss, trace));
+    double shift = 0;
+    UN_TRY(find_criterion_shift(s, &shift));
+    UN_TRY(un_keep_criterion(s->fit, s->exact_loss,
+                             un_sample_size(dataset, UN_FOR_INFERENCE) *
+                                 (un_dot(p * p, inverse, cross) + shift)));
     if (s->sampled->samples[1])
         un_check_sample_size(s->sampled->samples[1]->dataset, "the noise's part in standard errors",
                              s->fit->training.warnings);
@@ -243,7 +157,7 @@ static bool is_rough(const sandwich *s) {
 }
 
 /* The optimism, over the directions that the fit could take. */
-static unnorm_status assess(sandwich *s) {
+static unnorm_status assess(sandwich *s, double *cross) {
     const int64_t p = s->p;
     /* A smooth loss that is far from quadratic only needs shorter steps. */
     if (is_rough(s) && !s->sampled->is_exact) {
@@ -256,16 +170,25 @@ static unnorm_status assess(sandwich *s) {
                        "the loss is too rough in its parameters for the Hessian that a criterion "
                        "needs; use more rows or a smooth model, or compare the objectives on "
                        "held-out rows");
-    UN_TRY(add_samples(s));
-    un_scale(p * p, un_sample_size(s->fit->training.view->dataset, UN_FOR_INFERENCE), s->b);
-    const un_information found = {p, s->exact_loss, s->ahead, s->a, s->b, s->groups};
+    UN_TRY(un_sandwich_gradients(s, cross));
+    double shift = 0, own_size = 0, reported_size = 0;
+    for (int64_t k = 0; k < p; k++) {
+        own_size += s->b[k * (p + 1)];
+        reported_size += fabs(cross[k * (p + 1)]);
+    }
+    un_scale(p * p, un_sample_size(s->fit->training.view->dataset, UN_FOR_INFERENCE), cross);
+    const un_information found = {p, s->exact_loss, s->ahead, s->a, cross, s->groups};
     for (int64_t k = 0; k < p; k++)
         found.gradient[k] = s->gradient[s->places[k]] * s->steps[k];
     UN_TRY(un_keep_unit_rows(s->trial, s->steps, &found));
     for (int64_t k = 0; k < p; k++)
         if (s->at_bound[k])
             un_leave_out(&found, k, s->bend);
-    return un_find_optimism(s->fit, &found, least_bend(s));
+    UN_TRY(un_find_optimism(s->fit, &found, least_bend(s)));
+    UN_TRY(find_criterion_shift(s, &shift));
+    s->fit->optimism->loss += shift;
+    s->fit->optimism->excess *= own_size > 0 ? reported_size / own_size : 1;
+    return UNNORM_OK;
 }
 
 static unnorm_status estimate(sandwich *s, un_arena *arena) {
@@ -273,6 +196,7 @@ static unnorm_status estimate(sandwich *s, un_arena *arena) {
     const int64_t p = s->p;
     const double constant = constant_of(s);
     double *curvatures = un_vector(arena, p), *inverse = un_matrix(arena, p, p);
+    double *cross = un_matrix(arena, p, p);
     UN_TRY(arena->status);
     UN_TRY(un_groups_open(s->fit->training.view->dataset, arena, &s->groups));
     UN_TRY(unnorm_model_clone(s->fit->model, &s->trial));
@@ -283,7 +207,7 @@ static unnorm_status estimate(sandwich *s, un_arena *arena) {
     s->bend = (sampled->is_exact ? BEND_IF_EXACT : BEND) * size_of_loss(s);
     UN_TRY(un_sandwich_hessian(s));
     if (s->fit->optimism)
-        return assess(s);
+        return assess(s, cross);
     bool isolated = false;
     UN_TRY(check_optimum(s, curvatures, &isolated));
     if (!isolated)
@@ -292,8 +216,19 @@ static unnorm_status estimate(sandwich *s, un_arena *arena) {
         un_scale(p, 1 / sqrt(curvatures[i]), s->a + i * p);
     un_gemm_f64(UN_AT_B, p, p, p, s->a, s->a, 0, inverse);
     judge_stop(s, inverse);
-    UN_TRY(add_samples(s));
-    return store(s, inverse);
+    UN_TRY(un_sandwich_gradients(s, cross));
+    return store(s, inverse, cross);
+}
+
+static unnorm_status assess_without_parameters(un_fit *fit, const un_sampled_loss *loss) {
+    UN_TRY(un_find_optimism(fit, &(un_information){.loss = NAN}, 0));
+    sandwich s = {.fit = fit, .sampled = loss};
+    double shift = 0;
+    if (loss->criterion_context)
+        UN_TRY(loss->measure(loss->context, fit->model, 0, false, &s.exact_loss, NULL));
+    UN_TRY(find_criterion_shift(&s, &shift));
+    fit->optimism->loss += shift;
+    return UNNORM_OK;
 }
 
 unnorm_status un_add_barrier(const unnorm_model *model, bool for_differences, double *value,
@@ -333,7 +268,7 @@ unnorm_status un_fill_sandwich(un_fit *fit, const un_sampled_loss *loss) {
     UN_TRY(arena.status);
     const int64_t n_free = un_list_moved(fit->model, places);
     if (n_free == 0 && !(fit->optimism && loss->constant))
-        return fit->optimism ? un_find_optimism(fit, &(un_information){.loss = NAN}, 0) : UNNORM_OK;
+        return fit->optimism ? assess_without_parameters(fit, loss) : UNNORM_OK;
     places[n_free] = n_parameters;
     const int64_t p = n_free + (loss->constant != NULL);
     sandwich s = {.fit = fit,

@@ -15,6 +15,9 @@ static const double UN_LEAST_VARIANCE = 1e-9;
 /* J as a sum, over independent samples, of the mean of one term per row. */
 typedef struct un_sampled_loss {
     const void *context;
+    /* Optional, for one sample. The context under which the functions below give the loss that a
+     * criterion reports, if that is not the one that was minimised. */
+    const void *criterion_context;
     un_view *samples[2]; /* In double. The second may be NULL. */
     /* NULL, or the method's estimate of −log Z, which counts as one more parameter. */
     const double *constant;

@@ -65,6 +65,9 @@ unnorm_status un_solve_form(un_fit *fit, const un_quadratic *form);
 /* sandwich.c: has the model keep its standard errors, if they are wanted. */
 unnorm_status un_form_errors(un_fit *fit, const un_quadratic *form);
 
+/* The same for a model with a quadratic form that another method of score matching has fitted. */
+unnorm_status un_errors_after_descent(un_fit *fit, unnorm_when when);
+
 /* The `assess` of information.h, for any method that minimises this form. */
 unnorm_status un_form_optimism(un_fit *fit, double ridge);
 

@@ -12,8 +12,8 @@ enum {
     MOST_PARAMETERS_CHEAP_ON_ANY_ROWS = 20
 };
 
-/* In rows × parameters²: a few milliseconds. */
-static const double MOST_CHEAP_WORK = 1e8;
+/* In rows × parameters²: a few tenths of a second on one core. */
+static const double MOST_CHEAP_WORK = 1e10;
 
 static void assemble(const un_quadratic *form, double *gamma) {
     const int64_t side = form->side;
@@ -42,7 +42,8 @@ static unnorm_status find_information(un_fit *fit, const un_quadratic *form, un_
     return un_hold_in_information(fit->model, found);
 }
 
-static unnorm_status sandwich(un_fit *fit, const un_quadratic *form, bool has_errors) {
+static unnorm_status sandwich(un_fit *fit, const un_quadratic *form, double ridge,
+                              bool has_errors) {
     const int64_t p = form->n_parameters;
     UN_ARENA(arena);
     double *diagonal = un_vector(&arena, p);
@@ -58,7 +59,7 @@ static unnorm_status sandwich(un_fit *fit, const un_quadratic *form, bool has_er
     if (!has_errors)
         UN_TRY(un_keep_sample_size(fit, found.groups));
     /* A ridge shrinks the variance of every fit, by up to its fourth power. */
-    const double least = UN_LEAST_VARIANCE / pow(1 + un_closed_form_of(fit)->ridge, 3);
+    const double least = UN_LEAST_VARIANCE / pow(1 + ridge, 3);
     const un_held held = un_held_of(fit->model);
     un_form_diagonal(form, diagonal);
     for (int64_t k = 0; k < p; k++)
@@ -69,25 +70,49 @@ static unnorm_status sandwich(un_fit *fit, const un_quadratic *form, bool has_er
 }
 
 /* Where the model finds its errors without Γ, the sandwich costs many times the whole fit. */
-static bool is_wanted(const un_fit *fit, int64_t p, bool has_errors) {
-    if (un_closed_form_of(fit)->standard_errors == UNNORM_WHEN_POSSIBLE)
+static bool is_wanted(const un_fit *fit, unnorm_when when, int64_t p, bool has_errors) {
+    if (when == UNNORM_WHEN_POSSIBLE)
         return !has_errors || p <= UN_MOST_COVARIANCE_SIDE;
     const double work = (double)un_fit_dataset(fit)->n_weighted_rows * (double)p * (double)p;
     return p <= MOST_CHEAP_PARAMETERS && (!has_errors || p <= MOST_PARAMETERS_CHEAP_ON_ANY_ROWS ||
                                           work + 10 * pow((double)p, 3) <= MOST_CHEAP_WORK);
 }
 
-unnorm_status un_form_errors(un_fit *fit, const un_quadratic *form) {
-    const un_closed_form_options *options = un_closed_form_of(fit);
-    if (options->standard_errors == UNNORM_NEVER)
-        return UNNORM_OK;
+static unnorm_status find_errors(un_fit *fit, const un_quadratic *form, double ridge,
+                                 unnorm_when when) {
     bool found = false;
-    if (options->ridge == 0 && un_held_of(fit->model).count == 0 &&
-        !un_has_groups(un_fit_dataset(fit)))
+    if (ridge == 0 && un_held_of(fit->model).count == 0 && !un_has_groups(un_fit_dataset(fit)))
         UN_TRY(fit->model->kind->quadratic->find_errors(fit->model, fit->training.view, &found));
     if (found)
         UN_TRY(un_keep_sample_size(fit, NULL));
-    return is_wanted(fit, form->n_parameters, found) ? sandwich(fit, form, found) : UNNORM_OK;
+    return is_wanted(fit, when, form->n_parameters, found) ? sandwich(fit, form, ridge, found)
+                                                           : UNNORM_OK;
+}
+
+unnorm_status un_form_errors(un_fit *fit, const un_quadratic *form) {
+    const un_closed_form_options *options = un_closed_form_of(fit);
+    return options->standard_errors == UNNORM_NEVER
+               ? UNNORM_OK
+               : find_errors(fit, form, options->ridge, options->standard_errors);
+}
+
+unnorm_status un_errors_after_descent(un_fit *fit, unnorm_when when) {
+    const un_quadratic_ops *ops = fit->model->kind->quadratic;
+    if (when == UNNORM_NEVER || !is_wanted(fit, when, un_n_parameters(fit->model), false) ||
+        fit->report->stop != UNNORM_STOP_CONVERGED || fit->estimator->batch_size > 0 ||
+        !un_is_free(fit->model, ops->array))
+        return UNNORM_OK;
+    UN_ARENA(arena);
+    un_view view = un_view_of(un_fit_dataset(fit), fit->training.view->map, UNNORM_DOUBLE);
+    un_fit stage = *fit;
+    stage.training.view = &view;
+    un_quadratic form;
+    unnorm_status status = ops->form(fit->model, &view, &arena, &form);
+    if (status == UNNORM_OK)
+        status = find_errors(&stage, &form, 0, when);
+    if (status != UNNORM_ERROR_NUMERIC || when == UNNORM_WHEN_POSSIBLE)
+        return un_fit_absorb_cancellation(fit, status);
+    return UNNORM_OK; /* The descent needs no regular Γ, and nobody asked for errors. */
 }
 
 unnorm_status un_form_optimism(un_fit *fit, double ridge) {

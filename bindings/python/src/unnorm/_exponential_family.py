@@ -67,9 +67,9 @@ _PATH_ARRAYS = "path_penalties", "path_ebic", "path_edges", "entry_penalties"
 _L1 = "an l1 penalty, alpha"
 _DISCRETE = "the family 'ising' or 'potts'"
 _ERRORS = (
-    "the closed form or pseudo-likelihood with alpha=0, persistent contrastive divergence, or "
-    "NCE on float64, and "
-    "standard_errors=True for over 500 coefficients, or 40 under NCE"
+    "a converged fit by score matching or pseudo-likelihood with alpha=0 and no minibatches, by "
+    "persistent contrastive divergence, or by NCE on float64; and standard_errors=True for over "
+    "500 coefficients, or 40 under NCE"
 )
 _COVARIANCE = (
     "standard errors, at most 2,000 coefficients, and standard_errors=True for a large Gaussian fit"
@@ -184,8 +184,7 @@ class ExponentialFamily(DomainModel):
         A quadratic penalty on the standardised coefficients; under pseudo-likelihood, on the
         coefficients as they are.
     solver : {"auto", "closed_form", "lbfgs"}, default="auto"
-        For score matching; ``"auto"`` is the closed form, which takes penalties and gives
-        standard errors where L-BFGS does not.
+        For score matching; ``"auto"`` is the closed form, which alone takes penalties.
     assume_centered : bool, default=False
         Hold η at 0.
     boundary : {"auto", "capped", "square", "log_ratio"}, default="auto"
@@ -210,7 +209,7 @@ class ExponentialFamily(DomainModel):
     standard_errors : bool or "auto", default="auto"
         ``"auto"`` finds them for up to 500 coefficients, and for a Gaussian of any size; under
         NCE for up to 40, or 256 if True. ``coef_covariance_`` comes with them, for up to 2,000
-        coefficients; but a Gaussian of more than 5 columns and many rows needs True for it.
+        coefficients; but a large Gaussian fit, such as 20 columns by 200,000 rows, needs True.
     base_measure : callable, optional
         ``b(X)``, one value for each row, to go with your own statistics.
     derivatives, base_derivatives : callable, optional
@@ -227,7 +226,7 @@ class ExponentialFamily(DomainModel):
         The statistic that each coefficient multiplies, with a DataFrame's names for the columns
         and labels for codes, as in ``[smokes=yes]*[coughs=yes]``.
     standard_errors_ : ndarray of shape (n_statistics,)
-        Of ``coef_``, after the closed form or pseudo-likelihood with no l1 penalty, or NCE on
+        Of ``coef_``, after score matching or pseudo-likelihood with no l1 penalty, or NCE on
         float64. One that the rows cannot show is infinite, with a warning, and that of a
         coefficient in ``fixed`` is NaN.
     coef_covariance_ : ndarray of shape (n_statistics, n_statistics)
@@ -472,8 +471,6 @@ class ExponentialFamily(DomainModel):
                 _set_pseudo_ebic(estimator, real("ebic_gamma", self.ebic_gamma))
                 self._set_alpha(estimator, _set_pseudo_path, _set_pseudo_penalties)
             return estimator
-        if self.standard_errors is True and self.solver == "lbfgs" and self._method() != "nce":
-            raise ValueError("solver='lbfgs' gives no standard errors; use the closed form")
         is_iterative = self.solver == "lbfgs" or self.batch_size or self._has_discrete_columns()
         if self._method() != "score_matching" or is_iterative:
             if is_sparse or self.ridge != 0 or self.solver == "closed_form":

@@ -6,6 +6,7 @@ from ._library import Double, Enum, Int, Pointer, function
 
 _score_matching = function("score_matching_create", Pointer)
 _set_directions = function("score_matching_set_directions", Pointer, Int)
+_set_matching_errors = function("score_matching_set_standard_errors", Pointer, Enum)
 _pseudo_likelihood = function("pseudo_likelihood_create", Pointer)
 _set_ridge = function("pseudo_likelihood_set_ridge", Pointer, Double)
 _set_field_ridge = function("pseudo_likelihood_set_field_ridge", Pointer, Double)
@@ -16,9 +17,12 @@ _set_persistent = function("contrastive_divergence_set_persistent", Pointer, Enu
 _set_chains = function("contrastive_divergence_set_chains", Pointer, Int)
 
 
-def score_matching(n_directions: int | None = None) -> Estimator:
+def score_matching(
+    n_directions: int | None = None, standard_errors: bool | str = "auto"
+) -> Estimator:
     estimator = Estimator(_score_matching)
     _set_directions(estimator, size("n_directions", n_directions))
+    _set_matching_errors(estimator, when("standard_errors", standard_errors))
     return estimator
 
 

@@ -199,7 +199,7 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
             ridges = getattr(self, "ridge", 0), getattr(self, "field_ridge", None)
             estimator = _methods.pseudo_likelihood(*ridges, wanted)
         else:
-            estimator = _methods.score_matching(getattr(self, "n_directions", None))
+            estimator = _methods.score_matching(getattr(self, "n_directions", None), wanted)
         estimator.set_batch_size(self.batch_size)
         return estimator
 
@@ -316,8 +316,9 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
 
         It is the summed loss plus a penalty, and estimates that loss on as many new rows. Pass the
         rows, weights and groups that were fitted. Criteria compare only between models that measure
-        the same loss, which `select_model` checks. On real columns, an `ExponentialFamily` and a
-        `CustomEnergy` standardise differently, and so by default do not.
+        the same loss, which `select_model` checks. Any `ExponentialFamily` and `CustomEnergy` with
+        the same method and domains do, except that under score matching on a domain with an end,
+        the families need ``boundary="square"``.
 
         Other methods and l1 fits have none. Nor have models of over 1,024 parameters, or 2,000
         for the closed form and for Ising and Potts models.
