@@ -14,6 +14,8 @@ typedef struct un_closed_form_options {
     un_penalties l1;
 } un_closed_form_options;
 
+extern const un_method un_closed_form;
+
 static inline const un_closed_form_options *un_closed_form_of(const un_fit *fit) {
     return (const un_closed_form_options *)fit->estimator;
 }
