@@ -105,6 +105,9 @@ unnorm_status un_descent_update_preconditioner(un_descent *d, const double *x) {
     un_fill(d->n, 1, d->preconditioner.diagonal);
     if (d->hints->preconditioner)
         UN_TRY(d->hints->preconditioner(model, d->preconditioner_arena, &d->preconditioner));
+    /* A ridge bends the loss even where the density hardly depends on a parameter. */
+    for (int64_t k = 0; is_costly && k < un_free_length(model); k++)
+        d->preconditioner.diagonal[k] /= 1 + d->loss->ridge * d->preconditioner.diagonal[k];
     return is_costly && d->is_lbfgs ? un_descent_add_correlations(d, x) : UNNORM_OK;
 }
 

@@ -210,7 +210,7 @@ static unnorm_status sweep_tile(const neighbourhood *s, const un_tile *tile, dou
         combine(s, &wide, n, (const double *)tile->weights + first, f, losses + first, totals);
         if (s->n_statistics > 0)
             add_information(s, &wide, n, (const double *)tile->weights + first, f, gradient);
-        else if (s->n_slopes > 0)
+        else if (gradient && s->n_slopes > 0)
             UN_TRY(split_gradient(s, &wide, n, f, tile->lanes, gradient + first));
         else if (gradient)
             UN_TRY(s->energy.backward(s->energy.state, &wide, f, gradient));
