@@ -2,6 +2,7 @@
 
 #include "core/parameters.h"
 #include "core/space.h"
+#include "estimators/common_units.h"
 #include "estimators/sandwich.h"
 #include "numeric/dense.h"
 
@@ -130,9 +131,15 @@ unnorm_status un_local_loss_errors(un_fit *fit, un_local_loss *loss) {
     if (!fit->optimism && loss->standard_errors == UNNORM_WHEN_CHEAP &&
         un_n_parameters(fit->model) > MOST_CHEAP_PARAMETERS)
         return UNNORM_OK;
-    const fitted_loss fitted = {fit->training.view, loss};
+    UN_ARENA(arena);
+    un_local_loss common = *loss;
+    bool differs = false;
+    UN_TRY(un_fit_absorb_cancellation(
+        fit, un_use_common_units(fit, &arena, &common.continuous, &differs)));
+    const fitted_loss fitted = {fit->training.view, loss}, reported = {fit->training.view, &common};
     const bool by_scores = un_count_columns(fit->model).discrete == 0;
     const un_sampled_loss sampled = {.context = &fitted,
+                                     .criterion_context = differs ? &reported : NULL,
                                      .samples = {fit->training.view},
                                      .is_exact = un_count_columns(fit->model).continuous == 0,
                                      .measure = measure,

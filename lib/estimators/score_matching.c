@@ -6,6 +6,7 @@
 #include "core/energy.h"
 #include "core/space.h"
 #include "data/mixed_precision.h"
+#include "estimators/closed_form/closed_form.h"
 #include "estimators/local_loss.h"
 #include "estimators/minimize.h"
 #include "estimators/sandwich.h"
@@ -84,6 +85,8 @@ static unnorm_status diagnose(un_fit *fit) {
         UN_TRY(un_fit_absorb_cancellation(fit,
                                           energy->warn_unless_smooth(fit->model, &fit->training)));
     un_local_loss loss = local_loss_of(fit->estimator);
+    if (has_formula(fit->model) && fit->model->kind->quadratic)
+        return un_errors_after_descent(fit, loss.standard_errors);
     if (has_formula(fit->model) || loss.standard_errors == UNNORM_NEVER)
         return UNNORM_OK;
     if (loss.standard_errors == UNNORM_WHEN_POSSIBLE && un_sandwich_obstacle(fit))
