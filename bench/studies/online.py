@@ -64,13 +64,14 @@ def compare(name: str, model: Any, missing: float = 0, by_column: int | None = N
     whole = clone(model).fit(rows)
     whole_seconds, best = time.process_time() - start, whole.score(rows)
     unit = -best / 100 if isinstance(model, unnorm.SparseCoding) else 1
+    short = (best - model.score(rows)) / unit
     warned = any("random order" in str(warning.message) for warning in caught)
     print(
-        f"{name}, {missing:.0%} missing, {model!r}: short by {(best - model.score(rows)) / unit:.4f} "
+        f"{name}, {missing:.0%} missing, {model!r}: short by {short:.4f} "
         f"in {seconds:.2f} s (fit {whole_seconds:.2f} s){', with a warning' * warned}",
         flush=True,
     )
-    if isinstance(model, unnorm.PCA) and not missing:
+    if isinstance(model, unnorm.PCA) and not np.isnan(rows).any():
         peer = decomposition.IncrementalPCA(model.n_components)
         seconds, centred = one_pass(peer, rows), rows - rows.mean(axis=0)
         kept = [np.sum((centred @ m.components_.T) ** 2) for m in (whole, model, peer)]
@@ -105,6 +106,7 @@ def mixtures() -> None:
 def factors() -> None:
     for name in "breast cancer", "digits", "patches 8", "patches 36":
         compare(name, unnorm.PCA(10))
+    compare("patches 36", unnorm.FactorAnalysis(10))
     for name in "breast cancer", "health survey", "patches 4":
         compare(name, unnorm.FactorAnalysis(3))
         compare(name, unnorm.FactorAnalysis(3), missing=0.1)
