@@ -260,7 +260,7 @@ unnorm_status un_mixture_finish(void *state, unnorm_model *model, un_training *t
     if (*collapsed.text)
         un_warn(training->warnings, UNNORM_WARNING_COLLAPSED,
                 "these components hold a lone far row, or rows that repeat or lie in a plane, so "
-                "their rows' variance is at its floor, and the likelihood is inflated: %s; "
+                "the likelihood is inflated, and their rows' variance is at its floor: %s; "
                 "look at their rows, or use fewer components or a simpler covariance",
                 collapsed.text);
     if (*empty.text)
