@@ -29,6 +29,15 @@ static unnorm_status warm_up_on_samples(un_descent *d, un_lbfgs *lbfgs, bool *mo
     return *moved ? un_lbfgs_jump(lbfgs, d->packed, moved) : UNNORM_OK;
 }
 
+/* Exact derivatives can bring the gradient so near 0 that a line search sees no bend at all. An
+ * opaque model's diagonal is in the loss's units, and tells how much a step could gain. */
+static bool has_vanished(const un_descent *d, const un_point *point) {
+    double gain = 0;
+    for (int64_t k = 0; k < d->n; k++)
+        gain += d->preconditioner.diagonal[k] * point->gradient[k] * point->gradient[k];
+    return d->hints->is_opaque && gain < 1e-20 * fabs(point->value);
+}
+
 /* One iteration is a step, a discrete move, or the warm-up. If none can be made, `stop` says
  * why. */
 static unnorm_status advance(un_descent *d, un_lbfgs *lbfgs, int64_t done, bool within_tolerance,
@@ -48,9 +57,12 @@ static unnorm_status advance(un_descent *d, un_lbfgs *lbfgs, int64_t done, bool 
         return UNNORM_OK;
     UN_TRY(try_discrete_move(d, lbfgs, true, &moved));
     /* With kinks, an optimum is where no line search gains, whatever the gradient. */
-    const bool stalled = step == UN_STEP_FAILED && !d->loss->has_kinks;
+    double stalled =
+        step == UN_STEP_FAILED && !d->loss->has_kinks && !has_vanished(d, &lbfgs->point);
+    if (step == UN_STEP_FAILED)
+        UN_TRY(un_descent_agree(d, &stalled, 1));
     if (!moved)
-        *stop = stalled ? UNNORM_STOP_STALLED : UNNORM_STOP_CONVERGED;
+        *stop = stalled != 0 ? UNNORM_STOP_STALLED : UNNORM_STOP_CONVERGED;
     return UNNORM_OK;
 }
 

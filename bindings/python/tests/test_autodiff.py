@@ -175,6 +175,7 @@ def test_a_constant_that_changes_between_fits_is_seen(package, heights):
     first = model.fit(heights).params_
     unit[0] = 2.0
     assert_allclose(model.fit(heights).params_, first * [2, 4], rtol=1e-4)
+    assert model.converged_
 
 
 def test_the_packages_own_precision_is_left_alone(package, heights):

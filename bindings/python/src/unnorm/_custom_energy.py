@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds
 
-from ._arguments import Array, doubles, when
+from ._arguments import Array, doubles
 from ._base import FittedArray, fitted_number, starts_in
 from ._describe import describe
 from ._domain_model import DomainModel, StandardErrors
@@ -29,11 +29,10 @@ from ._domains import (
 from ._energy_callbacks import attach
 from ._estimator import Estimator
 from ._interrupt import interruptible
-from ._library import Enum, Int, Pointer, function
+from ._library import Int, Pointer, function
 from ._model import Model
 
 _create = function("custom_energy_create", Int, Int, Pointer, Pointer)
-_set_standard_errors = function("score_matching_set_standard_errors", Pointer, Enum)
 _check = function("custom_energy_check", Pointer, Pointer)
 
 BatchFunction: TypeAlias = Callable[[Any, Any], Any]
@@ -184,10 +183,7 @@ class CustomEnergy(DomainModel):
     def _estimator(self) -> Estimator:
         if self.ridge != 0 and self._method() != "pseudo_likelihood":
             raise ValueError("ridge needs method='pseudo_likelihood'")
-        estimator = super()._estimator()
-        if self._method() == "score_matching":
-            _set_standard_errors(estimator, when("standard_errors", self.standard_errors))
-        return estimator
+        return super()._estimator()
 
     def _parameter_names(self) -> list[str]:
         """A name for each entry of ``params_``, or before a fit of ``initial_params``."""

@@ -19,7 +19,7 @@ from ._energy_callbacks import check_result
 _BLOCKS = 64, 240, 960
 
 #: Third derivatives are taken of so many rows at a time, whose intermediate values stay in cache.
-_CACHED_ROWS = 60
+_CACHED_ROWS = 30
 _MOST_PROGRAMS = 128
 
 #: Compiled programs, shared by all models so that a second fit of an energy compiles nothing.
