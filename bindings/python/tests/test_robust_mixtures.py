@@ -286,3 +286,9 @@ def test_shards_share_their_labels_and_their_errors():
 
 def test_scikit_learns_checks():
     assert_conforms(StudentMixture(outlier_component=True))
+
+
+def test_a_refit_forgets_the_selection():
+    best = unnorm.select_mixture(IRIS, [1, 2], component="student", random_state=0)
+    assert best.criteria_
+    assert not {"criterion_", "criteria_", "passed_over_"} & set(vars(best.fit(IRIS)))

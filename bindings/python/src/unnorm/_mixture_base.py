@@ -9,8 +9,9 @@ from sklearn.base import DensityMixin
 
 from ._arguments import Array, RandomState, whole
 from ._em import CRITERIA, InformationCriteria, LatentModel
+from ._estimator import Report
 from ._library import Int, Pointer, Seed, function
-from ._model import row_function
+from ._model import Model, row_function
 from ._partial_fit import PartialFitMixin
 
 _responsibilities = row_function("transform")
@@ -39,6 +40,11 @@ class MixtureModel(PartialFitMixin, InformationCriteria, DensityMixin, LatentMod
     @property
     def lower_bound_(self) -> float:
         return -float(self.objective_trace_[max(self.n_iter_ - 1, 0)])
+
+    def _keep(self, model: Model, report: Report) -> None:
+        super()._keep(model, report)
+        for name in "criterion_", "criteria_", "passed_over_":  # Of the selection that chose it.
+            self.__dict__.pop(name, None)
 
     def _n_causes(self) -> int:
         """How many responsibilities each row has."""

@@ -36,6 +36,10 @@ class StudentMixture(EllipticalMixture):
         Whether each component learns its own degrees of freedom. Tie them if rows are few.
     degrees_of_freedom_init : float or array-like of shape (n_components,), optional
         Starting values; 4 by default. ``fixed="degrees_of_freedom"`` holds those that you give.
+    outlier_component, outlier_weight_init, outlier_bounds, tol, reg_covar, max_iter, n_init
+    init_params, weights_init, means_init, precisions_init, assignment, fixed, random_state
+    warm_start, verbose, verbose_interval
+        As in `GaussianMixture`.
 
     Attributes
     ----------
