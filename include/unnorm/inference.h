@@ -45,6 +45,10 @@ UNNORM_API unnorm_status unnorm_exponential_family_hold(unnorm_model *model, con
  * | NCE (NCIC) | nJ + tr(BA⁻¹), against the fit's own noise, whose part is added to B |
  * | Pseudo-likelihood | nJ + tr(BA⁻¹) |
  *
+ * In a model that declares its space, J measures a column on the whole line in the rows' standard
+ * deviation, whatever units the fit had. A custom energy weighs a row near an end by its squared
+ * distance, with no cap. So J may differ from unnorm_objective(), and the penalty allows for that.
+ *
  * `penalty`, unless it is NULL, gets the second term. Parameters that are held, or that rest on a
  * bound, do not count in it. A ridge is part of A but not of J. `report`, unless it is NULL, is for
  * the caller to free; it holds a warning if the parameters do not minimise the loss on these rows.
@@ -59,7 +63,7 @@ UNNORM_API unnorm_status unnorm_estimator_criterion(const unnorm_estimator *esti
 
 /** Fails with UNNORM_ERROR_ARGUMENT, and says why, unless the criteria of two models that were
  * fitted to the same rows measure the same loss. That takes the same method, space and whitening;
- * under score matching, the same units and boundary weight; and under NCE, the same noise, noise
+ * under score matching, the same boundary weight; and under NCE, the same noise, noise
  * ratio and seed. */
 UNNORM_API unnorm_status unnorm_check_comparable(const unnorm_estimator *estimator,
                                                  const unnorm_model *model,

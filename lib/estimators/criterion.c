@@ -7,12 +7,10 @@
 #include "core/parameters.h"
 #include "estimators/common_units.h"
 #include "estimators/information.h"
+#include "inference/estimates.h"
 
 /* On other rows than the fitted ones, the excess is about as large as the trace. */
 static const double MOST_EXCESS_PER_TRACE = 1e-2;
-
-/* On real tables with fewer, the penalty fell a quarter or more short of cross-validation's. */
-static const double FEWEST_ROWS_PER_PARAMETER = 5;
 
 unnorm_status un_check_has_criterion(const unnorm_estimator *estimator) {
     UN_REQUIRE(estimator);
@@ -33,7 +31,7 @@ static void warn_unless_sound(const un_fit *fit, double excess, double penalty) 
     const char *name = fit->estimator->method->criterion->name;
     const int64_t p = un_list_moved(fit->model, NULL);
     un_check_sample_size(dataset, name, fit->training.warnings);
-    if (un_sample_size(dataset, UN_FOR_DIAGNOSIS) < FEWEST_ROWS_PER_PARAMETER * (double)p)
+    if (un_sample_size(dataset, UN_FOR_DIAGNOSIS) < UN_FEWEST_ROWS_PER_PARAMETER * (double)p)
         un_warn(fit->training.warnings, UNNORM_WARNING_SAMPLE_SIZE,
                 "%s needs many more rows than its %" PRId64
                 " parameters, or it favours large models; compare the objectives on held-out rows",

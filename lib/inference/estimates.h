@@ -16,4 +16,8 @@ unnorm_status un_estimates_of(const unnorm_model *model, un_estimates *estimates
 /* The values of the model's array of this name; NULL if it has none. */
 const double *un_values_named(const unnorm_model *model, const char *name, int64_t *length);
 
+/* With fewer, on real tables, a criterion's penalty fell a quarter or more short of
+ * cross-validation's. */
+#define UN_FEWEST_ROWS_PER_PARAMETER 5
+
 #endif

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "core/parameters.h"
 #include "inference/estimates.h"
 #include "summary/summary.h"
 
@@ -78,6 +79,16 @@ static void add_headings(unnorm_summary *summary, bool has_errors, double level)
     un_add_cell(summary, "%g%%", 50 * (1 + level));
 }
 
+static void note_few_rows(unnorm_summary *summary, const unnorm_model *model) {
+    const double *n = un_values_named(model, "n_samples", NULL);
+    const int64_t p = un_list_moved(model, NULL);
+    if (n && *n < UN_FEWEST_ROWS_PER_PARAMETER * (double)p)
+        un_add_note(summary,
+                    "Warning: %g rows are few for %" PRId64 " parameters, so the errors, the "
+                    "p-values and any criterion are probably too small.",
+                    *n, p);
+}
+
 /* For a model whose parameters are filters or weights, which mean nothing one by one. */
 static unnorm_status summarize_arrays(const unnorm_model *model, unnorm_summary **summary) {
     unnorm_summary *made = NULL;
@@ -142,6 +153,7 @@ unnorm_status unnorm_summarize(const unnorm_model *model, const char *const *lab
     }
     if (n_zeros > 0)
         un_add_note(made, "The penalty set %" PRId64 " more to 0.", n_zeros);
+    note_few_rows(made, model);
     if (!e.errors)
         un_add_note(made, is_sparse ? "An l1 fit has no standard errors."
                                     : "This fit left no standard errors.");

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "estimators/report.h"
 #include "inference/estimates.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
@@ -15,6 +16,10 @@ static const double NEGLIGIBLE = 1e-11;
 
 /* Along a direction of no variance, a departure beyond this share of the whole is real. */
 static const double MOST_DEPARTURE = 1e-5;
+
+/* With q restrictions and fewer than this times q^(3/2) rows or groups, a test at 5% rejects about
+ * a tenth of true hypotheses or more. */
+static const double FEWEST_SAMPLES = 5;
 
 enum {
     MOST_RESTRICTIONS = 6000
@@ -59,9 +64,25 @@ static unnorm_status standardize(const un_estimates *e, int64_t m, const double 
     return UNNORM_OK;
 }
 
+static unnorm_status make_report(const unnorm_model *model, int64_t rank, unnorm_report **report) {
+    UN_TRY(un_report_create(report));
+    const double *n_groups = un_values_named(model, "n_groups", NULL);
+    const double *count = n_groups ? n_groups : un_values_named(model, "n_samples", NULL);
+    const double needed = ceil(FEWEST_SAMPLES * pow((double)rank, 1.5));
+    if (count && *count < needed)
+        un_warn(&(*report)->warnings, UNNORM_WARNING_SAMPLE_SIZE,
+                "the p-value is too small, because the test has %" PRId64
+                " degrees of freedom and needs about %.0f %s, not %g; test fewer restrictions",
+                rank, needed, n_groups ? "groups" : "rows", *count);
+    return UNNORM_OK;
+}
+
 unnorm_status unnorm_wald_test(const unnorm_model *model, const double *restrictions,
                                int64_t n_rows, int64_t length, const double *targets,
-                               double *statistic, int64_t *degrees_of_freedom, double *p_value) {
+                               double *statistic, int64_t *degrees_of_freedom, double *p_value,
+                               unnorm_report **report) {
+    if (report)
+        *report = NULL;
     UN_REQUIRE(restrictions);
     UN_REQUIRE(statistic);
     UN_REQUIRE(degrees_of_freedom);
@@ -71,7 +92,8 @@ unnorm_status unnorm_wald_test(const unnorm_model *model, const double *restrict
     if (!estimates.covariance)
         return UN_FAIL(UNNORM_ERROR_STATE,
                        "a Wald test needs the covariance of the estimates, and this fit left none; "
-                       "ask for standard errors, use no l1 penalty, and heed the fit's warnings");
+                       "a large fit finds it only if standard errors are asked for, an l1 fit has "
+                       "none, and the fit's warnings may give another cause");
     UN_TRY(un_check_range("the number of restrictions", n_rows, 1, MOST_RESTRICTIONS));
     UN_TRY(un_check_length("the restrictions", length, n_rows * estimates.count));
     UN_ARENA(arena);
@@ -94,6 +116,8 @@ unnorm_status unnorm_wald_test(const unnorm_model *model, const double *restrict
                            "are almost perfectly correlated, which centring the columns can cure");
         }
     }
+    if (report)
+        UN_TRY(make_report(model, rank, report));
     *statistic = sum;
     *degrees_of_freedom = rank;
     *p_value = un_chi_square_tail(sum, (double)rank);

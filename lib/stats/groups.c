@@ -134,10 +134,10 @@ unnorm_status un_groups_open(un_dataset *dataset, un_arena *arena, un_groups **g
 void un_check_groups(const un_groups *groups, int64_t n_parameters, un_warnings *warnings) {
     if (round(groups->effective_count) < FEWEST_GROUPS)
         un_warn(warnings, UNNORM_WARNING_SAMPLE_SIZE,
-                "there are %.0f groups, worth %.0f of equal size; with fewer than %.0f, standard "
-                "errors are themselves uncertain and intervals too narrow; use more groups, or "
-                "shorter blocks",
-                groups->count, groups->effective_count, FEWEST_GROUPS);
+                "there are %.0f groups%s; with fewer than %.0f of equal size, standard errors are "
+                "themselves uncertain and intervals too narrow; use more groups, or shorter blocks",
+                groups->count, groups->count < FEWEST_GROUPS ? "" : ", but a few hold most rows",
+                FEWEST_GROUPS);
     else if (groups->count <= (double)n_parameters)
         un_warn(warnings, UNNORM_WARNING_SAMPLE_SIZE,
                 "%.0f groups are too few for the covariance of %" PRId64

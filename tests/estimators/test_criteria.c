@@ -30,20 +30,30 @@ TEST(the_penalty_of_a_gaussian_is_twice_the_kurtosis) {
     const unnorm_estimator *estimators[] = {closed_form(), iterated, iterated};
     unnorm_model *models[] = {family(1, "gaussian", 0), family(1, "gaussian", 0),
                               custom_model(1, 2, (double[]){1, 0}, normal_density)};
-    fit(estimators[0], models[0], data);
-    fit(iterated, models[2], data);
-    fails(unnorm_check_comparable(estimators[0], models[0], iterated, models[2]),
-          UNNORM_ERROR_ARGUMENT, "scale");
-    ok(unnorm_model_set(models[2], "deviation", (double[]){1 / *array_of(models[0], "scale")}, 1));
-    ok(unnorm_model_fix(models[2], "deviation", true));
     for (int i = 0; i < UN_COUNT(models); i++) {
         fit(estimators[i], models[i], data);
         const criterion found = criterion_of(estimators[i], models[i], data);
         assert_near(found.penalty, 2 * kurtosis(x), i == 0 ? 1e-10 : 2e-3);
         assert_near(found.value, 2 * kurtosis(x) - N, i == 0 ? 1e-10 : 2e-3);
         ok(unnorm_check_comparable(estimators[0], models[0], estimators[i], models[i]));
+        assert_near(*array_of(models[i], "criterion"), found.value, 2e-3);
     }
-    assert_near(*array_of(models[2], "criterion"), 2 * kurtosis(x) - N, 2e-3);
+}
+
+/* With η at 0 the fit is in units of the root mean square, where 2J = −1. */
+TEST(an_uncentred_family_has_its_criterion_in_standard_deviations) {
+    const double *x = folded(N, normals(1, N));
+    const unnorm_data *data = data_of(x, N, 1);
+    const unnorm_estimator *estimator = closed_form();
+    unnorm_model *centred = family(1, "gaussian", 0), *uncentred = family(1, "gaussian", 0);
+    ok(unnorm_model_set_choice(uncentred, "linear_terms", "zero"));
+    fit(estimator, centred, data);
+    fit(estimator, uncentred, data);
+    const criterion found = criterion_of(estimator, uncentred, data);
+    const double ratio = *array_of(uncentred, "scale") / *array_of(centred, "scale");
+    assert_near(found.value - found.penalty, -N * ratio * ratio, 1e-8);
+    assert_near(*array_of(uncentred, "criterion"), found.value, 1e-8);
+    ok(unnorm_check_comparable(estimator, centred, estimator, uncentred));
 }
 
 ROW_CALLBACK(weighted_log_cosh, 1, 1) {

@@ -22,7 +22,7 @@ typedef struct wald {
 static unnorm_status test(const unnorm_model *model, const double *restrictions, int64_t n_rows,
                           const double *targets, wald *w) {
     return unnorm_wald_test(model, restrictions, n_rows, n_rows * P, targets, &w->statistic,
-                            &w->degrees, &w->p_value);
+                            &w->degrees, &w->p_value, NULL);
 }
 
 TEST(two_restrictions_match_the_inverse_of_their_covariance) {

@@ -49,12 +49,14 @@ summarize(model::Model; names = estimate_names(model), level = 0.95) =
     wald_test(model, R; values=0)
 
 Test that the named coefficients or parameters all have these `values`, or that `R * θ` has. Each
-row of `R` is one restriction.
+row of `R` is one restriction. It warns if the observations or groups are too few for so many.
 """
 function wald_test(model::Model, R::AbstractMatrix{<:Real}; values = 0)
     statistic, degrees, p = Ref{Float64}(), Ref{Int}(), Ref{Float64}()
+    made = Ref(C_NULL)
     call(:wald_test, model, doubles(permutedims(R)), size(R, 1), length(R),
-         zeros(size(R, 1)) .= values, statistic, degrees, p)
+         zeros(size(R, 1)) .= values, statistic, degrees, p, made)
+    log_warnings(Report(Handle(made[], :report)))
     return (statistic = statistic[], degrees_of_freedom = degrees[], p_value = p[])
 end
 

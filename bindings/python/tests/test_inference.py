@@ -83,6 +83,8 @@ def test_labels_of_any_type_name_the_same_groups():
     dates = pd.Series(pd.to_datetime(codes, unit="D"))
     for groups in mixed, dates, pd.Categorical(codes), [(code, "x") for code in codes]:
         assert_allclose(ExponentialFamily().fit(X, groups=groups).coef_covariance_, expected)
+    frame = pd.DataFrame({"site": codes})
+    assert_allclose(ExponentialFamily().fit(X, groups=frame).coef_covariance_, expected)
 
 
 def test_shards_share_their_groups():
@@ -193,14 +195,63 @@ def test_selection_finds_the_missing_edge(method):
     assert not hasattr(models["ac"], "coef_")
 
 
-def test_selection_takes_a_family_and_an_energy_in_the_same_units():
+def test_selection_takes_a_family_and_an_energy():
     X = np.random.default_rng(0).standard_t(4, (1000, 1))
     student = CustomEnergy(lambda params, X: -params[0] * np.log1p(X[:, 0] ** 2 / 4), [1.0])
-    with pytest.raises(ValueError, match="'deviation'"):
-        select_model([ExponentialFamily(), student], X)
-    student.set_params(init={"deviation": X.std(axis=0)}, fixed=["deviation"])
     best = select_model([ExponentialFamily(), student], X)
     assert abs(best.params_[0] - 2.5) < 3 * best.standard_errors_[0]
+
+
+@pytest.mark.parametrize("options", [{}, {"groups": np.arange(1000) % 50}])
+def test_a_gaussian_written_out_has_the_criterion_of_the_family(options):
+    """Their fits weigh these columns very differently, but reach the same estimates."""
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.standard_t(3, 1000), rng.uniform(size=1000)] @ [[1, 0.05], [0, 1]]
+
+    def log_density(params, X):
+        return np.c_[X, -(X**2) / 2, X[:, 0] * X[:, 1]] @ params
+
+    expected = ExponentialFamily().fit(X, **options).information_criterion(X, **options)
+    energy = CustomEnergy(log_density, [0, 0, 1, 1, 0]).fit(X, **options)
+    assert_allclose(energy.information_criterion(X, **options), expected, atol=0.05)
+    assert f"criterion  {expected:.1f}"[:-2] in energy.summary().text
+    held = CustomEnergy(log_density, energy.params_, fixed=range(5)).fit(X)
+    loss = 2000 * ExponentialFamily().fit(X).objective(X)
+    assert_allclose(held.information_criterion(X), loss, atol=0.05)
+
+
+def test_a_gamma_written_out_has_the_criterion_of_the_family():
+    X = np.random.default_rng(0).gamma(400, 3, (500, 1))
+    energy = CustomEnergy(lambda p, X: np.c_[np.log(X), -X] @ p, [100, 0.1], domain="positive")
+    criteria = select_model([ExponentialFamily("gamma"), energy], X).criteria_
+    assert_allclose(criteria[1], criteria[0], rtol=1e-5)
+    with pytest.raises(ValueError, match="'boundary' to 'square'"):
+        select_model([ExponentialFamily("truncated_gaussian"), energy], X)
+    select_model([ExponentialFamily("truncated_gaussian", boundary="square"), energy], X)
+
+
+def test_assuming_a_centre_is_the_same_as_holding_the_linear_terms():
+    X = chain()
+    models = ExponentialFamily(assume_centered=True), ExponentialFamily(fixed=list(X))
+    assert_allclose(*select_model(models, X).criteria_.values())
+
+
+def test_ncic_warns_of_noise_that_no_other_model_can_share():
+    with pytest.warns(FitWarning, match="same integer random_state"):
+        ExponentialFamily(method="nce").fit(chain()).information_criterion(chain())
+
+
+@pytest.mark.parametrize("family", ["gaussian", "von_mises"])
+def test_a_descent_has_the_covariance_of_the_closed_form(family):
+    exact = ExponentialFamily(family).fit(chain(), block_length=10)
+    model = ExponentialFamily(family, solver="lbfgs", tol=1e-7).fit(chain(), block_length=10)
+    assert_allclose(model.coef_covariance_, exact.coef_covariance_, atol=1e-5)
+
+
+def test_a_gaussian_of_ordinary_size_has_its_covariance():
+    model = ExponentialFamily().fit(np.random.default_rng(0).normal(size=(20000, 12)))
+    assert_allclose(np.diag(model.coef_covariance_), model.standard_errors_**2)
+    assert model.wald_test(model.coef_names_[24:]).p_value > 0.01
 
 
 def test_selection_reports_fits_that_fail_or_stop_short():

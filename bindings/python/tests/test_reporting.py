@@ -69,7 +69,7 @@ def test_held_parameters_penalties_and_warnings_are_shown(tmp_path):
     X = pd.DataFrame(spins(2000), columns=["a", "b", "c"])
     model = ExponentialFamily("ising", alpha="ebic").fit(X)
     assert [row[0] for row in cells_of(model.summary())[1:]] == ["a", "b", "c", "a*b"]
-    with pytest.raises(ValueError, match="no l1 penalty"):
+    with pytest.raises(ValueError, match="an l1 fit has none"):
         model.wald_test("a*b")
     with pytest.warns(unnorm.FitWarning):
         ExponentialFamily("ising").fit(X.assign(d=X.a)).save(tmp_path / "model")
@@ -88,6 +88,28 @@ def test_held_parameters_penalties_and_warnings_are_shown(tmp_path):
 def test_bad_hypotheses(arguments, words):
     with pytest.raises(ValueError, match=words):
         ExponentialFamily().fit(mixed_sources(200)[0]).wald_test(*arguments)
+
+
+def test_a_pair_of_columns_stands_for_its_edge():
+    X = pd.DataFrame(mixed_sources(200, 3)[0], columns=["a", "b", "c"])
+    model = ExponentialFamily("von_mises").fit(X)
+    edge = [name for name in model.coef_names_ if "(a)" in name and "(c)" in name]
+    assert model.wald_test([("a", "c"), "cos(b)"]) == model.wald_test([*edge, "cos(b)"])
+    with pytest.raises(ValueError, match="the hypothesis lists 'd', but no column"):
+        model.wald_test([("a", "d")])
+    with pytest.raises(ValueError, match="only a family takes pairs"):
+        regression().wald_test([NAMES[:2]])
+
+
+def test_tests_and_summaries_say_when_their_p_values_are_too_small():
+    X = np.random.default_rng(0).normal(size=(300, 6))
+    model = ExponentialFamily().fit(X, block_length=10)
+    model.wald_test(model.coef_names_[-3:])
+    with pytest.warns(unnorm.FitWarning, match="needs about 291 groups, not 30"):
+        model.wald_test(model.coef_names_[-15:])
+    assert "Warning" not in model.summary().text
+    assert "40 rows are few for 27 parameters" in ExponentialFamily().fit(X[:40]).summary().text
+    assert "bias from the ridge" in ExponentialFamily(ridge=1).fit(X).summary().text
 
 
 def test_a_model_of_filters_has_a_summary_but_no_test():

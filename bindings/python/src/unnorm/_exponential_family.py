@@ -3,7 +3,7 @@
 import copy
 import ctypes
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
@@ -122,6 +122,10 @@ def _statistic_names(model: Model) -> list[str]:
         _statistic_name(model, index, name, len(name))
         names.append(name.value.decode())
     return names
+
+
+def _columns_in(statistics: list[str]) -> list[set[int]]:
+    return [{int(found[1]) for found in _COLUMN.finditer(name)} for name in statistics]
 
 
 class _Fields(FittedArray):
@@ -425,6 +429,9 @@ class ExponentialFamily(DomainModel):
     def _fixed_arrays(self) -> list[Any]:
         return list(filter(self._is_array, self._fixed_entries()))
 
+    def _column_names(self, n_features: int) -> list[str]:
+        return list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(n_features)]))
+
     def _held_values(self, model: Model, data: Data) -> dict[int, float]:
         entries = [entry for entry in self._fixed_entries() if not self._is_array(entry)]
         if not entries:
@@ -434,8 +441,7 @@ class ExponentialFamily(DomainModel):
             estimator.configure(0, max_iter=0)
             estimator.fit(model, data)
         plain = _statistic_names(model)
-        joined = [{int(found[1]) for found in _COLUMN.finditer(name)} for name in plain]
-        columns = getattr(self, "feature_names_in_", [f"x{j}" for j in range(data.n_cols)])
+        columns, joined = self._column_names(data.n_cols), _columns_in(plain)
         names, start = self._with_labels(plain), np.zeros(len(plain))
         for name, values in starts_in(self.init).items():
             if name in ("coef", "coef_", "coefficients"):
@@ -445,7 +451,7 @@ class ExponentialFamily(DomainModel):
             if isinstance(self.fixed, Mapping)
             else start[k]
             for entry in entries
-            for k in coefficients_of(entry, names, list(columns), joined)
+            for k in coefficients_of(entry, names, columns, joined)
         }
 
     def _prepare(self, model: Model, data: Data) -> None:
@@ -541,6 +547,11 @@ class ExponentialFamily(DomainModel):
 
     def _parameter_names(self) -> list[str]:
         return self.coef_names_
+
+    def _names_joining(self, pair: Sequence[Any]) -> list[str]:
+        names, joined = self.coef_names_, _columns_in(_statistic_names(self._model))
+        columns = self._column_names(self._model.size("n_features"))
+        return [names[k] for k in coefficients_of(pair, names, columns, joined, "the hypothesis")]
 
     def _name_in_statistic(self, found: re.Match[str]) -> str:
         """A column by its name, and a code by its label. A binary column is 1 at its second."""

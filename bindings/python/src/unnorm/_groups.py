@@ -25,6 +25,8 @@ def _factorized(groups: Any) -> tuple[list[Any], NDArray[np.intp]]:
         labels = np.fromiter(groups, object, len(groups))  # NumPy would turn 1 into "1".
     else:
         labels = np.asarray(unmasked("groups", groups, "give every row a group"))
+    if labels.shape[1:] == (1,):
+        labels = labels[:, 0]
     if labels.ndim != 1:
         raise ValueError(
             f"groups must have one label for each row, not shape {labels.shape}; for blocks of a "

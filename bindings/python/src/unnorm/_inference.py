@@ -86,8 +86,8 @@ def select_model(
     ----------
     models : list or dict of unnormalised models
         They must measure the same loss, or ValueError says how they differ: they need the same
-        method, sample space and whitening; under score matching, the same units and boundary
-        weight; and under NCE, the same noise and noise ratio. Those whose ``random_state`` is no
+        method, sample space and whitening; under score matching, the same boundary weight; and
+        under NCE, the same noise and noise ratio. Those whose ``random_state`` is no
         integer get a common one.
     X : array-like of shape (n_samples, n_features)
     sample_weight, groups, block_length : optional

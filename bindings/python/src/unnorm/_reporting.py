@@ -3,17 +3,20 @@
 import ctypes
 import difflib
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, doubles, real
 from ._base import IterativeModel
+from ._estimator import Report
 from ._library import Double, Int, Pointer, function
 from ._summary import Summary, c_labels, summary_from
 
-_wald_test = function("wald_test", Pointer, Pointer, Int, Int, Pointer, Pointer, Pointer, Pointer)
+_wald_test = function(
+    "wald_test", Pointer, Pointer, Int, Int, Pointer, Pointer, Pointer, Pointer, Pointer
+)
 _summarize = function("summarize", Pointer, Pointer, Int, Double, Pointer)
 
 _METHOD_NAMES = {"nce": "noise-contrastive estimation", "pseudo_likelihood": "pseudo-likelihood"}
@@ -25,6 +28,10 @@ class WaldTest(NamedTuple):
     statistic: float
     degrees_of_freedom: int
     p_value: float
+
+
+def _has_names(entry: object) -> bool:
+    return isinstance(entry, list | tuple) and any(isinstance(each, str) for each in entry)
 
 
 def _selecting(chosen: Sequence[str], names: list[str]) -> Array:
@@ -50,6 +57,19 @@ class ReportingMixin(IterativeModel):
         """Of the estimates that the model reports one by one, if it does."""
         return []
 
+    def _names_joining(self, pair: Sequence[Any]) -> list[str]:
+        raise ValueError(f"the hypothesis lists {pair!r}, but only a family takes pairs of columns")
+
+    def _without_pairs(self, hypothesis: Any) -> Any:
+        """Replaces each pair of named columns in a list by the names that join them."""
+        if not (isinstance(hypothesis, list | tuple) and any(map(_has_names, hypothesis))):
+            return hypothesis
+        return [
+            name
+            for entry in hypothesis
+            for name in (self._names_joining(entry) if _has_names(entry) else [entry])
+        ]
+
     def wald_test(
         self,
         hypothesis: str | Sequence[str] | Mapping[str, float] | ArrayLike,
@@ -61,7 +81,8 @@ class ReportingMixin(IterativeModel):
         ----------
         hypothesis : names, dict or array-like of shape (n_restrictions, n_params)
             Names, to test that all of those are 0; a dict, to test that each has its value there;
-            or a matrix R, to test that ``R @ params`` is 0.
+            or a matrix R, to test that ``R @ params`` is 0. Among a family's names, a pair of
+            columns' names stands for all the coefficients that join them.
         values : array-like of shape (n_restrictions,), optional
             To test against in place of 0.
 
@@ -76,7 +97,7 @@ class ReportingMixin(IterativeModel):
                 raise ValueError("a dict holds its own values; leave values out")
             values = list(hypothesis.values())
             hypothesis = list(hypothesis)
-        entries = np.atleast_1d(np.asarray(hypothesis, object))
+        entries = np.atleast_1d(np.asarray(self._without_pairs(hypothesis), object))
         if not names:
             rows = np.zeros((1, 1))  # The library says why this model has no test.
         elif entries.size == 0 or any(isinstance(entry, str) for entry in entries.flat):
@@ -94,7 +115,7 @@ class ReportingMixin(IterativeModel):
         statistic, degrees, p_value = Double(), Int(), Double()
         outputs = ctypes.byref(statistic), ctypes.byref(degrees), ctypes.byref(p_value)
         targets = np.resize(targets, len(rows))
-        _wald_test(model, rows, len(rows), rows.size, targets, *outputs)
+        Report(_wald_test, model, rows, len(rows), rows.size, targets, *outputs).warn(stacklevel=2)
         return WaldTest(statistic.value, degrees.value, p_value.value)
 
     def summary(self, level: float = 0.95) -> Summary:
@@ -113,6 +134,9 @@ class ReportingMixin(IterativeModel):
         model, names = self._fitted_model(), self._parameter_names()
         labels = c_labels(names) if names else (None, 0)
         facts = {"Method": _METHOD_NAMES.get(self._method(), self._method().replace("_", " "))}
+        warnings = list(self._warnings)
+        if (ridge := getattr(self, "ridge", 0)) and hasattr(self, "standard_errors_"):
+            warnings.append(f"the errors and p-values leave out the bias from the ridge of {ridge}")
         return summary_from(
-            _summarize, model, *labels, real("level", level), facts=facts, warnings=self._warnings
+            _summarize, model, *labels, real("level", level), facts=facts, warnings=warnings
         )

@@ -326,6 +326,13 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
         data = group_rows(self._fitted_data(X, sample_weight), groups, block_length)
         value, report = criterion_of(self._seeded_estimator(), self._model, data)
         report.warn(stacklevel=2)
+        is_drawn = self._method() == "nce" and not isinstance(self.noise, tuple | list)
+        if is_drawn and self.random_state is None:
+            message = (
+                "NCIC compares only models that met the same noise; give each the same integer "
+                "random_state, or use select_model"
+            )
+            warnings.warn(FitWarning(message, "mismatch"), stacklevel=2)
         return value
 
     def score(
