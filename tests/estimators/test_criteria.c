@@ -237,6 +237,7 @@ TEST(a_criterion_survives_any_failed_allocation) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_penalty_of_a_gaussian_is_twice_the_kurtosis),
+        cmocka_unit_test(an_uncentred_family_has_its_criterion_in_standard_deviations),
         cmocka_unit_test(unit_filters_and_flat_directions_add_no_penalty),
         cmocka_unit_test(the_penalty_of_nce_leaves_out_the_constant),
         cmocka_unit_test(pseudo_likelihood_agrees_with_differences_and_across_gauges),

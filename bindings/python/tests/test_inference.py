@@ -221,8 +221,8 @@ def test_a_gaussian_written_out_has_the_criterion_of_the_family(options):
 
 
 def test_a_gamma_written_out_has_the_criterion_of_the_family():
-    X = np.random.default_rng(0).gamma(400, 3, (500, 1))
-    energy = CustomEnergy(lambda p, X: np.c_[np.log(X), -X] @ p, [100, 0.1], domain="positive")
+    X = np.random.default_rng(0).gamma(4, 3, (500, 1))
+    energy = CustomEnergy(lambda p, X: np.c_[np.log(X), -X] @ p, [1, 0.1], domain="positive")
     criteria = select_model([ExponentialFamily("gamma"), energy], X).criteria_
     assert_allclose(criteria[1], criteria[0], rtol=1e-5)
     with pytest.raises(ValueError, match="'boundary' to 'square'"):
