@@ -3,7 +3,7 @@
 import copy
 import ctypes
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
@@ -67,9 +67,9 @@ _PATH_ARRAYS = "path_penalties", "path_ebic", "path_edges", "entry_penalties"
 _L1 = "an l1 penalty, alpha"
 _DISCRETE = "the family 'ising' or 'potts'"
 _ERRORS = (
-    "the closed form or pseudo-likelihood with alpha=0, persistent contrastive divergence, or "
-    "NCE on float64, and "
-    "standard_errors=True for over 500 coefficients, or 40 under NCE"
+    "a converged fit by score matching or pseudo-likelihood with alpha=0 and no minibatches, by "
+    "persistent contrastive divergence, or by NCE on float64; and standard_errors=True for over "
+    "500 coefficients, or 40 under NCE"
 )
 _COVARIANCE = (
     "standard errors, at most 2,000 coefficients, and standard_errors=True for a large Gaussian fit"
@@ -122,6 +122,10 @@ def _statistic_names(model: Model) -> list[str]:
         _statistic_name(model, index, name, len(name))
         names.append(name.value.decode())
     return names
+
+
+def _columns_in(statistics: list[str]) -> list[set[int]]:
+    return [{int(found[1]) for found in _COLUMN.finditer(name)} for name in statistics]
 
 
 class _Fields(FittedArray):
@@ -184,8 +188,7 @@ class ExponentialFamily(DomainModel):
         A quadratic penalty on the standardised coefficients; under pseudo-likelihood, on the
         coefficients as they are.
     solver : {"auto", "closed_form", "lbfgs"}, default="auto"
-        For score matching; ``"auto"`` is the closed form, which takes penalties and gives
-        standard errors where L-BFGS does not.
+        For score matching; ``"auto"`` is the closed form, which alone takes penalties.
     assume_centered : bool, default=False
         Hold η at 0.
     boundary : {"auto", "capped", "square", "log_ratio"}, default="auto"
@@ -210,7 +213,7 @@ class ExponentialFamily(DomainModel):
     standard_errors : bool or "auto", default="auto"
         ``"auto"`` finds them for up to 500 coefficients, and for a Gaussian of any size; under
         NCE for up to 40, or 256 if True. ``coef_covariance_`` comes with them, for up to 2,000
-        coefficients; but a Gaussian of more than 5 columns and many rows needs True for it.
+        coefficients; but a large Gaussian fit, such as 20 columns by 200,000 rows, needs True.
     base_measure : callable, optional
         ``b(X)``, one value for each row, to go with your own statistics.
     derivatives, base_derivatives : callable, optional
@@ -227,7 +230,7 @@ class ExponentialFamily(DomainModel):
         The statistic that each coefficient multiplies, with a DataFrame's names for the columns
         and labels for codes, as in ``[smokes=yes]*[coughs=yes]``.
     standard_errors_ : ndarray of shape (n_statistics,)
-        Of ``coef_``, after the closed form or pseudo-likelihood with no l1 penalty, or NCE on
+        Of ``coef_``, after score matching or pseudo-likelihood with no l1 penalty, or NCE on
         float64. One that the rows cannot show is infinite, with a warning, and that of a
         coefficient in ``fixed`` is NaN.
     coef_covariance_ : ndarray of shape (n_statistics, n_statistics)
@@ -426,6 +429,9 @@ class ExponentialFamily(DomainModel):
     def _fixed_arrays(self) -> list[Any]:
         return list(filter(self._is_array, self._fixed_entries()))
 
+    def _column_names(self, n_features: int) -> list[str]:
+        return list(getattr(self, "feature_names_in_", [f"x{j}" for j in range(n_features)]))
+
     def _held_values(self, model: Model, data: Data) -> dict[int, float]:
         entries = [entry for entry in self._fixed_entries() if not self._is_array(entry)]
         if not entries:
@@ -435,8 +441,7 @@ class ExponentialFamily(DomainModel):
             estimator.configure(0, max_iter=0)
             estimator.fit(model, data)
         plain = _statistic_names(model)
-        joined = [{int(found[1]) for found in _COLUMN.finditer(name)} for name in plain]
-        columns = getattr(self, "feature_names_in_", [f"x{j}" for j in range(data.n_cols)])
+        columns, joined = self._column_names(data.n_cols), _columns_in(plain)
         names, start = self._with_labels(plain), np.zeros(len(plain))
         for name, values in starts_in(self.init).items():
             if name in ("coef", "coef_", "coefficients"):
@@ -446,7 +451,7 @@ class ExponentialFamily(DomainModel):
             if isinstance(self.fixed, Mapping)
             else start[k]
             for entry in entries
-            for k in coefficients_of(entry, names, list(columns), joined)
+            for k in coefficients_of(entry, names, columns, joined)
         }
 
     def _prepare(self, model: Model, data: Data) -> None:
@@ -472,8 +477,6 @@ class ExponentialFamily(DomainModel):
                 _set_pseudo_ebic(estimator, real("ebic_gamma", self.ebic_gamma))
                 self._set_alpha(estimator, _set_pseudo_path, _set_pseudo_penalties)
             return estimator
-        if self.standard_errors is True and self.solver == "lbfgs" and self._method() != "nce":
-            raise ValueError("solver='lbfgs' gives no standard errors; use the closed form")
         is_iterative = self.solver == "lbfgs" or self.batch_size or self._has_discrete_columns()
         if self._method() != "score_matching" or is_iterative:
             if is_sparse or self.ridge != 0 or self.solver == "closed_form":
@@ -544,6 +547,11 @@ class ExponentialFamily(DomainModel):
 
     def _parameter_names(self) -> list[str]:
         return self.coef_names_
+
+    def _names_joining(self, pair: Sequence[Any]) -> list[str]:
+        names, joined = self.coef_names_, _columns_in(_statistic_names(self._model))
+        columns = self._column_names(self._model.size("n_features"))
+        return [names[k] for k in coefficients_of(pair, names, columns, joined, "the hypothesis")]
 
     def _name_in_statistic(self, found: re.Match[str]) -> str:
         """A column by its name, and a code by its label. A binary column is 1 at its second."""

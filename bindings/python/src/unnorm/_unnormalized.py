@@ -199,7 +199,7 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
             ridges = getattr(self, "ridge", 0), getattr(self, "field_ridge", None)
             estimator = _methods.pseudo_likelihood(*ridges, wanted)
         else:
-            estimator = _methods.score_matching(getattr(self, "n_directions", None))
+            estimator = _methods.score_matching(getattr(self, "n_directions", None), wanted)
         estimator.set_batch_size(self.batch_size)
         return estimator
 
@@ -316,8 +316,9 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
 
         It is the summed loss plus a penalty, and estimates that loss on as many new rows. Pass the
         rows, weights and groups that were fitted. Criteria compare only between models that measure
-        the same loss, which `select_model` checks. On real columns, an `ExponentialFamily` and a
-        `CustomEnergy` standardise differently, and so by default do not.
+        the same loss, which `select_model` checks. Any `ExponentialFamily` and `CustomEnergy` with
+        the same method and domains do, except that under score matching on a domain with an end,
+        the families need ``boundary="square"``.
 
         Other methods and l1 fits have none. Nor have models of over 1,024 parameters, or 2,000
         for the closed form and for Ising and Potts models.
@@ -325,6 +326,13 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
         data = group_rows(self._fitted_data(X, sample_weight), groups, block_length)
         value, report = criterion_of(self._seeded_estimator(), self._model, data)
         report.warn(stacklevel=2)
+        is_drawn = self._method() == "nce" and not isinstance(self.noise, tuple | list)
+        if is_drawn and self.random_state is None:
+            message = (
+                "NCIC compares only models that met the same noise; give each the same integer "
+                "random_state, or use select_model"
+            )
+            warnings.warn(FitWarning(message, "mismatch"), stacklevel=2)
         return value
 
     def score(
