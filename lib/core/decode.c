@@ -90,8 +90,6 @@ static unnorm_status get_blank_model(reader *r, const un_kind *const *kinds, unn
     UN_TRY(un_model_create(*kinds, requested, model));
     for (int i = 0; i < UN_MAX_SIZES; i++)
         (*model)->omitted_sizes[i] = !is_listed[i];
-    for (int i = 0; i < UN_MAX_OPTIONS; i++)
-        (*model)->omitted_options[i] = true;
     return UNNORM_OK;
 }
 
@@ -139,9 +137,13 @@ static unnorm_status get_estimate(reader *r, unnorm_model *model) {
     return UNNORM_OK;
 }
 
-/* All the numbers up to the checksum. unnorm_partial_fit checks those after the weight. */
+/* All the numbers up to the checksum, or else a weight in place of the standard error of log Z.
+ * unnorm_partial_fit checks the numbers after the weight. */
 static unnorm_status get_history(reader *r, unnorm_model *model) {
-    const int64_t length = r->n_left / UN_WORD_BYTES;
+    const bool has_lone_weight = r->n_left == 0 &&
+                                 model->partition_origin == UN_PARTITION_UNKNOWN &&
+                                 model->log_partition_error != 0;
+    const int64_t length = has_lone_weight ? 1 : r->n_left / UN_WORD_BYTES;
     if (r->overrun || length == 0 || !model->kind->em || !model->kind->em->online)
         return UNNORM_OK;
     model->history = un_allocate(length, sizeof(double));
@@ -149,7 +151,7 @@ static unnorm_status get_history(reader *r, unnorm_model *model) {
         return UNNORM_ERROR_MEMORY;
     model->history_length = length;
     for (int64_t i = 0; i < length; i++)
-        model->history[i] = get_double(r);
+        model->history[i] = has_lone_weight ? model->log_partition_error : get_double(r);
     if (!(isnormal(model->history[0]) && model->history[0] > 0))
         return UN_FAIL(UNNORM_ERROR_FORMAT, "the weight of its rows is %g", model->history[0]);
     return UNNORM_OK;

@@ -64,11 +64,22 @@ static void put_array(writer *w, const unnorm_model *model, int index) {
 }
 
 /* An exact log Z is worked out again on loading. */
+static bool has_estimate(const unnorm_model *model) {
+    return model->partition_origin > UN_PARTITION_EXACT;
+}
+
+/* A history that is only a weight goes in the unused place of the standard error, which release 1.0
+ * ignores. That release would refuse anything after the text. */
+static bool has_lone_weight(const unnorm_model *model) {
+    return model->history_length == 1 && !has_estimate(model);
+}
+
 static void put_estimate(writer *w, const unnorm_model *model) {
-    const bool estimated = model->partition_origin > UN_PARTITION_EXACT;
+    const bool estimated = has_estimate(model);
+    const double weight = has_lone_weight(model) ? model->history[0] : 0;
     put_word(w, estimated ? model->partition_origin : UN_PARTITION_UNKNOWN);
     put_double(w, estimated ? model->log_partition : 0);
-    put_double(w, estimated ? model->log_partition_error : 0);
+    put_double(w, estimated ? model->log_partition_error : weight);
 }
 
 /* Each list ends with an empty name. */
@@ -86,7 +97,8 @@ static void put_model(writer *w, const unnorm_model *model, int64_t file_length)
     }
     put_text(w, "");
     for (int i = 0; kind->options && kind->options[i].name; i++) {
-        if (model->omitted_options[i] && model->options[i] == kind->options[i].initial)
+        if (model->omitted_options[i] && !model->chosen[i] &&
+            model->options[i] == kind->options[i].initial)
             continue;
         put_text(w, kind->options[i].name);
         put_bytes(w, &(char){kind->options[i].choices ? UN_TYPE_CHOICE : UN_TYPE_NUMBER}, 1);
@@ -102,7 +114,7 @@ static void put_model(writer *w, const unnorm_model *model, int64_t file_length)
     put_text(w, "");
     put_estimate(w, model);
     put_text(w, unnorm_model_text(model));
-    for (int64_t i = 0; i < model->history_length; i++)
+    for (int64_t i = 0; !has_lone_weight(model) && i < model->history_length; i++)
         put_double(w, model->history[i]);
     put_word(w, w->bytes ? un_checksum(w->bytes, w->length) : 0);
 }

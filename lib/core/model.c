@@ -16,9 +16,12 @@ unnorm_status un_model_create(const un_kind *kind, const int64_t *requested, unn
     for (int i = 0; kind->sizes[i]; i++) {
         UN_TRY(un_check_range(kind->sizes[i], requested[i], i == UN_N_FEATURES, UN_MAX_SIZE));
         blank.requested[i] = blank.sizes[i] = requested[i];
+        blank.omitted_sizes[i] = true;
     }
-    for (int i = 0; kind->options && kind->options[i].name; i++)
+    for (int i = 0; kind->options && kind->options[i].name; i++) {
         blank.options[i] = kind->options[i].initial;
+        blank.omitted_options[i] = true;
+    }
     UN_TRY(un_blas_reserve());
     UN_TRY(un_model_refresh(&blank));
     return unnorm_model_clone(&blank, model);

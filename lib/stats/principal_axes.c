@@ -10,7 +10,7 @@
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
-#include "stats/scatter.h"
+#include "stats/sparse_scatter.h"
 
 /* An eigenvalue of R at this share of the largest is good to three or four digits. */
 static const double LEAST_EIGENVALUE_SHARE = 1e-11;
@@ -177,5 +177,29 @@ unnorm_status un_principal_axes(un_dataset *dataset, un_arena *arena, un_axes *r
         result->variances[i] *= result->variances[i];
         result->rank += result->variances[i] > LEAST_VARIANCE_SHARE * result->variances[0];
     }
+    return UNNORM_OK;
+}
+
+bool un_has_only_leading_axes(const un_dataset *dataset, int64_t n_axes) {
+    return n_axes > 0 && dataset->n_cols > un_min(dataset->n_rows, UN_MOST_NARROW_COLUMNS) &&
+           un_suits_sparse_scatter(dataset, n_axes);
+}
+
+unnorm_status un_axes_to_whiten(un_dataset *dataset, int64_t n_axes, un_warnings *warnings,
+                                un_arena *arena, un_axes *result) {
+    if (!un_has_only_leading_axes(dataset, n_axes))
+        return un_principal_axes(dataset, arena, result);
+    un_scatter scatter;
+    double rest = 0, kept = 0;
+    UN_TRY(un_sparse_scatter_of(dataset, arena, &scatter));
+    UN_TRY(un_sparse_scatter_axes(&scatter, NULL, n_axes, arena, result, &rest));
+    for (int64_t a = 0; a < result->rank; a++)
+        kept += result->variances[a];
+    if (rest > 0)
+        un_warn(warnings, UNNORM_WARNING_RANK_REDUCED,
+                "the sparse rows are too wide for all their axes to be found, so densities, draws "
+                "and shares of variance leave out all but the first %" PRId64
+                ", which hold %.3g%% of the variance; the components are not affected",
+                n_axes, 100 * kept / (kept + rest));
     return UNNORM_OK;
 }

@@ -2,6 +2,7 @@
 #include <unnorm/factor_mixture.h>
 #include <unnorm/online.h>
 
+#include "core/model.h"
 #include "support/allocations.h"
 #include "support/mixtures.h"
 
@@ -132,6 +133,56 @@ TEST(a_failed_allocation_changes_nothing) {
     }
 }
 
+/* The last numbers are a held row's, or a covariance's. */
+static void damage_each_number(unnorm_model *model, const unnorm_data *batch) {
+    const double values[] = {NAN, -2, 0, 1, 1e300};
+    const unnorm_estimator *estimator = em_for(1);
+    for (int64_t i = 1; i < model->history_length; i++) {
+        if (i > 20 && i < model->history_length - 5)
+            continue;
+        for (int64_t v = 0; v < UN_COUNT(values); v++) {
+            unnorm_model *damaged = NULL;
+            ok(unnorm_model_clone(model, &damaged));
+            damaged->history[i] = values[v];
+            const unnorm_status status = unnorm_partial_fit(estimator, damaged, batch, NULL);
+            if (isnan(values[v]) && (i < 17 || i >= model->history_length - 4))
+                fails(status, UNNORM_ERROR_STATE, "is damaged");
+            double objective = 0;
+            if (status == UNNORM_OK &&
+                unnorm_objective(estimator, damaged, batch, &objective) == UNNORM_OK)
+                assert_false(isnan(objective));
+            unnorm_model_free(damaged);
+        }
+    }
+}
+
+TEST(a_damaged_history_is_refused_or_usable) {
+    const double *rows = clustered_rows(1, 40, D, 2, 3);
+    const unnorm_data *batch = data_of(rows + 39 * D, 1, D);
+    for (int kind = 0; kind < N_KINDS; kind++) {
+        unnorm_model *waiting = model_of_kind(kind), *stepping = model_of_kind(kind);
+        learn(waiting, rows, 1, 1);
+        damage_each_number(waiting, batch);
+        fit(em_for(5), stepping, data_of(rows, 30, D));
+        learn(stepping, rows + 30 * D, 9, 9);
+        damage_each_number(stepping, batch);
+    }
+}
+
+/* Release 1.0 refuses a name that it does not know, and anything between the text and checksum. */
+TEST(a_plain_fit_saves_its_weight_and_nothing_that_the_first_release_lacks) {
+    unnorm_model *model = mixture(D, 2, "diag");
+    fit(em_for(5), model, data_of(clustered_rows(1, 30, D, 2, 3), 30, D));
+    ok(unnorm_model_set_text(model, "end"));
+    const int64_t length = unnorm_model_byte_count(model);
+    char *bytes = zeroed(length, 1);
+    ok(unnorm_model_to_bytes(model, bytes, length));
+    assert_string_equal(bytes + length - 8 - sizeof "end", "end");
+    for (int64_t i = 0; i < length - 8; i++)
+        assert_true(strncmp(bytes + i, "outlier", 7) != 0);
+    assert_near(unnorm_model_weight_seen(reloaded(model)), 30, 0);
+}
+
 TEST(what_cannot_learn_from_batches_is_refused) {
     const unnorm_data *data = data_of(normals(1, 30 * D), 30, D);
     unnorm_model *ica = NULL;
@@ -154,6 +205,8 @@ int main(void) {
         cmocka_unit_test(a_planted_cluster_that_comes_late_is_found_and_warned_of),
         cmocka_unit_test(too_few_rows_wait_for_more),
         cmocka_unit_test(a_failed_allocation_changes_nothing),
+        cmocka_unit_test(a_damaged_history_is_refused_or_usable),
+        cmocka_unit_test(a_plain_fit_saves_its_weight_and_nothing_that_the_first_release_lacks),
         cmocka_unit_test(what_cannot_learn_from_batches_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -43,21 +43,53 @@ static bool is_count(double value) {
     return value >= 0 && value <= 0x1p53 && value == floor(value);
 }
 
+static bool is_sound_header(const un_online *online, const unnorm_model *earlier,
+                            const un_history_header *h) {
+    const double counts[] = {h->n_rows, h->seed_high, h->seed_low, h->given, h->n_given};
+    for (int64_t i = 0; i < UN_COUNT(counts); i++)
+        if (!is_count(counts[i]))
+            return false;
+    const double of_rows[] = {h->n_held, h->at_fit, h->at_search, h->at_order_test,
+                              h->at_order_warning};
+    for (int64_t i = 0; i < UN_COUNT(of_rows); i++)
+        if (!is_count(of_rows[i]) || of_rows[i] > h->n_rows)
+            return false;
+    return h->step_weight >= 0 && h->step_weight / 2 <= h->weight && h->carried >= 0 &&
+           h->carried <= h->weight && h->threshold >= 0 &&
+           (int64_t)h->n_held <= capacity_for(earlier, h) &&
+           (online->ops->moments || (h->has_moments == 0 && h->is_sketched == 0)) &&
+           (h->at_fit == 0 || !un_model_missing(earlier));
+}
+
+static bool is_sound_row(int64_t d, const un_history_header *h, const double *row) {
+    for (int64_t j = 0; j < d; j++)
+        if (isinf(row[j]))
+            return false;
+    const double *extras = row + d;
+    return extras[UN_HELD_WEIGHT] > 0 && extras[UN_HELD_WEIGHT] / 2 <= h->weight &&
+           extras[UN_HELD_PRIORITY] > 0 && is_count(extras[UN_HELD_LABEL] + 1) &&
+           extras[UN_HELD_TIME] >= 0 && extras[UN_HELD_TIME] <= h->n_rows;
+}
+
 /* A history may have come from a file, or have outlived a change of size. */
-static unnorm_status read_header(const un_online *online, const unnorm_model *earlier,
-                                 un_history_header *h) {
-    if (earlier->history_length >= HEADER_LENGTH) {
-        memcpy(h, earlier->history, sizeof *h);
-        if (isfinite(un_largest(HEADER_LENGTH, earlier->history)) && h->step_weight >= 0 &&
-            is_count(h->n_rows) && is_count(h->seed_high) && is_count(h->seed_low) &&
-            is_count(h->given) && is_count(h->n_given) && is_count(h->n_held) &&
-            (int64_t)h->n_held <= capacity_for(earlier, h) &&
-            (h->has_moments == 0 || online->ops->moments) &&
-            layout_of(online, h, (int64_t)h->n_held).length == earlier->history_length)
-            return UNNORM_OK;
-    }
-    return UN_FAIL(UNNORM_ERROR_STATE, "what the model kept of earlier batches does not suit its "
-                                       "sizes; drop its history, or fit it afresh");
+static bool read_history(const un_online *online, const unnorm_model *earlier,
+                         un_history_header *h) {
+    if (earlier->history_length < HEADER_LENGTH)
+        return false;
+    memcpy(h, earlier->history, sizeof *h);
+    if (!is_sound_header(online, earlier, h))
+        return false;
+    const int64_t d = earlier->sizes[UN_N_FEATURES];
+    const layout at = layout_of(online, h, (int64_t)h->n_held);
+    if (at.length != earlier->history_length || !isfinite(un_largest(at.rows, earlier->history)))
+        return false;
+    for (int64_t j = 0; h->has_moments != 0 && j < d; j++)
+        if (earlier->history[at.moments + d + j * (d + 1)] < 0)
+            return false;
+    for (int64_t first = at.rows; first < at.length; first += d + UN_HELD_EXTRAS)
+        if (!is_sound_row(d, h, earlier->history + first))
+            return false;
+    return true;
 }
 
 /* A complete model that has no history may only serve as a start. */
@@ -114,8 +146,10 @@ unnorm_status un_history_open(un_online *online, const unnorm_model *earlier) {
     const int64_t d = batch->n_cols;
     const bool is_first = earlier->history_length <= 1;
     un_history_header h = first_header(online, earlier);
-    if (!is_first)
-        UN_TRY(read_header(online, earlier, &h));
+    if (!is_first && !read_history(online, earlier, &h))
+        return UN_FAIL(UNNORM_ERROR_STATE,
+                       "what the model kept of earlier batches is damaged, or does not suit its "
+                       "arrays; drop its history, or fit it afresh");
     const layout was = layout_of(online, &h, (int64_t)h.n_held);
     if ((h.has_moments != 0 || h.is_sketched != 0) && batch->has_missing) {
         h.has_moments = h.is_sketched = h.threshold = 0;
