@@ -1,6 +1,7 @@
 """Sparse matrices as rows."""
 
 import tracemalloc
+import warnings
 
 import numpy as np
 import pytest
@@ -109,6 +110,20 @@ def test_wide_factor_analysis_agrees_with_the_dense_fit():
     X = rows(200, 600, 0.2) + rng.normal(size=(200, 2)) @ rows(2, 600, 0.1, seed=1)
     found, expected = (unnorm.FactorAnalysis(2).fit(each) for each in (sparse.csr_array(X), X))
     assert_allclose(found.noise_variance_, expected.noise_variance_, rtol=1e-4)
+
+
+def test_wide_whitening_finds_only_the_axes_that_it_keeps():
+    X = rows(300, 900, 0.01)
+    S = sparse.csr_array(X)
+    with pytest.warns(unnorm.FitWarning, match="leave out all but the first 4"):
+        found = unnorm.Whitening(4).fit_transform(S)
+    assert_allclose(found, unnorm.Whitening(4).fit_transform(X), atol=1e-6)
+    model = unnorm.ICA(4, **QUICK)
+    assert_allclose(clone(model).fit(S).components_, model.fit(X).components_, atol=1e-4)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        clone(model).fit(S).set_params(warm_start=True).fit(S)
+    assert not any("strays" in str(warning.message) for warning in caught)
 
 
 def test_wide_streams_and_shards():
