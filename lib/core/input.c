@@ -117,7 +117,7 @@ static unnorm_status fit_axes(unnorm_model *model, un_dataset *dataset, un_warni
         return UN_FAIL(UNNORM_ERROR_STATE, "give both 'axes' and 'variances', or neither");
     UN_ARENA(arena);
     un_axes found;
-    UN_TRY(un_principal_axes(dataset, &arena, &found));
+    UN_TRY(un_axes_to_whiten(dataset, model->sizes[UN_N_COMPONENTS], warnings, &arena, &found));
     double rank = (double)found.rank;
     UN_TRY(un_comm_broadcast(&dataset->comm, &rank, 1));
     UN_TRY(check_rank(model, dataset, (int64_t)rank, warnings));
@@ -133,9 +133,11 @@ static unnorm_status fit_axes(unnorm_model *model, un_dataset *dataset, un_warni
 }
 
 /* Compares each column's mean square about the model's mean with the variance that the axes give
- * it. */
+ * it. A few leading axes do not give that. */
 static unnorm_status warn_if_unlike(const unnorm_model *model, un_dataset *dataset,
                                     un_warnings *warnings) {
+    if (un_has_only_leading_axes(dataset, model->sizes[UN_RANK]))
+        return UNNORM_OK;
     const int64_t d = dataset->n_cols;
     const double *axes = un_values(model, UN_AXES), *variances = un_values(model, UN_VARIANCES);
     UN_ARENA(arena);

@@ -67,7 +67,7 @@ static bool is_sound_row(int64_t d, const un_history_header *h, const double *ro
             return false;
     const double *extras = row + d;
     return extras[UN_HELD_WEIGHT] > 0 && extras[UN_HELD_WEIGHT] / 2 <= h->weight &&
-           extras[UN_HELD_PRIORITY] > 0 && is_count(extras[UN_HELD_LABEL] + 1) &&
+           extras[UN_HELD_PRIORITY] > 0 && isfinite(extras[UN_HELD_LABEL]) &&
            extras[UN_HELD_TIME] >= 0 && extras[UN_HELD_TIME] <= h->n_rows;
 }
 
