@@ -81,10 +81,11 @@ UNNORM_API unnorm_status unnorm_stein_set_whiten(unnorm_stein *test, unnorm_when
 
 /** Tests the model on the rows, which may be a stream or a shard, and must have no missing cell.
  *
- * `estimator` does the refits, and should be the one that fitted the model. There are none if it is
- * NULL, or has a warm start or a progress callback. `report` may be NULL; otherwise the caller
- * frees what it receives, which holds only warnings. UNNORM_WARNING_CONSERVATIVE says that the
- * p-value may be too large, and UNNORM_WARNING_SAMPLE_SIZE that it may be wrong either way.
+ * `estimator` does the refits, and should be the one that fitted the model; each has a new seed.
+ * There are none if it is NULL, or has a warm start or a progress callback. `report` may be NULL;
+ * otherwise the caller frees what it receives, which holds only warnings.
+ * UNNORM_WARNING_CONSERVATIVE says that the p-value may be too large, and
+ * UNNORM_WARNING_SAMPLE_SIZE that it may be wrong either way.
  *
  * Fails with UNNORM_ERROR_UNSUPPORTED for a model with no score and for rows in
  * groups, and with UNNORM_ERROR_NUMERIC, naming the row, if the score of some row is not finite. */

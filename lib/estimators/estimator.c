@@ -13,7 +13,8 @@ unnorm_status un_estimator_create(const un_method *method, size_t n_bytes,
                                   .max_iterations = 1000,
                                   .tolerance = NAN,
                                   .precision = UNNORM_DOUBLE,
-                                  .cache_budget = INT64_C(512) << 20};
+                                  .cache_budget = INT64_C(512) << 20,
+                                  .n_bytes = n_bytes};
     *estimator = created;
     return UNNORM_OK;
 }

@@ -7,6 +7,7 @@
 
 #include "base/threads.h"
 #include "core/space.h"
+#include "estimators/estimator.h"
 #include "inference/density.h"
 #include "numeric/dense.h"
 #include "numeric/products.h"
@@ -76,8 +77,8 @@ static unnorm_status copy_given(simulation *s, un_dataset *dataset, un_random *r
 }
 
 static unnorm_status fit_and_measure(const un_stein_refits *r, unnorm_model *clone,
-                                     const double *rows, un_random *random, double *value,
-                                     double *scale) {
+                                     const double *rows, un_random *random, int64_t index,
+                                     double *value, double *scale) {
     const int64_t d = clone->sizes[UN_N_FEATURES];
     unnorm_data fitted = un_own_rows(rows, r->n_fitted, d);
     unnorm_data tested = un_own_rows(rows + (r->held_out ? r->n_fitted * d : 0), r->n_tested, d);
@@ -86,8 +87,13 @@ static unnorm_status fit_and_measure(const un_stein_refits *r, unnorm_model *clo
         UN_TRY(un_merge_repeats(&fitted, &arena));
         UN_TRY(un_merge_repeats(&tested, &arena));
     }
+    /* A method's own noise is part of the error of a fit, so each refit has a seed of its own. */
+    unnorm_estimator *estimator = un_take(&arena, 1, r->estimator->n_bytes);
+    UN_TRY(arena.status);
+    memcpy(estimator, r->estimator, r->estimator->n_bytes);
+    estimator->seed = un_random_branch(random, index).key;
     unnorm_report *report = NULL;
-    UN_TRY(unnorm_fit(r->estimator, clone, &fitted, &report));
+    UN_TRY(unnorm_fit(estimator, clone, &fitted, &report));
     const bool cancelled = unnorm_report_stop(report) == UNNORM_STOP_CANCELLED;
     unnorm_report_free(report);
     if (cancelled)
@@ -125,7 +131,7 @@ static unnorm_status refit_all(const un_stein_refits *r, simulation *s, un_datas
         unnorm_model *clone = NULL;
         UN_TRY(unnorm_model_clone(r->model, &clone));
         const unnorm_status status =
-            fit_and_measure(r, clone, rows, random, draws + *n_draws, scales + *n_draws);
+            fit_and_measure(r, clone, rows, random, b, draws + *n_draws, scales + *n_draws);
         unnorm_model_free(clone);
         if (status != UNNORM_OK && !un_is_refusal(status))
             return status;

@@ -136,6 +136,15 @@ def test_refits_give_uniform_p_values(held_out):
     assert np.mean(p_values) == pytest.approx(0.55, abs=0.07)
 
 
+def test_refits_allow_for_the_noise_of_nce():
+    """With the fit's own noise in every refit, they are too small."""
+    rng, p_values = np.random.default_rng(0), []
+    for rows in rng.random((120, 100, 3)) < 0.4:
+        model = ExponentialFamily("ising", method="nce", random_state=rng).fit(rows)
+        p_values.append(model.goodness_of_fit(rows, n_draws=4).p_value)
+    assert np.mean(p_values) == pytest.approx(0.6, abs=0.07)
+
+
 def test_unwhitened_refits_keep_their_power_with_few_rows_for_the_columns():
     """Mardia's skewness rejects the second cultivar (p < 0.001), and not the first (p = 0.13)."""
     wines, cultivars = load_wine(return_X_y=True)
@@ -289,4 +298,16 @@ def test_the_picture_finds_the_columns_at_fault():
     assert_allclose(ax.collections[0].get_offsets().sum(0), [rows[:, 3].sum(), result.statistic])
     with pytest.raises(ValueError, match="columns must be"):
         unnorm.plot.misfit(result, frame, columns=["e"])
+    plt.close("all")
+
+
+def test_the_picture_of_a_table_of_counts_is_that_of_its_rows():
+    rows = np.random.default_rng(0).random((300, 4)) < [0.2, 0.5, 0.6, 0.3]
+    result = ExponentialFamily("ising").fit(rows).goodness_of_fit(rows, **SIGNS)
+    table = unnorm.plot.misfit(result, *np.unique(rows, axis=0, return_counts=True))
+    whole = unnorm.plot.misfit(result, rows, ax=plt.subplots()[1])
+    assert (table.get_xlabel(), table.get_ylabel()) == (whole.get_xlabel(), whole.get_ylabel())
+    assert_allclose(table.collections[0].get_array(), whole.collections[0].get_array())
+    with pytest.raises(ValueError, match="sample_weight"):
+        unnorm.plot.misfit(result, rows, [1, 2])
     plt.close("all")

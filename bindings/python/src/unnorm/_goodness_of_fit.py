@@ -114,7 +114,7 @@ class GoodnessOfFitMixin(IterativeModel):
             if required:
                 raise
             return None
-        estimator.configure(getattr(self, "_seed", 0), self.max_iter, self.tol)
+        estimator.configure(0, self.max_iter, self.tol)  # Each refit has a seed of its own.
         return estimator
 
     def goodness_of_fit(

@@ -19,20 +19,20 @@ _MOST_CANDIDATES = 40
 _LABEL = "contribution to the statistic"
 
 
-def _explained(cells: Array, values: Array) -> float:
-    """The sum of squares between cells."""
-    counts, sums = np.bincount(cells), np.bincount(cells, values - values.mean())
-    return float(np.sum(sums**2 / np.maximum(counts, 1)))
-
-
-def _most_telling(rows: Array, values: Array) -> list[int]:
+def _most_telling(rows: Array, values: Array, weights: Array) -> list[int]:
     """The two columns whose quartiles best predict the values."""
+    centred = weights * (values - np.average(values, weights=weights))
+
+    def explained(cells: Array) -> float:
+        totals, sums = np.bincount(cells, weights), np.bincount(cells, centred)
+        return float(np.sum(sums[totals > 0] ** 2 / totals[totals > 0]))
+
     edges = np.quantile(rows, np.arange(1, _N_BINS) / _N_BINS, axis=0)
     edges = np.minimum(edges, np.nextafter(rows.max(axis=0), -np.inf))
     bins = sum(rows > edge for edge in edges).T  # type: ignore[union-attr]
-    best = sorted(range(len(bins)), key=lambda j: -_explained(bins[j], values))
+    best = sorted(range(len(bins)), key=lambda j: -explained(bins[j]))
     pairs = combinations(sorted(best[:_MOST_CANDIDATES]), 2)
-    return list(max(pairs, key=lambda p: _explained(_N_BINS * bins[p[0]] + bins[p[1]], values)))
+    return list(max(pairs, key=lambda p: explained(_N_BINS * bins[p[0]] + bins[p[1]])))
 
 
 def _places(columns: Sequence[int | str] | int | str, names: list[str]) -> list[int]:
@@ -46,6 +46,7 @@ def _places(columns: Sequence[int | str] | int | str, names: list[str]) -> list[
 def misfit(
     result: GoodnessOfFit,
     X: ArrayLike,
+    sample_weight: ArrayLike | None = None,
     *,
     columns: Sequence[int | str] | int | str | None = None,
     ax: "Axes | None" = None,
@@ -60,6 +61,8 @@ def misfit(
         From a model's ``goodness_of_fit``.
     X : array-like of shape (n_samples, n_features)
         The tested rows, or a few thousand of them.
+    sample_weight : array-like of shape (n_samples,), optional
+        Their frequencies.
     columns : one or two names or indices, optional
         The default is the two that best predict the contributions. With one, the contribution is
         the vertical axis.
@@ -74,15 +77,19 @@ def misfit(
     rows = getattr(model._fitted_data(X), "rows", None)
     if rows is None:
         raise TypeError("the picture needs rows that are in memory; give a few thousand of them")
-    values, d = result.witness(X), rows.shape[1]
+    weights = np.ones(len(rows)) if sample_weight is None else np.asarray(sample_weight, float)
+    if weights.shape != rows.shape[:1] or not (weights.min() >= 0 and 0 < weights.max() < np.inf):
+        raise ValueError("sample_weight must hold a frequency for each row, and not all 0")
+    kept, d = weights > 0, rows.shape[1]
+    rows, values, weights = rows[kept], result.witness(X)[kept], weights[kept]
     names = list(getattr(model, "feature_names_in_", [f"x{j}" for j in range(d)]))
     if columns is None:
-        columns = _most_telling(rows, values) if d > 2 else range(d)
+        columns = _most_telling(rows, values, weights) if d > 2 else range(d)
     shown = _places(columns, names)
-    points, place, counts = np.unique(
-        rows[:, shown], axis=0, return_inverse=True, return_counts=True
-    )
-    means = np.bincount(place.ravel(), values) / counts
+    points, place = np.unique(rows[:, shown], axis=0, return_inverse=True)
+    totals = np.bincount(place.ravel(), weights)
+    means = np.bincount(place.ravel(), weights * values) / totals
+    counts = totals * len(rows) / weights.sum()
     order = np.argsort(np.abs(means))
     points, means, sizes = points[order], means[order], 20 * np.sqrt(counts[order])
     ax = axes_or_new(ax)
