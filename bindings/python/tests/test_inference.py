@@ -220,6 +220,18 @@ def test_a_gaussian_written_out_has_the_criterion_of_the_family(options):
     assert_allclose(held.information_criterion(X), loss, atol=0.05)
 
 
+def test_a_wrong_energy_has_the_generalised_criterion():
+    """It is fitted with the columns weighted by their mean absolute deviations."""
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.standard_t(3, 500), rng.normal(size=500)]
+    model = CustomEnergy(lambda params, X: -params[0] * (X**2).sum(axis=1) / 2, [1.0]).fit(X)
+    k, fitted = model.params_[0], np.abs(X - X.mean(axis=0)).mean(axis=0) ** 2
+    gradients, common = k * X**2 - 1, X.var(axis=0)
+    cross = np.cov(gradients @ fitted, gradients @ common, ddof=0)[0, 1]
+    expected = ((k**2 * X**2 - 2 * k) @ common).sum() + 2 * cross / (X**2 @ fitted).mean()
+    assert_allclose(model.information_criterion(X), expected, atol=1e-3)
+
+
 def test_a_gamma_written_out_has_the_criterion_of_the_family():
     X = np.random.default_rng(0).gamma(4, 3, (500, 1))
     energy = CustomEnergy(lambda p, X: np.c_[np.log(X), -X] @ p, [1, 0.1], domain="positive")
