@@ -87,7 +87,8 @@ def test_labels_of_any_type_name_the_same_groups():
     assert_allclose(ExponentialFamily().fit(X, groups=frame).coef_covariance_, expected)
 
 
-def test_shards_share_their_groups():
+@pytest.mark.parametrize("centred", [False, True])
+def test_shards_share_their_groups(centred):
     X, labels = chain().to_numpy(), np.array([f"site {i // 7 % 40}" for i in range(1000)])
     barrier, offers = Barrier(2, timeout=60), [0, 0]
 
@@ -100,13 +101,14 @@ def test_shards_share_their_groups():
             return total
 
         own = slice(100, None) if rank else slice(100)
-        return ExponentialFamily().fit(unnorm.Shard(X[own], rank, 2, allreduce), groups=labels[own])
+        shard = unnorm.Shard(X[own], rank, 2, allreduce)
+        return ExponentialFamily(assume_centered=centred).fit(shard, groups=labels[own])
 
+    whole = ExponentialFamily(assume_centered=centred).fit(X, groups=labels)
     with ThreadPoolExecutor(2) as threads:
         for model in threads.map(fit, range(2)):
-            assert_allclose(
-                model.coef_covariance_, ExponentialFamily().fit(X, groups=labels).coef_covariance_
-            )
+            assert_allclose(model.coef_covariance_, whole.coef_covariance_)
+            assert model.summary() == whole.summary()
 
 
 @pytest.mark.parametrize(

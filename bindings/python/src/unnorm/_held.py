@@ -17,7 +17,8 @@ def _place_of(entry: Any, names: Sequence[str], noun: str, source: str) -> int:
         return int(entry) % len(names)
     if not isinstance(entry, str):
         raise ValueError(
-            f"{source} must list names or indices of coefficients, or pairs of columns, not {entry!r}"
+            f"{source} must list names or indices of coefficients, or pairs of columns, "
+            f"not {entry!r}"
         )
     if entry not in names:
         nearest = get_close_matches(entry, names, cutoff=0)
