@@ -257,9 +257,16 @@ def test_ncic_warns_of_noise_that_no_other_model_can_share():
 
 @pytest.mark.parametrize("family", ["gaussian", "von_mises"])
 def test_a_descent_has_the_covariance_of_the_closed_form(family):
-    exact = ExponentialFamily(family).fit(chain(), block_length=10)
-    model = ExponentialFamily(family, solver="lbfgs", tol=1e-7).fit(chain(), block_length=10)
+    exact = ExponentialFamily(family, fixed=[("a", "c")]).fit(chain(), block_length=10)
+    model = ExponentialFamily(family, fixed=[("a", "c")], solver="lbfgs", tol=1e-7)
+    model.fit(chain(), block_length=10)
     assert_allclose(model.coef_covariance_, exact.coef_covariance_, atol=1e-5)
+
+
+def test_a_descent_gives_no_errors_for_dependent_statistics():
+    with pytest.warns(FitWarning, match="no standard errors, because .* linearly dependent"):
+        model = ExponentialFamily(lambda X: np.c_[X, X, X**2], solver="lbfgs").fit(chain()[["a"]])
+    assert not hasattr(model, "standard_errors_")
 
 
 def test_a_gaussian_of_ordinary_size_has_its_covariance():

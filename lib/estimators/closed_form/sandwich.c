@@ -96,23 +96,30 @@ unnorm_status un_form_errors(un_fit *fit, const un_quadratic *form) {
                : find_errors(fit, form, options->ridge, options->standard_errors);
 }
 
+/* A descent ends somewhere even if the statistics are dependent, so this has to check. */
+static unnorm_status find_errors_afresh(un_fit fit, unnorm_when when) {
+    UN_ARENA(arena);
+    un_view view = un_view_of(un_fit_dataset(&fit), fit.training.view->map, UNNORM_DOUBLE);
+    fit.training.view = &view;
+    un_quadratic form;
+    UN_TRY(fit.model->kind->quadratic->form(fit.model, &view, &arena, &form));
+    UN_TRY(un_hold_in_form(&fit, &form, &arena));
+    UN_TRY(un_invert_blocks(&fit, &form, NULL));
+    return find_errors(&fit, &form, 0, when);
+}
+
 unnorm_status un_errors_after_descent(un_fit *fit, unnorm_when when) {
     const un_quadratic_ops *ops = fit->model->kind->quadratic;
     if (when == UNNORM_NEVER || !is_wanted(fit, when, un_n_parameters(fit->model), false) ||
         fit->report->stop != UNNORM_STOP_CONVERGED || fit->estimator->batch_size > 0 ||
         !un_is_free(fit->model, ops->array))
         return UNNORM_OK;
-    UN_ARENA(arena);
-    un_view view = un_view_of(un_fit_dataset(fit), fit->training.view->map, UNNORM_DOUBLE);
-    un_fit stage = *fit;
-    stage.training.view = &view;
-    un_quadratic form;
-    unnorm_status status = ops->form(fit->model, &view, &arena, &form);
-    if (status == UNNORM_OK)
-        status = find_errors(&stage, &form, 0, when);
-    if (status != UNNORM_ERROR_NUMERIC || when == UNNORM_WHEN_POSSIBLE)
+    const unnorm_status status = find_errors_afresh(*fit, when);
+    if (!un_is_refusal(status))
         return un_fit_absorb_cancellation(fit, status);
-    return UNNORM_OK; /* The descent needs no regular Γ, and nobody asked for errors. */
+    un_warn(fit->training.warnings, UNNORM_WARNING_NOT_IDENTIFIED,
+            "there are no standard errors, because %s", unnorm_last_error());
+    return UNNORM_OK;
 }
 
 unnorm_status un_form_optimism(un_fit *fit, double ridge) {
