@@ -23,6 +23,8 @@ typedef struct un_online_rows {
 } un_online_rows;
 
 typedef struct un_online_ops {
+    /* Optional. Refuses a batch that no later fit to the held rows could take. */
+    unnorm_status (*check)(const unnorm_model *model, un_dataset *batch);
     /* How many numbers the steps keep, and their first values, for a
      * complete model and a sample of rows. The count is known before any fit. */
     int64_t (*count_kept)(const unnorm_model *model);

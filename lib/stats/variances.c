@@ -47,7 +47,10 @@ unnorm_status un_column_scales(un_dataset *dataset, double *variances) {
     for (int64_t j = 0; j < d; j++) {
         const double *p = powers + 3 * j, offset = p[0] > 0 ? p[1] / p[0] : 0;
         variances[j] = p[0] > 0 ? p[2] / p[0] - offset * offset : 0;
-        if (sqrt(fabs(variances[j])) <= DBL_EPSILON * fabs(dataset->mean[j]))
+        /* A coreset has the mean of all the rows, so its constant columns may be far from that. */
+        const double rounding = DBL_EPSILON * fabs(dataset->mean[j]) +
+                                sqrt(DBL_EPSILON * (double)dataset->n_rows) * fabs(offset);
+        if (isfinite(variances[j]) && sqrt(fabs(variances[j])) <= rounding)
             variances[j] = 0;
         if (!(variances[j] < 1e280) || (variances[j] != 0 && variances[j] < 1e-280))
             return UN_FAIL(UNNORM_ERROR_DATA,

@@ -207,6 +207,15 @@ def test_labels_and_starts_keep_the_order_of_the_components():
         PCA(2).partial_fit(X, labels=labels)
 
 
+def test_a_wrong_label_is_refused_at_once_by_its_row_in_the_batch():
+    X, _ = clusters(100)
+    model = GaussianMixture(3, random_state=0)
+    for _ in range(2):
+        with pytest.raises(ValueError, match="row 1 has the label 7"):
+            model.partial_fit(X[:2], labels=[0, 7])
+        model.partial_fit(X)
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_a_batch_may_lack_a_column(name):
     X, _ = clusters(1010)

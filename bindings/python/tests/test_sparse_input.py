@@ -126,6 +126,14 @@ def test_wide_whitening_finds_only_the_axes_that_it_keeps():
     assert not any("strays" in str(warning.message) for warning in caught)
 
 
+def test_a_column_may_be_zero_in_all_the_rows_that_a_start_draws():
+    X = rows(3001, 40, 0.001)
+    X[:, :3] = rows(3001, 3, 1.0)
+    for seed in range(6):
+        model = unnorm.FactorMixture(2, 1, max_iter=1, random_state=seed)
+        assert np.isfinite(model.fit(sparse.csr_array(X)).score(X))
+
+
 def test_wide_streams_and_shards():
     X = sparse.csr_array(rows(400, 900, 0.02))
     expected = unnorm.PCA(3).fit(X).components_

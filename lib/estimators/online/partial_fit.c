@@ -104,6 +104,8 @@ static unnorm_status learn(un_online *online, const unnorm_estimator *estimator,
     UN_TRY(un_model_open(earlier, batch->data, &arena, batch));
     batch->is_batch = true;
     UN_TRY(un_validate_rows(batch, &arena));
+    if (online->ops->check)
+        UN_TRY(online->ops->check(earlier, batch));
     UN_TRY(un_history_open(online, earlier));
     UN_TRY(un_history_add_batch(online));
     UN_TRY(test_order(online));

@@ -5,6 +5,14 @@
 #include "models/mixture/fitting.h"
 #include "numeric/dense.h"
 
+/* A component that has no weight now may get some from the next fit. */
+static unnorm_status check_labels(const unnorm_model *model, un_dataset *batch) {
+    unnorm_model unweighted = *model;
+    unweighted.arrays[MIXTURE_WEIGHTS].values = NULL;
+    unweighted.arrays[MIXTURE_OUTLIER_WEIGHT].values = NULL;
+    return un_mixture_check_labels(&unweighted, batch, &(bool){false});
+}
+
 static int64_t count_kept(const unnorm_model *model) {
     return model->sizes[UN_N_FEATURES];
 }
@@ -64,7 +72,8 @@ static unnorm_status step(unnorm_model *model, un_online_rows *batch, double *fl
     return un_online_step(&un_mixture_em, fit, model, batch, past, objective);
 }
 
-const un_online_ops un_mixture_online = {.count_kept = count_kept,
+const un_online_ops un_mixture_online = {.check = check_labels,
+                                         .count_kept = count_kept,
                                          .begin = begin,
                                          .step = step,
                                          .forgetting = 3,
