@@ -89,13 +89,13 @@ static unnorm_status find_root(un_scatter *scatter, const columns *c, double *ei
         return UNNORM_OK;
     }
     UN_ARENA(arena);
-    double *vectors = un_matrix(&arena, side, side);
+    double *vectors = un_matrix(&arena, side, side), *b = un_scatter_cells(scatter);
     UN_TRY(arena.status);
     un_copy(side * side, work, vectors);
-    un_gemm_f64(UN_A_B, side, d, side, vectors, scatter->rows, 0, work);
+    un_gemm_f64(UN_A_B, side, d, side, vectors, b, 0, work);
     for (int64_t i = 0; i < side; i++)
         for (int64_t j = 0; j < d; j++)
-            scatter->rows[i * d + j] = c->scales[j] > 0 ? work[i * d + j] : 0;
+            b[i * d + j] = c->scales[j] > 0 ? work[i * d + j] : 0;
     return UNNORM_OK;
 }
 
