@@ -45,6 +45,7 @@ struct unnorm_estimator {
     int64_t batch_size; /* 0 for all the rows. */
     unnorm_progress_fn progress;
     void *user;
+    size_t n_bytes; /* Of the method's whole struct, for copying it. */
 };
 
 /* Allocates `n_bytes`, for a method whose own struct of options begins with the estimator. */
