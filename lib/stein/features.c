@@ -19,6 +19,7 @@ typedef struct binding {
      * is on that span, so the test is made in the whitened coordinates. */
     const double *span_variances;
     const double *mean, *deviation;
+    un_stein_whitening whitening;
     double **statistics;
     double decay;
     int64_t n_features, most_neighbours;
@@ -100,11 +101,25 @@ static unnorm_status features_tile(const void *state, const un_tile *tile, void 
         domain->type->stein->features(domain, &rows, features);
         features += un_stein_n_features(un_stein_term_of(domain)) * lanes;
     }
+    un_stein_whiten(&b->whitening, lanes, tile->scratch, outputs);
     return check_finite(b, tile, outputs);
 }
 
 static const un_domain_statistics *statistics_of(const un_domain *domain) {
     return &domain->type->stein->statistics;
+}
+
+/* Where the score is the density's only inside a border, the test is of the inside given that. */
+static unnorm_status find_space(const unnorm_model *model, un_arena *arena, un_space **space) {
+    const un_energy_ops *energy = model->kind->energy;
+    if (!energy || !energy->interior_only)
+        return un_raw_space(model, arena, space);
+    const int64_t d = model->sizes[UN_N_FEATURES];
+    un_declaration *columns = un_take(arena, d, sizeof *columns);
+    UN_TRY(arena->status);
+    for (int64_t j = 0; j < d; j++)
+        columns[j] = un_declare(energy->is_border(model, j) ? UN_DOMAIN_GIVEN : UN_DOMAIN_REAL);
+    return un_space_make(d, columns, arena, space);
 }
 
 static unnorm_status standardize(const unnorm_model *model, un_dataset *dataset, un_arena *arena,
@@ -118,7 +133,7 @@ static unnorm_status standardize(const unnorm_model *model, un_dataset *dataset,
         b->span_variances = un_values(model, UN_VARIANCES);
         un_fill(d, 1, deviation);
     } else {
-        UN_TRY(un_raw_space(model, arena, &space));
+        UN_TRY(find_space(model, arena, &space));
         UN_TRY(un_space_check_states(space));
         UN_TRY(un_column_scales(dataset, deviation));
         un_copy(d, dataset->mean, mean);
@@ -154,7 +169,8 @@ static unnorm_status list_terms(binding *b, un_arena *arena, un_stein_kernel *ke
 }
 
 unnorm_status un_stein_bind_features(const unnorm_model *model, un_dataset *dataset,
-                                     un_arena *arena, un_stein_features *features) {
+                                     un_whiten_rule rule, un_arena *arena,
+                                     un_stein_features *features) {
     binding *b = un_take(arena, 1, sizeof *b);
     UN_TRY(arena->status);
     UN_TRY(un_bind_score(model, UNNORM_DOUBLE, arena, &b->map, &b->score));
@@ -169,6 +185,10 @@ unnorm_status un_stein_bind_features(const unnorm_model *model, un_dataset *data
     needs.flops_per_row += 20 * (double)b->n_features;
     needs.panels += 3 * dataset->n_cols + b->most_neighbours;
     features->function = (un_row_function){features_tile, b, b->n_features, needs};
+    UN_TRY(un_stein_find_whitening(&features->kernel, &features->function, dataset, rule, arena,
+                                   &b->whitening));
+    features->whitened = b->whitening.n_cols > 0;
+    features->function.needs.flops_per_row += 4 * pow((double)b->whitening.n_cols, 2);
     return UNNORM_OK;
 }
 
