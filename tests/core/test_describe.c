@@ -18,10 +18,12 @@ static const struct {
      {D, 3, 2, 2, 1},
      5},
     {"custom_energy", {"n_features", "n_parameters"}, {D, 2}, 2},
+    {"factor_mixture", {"n_features", "n_components", "n_factors"}, {D, 2, 1}, 3},
     {"gaussian_mixture", {"n_features", "n_components"}, {D, 2}, 2},
     {"layered", {"n_features", "n_filters"}, {D, 4}, 2},
     {"network", {"n_features", "width_1"}, {D, 4}, 2},
     {"random_field", {"n_features", "height", "width", "filter_size"}, {D, 3, 3, 2}, 4},
+    {"student_mixture", {"n_features", "n_components"}, {D, 2}, 2},
 };
 
 static const char *const features[] = {"n_features"};
