@@ -87,8 +87,8 @@ UNNORM_API unnorm_status unnorm_stein_set_whiten(unnorm_stein *test, unnorm_when
  * UNNORM_WARNING_CONSERVATIVE says that the p-value may be too large, and
  * UNNORM_WARNING_SAMPLE_SIZE that it may be wrong either way.
  *
- * Fails with UNNORM_ERROR_UNSUPPORTED for a model with no score and for rows in
- * groups, and with UNNORM_ERROR_NUMERIC, naming the row, if the score of some row is not finite. */
+ * Fails with UNNORM_ERROR_UNSUPPORTED for a model with no score and for rows in groups, and with
+ * UNNORM_ERROR_NUMERIC, naming the row, if the score of some row is not finite. */
 UNNORM_API unnorm_status unnorm_stein_run(unnorm_stein *test, const unnorm_estimator *estimator,
                                           const unnorm_model *model, const unnorm_data *data,
                                           unnorm_report **report);
