@@ -7,6 +7,9 @@
     <elf-symbol name='unnorm_blas_threading' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_block_set_f32' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_block_set_f64' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_block_set_sparse_f32' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_block_set_sparse_f64' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_check_comparable' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_closed_form_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_closed_form_set_diagonal_multiplier' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_closed_form_set_ebic' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -26,17 +29,26 @@
     <elf-symbol name='unnorm_contrastive_divergence_set_steps' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_check' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_custom_energy_hold' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_set_bounds' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_set_callbacks' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_custom_energy_set_domain' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_custom_energy_set_score_matching' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_custom_energy_set_weighted_gradient' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_free' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_from_covariance' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_from_f32' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_from_f64' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_from_images' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_data_from_sparse_f32' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_data_from_sparse_f64' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_from_stream' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_from_transform' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_data_mark_polychoric' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_data_set_block_length' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_set_communicator' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_data_set_groups' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_data_set_labels' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_data_set_weights' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_domain_name' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_em_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -44,6 +56,7 @@
     <elf-symbol name='unnorm_em_set_least_gain' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_em_set_starts' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_estimator_check' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_estimator_criterion' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_estimator_free' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_estimator_set_batch_size' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_estimator_set_cache_budget' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -55,11 +68,16 @@
     <elf-symbol name='unnorm_estimator_set_warm_start' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_exponential_family_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_exponential_family_create_custom' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_exponential_family_hold' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_exponential_family_set_statistics' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_exponential_family_statistic_name' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_factor_analysis_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_factor_analysis_rotate' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_factor_analysis_summarize' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_factor_covariance' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_factor_mixture_create' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_factor_mixture_predict' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_factor_mixture_sample' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_factor_precision' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_fit' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_gaussian_mixture_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -68,6 +86,7 @@
     <elf-symbol name='unnorm_grad_log_density' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_hyvarinen_score' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_ica_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_ica_remove_sources' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_impute' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_information_criterion' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_information_criterion_reported' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -95,6 +114,7 @@
     <elf-symbol name='unnorm_model_clone' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_create' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_domain' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_model_drop_history' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_fix' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_free' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_from_bytes' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -116,6 +136,7 @@
     <elf-symbol name='unnorm_model_size' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_text' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_model_to_bytes' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_model_weight_seen' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_mosaic' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_mosaic_size' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_nce_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -130,8 +151,11 @@
     <elf-symbol name='unnorm_option_range' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_option_role_of' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_overcomplete_ica_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_parallel_analysis' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_partial_fit' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_pca_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_plug_in_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_polychoric' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_pseudo_likelihood_create' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_pseudo_likelihood_set_ebic' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_pseudo_likelihood_set_field_ridge' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -173,7 +197,10 @@
     <elf-symbol name='unnorm_sampler_step' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_score_matching_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_score_matching_set_directions' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_score_matching_set_standard_errors' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_search_models' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_select_model' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_select_model_by_estimators' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_select_model_reported' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_set_interrupt' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_set_threads' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -183,6 +210,33 @@
     <elf-symbol name='unnorm_sparse_coding_largest_alpha' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_sparse_coding_reconstruct' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_standardize_image' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_conservative' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_create' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_draws' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_form_used' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_free' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_n_draws' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_p_value' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_refitted' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_run' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_set_draws' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_set_form' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_set_refit' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_set_rows' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_set_seed' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_set_whiten' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_statistic' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_whitened' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_stein_witness' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_student_mixture_create' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_student_mixture_predict' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_student_mixture_sample' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_summarize' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_summary_add_fact' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_summary_add_note' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_summary_free' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_summary_html' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_summary_text' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_threads' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_tile_rows' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_topographic_ica_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -192,6 +246,7 @@
     <elf-symbol name='unnorm_two_layer_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_vector_math' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_version' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_wald_test' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_whiten_image' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_whitening_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
@@ -210,6 +265,8 @@
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='UNNORM_BIC' value='0'/>
       <enumerator name='UNNORM_AIC' value='1'/>
+      <enumerator name='UNNORM_ICL' value='2'/>
+      <enumerator name='UNNORM_TIC' value='3'/>
     </enum-decl>
     <enum-decl name='unnorm_ends' id='5eb121f4'>
       <underlying-type type-id='9cac1fee'/>
@@ -243,6 +300,18 @@
       <enumerator name='UNNORM_ERROR_CALLBACK' value='10'/>
       <enumerator name='UNNORM_ERROR_PEER' value='11'/>
     </enum-decl>
+    <enum-decl name='unnorm_stein_form' id='4adb64f6'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='UNNORM_STEIN_AUTO' value='0'/>
+      <enumerator name='UNNORM_STEIN_QUADRATIC' value='1'/>
+      <enumerator name='UNNORM_STEIN_LINEAR' value='2'/>
+    </enum-decl>
+    <enum-decl name='unnorm_stein_rows' id='414a6525'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='UNNORM_STEIN_ROWS_DETECT' value='0'/>
+      <enumerator name='UNNORM_STEIN_ROWS_FITTED' value='1'/>
+      <enumerator name='UNNORM_STEIN_ROWS_HELD_OUT' value='2'/>
+    </enum-decl>
     <enum-decl name='unnorm_stop' id='0cc6f11a'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='UNNORM_STOP_NONE' value='0'/>
@@ -265,6 +334,7 @@
       <enumerator name='UNNORM_WARNING_NOT_SMOOTH' value='9'/>
       <enumerator name='UNNORM_WARNING_SAMPLE_SIZE' value='10'/>
       <enumerator name='UNNORM_WARNING_PASSED_OVER' value='11'/>
+      <enumerator name='UNNORM_WARNING_CONSERVATIVE' value='12'/>
     </enum-decl>
     <enum-decl name='unnorm_when' id='7a2c0faa'>
       <underlying-type type-id='9cac1fee'/>
@@ -323,13 +393,19 @@
     <typedef-decl name='unnorm_progress_fn' type-id='891b99ef' id='f459f6b6'/>
     <typedef-decl name='unnorm_report' type-id='4fa09ba7' id='17334614'/>
     <typedef-decl name='unnorm_sampler' type-id='7fa7dd73' id='2fdb2922'/>
+    <typedef-decl name='unnorm_score_matching_fn' type-id='a7ae3d3c' id='3b776d4b'/>
     <typedef-decl name='unnorm_statistics' type-id='f7c8c836' id='e91d8f81'/>
     <typedef-decl name='unnorm_statistics_derivatives_fn' type-id='4c4bfcf9' id='3978db01'/>
     <typedef-decl name='unnorm_statistics_fn' type-id='6508dd87' id='6dcd0e0e'/>
     <typedef-decl name='unnorm_status' type-id='bb2eb7cc' id='063cf118'/>
+    <typedef-decl name='unnorm_stein' type-id='246f14f2' id='76fa2c33'/>
+    <typedef-decl name='unnorm_stein_form' type-id='4adb64f6' id='c5829d22'/>
+    <typedef-decl name='unnorm_stein_rows' type-id='414a6525' id='989464e9'/>
     <typedef-decl name='unnorm_stop' type-id='0cc6f11a' id='ee63d1fe'/>
     <typedef-decl name='unnorm_stream_fn' type-id='b05d50ef' id='cc23d8eb'/>
+    <typedef-decl name='unnorm_summary' type-id='69121087' id='bccb8d92'/>
     <typedef-decl name='unnorm_warning' type-id='6df4578e' id='82112b8a'/>
+    <typedef-decl name='unnorm_weighted_gradient_fn' type-id='bfa82d59' id='170c119d'/>
     <typedef-decl name='unnorm_when' type-id='7a2c0faa' id='657ba906'/>
     <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
     <type-decl name='unsigned char' size-in-bits='8' id='002ac4a6'/>
@@ -354,6 +430,8 @@
     <pointer-type-def type-id='60040106' size-in-bits='64' id='524dd844'/>
     <qualified-type-def type-id='ddfdf1ac' const='yes' id='8abcda5c'/>
     <pointer-type-def type-id='8abcda5c' size-in-bits='64' id='dd4be7c2'/>
+    <qualified-type-def type-id='dd4be7c2' const='yes' id='f138cf4d'/>
+    <pointer-type-def type-id='f138cf4d' size-in-bits='64' id='236e7f25'/>
     <qualified-type-def type-id='13cecd03' const='yes' id='12c65cf3'/>
     <pointer-type-def type-id='12c65cf3' size-in-bits='64' id='6744299b'/>
     <qualified-type-def type-id='17334614' const='yes' id='7bc7cd24'/>
@@ -362,11 +440,15 @@
     <pointer-type-def type-id='01bee572' size-in-bits='64' id='17830988'/>
     <qualified-type-def type-id='e91d8f81' const='yes' id='2e350191'/>
     <pointer-type-def type-id='2e350191' size-in-bits='64' id='7871b961'/>
+    <qualified-type-def type-id='76fa2c33' const='yes' id='59cf2be3'/>
+    <pointer-type-def type-id='59cf2be3' size-in-bits='64' id='2a21ed6b'/>
     <pointer-type-def type-id='a0eb0f08' size-in-bits='64' id='7408d286'/>
     <pointer-type-def type-id='a6c45d85' size-in-bits='64' id='361f7a7d'/>
     <pointer-type-def type-id='3ff5601b' size-in-bits='64' id='4aafb922'/>
     <pointer-type-def type-id='9da381c4' size-in-bits='64' id='cb785ebf'/>
     <pointer-type-def type-id='749689cb' size-in-bits='64' id='ca3704f7'/>
+    <pointer-type-def type-id='c095ba02' size-in-bits='64' id='a7ae3d3c'/>
+    <pointer-type-def type-id='0fc7dcf5' size-in-bits='64' id='bfa82d59'/>
     <pointer-type-def type-id='436f2915' size-in-bits='64' id='1666d1a9'/>
     <pointer-type-def type-id='515b99e3' size-in-bits='64' id='6508dd87'/>
     <pointer-type-def type-id='3da1685d' size-in-bits='64' id='4c4bfcf9'/>
@@ -391,6 +473,10 @@
     <pointer-type-def type-id='3d6c56df' size-in-bits='64' id='a68ce3af'/>
     <pointer-type-def type-id='2fdb2922' size-in-bits='64' id='22c2b863'/>
     <pointer-type-def type-id='22c2b863' size-in-bits='64' id='01881aeb'/>
+    <pointer-type-def type-id='76fa2c33' size-in-bits='64' id='da691dd0'/>
+    <pointer-type-def type-id='da691dd0' size-in-bits='64' id='cd7a308e'/>
+    <pointer-type-def type-id='bccb8d92' size-in-bits='64' id='48e159ef'/>
+    <pointer-type-def type-id='48e159ef' size-in-bits='64' id='7fc0511f'/>
     <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
     <class-decl name='unnorm_block' is-struct='yes' visibility='default' is-declaration-only='yes' id='febb265e'/>
     <class-decl name='unnorm_codes' is-struct='yes' visibility='default' is-declaration-only='yes' id='5932bf89'/>
@@ -399,6 +485,8 @@
     <class-decl name='unnorm_model' is-struct='yes' visibility='default' is-declaration-only='yes' id='0602479e'/>
     <class-decl name='unnorm_report' is-struct='yes' visibility='default' is-declaration-only='yes' id='4fa09ba7'/>
     <class-decl name='unnorm_sampler' is-struct='yes' visibility='default' is-declaration-only='yes' id='7fa7dd73'/>
+    <class-decl name='unnorm_stein' is-struct='yes' visibility='default' is-declaration-only='yes' id='246f14f2'/>
+    <class-decl name='unnorm_summary' is-struct='yes' visibility='default' is-declaration-only='yes' id='69121087'/>
     <type-decl name='void' id='48b5725f'/>
     <function-decl name='unnorm_closed_form_create' mangled-name='unnorm_closed_form_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_closed_form_create@@UNNORM_1.0'>
       <parameter type-id='e3b2c141' name='estimator'/>
@@ -465,6 +553,32 @@
       <parameter type-id='9da381c4' name='n_chains'/>
       <return type-id='063cf118'/>
     </function-decl>
+    <function-decl name='unnorm_polychoric' mangled-name='unnorm_polychoric' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_polychoric@@UNNORM_1.1'>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='a0eb0f08' name='correction'/>
+      <parameter type-id='95e97e5e' name='smooth'/>
+      <parameter type-id='7408d286' name='correlations'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <parameter type-id='a68ce3af' name='report'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_data_mark_polychoric' mangled-name='unnorm_data_mark_polychoric' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_mark_polychoric@@UNNORM_1.1'>
+      <parameter type-id='43b4ffe1' name='data'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_parallel_analysis' mangled-name='unnorm_parallel_analysis' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_parallel_analysis@@UNNORM_1.1'>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='80f4b756' name='method'/>
+      <parameter type-id='9da381c4' name='n_draws'/>
+      <parameter type-id='a0eb0f08' name='quantile'/>
+      <parameter type-id='9c313c2d' name='seed'/>
+      <parameter type-id='cb785ebf' name='n_factors'/>
+      <parameter type-id='7408d286' name='eigenvalues'/>
+      <parameter type-id='7408d286' name='thresholds'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <parameter type-id='a68ce3af' name='report'/>
+      <return type-id='063cf118'/>
+    </function-decl>
     <function-decl name='unnorm_custom_energy_create' mangled-name='unnorm_custom_energy_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_custom_energy_create@@UNNORM_1.0'>
       <parameter type-id='9da381c4' name='n_features'/>
       <parameter type-id='9da381c4' name='n_parameters'/>
@@ -481,6 +595,16 @@
       <parameter type-id='95e97e5e' name='thread_safe'/>
       <return type-id='063cf118'/>
     </function-decl>
+    <function-decl name='unnorm_custom_energy_set_weighted_gradient' mangled-name='unnorm_custom_energy_set_weighted_gradient' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_custom_energy_set_weighted_gradient@@UNNORM_1.1'>
+      <parameter type-id='ca5d2a74' name='model'/>
+      <parameter type-id='170c119d' name='weighted_gradient'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_custom_energy_set_score_matching' mangled-name='unnorm_custom_energy_set_score_matching' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_custom_energy_set_score_matching@@UNNORM_1.1'>
+      <parameter type-id='ca5d2a74' name='model'/>
+      <parameter type-id='3b776d4b' name='score_matching'/>
+      <return type-id='063cf118'/>
+    </function-decl>
     <function-decl name='unnorm_custom_energy_set_domain' mangled-name='unnorm_custom_energy_set_domain' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_custom_energy_set_domain@@UNNORM_1.0'>
       <parameter type-id='ca5d2a74' name='model'/>
       <parameter type-id='9da381c4' name='column'/>
@@ -494,6 +618,13 @@
       <parameter type-id='9da381c4' name='parameter'/>
       <parameter type-id='a0eb0f08' name='lower'/>
       <parameter type-id='a0eb0f08' name='upper'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_custom_energy_hold' mangled-name='unnorm_custom_energy_hold' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_custom_energy_hold@@UNNORM_1.1'>
+      <parameter type-id='ca5d2a74' name='model'/>
+      <parameter type-id='505bed1a' name='indices'/>
+      <parameter type-id='a6370261' name='values'/>
+      <parameter type-id='9da381c4' name='length'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_custom_energy_check' mangled-name='unnorm_custom_energy_check' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_custom_energy_check@@UNNORM_1.0'>
@@ -519,9 +650,43 @@
       <parameter type-id='60eeac91' name='data'/>
       <return type-id='063cf118'/>
     </function-decl>
+    <function-decl name='unnorm_data_from_sparse_f64' mangled-name='unnorm_data_from_sparse_f64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_from_sparse_f64@@UNNORM_1.1'>
+      <parameter type-id='a6370261' name='values'/>
+      <parameter type-id='eaa32e2f' name='indices'/>
+      <parameter type-id='eaa32e2f' name='starts'/>
+      <parameter type-id='9da381c4' name='n_stored'/>
+      <parameter type-id='9da381c4' name='n_rows'/>
+      <parameter type-id='9da381c4' name='n_cols'/>
+      <parameter type-id='95e97e5e' name='layout'/>
+      <parameter type-id='60eeac91' name='data'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_data_from_sparse_f32' mangled-name='unnorm_data_from_sparse_f32' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_from_sparse_f32@@UNNORM_1.1'>
+      <parameter type-id='bc47ccdc' name='values'/>
+      <parameter type-id='eaa32e2f' name='indices'/>
+      <parameter type-id='eaa32e2f' name='starts'/>
+      <parameter type-id='9da381c4' name='n_stored'/>
+      <parameter type-id='9da381c4' name='n_rows'/>
+      <parameter type-id='9da381c4' name='n_cols'/>
+      <parameter type-id='95e97e5e' name='layout'/>
+      <parameter type-id='60eeac91' name='data'/>
+      <return type-id='063cf118'/>
+    </function-decl>
     <function-decl name='unnorm_data_set_weights' mangled-name='unnorm_data_set_weights' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_set_weights@@UNNORM_1.0'>
       <parameter type-id='43b4ffe1' name='data'/>
       <parameter type-id='a6370261' name='weights'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_data_set_labels' mangled-name='unnorm_data_set_labels' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_set_labels@@UNNORM_1.1'>
+      <parameter type-id='43b4ffe1' name='data'/>
+      <parameter type-id='505bed1a' name='labels'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_data_set_groups' mangled-name='unnorm_data_set_groups' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_set_groups@@UNNORM_1.1'>
+      <parameter type-id='43b4ffe1' name='data'/>
+      <parameter type-id='505bed1a' name='groups'/>
       <parameter type-id='9da381c4' name='length'/>
       <return type-id='063cf118'/>
     </function-decl>
@@ -547,6 +712,28 @@
       <parameter type-id='9da381c4' name='n_rows'/>
       <parameter type-id='9da381c4' name='row_stride'/>
       <parameter type-id='9da381c4' name='col_stride'/>
+      <parameter type-id='a6370261' name='weights'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_block_set_sparse_f64' mangled-name='unnorm_block_set_sparse_f64' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_block_set_sparse_f64@@UNNORM_1.1'>
+      <parameter type-id='f7c48ef4' name='block'/>
+      <parameter type-id='a6370261' name='values'/>
+      <parameter type-id='eaa32e2f' name='indices'/>
+      <parameter type-id='eaa32e2f' name='starts'/>
+      <parameter type-id='9da381c4' name='n_stored'/>
+      <parameter type-id='9da381c4' name='n_rows'/>
+      <parameter type-id='95e97e5e' name='layout'/>
+      <parameter type-id='a6370261' name='weights'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_block_set_sparse_f32' mangled-name='unnorm_block_set_sparse_f32' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_block_set_sparse_f32@@UNNORM_1.1'>
+      <parameter type-id='f7c48ef4' name='block'/>
+      <parameter type-id='bc47ccdc' name='values'/>
+      <parameter type-id='eaa32e2f' name='indices'/>
+      <parameter type-id='eaa32e2f' name='starts'/>
+      <parameter type-id='9da381c4' name='n_stored'/>
+      <parameter type-id='9da381c4' name='n_rows'/>
+      <parameter type-id='95e97e5e' name='layout'/>
       <parameter type-id='a6370261' name='weights'/>
       <return type-id='063cf118'/>
     </function-decl>
@@ -710,6 +897,17 @@
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_select_model_reported' mangled-name='unnorm_select_model_reported' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_select_model_reported@@UNNORM_1.1'>
+      <parameter type-id='dd4be7c2' name='estimator'/>
+      <parameter type-id='17e7640f' name='models'/>
+      <parameter type-id='9da381c4' name='n_models'/>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='f28f7f95' name='criterion'/>
+      <parameter type-id='7408d286' name='values'/>
+      <parameter type-id='cb785ebf' name='best'/>
+      <parameter type-id='a68ce3af' name='reports'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_search_models' mangled-name='unnorm_search_models' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_search_models@@UNNORM_1.1'>
       <parameter type-id='dd4be7c2' name='estimator'/>
       <parameter type-id='17e7640f' name='models'/>
       <parameter type-id='9da381c4' name='n_models'/>
@@ -911,6 +1109,13 @@
       <parameter type-id='95e97e5e' name='normalize'/>
       <return type-id='063cf118'/>
     </function-decl>
+    <function-decl name='unnorm_factor_analysis_summarize' mangled-name='unnorm_factor_analysis_summarize' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_factor_analysis_summarize@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='13956559' name='labels'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <parameter type-id='7fc0511f' name='summary'/>
+      <return type-id='063cf118'/>
+    </function-decl>
     <function-decl name='unnorm_factor_covariance' mangled-name='unnorm_factor_covariance' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_factor_covariance@@UNNORM_1.0'>
       <parameter type-id='6744299b' name='model'/>
       <parameter type-id='7408d286' name='covariance'/>
@@ -921,6 +1126,29 @@
       <parameter type-id='6744299b' name='model'/>
       <parameter type-id='7408d286' name='precision'/>
       <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_factor_mixture_create' mangled-name='unnorm_factor_mixture_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_factor_mixture_create@@UNNORM_1.1'>
+      <parameter type-id='9da381c4' name='n_features'/>
+      <parameter type-id='9da381c4' name='n_components'/>
+      <parameter type-id='9da381c4' name='n_factors'/>
+      <parameter type-id='eea9b1fa' name='model'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_factor_mixture_predict' mangled-name='unnorm_factor_mixture_predict' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_factor_mixture_predict@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='cb785ebf' name='labels'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_factor_mixture_sample' mangled-name='unnorm_factor_mixture_sample' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_factor_mixture_sample@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='9da381c4' name='n_rows'/>
+      <parameter type-id='9c313c2d' name='seed'/>
+      <parameter type-id='7408d286' name='rows'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <parameter type-id='cb785ebf' name='labels'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_gaussian_mixture_create' mangled-name='unnorm_gaussian_mixture_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_gaussian_mixture_create@@UNNORM_1.0'>
@@ -951,11 +1179,58 @@
       <parameter type-id='eea9b1fa' name='model'/>
       <return type-id='063cf118'/>
     </function-decl>
+    <function-decl name='unnorm_ica_remove_sources' mangled-name='unnorm_ica_remove_sources' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_ica_remove_sources@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='505bed1a' name='sources'/>
+      <parameter type-id='9da381c4' name='n_sources'/>
+      <parameter type-id='7408d286' name='rows'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
     <function-decl name='unnorm_overcomplete_ica_create' mangled-name='unnorm_overcomplete_ica_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_overcomplete_ica_create@@UNNORM_1.0'>
       <parameter type-id='9da381c4' name='n_features'/>
       <parameter type-id='9da381c4' name='n_components'/>
       <parameter type-id='9da381c4' name='n_filters'/>
       <parameter type-id='eea9b1fa' name='model'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_data_set_block_length' mangled-name='unnorm_data_set_block_length' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_data_set_block_length@@UNNORM_1.1'>
+      <parameter type-id='43b4ffe1' name='data'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_exponential_family_hold' mangled-name='unnorm_exponential_family_hold' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_exponential_family_hold@@UNNORM_1.1'>
+      <parameter type-id='ca5d2a74' name='model'/>
+      <parameter type-id='505bed1a' name='indices'/>
+      <parameter type-id='a6370261' name='values'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_estimator_criterion' mangled-name='unnorm_estimator_criterion' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_estimator_criterion@@UNNORM_1.1'>
+      <parameter type-id='dd4be7c2' name='estimator'/>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='7408d286' name='value'/>
+      <parameter type-id='7408d286' name='penalty'/>
+      <parameter type-id='a68ce3af' name='report'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_check_comparable' mangled-name='unnorm_check_comparable' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_check_comparable@@UNNORM_1.1'>
+      <parameter type-id='dd4be7c2' name='estimator'/>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='dd4be7c2' name='other_estimator'/>
+      <parameter type-id='6744299b' name='other_model'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_select_model_by_estimators' mangled-name='unnorm_select_model_by_estimators' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_select_model_by_estimators@@UNNORM_1.1'>
+      <parameter type-id='236e7f25' name='estimators'/>
+      <parameter type-id='17e7640f' name='models'/>
+      <parameter type-id='9da381c4' name='n_models'/>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='7408d286' name='values'/>
+      <parameter type-id='cb785ebf' name='best'/>
+      <parameter type-id='a68ce3af' name='reports'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_layered_create' mangled-name='unnorm_layered_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_layered_create@@UNNORM_1.0'>
@@ -1148,6 +1423,21 @@
       <parameter type-id='505bed1a' name='widths'/>
       <parameter type-id='9da381c4' name='n_layers'/>
       <parameter type-id='eea9b1fa' name='model'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_partial_fit' mangled-name='unnorm_partial_fit' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_partial_fit@@UNNORM_1.1'>
+      <parameter type-id='dd4be7c2' name='estimator'/>
+      <parameter type-id='ca5d2a74' name='model'/>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='a68ce3af' name='report'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_model_weight_seen' mangled-name='unnorm_model_weight_seen' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_model_weight_seen@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <return type-id='a0eb0f08'/>
+    </function-decl>
+    <function-decl name='unnorm_model_drop_history' mangled-name='unnorm_model_drop_history' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_model_drop_history@@UNNORM_1.1'>
+      <parameter type-id='ca5d2a74' name='model'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_isa_create' mangled-name='unnorm_isa_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_isa_create@@UNNORM_1.0'>
@@ -1414,6 +1704,11 @@
       <parameter type-id='9da381c4' name='n_directions'/>
       <return type-id='063cf118'/>
     </function-decl>
+    <function-decl name='unnorm_score_matching_set_standard_errors' mangled-name='unnorm_score_matching_set_standard_errors' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_score_matching_set_standard_errors@@UNNORM_1.1'>
+      <parameter type-id='912c4671' name='estimator'/>
+      <parameter type-id='657ba906' name='when'/>
+      <return type-id='063cf118'/>
+    </function-decl>
     <function-decl name='unnorm_hyvarinen_score' mangled-name='unnorm_hyvarinen_score' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_hyvarinen_score@@UNNORM_1.1'>
       <parameter type-id='6744299b' name='model'/>
       <parameter type-id='524dd844' name='data'/>
@@ -1469,6 +1764,148 @@
     </function-decl>
     <function-decl name='unnorm_last_error' mangled-name='unnorm_last_error' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_last_error@@UNNORM_1.0'>
       <return type-id='80f4b756'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_create' mangled-name='unnorm_stein_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_create@@UNNORM_1.1'>
+      <parameter type-id='cd7a308e' name='test'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_free' mangled-name='unnorm_stein_free' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_free@@UNNORM_1.1'>
+      <parameter type-id='da691dd0' name='test'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_set_seed' mangled-name='unnorm_stein_set_seed' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_set_seed@@UNNORM_1.1'>
+      <parameter type-id='da691dd0' name='test'/>
+      <parameter type-id='9c313c2d' name='seed'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_set_form' mangled-name='unnorm_stein_set_form' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_set_form@@UNNORM_1.1'>
+      <parameter type-id='da691dd0' name='test'/>
+      <parameter type-id='c5829d22' name='form'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_set_rows' mangled-name='unnorm_stein_set_rows' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_set_rows@@UNNORM_1.1'>
+      <parameter type-id='da691dd0' name='test'/>
+      <parameter type-id='989464e9' name='rows'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_set_draws' mangled-name='unnorm_stein_set_draws' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_set_draws@@UNNORM_1.1'>
+      <parameter type-id='da691dd0' name='test'/>
+      <parameter type-id='9da381c4' name='n_draws'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_set_refit' mangled-name='unnorm_stein_set_refit' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_set_refit@@UNNORM_1.1'>
+      <parameter type-id='da691dd0' name='test'/>
+      <parameter type-id='657ba906' name='refit'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_set_whiten' mangled-name='unnorm_stein_set_whiten' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_set_whiten@@UNNORM_1.1'>
+      <parameter type-id='da691dd0' name='test'/>
+      <parameter type-id='657ba906' name='whiten'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_run' mangled-name='unnorm_stein_run' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_run@@UNNORM_1.1'>
+      <parameter type-id='da691dd0' name='test'/>
+      <parameter type-id='dd4be7c2' name='estimator'/>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='a68ce3af' name='report'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_statistic' mangled-name='unnorm_stein_statistic' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_statistic@@UNNORM_1.1'>
+      <parameter type-id='2a21ed6b' name='test'/>
+      <return type-id='a0eb0f08'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_p_value' mangled-name='unnorm_stein_p_value' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_p_value@@UNNORM_1.1'>
+      <parameter type-id='2a21ed6b' name='test'/>
+      <return type-id='a0eb0f08'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_form_used' mangled-name='unnorm_stein_form_used' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_form_used@@UNNORM_1.1'>
+      <parameter type-id='2a21ed6b' name='test'/>
+      <return type-id='c5829d22'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_whitened' mangled-name='unnorm_stein_whitened' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_whitened@@UNNORM_1.1'>
+      <parameter type-id='2a21ed6b' name='test'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_refitted' mangled-name='unnorm_stein_refitted' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_refitted@@UNNORM_1.1'>
+      <parameter type-id='2a21ed6b' name='test'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_conservative' mangled-name='unnorm_stein_conservative' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_conservative@@UNNORM_1.1'>
+      <parameter type-id='2a21ed6b' name='test'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_n_draws' mangled-name='unnorm_stein_n_draws' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_n_draws@@UNNORM_1.1'>
+      <parameter type-id='2a21ed6b' name='test'/>
+      <return type-id='9da381c4'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_draws' mangled-name='unnorm_stein_draws' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_draws@@UNNORM_1.1'>
+      <parameter type-id='2a21ed6b' name='test'/>
+      <parameter type-id='7408d286' name='draws'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_stein_witness' mangled-name='unnorm_stein_witness' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_stein_witness@@UNNORM_1.1'>
+      <parameter type-id='2a21ed6b' name='test'/>
+      <parameter type-id='524dd844' name='points'/>
+      <parameter type-id='7408d286' name='values'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_student_mixture_create' mangled-name='unnorm_student_mixture_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_student_mixture_create@@UNNORM_1.1'>
+      <parameter type-id='9da381c4' name='n_features'/>
+      <parameter type-id='9da381c4' name='n_components'/>
+      <parameter type-id='eea9b1fa' name='model'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_student_mixture_predict' mangled-name='unnorm_student_mixture_predict' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_student_mixture_predict@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='cb785ebf' name='labels'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_student_mixture_sample' mangled-name='unnorm_student_mixture_sample' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_student_mixture_sample@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='9da381c4' name='n_rows'/>
+      <parameter type-id='9c313c2d' name='seed'/>
+      <parameter type-id='7408d286' name='rows'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <parameter type-id='cb785ebf' name='labels'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_summarize' mangled-name='unnorm_summarize' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_summarize@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='13956559' name='labels'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <parameter type-id='a0eb0f08' name='level'/>
+      <parameter type-id='7fc0511f' name='summary'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_summary_add_fact' mangled-name='unnorm_summary_add_fact' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_summary_add_fact@@UNNORM_1.1'>
+      <parameter type-id='48e159ef' name='summary'/>
+      <parameter type-id='80f4b756' name='name'/>
+      <parameter type-id='80f4b756' name='text'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_summary_add_note' mangled-name='unnorm_summary_add_note' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_summary_add_note@@UNNORM_1.1'>
+      <parameter type-id='48e159ef' name='summary'/>
+      <parameter type-id='80f4b756' name='text'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_summary_text' mangled-name='unnorm_summary_text' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_summary_text@@UNNORM_1.1'>
+      <parameter type-id='48e159ef' name='summary'/>
+      <parameter type-id='7d3cd834' name='text'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_summary_html' mangled-name='unnorm_summary_html' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_summary_html@@UNNORM_1.1'>
+      <parameter type-id='48e159ef' name='summary'/>
+      <parameter type-id='7d3cd834' name='text'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_summary_free' mangled-name='unnorm_summary_free' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_summary_free@@UNNORM_1.1'>
+      <parameter type-id='48e159ef' name='summary'/>
+      <return type-id='48b5725f'/>
     </function-decl>
     <function-decl name='unnorm_version' mangled-name='unnorm_version' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_version@@UNNORM_1.0'>
       <return type-id='80f4b756'/>
@@ -1538,6 +1975,18 @@
       <parameter type-id='9da381c4' name='length'/>
       <return type-id='063cf118'/>
     </function-decl>
+    <function-decl name='unnorm_wald_test' mangled-name='unnorm_wald_test' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_wald_test@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='a6370261' name='restrictions'/>
+      <parameter type-id='9da381c4' name='n_rows'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <parameter type-id='a6370261' name='targets'/>
+      <parameter type-id='7408d286' name='statistic'/>
+      <parameter type-id='cb785ebf' name='degrees_of_freedom'/>
+      <parameter type-id='7408d286' name='p_value'/>
+      <parameter type-id='a68ce3af' name='report'/>
+      <return type-id='063cf118'/>
+    </function-decl>
     <function-decl name='unnorm_whitening_create' mangled-name='unnorm_whitening_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_whitening_create@@UNNORM_1.0'>
       <parameter type-id='9da381c4' name='n_features'/>
       <parameter type-id='9da381c4' name='n_components'/>
@@ -1546,6 +1995,26 @@
     </function-decl>
     <function-type size-in-bits='64' id='749689cb'>
       <parameter type-id='eaa32e2f'/>
+      <return type-id='063cf118'/>
+    </function-type>
+    <function-type size-in-bits='64' id='c095ba02'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='a6370261'/>
+      <parameter type-id='a6370261'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='a6370261'/>
+      <parameter type-id='a6370261'/>
+      <parameter type-id='7408d286'/>
+      <parameter type-id='7408d286'/>
+      <return type-id='063cf118'/>
+    </function-type>
+    <function-type size-in-bits='64' id='0fc7dcf5'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='a6370261'/>
+      <parameter type-id='a6370261'/>
+      <parameter type-id='9da381c4'/>
+      <parameter type-id='a6370261'/>
+      <parameter type-id='7408d286'/>
       <return type-id='063cf118'/>
     </function-type>
     <function-type size-in-bits='64' id='436f2915'>

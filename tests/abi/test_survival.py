@@ -37,7 +37,7 @@ VALUES = {
     "text": [b"x"], "number": [1e-6], "filter_height": [3], "n_columns": [0],
     "kind": [b"ica", b"pca"], "option": [b"variance_kept"], "array": [b"mean"], "n_sizes": [1],
     "domain": [b"angle"], "n_given": [1], "layout": [0], "form": [0], "rows": [0], "n_sources": [1],
-    "method": [b"factors"], "refit": [0],
+    "method": [b"factors"], "refit": [0], "whiten": [0],
 }  # fmt: skip
 LENGTHS = {"length", "count"}
 #: Parameters that the headers allow to be null.
@@ -72,6 +72,10 @@ def address(array):
 
 def data_of(n_cols):
     return made("data_from_f64", address(ROWS), *map(c_int64, (N_ROWS, n_cols, n_cols, 1)))
+
+
+def covariance_data():
+    return made("data_from_covariance", address(np.eye(D)), None, c_int64(D), c_double(50))
 
 
 @ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p, c_int64, c_void_p)
@@ -140,7 +144,7 @@ def candidates(kind, name, folder):
     if name == "estimators":
         return [ctypes.pointer(estimator_for(method)) for method in METHODS]
     makers = {
-        "unnorm_data*": lambda: [data_of(D), data_of(2)],
+        "unnorm_data*": lambda: [data_of(D), data_of(2), covariance_data()],
         "unnorm_estimator*": lambda: [estimator_for(method) for method in METHODS],
         "unnorm_stein*": lambda: [finished_test()],
         "unnorm_summary*": lambda: [
