@@ -22,7 +22,11 @@ def fastest_of(variants: list[Callable[..., Any]], *arguments: Any) -> Callable[
 
 
 def jax_gradient(
-    loss: Callable[..., Any], rows: np.ndarray, *start: np.ndarray, n_rows: int | None = None
+    loss: Callable[..., Any],
+    rows: np.ndarray,
+    *start: np.ndarray,
+    n_rows: int | None = None,
+    block_sizes: tuple[int, ...] = BLOCK_SIZES,
 ) -> Callable[..., Any]:
     """A compiled mean loss with its gradient, over whichever size of row block is fastest."""
     import jax
@@ -44,7 +48,7 @@ def jax_gradient(
         blocks = jax.numpy.asarray(rows.reshape(-1, block_size, rows.shape[1]))
         return lambda *parameters: jax.block_until_ready(total(parameters, blocks))
 
-    sizes = [size for size in (len(rows), *BLOCK_SIZES) if len(rows) % size == 0]
+    sizes = [size for size in (len(rows), *block_sizes) if len(rows) % size == 0]
     return fastest_of([over(size) for size in sizes], *start)
 
 

@@ -70,7 +70,8 @@ def custom_energy() -> dict[str, Contender]:
 
     target = ours()
     losses = loss_by_hessian, loss_by_axes
-    gradient = fastest_of([jax_gradient(f, X, start) for f in losses], start)
+    variants = [jax_gradient(f, X, start, block_sizes=(500, 100, 25)) for f in losses]
+    gradient = fastest_of(variants, start)
 
     def evaluate(params: np.ndarray) -> tuple[float, np.ndarray]:
         value, (slopes,) = gradient(params)

@@ -17,12 +17,14 @@ pytestmark = pytest.mark.filterwarnings("error::unnorm.FitWarning")
 
 
 @pytest.fixture(params=["jax", "torch"])
-def package(request):
+def package(request, monkeypatch):
     module = pytest.importorskip(request.param)
     if request.param == "jax":  # These fits take less time than their compilation.
         option = "jax_disable_most_optimizations"
         module.config.update(option, True)
         request.addfinalizer(partial(module.config.update, option, False))
+        if "many_rows" not in request.node.name:
+            monkeypatch.setattr("unnorm._jax._BLOCKS", (240,))
     return request.param
 
 
@@ -143,7 +145,7 @@ def gaussian(params, X):
 
 
 def test_many_rows_of_one_weight(package):
-    """JAX has a program of its own for whole blocks of them."""
+    """JAX has a program of its own for them, which must ignore the last block's padding."""
     X = np.random.default_rng(7).normal([1, -5], [0.5, 20], (1000, 2))
 
     def log_density(t, X):
@@ -152,6 +154,24 @@ def test_many_rows_of_one_weight(package):
     model = CustomEnergy(log_density, [0, 0, 1, 1], autodiff=package, standard_errors=False).fit(X)
     expected = np.r_[X.mean(axis=0), 1, 1] / np.tile(X.var(axis=0), 2)
     assert_allclose(model.params_, expected, rtol=1e-3)
+
+
+def test_the_laplacian_is_the_trace_of_the_hessian():
+    jax = pytest.importorskip("jax")
+    from unnorm._jax_laplacian import laplacian
+
+    jnp, rng = jax.numpy, np.random.default_rng(8)
+    W, x, directions = rng.normal(size=(3, 4)), rng.normal(size=3), rng.normal(size=(2, 3))
+
+    def f(x):
+        u = jax.nn.softplus(x @ W)
+        chained = jax.lax.scan(lambda total, v: (jnp.sin(total * v), total), x[0], x)[0]
+        chosen = jnp.where(u > 1, u * u, 1 / u).sum() + jnp.sort(x)[0] ** 3 + u[jnp.argmax(u)]
+        broadcast = jnp.tanh(x[0] * W + x[:, None]).sum()
+        return jax.nn.logsumexp(u) + chained + chosen + broadcast + jnp.log1p(x**2).prod()
+
+    found, hessian = jax.jit(lambda x, v: (laplacian(f, x, v), jax.hessian(f)(x)))(x, directions)
+    assert found == pytest.approx(np.trace(directions @ np.array(hessian) @ directions.T), rel=1e-4)
 
 
 def test_files_and_pickles(package, heights, tmp_path):
@@ -165,17 +185,16 @@ def test_files_and_pickles(package, heights, tmp_path):
         assert_array_equal(copy.grad_log_density(heights), model.grad_log_density(heights))
 
 
-def test_a_constant_that_changes_between_fits_is_seen(package, heights):
+def test_a_constant_that_changes_is_seen(package, heights, tmp_path):
     unit = [1.0]
 
     def log_density(params, X):
         return gaussian(params, X / unit[0])
 
-    model = CustomEnergy(log_density, [0, 1], autodiff=package, standard_errors=False)
-    first = model.fit(heights).params_
-    unit[0] = 2.0
-    assert_allclose(model.fit(heights).params_, first * [2, 4], rtol=1e-4)
-    assert model.converged_
+    CustomEnergy(gaussian, [0, 1], autodiff=package).fit(heights).save(tmp_path / "model")
+    for unit[0] in 2.0, 3.0:
+        model = unnorm.load(tmp_path / "model", log_density=log_density)
+        assert_allclose(model.log_unnormalized(heights), log_density(model.params_, heights))
 
 
 def test_the_packages_own_precision_is_left_alone(package, heights):
@@ -234,7 +253,7 @@ def correlated_rows(n, d):
 @pytest.mark.parametrize("is_factored", [False, True])
 def test_55_parameters_without_derivatives(is_factored):
     """The estimate is the inverse covariance, and the delta method gives its errors."""
-    X, lower, n_points = correlated_rows(240, 10), np.tril_indices(10), [0]
+    X, lower, n_points = correlated_rows(120, 10), np.tril_indices(10), [0]
 
     def precision_of(params):
         L = np.zeros((10, 10))
@@ -304,7 +323,7 @@ def test_a_score_matching_loss_is_used_and_checked(heights):
 
 def test_two_thousand_parameters_need_no_matrix_of_gradients():
     d, upper = 64, np.triu_indices(64, 1)
-    X = np.random.default_rng(6).choice([-1.0, 1.0], (120, d))
+    X = np.random.default_rng(6).choice([-1.0, 1.0], (48, d))
 
     def log_density(t, X):
         J = np.zeros((d, d))

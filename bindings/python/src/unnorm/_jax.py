@@ -14,12 +14,13 @@ import numpy as np
 
 from ._arguments import Array
 from ._energy_callbacks import check_result
+from ._jax_laplacian import laplacian
 
 #: Batches are cut into blocks of these sizes and padded, so that few shapes are ever compiled.
 _BLOCKS = 64, 240, 960
 
 #: Third derivatives are taken of so many rows at a time, whose intermediate values stay in cache.
-_CACHED_ROWS = 30
+_CACHED_ROWS = 120
 _MOST_PROGRAMS = 128
 
 #: Compiled programs, shared by all models so that a second fit of an energy compiles nothing.
@@ -60,16 +61,16 @@ def _weighted_gradient(f: Energy, params: Any, X: Any, c: Any) -> Any:
     return jax.grad(lambda params: _values(f, params, X) @ c)(params)
 
 
-def _losses(f: Energy, params: Any, X: Any, a: Any, h: Any, columns: tuple[int, ...]) -> Any:
-    chosen = np.array(columns, int)
-    own = chosen if len(chosen) < X.shape[1] else slice(None)
+def _loss_of_row(f: Energy, params: Any, x: Any, a: Any, h: Any, columns: tuple[int, ...]) -> Any:
+    own = np.array(columns, int) if len(columns) < len(x) else slice(None)
+    energy = partial(_of_row, f, params)
+    score = jax.grad(energy)(x)[own]
+    bends = laplacian(energy, x, np.eye(len(x))[own] * jnp.sqrt(h[own, None]))
+    return bends + ((a[own] + h[own] * score / 2) * score).sum()
 
-    def of_row(x: Any, a: Any, h: Any) -> Any:
-        score, change = jax.linearize(jax.grad(partial(_of_row, f, params)), x)
-        seconds = jnp.diagonal(jax.vmap(change)(np.eye(len(x))[chosen])[:, own])
-        return a[own] @ score[own] + h[own] @ (seconds + score[own] ** 2 / 2)
 
-    return jax.vmap(of_row)(X, a, h)
+def _losses(f: Energy, params: Any, *rows: Any, columns: tuple[int, ...]) -> Any:
+    return jax.vmap(partial(_loss_of_row, f, params, columns=columns))(*rows)
 
 
 def _with_gradient(losses_of: Any, params: Any, *rows: Any) -> Any:
@@ -88,13 +89,15 @@ def _losses_and_gradient(f: Energy, params: Any, *rows: Any, columns: tuple[int,
 
 
 def _uniform_losses_and_gradient(f: Energy, params: Any, X: Any, h: Any) -> Any:
-    """Where a is 0 and every row has the same h, work on the directions is done once for all."""
+    """Where a is 0 and every row has the same h, work on the directions is done once for all.
 
-    def of_row(params: Any, x: Any) -> Any:
-        score, change = jax.linearize(jax.grad(partial(_of_row, f, params)), x)
-        return jnp.trace(jax.vmap(change)(jnp.diag(h[0]))) + score @ (h[0] * score) / 2
+    Padding is told by its h of 0.
+    """
 
-    return _with_gradient(jax.vmap(of_row, (None, 0)), params, X)
+    def of_row(params: Any, x: Any, counts: Any) -> Any:
+        return counts[0] * _loss_of_row(f, params, x, 0 * h[0], h[0], tuple(range(len(x))))
+
+    return _with_gradient(jax.vmap(of_row, (None, 0, 0)), params, X, h.any(axis=1, keepdims=True))
 
 
 def _fingerprint(f: Energy, params: Array, X: Array) -> bytes:
@@ -181,11 +184,10 @@ class Derivatives:
     def score_matching_loss(
         self, params: Array, X: Array, a: Array, h: Array
     ) -> tuple[Array, Array]:
-        is_uniform = len(self._columns) == X.shape[1] and not a.any() and (h == h[0]).all()
-        n = len(X) // _BLOCKS[-1] * _BLOCKS[-1] if is_uniform else 0
-        parts = self._by_blocks(_uniform_losses_and_gradient, params, X[:n], h[:n])
-        rest = X[n:], a[n:], h[n:]
-        parts += self._by_blocks(_losses_and_gradient, params, *rest, columns=self._columns)
+        if len(self._columns) == X.shape[1] and not a.any() and (h[1:] == h[:-1]).all():
+            parts = self._by_blocks(_uniform_losses_and_gradient, params, X, h)
+        else:
+            parts = self._by_blocks(_losses_and_gradient, params, X, a, h, columns=self._columns)
         return _joined([part[0] for part in parts], len(X)), _total([part[1] for part in parts])
 
 
