@@ -87,7 +87,8 @@ def test_labels_of_any_type_name_the_same_groups():
     assert_allclose(ExponentialFamily().fit(X, groups=frame).coef_covariance_, expected)
 
 
-def test_shards_share_their_groups():
+@pytest.mark.parametrize("centred", [False, True])
+def test_shards_share_their_groups(centred):
     X, labels = chain().to_numpy(), np.array([f"site {i // 7 % 40}" for i in range(1000)])
     barrier, offers = Barrier(2, timeout=60), [0, 0]
 
@@ -100,13 +101,14 @@ def test_shards_share_their_groups():
             return total
 
         own = slice(100, None) if rank else slice(100)
-        return ExponentialFamily().fit(unnorm.Shard(X[own], rank, 2, allreduce), groups=labels[own])
+        shard = unnorm.Shard(X[own], rank, 2, allreduce)
+        return ExponentialFamily(assume_centered=centred).fit(shard, groups=labels[own])
 
+    whole = ExponentialFamily(assume_centered=centred).fit(X, groups=labels)
     with ThreadPoolExecutor(2) as threads:
         for model in threads.map(fit, range(2)):
-            assert_allclose(
-                model.coef_covariance_, ExponentialFamily().fit(X, groups=labels).coef_covariance_
-            )
+            assert_allclose(model.coef_covariance_, whole.coef_covariance_)
+            assert model.summary() == whole.summary()
 
 
 @pytest.mark.parametrize(
@@ -220,6 +222,18 @@ def test_a_gaussian_written_out_has_the_criterion_of_the_family(options):
     assert_allclose(held.information_criterion(X), loss, atol=0.05)
 
 
+def test_a_wrong_energy_has_the_generalised_criterion():
+    """It is fitted with the columns weighted by their mean absolute deviations."""
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.standard_t(3, 500), rng.normal(size=500)]
+    model = CustomEnergy(lambda params, X: -params[0] * (X**2).sum(axis=1) / 2, [1.0]).fit(X)
+    k, fitted = model.params_[0], np.abs(X - X.mean(axis=0)).mean(axis=0) ** 2
+    gradients, common = k * X**2 - 1, X.var(axis=0)
+    cross = np.cov(gradients @ fitted, gradients @ common, ddof=0)[0, 1]
+    expected = ((k**2 * X**2 - 2 * k) @ common).sum() + 2 * cross / (X**2 @ fitted).mean()
+    assert_allclose(model.information_criterion(X), expected, atol=1e-3)
+
+
 def test_a_gamma_written_out_has_the_criterion_of_the_family():
     X = np.random.default_rng(0).gamma(4, 3, (500, 1))
     energy = CustomEnergy(lambda p, X: np.c_[np.log(X), -X] @ p, [1, 0.1], domain="positive")
@@ -243,9 +257,16 @@ def test_ncic_warns_of_noise_that_no_other_model_can_share():
 
 @pytest.mark.parametrize("family", ["gaussian", "von_mises"])
 def test_a_descent_has_the_covariance_of_the_closed_form(family):
-    exact = ExponentialFamily(family).fit(chain(), block_length=10)
-    model = ExponentialFamily(family, solver="lbfgs", tol=1e-7).fit(chain(), block_length=10)
+    exact = ExponentialFamily(family, fixed=[("a", "c")]).fit(chain(), block_length=10)
+    model = ExponentialFamily(family, fixed=[("a", "c")], solver="lbfgs", tol=1e-7)
+    model.fit(chain(), block_length=10)
     assert_allclose(model.coef_covariance_, exact.coef_covariance_, atol=1e-5)
+
+
+def test_a_descent_gives_no_errors_for_dependent_statistics():
+    with pytest.warns(FitWarning, match="no standard errors, because .* linearly dependent"):
+        model = ExponentialFamily(lambda X: np.c_[X, X, X**2], solver="lbfgs").fit(chain()[["a"]])
+    assert not hasattr(model, "standard_errors_")
 
 
 def test_a_gaussian_of_ordinary_size_has_its_covariance():
