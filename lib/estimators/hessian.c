@@ -11,8 +11,12 @@
  * about ε/p of itself. */
 static const double MOST_SHARE = 0.005;
 
+/* A relative departure from a quadratic that is not worth a shorter step. */
+static const double NEGLIGIBLE_DEPARTURE = 1e-6;
+
 enum {
-    N_DIRECTIONS = 8
+    N_DIRECTIONS = 8,
+    MOST_SHORTENINGS = 4
 };
 
 static double quadratic_form(int64_t p, const double *matrix, const double *v) {
@@ -61,6 +65,45 @@ unnorm_status un_confirm_hessian(const un_stepped_loss *loss, const double *matr
     return UNNORM_OK;
 }
 
+static void draw_move(un_random *random, int64_t p, double length, double *move) {
+    for (int64_t k = 0; k < p; k++)
+        move[k] = (un_random_bits(random) & 1 ? length : -length) / sqrt((double)p);
+}
+
+/* The bends along the same random moves, of this length, over its square. */
+static unnorm_status sample_bends(const un_stepped_loss *loss, double length, double *move,
+                                  double *bends) {
+    un_random random = un_random_seeded(1);
+    for (int direction = 0; direction < N_DIRECTIONS; direction++) {
+        draw_move(&random, loss->p, length, move);
+        UN_TRY(loss->bend(loss->context, move, &bends[direction]));
+        bends[direction] /= length * length;
+    }
+    return UNNORM_OK;
+}
+
+unnorm_status un_best_share_of_step(const un_stepped_loss *loss, double *share) {
+    UN_ARENA(arena);
+    double *move = un_vector(&arena, loss->p), bends[N_DIRECTIONS], shorter[N_DIRECTIONS];
+    UN_TRY(arena.status);
+    UN_TRY(sample_bends(loss, 1, move, bends));
+    *share = 1;
+    double least = INFINITY;
+    for (int i = 0; i <= MOST_SHORTENINGS && least > NEGLIGIBLE_DEPARTURE; i++) {
+        const double length = ldexp(1, -2 * i);
+        UN_TRY(sample_bends(loss, length / 4, move, shorter));
+        un_add_scaled(N_DIRECTIONS, -1, shorter, bends);
+        const double departure =
+            un_largest(N_DIRECTIONS, bends) / un_largest(N_DIRECTIONS, shorter);
+        if (!(departure < least))
+            break;
+        least = departure;
+        *share = length;
+        un_copy(N_DIRECTIONS, shorter, bends);
+    }
+    return UNNORM_OK;
+}
+
 unnorm_status un_hessian_from_values(const un_stepped_loss *loss, double *a, double *error) {
     const int64_t p = loss->p;
     UN_ARENA(arena);
@@ -77,8 +120,7 @@ unnorm_status un_hessian_from_values(const un_stepped_loss *loss, double *a, dou
     *error = 0;
     un_random random = un_random_seeded(0);
     for (int direction = 0; direction < N_DIRECTIONS; direction++) {
-        for (int64_t k = 0; k < p; k++)
-            move[k] = (un_random_bits(&random) & 1 ? 1 : -1) / sqrt((double)p);
+        draw_move(&random, p, 1, move);
         UN_TRY(loss->bend(loss->context, move, &bend));
         const double gap = fabs(bend - quadratic_form(p, a, move));
         *error = isfinite(gap) ? fmax(*error, gap) : INFINITY;

@@ -20,6 +20,10 @@ typedef struct un_stepped_loss {
 unnorm_status un_confirm_hessian(const un_stepped_loss *loss, const double *matrix,
                                  bool *confirmed);
 
+/* The share of a step, 1 or less, over which the loss is nearest to quadratic. A longer one meets
+ * terms of the fourth order, and a shorter one rounding. */
+unnorm_status un_best_share_of_step(const un_stepped_loss *loss, double *share);
+
 /* Fills in a Hessian of which `a` holds the diagonal. `error` is about that of an entry. */
 unnorm_status un_hessian_from_values(const un_stepped_loss *loss, double *a, double *error);
 

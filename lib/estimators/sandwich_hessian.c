@@ -4,6 +4,7 @@
 #include "estimators/hessian.h"
 #include "estimators/sandwich_state.h"
 #include "numeric/dense.h"
+#include "numeric/lapack.h"
 
 enum {
     MOST_STEP_TRIALS = 12,
@@ -115,24 +116,71 @@ static unnorm_status try_gauss_newton(sandwich *s, const un_stepped_loss *loss, 
     return UNNORM_OK;
 }
 
+/* Where one direction makes up most of J, a step that suits J's size is long for the others. */
+static unnorm_status shorten_steps(sandwich *s, const un_stepped_loss *loss) {
+    double share = 1;
+    UN_TRY(un_best_share_of_step(loss, &share));
+    s->bend *= share * share;
+    for (int64_t k = 0; share < 1 && k < s->p; k++) {
+        double room = 0, constant = constant_of(s);
+        const double centre = *stepped_entry(s, k, s->trial, &constant, &room);
+        UN_TRY(try_step(s, k, centre, share * s->steps[k], &s->a[k * s->p + k]));
+    }
+    return UNNORM_OK;
+}
+
 static unnorm_status complete_from_values(sandwich *s) {
     const un_stepped_loss loss = {s->p, s, bend_along, comm_of(s)};
     bool confirmed = false;
     if (s->sampled->gauss_newton)
         UN_TRY(try_gauss_newton(s, &loss, &confirmed));
-    if (!confirmed)
+    if (!confirmed) {
+        UN_TRY(shorten_steps(s, &loss));
         UN_TRY(un_hessian_from_values(&loss, s->a, &s->error));
+    }
     for (int64_t i = 0; i < s->p * s->p; i++)
         s->a[i] = isfinite(s->a[i]) ? s->a[i] : 0;
     UN_TRY(un_comm_broadcast(comm_of(s), s->a, s->p * s->p));
     return un_comm_broadcast(comm_of(s), &s->error, 1);
 }
 
-unnorm_status un_sandwich_hessian(sandwich *s) {
+static unnorm_status differentiate_all(sandwich *s) {
     for (int64_t k = 0; k < s->p; k++)
         UN_TRY(differentiate(s, k));
+    return takes_values(s) ? UNNORM_OK : finish_hessian(s);
+}
+
+/* Whether A bends in every direction by far more than its error. */
+static unnorm_status is_resolved(const sandwich *s, double *verdict) {
+    UN_ARENA(arena);
+    double *rest = un_matrix(&arena, s->p, s->p);
+    UN_TRY(arena.status);
+    un_copy(s->p * s->p, s->a, rest);
+    for (int64_t k = 0; k < s->p; k++)
+        rest[k * s->p + k] -= 30 * s->error;
+    *verdict = un_cholesky(s->p, rest) == s->p;
+    return un_comm_broadcast(comm_of(s), verdict, 1);
+}
+
+/* Starts again with shorter steps, if A needs them and they make it more accurate. */
+static unnorm_status refine_from_gradients(sandwich *s) {
+    double resolved = 0, share = 1;
+    UN_TRY(is_resolved(s, &resolved));
+    if (resolved != 0 || s->pinned.text[0])
+        return UNNORM_OK;
+    UN_TRY(un_best_share_of_step(&(un_stepped_loss){s->p, s, bend_along, comm_of(s)}, &share));
+    if (share == 1)
+        return UNNORM_OK;
+    s->bend *= share * share;
+    s->error = 0;
+    s->idle = (un_list){0};
+    return differentiate_all(s);
+}
+
+unnorm_status un_sandwich_hessian(sandwich *s) {
+    UN_TRY(differentiate_all(s));
     if (!takes_values(s))
-        return finish_hessian(s);
+        return refine_from_gradients(s);
     /* Without a bend along each axis there are no standard errors, but there is a criterion. */
     const bool is_needed = s->fit->optimism || !(s->idle.text[0] || s->pinned.text[0]);
     return is_needed ? complete_from_values(s) : UNNORM_OK;

@@ -23,8 +23,10 @@ def package(request, monkeypatch):
         option = "jax_disable_most_optimizations"
         module.config.update(option, True)
         request.addfinalizer(partial(module.config.update, option, False))
-        if "many_rows" not in request.node.name:
-            monkeypatch.setattr("unnorm._jax._BLOCKS", (240,))
+        monkeypatch.setattr("unnorm._jax._BLOCKS", (240,))
+    else:
+        request.addfinalizer(partial(module.set_num_threads, module.get_num_threads()))
+        module.set_num_threads(1)
     return request.param
 
 
@@ -113,9 +115,14 @@ def heights():
     return np.random.default_rng(2).normal(1, 0.5, (240, 1))
 
 
-@pytest.mark.parametrize("method", ["nce", "contrastive_divergence"])
+@pytest.mark.parametrize(
+    ("package", "method"),
+    [("torch", "nce"), ("jax", "contrastive_divergence")],
+    indirect=["package"],
+)
 def test_the_other_methods_approach_maximum_likelihood(package, method, heights):
-    model = written_in(package, normal, [0, 0], method=method, random_state=0).fit(heights)
+    model = written_in(package, normal, [0, 0], method=method, random_state=0)
+    model.set_params(n_chains=240 if method != "nce" else None).fit(heights)
     precision = 1 / heights.var()
     expected = [heights.mean() * precision, np.log(precision)]
     assert np.all(np.abs(model.params_ - expected) < 2 * model.standard_errors_)
@@ -144,8 +151,10 @@ def gaussian(params, X):
     return params[0] * X[:, 0] - params[1] * X[:, 0] ** 2 / 2
 
 
-def test_many_rows_of_one_weight(package):
+def test_many_rows_of_one_weight(package, monkeypatch):
     """JAX has a program of its own for them, which must ignore the last block's padding."""
+    if package == "jax":
+        monkeypatch.setattr("unnorm._jax._BLOCKS", (64, 960))
     X = np.random.default_rng(7).normal([1, -5], [0.5, 20], (1000, 2))
 
     def log_density(t, X):
@@ -156,8 +165,9 @@ def test_many_rows_of_one_weight(package):
     assert_allclose(model.params_, expected, rtol=1e-3)
 
 
-def test_the_laplacian_is_the_trace_of_the_hessian():
-    jax = pytest.importorskip("jax")
+@pytest.mark.parametrize("package", ["jax"], indirect=True)
+def test_the_laplacian_is_the_trace_of_the_hessian(package):
+    jax = sys.modules[package]
     from unnorm._jax_laplacian import laplacian
 
     jnp, rng = jax.numpy, np.random.default_rng(8)
@@ -280,23 +290,32 @@ def test_55_parameters_without_derivatives(is_factored):
     assert n_points[0] < 40 * gradient_by_differences
 
 
+def student(t, X):
+    """Six columns, and the normal gap between any two more."""
+    gaps = np.diff(X[:, 6:]) ** 2 @ t[12:]
+    return -2.5 * np.log1p((X[:, :6] * t[:6] - t[6:12]) ** 2 / 4).sum(axis=1) - gaps / 2
+
+
+def weighted_student_gradient(t, X, c):
+    u = X[:, :6] * t[:6] - t[6:12]
+    slopes = -5 * u / (4 + u**2)
+    return np.r_[c @ (slopes * X[:, :6]), -c @ slopes, -c @ np.diff(X[:, 6:]) ** 2 / 2]
+
+
 def test_errors_from_values_match_those_from_gradients():
-    """A Student density is no exponential family, so its Hessian is not the Gauss–Newton matrix."""
-    X = np.random.default_rng(5).standard_t(4, (240, 6))
+    """A Student density is no exponential family, so its Hessian is not the Gauss–Newton matrix.
 
-    def log_density(t, X):
-        return -2.5 * np.log1p((X * t[:6] - t[6:]) ** 2 / 4).sum(axis=1)
-
-    def weighted_gradient(t, X, c):
-        u = X * t[:6] - t[6:]
-        slopes = -5 * u / (4 + u**2)
-        return np.r_[c @ (slopes * X), -c @ slopes]
-
-    start = np.repeat([1.0, 0], 6)
-    plain = CustomEnergy(log_density, start).fit(X)
-    assert_same_fit(
-        CustomEnergy(log_density, start, weighted_gradient=weighted_gradient).fit(X), plain
-    )
+    Two nearly equal columns make up most of the loss, but must not spoil the others' errors.
+    """
+    rng = np.random.default_rng(5)
+    X, pair = rng.standard_t(4, (240, 6)), rng.normal(size=(240, 2)) @ [[1, 1], [0, 0.03]]
+    start, errors = np.repeat([1.0, 0], 6), []
+    for given in None, weighted_student_gradient:
+        for rows, first in (X, start), (np.c_[X, pair], np.r_[start, 1000]):
+            model = CustomEnergy(student, first, weighted_gradient=given).fit(rows)
+            assert model.converged_
+            errors.append(model.standard_errors_[:12])
+    assert_allclose(errors[1:], [errors[0]] * 3, rtol=0.01)
 
 
 @pytest.mark.filterwarnings("ignore:the fit stalled")

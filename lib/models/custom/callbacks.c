@@ -13,6 +13,7 @@ static const double PROBE_CHANGE = 0x1p-6;
 enum {
     N_PROBES = 16,
     MOST_PROBE_TRIALS = 24,
+    LEAST_DOUBTFUL_UNIT = 16,
     LEAST_ALIKE_PARAMETERS = 16 /* Among so many, one's scale is a good guess at the next. */
 };
 
@@ -208,6 +209,26 @@ static unnorm_status find_scale(const un_custom *custom, const un_custom_batch *
     return UNNORM_OK;
 }
 
+/* Made-up rows miss a narrow ridge, where log p then varies by far more than a parameter of some
+ * other term can match. Its effect falls short of the unit, and it is measured on its own. */
+static unnorm_status find_fitting_scale(const un_custom *custom, const un_custom_batch *probes,
+                                        double unit, int64_t k) {
+    UN_TRY(find_scale(custom, probes, unit, k));
+    if (unit < LEAST_DOUBTFUL_UNIT)
+        return UNNORM_OK;
+    const un_interval bounds = un_interval_at(custom->bounds, k);
+    const double value = custom->parameters[k];
+    const double side = bounds.upper - value >= value - bounds.lower ? 1 : -1;
+    const double room = fmax(bounds.upper - value, value - bounds.lower) / 2;
+    const double share = fmin(1, room / custom->scales[k]);
+    probes->parameters[k] = value + side * share * custom->scales[k];
+    UN_TRY(un_custom_values(custom, probes->parameters, probes, probes->ahead));
+    probes->parameters[k] = value;
+    if (variation(probes->ahead, probes->behind, 1.0 / 32) < share * unit / 4)
+        return find_scale(custom, probes, fmax(1, 1e-6 * unit), k);
+    return UNNORM_OK;
+}
+
 /* Parameters come in any units and move far from their start, so this is done afresh each time. */
 unnorm_status un_custom_find_scales(un_custom *custom) {
     UN_ARENA(arena);
@@ -225,7 +246,7 @@ unnorm_status un_custom_find_scales(un_custom *custom) {
      */
     const double unit = fmax(1, variation((double[N_PROBES]){0}, behind, 0));
     for (int64_t k = 0; k < custom->p; k++)
-        UN_TRY(find_scale(custom, &probes, unit, k));
+        UN_TRY(find_fitting_scale(custom, &probes, unit, k));
     custom->has_scales = true;
     return UNNORM_OK;
 }
