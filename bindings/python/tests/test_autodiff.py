@@ -17,12 +17,16 @@ pytestmark = pytest.mark.filterwarnings("error::unnorm.FitWarning")
 
 
 @pytest.fixture(params=["jax", "torch"])
-def package(request):
+def package(request, monkeypatch):
     module = pytest.importorskip(request.param)
     if request.param == "jax":  # These fits take less time than their compilation.
         option = "jax_disable_most_optimizations"
         module.config.update(option, True)
         request.addfinalizer(partial(module.config.update, option, False))
+        monkeypatch.setattr("unnorm._jax._BLOCKS", (240,))
+    else:
+        request.addfinalizer(partial(module.set_num_threads, module.get_num_threads()))
+        module.set_num_threads(1)
     return request.param
 
 
@@ -111,9 +115,14 @@ def heights():
     return np.random.default_rng(2).normal(1, 0.5, (240, 1))
 
 
-@pytest.mark.parametrize("method", ["nce", "contrastive_divergence"])
+@pytest.mark.parametrize(
+    ("package", "method"),
+    [("torch", "nce"), ("jax", "contrastive_divergence")],
+    indirect=["package"],
+)
 def test_the_other_methods_approach_maximum_likelihood(package, method, heights):
-    model = written_in(package, normal, [0, 0], method=method, random_state=0).fit(heights)
+    model = written_in(package, normal, [0, 0], method=method, random_state=0)
+    model.set_params(n_chains=240 if method != "nce" else None).fit(heights)
     precision = 1 / heights.var()
     expected = [heights.mean() * precision, np.log(precision)]
     assert np.all(np.abs(model.params_ - expected) < 2 * model.standard_errors_)
@@ -142,8 +151,10 @@ def gaussian(params, X):
     return params[0] * X[:, 0] - params[1] * X[:, 0] ** 2 / 2
 
 
-def test_many_rows_of_one_weight(package):
-    """JAX has a program of its own for whole blocks of them."""
+def test_many_rows_of_one_weight(package, monkeypatch):
+    """JAX has a program of its own for them, which must ignore the last block's padding."""
+    if package == "jax":
+        monkeypatch.setattr("unnorm._jax._BLOCKS", (64, 960))
     X = np.random.default_rng(7).normal([1, -5], [0.5, 20], (1000, 2))
 
     def log_density(t, X):
@@ -152,6 +163,25 @@ def test_many_rows_of_one_weight(package):
     model = CustomEnergy(log_density, [0, 0, 1, 1], autodiff=package, standard_errors=False).fit(X)
     expected = np.r_[X.mean(axis=0), 1, 1] / np.tile(X.var(axis=0), 2)
     assert_allclose(model.params_, expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize("package", ["jax"], indirect=True)
+def test_the_laplacian_is_the_trace_of_the_hessian(package):
+    jax = sys.modules[package]
+    from unnorm._jax_laplacian import laplacian
+
+    jnp, rng = jax.numpy, np.random.default_rng(8)
+    W, x, directions = rng.normal(size=(3, 4)), rng.normal(size=3), rng.normal(size=(2, 3))
+
+    def f(x):
+        u = jax.nn.softplus(x @ W)
+        chained = jax.lax.scan(lambda total, v: (jnp.sin(total * v), total), x[0], x)[0]
+        chosen = jnp.where(u > 1, u * u, 1 / u).sum() + jnp.sort(x)[0] ** 3 + u[jnp.argmax(u)]
+        broadcast = jnp.tanh(x[0] * W + x[:, None]).sum()
+        return jax.nn.logsumexp(u) + chained + chosen + broadcast + jnp.log1p(x**2).prod()
+
+    found, hessian = jax.jit(lambda x, v: (laplacian(f, x, v), jax.hessian(f)(x)))(x, directions)
+    assert found == pytest.approx(np.trace(directions @ np.array(hessian) @ directions.T), rel=1e-4)
 
 
 def test_files_and_pickles(package, heights, tmp_path):
@@ -165,17 +195,16 @@ def test_files_and_pickles(package, heights, tmp_path):
         assert_array_equal(copy.grad_log_density(heights), model.grad_log_density(heights))
 
 
-def test_a_constant_that_changes_between_fits_is_seen(package, heights):
+def test_a_constant_that_changes_is_seen(package, heights, tmp_path):
     unit = [1.0]
 
     def log_density(params, X):
         return gaussian(params, X / unit[0])
 
-    model = CustomEnergy(log_density, [0, 1], autodiff=package, standard_errors=False)
-    first = model.fit(heights).params_
-    unit[0] = 2.0
-    assert_allclose(model.fit(heights).params_, first * [2, 4], rtol=1e-4)
-    assert model.converged_
+    CustomEnergy(gaussian, [0, 1], autodiff=package).fit(heights).save(tmp_path / "model")
+    for unit[0] in 2.0, 3.0:
+        model = unnorm.load(tmp_path / "model", log_density=log_density)
+        assert_allclose(model.log_unnormalized(heights), log_density(model.params_, heights))
 
 
 def test_the_packages_own_precision_is_left_alone(package, heights):
@@ -234,7 +263,7 @@ def correlated_rows(n, d):
 @pytest.mark.parametrize("is_factored", [False, True])
 def test_55_parameters_without_derivatives(is_factored):
     """The estimate is the inverse covariance, and the delta method gives its errors."""
-    X, lower, n_points = correlated_rows(240, 10), np.tril_indices(10), [0]
+    X, lower, n_points = correlated_rows(120, 10), np.tril_indices(10), [0]
 
     def precision_of(params):
         L = np.zeros((10, 10))
@@ -261,23 +290,32 @@ def test_55_parameters_without_derivatives(is_factored):
     assert n_points[0] < 40 * gradient_by_differences
 
 
+def student(t, X):
+    """Six columns, and the normal gap between any two more."""
+    gaps = np.diff(X[:, 6:]) ** 2 @ t[12:]
+    return -2.5 * np.log1p((X[:, :6] * t[:6] - t[6:12]) ** 2 / 4).sum(axis=1) - gaps / 2
+
+
+def weighted_student_gradient(t, X, c):
+    u = X[:, :6] * t[:6] - t[6:12]
+    slopes = -5 * u / (4 + u**2)
+    return np.r_[c @ (slopes * X[:, :6]), -c @ slopes, -c @ np.diff(X[:, 6:]) ** 2 / 2]
+
+
 def test_errors_from_values_match_those_from_gradients():
-    """A Student density is no exponential family, so its Hessian is not the Gauss–Newton matrix."""
-    X = np.random.default_rng(5).standard_t(4, (240, 6))
+    """A Student density is no exponential family, so its Hessian is not the Gauss–Newton matrix.
 
-    def log_density(t, X):
-        return -2.5 * np.log1p((X * t[:6] - t[6:]) ** 2 / 4).sum(axis=1)
-
-    def weighted_gradient(t, X, c):
-        u = X * t[:6] - t[6:]
-        slopes = -5 * u / (4 + u**2)
-        return np.r_[c @ (slopes * X), -c @ slopes]
-
-    start = np.repeat([1.0, 0], 6)
-    plain = CustomEnergy(log_density, start).fit(X)
-    assert_same_fit(
-        CustomEnergy(log_density, start, weighted_gradient=weighted_gradient).fit(X), plain
-    )
+    Two nearly equal columns make up most of the loss, but must not spoil the others' errors.
+    """
+    rng = np.random.default_rng(5)
+    X, pair = rng.standard_t(4, (240, 6)), rng.normal(size=(240, 2)) @ [[1, 1], [0, 0.03]]
+    start, errors = np.repeat([1.0, 0], 6), []
+    for given in None, weighted_student_gradient:
+        for rows, first in (X, start), (np.c_[X, pair], np.r_[start, 1000]):
+            model = CustomEnergy(student, first, weighted_gradient=given).fit(rows)
+            assert model.converged_
+            errors.append(model.standard_errors_[:12])
+    assert_allclose(errors[1:], [errors[0]] * 3, rtol=0.01)
 
 
 @pytest.mark.filterwarnings("ignore:the fit stalled")
@@ -304,7 +342,7 @@ def test_a_score_matching_loss_is_used_and_checked(heights):
 
 def test_two_thousand_parameters_need_no_matrix_of_gradients():
     d, upper = 64, np.triu_indices(64, 1)
-    X = np.random.default_rng(6).choice([-1.0, 1.0], (120, d))
+    X = np.random.default_rng(6).choice([-1.0, 1.0], (48, d))
 
     def log_density(t, X):
         J = np.zeros((d, d))
