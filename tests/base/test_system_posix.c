@@ -16,7 +16,8 @@
 
 enum {
     NOBODY = 65534,
-    SOMEBODY = 1234
+    SOMEBODY = 1234,
+    PART_OF_A_FILE = 20 /* Bytes. */
 };
 
 static struct stat about(const char *path) {
@@ -42,7 +43,7 @@ TEST(a_failed_save_leaves_the_old_file_and_nothing_else) {
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
     signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, usual.rlim_max});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){PART_OF_A_FILE, usual.rlim_max});
     const unnorm_status status = unnorm_model_save(model_with("new"), "full/model");
     setrlimit(RLIMIT_FSIZE, &usual);
     fails(status, UNNORM_ERROR_IO, "full/model");
@@ -59,7 +60,7 @@ TEST(a_kill_during_saving_leaves_the_old_file) {
     if (child == 0) {
         signal(SIGXFSZ, SIG_DFL);
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-        setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, 100});
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){PART_OF_A_FILE, PART_OF_A_FILE});
         _exit((int)unnorm_model_save(model, "killed"));
     }
     int ending = 0;
