@@ -114,6 +114,19 @@ static unnorm_status find_criterion_shift(const sandwich *s, double *shift) {
     return UNNORM_OK;
 }
 
+/* With the covariance in `b`. Where every row's gradient vanishes at the optimum, as it does for θ²
+ * at θ = 0, all that is left of the variance comes from the fit's distance to that optimum. */
+static bool variance_vanishes(const sandwich *s, const double *inverse, int64_t k) {
+    const double variance = s->b[k * s->p + k];
+    const double relative =
+        un_sample_size(s->fit->training.view->dataset, UN_FOR_INFERENCE) * variance * s->bend;
+    double newton_step = 0;
+    for (int64_t l = 0; l < s->p; l++)
+        newton_step += inverse[k * s->p + l] * s->steps[l] * s->gradient[s->places[l]];
+    return relative <= UN_LEAST_VARIANCE ||
+           (relative <= 1e-3 && sqrt(variance) <= 10 * fabs(newton_step));
+}
+
 static unnorm_status store(const sandwich *s, const double *inverse, const double *cross) {
     unnorm_model *model = s->fit->model;
     const int64_t p = s->p, m = s->n_free, n = un_n_parameters(model);
@@ -122,11 +135,11 @@ static unnorm_status store(const sandwich *s, const double *inverse, const doubl
     const un_dataset *dataset = s->fit->training.view->dataset;
     un_list certain = {0};
     for (int64_t k = 0; k < m; k++)
-        if (un_sample_size(dataset, UN_FOR_INFERENCE) * s->b[k * p + k] * s->bend <=
-            UN_LEAST_VARIANCE)
+        if (variance_vanishes(s, inverse, k))
             list_parameter(s, k, &certain);
     if (warn_of(s, &certain, "no row has any bearing on these parameters",
-                "check that the rows fill the domain that is declared"))
+                "check that the rows fill the domain that is declared, and that no parameter "
+                "whose square enters log p has ended at 0"))
         return UNNORM_OK;
     UN_TRY(un_keep_sample_size(s->fit, s->groups));
     double shift = 0;

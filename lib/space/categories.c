@@ -42,7 +42,7 @@ static void diagnose(const un_domain *domain, const double *frequencies, double 
     if (unseen.text[0])
         un_warn(warnings, UNNORM_WARNING_NOT_IDENTIFIED,
                 "column %" PRId64 " %snever takes the value%s %s, so the data cannot tell how "
-                "unlikely that is; drop %s, or add a penalty",
+                "unlikely that is; drop %s, or leave that to a penalty",
                 domain->columns[0], n_seen == 1 ? "is constant: it " : "",
                 un_n_states(domain) - n_seen > 1 ? "s" : "", unseen.text,
                 n_seen == 1 ? "the column" : "what is unused");

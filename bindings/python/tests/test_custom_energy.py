@@ -286,3 +286,18 @@ def test_names_are_saved_as_they_are(waits, tmp_path, container):
 def test_wrong_names_are_refused(waits, options, message):
     with pytest.raises(ValueError, match=message):
         gamma_model(**options).fit(waits)
+
+
+@pytest.mark.parametrize("seed", [0, 4, 5])
+def test_a_squared_parameter_that_ends_near_zero_gets_no_tiny_error(seed):
+    mixing = [[1, 0.9, 0.8], [0, 0.3, 0.2], [0, 0, 0.1]]
+    X = np.random.default_rng(seed).standard_t(5, (500, 3)) @ mixing
+
+    def energy(params, X):
+        root = np.zeros((3, 3))
+        root[np.tril_indices(3)] = params[:6]
+        return -((X @ root) ** 2).sum(axis=1) / 2 - params[6] ** 2 * X[:, 0] ** 4
+
+    with pytest.warns(unnorm.FitWarning, match="has ended at 0"):
+        model = CustomEnergy(energy, [1, 0, 1, 0, 0, 1, 0.3]).fit(X)
+    assert not hasattr(model, "standard_errors_")

@@ -8,8 +8,8 @@ from ._custom_energy import CustomEnergy
 from ._estimator import FitWarning
 from ._exponential_family import ExponentialFamily
 from ._factor import PCA, FactorAnalysis
-from ._goodness_of_fit import GoodnessOfFit
 from ._factor_mixture import FactorMixture
+from ._goodness_of_fit import GoodnessOfFit
 from ._ica import ICA, OvercompleteICA
 from ._inference import select_model
 from ._layered import LayeredImageModel

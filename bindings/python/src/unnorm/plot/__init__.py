@@ -5,10 +5,10 @@ from ._ellipses import ellipses
 from ._fits import filters, trace
 from ._graphs import contact_map, graph
 from ._loadings import loadings
-from ._sources import sources
-from ._selection import criteria
-from ._scree import scree
 from ._misfit import misfit
+from ._scree import scree
+from ._selection import criteria
+from ._sources import sources
 from ._vision import anzai_histogram, conditional_histogram, tuning, units
 
 __all__ = [
