@@ -20,7 +20,8 @@ unnorm_status un_merge_repeats(unnorm_data *data, un_arena *arena) {
     for (int64_t i = 0; i < n; i++) {
         const double *row = (const double *)data->matrix.values + i * d;
         int64_t at = un_row_hash(&data->matrix, i, d) % n_slots;
-        while (slots[at] && memcmp(row, distinct + (slots[at] - 1) * d, (size_t)d * sizeof *row))
+        while (slots[at] &&
+               memcmp(row, distinct + (slots[at] - 1) * d, (size_t)d * sizeof *row) != 0)
             at = (at + 1) % n_slots;
         if (!slots[at]) {
             un_copy(d, row, distinct + n_distinct * d);
