@@ -2,7 +2,8 @@
 
 The optimism is the summed loss on as many new rows, less that on the fitted ones. Each data set of
 a batch serves as new rows for the others, so that the large variance of the loss itself cancels.
-The units and the noise density are the same for every fit, since they define the loss.
+The units and the noise density are the same for every fit, since they define the loss. On the
+whole line SMIC counts in the rows' standard deviations, so there the true ones are 1.
 
     python bench/studies/criteria.py [number of data sets]
 """
@@ -52,7 +53,7 @@ def level(value: float) -> Callable[[Array], Array]:
 
 
 IN_RAW_UNITS = {"init": {"scale": [1, 1]}, "fixed": ["scale"]}
-MIXING = np.array([[1, 0.5], [0, 0.8]])
+MIXING = np.array([[1, 0.6], [0, 0.8]])
 CASES = [
     Case(
         "line",
@@ -68,7 +69,7 @@ CASES = [
         "gaussian",
         IN_RAW_UNITS,
         lambda n: rng.normal(size=(n, 2)) @ MIXING,
-        lambda n: rng.logistic(0, 0.55, (n, 2)) @ MIXING,
+        lambda n: rng.logistic(0, 3**0.5 / np.pi, (n, 2)) @ MIXING,
         lambda n: rng.normal(0, 1.5, (n, 2)),
         lambda X: stats.norm.logpdf(X, 0, 1.5).sum(axis=1),
     ),
@@ -141,6 +142,9 @@ def one_batch(case: Case, draw: Draw, by_nce: bool) -> tuple[float, float]:
         fitted = loss(case, model.fit(rows), rows, own_noise)
         gaps.append((loss(case, model, X, noise) - fitted) * BATCH / (BATCH - 1))
         if penalty is None:
+            if case.family == "gaussian" and not by_nce:  # Subtract a loss in SMIC's own units.
+                model = ExponentialFamily(case.family, standard_errors=False).fit(rows)
+                fitted = loss(case, model, rows, own_noise)
             penalty = model.information_criterion(rows) - fitted
     return float(penalty or 0), float(np.mean(gaps))
 
