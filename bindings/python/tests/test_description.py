@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import unnorm
 from support import ROOT, mixed_sources
-from unnorm import _describe, _estimator, _library, _mixture, _sampling, _storage
+from unnorm import _describe, _em, _estimator, _library, _sampling, _storage
 from unnorm._arguments import when
 from unnorm._base import BaseModel
 from unnorm._describe import describe, listed
@@ -125,7 +125,7 @@ def test_copied_enumerations_are_those_of_the_headers():
     copied = {
         **{name: getattr(_library, name) for name in statuses},
         **{f"OPTION_{name}": getattr(_describe, name) for name in roles},
-        **{name.upper(): code for code, name in enumerate(_mixture._CRITERIA)},
+        **{name.upper(): code for code, name in enumerate(_em.CRITERIA)},
         "STOP_CONVERGED": _estimator._STOP_CONVERGED,
         "WARNING_NOT_CONVERGED": _estimator._WARNING_NOT_CONVERGED,
         "WHEN_CHEAP": when("", "auto"),

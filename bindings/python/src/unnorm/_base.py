@@ -7,7 +7,7 @@ sets it, and each array ``name`` is the attribute ``name_``. A class states only
 
 import copy
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
@@ -262,9 +262,15 @@ class BaseModel(BaseEstimator):
         self._fit_rows(X, sample_weight).warn(stacklevel=2)
         return self
 
-    def _fit_rows(self, X: Rows | Shard, sample_weight: ArrayLike | None) -> Report:
+    def _fit_rows(
+        self,
+        X: Rows | Shard,
+        sample_weight: ArrayLike | None,
+        annotate: Callable[[Data], Data] = lambda data: data,
+    ) -> Report:
+        """``annotate`` gives the rows their labels or groups."""
         with interruptible(), self._unchanged_on_error(), renaming(self._attribute_names):
-            data = self._data_to_fit(X, sample_weight)
+            data = annotate(self._data_to_fit(X, sample_weight))
             return self._fit(self._model_to_fit(data.n_cols), data)
 
     def _data_to_fit(self, X: Rows | Shard, sample_weight: ArrayLike | None) -> Data:

@@ -86,15 +86,10 @@ class FactorMixture(MixtureModel):
     components_ = FittedArray("loadings")
     noise_variance_ = FittedArray("noise_variances")
     _heywood = FittedArray("heywood")
-    _collapsed = FittedArray("collapsed")
 
     @property
     def heywood_(self) -> Array:
         return self._heywood.astype(bool)
-
-    @property
-    def collapsed_(self) -> Array:
-        return self._collapsed.astype(bool)
 
     def fit(
         self,

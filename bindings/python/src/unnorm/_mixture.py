@@ -13,12 +13,9 @@ from ._base import FittedArray
 from ._describe import describe
 from ._em import EM
 from ._estimator import Estimator
-from ._interrupt import interruptible
 from ._known_labels import label_rows
-from ._mixture_base import _CRITERIA as _CRITERIA
 from ._mixture_base import MixtureModel
 from ._model import Model
-from ._names import renaming
 from ._settings import Switch
 from ._shard import Shard
 from ._stream import Rows
@@ -122,7 +119,6 @@ class EllipticalMixture(MixtureModel):
     outlier_weight_ = _OutlierArray("outlier_weight")
     outlier_bounds_ = _OutlierArray("outlier_bounds")
     _factors = _CovarianceArray("precision_factors")
-    _collapsed = FittedArray("collapsed")
 
     @property
     def precisions_cholesky_(self) -> Array:
@@ -138,10 +134,6 @@ class EllipticalMixture(MixtureModel):
         if is_matrix and (factors.ndim < 2 or factors.shape[-1] != factors.shape[-2]):
             raise ValueError(f"precisions_cholesky_ must be square, not of shape {factors.shape}")
         self.precisions_ = factors @ factors.swapaxes(-1, -2) if is_matrix else factors**2
-
-    @property
-    def collapsed_(self) -> Array:
-        return self._collapsed.astype(bool)
 
     def fit(
         self,
@@ -172,9 +164,7 @@ class EllipticalMixture(MixtureModel):
         -------
         self
         """
-        with interruptible(), self._unchanged_on_error(), renaming(self._attribute_names):
-            data = label_rows(self._data_to_fit(X, sample_weight), labels)
-            report = self._fit(self._model_to_fit(data.n_cols), data)
+        report = self._fit_rows(X, sample_weight, lambda data: label_rows(data, labels))
         report.warn(stacklevel=2)
         return self
 

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import DensityMixin
 
 from ._arguments import Array, RandomState, whole
-from ._em import CRITERIA, InformationCriteria, LatentModel
+from ._base import FittedArray
+from ._em import InformationCriteria, LatentModel
 from ._estimator import Report
 from ._library import Int, Pointer, Seed, function
 from ._model import Model, row_function
@@ -16,8 +17,6 @@ from ._partial_fit import PartialFitMixin
 
 _responsibilities = row_function("transform")
 _responsibilities_f32 = row_function("transform_f32")
-
-_CRITERIA = CRITERIA
 
 
 @cache
@@ -32,6 +31,12 @@ def _sample(kind: str) -> Callable[..., None]:
 
 class MixtureModel(PartialFitMixin, InformationCriteria, DensityMixin, LatentModel):
     """For a kind that has the C functions ``unnorm_KIND_predict`` and ``unnorm_KIND_sample``."""
+
+    _collapsed = FittedArray("collapsed")
+
+    @property
+    def collapsed_(self) -> Array:
+        return self._collapsed.astype(bool)
 
     @property
     def lower_bounds_(self) -> list[float]:

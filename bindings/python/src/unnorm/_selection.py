@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from ._arguments import check_among, whole
 from ._describe import describe
+from ._em import CRITERIA
 from ._interrupt import interruptible
 from ._known_labels import label_rows
 from ._mixture import EllipticalMixture, GaussianMixture
-from ._mixture_base import _CRITERIA
 from ._names import renaming
 from ._shard import Shard
 from ._stream import Rows
@@ -88,7 +88,7 @@ def select_mixture(
         have a ``reason``. ``passed_over_`` has the reasons, also for the mixtures that could not
         be fitted at all, such as those with more components than there are rows.
     """
-    check_among("criterion", criterion, *_CRITERIA)
+    check_among("criterion", criterion, *CRITERIA)
     check_among("component", component, *_COMPONENTS)
     if "covariance_type" in parameters:
         raise TypeError("select_mixture takes covariance_types, not covariance_type")
@@ -105,7 +105,7 @@ def select_mixture(
         for mixture, key in zip(mixtures, keys, strict=True):
             mixture.n_components, mixture.covariance_type = key
         models = [mixture._model_to_fit(data.n_cols) for mixture in mixtures]
-        index, values, reports = estimator.select(models, data, _CRITERIA.index(criterion))
+        index, values, reports = estimator.select(models, data, CRITERIA.index(criterion))
     best: EllipticalMixture = mixtures[index]
     best._keep(models[index], reports[index])
 

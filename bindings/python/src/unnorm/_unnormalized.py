@@ -18,10 +18,8 @@ from ._estimator import Estimator, FitWarning, Report
 from ._goodness_of_fit import GoodnessOfFitMixin
 from ._groups import group_rows
 from ._inference import criterion_of
-from ._interrupt import interruptible
 from ._library import Double, Pointer, function, result_of
 from ._model import Model, row_function
-from ._names import renaming
 from ._nce import NCE, NOT_SAVED, Noise
 from ._reporting import ReportingMixin
 from ._sampling import SamplingMixin
@@ -174,7 +172,7 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
             value = getattr(self, name, default)
             if value is not default and not np.array_equal(value, default):
                 message = f"{name} has no effect without {needs}; leave it out"
-                warnings.warn(FitWarning(message, "mismatch"), stacklevel=5)
+                warnings.warn(FitWarning(message, "mismatch"), stacklevel=6)
 
     def _method(self) -> str:
         """The method in use, where ``method`` may leave that open."""
@@ -236,9 +234,9 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
         -------
         self
         """
-        with interruptible(), self._unchanged_on_error(), renaming(self._attribute_names):
-            data = group_rows(self._data_to_fit(X, sample_weight), groups, block_length)
-            report = self._fit(self._model_to_fit(data.n_cols), data)
+        report = self._fit_rows(
+            X, sample_weight, lambda data: group_rows(data, groups, block_length)
+        )
         report.warn(stacklevel=2)
         return self
 
