@@ -181,3 +181,10 @@ def test_a_warning_has_the_kind_that_c_gives_it():
     assert codes
     for name, code in [*codes, ("UNKNOWN", 1000)]:
         assert _warning_of(int(code), "").kind == name.lower()
+
+
+@pytest.mark.parametrize("cls", [unnorm.ICA, unnorm.ExponentialFamily])
+def test_the_warning_of_an_unused_parameter_points_at_the_caller(cls):
+    with pytest.warns(unnorm.FitWarning, match="has no effect") as caught:
+        cls(noise_ratio=2).fit(np.random.default_rng(0).laplace(size=(300, 2)))
+    assert caught[0].filename == __file__

@@ -1,9 +1,12 @@
 """What the unnormalised models share."""
 
 import inspect
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from itertools import takewhile
+from traceback import walk_stack
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -92,6 +95,12 @@ _SHARED_ATTRIBUTES = """log_partition_, log_partition_error_ : float
         The objective at the start and after each iteration."""
 
 
+def _callers_level() -> int:
+    """The ``stacklevel`` of the nearest frame outside this package, at any depth of subclass."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe(1)))
+    return 1 + len(list(takewhile(lambda name: name.startswith(f"{__package__}."), modules)))
+
+
 def _is_named_array(name: object, values: Any) -> bool:
     try:
         doubles(values)
@@ -172,7 +181,7 @@ class UnnormalizedModel(GoodnessOfFitMixin, SamplingMixin, ReportingMixin):
             value = getattr(self, name, default)
             if value is not default and not np.array_equal(value, default):
                 message = f"{name} has no effect without {needs}; leave it out"
-                warnings.warn(FitWarning(message, "mismatch"), stacklevel=6)
+                warnings.warn(FitWarning(message, "mismatch"), stacklevel=_callers_level())
 
     def _method(self) -> str:
         """The method in use, where ``method`` may leave that open."""
