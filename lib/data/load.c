@@ -119,23 +119,17 @@ static bool is_checked(const un_loader *loader, const unnorm_block *rows) {
     return dataset->validated && !dataset->data->next && (loader->weighted || !rows->weights);
 }
 
-static bool has_finite_entries(const unnorm_block *rows, int64_t first_row, int64_t end_row) {
-    bool finite = true;
-    for (int64_t e = un_start(rows, first_row), end = un_start(rows, end_row); e < end; e++)
-        finite &= isfinite(un_entry(rows, e)) != 0;
-    return finite;
-}
-
 unnorm_status un_load_sparse(const un_loader *loader, const unnorm_block *rows, int64_t first_row,
                              int64_t lanes, double *weights, bool *usable) {
     UN_TRY(load_weights(loader, rows, first_row, lanes, weights));
     *usable = true;
     if (is_checked(loader, rows) && !loader->view->dataset->has_missing)
         return UNNORM_OK;
+    const un_sparse_row_kernels *kernels = un_sparse_row_kernels_for(UNNORM_DOUBLE);
     if (!rows->weights)
-        *usable = has_finite_entries(rows, 0, rows->n_rows);
+        *usable = kernels->is_finite(rows, 0, rows->n_rows);
     for (int64_t i = 0; rows->weights && i < rows->n_rows; i++)
-        *usable &= weights[i] == 0 || has_finite_entries(rows, i, i + 1);
+        *usable &= weights[i] == 0 || kernels->is_finite(rows, i, i + 1);
     return UNNORM_OK;
 }
 

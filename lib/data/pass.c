@@ -22,7 +22,7 @@ static const double OUTPUTS_PER_RUN = 5e5; /* For a sink. */
 typedef struct worker {
     un_loader loader;
     void *tile, *scratch, *outputs;
-    double *sum;
+    double *own_sum, *sum; /* The second is the first, or the pass's own. */
 } worker;
 
 typedef struct sweep {
@@ -53,7 +53,7 @@ static worker make_worker(const un_pass *pass, un_needs needs, int64_t lanes, un
     made.scratch =
         un_take_uncleared(arena, un_plus(un_times(needs.panels, lanes), needs.reals), real_bytes);
     if (pass->summand)
-        made.sum = un_take_uncleared(arena, pass->summand->length, sizeof(double));
+        made.own_sum = un_take_uncleared(arena, pass->summand->length, sizeof(double));
     else
         made.outputs =
             un_take_uncleared(arena, un_times(pass->function->n_outputs, lanes), real_bytes);
@@ -174,13 +174,21 @@ static unnorm_status do_tile(const sweep *s, worker *w, int64_t offset, int64_t 
     return UNNORM_OK;
 }
 
+/* No merge can come before the first chunk is done, so that one adds to the pass's sum itself. */
+static void start_sum(const un_pass *pass, int64_t chunk, worker *w) {
+    const bool is_first = pass->n_rows == 0 && chunk == 0;
+    w->sum = is_first && (uintptr_t)pass->sum % UN_ALIGNMENT == 0 ? pass->sum : w->own_sum;
+    if (w->sum == w->own_sum)
+        un_fill(pass->summand->length, 0, w->sum);
+}
+
 static unnorm_status do_chunk(void *context, int64_t chunk, int64_t thread) {
     const sweep *s = context;
     worker *w = &s->workers[thread];
     const int64_t tile_rows = s->pass->view->tile_rows;
     const int64_t end = un_min((chunk + 1) * s->chunk_rows, s->run.n_rows);
     if (s->pass->summand)
-        un_fill(s->pass->summand->length, 0, w->sum);
+        start_sum(s->pass, chunk, w);
     for (int64_t offset = chunk * s->chunk_rows; offset < end; offset += tile_rows)
         UN_TRY(do_tile(s, w, offset, un_min(tile_rows, end - offset)));
     return UNNORM_OK;
@@ -188,7 +196,8 @@ static unnorm_status do_chunk(void *context, int64_t chunk, int64_t thread) {
 
 static void merge_chunk(void *context, int64_t thread) {
     const sweep *s = context;
-    un_add_scaled(s->pass->summand->length, 1, s->workers[thread].sum, s->pass->sum);
+    if (s->workers[thread].sum != s->pass->sum)
+        un_add_scaled(s->pass->summand->length, 1, s->workers[thread].sum, s->pass->sum);
 }
 
 unnorm_status un_check_row_count(const un_dataset *dataset, int64_t n_read, bool at_end) {
@@ -280,6 +289,10 @@ unnorm_status un_run_pass(un_pass *pass) {
     UN_TRY(arena.status);
 
     UN_TRY(next_run(&s, &reader));
+    if (pass->preview && s.run.n_rows > 0) {
+        const unnorm_block first = un_slice(&s.run, 0, un_min(s.run.n_rows, view->tile_rows));
+        pass->preview(pass->summand, &first, dataset->n_cols);
+    }
     while (s.run.n_rows > 0) {
         UN_TRY(un_poll());
         loop.n_pieces = un_divide_up(s.run.n_rows, s.chunk_rows);

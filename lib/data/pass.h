@@ -9,6 +9,8 @@ typedef struct un_pass {
     /* Either these, where `sum` starts at zero, ... */
     const un_summand *summand;
     double *sum;
+    /* Optional. Sees the rows of the first tile before any is loaded, and so may set the shift. */
+    void (*preview)(const un_summand *summand, const unnorm_block *rows, int64_t n_cols);
     /* ... or these. */
     const un_row_function *function;
     const struct un_dense_map *dense_map; /* Optional. The function, on rows as they lie. */

@@ -4,12 +4,16 @@
 
 #include <string.h>
 
+/* An index is in range if neither of its distances from the ends has the sign bit. Unlike a
+ * comparison, that vectorises on every processor. */
 static bool has_stray_index(const unnorm_block *block, int64_t n_major, int64_t n_minor) {
-    const uint64_t base = (uint64_t)un_index_base(block);
-    bool found = false;
-    for (int64_t e = un_start(block, 0), end = un_start(block, n_major); e < end; e++)
-        found |= (uint64_t)un_integer_at(block, block->indices, e) - base >= (uint64_t)n_minor;
-    return found;
+    const uint64_t least = (uint64_t)un_index_base(block), most = least + (uint64_t)n_minor - 1;
+    uint64_t bits = 0;
+    for (int64_t e = un_start(block, 0), end = un_start(block, n_major); e < end; e++) {
+        const uint64_t index = (uint64_t)un_integer_at(block, block->indices, e);
+        bits |= (index - least) | (most - index);
+    }
+    return bits >> 63;
 }
 
 static unnorm_status check_structure(const unnorm_block *block, int64_t n_stored) {

@@ -8,7 +8,7 @@
 
 enum {
     /* A fit makes narrower rows into dense tiles, and so gives the bits of a dense matrix. */
-    UN_LEAST_SPARSE_COLUMNS = 512,
+    UN_LEAST_SPARSE_COLUMNS = 128,
     /* Sparse rows multiply this many vectors at once, stored side by side: one cache line a column.
      */
     UN_SPARSE_WIDTH = 8
@@ -44,6 +44,13 @@ static inline double un_entry(const unnorm_block *block, int64_t entry) {
 int64_t un_room_by_rows(const unnorm_block *block);
 void un_store_by_rows(unnorm_block *block, void *memory);
 
+/* A x − offsets */
+typedef struct un_sparse_map {
+    int64_t n_cols, n_outputs;
+    const double *matrix, *offsets;
+    const double *transposed; /* Optional: Aᵀ, with rows padded to a multiple of the width. */
+} un_sparse_map;
+
 /* In double alone. Below, V and Y are n_cols × UN_SPARSE_WIDTH, T is n_rows × UN_SPARSE_WIDTH, all
  * start on a cache line, and rows of weight 0 count as empty. Column j of X goes with row places[j]
  * of V and Y, or with row j if `places` is NULL. */
@@ -51,12 +58,18 @@ typedef struct un_sparse_row_kernels {
     /* As in un_load_kernels. */
     void (*gather)(const unnorm_block *rows, int64_t n_cols, const double *shift, int64_t lanes,
                    double *panel);
+    bool (*is_finite)(const unnorm_block *rows, int64_t first_row, int64_t end_row);
     /* T ← X V */
     void (*multiply)(const unnorm_block *rows, const double *weights, const int32_t *places,
                      const double *v, double *t);
+    /* Writes the map's outputs to the rows' lanes of a panel. */
+    void (*project)(const unnorm_block *rows, const double *weights, const un_sparse_map *map,
+                    int64_t lanes, double *panel);
     /* Y ← Y + Xᵀ T */
     void (*add_transposed)(const unnorm_block *rows, const double *weights, const int32_t *places,
                            const double *t, double *y);
+    /* Adds to the n_cols × n_cols `sum` an S for which S + Sᵀ = Σ w x xᵀ. */
+    void (*add_pairs)(const unnorm_block *rows, const double *weights, int64_t n_cols, double *sum);
 } un_sparse_row_kernels;
 
 UN_KERNEL_TABLE(un_sparse_row_kernels);

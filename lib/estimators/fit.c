@@ -10,6 +10,7 @@
 #include "estimators/information.h"
 #include "inference/tails.h"
 #include "numeric/dense.h"
+#include "stats/moments.h"
 
 enum {
     N_PROBED_ROWS = 8
@@ -208,7 +209,8 @@ static unnorm_status explain_failure(unnorm_status status, const un_warnings *wa
 
 static unnorm_status open_rows(const unnorm_model *model, un_arena *arena, un_dataset *dataset) {
     UN_TRY(un_model_open(model, dataset->data, arena, dataset));
-    return un_validate_rows(dataset, arena);
+    return un_reads_only_moments(model) ? un_validate_with_covariance(dataset, arena)
+                                        : un_validate_rows(dataset, arena);
 }
 
 static bool keeps_boundary_rows(const unnorm_estimator *estimator, const unnorm_model *model) {

@@ -50,6 +50,21 @@ unnorm_status un_symmetric_eigenvalues(int64_t n, double *matrix, double *eigenv
                       "eigendecomposition");
 }
 
+unnorm_status un_tridiagonal_eigen(int64_t n, double *diagonal, double *off_diagonal,
+                                   double *vectors) {
+    const int64_t n_work = un_plus(un_times(n, n + 4), 1), n_indices = 3 + 5 * n;
+    UN_TRY(check_workspace(n, n_work));
+    UN_ARENA(arena);
+    double *work = un_vector(&arena, n_work);
+    lapack_int *indices = un_take(&arena, n_indices, sizeof *indices);
+    UN_TRY(arena.status);
+    UN_SERIAL_BLAS;
+    return check_info(LAPACKE_dstedc_work(LAPACK_COL_MAJOR, 'I', (lapack_int)n, diagonal,
+                                          off_diagonal, vectors, (lapack_int)n, work,
+                                          (lapack_int)n_work, indices, (lapack_int)n_indices),
+                      "eigendecomposition");
+}
+
 unnorm_status un_right_singular_vectors(int64_t n_rows, int64_t n_cols, double *matrix,
                                         double *singular_values) {
     const int64_t n_work =

@@ -6,8 +6,8 @@
 #include "data/dense_products.h"
 #include "data/operations.h"
 #include "numeric/dense.h"
+#include "numeric/eigen.h"
 #include "numeric/lanczos.h"
-#include "numeric/lapack.h"
 #include "numeric/products.h"
 
 /* The trace less the leading eigenvalues is trusted down to this share of it. */
@@ -86,7 +86,7 @@ unnorm_status un_leading_eigen(int64_t n, const double *matrix, const double *sc
     double trace = 0;
     for (int64_t j = 0; j < n; j++)
         trace += scales ? scales[j] * matrix[j * n + j] * scales[j] : matrix[j * n + j];
-    return search(&square, trace, k, un_symmetric_eigen_flops(n), eigenvalues, vectors, rest);
+    return search(&square, trace, k, un_eigen_flops(n, k), eigenvalues, vectors, rest);
 }
 
 /* As in un_covariance, C = E rrᵀ − ooᵀ, where r is measured from the validation pass's mean, and

@@ -5,7 +5,7 @@
 
 #include "stats/principal_axes.h"
 
-/* In place of un_symmetric_eigen, looks for the first k eigenvalues of D A D, in falling order, and
+/* In place of un_eigen, looks for the first k eigenvalues of D A D, in falling order, and
  * their vectors, k × n. A is the whole n × n `matrix`, and D the diagonal `scales`, or the identity
  * for NULL. `rest` is the positive sum of the other eigenvalues, or 0 if it gives up. */
 unnorm_status un_leading_eigen(int64_t n, const double *matrix, const double *scales, int64_t k,

@@ -10,6 +10,11 @@
  * missing cell counts as its column's mean. */
 unnorm_status un_covariance(un_dataset *dataset, double *mean, double *covariance);
 
+/* As un_validate_rows, for a fit that will need the covariance. Where that can be summed in the
+ * same pass, the dataset's source becomes a copy in the arena that holds it, and un_covariance then
+ * reads no rows. */
+unnorm_status un_validate_with_covariance(un_dataset *dataset, un_arena *arena);
+
 /* The state is the dataset. The sum holds Σ w x xᵀ in its lower triangle, then Σ w x. */
 typedef struct un_moments_kernels {
     un_add_fn *add;

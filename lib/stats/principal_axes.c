@@ -10,6 +10,7 @@
 #include "base/threads.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
+#include "numeric/eigen.h"
 #include "numeric/lapack.h"
 #include "stats/sparse_scatter.h"
 
@@ -98,7 +99,7 @@ static unnorm_status try_covariance(const un_scatter *scatter, const columns *c,
         noise = fmax(noise, c->grain[j] * scatter->variances[j]);
     }
     UN_TRY(un_scatter_square(scatter, NULL, gram));
-    UN_TRY(un_symmetric_eigen(n, gram, rising));
+    UN_TRY(un_eigen(n, gram, most, rising));
     if (!(rising[n - most] > fmax(LEAST_CORRECTED_SHARE * rising[n - 1], noise)))
         return UNNORM_OK;
     for (int64_t a = 0; a < most; a++) {
@@ -128,7 +129,7 @@ static unnorm_status decompose_square(const un_scatter *scatter, const columns *
     const int64_t side = un_scatter_side(scatter);
     un_fill(side * side, 0, vectors);
     UN_TRY(un_scatter_square(scatter, c->scales, vectors));
-    return un_symmetric_eigen(side, vectors, eigenvalues);
+    return un_eigen(side, vectors, side, eigenvalues);
 }
 
 /* Replaces the scatter's own matrix or rows by B, in order of rising eigenvalue. Where it holds the

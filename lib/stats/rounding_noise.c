@@ -94,7 +94,7 @@ unnorm_status un_check_rounding_noise(un_dataset *dataset, const un_axes *found,
     UN_ARENA(arena);
     double *steps = un_vector(&arena, d);
     UN_TRY(arena.status);
-    if (!dataset->data->moments)
+    if (!(dataset->data->only_moments && dataset->data->moments))
         UN_TRY(find_grids(dataset, steps));
     while (index < n_kept && !(stands_out(found, d, index) && is_explained(found, d, index, steps)))
         index++;

@@ -7,7 +7,7 @@
 #include "data/operations.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
-#include "numeric/lapack.h"
+#include "numeric/eigen.h"
 #include "stats/leading_axes.h"
 #include "stats/moments.h"
 #include "stats/sparse_scatter.h"
@@ -258,7 +258,7 @@ static unnorm_status decompose(const un_scatter *scatter, const double *scales, 
     if (*rest > 0)
         return UNNORM_OK;
     result->rank = 0;
-    UN_TRY(un_symmetric_eigen(side, square, rising));
+    UN_TRY(un_eigen(side, square, n_axes, rising));
     for (int64_t a = 0; a < side; a++) {
         const bool resolved = rising[side - 1 - a] > LEAST_SHARE * rising[side - 1];
         result->variances[a] = resolved ? rising[side - 1 - a] : 0;

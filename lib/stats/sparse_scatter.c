@@ -16,7 +16,8 @@
 #include "numeric/lanczos.h"
 
 enum {
-    WIDTH = UN_SPARSE_WIDTH
+    WIDTH = UN_SPARSE_WIDTH,
+    LEAST_COLUMNS = 512 /* With fewer, the covariance is quickly formed. */
 };
 
 /* Eigenvalues below this share of the largest are rounding. */
@@ -27,7 +28,7 @@ static const double FLOPS_PER_ENTRY = 3000;
 
 bool un_suits_sparse_scatter(const un_dataset *dataset, int64_t n_axes) {
     const int64_t d = dataset->n_cols, n = dataset->n_rows;
-    if (!dataset->is_sparse || dataset->has_missing ||
+    if (!dataset->is_sparse || dataset->has_missing || d < LEAST_COLUMNS ||
         un_lanczos_room(n_axes, WIDTH) > un_min(n, d))
         return false;
     const double n_blocks = (double)un_divide_up(n_axes, WIDTH) + 1;
@@ -188,23 +189,28 @@ static double root_of_weight(const un_dataset *dataset) {
     return sqrt(dataset->total_weight * dataset->weight_unit);
 }
 
-/* by_column ← D Rᵀ (other), or D RᵀR (other) if that holds V. */
-static unnorm_status multiply_to_columns(const scaled_rows *r, const product *p) {
+/* by_column ← D Rᵀ (other), or D RᵀR (other) if that holds V. With a `next` product, it is scaled
+ * by D again, to be the V of that. */
+static unnorm_status multiply_to_columns(const scaled_rows *r, const product *p, product *next) {
     const int64_t d = r->n_places;
-    double *y = r->by_column, totals[WIDTH];
+    double *y = r->by_column, totals[WIDTH], offsets[WIDTH] = {0};
     UN_TRY(sum_entries(r->scatter->source, add_product, p, (d + 1) * WIDTH, 0, y));
     const double unit = p->v ? 1 : root_of_weight(r->scatter->source);
     un_copy(WIDTH, y + d * WIDTH, totals);
     for (int64_t j = 0; j < d; j++) {
-        const double scale = unit * r->scales[j], mean = r->mean[j];
-        for (int a = 0; a < WIDTH; a++)
+        const double scale = unit * r->scales[j] * (next ? r->scales[j] : 1), mean = r->mean[j];
+        for (int a = 0; a < WIDTH; a++) {
             y[j * WIDTH + a] = scale * (y[j * WIDTH + a] - mean * totals[a]);
+            offsets[a] += mean * y[j * WIDTH + a];
+        }
     }
+    if (next)
+        un_copy(WIDTH, offsets, next->offsets);
     return UNNORM_OK;
 }
 
 /* Scales the vectors by D, to be the V of a product. */
-static product product_of(const scaled_rows *r, double *v, bool ends_in_rows) {
+static product product_of(const scaled_rows *r, double *v) {
     double offsets[WIDTH] = {0};
     for (int64_t j = 0; j < r->n_places; j++) {
         const double scale = r->scales[j], mean = r->mean[j];
@@ -213,7 +219,7 @@ static product product_of(const scaled_rows *r, double *v, bool ends_in_rows) {
             offsets[a] += mean * v[j * WIDTH + a];
         }
     }
-    product p = {.rows = r, .v = v, .ends_in_rows = ends_in_rows};
+    product p = {.rows = r, .v = v};
     memcpy(p.offsets, offsets, sizeof offsets);
     return p;
 }
@@ -225,8 +231,8 @@ static unnorm_status apply_covariance(void *context, int64_t n, const double *ve
     const int64_t d = r->scatter->n_cols;
     for (int64_t a = 0; a < n; a += WIDTH) {
         un_interleave(n - a, d, vectors + a * d, r->other);
-        const product p = product_of(r, r->other, false);
-        UN_TRY(multiply_to_columns(r, &p));
+        const product p = product_of(r, r->other);
+        UN_TRY(multiply_to_columns(r, &p, NULL));
         un_deinterleave(n - a, d, r->by_column, images + a * d);
     }
     return UNNORM_OK;
@@ -238,8 +244,8 @@ static unnorm_status apply_gram(void *context, int64_t n, const double *vectors,
     const int64_t n_rows = r->scatter->n_rows;
     for (int64_t a = 0; a < n; a += WIDTH) {
         un_interleave(n - a, n_rows, vectors + a * n_rows, r->other);
-        UN_TRY(multiply_to_columns(r, &(product){.rows = r, .t = r->other}));
-        const product p = product_of(r, r->by_column, true);
+        product p = {.rows = r, .v = r->by_column, .ends_in_rows = true};
+        UN_TRY(multiply_to_columns(r, &(product){.rows = r, .t = r->other}, &p));
         UN_TRY(sum_entries(r->scatter->source, add_product, &p, n_rows * WIDTH, 0, r->other));
         un_scale(n_rows * WIDTH, root_of_weight(r->scatter->source), r->other);
         un_deinterleave(n - a, n_rows, r->other, images + a * n_rows);
@@ -279,7 +285,7 @@ unnorm_status un_sparse_scatter_axes(const un_scatter *scatter, const double *sc
     UN_TRY(un_lanczos(&square, n_axes, result->variances, leading));
     for (int64_t a = 0; side < d && a < n_axes; a += WIDTH) {
         un_interleave(n_axes - a, side, leading + a * side, r.other);
-        UN_TRY(multiply_to_columns(&r, &(product){.rows = &r, .t = r.other}));
+        UN_TRY(multiply_to_columns(&r, &(product){.rows = &r, .t = r.other}, NULL));
         for (int64_t j = 0; j < d; j++)
             for (int64_t b = a; b < un_min(a + WIDTH, n_axes); b++)
                 result->axes[b * d + j] = r.by_column[place_of(&r, j) * WIDTH + b - a];
