@@ -91,6 +91,17 @@ def sums_of_atoms(rng: Generator, n: int, atoms: np.ndarray) -> np.ndarray:
     return codes @ atoms + 0.2 * rng.normal(size=(n, d))
 
 
+def in_batches(make_model: Callable[[], Any]) -> SimpleNamespace:
+    """Its `fit` is ten calls of `partial_fit`."""
+
+    def fit(X: np.ndarray) -> None:
+        model = make_model()
+        for batch in np.array_split(X, 10):
+            model.partial_fit(batch)
+
+    return SimpleNamespace(fit=fit)
+
+
 @cases(
     "GaussianMixture",
     (100, 2, 2, "full"),
@@ -182,16 +193,8 @@ def pca(rng: Generator, n: int, d: int, k: int, spectrum: str = "planted") -> Ca
 
 @cases("PCA.partial_fit", (200, 5, 2), (100_000, 17, 5), (20_000, 200, 20), (3000, 2000, 10))
 def incremental_pca(rng: Generator, n: int, d: int, k: int) -> Case:
-    def in_batches(kind: type) -> SimpleNamespace:
-        def fit(X: np.ndarray) -> None:
-            model = kind(k)
-            for batch in np.array_split(X, 10):
-                model.partial_fit(batch)
-
-        return SimpleNamespace(fit=fit)
-
-    peer = in_batches(decomposition.IncrementalPCA)
-    return Case(factor_rows(rng, n, d, k), in_batches(unnorm.PCA), [peer])
+    ours, peer = (in_batches(partial(kind, k)) for kind in (unnorm.PCA, decomposition.IncrementalPCA))
+    return Case(factor_rows(rng, n, d, k), ours, [peer])
 
 
 @cases(
@@ -252,6 +255,16 @@ def sparse_coding(rng: Generator, n: int, d: int, k: int) -> Case:
     return Case(X, unnorm.SparseCoding(k, **options), [peer], cost)
 
 
+@cases("SparseCoding.partial_fit", (200, 8, 4), (5000, 16, 32), (2000, 64, 128), (500, 500, 10))
+def online_sparse_coding(rng: Generator, n: int, d: int, k: int) -> Case:
+    """One pass, from each side's own start."""
+    peer = partial(decomposition.MiniBatchDictionaryLearning, fit_algorithm="cd")
+    ours, theirs = (
+        in_batches(partial(kind, k, random_state=0)) for kind in (unnorm.SparseCoding, peer)
+    )
+    return Case(sums_of_atoms(rng, n, unit_atoms(rng, k, d)), ours, [theirs])
+
+
 CODES = [
     (1, 64, 128),
     (100, 4, 8),
@@ -295,6 +308,29 @@ def ising_graph(rng: Generator, n: int, d: int) -> Case:
     path = "lambda = 0.1 * 0.2^(0:9 / 9), standardize = FALSE"
     peer = InR("glmnet", f'for (j in 1:{d}) glmnet(x[, -j], x[, j], "binomial", {path})')
     return Case((chain(rng, n, d) > 0).astype(float), ours, [peer])
+
+
+@cases("parallel_analysis", (100, 5), (500, 25), (20_000, 10), (1000, 100))
+def parallel_analysis(rng: Generator, n: int, d: int) -> Case:
+    """With the peer's 20 draws."""
+    ours = SimpleNamespace(fit=partial(unnorm.parallel_analysis, n_draws=20))
+    peer = InR("psych", 'capture.output(fa.parallel(x, fa = "fa", plot = FALSE))')
+    return Case(factor_rows(rng, n, d, 2), ours, [peer])
+
+
+@cases("denoise", (32, 32), (16, 400), (128, 128))
+def denoising(rng: Generator, n: int, d: int) -> Case:
+    """The rows are those of a noisy piece of a photograph."""
+    import bm3d
+    from skimage import data
+
+    deviation = 25 / 255
+    noisy = data.camera()[100 : 100 + n, 100 : 100 + d] / 255 + rng.normal(0, deviation, (n, d))
+    ours, peer = (
+        SimpleNamespace(transform=lambda X, f=f: f(X, deviation))
+        for f in (unnorm.vision.denoise, bm3d.bm3d)
+    )
+    return Case(noisy, ours, [peer])
 
 
 @cases("polychoric", (100, 3), (500, 20), (100_000, 5), (1000, 60))

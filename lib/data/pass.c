@@ -179,7 +179,7 @@ static void start_sum(const un_pass *pass, int64_t chunk, worker *w) {
     const bool is_first = pass->n_rows == 0 && chunk == 0;
     w->sum = is_first && (uintptr_t)pass->sum % UN_ALIGNMENT == 0 ? pass->sum : w->own_sum;
     if (w->sum == w->own_sum)
-        un_fill(pass->summand->length, 0, w->sum);
+        memset(w->sum, 0, (size_t)pass->summand->length * sizeof *w->sum);
 }
 
 static unnorm_status do_chunk(void *context, int64_t chunk, int64_t thread) {
@@ -309,7 +309,8 @@ unnorm_status un_run_pass(un_pass *pass) {
 
 unnorm_status un_sum_rows(un_view *view, const un_summand *summand, double *means) {
     un_dataset *dataset = view->dataset;
-    un_fill(summand->length, 0, means);
+    if (summand->length > 0)
+        memset(means, 0, (size_t)summand->length * sizeof *means);
     un_pass pass = {.view = view, .summand = summand, .sum = means};
     UN_TRY(un_comm_sum(&dataset->comm, un_run_pass(&pass), means, summand->length));
     un_scale(summand->length, 1 / (dataset->total_weight * dataset->weight_unit), means);

@@ -1,11 +1,13 @@
 #include "data/sparse_products.h"
 
+#include "base/threads.h"
 #include "data/dense_products.h"
 #include "numeric/dense.h"
 
 /* Narrower rows cost little to expand, and then give the bits of dense ones. */
 enum {
-    LEAST_COLUMNS = 32
+    LEAST_COLUMNS = 32,
+    LEAST_CELLS_FOR_THREADS = 200000 /* Of the function's matrix. */
 };
 
 /* With fewer, transposing the function's matrix costs more than it saves. */
@@ -38,6 +40,19 @@ static unnorm_status apply(const void *state, const un_tile *tile, void *outputs
     return UNNORM_OK;
 }
 
+typedef struct shifting {
+    int64_t n_cols;
+    const double *matrix, *shift;
+    double *offsets;
+} shifting;
+
+static unnorm_status find_offset(void *context, int64_t output, int64_t thread) {
+    (void)thread;
+    const shifting *s = context;
+    s->offsets[output] = un_dot(s->n_cols, s->matrix + output * s->n_cols, s->shift);
+    return UNNORM_OK;
+}
+
 static bool has_few_entries(const unnorm_data *data) {
     const unnorm_block *rows = &data->matrix;
     return !data->next && un_start(rows, rows->n_rows) - un_start(rows, 0) <
@@ -59,8 +74,10 @@ unnorm_status un_adapt_to_sparse(const un_view *view, const un_row_function *fun
     un_dense_map turned = {0};
     if (!has_few_entries(dataset->data))
         UN_TRY(un_dense_map_of(k, d, function->linear, NULL, arena, &turned));
-    for (int64_t a = 0; view->map.shift && a < k; a++)
-        offsets[a] = un_dot(d, function->linear + a * d, view->map.shift);
+    shifting s = {d, function->linear, view->map.shift, offsets};
+    const int64_t n_threads = k * d < LEAST_CELLS_FOR_THREADS ? 1 : unnorm_threads();
+    if (s.shift)
+        UN_TRY(un_run_loop(&(un_loop){k, n_threads, &s, find_offset}));
     *f = (linear){*function, {d, k, function->linear, offsets, turned.transposed}};
     adapted->apply = apply;
     adapted->state = f;

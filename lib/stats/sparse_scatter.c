@@ -287,7 +287,7 @@ unnorm_status un_sparse_scatter_axes(const un_scatter *scatter, const double *sc
         un_interleave(n_axes - a, side, leading + a * side, r.other);
         UN_TRY(multiply_to_columns(&r, &(product){.rows = &r, .t = r.other}, NULL));
         for (int64_t j = 0; j < d; j++)
-            for (int64_t b = a; b < un_min(a + WIDTH, n_axes); b++)
+            for (int64_t b = a; scatter->variances[j] != 0 && b < un_min(a + WIDTH, n_axes); b++)
                 result->axes[b * d + j] = r.by_column[place_of(&r, j) * WIDTH + b - a];
     }
     for (int64_t j = 0; j < d; j++)

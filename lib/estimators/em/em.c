@@ -20,6 +20,20 @@ static bool suits(const unnorm_model *model) {
     return model->kind->em != NULL;
 }
 
+/* A fit that needs no statistics starts at its optimum, so it has only to report the objective. */
+static bool is_closed_form(const un_fit *fit, const void *state) {
+    return fit->model->kind->em->count_statistics(state, fit->model) == 0;
+}
+
+static unnorm_status stop_at_start(un_fit *fit, void *state, un_em_step *end) {
+    UN_TRY(fit->model->kind->em->expect(state, fit->model, &fit->training, NULL, end));
+    UN_TRY(un_comm_broadcast(&fit->training.view->dataset->comm, &end->objective, 1));
+    if (!isfinite(end->objective))
+        return UN_FAIL(UNNORM_ERROR_NUMERIC, "the objective is not finite; rescale the data");
+    fit->report->stop = UNNORM_STOP_CONVERGED;
+    return un_report_record(fit->report, end->objective);
+}
+
 static unnorm_status run_restart(const un_fit *whole, void *state, double *statistics,
                                  int64_t index, restart *a) {
     UN_TRY(unnorm_model_clone(whole->model, &a->model));
@@ -39,8 +53,9 @@ static unnorm_status run_restart(const un_fit *whole, void *state, double *stati
     if (attempt && attempt->quick)
         fit.training.max_iterations = 1;
     UN_TRY(ops->start ? ops->start(state, a->model, &fit.training) : un_fit_initialize(&fit));
-    un_em_step end;
-    UN_TRY(un_em_iterate(&fit, state, statistics, &end));
+    un_em_step end = {0};
+    UN_TRY(is_closed_form(&fit, state) ? stop_at_start(&fit, state, &end)
+                                       : un_em_iterate(&fit, state, statistics, &end));
     a->score = (un_em_score){end.objective, end.degenerate, INFINITY};
     a->scale = end.scale > 0 ? end.scale : 1;
     if (!ops->assess || a->report->stop == UNNORM_STOP_CANCELLED)
@@ -108,7 +123,8 @@ static unnorm_status run(un_fit *fit) {
         unnorm_report_free(best.report);
     }
     UN_TRY(un_model_commit(fit->model, best.model, status));
-    UN_TRY(un_model_refresh(fit->model));
+    if (!is_closed_form(fit, state))
+        UN_TRY(un_model_refresh(fit->model));
     return ops->finish ? ops->finish(state, fit->model, &fit->training) : UNNORM_OK;
 }
 
