@@ -1,6 +1,7 @@
 """One EM iteration of a mixture of Gaussians, from the same start."""
 
 import ctypes
+import os
 import subprocess
 import time
 import warnings
@@ -47,8 +48,12 @@ def simulated(n_rows: int, n_features: int, n_clusters: int) -> np.ndarray:
 def armadillo() -> Any:
     library = ROOT / "build/armadillo_mixture.so"
     source = Path(__file__).with_name("armadillo_mixture.cpp")
-    flags = ["-O3", "-march=native", "-fopenmp", "-shared", "-fPIC", "-DARMA_NO_DEBUG"]
-    subprocess.run(["c++", *flags, source, "-larmadillo", "-o", library], check=True)
+    # GCC cannot run under hide_avx512.c, since it handles faults itself, so it is told instead.
+    environment = dict(os.environ)
+    target = "haswell" if "hide_avx512" in environment.pop("LD_PRELOAD", "") else "native"
+    flags = ["-O3", f"-march={target}", "-fopenmp", "-shared", "-fPIC", "-DARMA_NO_DEBUG"]
+    command = ["c++", *flags, source, "-larmadillo", "-o", library]
+    subprocess.run(command, check=True, env=environment)
     learn = ctypes.CDLL(str(library)).learn
     array = np.ctypeslib.ndpointer(np.float64, flags="C")
     learn.argtypes = [array, *[ctypes.c_int64] * 5, array, array, array]
