@@ -12,8 +12,10 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+/* GCC and Clang name the bits of the matrix extensions differently. */
 enum {
-    EXTENDED_FEATURES = 7
+    EXTENDED_FEATURES = 7,
+    AMX_BITS = 1 << 22 | 1 << 24 | 1 << 25
 };
 
 static const unsigned char cpuid_opcode[] = {0x0f, 0xa2};
@@ -41,8 +43,7 @@ static void answer_cpuid(int number, siginfo_t *cause, void *context) {
                bit_AVX512VL);
         c &= ~(bit_AVX512VBMI | bit_AVX512VBMI2 | bit_AVX512VNNI | bit_AVX512BITALG |
                bit_AVX512VPOPCNTDQ);
-        d &=
-            ~(bit_AVX512VP2INTERSECT | bit_AVX512FP16 | bit_AMX_BF16 | bit_AMX_TILE | bit_AMX_INT8);
+        d &= ~(bit_AVX512FP16 | (unsigned)AMX_BITS);
     } else if (leaf == EXTENDED_FEATURES && subleaf == 1) {
         a &= ~bit_AVX512BF16;
     }

@@ -12,6 +12,12 @@ from harness import OURS, Contender, photograph_patches, workload
 N_ROWS = 50_000
 
 
+def flops_of(*widths: int) -> float:
+    """Over data and noise. A layer takes three products, but nothing goes back to the rows."""
+    weights = np.multiply(widths[:-1], widths[1:])
+    return float(2 * N_ROWS * 2 * (3 * weights.sum() - weights[0]))
+
+
 def log_normal(z: Any) -> Any:
     return -(z * z).sum(1) / 2 - z.shape[1] * np.log(2 * np.pi).item() / 2
 
@@ -51,7 +57,9 @@ def one_pass(
     return {OURS: lambda: time_per_pass(model, z), "JAX": lambda: by_jax(*start)[0]}
 
 
-@workload("network", "NCE loss and gradient: 50,000 × 2, 32 and 32 units")
+@workload(
+    "network", "NCE loss and gradient: 50,000 × 2, 32 and 32 units", flops=flops_of(2, 32, 32, 1)
+)
 def network_pass() -> dict[str, Contender]:
     a, b = np.random.default_rng(0).normal(size=(2, N_ROWS))
     z = unnorm.Whitening().fit_transform(np.c_[a, a**2 + b / 2])
@@ -60,7 +68,10 @@ def network_pass() -> dict[str, Contender]:
 
 
 @workload(
-    "layered", "NCE gradient in float32: 50,000 × 128, 128 filters, 32 pools", dtype=np.float32
+    "layered",
+    "NCE gradient in float32: 50,000 × 128, 128 filters, 32 pools",
+    flops=flops_of(128, 128, 32),
+    dtype=np.float32,
 )
 def layered_pass() -> dict[str, Contender]:
     z = unnorm.Whitening(128).fit_transform(photograph_patches(16, N_ROWS).astype(np.float32))

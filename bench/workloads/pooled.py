@@ -37,7 +37,11 @@ def one_pass(model: Any, n_components: int, learns_pooling: bool = False) -> dic
     return {OURS: lambda: time_per_pass(model, z), "JAX": lambda: by_jax(filters, start)[0]}
 
 
-@workload("isa", "score-matching gradient of ISA: 50,000 × 128, subspaces of 4")
+@workload(
+    "isa",
+    "score-matching gradient of ISA: 50,000 × 128, subspaces of 4",
+    flops=10 * N_ROWS * 128**2,
+)
 def subspaces() -> dict[str, Contender]:
     return one_pass(unnorm.ISA(subspace_size=4), 128)
 
