@@ -193,7 +193,9 @@ def pca(rng: Generator, n: int, d: int, k: int, spectrum: str = "planted") -> Ca
 
 @cases("PCA.partial_fit", (200, 5, 2), (100_000, 17, 5), (20_000, 200, 20), (3000, 2000, 10))
 def incremental_pca(rng: Generator, n: int, d: int, k: int) -> Case:
-    ours, peer = (in_batches(partial(kind, k)) for kind in (unnorm.PCA, decomposition.IncrementalPCA))
+    ours, peer = (
+        in_batches(partial(kind, k)) for kind in (unnorm.PCA, decomposition.IncrementalPCA)
+    )
     return Case(factor_rows(rng, n, d, k), ours, [peer])
 
 

@@ -324,7 +324,9 @@ static un_view view_for_map(const un_view *view, const un_row_function *function
     if (function->needs.calling_thread && view->dataset->tile_rows > 0)
         return uncached;
     uncached.tile_rows = un_min(uncached.tile_rows, un_tile_rows(function->n_outputs));
-    const int64_t n_cols = view->dataset->n_cols;
+    const int64_t n_cols = view->dataset->n_cols, short_side = un_min(n_cols, function->n_outputs);
+    if (function->linear && short_side > 128 && short_side <= 512) /* Longer may go to the BLAS. */
+        uncached.tile_rows = un_min(uncached.tile_rows, UN_DENSE_BAND);
     if (n_cols > UN_MOST_NARROW_COLUMNS && !view->map.matrix &&
         function->needs.flops_per_row < 16 * FLOPS_TO_LOAD_A_CELL * (double)n_cols)
         uncached.tile_rows = UN_LANE_MULTIPLE;

@@ -8,7 +8,7 @@
 
 enum {
     VECS = UN_SPARSE_WIDTH / VEC_WIDTH,
-    MOST_BLOCKS = 4, /* Of UN_SPARSE_WIDTH sums, that one reading of a row serves. */
+    MOST_BLOCKS = 4,  /* Of UN_SPARSE_WIDTH sums, that one reading of a row serves. */
     MOST_OUTPUTS = 4, /* Likewise, of single sums. */
     ENTRIES_AHEAD = 24,
     MOST_COLUMNS_IN_CACHE = 2048
@@ -16,10 +16,10 @@ enum {
 
 /* Calls an inline function whose first argument is the block, such that the compiler knows the
  * commonest layouts. */
-#define BY_LAYOUT(function, rows, ...) \
-    ((rows)->is_float || un_index_base(rows) ? function(*(rows), __VA_ARGS__) \
-     : (rows)->layout & UNNORM_SPARSE_INT64 \
-         ? function(of_doubles(*(rows), UNNORM_SPARSE_INT64), __VA_ARGS__) \
+#define BY_LAYOUT(function, rows, ...)                                                             \
+    ((rows)->is_float || un_index_base(rows) ? function(*(rows), __VA_ARGS__)                      \
+     : (rows)->layout & UNNORM_SPARSE_INT64                                                        \
+         ? function(of_doubles(*(rows), UNNORM_SPARSE_INT64), __VA_ARGS__)                         \
          : function(of_doubles(*(rows), UNNORM_SPARSE_CSR), __VA_ARGS__))
 
 UN_INLINE unnorm_block of_doubles(unnorm_block rows, int layout) {
@@ -111,7 +111,8 @@ UN_INLINE void project_outputs(unnorm_block x, const double *weights, const un_s
         double sums[MOST_OUTPUTS] = {0};
         const int64_t end = weights[i] > 0 ? un_start(&x, i + 1) : 0;
         for (int64_t e = un_start(&x, i); e < end; e++) {
-            const int64_t j = un_index(&x, e), ahead = un_index(&x, un_min(e + ENTRIES_AHEAD, last));
+            const int64_t j = un_index(&x, e),
+                          ahead = un_index(&x, un_min(e + ENTRIES_AHEAD, last));
             UNROLLED for (int a = 0; a < MOST_OUTPUTS; a++) {
                 const double *row = map->matrix + outputs[a] * map->n_cols;
                 __builtin_prefetch(row + ahead);
@@ -200,7 +201,8 @@ static bool is_finite(const unnorm_block *rows, int64_t first_row, int64_t end_r
     return finite;
 }
 
-const un_sparse_row_kernels UN_KERNEL(un_sparse_row_kernels) = {gather, is_finite, multiply, project, add_transposed, add_pairs};
+const un_sparse_row_kernels UN_KERNEL(un_sparse_row_kernels) = {gather,  is_finite,      multiply,
+                                                                project, add_transposed, add_pairs};
 
 #else
 

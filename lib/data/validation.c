@@ -149,10 +149,11 @@ static un_summand totals_of(un_dataset *dataset) {
     const int64_t d = dataset->n_cols;
     dataset->has_floats = dataset->data->from_floats;
     dataset->is_sparse = d >= UN_LEAST_SPARSE_COLUMNS && !dataset->space;
-    return (un_summand){
-        .add = add_totals,
-        .length = 2 * d + 6,
-        .needs = {.flops_per_row = 2.0 * (double)d, .reals = d, .takes_sparse = dataset->is_sparse}};
+    return (un_summand){.add = add_totals,
+                        .length = 2 * d + 6,
+                        .needs = {.flops_per_row = 2.0 * (double)d,
+                                  .reals = d,
+                                  .takes_sparse = dataset->is_sparse}};
 }
 
 static int64_t room_for_totals(const un_dataset *dataset) {

@@ -43,7 +43,8 @@ static bool suits(int64_t n) {
 }
 
 double un_eigen_flops(int64_t n, int64_t n_vectors) {
-    return suits(n) ? (double)(n * n * (1000 + 2 * n + 6 * n_vectors)) : un_symmetric_eigen_flops(n);
+    return suits(n) ? (double)(n * n * (1000 + 2 * n + 6 * n_vectors))
+                    : un_symmetric_eigen_flops(n);
 }
 
 static int64_t threads_for(int64_t n) {

@@ -49,8 +49,8 @@ typedef struct search {
     int64_t n_uncoupled;   /* The first vectors of Q, along which P's image has no part. */
     un_strips basis;       /* Q, and a block after it. */
     double *block, *image; /* P and PA */
-    double *projected; /* H, room × room. */
-    double *coupling;  /* B, width × width. */
+    double *projected;     /* H, room × room. */
+    double *coupling;      /* B, width × width. */
     double *ritz, *rising, *work;
     double *parts, *factor; /* For a round of orthogonalisation. */
 } search;
@@ -272,8 +272,8 @@ unnorm_status un_lanczos(const un_operator *matrix, int64_t k, double *eigenvalu
 unnorm_status un_try_lanczos(const un_operator *matrix, int64_t k, double budget,
                              double *eigenvalues, double *vectors, bool *found) {
     const int64_t width = matrix->width, room = un_lanczos_room(k, width);
-    const double between_restarts = flops_to_orthogonalize(matrix->side, room, width, room / 2) +
-                                    un_eigen_flops(room, k);
+    const double between_restarts =
+        flops_to_orthogonalize(matrix->side, room, width, room / 2) + un_eigen_flops(room, k);
     *found = false;
     if (room > matrix->side || between_restarts > budget / 4)
         return UNNORM_OK;

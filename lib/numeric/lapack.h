@@ -16,8 +16,8 @@ static inline double un_symmetric_eigen_flops(int64_t n) {
 /* The eigenvalues alone, which is several times as quick. The matrix is spoiled. */
 unnorm_status un_symmetric_eigenvalues(int64_t n, double *matrix, double *eigenvalues);
 
-/* For a symmetric tridiagonal matrix, replaces the diagonal by the rising eigenvalues, and gives the
- * rows of `vectors` theirs. The off-diagonal is spoiled. */
+/* For a symmetric tridiagonal matrix, replaces the diagonal by the rising eigenvalues, and gives
+ * the rows of `vectors` theirs. The off-diagonal is spoiled. */
 unnorm_status un_tridiagonal_eigen(int64_t n, double *diagonal, double *off_diagonal,
                                    double *vectors);
 

@@ -112,7 +112,8 @@ unnorm_status un_covariance(un_dataset *dataset, double *mean, double *covarianc
     return UNNORM_OK;
 }
 
-/* A stream's rows are not known in advance, so it is tried, and then judged as a matrix would be. */
+/* A stream's rows are not known in advance, so it is tried, and then judged as a matrix would be.
+ */
 static bool may_sum_first(const un_dataset *dataset) {
     const unnorm_data *data = dataset->data;
     const int64_t d = dataset->n_cols;
@@ -142,6 +143,8 @@ unnorm_status un_validate_with_covariance(un_dataset *dataset, un_arena *arena) 
     UN_TRY(un_validate_and_sum(dataset, arena, &first));
     if (!finish_first_sum(dataset, first.sum)) {
         unread.n_passes = dataset->n_passes;
+        unread.n_local_rows = dataset->n_local_rows;
+        unread.validated = true; /* A stream must give as many rows again. */
         *dataset = unread;
         return un_validate_rows(dataset, arena);
     }

@@ -27,6 +27,11 @@ static const double LEAST_DIRECT_SHARE = 1e-6, LEAST_CORRECTED_SHARE = 1e-9;
 /* Of the columns' deviations. One for all then costs the least variances a digit at most. */
 static const double MOST_ALIKE_RATIO = 6;
 
+/* A band of a product has from half to twice so many rows. */
+enum {
+    BAND_ROWS = 96
+};
+
 typedef struct columns {
     double *deviations, *scales; /* D and 1/D; 0 if the column varies no more than its rounding. */
     double *grain;  /* The variance, in R's units, that rounding the column can explain. */
@@ -64,24 +69,47 @@ static unnorm_status measure_columns(const un_scatter *scatter, double epsilon, 
     return UNNORM_OK;
 }
 
+typedef struct product {
+    int64_t n_rows, n_cols, depth, height;
+    const double *a, *b;
+    double *c;
+} product;
+
+static unnorm_status multiply_band(void *context, int64_t band, int64_t thread) {
+    (void)thread;
+    const product *p = context;
+    const int64_t first = band * p->height;
+    un_gemm_f64(UN_A_B, un_min(p->height, p->n_rows - first), p->n_cols, p->depth,
+                p->a + first * p->depth, p->b, 0, p->c + first * p->n_cols);
+    return UNNORM_OK;
+}
+
+/* C ← AB, in an even number of bands of rows that threads share. */
+static unnorm_status multiply(int64_t n_rows, int64_t n_cols, int64_t depth, const double *a,
+                              const double *b, double *c) {
+    const int64_t n_bands =
+        n_rows < BAND_ROWS ? 1 : 2 * un_divide_up(n_rows, (int64_t)4 * BAND_ROWS);
+    product p = {n_rows, n_cols, depth, un_divide_up(n_rows, n_bands), a, b, c};
+    return un_run_loop(&(un_loop){n_bands, unnorm_threads(), &p, multiply_band});
+}
+
 /* The m rows S A have the right singular vectors that are wanted, and A is nearly orthonormal. With
  * AAᵀ = LLᵀ and SL = UΣVᵀ, those vectors are VᵀL⁻¹A. */
 static unnorm_status correct_axes(int64_t m, int64_t d, double *deviations, double *axes) {
     UN_ARENA(arena);
     double *l = un_matrix(&arena, m, m), *v = un_matrix(&arena, m, m);
-    double *turn = un_matrix(&arena, m, m), *a = un_matrix(&arena, m, d);
+    double *turn = un_matrix(&arena, m, m), *a = un_take_uncleared(&arena, m * d, sizeof(double));
     UN_TRY(arena.status);
     un_copy(m * d, axes, a);
-    un_add_gram_f64(m, d, a, l);
+    UN_TRY(un_scatter_square(&(un_scatter){.n_cols = d, .n_rows = m, .rows = a}, NULL, l));
     if (un_cholesky(m, l) < m)
         return UN_FAIL(UNNORM_ERROR_NUMERIC, "the principal axes are not independent");
     for (int64_t i = 0; i < m; i++)
         un_add_scaled(m, deviations[i], l + i * m, v + i * m);
     UN_TRY(un_right_singular_vectors(m, m, v, deviations));
     un_invert_lower(m, l);
-    un_gemm_f64(UN_A_B, m, m, m, v, l, 0, turn);
-    un_gemm_f64(UN_A_B, m, d, m, turn, a, 0, axes);
-    return UNNORM_OK;
+    UN_TRY(multiply(m, m, m, v, l, turn));
+    return multiply(m, d, m, turn, a, axes);
 }
 
 /* For fewer rows than columns. Takes the axes from the covariance itself, if they are as many as
@@ -106,7 +134,7 @@ static unnorm_status try_covariance(const un_scatter *scatter, const columns *c,
         result->variances[a] = sqrt(rising[n - 1 - a]);
         un_add_scaled(n, 1 / result->variances[a], gram + (n - 1 - a) * n, leading + a * n);
     }
-    un_gemm_f64(UN_A_B, most, d, n, leading, scatter->rows, 0, result->axes);
+    UN_TRY(multiply(most, d, n, leading, scatter->rows, result->axes));
     result->rank = most;
     return rising[n - most] > LEAST_DIRECT_SHARE * rising[n - 1]
                ? UNNORM_OK
@@ -153,7 +181,7 @@ static unnorm_status find_root(un_scatter *scatter, columns *c, double *eigenval
     double *vectors = un_matrix(&arena, side, side), *b = un_scatter_cells(scatter);
     UN_TRY(arena.status);
     un_copy(side * side, work, vectors);
-    un_gemm_f64(UN_A_B, side, d, side, vectors, b, 0, work);
+    UN_TRY(multiply(side, d, side, vectors, b, work));
     for (int64_t i = 0; i < side; i++)
         for (int64_t j = 0; j < d; j++)
             b[i * d + j] = c->scales[j] > 0 ? work[i * d + j] : 0;

@@ -1,6 +1,6 @@
 #include "data/operations.h"
 #include "numeric/dispatch.h"
-#include "support/testing.h"
+#include "support/mixtures.h"
 
 static unnorm_status add_squares(const void *unused, const un_tile *tile, double *sum) {
     (void)unused;
@@ -139,11 +139,9 @@ TEST(a_stream_that_changes_or_fails_is_an_error) {
     const char *words[] = {"more on a later", "fewer on a later", "stream callback"};
     for (int i = 0; i < 3; i++) {
         unnorm_data *data = NULL;
-        unnorm_model *model = NULL;
+        unnorm_model *model = mixture(1, 1, "full");
         ok(unnorm_data_from_stream(1, change_each_pass, &streams[i], &data));
-        ok(unnorm_whitening_create(1, 0, &model));
-        fails(unnorm_fit(estimator_from(unnorm_plug_in_create), keep_model(model), keep_data(data),
-                         NULL),
+        fails(unnorm_fit(em_for(1), model, keep_data(data), NULL),
               i < 2 ? UNNORM_ERROR_DATA : UNNORM_ERROR_CALLBACK, words[i]);
         assert_null(unnorm_model_array_name(model, 0));
     }

@@ -138,6 +138,38 @@ TEST(wide_rows_give_the_dense_axes_and_scores) {
     assert_all_near(k * d, array_of(shards[1].model, "axes"), array_of(expected, "axes"), 1e-7);
 }
 
+/* Few entries read the filters as they lie; more, and any stream's, read them transposed. */
+TEST(scores_are_the_dense_ones_for_any_number_of_components) {
+    const int64_t n = 100, d = 130, counts[] = {1, 10, 17, 43};
+    for (int i = 0; i < 4; i++) {
+        const int64_t k = counts[i];
+        const unnorm_model *model = pca_of(data_of(normals(3, n * d), n, d), d, k);
+        blocks b = {thinned(n, d, 0.01), n, d, N_LAYOUTS};
+        const double *expected = transformed(model, data_of(b.rows, n, d), n);
+        assert_all_near(n * k, transformed(model, blocks_of(&b), n), expected, 1e-12);
+        for (int layout = 0; layout < N_LAYOUTS; layout++)
+            assert_all_near(n * k, transformed(model, sparse_data_of(b.rows, n, d, layout), n),
+                            expected, 1e-12);
+    }
+}
+
+/* The second time, a full column far from 0 makes the sums over pairs of entries inexact. */
+TEST(the_covariance_from_entries_is_the_dense_one) {
+    const int64_t n = 500, d = 130, k = 3;
+    double *rows = thinned(n, d, 0.04);
+    for (int is_far = 0; is_far < 2; is_far++) {
+        const unnorm_model *expected = pca_of(data_of(rows, n, d), d, k);
+        unnorm_model *found = pca_of(NULL, d, k);
+        const unnorm_report *report = fit(em_for(1), found, sparse_data_of(rows, n, d, 0));
+        assert_int_equal(unnorm_report_passes(report), 2 + is_far);
+        assert_all_near(k * d, array_of(found, "loadings"), array_of(expected, "loadings"), 1e-7);
+        assert_near(*array_of(found, "noise_variance"), *array_of(expected, "noise_variance"),
+                    1e-8);
+        for (int64_t i = 0; i < n; i++)
+            rows[i * d] += 1e7;
+    }
+}
+
 TEST(a_malformed_matrix_is_refused) {
     const double values[] = {1, 2, 3};
     const int32_t indices[] = {0, 2, 1}, starts[] = {0, 2, 3}, falling[] = {0, 3, 2};
@@ -162,6 +194,8 @@ int main(void) {
         cmocka_unit_test(every_layout_gives_the_bits_of_the_dense_rows),
         cmocka_unit_test(a_stream_may_mix_its_layouts),
         cmocka_unit_test(wide_rows_give_the_dense_axes_and_scores),
+        cmocka_unit_test(scores_are_the_dense_ones_for_any_number_of_components),
+        cmocka_unit_test(the_covariance_from_entries_is_the_dense_one),
         cmocka_unit_test(a_malformed_matrix_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
