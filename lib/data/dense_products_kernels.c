@@ -143,7 +143,7 @@ UN_INLINE void multiply_block(const product *p, int64_t row, int64_t col, int wi
         prefetch_step(&f);
         UNROLLED for (int r = 0; r < HEIGHT; r++) {
             UNROLLED for (int v = 0; v < width; v++) {
-                sums[r][v] += a[r * a_stride] * ((const vec *)b)[v];
+                sums[r][v] += a[r * a_stride] * (vec)((const loose_vec *)b)[v];
             }
         }
     }
@@ -173,6 +173,12 @@ static void multiply_piece(product p, prefetcher ahead) {
     }
 }
 
+/* The piece's first cell, if the rows need no copy to be centred or widened; or NULL. */
+static const double *place_of(const un_dense_map *map, const unnorm_block *rows, piece p) {
+    const bool as_it_lies = !map->shift && !rows->is_float && rows->col_stride == 1;
+    return as_it_lies ? (const double *)rows->values + p.row * rows->row_stride + p.col : NULL;
+}
+
 /* Leaves a piece of the outputs, without their offset, in the second part of the scratch. If they
  * have a `destination` and outnumber the cells, that is prefetched instead. */
 static void project(const un_dense_map *map, const unnorm_block *rows, piece outputs,
@@ -180,15 +186,12 @@ static void project(const un_dense_map *map, const unnorm_block *rows, piece out
     const int64_t d = map->n_cols, stride = un_dense_padded(map->n_outputs);
     for (int64_t col = 0; col < d; col += RUN) {
         const piece p = piece_at(rows, d, outputs.row, col);
-        const bool as_it_lies =
-            !map->shift && !rows->is_float && rows->col_stride == 1 && p.n_rows % HEIGHT == 0;
-        if (!as_it_lies && (outputs.col == 0 || d > RUN))
+        const double *a = p.n_rows % HEIGHT == 0 ? place_of(map, rows, p) : NULL;
+        if (!a && (outputs.col == 0 || d > RUN))
             centre(rows, p, map->shift, scratch);
-        const double *a =
-            as_it_lies ? (const double *)rows->values + p.row * rows->row_stride + col : scratch;
-        multiply_piece((product){a, map->transposed + col * stride + outputs.col, scratch + PART,
-                                 p.n_rows, outputs.n_cols, p.n_cols,
-                                 as_it_lies ? rows->row_stride : PITCH, stride, PITCH, col > 0},
+        multiply_piece((product){a ? a : scratch, map->transposed + col * stride + outputs.col,
+                                 scratch + PART, p.n_rows, outputs.n_cols, p.n_cols,
+                                 a ? rows->row_stride : PITCH, stride, PITCH, col > 0},
                        destination && map->n_outputs > d
                            ? prefetcher_after(destination, map->n_outputs, outputs)
                            : prefetcher_after(rows, d, p));
@@ -252,9 +255,11 @@ static unnorm_status add_images(const void *state, const un_tile *tile, double *
                 turned[a * PITCH + i] = a < k ? weights[row + i] * scores[i * PITCH + a] : 0;
         for (int64_t col = 0; col < d; col += RUN) {
             const piece p = piece_at(&rows, d, row, col);
-            centre(&rows, p, map->shift, scratch);
-            multiply_piece((product){turned, scratch, sum + col, k, p.n_cols, p.n_rows, PITCH,
-                                     PITCH, un_dense_padded(d), true},
+            const double *b = p.n_cols % UN_DENSE_UNIT == 0 ? place_of(map, &rows, p) : NULL;
+            if (!b)
+                centre(&rows, p, map->shift, scratch);
+            multiply_piece((product){turned, b ? b : scratch, sum + col, k, p.n_cols, p.n_rows,
+                                     PITCH, b ? rows.row_stride : PITCH, un_dense_padded(d), true},
                            prefetcher_after(&rows, d, p));
         }
     }

@@ -22,7 +22,8 @@
 enum {
     LEAST_NEW_BLOCKS = 6, /* Between restarts. */
     MOST_RESTARTS = 1000,
-    MOST_ROUNDS = 3 /* Of orthogonalisation against the whole basis. */
+    MOST_SPARE_CELLS = 2000000, /* A larger basis is no longer than it must be. */
+    MOST_ROUNDS = 3             /* Of orthogonalisation against the whole basis. */
 };
 
 /* A residual may have one of the first two shares of its own eigenvalue, and the third of the
@@ -185,10 +186,22 @@ static unnorm_status restart(search *s) {
     return UNNORM_OK;
 }
 
+/* Each restart costs a few products. So where those are dear, Q may grow longer between restarts.
+ */
+static int64_t choose_room(const un_operator *matrix, int64_t k, int64_t width) {
+    const int64_t n = matrix->side;
+    int64_t room = un_lanczos_room(k, width);
+    while (room * n < MOST_SPARE_CELLS &&
+           flops_to_orthogonalize(n, width, width, room) + un_eigen_flops(room, k) <
+               matrix->flops / 4)
+        room += width;
+    return un_min(room, n / width * width) - width;
+}
+
 static unnorm_status run(const un_operator *matrix, goal wanted, int64_t width, double *eigenvalues,
                          double *vectors, bool *found) {
     const int64_t n = matrix->side, k = wanted.k, n_kept = count_kept(k, width);
-    const int64_t room = un_min(un_lanczos_room(k, width), n / width * width) - width;
+    const int64_t room = choose_room(matrix, k, width);
     UN_ARENA(arena);
     search s = {.matrix = matrix,
                 .width = width,

@@ -89,12 +89,12 @@ unnorm_status un_leading_eigen(int64_t n, const double *matrix, const double *sc
     return search(&square, trace, k, un_eigen_flops(n, k), eigenvalues, vectors, rest);
 }
 
-/* As in un_covariance, C = E rrᵀ − ooᵀ, where r is measured from the validation pass's mean, and
- * o = E r. */
+/* As in un_covariance, C = E rrᵀ − ooᵀ, where r is measured from an origin, and o = E r. */
 typedef struct covariance {
     un_view rows;
-    double *offset; /* o */
-    double *varies; /* 1, or 0 for a column that is constant to rounding. */
+    const double *origin; /* NULL for 0. */
+    double *offset;       /* o */
+    double *varies;       /* 1, or 0 for a column that is constant to rounding. */
 } covariance;
 
 static unnorm_status sum_dense(covariance *c, un_add_fn *add, const un_dense_map *map,
@@ -124,6 +124,11 @@ static unnorm_status measure_columns(covariance *c, double *mean, double *varian
         c->varies[j] = variance > pow(DBL_EPSILON * mean[j], 2);
         variances[j] = c->varies[j] > 0 ? variance : 0;
     }
+    /* Rows whose mean is small beside the largest variance lose no digit if left as they lie. */
+    if (un_dot(d, mean, mean) <= un_largest(d, variances))
+        un_copy(d, mean, c->offset);
+    else
+        c->origin = centring.shift;
     return UNNORM_OK;
 }
 
@@ -135,7 +140,7 @@ static unnorm_status apply_covariance(void *context, int64_t n, const double *ve
     un_dense_map map;
     double *sums = un_matrix(&arena, un_dense_padded(n), stride);
     scale_columns(n, d, c->varies, vectors, images);
-    UN_TRY(un_dense_map_of(n, d, images, c->rows.dataset->mean, &arena, &map));
+    UN_TRY(un_dense_map_of(n, d, images, c->origin, &arena, &map));
     UN_TRY(sum_dense(c, un_dense_row_kernels_for(UNNORM_DOUBLE)->add_images, &map,
                      un_dense_padded(n), sums));
     for (int64_t a = 0; a < n; a++) {
@@ -175,7 +180,7 @@ unnorm_status un_leading_axes(un_dataset *dataset, int64_t k, un_arena *arena, u
         return UNNORM_OK;
 
     UN_ARENA(work);
-    covariance c = {un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE), un_vector(&work, d),
+    covariance c = {un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE), NULL, un_vector(&work, d),
                     un_vector(&work, d)};
     double n_uncached = 0;
     UN_TRY(cache_stream(&c.rows, &work, &n_uncached));

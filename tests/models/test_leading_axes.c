@@ -159,6 +159,24 @@ TEST(planted_weights_count_as_repeats_in_the_passes) {
                     1e-10);
 }
 
+TEST(rows_with_a_small_mean_are_not_centred_and_give_the_same_bits_by_columns) {
+    const double *rows = factor_rows(1, N_ROWS, N_COLS, RANK, normals(2, RANK * N_COLS), 0.1);
+    double *centred = doubles(N_ROWS * N_COLS), *columns = doubles(N_ROWS * N_COLS);
+    for (int64_t at = 0; at < N_ROWS * N_COLS / 2; at++) {
+        centred[at] = 0.05 + rows[at];
+        centred[at + N_ROWS * N_COLS / 2] = 0.05 - rows[at];
+    }
+    unnorm_model *model = pca(), *by_columns = pca();
+    assert_true(unnorm_report_passes(fit_by_em(model, data_of(centred, N_ROWS, N_COLS))) > 3);
+    assert_true(largest_residual(model, centred) < 1e-12);
+    un_transpose(N_ROWS, N_COLS, centred, columns);
+    unnorm_data *data = NULL;
+    ok(unnorm_data_from_f64(columns, N_ROWS, N_COLS, 1, N_ROWS, &data));
+    fit_by_em(by_columns, keep_data(data));
+    assert_all_near(RANK * N_COLS, array_of(by_columns, "loadings"), array_of(model, "loadings"),
+                    0);
+}
+
 TEST(with_nothing_planted_the_passes_soon_yield_to_the_matrix) {
     const double *rows = normals(3, N_ROWS * N_COLS);
     unnorm_model *model = pca();
@@ -222,6 +240,7 @@ int main(void) {
         cmocka_unit_test(planted_axes_come_from_passes_with_the_same_bits_from_any_source),
         cmocka_unit_test(planted_streams_beyond_the_cache_are_read_no_more_than_the_matrix_needs),
         cmocka_unit_test(planted_weights_count_as_repeats_in_the_passes),
+        cmocka_unit_test(rows_with_a_small_mean_are_not_centred_and_give_the_same_bits_by_columns),
         cmocka_unit_test(with_nothing_planted_the_passes_soon_yield_to_the_matrix),
         cmocka_unit_test(whitening_columns_of_like_size_is_as_exact),
         cmocka_unit_test(the_rank_does_not_depend_on_a_small_change_of_units),
