@@ -5,6 +5,7 @@
 #include "models/factor/diagnosis.h"
 #include "models/factor/fit_indices.h"
 #include "models/factor/minres.h"
+#include "models/factor/profile.h"
 #include "models/online.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -117,8 +118,8 @@ typedef enum noise_start {
     AT_RANDOM
 } noise_start;
 
-static unnorm_status start_from(analysis *state, noise_start how, un_random *random,
-                                unnorm_model *model) {
+static unnorm_status start_noise(analysis *state, noise_start how, un_random *random,
+                                 unnorm_model *model) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[FACTOR_N_COMPONENTS];
     UN_TRY(un_make_array(model, FACTOR_NOISE));
     for (int64_t j = 0; j < d; j++) {
@@ -131,7 +132,7 @@ static unnorm_status start_from(analysis *state, noise_start how, un_random *ran
                                                 : bound * (1 - (double)k / (double)(2 * d));
     }
     un_factor_project(&state->fit, model);
-    return un_factor_start(&state->fit, model);
+    return UNNORM_OK;
 }
 
 /* Jöreskog's start spends factors on the columns that the others predict best, which may lead to a
@@ -153,7 +154,8 @@ static bool needs_second_start(const analysis *state) {
 /* The objective that a few plain steps reach. They read no rows. */
 static unnorm_status run_briefly(analysis *state, noise_start how, unnorm_model *model,
                                  un_training *training, double *objective) {
-    UN_TRY(start_from(state, how, NULL, model));
+    UN_TRY(start_noise(state, how, NULL, model));
+    UN_TRY(un_factor_start(&state->fit, model));
     UN_ARENA(arena);
     double *gradient = un_vector(&arena, un_n_parameters(model)), gain = INFINITY;
     double *statistics = un_vector(&arena, model->kind->em->count_statistics(state, model));
@@ -195,10 +197,12 @@ static unnorm_status choose_start(analysis *state, unnorm_model *model, un_train
     if (!un_values(model, FACTOR_NOISE)) {
         if (how == JORESKOG && !un_values(model, FACTOR_LOADINGS) && needs_second_start(state))
             UN_TRY(compare_starts(state, model, training, &how));
-        return start_from(state, how, &training->random, model);
-    }
-    if (!un_is_fixed(model, FACTOR_NOISE))
+        UN_TRY(start_noise(state, how, &training->random, model));
+        if (!is_minres(model) && un_suits_profile(&state->fit, model))
+            UN_TRY(un_maximize_profile(&state->fit, model));
+    } else if (!un_is_fixed(model, FACTOR_NOISE)) {
         un_factor_project(&state->fit, model);
+    }
     return un_factor_start(&state->fit, model);
 }
 

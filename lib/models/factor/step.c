@@ -8,6 +8,10 @@
 /* A factor that starts at zero would stay there, so each has at least this gᵀψ⁻¹g. */
 static const double LEAST_STRENGTH = 0.01;
 
+double un_factor_start_length(double eigenvalue) {
+    return sqrt(fmax(eigenvalue - 1, LEAST_STRENGTH));
+}
+
 /* If ψ^−½ C ψ^−½ has eigenvalues λ and eigenvectors q, the best rows of G are √(λ − 1) ψ^½ q. */
 static unnorm_status start_loadings(const un_factor_fit *fit, unnorm_model *model) {
     UN_TRY(un_make_array(model, FACTOR_LOADINGS));
@@ -22,7 +26,7 @@ static unnorm_status start_loadings(const un_factor_fit *fit, unnorm_model *mode
     double rest = 0;
     UN_TRY(un_scatter_axes(&fit->scatter, scales, f.k, &arena, &found, &rest));
     for (int64_t a = 0; a < un_min(f.k, found.rank); a++) {
-        const double length = sqrt(fmax(found.variances[a] - 1, LEAST_STRENGTH));
+        const double length = un_factor_start_length(found.variances[a]);
         for (int64_t j = 0; j < f.d; j++)
             loadings[a * f.d + j] = length * found.axes[a * f.d + j] / scales[j];
     }

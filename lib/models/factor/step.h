@@ -26,6 +26,9 @@ un_expectations un_expectations_in(const un_factor_fit *fit, int64_t k, const do
 unnorm_status un_factor_measure(const un_factor_fit *fit, const un_factors *factors,
                                 double *objective);
 
+/* √(gᵀψ⁻¹g) for a factor that starts along an eigenvector of ψ^−½ C ψ^−½. */
+double un_factor_start_length(double eigenvalue);
+
 /* Gives the mean, unless it is present, and the loadings that are best for the model's noise. */
 unnorm_status un_factor_start(const un_factor_fit *fit, unnorm_model *model);
 
