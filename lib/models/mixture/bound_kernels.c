@@ -79,6 +79,7 @@ void bounded_terms(const un_mixture_state *s, const un_tile *tile, real least_cu
             BY_PRECISION(fmax, fmaxf)(limit, ((const real *)s->log_peaks)[k] - cutoff);
     }
     for (int64_t at = 0; at < n_components; at++) {
+        prefetch_rows(tile, at, n_components);
         drop_finished(tile, limits[at], &r);
         find_remaining_terms(s, tile, s->order[at], &r, terms + s->order[at] * n);
     }

@@ -147,8 +147,10 @@ UN_INLINE void diagonal_terms(const un_mixture_state *s, const un_tile *tile, co
 
 void log_terms(const un_mixture_state *s, const un_tile *tile, vec *work, vec *terms) {
     if (s->layout.matrices && !s->layout.shared) {
-        for (int64_t k = 0; k < s->layout.n_components; k++)
+        for (int64_t k = 0; k < s->layout.n_components; k++) {
+            prefetch_rows(tile, k, s->layout.n_components);
             log_terms_of(s, tile, k, tile->x, terms + k * tile_vecs(tile));
+        }
     } else if (s->layout.matrices) {
         multiply(tile, s->factors, s->layout.d, s->layout.d, tile->x, work);
         diagonal_terms(s, tile, work, true, terms);

@@ -20,7 +20,10 @@
 static const double LEAST_SHARE = 1e-10;
 
 enum {
-    MOST_COLUMNS_TO_KEEP_ALL = 16
+    MOST_COLUMNS_TO_KEEP_ALL = 16,
+    /* Chunks are long enough to repay merging their sums, but still give many threads work. */
+    FLOPS_PER_MERGED_SUM = 4000,
+    LEAST_CHUNKS = 32
 };
 
 static int64_t count_statistics(const un_mixture_layout *layout) {
@@ -58,11 +61,14 @@ static unnorm_status sum_rows(un_mixture_fit *fit, const unnorm_model *model, un
     state.with_moments = with_moments;
     state.least_share = least_share;
     UN_TRY(un_mixture_bind_pruning(&state, fit->live_terms, view, &arena));
-    const un_summand summand = {
+    un_summand summand = {
         state.pruning ? un_pruning_kernels_for(UNNORM_DOUBLE)->expect
                       : un_mixture_kernels_for(view->precision)->expect,
         &state, with_moments ? fit->component->count_statistics(&fit->layout) : MIXTURE_COUNTS,
         un_mixture_needs(&state)};
+    summand.needs.chunk_rows =
+        un_min(view->dataset->n_rows / LEAST_CHUNKS,
+               FLOPS_PER_MERGED_SUM * summand.length / (int64_t)summand.needs.flops_per_row);
     UN_TRY(un_sum_rows(view, &summand, statistics));
     fit->live_terms = statistics[MIXTURE_LIVE_TERMS];
     return UNNORM_OK;

@@ -36,6 +36,14 @@ UN_INLINE void load_row(int64_t d, const real *values, int64_t width, vec *row) 
     memcpy(row, values, (size_t)d * sizeof(real));
 }
 
+/* Prefetches one of n_parts of the next tile's rows, so that they arrive during this one's work. */
+UN_INLINE void prefetch_rows(const un_tile *tile, int64_t part, int64_t n_parts) {
+    const int64_t share = un_round_up(un_divide_up(tile->ahead_bytes, n_parts), UN_ALIGNMENT);
+    const int64_t end = un_min((part + 1) * share, tile->ahead_bytes);
+    for (int64_t at = part * share; at < end; at += UN_ALIGNMENT)
+        __builtin_prefetch(tile->ahead + at, 0, 2);
+}
+
 /* The sum over the lanes of one variable, as two chains that run side by side. */
 UN_INLINE real lane_sum(const un_tile *tile, const vec *values) {
     const int64_t n = tile_vecs(tile);
@@ -189,9 +197,8 @@ void transpose_rows(const un_tile *tile, moments *m);
 void add_live_moments(const un_mixture_state *s, moments *m, int64_t k, int64_t n_live,
                       const real *responsibilities, double *sum);
 
-/* Adds component k's moments, given the responsibilities times the rows' weights, whose total it
- * returns. */
-real add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int64_t k,
+/* Adds component k's moments, given the responsibilities times the rows' weights. */
+void add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int64_t k,
                  const vec *responsibilities, double *sum);
 
 #endif

@@ -115,19 +115,31 @@ static real exponentiate(const un_mixture_state *s, const un_tile *tile, bool ha
     return vec_sum(live);
 }
 
-/* Turns the exponentials into responsibilities, times the rows' weights. */
+/* Replaces each row's total by its weight over that. */
+static void invert_totals(const un_tile *tile, const recognition *r) {
+    for (int64_t i = 0; i < tile_vecs(tile); i++)
+        r->total[i] = ((const vec *)tile->weights)[i] / r->total[i];
+}
+
+/* After that, turns term k's exponentials into responsibilities, times the rows' weights, and
+ * returns their sum. */
+UN_INLINE real normalize_term(const un_mixture_state *s, const un_tile *tile, const recognition *r,
+                              int64_t k, vec *responsibilities) {
+    const int64_t n = tile_vecs(tile);
+    const vec *terms = r->terms + k * n, *scale = r->total;
+    const real least = (real)(s->least_share * s->weights[k]);
+    vec sum = vec_all(0);
+    for (int64_t i = 0; i < n; i++)
+        sum += responsibilities[k * n + i] =
+            vec_where(terms[i] < least, vec_all(0), terms[i] * scale[i]);
+    return vec_sum(sum);
+}
+
 static void normalize(const un_mixture_state *s, const un_tile *tile, const recognition *r,
                       vec *responsibilities) {
-    const int64_t n = tile_vecs(tile);
-    const vec *terms = r->terms;
-    vec *scale = r->total;
-    for (int64_t i = 0; i < n; i++)
-        scale[i] = ((const vec *)tile->weights)[i] / scale[i];
-    for (int64_t k = 0; k < s->n_terms; k++) {
-        const real least = (real)(s->least_share * s->weights[k]);
-        for (int64_t i = 0, at = k * n; i < n; i++, at++)
-            responsibilities[at] = vec_where(terms[at] < least, vec_all(0), terms[at] * scale[i]);
-    }
+    invert_totals(tile, r);
+    for (int64_t k = 0; k < s->n_terms; k++)
+        normalize_term(s, tile, r, k, responsibilities);
 }
 
 /* Each row counts by r w in a Student component's moments. */
@@ -139,9 +151,9 @@ static void add_student_sums(const un_mixture_state *s, const un_tile *tile, con
     vec *shares = r->scales + k * n;
     for (int64_t i = 0; i < n; i++)
         shares[i] *= responsibilities[i];
-    sum[MIXTURE_COUNTS + k] += lane_sum(tile, responsibilities);
     sum[at.logs + k] += lane_dot(tile, responsibilities, r->logs + k * n);
-    sum[at.scales + k] += add_moments(s, tile, m, k, shares, sum);
+    sum[at.scales + k] += lane_sum(tile, shares);
+    add_moments(s, tile, m, k, shares, sum);
 }
 
 static unnorm_status expect(const void *state, const un_tile *tile, double *sum) {
@@ -159,11 +171,15 @@ static unnorm_status expect(const void *state, const un_tile *tile, double *sum)
     sum[MIXTURE_LIKELIHOOD] += likelihood;
     if (!s->with_moments || !isfinite(likelihood))
         return UNNORM_OK;
-    normalize(s, tile, &r, r.terms);
+    invert_totals(tile, &r);
     if (s->outliers.log_widths)
-        sum[MIXTURE_OUTLIERS] += lane_sum(tile, r.terms + s->layout.n_components * n);
+        sum[MIXTURE_OUTLIERS] += normalize_term(s, tile, &r, s->layout.n_components, r.terms);
     moments m = make_moments(tile, r.incomplete.count > 0 ? r.filled : tile->x, &r.scratch);
     for (int64_t k = 0; k < s->layout.n_components; k++) {
+        const real count = normalize_term(s, tile, &r, k, r.terms);
+        if (count == 0)
+            continue;
+        sum[at.counts + k] += count;
         if (r.incomplete.count > 0) {
             fill_missing(s, tile, &r.incomplete, k, r.filled,
                          (missing_work){.responsibilities = (const real *)(r.terms + k * n),
@@ -173,7 +189,7 @@ static unnorm_status expect(const void *state, const un_tile *tile, double *sum)
         if (r.scales)
             add_student_sums(s, tile, &r, &m, k, sum);
         else
-            sum[at.counts + k] += add_moments(s, tile, &m, k, r.terms + k * n, sum);
+            add_moments(s, tile, &m, k, r.terms + k * n, sum);
     }
     return UNNORM_OK;
 }

@@ -258,11 +258,8 @@ void add_live_moments(const un_mixture_state *s, moments *m, int64_t k, int64_t 
                                                              targets_of(s, k, sum));
 }
 
-real add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int64_t k,
+void add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int64_t k,
                  const vec *responsibilities, double *sum) {
-    const real total = lane_sum(tile, responsibilities);
-    if (total == 0)
-        return 0;
     if (suits_lanes(&s->layout, tile, responsibilities)) {
         const real *centre = (const real *)s->centres + k * tile->n_cols;
         if (s->layout.matrices)
@@ -270,10 +267,9 @@ real add_moments(const un_mixture_state *s, const un_tile *tile, moments *m, int
                             targets_of(s, k, sum));
         else
             diagonal_by_lanes(tile, m->x, centre, responsibilities, targets_of(s, k, sum));
-        return total;
+        return;
     }
     transpose_rows(tile, m);
     add_live_moments(s, m, k, list_above(tile, responsibilities, NULL, 0, m->live),
                      (const real *)responsibilities, sum);
-    return total;
 }

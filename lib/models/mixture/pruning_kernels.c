@@ -74,8 +74,10 @@ static void add_list(const un_mixture_state *s, const un_tile *tile, const un_li
     if (!s->with_moments)
         return;
     transpose_rows(tile, m);
-    for (int64_t k = 0; k < s->layout.n_components; k++)
+    for (int64_t k = 0; k < s->layout.n_components; k++) {
+        prefetch_rows(tile, k, s->layout.n_components);
         add_listed(s, m, list, k, terms, (real *)total, (real *)best, sum);
+    }
 }
 
 bool add_few_terms(const un_mixture_state *s, const un_tile *tile, const vec *terms, vec *best,
