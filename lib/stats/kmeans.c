@@ -9,12 +9,15 @@
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "stats/nearest.h"
+#include "stats/relocation.h"
 
 enum {
     BLOCK = 256,
     MOST_SWEEPS = 30,
     MOST_CANDIDATES = 8,
-    MOST_UNSCREENED = 32 /* Centres. */
+    MOST_UNSCREENED = 32,   /* Centres. More are also relocated, which mends poor seeds, ... */
+    CENTRES_PER_MOVE = 200, /* ... until a round makes no more than one move for this many. */
+    CANDIDATES_IF_RELOCATED = 3
 };
 
 static const double LEAST_WORK_FOR_THREADS = 2e6;
@@ -210,13 +213,19 @@ static double summarize(const search *s) {
     return total;
 }
 
+static bool relocates(const search *s, un_clustering method) {
+    return method == UN_KMEANS && s->previous && s->n_missing == 0;
+}
+
 /* Fills the centres and the labels. */
 static unnorm_status start(search *s, un_clustering method, un_random *random) {
     if (method == UN_FIRST_POINTS) {
         un_copy(s->c->n_clusters * s->c->d, s->x, s->c->centres);
     } else if (method != UN_GIVEN_CENTRES && s->previous) {
         const un_nearest nearest = nearest_of(s);
-        return un_nearest_choose_seeds(&nearest, count_candidates(s), random);
+        const int64_t n_candidates =
+            relocates(s, method) ? CANDIDATES_IF_RELOCATED : count_candidates(s);
+        return un_nearest_choose_seeds(&nearest, n_candidates, random);
     } else if (method != UN_GIVEN_CENTRES) {
         UN_TRY(choose_seeds(s, random));
     }
@@ -231,11 +240,15 @@ static unnorm_status run(search *s, un_clustering method, un_random *random) {
         return UNNORM_OK;
     }
     UN_TRY(start(s, method, random));
+    int64_t n_moves = relocates(s, method) ? s->c->n_clusters : 0;
     for (int sweep = 0; method == UN_KMEANS && sweep < MOST_SWEEPS; sweep++) {
         UN_TRY(un_poll());
         if (s->previous)
             un_copy(s->c->n_clusters * s->c->d, s->c->centres, s->previous);
         move_centres(s);
+        const un_nearest nearest = nearest_of(s);
+        if (n_moves > s->c->n_clusters / CENTRES_PER_MOVE)
+            UN_TRY(un_relocate_centres(&nearest, s->c->counts, &n_moves));
         int64_t n_changed = 0;
         UN_TRY(assign(s, s->n_missing > 0 ? NULL : s->previous, &n_changed));
         if (n_changed <= s->c->n_points / un_min(500, 30 * s->c->n_clusters))

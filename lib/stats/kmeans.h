@@ -24,7 +24,8 @@ typedef struct un_clusters {
 /* There must be at least as many points as clusters. */
 un_clusters un_clusters_make(int64_t n_points, int64_t d, int64_t n_clusters, un_arena *arena);
 
-/* Fills the centres, counts and spreads. UN_KMEANS keeps the tightest of `n_tries` runs. */
+/* Fills the centres, counts and spreads. UN_KMEANS keeps the tightest of `n_tries` runs, and with
+ * many centres and no missing cell also makes the moves of relocation.h. */
 unnorm_status un_cluster(un_clusters *clusters, un_clustering method, int64_t n_tries,
                          un_random *random);
 

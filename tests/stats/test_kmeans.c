@@ -3,6 +3,7 @@
 
 #include "stats/kmeans.h"
 #include "stats/nearest.h"
+#include "stats/relocation.h"
 #include "support/mixtures.h"
 
 static double distance_of(const un_nearest *n, int64_t i, int64_t k) {
@@ -107,11 +108,55 @@ TEST(many_clusters_are_found_with_the_same_bits_on_any_threads) {
     ok(unnorm_set_threads(usual));
 }
 
+/* Two centres share the points near 0, and one has those near both 100 and 100 + gap. */
+static int64_t relocate_on_a_line(double gap, double *centres) {
+    double points[] = {-3, -2, -1, 1, 2, 3, 99.9, 100, 100.1, 99.9, 100, 100.1};
+    for (int i = 9; i < 12; i++)
+        points[i] += gap;
+    const un_nearest n = nearest_for(points, 12, 1, 3);
+    un_copy(3, (double[]){-2, 2, 100 + gap / 2}, n.centres);
+    int64_t count = 0;
+    ok(un_nearest_update(&n, NULL, &count));
+    ok(un_relocate_centres(&n, (double[]){3, 3, 6}, &count));
+    un_copy(3, n.centres, centres);
+    return count;
+}
+
+TEST(a_centre_moves_only_where_it_is_clearly_of_more_use) {
+    double centres[3];
+    assert_int_equal(relocate_on_a_line(4.5, centres), 0);
+    assert_all_near(3, centres, ((double[]){-2, 2, 102.25}), 0);
+    assert_int_equal(relocate_on_a_line(6, centres), 1);
+    assert_near(centres[0], 0, 1e-12);
+    assert_near(fmin(centres[1], centres[2]), 100, 1e-12);
+    assert_near(fmax(centres[1], centres[2]), 106, 1e-12);
+}
+
+/* Seeds and sweeps alone miss several of these. */
+TEST(each_of_many_clusters_gets_a_centre) {
+    enum {
+        D = 16,
+        K = 100,
+        SIZE = 20
+    };
+    UN_ARENA(arena);
+    un_clusters found = un_clusters_make(K * SIZE, D, K, &arena);
+    const double *means = normals(1, K * D), *noise = normals(2, K * SIZE * D);
+    for (int64_t at = 0; at < K * SIZE * D; at++)
+        found.points[at] = 3 * means[at % (K * D)] + noise[at];
+    un_random random = un_random_seeded(3);
+    ok(un_cluster(&found, UN_KMEANS, 1, &random));
+    for (int64_t k = 0; k < K; k++)
+        assert_near(found.counts[k], SIZE, 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_screen_misses_no_nearest_centre_on_any_instruction_set),
         cmocka_unit_test(seeds_of_one_batch_avoid_each_other),
         cmocka_unit_test(many_clusters_are_found_with_the_same_bits_on_any_threads),
+        cmocka_unit_test(a_centre_moves_only_where_it_is_clearly_of_more_use),
+        cmocka_unit_test(each_of_many_clusters_gets_a_centre),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
