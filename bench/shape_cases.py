@@ -13,6 +13,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import sparse, stats
 from sklearn import covariance, decomposition, mixture
+from sklearn.base import clone
 
 import unnorm
 from workloads.factors import run_r
@@ -91,15 +92,17 @@ def sums_of_atoms(rng: Generator, n: int, atoms: np.ndarray) -> np.ndarray:
     return codes @ atoms + 0.2 * rng.normal(size=(n, d))
 
 
-def in_batches(make_model: Callable[[], Any]) -> SimpleNamespace:
-    """Its `fit` is ten calls of `partial_fit`."""
+def in_batches(kind: type) -> type:
+    """The class, with a `fit` that is ten calls of `partial_fit`."""
 
-    def fit(X: np.ndarray) -> None:
-        model = make_model()
+    def fit(self: Any, X: np.ndarray) -> Any:
+        model = clone(self)
         for batch in np.array_split(X, 10):
             model.partial_fit(batch)
+        vars(self).update(vars(model))
+        return self
 
-    return SimpleNamespace(fit=fit)
+    return type(kind.__name__, (kind,), {"fit": fit})
 
 
 @cases(
@@ -193,10 +196,9 @@ def pca(rng: Generator, n: int, d: int, k: int, spectrum: str = "planted") -> Ca
 
 @cases("PCA.partial_fit", (200, 5, 2), (100_000, 17, 5), (20_000, 200, 20), (3000, 2000, 10))
 def incremental_pca(rng: Generator, n: int, d: int, k: int) -> Case:
-    ours, peer = (
-        in_batches(partial(kind, k)) for kind in (unnorm.PCA, decomposition.IncrementalPCA)
-    )
-    return Case(factor_rows(rng, n, d, k), ours, [peer])
+    ours, peer = (in_batches(kind)(k) for kind in (unnorm.PCA, decomposition.IncrementalPCA))
+    others = "score_samples", "transform", "inverse_transform"
+    return Case(factor_rows(rng, n, d, k), ours, [peer], left_out=others)
 
 
 @cases(
@@ -239,32 +241,33 @@ def ica(rng: Generator, n: int, d: int, k: int) -> Case:
     return Case(X, unnorm.ICA(k, random_state=0), [peer], contrast)
 
 
+def lasso_cost(model: Any, X: np.ndarray) -> float:
+    X, atoms = X.astype(float), model.components_.astype(float)
+    codes = decomposition.sparse_encode(X, atoms, algorithm="lasso_cd", alpha=1)
+    return float(np.sum((X - codes @ atoms) ** 2) / 2 + abs(codes).sum())
+
+
 @cases("SparseCoding", (50, 4, 3), (200, 10, 10), (5000, 8, 16), (1000, 64, 100), (100, 500, 10))
 def sparse_coding(rng: Generator, n: int, d: int, k: int) -> Case:
     """From the same atoms, to the cost at which the peer stops, after 20 iterations at most."""
-
-    def cost(model: Any, X: np.ndarray) -> float:
-        X, atoms = X.astype(float), model.components_.astype(float)
-        codes = decomposition.sparse_encode(X, atoms, algorithm="lasso_cd", alpha=1)
-        return float(np.sum((X - codes @ atoms) ** 2) / 2 + abs(codes).sum())
-
     X = sums_of_atoms(rng, n, unit_atoms(rng, k, d))
     start = X[:k] / np.linalg.norm(X[:k], axis=1, keepdims=True)
     options = {"dict_init": start, "transform_algorithm": "lasso_cd", "random_state": 0}
     peer = decomposition.DictionaryLearning(
         k, fit_algorithm="cd", max_iter=20, code_init=np.zeros((n, k)), **options
     )
-    return Case(X, unnorm.SparseCoding(k, **options), [peer], cost)
+    return Case(X, unnorm.SparseCoding(k, **options), [peer], lasso_cost)
 
 
 @cases("SparseCoding.partial_fit", (200, 8, 4), (5000, 16, 32), (2000, 64, 128), (500, 500, 10))
 def online_sparse_coding(rng: Generator, n: int, d: int, k: int) -> Case:
-    """One pass, from each side's own start."""
-    peer = partial(decomposition.MiniBatchDictionaryLearning, fit_algorithm="cd")
-    ours, theirs = (
-        in_batches(partial(kind, k, random_state=0)) for kind in (unnorm.SparseCoding, peer)
-    )
-    return Case(sums_of_atoms(rng, n, unit_atoms(rng, k, d)), ours, [theirs])
+    """From each side's own start, to the cost at which the peer's pass ends. By default ours goes
+    further, as it refits all the rows while they are few."""
+    ours = in_batches(unnorm.SparseCoding)(k, random_state=0)
+    learner = in_batches(decomposition.MiniBatchDictionaryLearning)
+    peer = learner(k, fit_algorithm="cd", random_state=0)
+    X = sums_of_atoms(rng, n, unit_atoms(rng, k, d))
+    return Case(X, ours, [peer], lasso_cost, left_out=("transform", "inverse_transform"))
 
 
 CODES = [
