@@ -24,6 +24,9 @@ static const double LEAST_VARIANCE_SHARE = 1e-28;
  * orthogonal to ten digits; and within the second, axes that are worth correcting. */
 static const double LEAST_DIRECT_SHARE = 1e-6, LEAST_CORRECTED_SHARE = 1e-9;
 
+/* An angle whose square leaves the axes orthogonal to eleven digits. */
+static const double MOST_SMALL_TURN = 1.5e-6;
+
 /* Of the columns' deviations. One for all then costs the least variances a digit at most. */
 static const double MOST_ALIKE_RATIO = 6;
 
@@ -93,22 +96,49 @@ static unnorm_status multiply(int64_t n_rows, int64_t n_cols, int64_t depth, con
     return un_run_loop(&(un_loop){n_bands, unnorm_threads(), &p, multiply_band});
 }
 
-/* The m rows S A have the right singular vectors that are wanted, and A is nearly orthonormal. With
- * AAᵀ = LLᵀ and SL = UΣVᵀ, those vectors are VᵀL⁻¹A. */
-static unnorm_status correct_axes(int64_t m, int64_t d, double *deviations, double *axes) {
+/* Makes the rows of S A orthogonal by small rotations of each pair, to first order, given the lower
+ * triangle of AAᵀ. `turn` then takes A to the new axes. Fails if a rotation would not be small. */
+static bool try_small_turn(int64_t m, const double *gram, double *deviations, double *turn) {
+    for (int64_t a = 0; a < m; a++) {
+        turn[a * m + a] = 1 / sqrt(gram[a * m + a]);
+        for (int64_t b = 0; b < a; b++) {
+            const double ratio = pow(deviations[a] / deviations[b], 2);
+            const double gap = gram[b * m + b] - ratio * gram[a * m + a];
+            if (!(fabs(gram[a * m + b]) < MOST_SMALL_TURN * gap))
+                return false;
+            turn[a * m + b] = -gram[a * m + b] / gap;
+            turn[b * m + a] = -ratio * turn[a * m + b];
+        }
+    }
+    for (int64_t a = 0; a < m; a++)
+        deviations[a] *= sqrt(gram[a * m + a]);
+    return true;
+}
+
+/* The same in any case. With AAᵀ = LLᵀ and SL = UΣVᵀ, the turn is VᵀL⁻¹. */
+static unnorm_status find_turn(int64_t m, double *gram, double *deviations, double *turn) {
     UN_ARENA(arena);
-    double *l = un_matrix(&arena, m, m), *v = un_matrix(&arena, m, m);
-    double *turn = un_matrix(&arena, m, m), *a = un_take_uncleared(&arena, m * d, sizeof(double));
+    double *v = un_matrix(&arena, m, m), *l = gram;
     UN_TRY(arena.status);
-    un_copy(m * d, axes, a);
-    UN_TRY(un_scatter_square(&(un_scatter){.n_cols = d, .n_rows = m, .rows = a}, NULL, l));
     if (un_cholesky(m, l) < m)
         return UN_FAIL(UNNORM_ERROR_NUMERIC, "the principal axes are not independent");
     for (int64_t i = 0; i < m; i++)
         un_add_scaled(m, deviations[i], l + i * m, v + i * m);
     UN_TRY(un_right_singular_vectors(m, m, v, deviations));
     un_invert_lower(m, l);
-    UN_TRY(multiply(m, m, m, v, l, turn));
+    return multiply(m, m, m, v, l, turn);
+}
+
+/* The m rows S A have the right singular vectors that are wanted, and A is nearly orthonormal. */
+static unnorm_status correct_axes(int64_t m, int64_t d, double *deviations, double *axes) {
+    UN_ARENA(arena);
+    double *gram = un_matrix(&arena, m, m), *turn = un_matrix(&arena, m, m);
+    double *a = un_take_uncleared(&arena, m * d, sizeof(double));
+    UN_TRY(arena.status);
+    un_copy(m * d, axes, a);
+    UN_TRY(un_scatter_square(&(un_scatter){.n_cols = d, .n_rows = m, .rows = a}, NULL, gram));
+    if (!try_small_turn(m, gram, deviations, turn))
+        UN_TRY(find_turn(m, gram, deviations, turn));
     return multiply(m, d, m, turn, a, axes);
 }
 

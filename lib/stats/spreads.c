@@ -11,29 +11,43 @@
 
 enum {
     MOST_ROWS = 256,
-    VALUES_PER_SPACING = 32
+    VALUES_PER_SPACING = 32,
+    WIDTH = 16 /* Columns that are sorted together. */
 };
 
-/* A merge sort without branches, several times as fast as qsort. Returns `x` or `spare`. */
-static double *sorted(int64_t n, double *x, double *spare) {
-    for (int64_t run = 1; run < n; run *= 2) {
-        for (int64_t first = 0; first < n; first += 2 * run) {
-            const int64_t middle = un_min(first + run, n), end = un_min(middle + run, n);
-            int64_t a = first, b = middle, to = first;
-            while (a < middle && b < end) {
-                const bool second = x[b] < x[a];
-                spare[to++] = x[second ? b : a];
-                a += !second;
-                b += second;
-            }
-            while (to < end)
-                spare[to++] = x[a < middle ? a++ : b++];
-        }
-        double *merged = spare;
-        spare = x;
-        x = merged;
+static void order_pair(double *restrict low, double *restrict high) {
+    _Pragma("GCC unroll 1") for (int c = 0; c < WIDTH; c++) {
+        const double least = low[c] < high[c] ? low[c] : high[c];
+        const double most = low[c] > high[c] ? low[c] : high[c];
+        low[c] = least;
+        high[c] = most;
     }
-    return x;
+}
+
+/* Sorts each column of the n × WIDTH cells by Batcher's merge exchange. Its comparisons do not
+ * depend on the values, so the columns share vector instructions. */
+static void sort_columns(int64_t n, double *cells) {
+    int64_t top = 1;
+    while (2 * top < n)
+        top *= 2;
+    for (int64_t bit = top; bit > 0; bit /= 2)
+        for (int64_t span = 2 * top; span > bit; span /= 2) {
+            const bool is_first = span == 2 * top;
+            const int64_t distance = is_first ? bit : span - bit;
+            for (int64_t i = 0; i + distance < n; i++)
+                if (((i & bit) == 0) == is_first)
+                    order_pair(cells + i * WIDTH, cells + (i + distance) * WIDTH);
+        }
+}
+
+/* Missing cells come last, as infinities. */
+static void sort_from(int64_t n, int64_t d, const double *rows, int64_t first, double *sorted) {
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t c = 0; c < un_min(WIDTH, d - first); c++) {
+            const double cell = rows[i * d + first + c];
+            sorted[i * WIDTH + c] = isnan(cell) ? INFINITY : cell;
+        }
+    sort_columns(n, sorted);
 }
 
 /* Keeps one of each run of values that differ by rounding at most, and returns how many remain. */
@@ -72,13 +86,22 @@ static double spread_of(int64_t n, int64_t n_values, const double *values, const
     const int64_t m = 1 + n_values / VALUES_PER_SPACING;
     /* The lesser of two random spacings is short of their mean by about this factor. */
     const double shortfall = 1 + 2.5 / (double)m;
-    double entropy = 0;
+    const double lone_factor = shortfall * (double)n / (double)m;
+    double entropy = 0, product = 1; /* Values that occur once share a logarithm. */
     for (int64_t v = 0; v < n_values; v++) {
         const double below = v >= m ? values[v] - values[v - m] : INFINITY;
         const double above = v + m < n_values ? values[v + m] - values[v] : INFINITY;
-        const double width = fmin(below, above) / (double)m * (counts[v] > 1 ? 1 : shortfall);
-        const double share = counts[v] / (double)n;
-        entropy += share * log(width / share);
+        const double spacing = below < above ? below : above;
+        if (counts[v] > 1) {
+            const double share = counts[v] / (double)n;
+            entropy += share * log(spacing / (double)m / share);
+        } else {
+            product *= spacing * lone_factor;
+        }
+        if (v == n_values - 1 || product < 1e-100 || product > 1e100) {
+            entropy += log(product) / (double)n;
+            product = 1;
+        }
     }
     return exp(entropy) / sqrt(2 * M_PI * M_E);
 }
@@ -88,20 +111,21 @@ unnorm_status un_column_spreads(un_dataset *dataset, const double *variances,
     const int64_t d = dataset->n_cols,
                   n = (int64_t)fmin(MOST_ROWS, un_sample_size(dataset, UN_FOR_DIAGNOSIS));
     UN_ARENA(arena);
-    double *rows = un_matrix(&arena, n, d), *cells = un_matrix(&arena, 3, n);
+    double *rows = un_matrix(&arena, n, d), *sorted = un_matrix(&arena, n, WIDTH);
+    double *values = un_vector(&arena, n), *counts = un_vector(&arena, n);
     UN_TRY(arena.status);
     un_view raw = un_view_of(dataset, (un_map){0}, UNNORM_DOUBLE);
     un_random random = un_random_seeded(0);
     UN_TRY(un_draw_rows(&raw, &random, n, rows));
-    double *spreads = found->spreads, *counts = cells + 2 * n, widest = 0;
+    double *spreads = found->spreads, widest = 0;
     for (int64_t j = 0; j < d; j++) {
+        if (j % WIDTH == 0)
+            sort_from(n, d, rows, j, sorted);
         int64_t n_cells = 0;
-        for (int64_t i = 0; i < n; i++)
-            if (!isnan(rows[i * d + j]))
-                cells[n_cells++] = rows[i * d + j];
+        for (; n_cells < n && sorted[n_cells * WIDTH + j % WIDTH] < INFINITY; n_cells++)
+            values[n_cells] = sorted[n_cells * WIDTH + j % WIDTH];
         if (n_cells == 0)
-            cells[n_cells++] = dataset->mean[j];
-        double *values = sorted(n_cells, cells, cells + n);
+            values[n_cells++] = dataset->mean[j];
         found->medians[j] = values[n_cells / 2];
         const double quartile_range = values[3 * n_cells / 4] - values[n_cells / 4];
         const int64_t n_values = count_ties(n_cells, quartile_range, values, counts);

@@ -219,19 +219,24 @@ TEST(the_rank_does_not_depend_on_a_small_change_of_units) {
     }
 }
 
+/* Noise on the diagonal alone has equal variances, which no small turn can separate. */
 TEST(wide_rows_with_little_noise_are_whitened_as_exactly) {
     const int64_t n = 20, d = 150;
-    const double *rows = factor_rows(6, n, d, 2, normals(7, 2 * d), 5e-4);
-    double product[19 * 19];
-    unnorm_model *model = NULL;
-    ok(unnorm_whitening_create(d, n - 1, &model));
-    fit(estimator_from(unnorm_plug_in_create), keep_model(model), data_of(rows, n, d));
-    const double *variances = array_of(model, "variances");
-    assert_in_range(variances[0] / variances[n - 2], 1e8, 1e9);
-    const double *white = transformed(model, data_of(rows, n, d), n);
-    un_gemm_f64(UN_AT_B, n - 1, n - 1, n, white, white, 0, product);
-    for (int64_t at = 0; at < (n - 1) * (n - 1); at++)
-        assert_near(product[at] / (double)n, at % n == 0, 1e-10);
+    for (int is_diagonal = 0; is_diagonal < 2; is_diagonal++) {
+        double *rows = factor_rows(6, n, d, 2, normals(7, 2 * d), is_diagonal ? 0 : 5e-4);
+        double product[19 * 19];
+        for (int64_t i = 0; is_diagonal && i < n; i++)
+            rows[i * d + i] += 4e-3;
+        unnorm_model *model = NULL;
+        ok(unnorm_whitening_create(d, n - 1, &model));
+        fit(estimator_from(unnorm_plug_in_create), keep_model(model), data_of(rows, n, d));
+        const double *variances = array_of(model, "variances");
+        assert_in_range(variances[0] / variances[n - 2], 1e8, 1e9);
+        const double *white = transformed(model, data_of(rows, n, d), n);
+        un_gemm_f64(UN_AT_B, n - 1, n - 1, n, white, white, 0, product);
+        for (int64_t at = 0; at < (n - 1) * (n - 1); at++)
+            assert_near(product[at] / (double)n, at % n == 0, 1e-10);
+    }
 }
 
 int main(void) {
