@@ -13,7 +13,7 @@
  *
  * unnorm_transform() gives the codes, unnorm_inverse_transform() gives Aᵀv, and unnorm_sample()
  * draws from the generative model. To encode with a dictionary of your own, whose atoms may have
- * any length, set "atoms" and do not fit.
+ * any length, set "atoms" and do not fit, or call unnorm_sparse_encode().
  *
  * | Array | Shape | |
  * |---|---|---|
@@ -74,6 +74,20 @@ UNNORM_API unnorm_status unnorm_sparse_coding_encode(const unnorm_model *model,
                                                      const unnorm_data *data,
                                                      unnorm_precision precision,
                                                      unnorm_codes **codes);
+
+/** Encodes with a dictionary of your own, without a model. For a few rows this is quicker than
+ * unnorm_transform(), and its codes are the same but for rounding.
+ *
+ * `atoms` is row-major, n_atoms × the data's columns. `method` is "laplace", "cauchy" or "omp", and
+ * the five arguments after it are the options above. If `compressed` is NULL, the codes go to
+ * `dense`, an array in `precision` whose `length` is n_rows × n_atoms. Otherwise those two are
+ * ignored, and the caller frees `compressed`. */
+UNNORM_API unnorm_status unnorm_sparse_encode(const unnorm_data *data, const double *atoms,
+                                              int64_t n_atoms, const char *method, double alpha,
+                                              double cauchy_scale, int non_negative,
+                                              int64_t n_nonzero, double residual,
+                                              unnorm_precision precision, void *dense,
+                                              int64_t length, unnorm_codes **compressed);
 
 /** The number of rows, and of codes that are not zero; 0 for NULL. */
 UNNORM_API int64_t unnorm_codes_rows(const unnorm_codes *codes);

@@ -7,7 +7,7 @@
 #ifndef UN_MODELS_SPARSE_ACTIVE_SET_VECTOR_H
 #define UN_MODELS_SPARSE_ACTIVE_SET_VECTOR_H
 
-#include "numeric/vector.h"
+#include "models/sparse/combination_vector.h"
 
 typedef struct active_set {
     int64_t size;
@@ -16,17 +16,6 @@ typedef struct active_set {
     real *codes, *signs;
     vec *root; /* R */
 } active_set;
-
-UN_INLINE int64_t vecs_for(int64_t n_reals) {
-    return (int64_t)(((uint64_t)n_reals + VEC_WIDTH - 1) / VEC_WIDTH);
-}
-
-UN_INLINE real dot(int64_t n_vecs, const void *a, const void *b) {
-    vec sum = vec_all(0);
-    for (int64_t i = 0; i < n_vecs; i++)
-        sum += ((const vec *)a)[i] * ((const vec *)b)[i];
-    return vec_sum(sum);
-}
 
 enum {
     MOST_HELD_VECS = 8

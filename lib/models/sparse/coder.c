@@ -2,16 +2,21 @@
 #include <float.h>
 #include <math.h>
 
-#include "models/sparse/sparse.h"
+#include "data/load.h"
+#include "models/sparse/screen.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 #include "numeric/products.h"
 
-/* Beyond this, the Gram matrix is over 32 MB, and correlations come from the residual instead. */
 enum {
-    MOST_ATOMS_WITH_GRAM = 2048
+    ATOMS_PER_ROW_WITHOUT_GRAM = 32, /* Fewer rows than this implies do not repay a Gram matrix. */
+    FEWEST_REFINED_ATOMS = 32        /* With fewer, screening saves less than refinement costs. */
 };
+
+/* Of α and the atoms' lengths, and of their inverses, so that screening stays in a float's range.
+ */
+static const double LARGEST_SCREENED_SCALE = 1e6;
 
 /* Of the atoms' squared lengths. Up to this, balancing them gains a minimiser nothing. */
 static const double MOST_IMBALANCE = 16;
@@ -38,6 +43,10 @@ static unnorm_status find_units(const double *atoms, unnorm_precision precision,
     un_fill(c->k_pitch, 1, units);
     for (int64_t a = 0; a < c->k; a++) {
         const double square = un_dot(c->d, atoms + a * c->d, atoms + a * c->d);
+        if (!isfinite(square) && !isfinite(un_largest(c->d, atoms + a * c->d)))
+            return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                           "atom %" PRId64 " of the dictionary has a cell that is NaN or infinite",
+                           a);
         c->longest = fmax(c->longest, square);
         if (square > negligible) {
             shortest = fmin(shortest, square);
@@ -58,12 +67,23 @@ static unnorm_status find_units(const double *atoms, unnorm_precision precision,
 /* In double. Each atom is multiplied by its entry of `scales`, unless that is NULL. */
 static unnorm_status lay_out(const double *atoms, const double *scales, un_arena *arena,
                              un_coder *c) {
-    double *padded = un_matrix(arena, c->k_pitch, c->d_pitch);
-    double *columns = un_matrix(arena, c->d_pitch, c->k_pitch);
+    double *padded = un_take_uncleared(arena, un_times(c->k_pitch, c->d_pitch), sizeof(double));
+    double *columns = un_take_uncleared(arena, un_times(c->d_pitch, c->k_pitch), sizeof(double));
     UN_TRY(arena->status);
-    for (int64_t a = 0; a < c->k; a++)
-        un_add_scaled(c->d, scales ? scales[a] : 1, atoms + a * c->d, padded + a * c->d_pitch);
-    un_transpose(c->k_pitch, c->d_pitch, padded, columns);
+    for (int64_t a = 0; a < c->k_pitch; a++) {
+        const int64_t length = a < c->k ? c->d : 0;
+        double *row = padded + a * c->d_pitch;
+        if (length > 0)
+            un_copy(length, atoms + a * c->d, row);
+        if (scales && scales[a] != 1)
+            un_scale(length, scales[a], row);
+        un_fill(c->d_pitch - length, 0, row + length);
+    }
+    if (c->d_pitch % UN_LANE_MULTIPLE == 0) /* Then the atoms make a panel. */
+        un_load_kernels_for(UNNORM_DOUBLE)
+            ->scatter(padded, c->k_pitch, c->d_pitch, c->d_pitch, columns);
+    else
+        un_transpose(c->k_pitch, c->d_pitch, padded, columns);
     c->atoms = padded;
     c->columns = columns;
     return UNNORM_OK;
@@ -99,8 +119,29 @@ static unnorm_status prepare_descent(const double *atoms, unnorm_precision preci
     return narrow(precision, arena, c);
 }
 
+static bool suits_screening(unnorm_precision precision, const un_coder *c) {
+    const double length = sqrt(c->longest);
+    return c->coding == SPARSE_LAPLACE && !c->balanced && c->gram &&
+           (precision == UNNORM_FLOAT || c->k >= FEWEST_REFINED_ATOMS) &&
+           fmax(c->alpha, length) <= LARGEST_SCREENED_SCALE &&
+           fmin(c->alpha, length) >= 1 / LARGEST_SCREENED_SCALE;
+}
+
+static unnorm_status prepare_screen(unnorm_precision precision, un_arena *arena, un_coder *c) {
+    c->needs.reals += un_screen_floats(c);
+    c->screen_columns = c->columns;
+    c->screen_gram = c->gram;
+    if (precision == UNNORM_DOUBLE) {
+        c->needs.reals += UN_LASSO_BLOCK * (c->d_pitch + c->k_pitch) / 2;
+        c->screen_columns = un_as_reals(c->d_pitch * c->k_pitch, c->columns, UNNORM_FLOAT, arena);
+        c->screen_gram = un_as_reals(c->k * c->k_pitch, c->gram, UNNORM_FLOAT, arena);
+    }
+    return arena->status;
+}
+
 /* The precise search does without a Gram matrix, so it costs nothing until a row needs it. */
-static unnorm_status prepare_search(unnorm_precision precision, un_arena *arena, un_coder *c) {
+static unnorm_status prepare_search(int64_t n_rows, unnorm_precision precision, un_arena *arena,
+                                    un_coder *c) {
     const int64_t pitch = un_round_up(c->capacity, UN_LANE_MULTIPLE);
     c->needs = (un_needs){.flops_per_row = 20 * (double)c->k_pitch * (double)c->d_pitch,
                           .reals = un_plus((UN_LASSO_BLOCK + 1) * (2 * c->d_pitch + c->k_pitch),
@@ -113,14 +154,15 @@ static unnorm_status prepare_search(unnorm_precision precision, un_arena *arena,
         c->needs.reals = un_plus(un_times(3, c->needs.reals), 2 * (c->d_pitch + c->k_pitch));
     }
     UN_TRY(narrow(precision, arena, c));
-    if (c->k <= MOST_ATOMS_WITH_GRAM) {
+    if (c->k <= UN_MOST_ATOMS_WITH_GRAM &&
+        (n_rows == 0 || n_rows > c->k / ATOMS_PER_ROW_WITHOUT_GRAM)) {
         void *gram = un_take_uncleared(arena, c->k * c->k_pitch, un_real_bytes(precision));
         UN_TRY(arena->status);
         un_products_for(precision)->multiply(c->k, c->d_pitch, c->atoms, c->k_pitch, c->columns,
                                              gram);
         c->gram = gram;
     }
-    return UNNORM_OK;
+    return suits_screening(precision, c) ? prepare_screen(precision, arena, c) : UNNORM_OK;
 }
 
 /* Where an atom nearly follows from others, sweeps in a float come to rest short of the minimum. */
@@ -160,14 +202,14 @@ static void limit_pursuit(const unnorm_model *model, un_coder *c) {
         c->capacity = un_min(c->capacity, asked > 0 ? asked : un_max(c->d / 10, 1));
 }
 
-static unnorm_status make_coder(const unnorm_model *model, bool as_in_fit,
+static unnorm_status make_coder(const unnorm_model *model, un_coding_request request,
                                 unnorm_precision precision, un_arena *arena, un_coder **coder) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
-    const bool pursues = !as_in_fit && un_choice(model, SPARSE_ENCODER);
-    const bool has_own_alpha = !as_in_fit && model->options[SPARSE_ENCODER_ALPHA] >= 0;
+    const bool pursues = !request.as_in_fit && un_choice(model, SPARSE_ENCODER);
+    const bool has_own_alpha = !request.as_in_fit && model->options[SPARSE_ENCODER_ALPHA] >= 0;
     const un_coding coding = pursues ? SPARSE_PURSUIT : un_choice(model, SPARSE_PRIOR);
     const int64_t multiple = coding == SPARSE_CAUCHY ? 1 : UN_LANE_MULTIPLE;
-    const double *atoms = un_values(model, SPARSE_ATOMS);
+    const double *atoms = request.atoms ? request.atoms : un_values(model, SPARSE_ATOMS);
     un_coder *c = *coder = un_take(arena, 1, sizeof *c);
     UN_TRY(arena->status);
     *c = (un_coder){.coding = coding,
@@ -188,7 +230,7 @@ static unnorm_status make_coder(const unnorm_model *model, bool as_in_fit,
     UN_TRY(lay_out(atoms, units, arena, c));
     if (coding == SPARSE_CAUCHY)
         return prepare_descent(atoms, precision, arena, c);
-    UN_TRY(prepare_search(precision, arena, c));
+    UN_TRY(prepare_search(request.n_rows, precision, arena, c));
     return suits_sweeps(atoms, precision, c) ? prepare_sweeps(atoms, precision, arena, c)
                                              : UNNORM_OK;
 }
@@ -197,7 +239,7 @@ unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool le
                                double *means) {
     UN_ARENA(arena);
     un_coder *c = NULL;
-    UN_TRY(make_coder(model, true, view->precision, &arena, &c));
+    UN_TRY(make_coder(model, (un_coding_request){.as_in_fit = true}, view->precision, &arena, &c));
     c->learning = learning;
     if (learning && c->coding == SPARSE_LAPLACE && !c->search) {
         /* The search keeps its tile's rows and codes. */
@@ -215,11 +257,11 @@ unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool le
     return UNNORM_OK;
 }
 
-unnorm_status un_sparse_bind_coding(const unnorm_model *model, bool as_in_fit,
+unnorm_status un_sparse_bind_coding(const unnorm_model *model, un_coding_request request,
                                     unnorm_precision precision, un_arena *arena,
                                     un_row_function *function) {
     un_coder *c = NULL;
-    UN_TRY(make_coder(model, as_in_fit, precision, arena, &c));
+    UN_TRY(make_coder(model, request, precision, arena, &c));
     *function = (un_row_function){kernels_of(c, precision)->encode, c, c->k, c->needs};
     const double usual = c->needs.flops_per_row;
     if (!c->search)
@@ -231,5 +273,5 @@ unnorm_status un_sparse_bind_coding(const unnorm_model *model, bool as_in_fit,
 unnorm_status un_sparse_bind_codes(const unnorm_model *model, unnorm_precision precision,
                                    un_arena *arena, un_map *map, un_row_function *function) {
     *map = (un_map){0};
-    return un_sparse_bind_coding(model, false, precision, arena, function);
+    return un_sparse_bind_coding(model, (un_coding_request){0}, precision, arena, function);
 }

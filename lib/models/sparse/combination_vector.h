@@ -1,8 +1,26 @@
-/* The product of a sparse vector and a dense matrix; for kernels only. */
+/* Products of short vectors, and of a sparse vector with a dense matrix; for kernels only. */
 #ifndef UN_MODELS_SPARSE_COMBINATION_VECTOR_H
 #define UN_MODELS_SPARSE_COMBINATION_VECTOR_H
 
-#include "numeric/vector.h"
+#include "numeric/lanes.h"
+
+UN_INLINE int64_t vecs_for(int64_t n_reals) {
+    return (int64_t)(((uint64_t)n_reals + VEC_WIDTH - 1) / VEC_WIDTH);
+}
+
+UN_INLINE real dot(int64_t n_vecs, const void *a, const void *b) {
+    vec sum = vec_all(0);
+    for (int64_t i = 0; i < n_vecs; i++)
+        sum += ((const vec *)a)[i] * ((const vec *)b)[i];
+    return vec_sum(sum);
+}
+
+UN_INLINE real largest_lane(vec x) {
+    UNROLLED for (int round = 1; round <= LOG_WIDTH; round++) {
+        x = vec_max(x, vec_interleave(x, x, VEC_WIDTH >> round, 1));
+    }
+    return x[0];
+}
 
 /* Σ weights[i] · (row rows[i] of the matrix) */
 typedef struct combination {

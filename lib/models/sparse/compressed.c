@@ -1,5 +1,5 @@
-/* Codes as compressed sparse rows. They are kept in pieces, one for each run of rows, since their
- * number is not known until the end. */
+/* The encoding calls, and codes as compressed sparse rows. Those are kept in pieces, one for each
+ * run of rows, since their number is not known until the end. */
 #include <string.h>
 
 #include <unnorm/sparse_coding.h>
@@ -56,28 +56,71 @@ static unnorm_status keep_run(void *context, const void *dense, int64_t n_rows) 
     return UNNORM_OK;
 }
 
-unnorm_status unnorm_sparse_coding_encode(const unnorm_model *model, const unnorm_data *data,
-                                          unnorm_precision precision, unnorm_codes **codes) {
-    UN_REQUIRE(codes);
-    UN_TRY(un_sparse_check(model));
-    UN_TRY(un_check_range("precision", precision, UNNORM_DOUBLE, UNNORM_FLOAT));
-    UN_ARENA(arena);
-    un_dataset dataset;
-    un_map map;
-    un_row_function function;
-    UN_TRY(un_model_open(model, data, &arena, &dataset));
-    UN_TRY(un_sparse_bind_codes(model, precision, &arena, &map, &function));
+static unnorm_status compress(un_view *view, const un_row_function *function,
+                              unnorm_codes **codes) {
     unnorm_codes *made = un_allocate(1, sizeof *made);
     if (!made)
         return UNNORM_ERROR_MEMORY;
-    *made = (unnorm_codes){.precision = precision, .k = function.n_outputs, .end = &made->first};
-    un_view view = un_view_of(&dataset, map, precision);
-    const unnorm_status status = un_map_into(&view, &function, &(un_sink){keep_run, made});
+    *made =
+        (unnorm_codes){.precision = view->precision, .k = function->n_outputs, .end = &made->first};
+    const unnorm_status status = un_map_into(view, function, &(un_sink){keep_run, made});
     if (status == UNNORM_OK)
         *codes = made;
     else
         unnorm_codes_free(made);
     return status;
+}
+
+/* The codes go to `compressed`, unless that is NULL. */
+static unnorm_status encode(const unnorm_model *model, const unnorm_data *data,
+                            un_coding_request request, un_output dense, unnorm_codes **compressed) {
+    UN_TRY(un_check_range("precision", dense.type, UNNORM_DOUBLE, UNNORM_FLOAT));
+    UN_ARENA(arena);
+    un_dataset dataset;
+    un_row_function function;
+    UN_TRY(un_model_open(model, data, &arena, &dataset));
+    UN_TRY(un_sparse_bind_coding(model, request, dense.type, &arena, &function));
+    un_view view = un_view_of(&dataset, (un_map){0}, dense.type);
+    return compressed ? compress(&view, &function, compressed)
+                      : un_map_rows(&view, &function, dense);
+}
+
+unnorm_status unnorm_sparse_coding_encode(const unnorm_model *model, const unnorm_data *data,
+                                          unnorm_precision precision, unnorm_codes **codes) {
+    UN_REQUIRE(codes);
+    UN_TRY(un_sparse_check(model));
+    return encode(model, data, (un_coding_request){0}, (un_output){.type = precision}, codes);
+}
+
+static void free_model(unnorm_model **model) {
+    unnorm_model_free(*model);
+}
+
+unnorm_status unnorm_sparse_encode(const unnorm_data *data, const double *atoms, int64_t n_atoms,
+                                   const char *method, double alpha, double cauchy_scale,
+                                   int non_negative, int64_t n_nonzero, double residual,
+                                   unnorm_precision precision, void *dense, int64_t length,
+                                   unnorm_codes **compressed) {
+    UN_REQUIRE(data);
+    UN_REQUIRE(atoms);
+    UN_REQUIRE(method);
+    UN_TRY(un_check_range("n_atoms", n_atoms, 1, UN_MAX_SIZE));
+    const bool pursues = strcmp(method, "omp") == 0, is_cauchy = strcmp(method, "cauchy") == 0;
+    if (!pursues && !is_cauchy && strcmp(method, "laplace") != 0)
+        return UN_FAIL(UNNORM_ERROR_ARGUMENT,
+                       "method must be one of 'laplace', 'cauchy', 'omp', not '%s'", method);
+    __attribute__((cleanup(free_model))) unnorm_model *model = NULL;
+    UN_TRY(unnorm_sparse_coding_create(data->n_cols, n_atoms, &model));
+    model->options[SPARSE_ENCODER] = pursues;
+    model->options[SPARSE_PRIOR] = is_cauchy;
+    model->options[SPARSE_CODE_SIGNS] = non_negative != 0;
+    UN_TRY(unnorm_model_set_number(model, "alpha", alpha));
+    UN_TRY(unnorm_model_set_number(model, "cauchy_scale", cauchy_scale));
+    UN_TRY(unnorm_model_set_number(model, "n_nonzero", (double)n_nonzero));
+    UN_TRY(unnorm_model_set_number(model, "residual", residual));
+    const un_coding_request request = {.atoms = atoms,
+                                       .n_rows = data->next ? 0 : data->matrix.n_rows};
+    return encode(model, data, request, (un_output){dense, length, precision}, compressed);
 }
 
 int64_t unnorm_codes_rows(const unnorm_codes *codes) {

@@ -1,440 +1,161 @@
-/* Codes by active sets, a row at a time: the lasso, and orthogonal matching pursuit.
- *
- * With q = A(x − Aᵀv), the lasso's codes have qₐ = α sign vₐ where vₐ ≠ 0, and |qₐ| ≤ α elsewhere.
- * The first condition is kept throughout. An atom that breaks the second enters: its code grows,
- * and the others make way, until it meets the first; any code that reaches zero on the way leaves.
- * Each entry lowers the cost, so the search ends, and it ends at the exact minimum. Pursuit is the
- * same with α = 0, where no code leaves unless it must not be negative.
- *
- * The conditions hold only to the rounding of q. A row for which a float leaves that large beside α
- * is searched again in double. */
-#include <string.h>
-
-#include "data/kernel.h"
-#include "models/sparse/active_set_vector.h"
-#include "models/sparse/combination_vector.h"
-#include "models/sparse/sparse.h"
-
-#define EPSILON BY_PRECISION(DBL_EPSILON, FLT_EPSILON)
+/* Codes by active sets, for a tile. Each row is screened if it can be, and otherwise searched. */
+#include "models/sparse/coded_tile_vector.h"
+#include "models/sparse/screen.h"
 
 enum {
-    /* Computing q is the costly part, so each time the best of every 16th atom is tried. */
-    N_CANDIDATES = UN_LANE_MULTIPLE,
-    CANDIDATE_VECS = N_CANDIDATES / VEC_WIDTH,
-    ROUNDS_PER_ATOM = 40 /* Of capacity; only rounding can make the search go on so long. */
+    /* Screening stops for a tile once its failures outnumber its successes by this many. */
+    MOST_NET_FAILURES = 4
 };
 
-/* Shares of α. A float will do if the rounding of q is below the first, or if it is below the
- * second and leaves no doubt which atoms are in use. */
-static const real HARMLESS_ROUNDING = (real)1e-6, MOST_ROUNDING = (real)3e-3;
+/* The rows of a tile, of which a block at a time is turned out of the panel. */
+typedef struct rows {
+    const un_tile *tile;
+    int64_t height, end;            /* Of the block. */
+    vec *x, *c, *seen;              /* As in a search: for each row of the block. */
+    bool has_c;                     /* Screening in double does without. */
+    double squares[UN_LASSO_BLOCK]; /* |x|², or NaN if a cell is missing. */
+    float *narrow_x, *narrow_c;
+    const un_screen_kernels *screening; /* NULL if there is none. */
+    un_screen screen;
+    int64_t net_failures;
+    search search;
+} rows;
 
-/* One thread's work on one row. */
-typedef struct search {
-    const un_coder *coder;
-    int64_t d_vecs, k_vecs;
-    real alpha;
-    vec *x;          /* With zeros for missing cells. */
-    const vec *c;    /* A x */
-    const vec *seen; /* 1 or 0 for each cell; NULL if all are observed. */
-    active_set set;
-    vec *q, *residual, *masked, *g, *u;
-    vec *block_x, *block_c, *block_seen;
-    bool has_missing[UN_LASSO_BLOCK];
-    double *spare; /* Room for the precise search. */
-} search;
-
-static vec *cut(vec **scratch, int64_t n_vecs) {
-    vec *piece = *scratch;
-    *scratch += n_vecs;
-    return piece;
-}
-
-static search search_in(const un_coder *coder, vec *scratch) {
+static void open_rows(rows *r, const un_coder *coder, const un_tile *tile, vec *scratch) {
     const int64_t d_vecs = coder->d_pitch / VEC_WIDTH, k_vecs = coder->k_pitch / VEC_WIDTH;
-    const int64_t pitch = vecs_for(coder->capacity);
-    search s = {.coder = coder, .d_vecs = d_vecs, .k_vecs = k_vecs, .alpha = (real)coder->alpha};
-    s.block_x = cut(&scratch, UN_LASSO_BLOCK * d_vecs);
-    s.block_c = cut(&scratch, UN_LASSO_BLOCK * k_vecs);
-    s.block_seen = cut(&scratch, UN_LASSO_BLOCK * d_vecs);
-    s.q = cut(&scratch, k_vecs);
-    s.residual = cut(&scratch, d_vecs);
-    s.masked = cut(&scratch, d_vecs);
-    s.g = cut(&scratch, pitch);
-    s.u = cut(&scratch, pitch);
-    s.set.pitch = pitch;
-    s.set.atoms = (int32_t *)cut(&scratch, pitch);
-    s.set.codes = (real *)cut(&scratch, pitch);
-    s.set.signs = (real *)cut(&scratch, pitch);
-    s.set.root = cut(&scratch, coder->capacity * pitch);
-    s.spare = (double *)scratch;
-    return s;
-}
-
-static real unit_of(const search *s, int32_t atom) {
-    return ((const real *)s->coder->units)[atom];
-}
-
-/* to ← from − Σ vₐ · (row a of the matrix) */
-static void subtract_active(const active_set *set, const vec *matrix, int64_t n_vecs,
-                            const vec *from, vec *to) {
-    subtract(&(combination){set->size, set->atoms, set->codes, matrix, n_vecs}, n_vecs, from, to);
-}
-
-static bool has_gram(const search *s) {
-    return s->coder->gram && !s->seen;
-}
-
-static void find_residual(search *s) {
-    subtract_active(&s->set, s->coder->atoms, s->d_vecs, s->x, s->residual);
-}
-
-static const vec *observed_part(search *s, const vec *row) {
-    for (int64_t j = 0; s->seen && j < s->d_vecs; j++)
-        s->masked[j] = s->seen[j] * row[j];
-    return s->seen ? s->masked : row;
-}
-
-static void find_correlations(search *s) {
-    const un_coder *coder = s->coder;
-    if (has_gram(s) || s->set.size == 0) {
-        subtract_active(&s->set, coder->gram ? coder->gram : s->c, s->k_vecs, s->c, s->q);
-        return;
+    *r = (rows){.tile = tile};
+    r->x = cut(&scratch, UN_LASSO_BLOCK * d_vecs);
+    r->c = cut(&scratch, UN_LASSO_BLOCK * k_vecs);
+    r->seen = cut(&scratch, UN_LASSO_BLOCK * d_vecs);
+    if (coder->screen_gram) {
+        r->narrow_x = (float *)BY_PRECISION(cut(&scratch, UN_LASSO_BLOCK * d_vecs / 2), r->x);
+        r->narrow_c = (float *)BY_PRECISION(cut(&scratch, UN_LASSO_BLOCK * k_vecs / 2), r->c);
+        r->screening = un_screen_kernels_for(UNNORM_FLOAT);
+        r->screen = r->screening->open(coder, cut(&scratch, vecs_for(un_screen_floats(coder))));
     }
-    find_residual(s);
+    r->search = search_in(coder, scratch);
+}
+
+static void turn_block(rows *r, int64_t first) {
+    const int64_t d = r->tile->n_cols, d_vecs = r->search.d_vecs, n_vecs = tile_vecs(r->tile);
+    const vec *panel = (const vec *)r->tile->x + first / VEC_WIDTH;
+    for (int64_t row = 0; row < r->height; row += VEC_WIDTH, panel++) {
+        vec squares = vec_all(0);
+        for (int64_t j = 0; j < d_vecs; j++) {
+            vec square[VEC_WIDTH];
+            UNROLLED for (int i = 0; i < VEC_WIDTH; i++) {
+                const int64_t col = j * VEC_WIDTH + i;
+                square[i] = col < d ? panel[col * n_vecs] : vec_all(0);
+                squares += square[i] * square[i];
+            }
+            vec_transpose(square);
+            UNROLLED for (int i = 0; i < VEC_WIDTH; i++) {
+                r->x[(row + i) * d_vecs + j] = square[i];
+            }
+        }
+        for (int i = 0; i < VEC_WIDTH; i++)
+            r->squares[row + i] = squares[i];
+    }
+}
+
+/* The tile of one lane that a search in float hands over. */
+static void copy_lone_row(rows *r) {
+    memset(r->x, 0, sizeof *r->x * r->search.d_vecs);
+    memcpy(r->x, r->tile->x, sizeof(real) * r->tile->n_cols);
+    r->squares[0] = dot(r->search.d_vecs, r->x, r->x);
+}
+
+static void correlate(const rows *r, int64_t first, int64_t count) {
+    const search *s = &r->search;
     UN_KERNEL(un_products)
-        .multiply(1, coder->d, observed_part(s, s->residual), coder->k_pitch, coder->columns, s->q);
+        .multiply(count, s->coder->d_pitch, r->x + first * s->d_vecs, s->coder->k_pitch,
+                  s->coder->columns, r->c + first * s->k_vecs);
 }
 
-/* Writes g, the products of an atom with the active ones, and returns its squared length. */
-static real find_couplings(search *s, int32_t atom) {
-    const active_set *set = &s->set;
-    real *g = (real *)s->g;
-    if (set->size % VEC_WIDTH)
-        s->g[set->size / VEC_WIDTH] = vec_all(0);
-    if (has_gram(s)) {
-        const real *row = (const real *)s->coder->gram + atom * s->coder->k_pitch;
-        for (int64_t i = 0; i < set->size; i++)
-            g[i] = row[set->atoms[i]];
-        return row[atom];
-    }
-    const vec *atoms = s->coder->atoms, *own = observed_part(s, atoms + atom * s->d_vecs);
-    for (int64_t i = 0; i < set->size; i++)
-        g[i] = dot(s->d_vecs, own, atoms + set->atoms[i] * s->d_vecs);
-    return dot(s->d_vecs, own, own);
-}
-
-/* Brings an atom in if |q| exceeds α by more than `margin`. One that lies in the span of the others
- * can only take the place of one of them. Says whether it came in. */
-static bool enter(search *s, int32_t atom, real sign, real margin) {
-    active_set *set = &s->set;
-    real code = 0;
-    for (bool moved = false;; moved = true) {
-        const int64_t n = vecs_for(set->size);
-        const real square = find_couplings(s, atom);
-        const real q = ((const real *)s->c)[atom] - dot(n, s->g, set->codes) - square * code;
-        const real excess = sign * q - s->alpha * unit_of(s, atom);
-        if (!moved && !(excess > margin))
-            return false;
-        real remainder = square - solve(set, s->g, s->u);
-        const real rounding = 8 * EPSILON * (square + (real)s->coder->longest * dot(n, s->u, s->u));
-        const bool spanned = !(remainder > rounding) || set->size == s->coder->capacity;
-        remainder = spanned ? rounding : remainder;
-        real step = excess > 0 ? sign * excess / remainder : 0;
-        const int64_t blocker = move_codes(set, s->u, &step, spanned && !moved);
-        code += step;
-        if (blocker >= 0) {
-            withdraw(set, blocker, s->g);
-            continue;
+static void load_block(rows *r, int64_t first) {
+    const un_coder *coder = r->search.coder;
+    const int64_t d_vecs = r->search.d_vecs;
+    r->height = un_min(UN_LASSO_BLOCK, r->tile->n_rows - first);
+    r->end = first + r->height;
+    if (r->tile->lanes == 1)
+        copy_lone_row(r);
+    else
+        turn_block(r, first);
+    int64_t n_complete = 0;
+    for (int64_t i = 0; i < r->height; i++) {
+        n_complete += !isnan(r->squares[i]);
+        for (int64_t j = i * d_vecs; isnan(r->squares[i]) && j < (i + 1) * d_vecs; j++) {
+            r->seen[j] = vec_where(vec_is_missing(r->x[j]), vec_all(0), vec_all(1));
+            r->x[j] = vec_where(vec_is_missing(r->x[j]), vec_all(0), r->x[j]);
         }
-        if (spanned && !moved)
-            return false;
-        const bool keeps_sign = s->coder->coding == SPARSE_LAPLACE || s->coder->non_negative;
-        append(set, atom, code, keeps_sign ? sign : 0, s->u, remainder);
-        return true;
     }
+    r->has_c = UN_REAL_BITS == 32 || !r->screening || n_complete < r->height;
+    if (r->has_c)
+        correlate(r, 0, r->height);
+    if (UN_REAL_BITS == 32 || !r->screening || n_complete == 0)
+        return;
+    for (int64_t i = 0; i < r->height * coder->d_pitch; i++)
+        r->narrow_x[i] = (float)((const real *)r->x)[i];
+    un_products_for(UNNORM_FLOAT)
+        ->multiply(r->height, coder->d_pitch, r->narrow_x, coder->k_pitch, coder->screen_columns,
+                   r->narrow_c);
 }
 
-UN_INLINE real largest_lane(vec x) {
-    real largest = x[0];
-    for (int lane = 1; lane < VEC_WIDTH; lane++)
-        largest = x[lane] > largest ? x[lane] : largest;
-    return largest;
-}
-
-/* The rounding error of q. */
-static real rounding_of(const search *s, real row_size) {
-    vec sum = vec_all(0);
-    for (int64_t i = 0; i < vecs_for(s->set.size); i++)
-        sum += vec_abs(((const vec *)s->set.codes)[i]);
-    return 4 * EPSILON * (row_size + (real)s->coder->longest * vec_sum(sum));
-}
-
-/* Clears q for the active atoms. If rounding has let them drift from their condition, takes a
- * Newton step back to it, after which q is stale, and says so. */
-static bool mend(search *s, real rounding, bool allowed) {
-    active_set *set = &s->set;
-    real *q = (real *)s->q, *g = (real *)s->g, drift = 0;
-    if (set->size % VEC_WIDTH)
-        s->g[set->size / VEC_WIDTH] = vec_all(0);
-    for (int64_t i = 0; i < set->size; i++) {
-        g[i] = s->alpha * unit_of(s, set->atoms[i]) * set->signs[i] - q[set->atoms[i]];
-        q[set->atoms[i]] = 0;
-        const real size = BY_PRECISION(fabs, fabsf)(g[i]);
-        drift = size > drift ? size : drift;
-    }
-    if (!allowed || drift <= 4 * rounding)
+/* On success, leaves the atoms and codes in the search's set. */
+static bool screen_row(rows *r, int64_t place) {
+    search *s = &r->search;
+    un_screen *screen = &r->screen;
+    if (!r->screening->search(screen, r->narrow_c + place * s->coder->k_pitch, r->squares[place]))
         return false;
-    solve(set, s->g, s->u);
-    real step = 1;
-    const int64_t blocker = move_codes(set, s->u, &step, false);
-    if (blocker >= 0)
-        withdraw(set, blocker, s->g);
+    s->set.size = screen->size;
+    memcpy(s->set.atoms, screen->atoms, sizeof *screen->atoms * screen->size);
+#if UN_REAL_BITS == 64
+    return UN_KERNEL(un_screen_kernels)
+        .refine(screen, (const real *)s->x, r->squares[place], s->set.codes, (real *)s->residual);
+#else
+    memcpy(s->set.codes, screen->codes, sizeof *screen->codes * screen->size);
     return true;
+#endif
 }
 
-UN_INLINE vec excess_of(const search *s, vec q, vec units) {
-    return (s->coder->non_negative ? q : vec_abs(q)) - s->alpha * units;
-}
-
-typedef struct candidates {
-    int count;
-    int32_t atoms[N_CANDIDATES];
-    real sizes[N_CANDIDATES]; /* By which q exceeds α, falling. */
-} candidates;
-
-static void find_candidates(const search *s, real least, candidates *found) {
-    vec best[CANDIDATE_VECS] = {{0}}, where[CANDIDATE_VECS] = {{0}};
-    const vec *units = s->coder->units;
-    real group = 0;
-    for (int64_t i = 0; i < s->k_vecs; i += CANDIDATE_VECS, group++) {
-        for (int j = 0; j < CANDIDATE_VECS; j++) {
-            const vec size = excess_of(s, s->q[i + j], units[i + j]);
-            where[j] = vec_where(size > best[j], vec_all(group), where[j]);
-            best[j] = vec_max(best[j], size);
-        }
+/* Leaves the codes of row i in the search; i must rise from call to call. */
+static void find_codes(rows *r, int64_t i) {
+    search *s = &r->search;
+    const int64_t place = i % UN_LASSO_BLOCK;
+    if (i >= r->end)
+        load_block(r, i - place);
+    s->x = r->x + place * s->d_vecs;
+    s->c = r->c + place * s->k_vecs;
+    s->seen = isnan(r->squares[place]) ? r->seen + place * s->d_vecs : NULL;
+    if (r->screening && !s->seen) {
+        const bool found = screen_row(r, place);
+        r->net_failures += found ? -1 : 1;
+        if (found)
+            return;
+        if (r->net_failures == MOST_NET_FAILURES)
+            r->screening = NULL;
     }
-    const real *sizes = (const real *)best, *groups = (const real *)where;
-    int32_t lanes[N_CANDIDATES];
-    int count = 0;
-    for (int32_t lane = 0; lane < un_min(s->coder->k, N_CANDIDATES); lane++) {
-        lanes[count] = lane;
-        count += sizes[lane] > least;
+    if (!r->has_c) {
+        r->has_c = !r->screening;
+        correlate(r, place, r->has_c ? r->height - place : 1);
     }
-    /* Ranks by counting, since the branches of a sort cannot be predicted. */
-    vec_mask ranks[CANDIDATE_VECS] = {{0}};
-    for (int i = 0; i < count; i++)
-        for (int j = 0; j < CANDIDATE_VECS; j++)
-            ranks[j] -= best[j] < sizes[lanes[i]];
-    uint8_t ties[N_CANDIDATES] = {0};
-    for (int i = 0; i < count; i++) {
-        const int32_t lane = lanes[i];
-        const int64_t rank = ranks[lane / VEC_WIDTH][lane % VEC_WIDTH], place = rank + ties[rank]++;
-        found->atoms[place] = (int32_t)groups[lane] * N_CANDIDATES + lane;
-        found->sizes[place] = sizes[lane];
-    }
-    found->count = count;
-}
-
-static real sign_of_correlation(const search *s, int32_t atom) {
-    return ((const real *)s->q)[atom] < 0 ? -1 : 1;
-}
-
-/* An atom with far less excess than the best would often have to leave again. */
-static bool try_candidates(search *s, const candidates *found, real rounding) {
-    const real margin = found->sizes[0] / 4;
-    bool changed = false;
-    for (int i = 0; i < found->count; i++) {
-        const real least = changed && margin > rounding ? margin : rounding;
-        if (found->sizes[i] <= least)
-            break;
-        changed |= enter(s, found->atoms[i], sign_of_correlation(s, found->atoms[i]), least);
-    }
-    return changed;
-}
-
-static real squared_error(search *s) {
-    find_residual(s);
-    return dot(s->d_vecs, s->residual, observed_part(s, s->residual));
-}
-
-static bool pursue(search *s, const candidates *found, real rounding) {
-    const un_coder *coder = s->coder;
-    if (s->set.size == coder->capacity ||
-        (coder->residual > 0 && squared_error(s) <= coder->residual))
-        return false;
-    return enter(s, found->atoms[0], sign_of_correlation(s, found->atoms[0]), rounding);
-}
-
-/* Whether an atom that is not in use comes within `margin` of entering. */
-static bool has_near_miss(const search *s, real margin) {
-    const vec *units = s->coder->units;
-    vec nearest = vec_all(-INFINITY);
-    for (int64_t i = 0; i < s->k_vecs; i++)
-        nearest = vec_max(nearest, excess_of(s, s->q[i], units[i]));
-    return largest_lane(nearest) > -margin;
-}
-
-/* Says whether the precise search is needed, and if it is, gives up early. */
-static bool run_search(search *s) {
-    vec largest = vec_all(0);
-    for (int64_t i = 0; i < s->k_vecs; i++)
-        largest = vec_max(largest, vec_abs(s->c[i]));
-    const real row_size = largest_lane(largest);
-    s->set.size = 0;
-    const real least_alpha = (real)s->coder->least_alpha;
-    bool going = row_size > least_alpha, is_doubtful = false;
-    int n_mends = 0;
-    for (int64_t left = ROUNDS_PER_ATOM * (s->coder->capacity + 1); going && left > 0; left--) {
-        const real rounding = rounding_of(s, row_size);
-        if (s->coder->precise && (rounding > MOST_ROUNDING * least_alpha || n_mends == 3))
-            return true;
-        find_correlations(s);
-        if (mend(s, rounding, n_mends++ < 3))
-            continue;
-        n_mends = 0;
-        candidates found;
-        find_candidates(s, rounding, &found);
-        is_doubtful = s->coder->precise &&
-                      (found.count > 0 ||
-                       (rounding > HARMLESS_ROUNDING * least_alpha && has_near_miss(s, rounding)));
-        going = found.count > 0 &&
-                (s->coder->coding == SPARSE_PURSUIT ? pursue : try_candidates)(s, &found, rounding);
-    }
-    for (int64_t i = 0; i < s->set.size; i++)
-        if (s->set.signs[i] * s->set.codes[i] < 0)
-            s->set.codes[i] = 0;
-    return is_doubtful;
-}
-
-/* Hands the row to the precise search as a tile of one lane, and takes its codes for the set's. */
-static void search_again(search *s) {
-    const un_coder *coder = s->coder;
-    double *x = s->spare, *codes = x + coder->d_pitch;
-    for (int64_t j = 0; j < coder->d; j++)
-        x[j] = s->seen && ((const real *)s->seen)[j] == 0 ? NAN : ((const real *)s->x)[j];
-    const un_tile row = {
-        .x = x, .n_rows = 1, .n_cols = coder->d, .lanes = 1, .scratch = codes + coder->k_pitch};
-    (void)un_lasso_kernels_for(UNNORM_DOUBLE)->encode(coder->precise, &row, codes);
-    active_set *set = &s->set;
-    set->size = 0;
-    for (int32_t a = 0; a < coder->k; a++) {
-        if (codes[a] == 0)
-            continue;
-        set->atoms[set->size] = a;
-        set->codes[set->size++] = (real)(codes[a] / unit_of(s, a));
-    }
-}
-
-static void find_codes(search *s) {
     if (run_search(s))
         search_again(s);
 }
 
-/* Turns the codes of balanced atoms into those of the model's. */
-static void restore_units(search *s) {
-    for (int64_t i = 0; s->coder->balanced && i < s->set.size; i++)
-        s->set.codes[i] *= unit_of(s, s->set.atoms[i]);
-}
-
-/* Turns a block of rows out of the panel, and finds their correlations in one product. */
-static void load_block(search *s, const un_tile *tile, int64_t first) {
-    const un_coder *coder = s->coder;
-    const int64_t height = un_min(UN_LASSO_BLOCK, tile->n_rows - first);
-    for (int64_t r = 0; r < height; r++) {
-        vec *x = s->block_x + r * s->d_vecs, *seen = s->block_seen + r * s->d_vecs;
-        const real *cells = (const real *)tile->x + first + r;
-        for (int64_t j = coder->d / VEC_WIDTH; j < s->d_vecs; j++)
-            x[j] = vec_all(0);
-        for (int64_t j = 0; j < coder->d; j++)
-            ((real *)x)[j] = cells[j * tile->lanes];
-        s->has_missing[r] = isnan(dot(s->d_vecs, x, x));
-        for (int64_t j = 0; s->has_missing[r] && j < s->d_vecs; j++) {
-            seen[j] = vec_where(vec_is_missing(x[j]), vec_all(0), vec_all(1));
-            x[j] = vec_where(vec_is_missing(x[j]), vec_all(0), x[j]);
-        }
-    }
-    UN_KERNEL(un_products)
-        .multiply(height, coder->d_pitch, s->block_x, coder->k_pitch, coder->columns, s->block_c);
-}
-
-/* Makes row i the one in hand; i must go through the tile in order. */
-static void take_row(search *s, const un_tile *tile, int64_t i) {
-    const int64_t place = i % UN_LASSO_BLOCK;
-    if (place == 0)
-        load_block(s, tile, i);
-    s->x = s->block_x + place * s->d_vecs;
-    s->c = s->block_c + place * s->k_vecs;
-    s->seen = s->has_missing[place] ? s->block_seen + place * s->d_vecs : NULL;
-}
-
 static unnorm_status encode(const void *state, const un_tile *tile, void *outputs) {
-    search s = search_in(state, tile->scratch);
+    rows r;
+    open_rows(&r, state, tile, tile->scratch);
+    const active_set *set = &r.search.set;
     real *codes = outputs;
-    memset(codes, 0, sizeof(real) * s.coder->k * tile->lanes);
+    memset(codes, 0, sizeof(real) * r.search.coder->k * tile->lanes);
     for (int64_t i = 0; i < tile->n_rows; i++) {
-        take_row(&s, tile, i);
-        find_codes(&s);
-        restore_units(&s);
-        for (int64_t a = 0; a < s.set.size; a++)
-            codes[s.set.atoms[a] * tile->lanes + i] = s.set.codes[a];
+        find_codes(&r, i);
+        restore_units(&r.search);
+        for (int64_t a = 0; a < set->size; a++)
+            codes[set->atoms[a] * tile->lanes + i] = set->codes[a];
     }
     return UNNORM_OK;
-}
-
-/* A tile's rows and codes, kept so that each atom's products can be summed in registers. */
-typedef struct coded_tile {
-    int64_t lanes, pitch;
-    vec *rows;       /* x, with missing cells reconstructed, and then v. */
-    int32_t *users;  /* For each atom, the rows that use it ... */
-    real *terms;     /* ... their weights times its codes ... */
-    int32_t *counts; /* ... and how many they are. */
-    vec *total;
-} coded_tile;
-
-static coded_tile coded_tile_in(const un_coder *coder, const un_tile *tile, vec **scratch) {
-    coded_tile l = {.lanes = tile->lanes, .pitch = (coder->d_pitch + coder->k_pitch) / VEC_WIDTH};
-    l.rows = cut(scratch, l.lanes * l.pitch);
-    l.users = (int32_t *)cut_panel(tile, scratch, coder->k);
-    l.terms = (real *)cut_panel(tile, scratch, coder->k);
-    l.counts = (int32_t *)cut(scratch, coder->k_pitch / VEC_WIDTH);
-    l.total = cut(scratch, l.pitch);
-    memset(l.counts, 0, sizeof *l.counts * coder->k);
-    return l;
-}
-
-static void record(coded_tile *l, const search *s, int64_t row, real weight) {
-    const active_set *set = &s->set;
-    vec *x = l->rows + row * l->pitch, *v = x + s->d_vecs;
-    memcpy(x, s->x, sizeof *x * s->d_vecs);
-    for (int64_t j = 0; s->seen && j < s->d_vecs; j++)
-        x[j] -= (1 - s->seen[j]) * s->residual[j];
-    memset(v, 0, sizeof *v * s->k_vecs);
-    for (int64_t i = 0; i < set->size; i++) {
-        const int64_t atom = set->atoms[i], at = atom * l->lanes + l->counts[atom]++;
-        ((real *)v)[atom] = set->codes[i];
-        l->users[at] = (int32_t)row;
-        l->terms[at] = weight * set->codes[i];
-    }
-}
-
-static void subtract_reals(int64_t n, const real *restrict terms, double *restrict sums) {
-    for (int64_t j = 0; j < n; j++)
-        sums[j] -= terms[j];
-}
-
-static void add_products(const coded_tile *l, const un_coder *coder, const un_code_means *sums) {
-    const real *negated = (const real *)l->total;
-    for (int64_t a = 0; a < coder->k; a++) {
-        if (l->counts[a] == 0)
-            continue;
-        const combination users = {l->counts[a], l->users + a * l->lanes, l->terms + a * l->lanes,
-                                   l->rows, l->pitch};
-        const int64_t n_vecs = vecs_for(coder->d_pitch + a + 1);
-        memset(l->total, 0, sizeof(vec) * n_vecs);
-        subtract(&users, n_vecs, l->total, l->total);
-        subtract_reals(coder->d, negated, sums->code_row + a * coder->d);
-        subtract_reals(a + 1, negated + coder->d_pitch, sums->code_code + a * coder->k);
-    }
 }
 
 static unnorm_status add(const void *state, const un_tile *tile, double *sum) {
@@ -443,29 +164,30 @@ static unnorm_status add(const void *state, const un_tile *tile, double *sum) {
     const un_code_means sums = un_code_means_in(sum, coder->k, learning);
     vec *scratch = tile->scratch;
     coded_tile coded = learning ? coded_tile_in(coder, tile, &scratch) : (coded_tile){0};
-    search s = search_in(coder, scratch);
+    rows r;
+    open_rows(&r, coder, tile, scratch);
+    search *s = &r.search;
     for (int64_t i = 0; i < tile->n_rows; i++) {
         const double weight = ((const real *)tile->weights)[i];
-        take_row(&s, tile, i);
         if (weight == 0)
             continue;
-        find_codes(&s);
-        const double error = squared_error(&s);
-        restore_units(&s);
+        find_codes(&r, i);
+        const double error = squared_error(s);
+        restore_units(s);
         const double padding = (double)(coder->d_pitch - coder->d);
         double length = 0;
-        for (int64_t a = 0; a < s.set.size; a++) {
-            const double v = s.set.codes[a];
+        for (int64_t a = 0; a < s->set.size; a++) {
+            const double v = s->set.codes[a];
             length += fabs(v);
-            sums.usage[s.set.atoms[a]] += v != 0 ? weight : 0;
-            sums.squares[s.set.atoms[a]] += weight * v * v;
+            sums.usage[s->set.atoms[a]] += v != 0 ? weight : 0;
+            sums.squares[s->set.atoms[a]] += weight * v * v;
         }
         *sums.cost += weight * (error / 2 + coder->alpha * length);
         *sums.squared_error += weight * error;
         *sums.n_observed +=
-            weight * (s.seen ? dot(s.d_vecs, s.seen, s.seen) - padding : (double)coder->d);
-        if (learning && s.set.size > 0)
-            record(&coded, &s, i, (real)weight);
+            weight * (s->seen ? dot(s->d_vecs, s->seen, s->seen) - padding : (double)coder->d);
+        if (learning && s->set.size > 0)
+            record(&coded, s, i, (real)weight);
     }
     if (learning)
         add_products(&coded, coder, &sums);

@@ -45,7 +45,8 @@ static unnorm_status bind_round_trip(const unnorm_model *model, bool as_in_fit, 
     round_trip *trip = un_take(arena, 1, sizeof *trip);
     UN_TRY(arena->status);
     trip->keeps_observed = keeps_observed;
-    UN_TRY(un_sparse_bind_coding(model, as_in_fit, UNNORM_DOUBLE, arena, &trip->encode));
+    UN_TRY(un_sparse_bind_coding(model, (un_coding_request){.as_in_fit = as_in_fit}, UNNORM_DOUBLE,
+                                 arena, &trip->encode));
     UN_TRY(un_sparse_bind_inverse(model, UNNORM_DOUBLE, arena, map, &trip->decode));
     *function =
         (un_row_function){make_round_trip, trip, trip->decode.n_outputs, trip->encode.needs};

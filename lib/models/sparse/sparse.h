@@ -52,6 +52,8 @@ typedef struct un_coder {
     const void *columns; /* d_pitch × k_pitch */
     const void *gram;    /* k × k_pitch, or NULL if that is too large. */
     const void *units;   /* k_pitch: 1 over each atom's length if `balanced`, and otherwise 1. */
+    const float *screen_columns,
+        *screen_gram;          /* The same in float; NULL if rows are not screened. */
     double alpha, least_alpha; /* The second is the least α · unit. */
     bool balanced;
     bool non_negative;
@@ -102,9 +104,14 @@ UN_KERNEL_TABLE(un_cauchy_kernels);
 
 enum {
     UN_MOST_SWEPT_ATOMS = 16,
+    /* Beyond this, the Gram matrix is over 32 MB, and correlations come from the residual. */
+    UN_MOST_ATOMS_WITH_GRAM = 2048,
     UN_LASSO_BLOCK = 32, /* Rows whose correlations with the atoms are found at once. */
     UN_CAUCHY_BLOCK = 48 /* Rows that descend together. */
 };
+
+/* The share of α beyond which the rounding of a correlation rules out a float. */
+#define UN_MOST_FLOAT_ROUNDING 3e-3
 
 /* The correlation that an atom must have with a residual to be used. */
 static inline double un_sparse_threshold(const unnorm_model *model) {
@@ -115,9 +122,14 @@ static inline double un_sparse_threshold(const unnorm_model *model) {
 unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool learning,
                                double *means);
 
-/* The function that gives codes, as a fit finds them or else as the encoder's options say. Its
- * state lives in `arena`. */
-unnorm_status un_sparse_bind_coding(const unnorm_model *model, bool as_in_fit,
+typedef struct un_coding_request {
+    bool as_in_fit;      /* Otherwise the encoder's options hold. */
+    const double *atoms; /* Optional, in place of the model's. They need not have been checked. */
+    int64_t n_rows;      /* Optional. A coder for a few rows is quicker to make. */
+} un_coding_request;
+
+/* The function that gives codes. Its state lives in `arena`. */
+unnorm_status un_sparse_bind_coding(const unnorm_model *model, un_coding_request request,
                                     unnorm_precision precision, un_arena *arena,
                                     un_row_function *function);
 

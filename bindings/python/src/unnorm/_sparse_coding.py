@@ -1,10 +1,10 @@
 """Sparse coding."""
 
 import warnings
+from contextlib import nullcontext
+from ctypes import c_char_p
 from dataclasses import KW_ONLY, dataclass
-from functools import lru_cache
 from numbers import Real
-from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -32,13 +32,21 @@ _reconstruct = row_function("sparse_coding_reconstruct")
 _impute = row_function("impute")
 _largest_alpha = function("sparse_coding_largest_alpha", Pointer, Pointer, Pointer)
 _encode = function("sparse_coding_encode", Pointer, Pointer, Enum, Pointer)
+_encode_with_atoms = function(
+    "sparse_encode",
+    *(Pointer, Pointer, Int, c_char_p, Double, Double, Enum, Int, Double, Enum),
+    *(Pointer, Int, Pointer),
+)
 _count_codes = function("codes_count", Pointer, returns=Int)
 _get_codes = function("codes_get", Pointer, Pointer, Int, Pointer, Pointer, Int)
 _sample = function("sample", Pointer, Int, Seed, Pointer, Int)
 
+_LASSO = ("map", "laplace")
 #: scikit-learn's solvers of the lasso all have the same answer.
 _LASSO_SOLVERS = ("lasso_lars", "lasso_cd")
-_SCALARS = frozenset({bool, int, float, np.float64, str, NoneType})
+
+#: Rows times atoms times columns. A smaller job is over before Ctrl-C could be watched for.
+_SMALL_JOB = 100_000
 
 
 class _Codes(Handle):
@@ -60,27 +68,21 @@ def _own_alpha(model: Model) -> float | None:
     return alpha if alpha >= 0 else None
 
 
-def _codes(model: Model, data: Data, sparse: bool) -> Any:
-    """Encode, and warn if α leaves nothing."""
-    shape = data.n_rows, model.size("n_components")
-    if sparse:
-        with interruptible():
-            codes = _Codes(_encode, model, data, data.is_float32).to_scipy(shape, data.dtype)
-    else:
-        codes = transform_with(model, data, shape[1])
-    is_empty = not (codes.nnz if sparse else np.count_nonzero(codes[:10]) or codes.any())
-    if not is_empty or (model.choice("encoder"), model.choice("prior")) != ("map", "laplace"):
-        return codes
+def _is_empty(codes: Any) -> bool:
+    if isinstance(codes, np.ndarray):
+        return not (np.count_nonzero(codes[:10]) or codes.any())
+    return not codes.nnz
+
+
+def _warn_of_no_codes(model: Model, data: Data, alpha: float) -> None:
     with interruptible():
         largest = result_of(_largest_alpha, Double, model, data)
     if largest:
-        alpha = _own_alpha(model) or model.number("alpha")
         text = (
             f"every code is zero at alpha = {alpha:g}; "
             f"the largest useful alpha for these rows is {largest:g}"
         )
         warnings.warn(FitWarning(text, "collapsed"), stacklevel=3)
-    return codes
 
 
 @dataclass(repr=False, eq=False)
@@ -215,7 +217,16 @@ class SparseCoding(InvertibleTransformer, PartialFitMixin):
 
     def transform(self, X: Rows) -> Any:
         """The codes, of shape (n_samples, n_components), in the precision of ``X``."""
-        return _codes(self._current_model(), self._fitted_data(X), self.sparse_output)
+        model, data = self._current_model(), self._fitted_data(X)
+        shape = data.n_rows, model.size("n_components")
+        if self.sparse_output:
+            with interruptible():
+                codes = _Codes(_encode, model, data, data.is_float32).to_scipy(shape, data.dtype)
+        else:
+            codes = transform_with(model, data, shape[1])
+        if _is_empty(codes) and (model.choice("encoder"), model.choice("prior")) == _LASSO:
+            _warn_of_no_codes(model, data, _own_alpha(model) or model.number("alpha"))
+        return codes
 
     def inverse_transform(self, X: Any) -> Array:
         """The rows that have these codes, which may be dense or sparse."""
@@ -256,15 +267,6 @@ class SparseCoding(InvertibleTransformer, PartialFitMixin):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-@lru_cache(maxsize=16, typed=True)
-def _blank_coder(n_components: int, n_features: int, /, **settings: Any) -> Model:
-    """A model to clone, since setting one up takes longer than encoding a few rows."""
-    coder = SparseCoding(n_components, **settings)
-    model = coder._create(n_features)
-    coder._configure(model)
-    return model
 
 
 def sparse_encode(
@@ -319,8 +321,8 @@ def sparse_encode(
     -------
     ndarray or csr_array of shape (n_samples, n_components)
     """
-    for name, switch in {"positive": positive, "sparse_output": sparse_output}.items():
-        if not isinstance(switch, Real | np.bool_ | None):
+    for name, switch in ("positive", positive), ("sparse_output", sparse_output):
+        if not isinstance(switch, (int, np.bool_, Real)) and switch is not None:
             raise ValueError(f"{name} must be True or False, not {switch!r}")
     rows: Any = X
     atoms: Any = dictionary
@@ -331,22 +333,13 @@ def sparse_encode(
             dtype=[np.float64, np.float32],
             ensure_all_finite=False,
         )
-    if not (is_plain(atoms) and np.isfinite(atoms).all()):
+    if not is_plain(atoms):
         atoms = check_array(unmasked("dictionary", dictionary), input_name="dictionary")
-    alpha = 1 if alpha is None else alpha
-    settings = {
-        "alpha": alpha,
-        "prior": prior,
-        "positive_code": positive,
-        "cauchy_scale": cauchy_scale,
-        "transform_algorithm": algorithm,
-        "transform_residual": residual,
-        "transform_n_nonzero_coefs": size("n_nonzero_coefs", n_nonzero_coefs) or None,
-    }
-    can_cache = _SCALARS.issuperset(map(type, settings.values()))
-    make = _blank_coder if can_cache else _blank_coder.__wrapped__
-    model = make(*atoms.shape, **settings).clone()
-    model.set("atoms", atoms)
+    if rows.shape[1] != atoms.shape[1]:
+        raise ValueError(f"X has {rows.shape[1]} columns, but the dictionary has {atoms.shape[1]}")
+    check_among("the algorithm", algorithm, "map", "omp", *_LASSO_SOLVERS)
+    check_among("prior", prior, "laplace", "cauchy")
+    alpha = 1 if alpha is None else real("alpha", alpha)
     pursues = algorithm == "omp"
     unused = {
         "alpha": pursues and alpha != 1,
@@ -358,4 +351,25 @@ def sparse_encode(
     for name in filter(unused.get, unused):
         text = f"{name} has no effect with algorithm={algorithm!r}, prior={prior!r}; leave it out"
         warnings.warn(FitWarning(text, "mismatch"), stacklevel=2)
-    return _codes(model, Data(rows), sparse_output)
+
+    data, shape = Data(rows), (rows.shape[0], len(atoms))
+    method = "omp" if pursues else prior
+    arguments = (
+        *(data, np.ascontiguousarray(atoms, np.float64), len(atoms), method.encode(), alpha),
+        *(real("cauchy_scale", cauchy_scale), bool(positive)),
+        size("n_nonzero_coefs", n_nonzero_coefs),
+        0 if residual is None else real("residual", residual),
+        data.is_float32,
+    )
+    with nullcontext() if shape[0] * atoms.size < _SMALL_JOB else interruptible():
+        if sparse_output:
+            codes = _Codes(_encode_with_atoms, *arguments, None, 0).to_scipy(shape, data.dtype)
+        else:
+            codes = np.empty(shape, data.dtype)
+            _encode_with_atoms(*arguments, codes, codes.size, None)
+    if method == "laplace" and _is_empty(codes):
+        model = Model.create("sparse_coding", n_features=data.n_cols)
+        model.set_choice("code_signs", "non_negative" if positive else "any")
+        model.set("atoms", atoms)
+        _warn_of_no_codes(model, data, alpha)
+    return codes
