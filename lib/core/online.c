@@ -6,8 +6,8 @@
 #include "numeric/dense.h"
 
 void un_blend(int64_t length, double share, const double *batch, double *past) {
-    un_scale(length, 1 - share, past);
-    un_add_scaled(length, share, batch, past);
+    for (int64_t i = 0; i < length; i++)
+        past[i] = (1 - share) * past[i] + share * batch[i];
 }
 
 unnorm_status un_online_step(const un_em_ops *halves, void *state, unnorm_model *model,

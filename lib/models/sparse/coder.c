@@ -11,6 +11,8 @@
 
 enum {
     ATOMS_PER_ROW_WITHOUT_GRAM = 32, /* Fewer rows than this implies do not repay a Gram matrix. */
+    LARGEST_CACHED_SUM = 1 << 15,
+    ROWS_PER_LARGE_SUM = 480, /* Clearing and merging one takes as long as coding some 50 rows. */
     FEWEST_REFINED_ATOMS = 32        /* With fewer, screening saves less than refinement costs. */
 };
 
@@ -235,25 +237,25 @@ static unnorm_status make_coder(const unnorm_model *model, un_coding_request req
                                              : UNNORM_OK;
 }
 
-unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool learning,
+unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, un_code_use use,
                                double *means) {
     UN_ARENA(arena);
     un_coder *c = NULL;
     UN_TRY(make_coder(model, (un_coding_request){.as_in_fit = true}, view->precision, &arena, &c));
-    c->learning = learning;
+    const bool learning = c->learning = use != SPARSE_TO_MEASURE;
+    c->rough = use == SPARSE_TO_LEARN_ROUGHLY;
     if (learning && c->coding == SPARSE_LAPLACE && !c->search) {
         /* The search keeps its tile's rows and codes. */
         c->needs.flops_per_row *= 3;
+        c->needs.chunk_rows = c->k * (c->k + c->d) > LARGEST_CACHED_SUM ? ROWS_PER_LARGE_SUM : 0;
         c->needs.panels += c->d_pitch + 3 * c->k_pitch;
         c->needs.reals = un_plus(c->needs.reals, c->d_pitch + 2 * c->k_pitch);
     }
     const un_summand summand = {kernels_of(c, view->precision)->add, c,
                                 un_code_means_length(c->d, c->k, learning), c->needs};
     UN_TRY(un_sum_rows(view, &summand, means));
-    double *code_code = un_code_means_in(means, c->k, learning).code_code;
-    for (int64_t a = 0; code_code && a < c->k; a++)
-        for (int64_t b = a + 1; b < c->k; b++)
-            code_code[a * c->k + b] = code_code[b * c->k + a];
+    if (learning)
+        un_mirror_lower(c->k, un_code_means_in(means, c->k, true).code_code);
     return UNNORM_OK;
 }
 

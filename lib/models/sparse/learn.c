@@ -76,8 +76,7 @@ static unnorm_status start(void *state, unnorm_model *model, un_training *traini
     learner *l = state;
     l->n_replaced = 0;
     l->is_fresh = !l->online && !un_values(model, SPARSE_ATOMS);
-    l->batches.n_seen = 0;
-    l->batches.is_warm_start = un_values(model, SPARSE_ATOMS) != NULL;
+    un_minibatches_restart(&l->batches, model);
     if (!un_values(model, SPARSE_ATOMS))
         return l->n_starts++ == 0 ? un_choose_atoms(model, training, l->online ? &l->batches : NULL)
                                   : un_start_atoms(model, training);

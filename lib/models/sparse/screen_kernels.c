@@ -28,6 +28,9 @@ static const real LEAST_REMAINDER = 1e-3f;
  * when its turn comes. An atom with less would often have to leave again. */
 static const real SHARE_TO_LIST = 0.15f, SHARE_TO_ENTER = 0.04f;
 
+/* Times α. A rough search ends with the first round whose largest excess is below this. */
+static const real LAST_ROUGH_EXCESS = 1.5f;
+
 static un_screen open(const un_coder *coder, void *scratch) {
     const int64_t pitch = un_screen_pitch(coder), list = coder->k_pitch + UN_LANE_MULTIPLE;
     real *vectors = memset(scratch, 0, sizeof(real) * (pitch + 5) * pitch);
@@ -264,6 +267,7 @@ static bool run_rounds(un_screen *s, const real *c, real row_size) {
                 if (!try_atom(s, c, s->candidates[i], SHARE_TO_ENTER * excess))
                     return false;
             withdraw_wrong_signs(s);
+            if (s->coder->rough && excess < LAST_ROUGH_EXCESS * alpha) return true;
             continue;
         }
         /* A Newton step mends the drift. It moves the residual by √(g·u). */

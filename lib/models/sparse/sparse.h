@@ -63,6 +63,7 @@ typedef struct un_coder {
     double cauchy_scale, curvature; /* σ, and the balanced Gram matrix's largest eigenvalue. */
     const void *bounds;             /* k: that eigenvalue over each squared unit. */
     bool learning;                  /* Sums include the products. */
+    bool rough;                     /* See un_code_use. */
     const struct un_coder *search;  /* What sweeps fall back on; NULL if there are no sweeps. */
     const struct un_coder *precise; /* In double, for rows whose lasso a float cannot resolve. */
     un_needs needs;
@@ -118,8 +119,15 @@ static inline double un_sparse_threshold(const unnorm_model *model) {
     return un_choice(model, SPARSE_PRIOR) == SPARSE_LAPLACE ? model->options[SPARSE_ALPHA] : 0;
 }
 
+/* Learning needs the products. The first two match false and true. */
+typedef enum un_code_use {
+    SPARSE_TO_MEASURE,
+    SPARSE_TO_LEARN,
+    SPARSE_TO_LEARN_ROUGHLY /* Screening stops early, and proves nothing. */
+} un_code_use;
+
 /* The E-step under the model's prior. */
-unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool learning,
+unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, un_code_use use,
                                double *means);
 
 typedef struct un_coding_request {
