@@ -103,6 +103,63 @@ TEST(lasso_codes_are_optimal) {
     }
 }
 
+/* From codes that are mostly zero to more than a screen has room for. */
+TEST(screened_codes_are_optimal) {
+    const int64_t shapes[][3] = {{20, 33, 70}, {64, 128, 50}, {170, 190, 7}};
+    const double alphas[] = {2, 0.4, 0.02};
+    for (int i = 0; i < UN_COUNT(shapes); i++) {
+        const int64_t d = shapes[i][0], k = shapes[i][1], n = shapes[i][2];
+        for (int trial = 0; trial < 2 * UN_COUNT(alphas); trial++) {
+            unnorm_model *model =
+                sparse_model(d, k, alphas[trial / 2], random_atoms(1, k, d, false));
+            ok(unnorm_model_set_choice(model, "code_signs", trial % 2 ? "non_negative" : "any"));
+            assert_optimal(model, normals(2, n * d), n, 1e-12, 1e-4);
+        }
+    }
+}
+
+/* A float cannot tell on which side of α these correlations lie. */
+TEST(screening_misses_no_code_too_small_for_a_float) {
+    const int64_t d = 40;
+    double *atoms = doubles(d * d), *rows = doubles(2 * d), *expected = doubles(2 * d);
+    for (int64_t j = 0; j < d; j++)
+        atoms[j * d + j] = 1;
+    rows[0] = rows[d] = 3;
+    rows[1] = 1 + 1e-10;
+    rows[d + 1] = 1 - 1e-10;
+    expected[0] = expected[d] = 2;
+    expected[1] = 1e-10;
+    assert_all_near(2 * d, transformed(sparse_model(d, d, 1, atoms), data_of(rows, 2, d), 2),
+                    expected, 1e-15);
+}
+
+TEST(encoding_without_a_model_gives_the_same_codes) {
+    const int64_t d = 12, k = 70;
+    const char *methods[] = {"laplace", "cauchy", "omp"};
+    double *atoms = random_atoms(1, k, d, false), *codes = doubles(9 * k);
+    for (int i = 0; i < UN_COUNT(methods); i++) {
+        unnorm_model *model = sparse_model(d, k, 0.3, atoms);
+        ok(unnorm_model_set_choice(model, i == 2 ? "encoder" : "prior", methods[i]));
+        ok(unnorm_model_set_choice(model, "code_signs", "non_negative"));
+        ok(unnorm_model_set_number(model, "cauchy_scale", 2));
+        ok(unnorm_model_set_number(model, "n_nonzero", 3));
+        for (int64_t n = 1; n <= 9; n += 8) {
+            const unnorm_data *data = data_of(normals(2, n * d), n, d);
+            ok(unnorm_sparse_encode(data, atoms, k, methods[i], 0.3, 2, 1, 3, 0, UNNORM_DOUBLE,
+                                    codes, n * k, NULL));
+            assert_all_near(n * k, codes, transformed(model, data, n), 1e-12);
+        }
+    }
+    const unnorm_data *row = data_of(normals(2, d), 1, d);
+    fails(unnorm_sparse_encode(row, atoms, k, "lars", 1, 1, 0, 0, 0, UNNORM_DOUBLE, codes, k, NULL),
+          UNNORM_ERROR_ARGUMENT, "method");
+    fails(unnorm_sparse_encode(row, atoms, k, "omp", 1, 1, 0, 0, 0, UNNORM_DOUBLE, codes, 1, NULL),
+          UNNORM_ERROR_ARGUMENT, "output");
+    atoms[d] = NAN;
+    fails(unnorm_sparse_encode(row, atoms, k, "omp", 1, 1, 0, 0, 0, UNNORM_DOUBLE, codes, k, NULL),
+          UNNORM_ERROR_ARGUMENT, "atom 1");
+}
+
 /* Few atoms in many columns are nearly orthogonal, which is where sweeps converge. */
 TEST(swept_codes_are_optimal_for_any_number_of_rows) {
     const int64_t d = 100;
@@ -279,6 +336,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(orthonormal_atoms_give_soft_thresholds),
         cmocka_unit_test(lasso_codes_are_optimal),
+        cmocka_unit_test(screened_codes_are_optimal),
+        cmocka_unit_test(screening_misses_no_code_too_small_for_a_float),
+        cmocka_unit_test(encoding_without_a_model_gives_the_same_codes),
         cmocka_unit_test(swept_codes_are_optimal_for_any_number_of_rows),
         cmocka_unit_test(copies_of_atoms_do_no_harm),
         cmocka_unit_test(overlapping_bumps_are_told_apart),

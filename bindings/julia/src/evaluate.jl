@@ -142,16 +142,35 @@ reconstruct(model::Model, X; layout...) =
 
 """
     sparse_encode(sparse_coding, X; dims=2)
+    sparse_encode(atoms, X; method=:laplace, alpha=1, cauchy_scale=1, non_negative=false,
+                  n_nonzero=0, residual=0, dims=2)
 
-The codes of [`transform`](@ref), as a sparse matrix.
+The codes of [`transform`](@ref), as a sparse matrix. In place of a model, give a matrix whose
+columns are the atoms; `method` is then `:laplace`, `:cauchy` or `:omp`.
 """
 function sparse_encode(model::Model, X; layout...)
     data = data_for(model, X; layout...)
     codes = create(:codes, :sparse_coding_encode, model, data, data.eltype == Float32)
+    return sparse_codes(codes, model.n_components, data)
+end
+
+function sparse_encode(atoms::AbstractMatrix, X::AbstractMatrix; method = :laplace, alpha = 1,
+                       cauchy_scale = 1, non_negative = false, n_nonzero = 0, residual = 0,
+                       layout...)
+    data, (d, k) = Data(X; layout...), size(atoms)
+    d == data.n_features ||
+        throw(DimensionMismatch("the atoms have $d features, but X has $(data.n_features)"))
+    codes = create(:codes, :sparse_encode, data, Matrix{Float64}(atoms), k, String(method),
+                   Float64(alpha), Float64(cauchy_scale), Bool(non_negative), Int(n_nonzero),
+                   Float64(residual), data.eltype == Float32, C_NULL, 0)
+    return sparse_codes(codes, k, data)
+end
+
+function sparse_codes(codes, n_atoms, data::Data)
     n, count = query(Int, :codes_rows, codes), query(Int, :codes_count, codes)
     starts, atoms, values = zeros(Int, n + 1), zeros(Int32, count), zeros(count)
     call(:codes_get, codes, starts, n + 1, atoms, values, count)
-    matrix = SparseMatrixCSC(model.n_components, n, starts .+ 1, atoms .+ 1, data.eltype.(values))
+    matrix = SparseMatrixCSC(n_atoms, n, starts .+ 1, atoms .+ 1, data.eltype.(values))
     return oriented(matrix, data.dims)
 end
 

@@ -107,6 +107,9 @@ end
 @testset "sparse codes in an orthonormal dictionary are shrunk" begin
     X, coder = [3 0.5; -2 0.2; 0.1 -4], SparseCoding(3; atoms = Matrix(I, 3, 3), alpha = 1)
     @test sparse_encode(coder, X) ≈ transform(coder, X) ≈ reconstruct(coder, X) ≈ [2 0; -1 0; 0 -3]
+    @test sparse_encode(Matrix(I, 3, 3), X; alpha = 2, non_negative = true) ≈ [1 0; 0 0; 0 0]
+    @test sparse_encode(Matrix(I, 3, 3), X; method = :omp, n_nonzero = 1) ≈ [3 0; 0 0; 0 -4]
+    @test_throws DimensionMismatch sparse_encode(ones(2, 3), X)
     @test largest_alpha(coder, X) ≈ 4
     @test nnz(sparse_encode(coder, X'; dims = 1)) == 3
     learned = fit(SparseCoding, mixed_sources(500)[1], 6; method = EM(tolerance = 1e-3))

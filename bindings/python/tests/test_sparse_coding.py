@@ -286,6 +286,20 @@ def test_minibatches_take_no_notice_of_the_weights_sum():
     assert_allclose(model.fit(X, sample_weight=np.full(len(X), 2.0**-12)).components_, plain)
 
 
+@pytest.mark.parametrize("scale", [1, 1e-30, 1e30])
+def test_minibatches_settle_close_to_the_full_fit_at_any_scale(fitted, scale):
+    model = SparseCoding(32, alpha=0.1 * scale, batch_size=100, random_state=0).fit(scale * X)
+    assert model.score(scale * X) / scale**2 == pytest.approx(fitted.score(X), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("atoms", "message"), [(ATOMS[:, 1:], "columns"), (ATOMS * np.inf, "dictionary.*infinite")]
+)
+def test_a_bad_dictionary_is_refused(atoms, message):
+    with pytest.raises(ValueError, match=message):
+        sparse_encode(FEW, atoms)
+
+
 @pytest.mark.parametrize("name", ["algorithm", "positive", "sparse_output"])
 def test_an_array_for_an_option_is_refused_by_name(name):
     with pytest.raises(ValueError, match=name):

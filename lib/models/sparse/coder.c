@@ -11,14 +11,18 @@
 
 enum {
     ATOMS_PER_ROW_WITHOUT_GRAM = 32, /* Fewer rows than this implies do not repay a Gram matrix. */
+    COHERENCE_SAMPLE = 15,
     LARGEST_CACHED_SUM = 1 << 15,
     ROWS_PER_LARGE_SUM = 480, /* Clearing and merging one takes as long as coding some 50 rows. */
-    FEWEST_REFINED_ATOMS = 32        /* With fewer, screening saves less than refinement costs. */
+    FEWEST_REFINED_ATOMS = 32 /* With fewer, screening saves less than refinement costs. */
 };
 
 /* Of α and the atoms' lengths, and of their inverses, so that screening stays in a float's range.
  */
 static const double LARGEST_SCREENED_SCALE = 1e6;
+
+/* Among atoms as alike as this, screening takes many that must leave again, and is slower. */
+static const double COHERENT_COSINE = 0.85;
 
 /* Of the atoms' squared lengths. Up to this, balancing them gains a minimiser nothing. */
 static const double MOST_IMBALANCE = 16;
@@ -121,12 +125,32 @@ static unnorm_status prepare_descent(const double *atoms, unnorm_precision preci
     return narrow(precision, arena, c);
 }
 
+static double gram_at(const un_coder *c, unnorm_precision precision, int64_t a, int64_t b) {
+    const int64_t at = a * c->k_pitch + b;
+    return precision == UNNORM_FLOAT ? ((const float *)c->gram)[at] : ((const double *)c->gram)[at];
+}
+
+/* Whether most of a sample of the atoms are nearly parallel to another. */
+static bool is_coherent(unnorm_precision precision, const un_coder *c) {
+    const int64_t n_sampled = un_min(c->k, COHERENCE_SAMPLE);
+    int64_t n_coherent = 0;
+    for (int64_t i = 0; i < n_sampled; i++) {
+        const int64_t a = i * c->k / n_sampled;
+        const double limit = COHERENT_COSINE * gram_at(c, precision, a, a);
+        bool has_neighbour = false;
+        for (int64_t b = 0; b < c->k; b++)
+            has_neighbour |= b != a && fabs(gram_at(c, precision, a, b)) > limit;
+        n_coherent += has_neighbour;
+    }
+    return 2 * n_coherent > n_sampled;
+}
+
 static bool suits_screening(unnorm_precision precision, const un_coder *c) {
     const double length = sqrt(c->longest);
     return c->coding == SPARSE_LAPLACE && !c->balanced && c->gram &&
            (precision == UNNORM_FLOAT || c->k >= FEWEST_REFINED_ATOMS) &&
            fmax(c->alpha, length) <= LARGEST_SCREENED_SCALE &&
-           fmin(c->alpha, length) >= 1 / LARGEST_SCREENED_SCALE;
+           fmin(c->alpha, length) >= 1 / LARGEST_SCREENED_SCALE && !is_coherent(precision, c);
 }
 
 static unnorm_status prepare_screen(unnorm_precision precision, un_arena *arena, un_coder *c) {

@@ -20,8 +20,9 @@ static const double FORGETTING = 16;
 /* Likewise for the average of the atoms. */
 static const double AVERAGING = 8;
 
-/* Rough codes are in float, so α and its inverse, and a row's length over α, must be below these. */
-static const double LARGEST_ROUGH_ALPHA = 1e6, LONGEST_ROUGH_ROW = 1e3;
+/* Rough codes are in float, so α and its inverse, and a row's length over α, must be below these.
+ */
+static const double LARGEST_ROUGH_ALPHA = 1e6, LONGEST_ROUGH_ROW = 100;
 
 unnorm_status un_minibatches_open(const unnorm_model *model, un_training *training, un_arena *arena,
                                   un_minibatches *b) {
@@ -62,8 +63,9 @@ static unnorm_status expect(const unnorm_model *model, un_view *whole, batch dra
     un_dataset dataset = un_dataset_split(&share, whole->dataset, drawn.n_rows, 1);
     share.matrix = un_slice(&share.matrix, dataset.rows_before, dataset.n_local_rows);
     dataset.takes_missing = true;
-    un_view view = un_view_of(&dataset, (un_map){0},
-                              drawn.use == SPARSE_TO_LEARN_ROUGHLY ? UNNORM_FLOAT : whole->precision);
+    un_view view =
+        un_view_of(&dataset, (un_map){0},
+                   drawn.use == SPARSE_TO_LEARN_ROUGHLY ? UNNORM_FLOAT : whole->precision);
     return un_sparse_expect(model, &view, drawn.use, means);
 }
 

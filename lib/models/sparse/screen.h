@@ -15,11 +15,11 @@ enum {
 typedef struct un_screen {
     const un_coder *coder;
     int64_t size, capacity, pitch;
-    int32_t *atoms, *candidates;
+    int32_t *atoms, *candidates, *keys;
     float *codes, *signs;
     float *inverse; /* Of the Gram matrix of the atoms in use: pitch × pitch. */
     float *g, *u;   /* An argument of `solve`, and its result. */
-    float *q, *keys;
+    float *q;
     double slack; /* How much more an unused atom must correlate with the residual to be used. */
 } un_screen;
 

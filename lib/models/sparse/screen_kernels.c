@@ -3,7 +3,7 @@
  * then those whose codes have the wrong sign leave. The inverse Gram matrix is held as it is, and
  * each change adds an outer product to it.
  *
- * That is twice as quick as the search of lasso_kernels.c, but it may cycle, and the inverse may
+ * That is quicker than the search of search_vector.h, but it may cycle, and the inverse may
  * lose its digits. So an answer is judged by a fresh q alone. */
 #include "models/sparse/screen.h"
 
@@ -45,7 +45,7 @@ static un_screen open(const un_coder *coder, void *scratch) {
                        .u = vectors + 4 * pitch,
                        .inverse = vectors + 5 * pitch,
                        .q = lists,
-                       .keys = lists + list,
+                       .keys = (int32_t *)(lists + list),
                        .candidates = (int32_t *)(lists + 2 * list)};
 }
 
@@ -215,7 +215,7 @@ static real find_correlations(const un_screen *s, const real *c) {
 /* Lists the atoms whose |q| exceeds `least`, from the largest, and returns how many they are. */
 static int64_t list_candidates(const un_screen *s, real least) {
     const vec *q = (const vec *)s->q;
-    int32_t *candidates = s->candidates, *keys = (int32_t *)s->keys;
+    int32_t *candidates = s->candidates, *keys = s->keys;
     int64_t count = 0;
     for (int32_t first = 0, k = (int32_t)s->coder->k; first < k; first += UN_LANE_MULTIPLE) {
         uint64_t bits = 0;
@@ -253,11 +253,15 @@ static void clear(un_screen *s) {
     s->size = 0;
 }
 
-static bool run_rounds(un_screen *s, const real *c, real row_size) {
+UN_INLINE real sum_of_sizes(const un_screen *s) {
+    return dot(vecs_for(s->size), s->codes, s->signs);
+}
+
+static bool run_rounds(un_screen *s, const real *c, real square) {
     const real alpha = (real)s->coder->alpha, longest = (real)s->coder->longest;
+    const real row_size = sqrtf(square * longest);
     for (int round = 0, n_mends = 0; round < MOST_ROUNDS && n_mends < MOST_MENDS; round++) {
-        const real rounding =
-            4 * FLT_EPSILON * (row_size + longest * dot(vecs_for(s->size), s->codes, s->signs));
+        const real rounding = 4 * FLT_EPSILON * (row_size + longest * sum_of_sizes(s));
         if (!(rounding <= (real)UN_MOST_FLOAT_ROUNDING * alpha))
             return false;
         const real excess = find_correlations(s, c) - alpha;
@@ -267,7 +271,8 @@ static bool run_rounds(un_screen *s, const real *c, real row_size) {
                 if (!try_atom(s, c, s->candidates[i], SHARE_TO_ENTER * excess))
                     return false;
             withdraw_wrong_signs(s);
-            if (s->coder->rough && excess < LAST_ROUGH_EXCESS * alpha) return true;
+            if (s->coder->rough && excess < LAST_ROUGH_EXCESS * alpha)
+                return alpha * sum_of_sizes(s) < square / 2; /* Or no codes would cost less. */
             continue;
         }
         /* A Newton step mends the drift. It moves the residual by √(g·u). */
@@ -284,7 +289,7 @@ static bool run_rounds(un_screen *s, const real *c, real row_size) {
 
 static bool search(un_screen *s, const float *correlations, double square) {
     clear(s);
-    if (run_rounds(s, correlations, (real)sqrt(square * s->coder->longest)))
+    if (run_rounds(s, correlations, (real)square))
         return true;
     *s = open(s->coder, s->atoms); /* Anything may have overflowed. */
     return false;
@@ -330,7 +335,9 @@ static double measure_drift(const un_screen *s, const double *x, const double *c
 
 /* Each step shrinks the drift by about the same factor, so the last need not be measured. */
 static bool refine(un_screen *s, const double *x, double square, double *codes, double *residual) {
-    const double longest = s->coder->longest, rounding = DBL_EPSILON * sqrt(square * longest);
+    const double longest = s->coder->longest, row_size = sqrt(square * longest);
+    const double rounding = DBL_EPSILON * row_size;
+    s->slack -= FLT_EPSILON * sqrt((double)s->coder->d) * row_size; /* Ax was summed in float. */
     for (int64_t i = 0; i < s->size; i++)
         codes[i] = s->codes[i];
     double earlier = 0;
@@ -351,7 +358,7 @@ static bool refine(un_screen *s, const double *x, double square, double *codes, 
             return true;
         earlier = drift;
     }
-    return s->size == 0;
+    return s->size == 0 && s->slack > 0;
 }
 
 const un_screen_kernels UN_KERNEL(un_screen_kernels) = {.refine = refine};
