@@ -14,7 +14,7 @@ enum {
     COHERENCE_SAMPLE = 15,
     LARGEST_CACHED_SUM = 1 << 15,
     ROWS_PER_LARGE_SUM = 480, /* Clearing and merging one takes as long as coding some 50 rows. */
-    FEWEST_REFINED_ATOMS = 32 /* With fewer, screening saves less than refinement costs. */
+    FEWEST_REFINED_ATOMS = 32 /* With fewer, or under d/2, refinement costs more than it saves. */
 };
 
 /* Of α and the atoms' lengths, and of their inverses, so that screening stays in a float's range.
@@ -53,20 +53,17 @@ static unnorm_status find_units(const double *atoms, unnorm_precision precision,
             return UN_FAIL(UNNORM_ERROR_ARGUMENT,
                            "atom %" PRId64 " of the dictionary has a cell that is NaN or infinite",
                            a);
-        c->longest = fmax(c->longest, square);
-        if (square > negligible) {
-            shortest = fmin(shortest, square);
-            units[a] = 1 / sqrt(square);
-        }
+        c->longest = square > c->longest ? square : c->longest;
+        shortest = square > negligible && square < shortest ? square : shortest;
+        units[a] = square > negligible ? square : 1;
     }
     if (!isfinite(precision == UNNORM_FLOAT ? (float)c->longest : c->longest))
         return UN_FAIL(UNNORM_ERROR_NUMERIC, "the squared length of an atom overflows; rescale it");
     c->balanced = c->longest > (c->coding == SPARSE_PURSUIT ? 1 + 1e-6 : MOST_IMBALANCE) * shortest;
     c->least_alpha = c->balanced ? c->alpha / sqrt(c->longest) : c->alpha;
-    if (c->balanced)
-        c->longest = 1;
-    else
-        un_fill(c->k, 1, units);
+    c->longest = c->balanced ? 1 : c->longest;
+    for (int64_t a = 0; a < c->k; a++)
+        units[a] = c->balanced ? 1 / sqrt(units[a]) : 1;
     return UNNORM_OK;
 }
 
@@ -148,7 +145,7 @@ static bool is_coherent(unnorm_precision precision, const un_coder *c) {
 static bool suits_screening(unnorm_precision precision, const un_coder *c) {
     const double length = sqrt(c->longest);
     return c->coding == SPARSE_LAPLACE && !c->balanced && c->gram &&
-           (precision == UNNORM_FLOAT || c->k >= FEWEST_REFINED_ATOMS) &&
+           (precision == UNNORM_FLOAT || c->k >= un_max(FEWEST_REFINED_ATOMS, c->d / 2)) &&
            fmax(c->alpha, length) <= LARGEST_SCREENED_SCALE &&
            fmin(c->alpha, length) >= 1 / LARGEST_SCREENED_SCALE && !is_coherent(precision, c);
 }

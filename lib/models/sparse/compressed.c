@@ -79,8 +79,10 @@ static unnorm_status encode(const unnorm_model *model, const unnorm_data *data,
     un_dataset dataset;
     un_row_function function;
     UN_TRY(un_model_open(model, data, &arena, &dataset));
-    UN_TRY(un_sparse_bind_coding(model, request, dense.type, &arena, &function));
-    un_view view = un_view_of(&dataset, (un_map){0}, dense.type);
+    /* For a lone row, narrowing the atoms would take longer than a float saves. */
+    const unnorm_precision precision = request.n_rows == 1 ? UNNORM_DOUBLE : dense.type;
+    UN_TRY(un_sparse_bind_coding(model, request, precision, &arena, &function));
+    un_view view = un_view_of(&dataset, (un_map){0}, precision);
     return compressed ? compress(&view, &function, compressed)
                       : un_map_rows(&view, &function, dense);
 }
@@ -94,6 +96,15 @@ unnorm_status unnorm_sparse_coding_encode(const unnorm_model *model, const unnor
 
 static void free_model(unnorm_model **model) {
     unnorm_model_free(*model);
+}
+
+/* The public setter, which a small job would notice, is called only to word a refusal. */
+static unnorm_status set_number(unnorm_model *model, int option, double number) {
+    const un_option_spec *spec = &model->kind->options[option];
+    if (!(number >= spec->least && number <= spec->most))
+        return unnorm_model_set_number(model, spec->name, number);
+    model->options[option] = number;
+    return UNNORM_OK;
 }
 
 unnorm_status unnorm_sparse_encode(const unnorm_data *data, const double *atoms, int64_t n_atoms,
@@ -114,10 +125,10 @@ unnorm_status unnorm_sparse_encode(const unnorm_data *data, const double *atoms,
     model->options[SPARSE_ENCODER] = pursues;
     model->options[SPARSE_PRIOR] = is_cauchy;
     model->options[SPARSE_CODE_SIGNS] = non_negative != 0;
-    UN_TRY(unnorm_model_set_number(model, "alpha", alpha));
-    UN_TRY(unnorm_model_set_number(model, "cauchy_scale", cauchy_scale));
-    UN_TRY(unnorm_model_set_number(model, "n_nonzero", (double)n_nonzero));
-    UN_TRY(unnorm_model_set_number(model, "residual", residual));
+    UN_TRY(set_number(model, SPARSE_ALPHA, alpha));
+    UN_TRY(set_number(model, SPARSE_CAUCHY_SCALE, cauchy_scale));
+    UN_TRY(set_number(model, SPARSE_N_NONZERO, (double)n_nonzero));
+    UN_TRY(set_number(model, SPARSE_RESIDUAL, residual));
     const un_coding_request request = {.atoms = atoms,
                                        .n_rows = data->next ? 0 : data->matrix.n_rows};
     return encode(model, data, request, (un_output){dense, length, precision}, compressed);

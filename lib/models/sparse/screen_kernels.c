@@ -13,7 +13,7 @@
 #if UN_REAL_BITS == 32
 
 enum {
-    MOST_ROUNDS = 30,
+    MOST_ROUNDS = 50,
     MOST_MENDS = 3,
     STRIP = 5,        /* The vecs of a row of the inverse that are held at once. */
     ATOM_BITS = 0x7ff /* The end of a candidate's key. */
@@ -26,10 +26,10 @@ static const real LEAST_REMAINDER = 1e-3f;
 
 /* Shares of the largest excess of |q| over α: what a candidate needs at the start of a round, and
  * when its turn comes. An atom with less would often have to leave again. */
-static const real SHARE_TO_LIST = 0.15f, SHARE_TO_ENTER = 0.04f;
+static const real SHARE_TO_LIST = 0.35f, SHARE_TO_ENTER = 0.1f;
 
 /* Times α. A rough search ends with the first round whose largest excess is below this. */
-static const real LAST_ROUGH_EXCESS = 1.5f;
+static const real LAST_ROUGH_EXCESS = 1;
 
 static un_screen open(const un_coder *coder, void *scratch) {
     const int64_t pitch = un_screen_pitch(coder), list = coder->k_pitch + UN_LANE_MULTIPLE;

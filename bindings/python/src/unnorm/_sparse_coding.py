@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import nullcontext
-from ctypes import c_char_p
+from ctypes import c_char_p, c_void_p
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any
@@ -32,10 +32,11 @@ _reconstruct = row_function("sparse_coding_reconstruct")
 _impute = row_function("impute")
 _largest_alpha = function("sparse_coding_largest_alpha", Pointer, Pointer, Pointer)
 _encode = function("sparse_coding_encode", Pointer, Pointer, Enum, Pointer)
+# `Pointer` converts in Python, which a small job would notice.
 _encode_with_atoms = function(
     "sparse_encode",
-    *(Pointer, Pointer, Int, c_char_p, Double, Double, Enum, Int, Double, Enum),
-    *(Pointer, Int, Pointer),
+    *(c_void_p, c_void_p, Int, c_char_p, Double, Double, Enum, Int, Double, Enum),
+    *(c_void_p, Int, c_void_p),
 )
 _count_codes = function("codes_count", Pointer, returns=Int)
 _get_codes = function("codes_get", Pointer, Pointer, Int, Pointer, Pointer, Int)
@@ -354,9 +355,15 @@ def sparse_encode(
 
     data, shape = Data(rows), (rows.shape[0], len(atoms))
     method = "omp" if pursues else prior
+    atoms = np.ascontiguousarray(atoms if atoms.flags.aligned else atoms.copy(), np.float64)
     arguments = (
-        *(data, np.ascontiguousarray(atoms, np.float64), len(atoms), method.encode(), alpha),
-        *(real("cauchy_scale", cauchy_scale), bool(positive)),
+        data,
+        atoms.ctypes.data,
+        len(atoms),
+        method.encode(),
+        alpha,
+        real("cauchy_scale", cauchy_scale),
+        bool(positive),
         size("n_nonzero_coefs", n_nonzero_coefs),
         0 if residual is None else real("residual", residual),
         data.is_float32,
@@ -366,7 +373,7 @@ def sparse_encode(
             codes = _Codes(_encode_with_atoms, *arguments, None, 0).to_scipy(shape, data.dtype)
         else:
             codes = np.empty(shape, data.dtype)
-            _encode_with_atoms(*arguments, codes, codes.size, None)
+            _encode_with_atoms(*arguments, codes.ctypes.data, codes.size, None)
     if method == "laplace" and _is_empty(codes):
         model = Model.create("sparse_coding", n_features=data.n_cols)
         model.set_choice("code_signs", "non_negative" if positive else "any")
