@@ -14,7 +14,7 @@ enum {
     COHERENCE_SAMPLE = 15,
     LARGEST_CACHED_SUM = 1 << 15,
     ROWS_PER_LARGE_SUM = 480, /* Clearing and merging one takes as long as coding some 50 rows. */
-    FEWEST_REFINED_ATOMS = 32 /* With fewer, or under d/2, refinement costs more than it saves. */
+    FEWEST_SCREENED_ATOMS = 32
 };
 
 /* Of α and the atoms' lengths, and of their inverses, so that screening stays in a float's range.
@@ -142,10 +142,11 @@ static bool is_coherent(unnorm_precision precision, const un_coder *c) {
     return 2 * n_coherent > n_sampled;
 }
 
+/* Refinement reads whole atoms, so in double they must not be long beside their number. */
 static bool suits_screening(unnorm_precision precision, const un_coder *c) {
     const double length = sqrt(c->longest);
     return c->coding == SPARSE_LAPLACE && !c->balanced && c->gram &&
-           (precision == UNNORM_FLOAT || c->k >= un_max(FEWEST_REFINED_ATOMS, c->d / 2)) &&
+           c->k >= FEWEST_SCREENED_ATOMS && (precision == UNNORM_FLOAT || 2 * c->k >= c->d) &&
            fmax(c->alpha, length) <= LARGEST_SCREENED_SCALE &&
            fmin(c->alpha, length) >= 1 / LARGEST_SCREENED_SCALE && !is_coherent(precision, c);
 }

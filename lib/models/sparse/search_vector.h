@@ -181,12 +181,8 @@ static bool mend(search *s, real rounding, bool allowed) {
     return true;
 }
 
-UN_INLINE vec size_of(const search *s, vec q) {
-    return s->coder->non_negative ? q : vec_abs(q);
-}
-
 UN_INLINE vec excess_of(const search *s, vec q, vec units) {
-    return size_of(s, q) - s->alpha * units;
+    return (s->coder->non_negative ? q : vec_abs(q)) - s->alpha * units;
 }
 
 typedef struct candidates {
@@ -234,6 +230,22 @@ static void find_candidates(const search *s, real least, candidates *found) {
     found->count = count;
 }
 
+/* For pursuit, and where q costs less than ranking does. */
+static void find_best(const search *s, real least, candidates *found) {
+    const vec *units = s->coder->units;
+    vec best = vec_all(0), where = vec_all(0);
+    for (int32_t i = 0; i < s->k_vecs; i++) {
+        const vec size = excess_of(s, s->q[i], units[i]);
+        where = vec_where(size > best, vec_all((real)i), where);
+        best = vec_max(best, size);
+    }
+    const real largest = largest_lane(best);
+    const int lane = __builtin_ctzll(vec_bits(best == largest));
+    found->count = largest > least;
+    found->atoms[0] = (int32_t)where[lane] * VEC_WIDTH + lane;
+    found->sizes[0] = largest;
+}
+
 static real sign_of_correlation(const search *s, int32_t atom) {
     return ((const real *)s->q)[atom] < 0 ? -1 : 1;
 }
@@ -256,23 +268,13 @@ static real squared_error(search *s) {
     return dot(s->d_vecs, s->residual, observed_part(s, s->residual));
 }
 
-static bool pursue(search *s, real rounding) {
+static bool pursue(search *s, const candidates *found, real rounding) {
     const un_coder *coder = s->coder;
     if (s->set.size == coder->capacity ||
         (coder->residual > 0 && squared_error(s) <= coder->residual))
         return false;
-    vec sizes = vec_all(0);
-    for (int64_t i = 0; i < s->k_vecs; i++)
-        sizes = vec_max(sizes, size_of(s, s->q[i]));
-    const real largest = largest_lane(sizes);
-    if (!(largest > rounding))
-        return false;
-    int32_t i = 0;
-    while (!vec_bits(size_of(s, s->q[i]) == largest))
-        i++;
-    const int32_t atom = i * VEC_WIDTH + __builtin_ctzll(vec_bits(size_of(s, s->q[i]) == largest));
     /* A lone atom's code cannot have drifted, so it needs no further round. */
-    return enter(s, atom, sign_of_correlation(s, atom), rounding) && coder->capacity > 1;
+    return try_candidates(s, found, rounding) && coder->capacity > 1;
 }
 
 /* Whether an atom that is not in use comes within `margin` of entering. */
@@ -302,16 +304,13 @@ static bool run_search(search *s) {
         if (mend(s, rounding, n_mends++ < 3))
             continue;
         n_mends = 0;
-        if (s->coder->coding == SPARSE_PURSUIT) {
-            going = pursue(s, rounding);
-            continue;
-        }
+        const bool pursues = s->coder->coding == SPARSE_PURSUIT;
         candidates found;
-        find_candidates(s, rounding, &found);
+        (pursues || s->coder->k <= N_CANDIDATES ? find_best : find_candidates)(s, rounding, &found);
         is_doubtful = s->coder->precise &&
                       (found.count > 0 ||
                        (rounding > HARMLESS_ROUNDING * least_alpha && has_near_miss(s, rounding)));
-        going = found.count > 0 && try_candidates(s, &found, rounding);
+        going = found.count > 0 && (pursues ? pursue : try_candidates)(s, &found, rounding);
     }
     for (int64_t i = 0; i < s->set.size; i++)
         if (s->set.signs[i] * s->set.codes[i] < 0)
