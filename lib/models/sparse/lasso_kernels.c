@@ -72,8 +72,16 @@ static void correlate(const rows *r, int64_t first, int64_t count) {
                   s->coder->columns, r->c + first * s->k_vecs);
 }
 
-static void load_block(rows *r, int64_t first) {
+static void correlate_in_float(const rows *r) {
     const un_coder *coder = r->search.coder;
+    for (int64_t i = 0; i < r->height * coder->d_pitch; i++)
+        r->narrow_x[i] = (float)((const real *)r->x)[i];
+    un_products_for(UNNORM_FLOAT)
+        ->multiply(r->height, coder->d_pitch, r->narrow_x, coder->k_pitch, coder->screen_columns,
+                   r->narrow_c);
+}
+
+static void load_block(rows *r, int64_t first) {
     const int64_t d_vecs = r->search.d_vecs;
     r->height = un_min(UN_LASSO_BLOCK, r->tile->n_rows - first);
     r->end = first + r->height;
@@ -92,13 +100,8 @@ static void load_block(rows *r, int64_t first) {
     r->has_c = UN_REAL_BITS == 32 || !r->screening || n_complete < r->height;
     if (r->has_c)
         correlate(r, 0, r->height);
-    if (UN_REAL_BITS == 32 || !r->screening || n_complete == 0)
-        return;
-    for (int64_t i = 0; i < r->height * coder->d_pitch; i++)
-        r->narrow_x[i] = (float)((const real *)r->x)[i];
-    un_products_for(UNNORM_FLOAT)
-        ->multiply(r->height, coder->d_pitch, r->narrow_x, coder->k_pitch, coder->screen_columns,
-                   r->narrow_c);
+    if (UN_REAL_BITS == 64 && r->screening && n_complete > 0)
+        correlate_in_float(r);
 }
 
 /* On success, leaves the atoms and codes in the search's set. */

@@ -241,7 +241,7 @@ static void find_best(const search *s, real least, candidates *found) {
     }
     const real largest = largest_lane(best);
     const int lane = __builtin_ctzll(vec_bits(best == largest));
-    found->count = largest > least;
+    found->count = largest > least ? 1 : 0;
     found->atoms[0] = (int32_t)where[lane] * VEC_WIDTH + lane;
     found->sizes[0] = largest;
 }
