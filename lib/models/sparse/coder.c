@@ -10,15 +10,14 @@
 #include "numeric/products.h"
 
 enum {
-    ATOMS_PER_ROW_WITHOUT_GRAM = 32, /* Fewer rows than this implies do not repay a Gram matrix. */
+    ATOMS_PER_ROW_WITHOUT_GRAM = 32, /* Up to k/32 rows do not repay a Gram matrix. */
     COHERENCE_SAMPLE = 15,
     LARGEST_CACHED_SUM = 1 << 15,
     ROWS_PER_LARGE_SUM = 480, /* Clearing and merging one takes as long as coding some 50 rows. */
     FEWEST_SCREENED_ATOMS = 32
 };
 
-/* Of α and the atoms' lengths, and of their inverses, so that screening stays in a float's range.
- */
+/* Of α, the atoms' lengths and their inverses, so that screening stays in a float's range. */
 static const double LARGEST_SCREENED_SCALE = 1e6;
 
 /* Among atoms as alike as this, screening takes many that must leave again, and is slower. */

@@ -31,7 +31,7 @@ static const real SHARE_TO_LIST = 0.35f, SHARE_TO_ENTER = 0.1f;
 /* Times α. A rough search ends with the first round whose largest excess is below this. */
 static const real LAST_ROUGH_EXCESS = 1;
 
-static un_screen open(const un_coder *coder, void *scratch) {
+static un_screen open_screen(const un_coder *coder, void *scratch) {
     const int64_t pitch = un_screen_pitch(coder), list = coder->k_pitch + UN_LANE_MULTIPLE;
     real *vectors = memset(scratch, 0, sizeof(real) * (pitch + 5) * pitch);
     real *lists = vectors + (pitch + 5) * pitch;
@@ -291,12 +291,12 @@ static bool search(un_screen *s, const float *correlations, double square) {
     clear(s);
     if (run_rounds(s, correlations, (real)square))
         return true;
-    *s = open(s->coder, s->atoms); /* Anything may have overflowed. */
+    *s = open_screen(s->coder, s->atoms); /* Anything may have overflowed. */
     return false;
 }
 
 const un_screen_kernels UN_KERNEL(un_screen_kernels) = {
-    .open = open, .search = search, .solve = solve};
+    .open = open_screen, .search = search, .solve = solve};
 
 #else
 

@@ -50,10 +50,10 @@ typedef struct un_coder {
     int64_t d, k, d_pitch, k_pitch;
     const void *atoms;   /* k × d_pitch */
     const void *columns; /* d_pitch × k_pitch */
-    const void *gram;    /* k × k_pitch, or NULL if that is too large. */
+    const void *gram;    /* k × k_pitch, or NULL if that would not pay. */
     const void *units;   /* k_pitch: 1 over each atom's length if `balanced`, and otherwise 1. */
-    const float *screen_columns,
-        *screen_gram;          /* The same in float; NULL if rows are not screened. */
+    const float *screen_columns; /* These two are in float, and NULL if rows are not screened. */
+    const float *screen_gram;
     double alpha, least_alpha; /* The second is the least α · unit. */
     bool balanced;
     bool non_negative;
