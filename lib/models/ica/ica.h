@@ -54,6 +54,9 @@ unnorm_status un_ica_preconditioner(const unnorm_model *model, un_arena *arena,
 unnorm_status un_overcomplete_ica_preconditioner(const unnorm_model *model, un_arena *arena,
                                                  un_preconditioner *preconditioner);
 
+/* A heaviness, as tails.c defines it: about that of an excess kurtosis of 0.3. */
+#define UN_CLEARLY_HEAVY 0.02
+
 /* tails.c: log ∫ exp G of one source, and what that source adds to the likelihood's loss. They are
  * the same, except that a fit at unit scales would favour one density, so there the light one is
  * shifted until the two tie on a Gaussian source. */
@@ -119,6 +122,7 @@ typedef struct un_separation_kernels {
     un_add_fn *tails;      /* Those sums, source by source. */
     un_add_fn *radial;   /* Reads only W, which may have fewer rows. Adds |y|⁴ and then yyᵀ. */
     un_add_fn *contrast; /* Reads only W. Adds g(y) zᵀ and then g′(y), for g = y/√(1 + y²). */
+    un_add_fn *tanh_products; /* Reads only W. Adds tanh(y) yᵀ, then y², then tanh² y. */
 } un_separation_kernels;
 
 UN_KERNEL_TABLE(un_separation_kernels);

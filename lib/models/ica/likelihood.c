@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "models/ica/fixed_point.h"
+#include "models/ica/stochastic_start.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 
@@ -103,6 +104,14 @@ static unnorm_status race(unnorm_model *model, un_training *training, un_likelih
     return un_comm_broadcast(&training->view->dataset->comm, filters, m * m);
 }
 
+static unnorm_status separate_roughly(un_training *training, un_likelihood_rules rules,
+                                      double *filters) {
+    bool done = false;
+    UN_TRY(un_stochastic_ica(training->view, rules.extended, training->random, filters, &done));
+    return done ? UNNORM_OK
+                : un_fixed_point_ica(training->view, rules.extended, MAX_START_STEPS, filters);
+}
+
 /* The fixed-point steps need white rows, and would not match the order of tails that are given. */
 static unnorm_status start(unnorm_model *model, un_training *training, un_likelihood_rules rules) {
     const int64_t m = model->sizes[UN_N_COMPONENTS];
@@ -120,7 +129,7 @@ static unnorm_status start(unnorm_model *model, un_training *training, un_likeli
     if (!has_filters && !has_tails && (un_whitens(model) || rules.orthogonal))
         UN_TRY(!has_scales && is_worth_racing(model, training->view->dataset)
                    ? race(model, training, rules)
-                   : un_fixed_point_ica(training->view, rules.extended, MAX_START_STEPS, filters));
+                   : separate_roughly(training, rules, filters));
     if (!has_scales)
         UN_TRY(un_ica_start_scales(model, training->view, rules));
     if (!rules.extended && !has_tails)

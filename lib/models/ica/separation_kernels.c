@@ -34,6 +34,32 @@ UN_INLINE void find_terms(source p, un_detail detail, const un_tile *tile, const
     t->bend = vec_sum(bend);
 }
 
+/* The same for G = −log cosh, whose value and slope share an exponential and a division. */
+UN_INLINE void find_log_cosh_terms(un_detail detail, const un_tile *tile, const vec *y, terms *t) {
+    const int64_t n = tile_vecs(tile);
+    const vec *weights = tile->weights;
+    vec *g = t->g, *curvatures = t->curvature;
+    vec loss = vec_all(0), slope = vec_all(0), bend = vec_all(0);
+    for (int64_t i = 0; i < n; i++)
+        g[i] = vec_decay(2 * y[i]);
+    for (int64_t i = 0; i < n; i++) {
+        const vec u = y[i], weight = weights[i];
+        vec tangent;
+        loss += weight * vec_log_cosh_and_tanh(u, g[i], &tangent);
+        g[i] = weight * tangent;
+        const vec curvature = weight - g[i] * tangent;
+        if (detail == UN_CURVATURES)
+            curvatures[i] = curvature;
+        if (detail == UN_SCALES) {
+            slope += g[i] * u;
+            bend += curvature * u * u;
+        }
+    }
+    t->loss = vec_sum(loss);
+    t->slope = vec_sum(slope);
+    t->bend = vec_sum(bend);
+}
+
 static unnorm_status likelihood(const void *state, const un_tile *tile, double *sum) {
     const un_ica_state *s = state;
     const int64_t m = s->n_components, n = tile_vecs(tile);
@@ -44,9 +70,8 @@ static unnorm_status likelihood(const void *state, const un_tile *tile, double *
     for (int64_t k = 0; k < m; k++) {
         const source p = source_of(s, k);
         terms t = {.g = g + k * n, .curvature = curvatures + k * n};
-        /* With the density known, its value and slope share one exponential. */
         if (!p.is_light && p.potential == UN_LOGCOSH)
-            find_terms((source){UN_LOGCOSH, false}, s->detail, tile, y + k * n, &t);
+            find_log_cosh_terms(s->detail, tile, y + k * n, &t);
         else
             find_terms(p, s->detail, tile, y + k * n, &t);
         sum[0] += t.loss;
@@ -123,5 +148,26 @@ static unnorm_status contrast(const void *state, const un_tile *tile, double *su
     return UNNORM_OK;
 }
 
+static unnorm_status tanh_products(const void *state, const un_tile *tile, double *sum) {
+    const un_ica_state *s = state;
+    const int64_t m = s->n_components, n = tile_vecs(tile);
+    const vec *weights = tile->weights;
+    vec *y = tile->scratch, *g = y + m * n;
+    multiply(tile, s->w, m, m, tile->x, y);
+    for (int64_t k = 0; k < m; k++) {
+        vec square = vec_all(0), tanh_square = vec_all(0);
+        for (int64_t i = 0, at = k * n; i < n; i++, at++) {
+            const vec u = y[at], t = vec_tanh(u);
+            g[at] = weights[i] * t;
+            square += weights[i] * u * u;
+            tanh_square += g[at] * t;
+        }
+        sum[m * m + k] += vec_sum(square);
+        sum[m * m + m + k] += vec_sum(tanh_square);
+    }
+    add_outer(tile, g, m, y, m, sum);
+    return UNNORM_OK;
+}
+
 const un_separation_kernels UN_KERNEL(un_separation_kernels) = {
-    .likelihood = likelihood, .tails = tails, .radial = radial, .contrast = contrast};
+    .likelihood = likelihood, .tails = tails, .radial = radial, .contrast = contrast, .tanh_products = tanh_products};

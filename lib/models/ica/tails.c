@@ -16,9 +16,6 @@ static const double USUAL_SCALE = 1.45;
 /* On n Gaussian rows of unit variance, the heaviness has about this deviation over √n. */
 static const double HEAVINESS_DEVIATION = 0.35;
 
-/* About that of an excess kurtosis of 0.3. */
-static const double CLEARLY_HEAVY = 0.02;
-
 /* A change of density that gains less may differ from none by rounding alone. */
 static const double LEAST_GAIN = 1e-6;
 
@@ -182,7 +179,7 @@ unnorm_status un_ica_diagnose_tails(const unnorm_model *model, un_training *trai
     for (int64_t k = 0; k < m; k++) {
         const bool is_white = fabs(means[k].of[ICA_SQUARE] - 1) < 0.5;
         if (is_white && !un_ica_is_light(model, k) &&
-            heaviness_of(means[k]) < CLEARLY_HEAVY + 4 * HEAVINESS_DEVIATION / sqrt(n_rows))
+            heaviness_of(means[k]) < UN_CLEARLY_HEAVY + 4 * HEAVINESS_DEVIATION / sqrt(n_rows))
             un_copy(m, un_values(model, ICA_WHITENED_FILTERS) + k * m, doubtful + m * n++);
     }
     if (n > 0)
