@@ -9,8 +9,8 @@
 #include "numeric/dispatch.h"
 
 /* Gives n_batches views of batch_rows rows each, in `arena`; or NULL, if the rows have no length
- * that the precision can hold. Each process keeps the rows that came from its own shard. As in
- * un_draw_rows, a row of weight 2 is drawn as two rows would be. It takes two passes. */
+ * that the precision can hold. Each process keeps the rows that came from its own shard. It
+ * takes two passes. */
 unnorm_status un_draw_batches_by_length(un_view *whole, int64_t n_batches, int64_t batch_rows,
                                         un_random *random, un_arena *arena, un_view **batches);
 

@@ -57,8 +57,11 @@ static unnorm_status deal(const void *state, const un_tile *tile, double *sum) {
     for (int64_t i = 0; i < tile->n_rows; i++) {
         const double mass = (double)weights[i] * lengths[i];
         place += mass;
-        for (; mass > 0 && mark < end && (double)mark * d->spacing < place; mark++)
-            copy_row(d, tile, i, mark, (real)(d->spacing / lengths[i]));
+        const int64_t n_copies = un_min((int64_t)ceil(place / d->spacing), end) - mark;
+        /* The copies of a row that was sure to be drawn share its exact weight. */
+        const double expected = mass < d->spacing ? mass / d->spacing : (double)n_copies;
+        for (int64_t copy = 0; mass > 0 && copy < n_copies; copy++)
+            copy_row(d, tile, i, mark++, (real)(weights[i] / expected));
     }
     return UNNORM_OK;
 }

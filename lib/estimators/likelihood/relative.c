@@ -12,7 +12,7 @@
 static const double LEAST_CURVATURE = 0.02;
 
 /* Newton's method leaves an error of about the square of its last step. */
-static const double LAST_STRETCH = 1e-4;
+static const double LAST_STRETCH = 1e-3;
 
 enum {
     MAX_STRETCHES = 30

@@ -104,12 +104,13 @@ static unnorm_status race(unnorm_model *model, un_training *training, un_likelih
     return un_comm_broadcast(&training->view->dataset->comm, filters, m * m);
 }
 
+/* Turns random filters towards the sources, and says if those are known to have heavy tails. */
 static unnorm_status separate_roughly(un_training *training, un_likelihood_rules rules,
-                                      double *filters) {
-    bool done = false;
-    UN_TRY(un_stochastic_ica(training->view, rules.extended, training->random, filters, &done));
-    return done ? UNNORM_OK
-                : un_fixed_point_ica(training->view, rules.extended, MAX_START_STEPS, filters);
+                                      double *filters, bool *all_heavy) {
+    UN_TRY(un_stochastic_ica(training->view, rules.extended, training->random, filters, all_heavy));
+    if (*all_heavy)
+        return UNNORM_OK;
+    return un_fixed_point_ica(training->view, rules.extended, MAX_START_STEPS, filters);
 }
 
 /* The fixed-point steps need white rows, and would not match the order of tails that are given. */
@@ -126,17 +127,20 @@ static unnorm_status start(unnorm_model *model, un_training *training, un_likeli
     double *filters = un_values(model, ICA_WHITENED_FILTERS);
     for (int64_t k = 0; !un_is_fixed(model, ICA_WHITENED_FILTERS) && k < m; k++)
         un_scale(m, 1 / un_norm(m, filters + k * m), filters + k * m);
+    bool all_heavy = false;
     if (!has_filters && !has_tails && (un_whitens(model) || rules.orthogonal))
         UN_TRY(!has_scales && is_worth_racing(model, training->view->dataset)
                    ? race(model, training, rules)
-                   : separate_roughly(training, rules, filters));
+                   : separate_roughly(training, rules, filters, &all_heavy));
     if (!has_scales)
         UN_TRY(un_ica_start_scales(model, training->view, rules));
-    if (!rules.extended && !has_tails)
+    if (has_tails)
+        return UNNORM_OK;
+    if (all_heavy || !rules.extended) {
         un_fill(m, 0, tails->values);
-    return rules.extended && !has_tails && !is_warm
-               ? un_ica_start_tails(model, training->view, rules)
-               : UNNORM_OK;
+        return UNNORM_OK;
+    }
+    return is_warm ? UNNORM_OK : un_ica_start_tails(model, training->view, rules);
 }
 
 const un_likelihood_ops un_ica_likelihood = {

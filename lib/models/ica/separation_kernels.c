@@ -169,5 +169,8 @@ static unnorm_status tanh_products(const void *state, const un_tile *tile, doubl
     return UNNORM_OK;
 }
 
-const un_separation_kernels UN_KERNEL(un_separation_kernels) = {
-    .likelihood = likelihood, .tails = tails, .radial = radial, .contrast = contrast, .tanh_products = tanh_products};
+const un_separation_kernels UN_KERNEL(un_separation_kernels) = {.likelihood = likelihood,
+                                                                .tails = tails,
+                                                                .radial = radial,
+                                                                .contrast = contrast,
+                                                                .tanh_products = tanh_products};

@@ -12,10 +12,10 @@
 #include "numeric/orthogonal.h"
 
 enum {
-    N_BATCHES = 8,
+    N_BATCHES = 10,
     N_STEPS = 12 * N_BATCHES,
     LEAST_SOURCES = 32,
-    LEAST_ROWS_PER_SOURCE = 12, /* In a batch. */
+    LEAST_ROWS_PER_SOURCE = 10, /* In a batch. */
     MOST_ROWS_PER_SOURCE = 30,
     MOST_BYTES = 48 << 20 /* In all the batches. */
 };
@@ -23,7 +23,7 @@ enum {
 static const double MOMENTUM = 0.8, SQUARES_MOMENTUM = 0.9;
 
 /* The angle through which the first steps would turn a filter, if its gradient were steady. */
-static const double FIRST_TURN = 1.3;
+static const double FIRST_TURN = 1.5;
 
 typedef struct descent {
     int64_t m;
@@ -128,9 +128,9 @@ static unnorm_status descend(const descent *d, un_view *batches, bool any_tails,
 }
 
 unnorm_status un_stochastic_ica(un_view *view, bool any_tails, un_random random, double *w,
-                                bool *done) {
+                                bool *all_heavy) {
     const int64_t m = view->n_cols, batch_rows = choose_batch_rows(view);
-    *done = false;
+    *all_heavy = false;
     if (batch_rows == 0)
         return UNNORM_OK;
     UN_ARENA(arena);
@@ -145,5 +145,5 @@ unnorm_status un_stochastic_ica(un_view *view, bool any_tails, un_random random,
     UN_TRY(un_draw_batches_by_length(view, N_BATCHES, batch_rows, &random, &arena, &batches));
     if (batches)
         UN_TRY(check_shared_variance(&d, batches, w, &is_shared));
-    return is_shared ? descend(&d, batches, any_tails, w, done) : UNNORM_OK;
+    return is_shared ? descend(&d, batches, any_tails, w, all_heavy) : UNNORM_OK;
 }

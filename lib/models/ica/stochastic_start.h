@@ -8,9 +8,9 @@
 #include "data/view.h"
 
 /* Turns the random orthonormal rows of the square `w` towards sparse sources and, if `any_tails`,
- * light-tailed ones. On other data, or too few, it leaves them alone. It is `done` if all the
- * sources that it found have clearly heavy tails; if not, fixed-point steps should follow. */
+ * light-tailed ones. On other data, or too few, it leaves them alone. Unless it finds that the
+ * sources are `all_heavy`, fixed-point steps should follow: they tell light tails better. */
 unnorm_status un_stochastic_ica(un_view *view, bool any_tails, un_random random, double *w,
-                                bool *done);
+                                bool *all_heavy);
 
 #endif
