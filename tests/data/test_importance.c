@@ -80,3 +80,12 @@ TEST(rows_of_no_length_give_no_batches) {
     ok(un_draw_batches_by_length(whole, N_BATCHES, 50, &(un_random){1}, &arena, &batches));
     assert_null(batches);
 }
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_small_draw_gives_the_mean_length_exactly_and_other_terms_without_bias),
+        cmocka_unit_test(rows_that_are_sure_to_be_drawn_keep_their_weights),
+        cmocka_unit_test(rows_of_no_length_give_no_batches),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -84,3 +84,12 @@ TEST(shards_agree_and_separate) {
     }
     assert_true(separation(shards[0].model) > 0.95);
 }
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_start_alone_separates_heavy_and_light_tails),
+        cmocka_unit_test(threads_streams_and_the_cache_change_no_bit),
+        cmocka_unit_test(shards_agree_and_separate),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -14,6 +14,7 @@
 
 enum {
     ITERATIONS_PER_CURVATURE = 5, /* Finding the curvatures makes a pass half as long again. */
+    ITERATIONS_PER_SETTLED_CURVATURE = 20,
     ITERATIONS_PER_MOVE = 20,
     LEAST_COLUMNS_FOR_FLOAT = 32
 };
@@ -204,7 +205,11 @@ static unnorm_status advance(descent *d, int64_t done, unnorm_stop *stop) {
         UN_TRY(propose_move(d, &moved));
     if (moved)
         return UNNORM_OK;
-    if ((done + 1) % ITERATIONS_PER_CURVATURE == 0)
+    /* Sources that keep unit variance soon settle on their curvatures. */
+    const bool is_settled =
+        d->relative.rules.orthogonal && done >= ITERATIONS_PER_SETTLED_CURVATURE;
+    if ((done + 1) % (is_settled ? ITERATIONS_PER_SETTLED_CURVATURE : ITERATIONS_PER_CURVATURE) ==
+        0)
         d->relative.value_to_beat = d->lbfgs.point.value;
     un_step step = UN_STEP_FAILED;
     UN_TRY(descend(d, &step));
