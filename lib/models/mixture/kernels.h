@@ -36,8 +36,11 @@ UN_INLINE void load_row(int64_t d, const real *values, int64_t width, vec *row) 
     memcpy(row, values, (size_t)d * sizeof(real));
 }
 
-/* Prefetches one of n_parts of the next tile's rows, so that they arrive during this one's work. */
+/* Prefetches one of n_parts of the next tile's rows, so that they arrive during this one's work.
+ * A few large parts would only stall it. */
 UN_INLINE void prefetch_rows(const un_tile *tile, int64_t part, int64_t n_parts) {
+    if (n_parts < 8)
+        return;
     const int64_t share = un_round_up(un_divide_up(tile->ahead_bytes, n_parts), UN_ALIGNMENT);
     const int64_t end = un_min((part + 1) * share, tile->ahead_bytes);
     for (int64_t at = part * share; at < end; at += UN_ALIGNMENT)
