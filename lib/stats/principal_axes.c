@@ -12,6 +12,7 @@
 #include "numeric/dense.h"
 #include "numeric/eigen.h"
 #include "numeric/lapack.h"
+#include "numeric/threaded_gemm.h"
 #include "stats/sparse_scatter.h"
 
 /* An eigenvalue of R at this share of the largest is good to three or four digits. */
@@ -29,11 +30,6 @@ static const double MOST_SMALL_TURN = 1.5e-6;
 
 /* Of the columns' deviations. One for all then costs the least variances a digit at most. */
 static const double MOST_ALIKE_RATIO = 6;
-
-/* A band of a product has from half to twice so many rows. */
-enum {
-    BAND_ROWS = 96
-};
 
 typedef struct columns {
     double *deviations, *scales; /* D and 1/D; 0 if the column varies no more than its rounding. */
@@ -72,30 +68,6 @@ static unnorm_status measure_columns(const un_scatter *scatter, double epsilon, 
     return UNNORM_OK;
 }
 
-typedef struct product {
-    int64_t n_rows, n_cols, depth, height;
-    const double *a, *b;
-    double *c;
-} product;
-
-static unnorm_status multiply_band(void *context, int64_t band, int64_t thread) {
-    (void)thread;
-    const product *p = context;
-    const int64_t first = band * p->height;
-    un_gemm_f64(UN_A_B, un_min(p->height, p->n_rows - first), p->n_cols, p->depth,
-                p->a + first * p->depth, p->b, 0, p->c + first * p->n_cols);
-    return UNNORM_OK;
-}
-
-/* C ← AB, in an even number of bands of rows that threads share. */
-static unnorm_status multiply(int64_t n_rows, int64_t n_cols, int64_t depth, const double *a,
-                              const double *b, double *c) {
-    const int64_t n_bands =
-        n_rows < BAND_ROWS ? 1 : 2 * un_divide_up(n_rows, (int64_t)4 * BAND_ROWS);
-    product p = {n_rows, n_cols, depth, un_divide_up(n_rows, n_bands), a, b, c};
-    return un_run_loop(&(un_loop){n_bands, unnorm_threads(), &p, multiply_band});
-}
-
 /* Makes the rows of S A orthogonal by small rotations of each pair, to first order, given the lower
  * triangle of AAᵀ. `turn` then takes A to the new axes. Fails if a rotation would not be small. */
 static bool try_small_turn(int64_t m, const double *gram, double *deviations, double *turn) {
@@ -126,7 +98,8 @@ static unnorm_status find_turn(int64_t m, double *gram, double *deviations, doub
         un_add_scaled(m, deviations[i], l + i * m, v + i * m);
     UN_TRY(un_right_singular_vectors(m, m, v, deviations));
     un_invert_lower(m, l);
-    return multiply(m, m, m, v, l, turn);
+    un_threaded_gemm(UN_A_B, m, m, m, v, l, 0, turn);
+    return UNNORM_OK;
 }
 
 /* The m rows S A have the right singular vectors that are wanted, and A is nearly orthonormal. */
@@ -139,7 +112,8 @@ static unnorm_status correct_axes(int64_t m, int64_t d, double *deviations, doub
     UN_TRY(un_scatter_square(&(un_scatter){.n_cols = d, .n_rows = m, .rows = a}, NULL, gram));
     if (!try_small_turn(m, gram, deviations, turn))
         UN_TRY(find_turn(m, gram, deviations, turn));
-    return multiply(m, d, m, turn, a, axes);
+    un_threaded_gemm(UN_A_B, m, d, m, turn, a, 0, axes);
+    return UNNORM_OK;
 }
 
 /* For fewer rows than columns. Takes the axes from the covariance itself, if they are as many as
@@ -164,7 +138,7 @@ static unnorm_status try_covariance(const un_scatter *scatter, const columns *c,
         result->variances[a] = sqrt(rising[n - 1 - a]);
         un_add_scaled(n, 1 / result->variances[a], gram + (n - 1 - a) * n, leading + a * n);
     }
-    UN_TRY(multiply(most, d, n, leading, scatter->rows, result->axes));
+    un_threaded_gemm(UN_A_B, most, d, n, leading, scatter->rows, 0, result->axes);
     result->rank = most;
     return rising[n - most] > LEAST_DIRECT_SHARE * rising[n - 1]
                ? UNNORM_OK
@@ -211,7 +185,7 @@ static unnorm_status find_root(un_scatter *scatter, columns *c, double *eigenval
     double *vectors = un_matrix(&arena, side, side), *b = un_scatter_cells(scatter);
     UN_TRY(arena.status);
     un_copy(side * side, work, vectors);
-    UN_TRY(multiply(side, d, side, vectors, b, work));
+    un_threaded_gemm(UN_A_B, side, d, side, vectors, b, 0, work);
     for (int64_t i = 0; i < side; i++)
         for (int64_t j = 0; j < d; j++)
             b[i * d + j] = c->scales[j] > 0 ? work[i * d + j] : 0;

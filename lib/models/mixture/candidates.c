@@ -5,6 +5,7 @@
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
+#include "numeric/threaded_gemm.h"
 
 enum {
     MOST_PAIRS = 256
@@ -125,7 +126,7 @@ static unnorm_status cluster_whitened(un_mixture_search *s, double *metric) {
     UN_TRY(arena.status);
     for (int64_t at = 0; at < n * d; at++)
         c->points[at] = isnan(c->points[at]) ? 0 : c->points[at];
-    un_gemm_f64(UN_AT_B, d, d, n, c->points, c->points, 0, metric);
+    un_threaded_gemm(UN_AT_B, d, d, n, c->points, c->points, 0, metric);
     un_scale(d * d, 1 / (double)n, metric);
     for (int64_t j = 0; j < d; j++)
         metric[j * (d + 1)] += 1e-6 * (1 + metric[j * (d + 1)]);
@@ -134,7 +135,7 @@ static unnorm_status cluster_whitened(un_mixture_search *s, double *metric) {
         return un_cluster(c, s->method, 1, s->random);
     un_copy(d * d, factor, inverse);
     un_invert_lower(d, inverse);
-    un_gemm_f64(UN_A_BT, n, d, d, c->points, inverse, 0, white.points);
+    un_threaded_gemm(UN_A_BT, n, d, d, c->points, inverse, 0, white.points);
     UN_TRY(un_cluster(&white, s->method, 1, s->random));
     un_gemm_f64(UN_A_BT, c->n_clusters, d, d, white.centres, factor, 0, c->centres);
     return UNNORM_OK;
