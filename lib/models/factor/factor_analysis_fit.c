@@ -24,7 +24,8 @@ static const double UNEVEN_PREDICTION = 10;
 static const double LEAST_SHORT_RUN_GAIN = 1e-4;
 
 enum {
-    MOST_SHORT_RUN_STEPS = 30
+    MOST_SHORT_RUN_STEPS = 30,
+    LEAST_ITERATIONS_TO_SEARCH = 20 /* A fit with a lower limit is meant to be quick. */
 };
 
 typedef struct analysis {
@@ -34,6 +35,8 @@ typedef struct analysis {
     bool has_constant_column;
     double log_determinant; /* Of C. */
     int64_t n_starts;
+    bool follows_search;      /* The next step is the first since the profile was maximised. */
+    bool is_search_cancelled; /* That step then measures what it reached, and ends the fit. */
     un_minres minres;
     un_baselines baselines; /* Minimum residuals need them first, if cells are missing. */
 } analysis;
@@ -170,10 +173,20 @@ static unnorm_status run_briefly(analysis *state, noise_start how, unnorm_model 
     return UNNORM_OK;
 }
 
-/* With missing cells the runs take the rough covariance for that of whole rows, to spend no pass.
- */
-static unnorm_status compare_starts(analysis *state, const unnorm_model *model,
-                                    un_training *training, noise_start *best) {
+static bool searches(const analysis *state, const unnorm_model *model,
+                     const un_training *training) {
+    return training->max_iterations >= LEAST_ITERATIONS_TO_SEARCH && !is_minres(model) &&
+           un_suits_profile(&state->fit, model);
+}
+
+/* Gives the noise that does better in a short run. A search gets it as the run left it, since its
+ * own steps might make for another maximum. With missing cells the runs take the rough covariance
+ * for that of whole rows, to spend no pass. */
+static unnorm_status compare_starts(analysis *state, unnorm_model *model, un_training *training) {
+    const int64_t d = model->sizes[UN_N_FEATURES];
+    UN_ARENA(arena);
+    double *reached = un_matrix(&arena, 2, d);
+    UN_TRY(arena.status);
     double objectives[] = {[JORESKOG] = INFINITY, [HALF_VARIANCE] = INFINITY};
     for (noise_start how = JORESKOG; how <= HALF_VARIANCE; how++) {
         unnorm_model *trial = NULL;
@@ -183,23 +196,36 @@ static unnorm_status compare_starts(analysis *state, const unnorm_model *model,
         dataset->has_missing = false;
         const unnorm_status status = run_briefly(state, how, trial, training, &objectives[how]);
         dataset->has_missing = has_missing;
+        if (status == UNNORM_OK)
+            un_copy(d, un_values(trial, FACTOR_NOISE), reached + how * d);
         unnorm_model_free(trial);
         UN_TRY(status);
     }
-    if (objectives[HALF_VARIANCE] < objectives[JORESKOG] - 10 * LEAST_SHORT_RUN_GAIN)
-        *best = HALF_VARIANCE;
+    const double lead = objectives[JORESKOG] - objectives[HALF_VARIANCE];
+    const noise_start best = lead > 10 * LEAST_SHORT_RUN_GAIN ? HALF_VARIANCE : JORESKOG;
+    UN_TRY(start_noise(state, best, NULL, model));
+    if (searches(state, model, training))
+        un_copy(d, reached + best * d, un_values(model, FACTOR_NOISE));
     return UNNORM_OK;
+}
+
+static unnorm_status search(analysis *state, unnorm_model *model, const un_training *training) {
+    const unnorm_status status = un_maximize_profile(&state->fit, training->max_iterations, model);
+    state->follows_search = true;
+    state->is_search_cancelled = status == UNNORM_CANCELLED;
+    return state->is_search_cancelled ? UNNORM_OK : status;
 }
 
 /* Only the first start is not drawn at random. */
 static unnorm_status choose_start(analysis *state, unnorm_model *model, un_training *training) {
-    noise_start how = state->n_starts++ > 0 ? AT_RANDOM : JORESKOG;
+    const noise_start how = state->n_starts++ > 0 ? AT_RANDOM : JORESKOG;
     if (!un_values(model, FACTOR_NOISE)) {
         if (how == JORESKOG && !un_values(model, FACTOR_LOADINGS) && needs_second_start(state))
-            UN_TRY(compare_starts(state, model, training, &how));
-        UN_TRY(start_noise(state, how, &training->random, model));
-        if (!is_minres(model) && un_suits_profile(&state->fit, model))
-            UN_TRY(un_maximize_profile(&state->fit, model));
+            UN_TRY(compare_starts(state, model, training));
+        else
+            UN_TRY(start_noise(state, how, &training->random, model));
+        if (searches(state, model, training))
+            UN_TRY(search(state, model, training));
     } else if (!un_is_fixed(model, FACTOR_NOISE)) {
         un_factor_project(&state->fit, model);
     }
@@ -224,15 +250,23 @@ static int64_t count_statistics(const void *opened, const unnorm_model *model) {
 static unnorm_status expect(void *opened, unnorm_model *model, un_training *training,
                             double *statistics, un_em_step *step) {
     analysis *state = opened;
+    if (state->is_search_cancelled && !state->follows_search)
+        return UNNORM_CANCELLED;
     return is_minres(model) ? un_minres_expect(&state->minres, model, statistics, step)
                             : un_factor_expect(&state->fit, model, training, statistics, step);
 }
 
+/* A search tends to end at the maximum. The first step withholds its gradient, which would prove
+ * that, so that every start has an iteration for the progress callback to see, or to cancel. */
 static unnorm_status maximize(void *opened, unnorm_model *model, const double *statistics,
                               un_em_step *step) {
     analysis *state = opened;
-    return is_minres(model) ? un_minres_maximize(&state->minres, model, statistics, step)
-                            : un_factor_maximize(&state->fit, model, statistics, step);
+    if (is_minres(model))
+        return un_minres_maximize(&state->minres, model, statistics, step);
+    UN_TRY(un_factor_maximize(&state->fit, model, statistics, step));
+    step->has_gradient = !state->follows_search;
+    state->follows_search = false;
+    return UNNORM_OK;
 }
 
 static bool project(void *opened, unnorm_model *model) {

@@ -148,7 +148,6 @@ static void set_noise(profile *p, const double *logs) {
 static unnorm_status evaluate(void *context, const double *logs, double *value, double *gradient) {
     profile *p = context;
     const int64_t d = p->d;
-    UN_TRY(un_poll());
     set_noise(p, logs);
     UN_TRY(filter(p));
     UN_TRY(rayleigh_ritz(p));
@@ -206,7 +205,7 @@ static unnorm_status warm_up(profile *p, double *logs, double *gradient) {
     return UNNORM_OK;
 }
 
-static unnorm_status search(profile *p) {
+static unnorm_status search(profile *p, int64_t most_steps) {
     UN_ARENA(arena);
     double *logs = un_vector(&arena, p->d), *gradient = un_vector(&arena, p->d), value = 0;
     UN_TRY(arena.status);
@@ -222,14 +221,19 @@ static unnorm_status search(profile *p) {
     un_lbfgs lbfgs;
     UN_TRY(un_lbfgs_start(&lbfgs, &problem, logs, &arena));
     un_step step = UN_STEP_TAKEN;
-    for (int64_t done = 0;
-         done < MOST_STEPS && step == UN_STEP_TAKEN && !is_finished(p, lbfgs.point.gradient);
-         done++)
+    unnorm_status polled = un_poll();
+    for (int64_t done = 0; done < most_steps && polled == UNNORM_OK; done++) {
+        if (step != UN_STEP_TAKEN || is_finished(p, lbfgs.point.gradient))
+            break;
         UN_TRY(un_lbfgs_step(&lbfgs, &step));
-    return evaluate(p, lbfgs.point.x, &value, gradient);
+        polled = un_poll();
+    }
+    UN_TRY(evaluate(p, lbfgs.point.x, &value, gradient));
+    return polled;
 }
 
-unnorm_status un_maximize_profile(const un_factor_fit *fit, unnorm_model *model) {
+unnorm_status un_maximize_profile(const un_factor_fit *fit, int64_t most_steps,
+                                  unnorm_model *model) {
     const int64_t d = fit->scatter.n_cols, k = model->sizes[FACTOR_N_COMPONENTS];
     const int64_t n = count_vectors(k);
     UN_TRY(un_make_array(model, FACTOR_LOADINGS));
@@ -248,7 +252,9 @@ unnorm_status un_maximize_profile(const un_factor_fit *fit, unnorm_model *model)
                  .square = un_matrix(&arena, n, n)};
     UN_TRY(arena.status);
     un_communicator *comm = &fit->dataset->comm;
-    UN_TRY(un_comm_check(comm, search(&p)));
+    const unnorm_status status = un_comm_check(comm, search(&p, un_min(most_steps, MOST_STEPS)));
+    if (status != UNNORM_OK && status != UNNORM_CANCELLED)
+        return status;
     double *loadings = un_values(model, FACTOR_LOADINGS);
     for (int64_t a = 0; a < k; a++) {
         const double length = un_factor_start_length(p.eigenvalues[n - 1 - a]);
@@ -256,5 +262,6 @@ unnorm_status un_maximize_profile(const un_factor_fit *fit, unnorm_model *model)
             loadings[a * d + j] = length * p.noise[j] * p.vectors[(n - 1 - a) * d + j];
     }
     UN_TRY(un_comm_broadcast(comm, p.noise, d));
-    return un_comm_broadcast(comm, loadings, k * d);
+    UN_TRY(un_comm_broadcast(comm, loadings, k * d));
+    return status;
 }

@@ -126,7 +126,7 @@ class FactorAnalysis(FactorModel, InformationCriteria):
     n_samples_ : int or float
         The total weight.
     n_iter_ : int
-        Of EM. With many columns the start may be the maximum already, and this is then 0.
+        Of EM. With many columns the start may be the maximum already, and this is then 1.
     converged_ : bool
     """
 
