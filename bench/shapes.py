@@ -26,10 +26,19 @@ SAME_OBJECTIVE = 1e-6
 Clock = Callable[[], float]
 
 
+def wait_until_idle() -> None:
+    """The other side's threads may spin for a while after their work."""
+    for _ in range(10):
+        start = time.process_time()
+        time.sleep(0.02)
+        if time.process_time() - start < 0.002:
+            return
+
+
 def seconds(model: Any, method: str, X: Any, clock: Clock) -> float:
     """The median of three calls or more, or of as many as begin within half a second."""
     if clock is time.perf_counter:
-        time.sleep(0.1)  # The other side's threads go idle.
+        wait_until_idle()
     if isinstance(model, InR):
         return model.seconds(X, cpu=clock is time.process_time)
     runs: list[float] = []
