@@ -8,6 +8,7 @@
 typedef struct un_preconditioner {
     double *diagonal; /* It comes filled with ones. */
     bool sets_units;  /* The diagonal also tells how far a step of Adam should move each entry. */
+    bool is_for_one_use; /* Set by the caller, for whom a rough product will then do. */
     /* Optional. Finishes the product with a vector that the diagonal has already multiplied. */
     void (*correct)(const void *state, double *v);
     const void *state;
@@ -21,6 +22,9 @@ typedef struct un_optimizer_hints {
      * density. Unless `gradient` is NULL, it adds its gradient to that. Only pooled filters need
      * one: their constraint joins two arrays, which no change of variables in parameters.h can. */
     unnorm_status (*barrier)(const unnorm_model *model, double *penalty, double *gradient);
+    /* Undoes what harm the noise of long steps on minibatches does to the free parameters. A large
+     * fit of a model that has this begins with such steps. */
+    void (*limit_noise)(unnorm_model *model);
     /* Whether this model keeps a parameter array still, whatever the caller fixes. */
     bool (*holds)(const unnorm_model *model, int array);
     /* Proposes a discrete move, one that no gradient step makes, such as regrouping filters, by

@@ -69,23 +69,39 @@ static unnorm_status collect(un_dataset *dataset, const un_tilt *tilt, const mar
     return UNNORM_OK;
 }
 
+/* Which rows of a draw of `whole` are wanted. */
+typedef struct part {
+    int64_t whole, first, count;
+} part;
+
+static void place_marks(part wanted, double total, un_random *random, const marks *m) {
+    for (int64_t i = 0; i < wanted.whole; i++)
+        m->places[i] = ((double)i + un_random_uniform(random)) / (double)wanted.whole * total;
+    un_random_permutation(random, m->slots, wanted.whole);
+    for (int64_t i = 0, n_kept = 0; i < wanted.whole; i++) {
+        const int64_t slot = m->slots[i] - wanted.first;
+        if (slot < 0 || slot >= wanted.count)
+            continue;
+        m->places[n_kept] = m->places[i];
+        m->slots[n_kept++] = slot;
+    }
+}
+
 /* `before` is the weight in the shards of lower rank, and `total` that in all. */
 static unnorm_status draw(un_dataset *dataset, const un_tilt *tilt, double before, double total,
-                          un_random *random, int64_t count, double *rows, double *ratios) {
-    const int64_t d = dataset->n_cols;
+                          un_random *random, part wanted, double *rows, double *ratios) {
+    const int64_t d = dataset->n_cols, count = wanted.count;
     UN_ARENA(arena);
     marks m = {.count = count,
-               .places = un_vector(&arena, count),
-               .slots = un_take(&arena, count, sizeof(int64_t)),
+               .places = un_vector(&arena, wanted.whole),
+               .slots = un_take(&arena, wanted.whole, sizeof(int64_t)),
                .n_found = un_vector(&arena, count),
                .rows = rows,
                .ratios = ratios};
     UN_TRY(arena.status);
     if (dataset->comm.size > 1)
         un_fill(count * d, 0, rows);
-    for (int64_t i = 0; i < count; i++)
-        m.places[i] = ((double)i + un_random_uniform(random)) / (double)count * total;
-    un_random_permutation(random, m.slots, count);
+    place_marks(wanted, total, random, &m);
     UN_TRY(un_comm_sum(&dataset->comm, collect(dataset, tilt, &m, &before), m.n_found, count));
     UN_TRY(un_comm_sum(&dataset->comm, UNNORM_OK, rows, count * d));
     if (tilt)
@@ -105,7 +121,7 @@ unnorm_status un_draw_rows(un_view *view, un_random *random, int64_t count, doub
     UN_ARENA(arena);
     double *drawn = view->map.matrix ? un_matrix(&arena, count, d) : rows;
     UN_TRY(arena.status);
-    UN_TRY(draw(dataset, NULL, dataset->weight_before, dataset->total_weight, random, count, drawn,
+    UN_TRY(draw(dataset, NULL, dataset->weight_before, dataset->total_weight, random, (part){count, 0, count}, drawn,
                 NULL));
     for (int64_t i = 0; i < count; i++) {
         double *row = drawn + i * d;
@@ -117,6 +133,12 @@ unnorm_status un_draw_rows(un_view *view, un_random *random, int64_t count, doub
     if (view->map.matrix)
         un_gemm_f64(UN_A_BT, count, view->n_cols, d, drawn, view->map.matrix, 0, rows);
     return UNNORM_OK;
+}
+
+unnorm_status un_draw_part(un_dataset *dataset, un_random random, int64_t count, int64_t first,
+                           int64_t n_rows, double *rows) {
+    return draw(dataset, NULL, dataset->weight_before, dataset->total_weight, &random,
+                (part){count, first, n_rows}, rows, NULL);
 }
 
 unnorm_status un_draw_tilted_rows(un_dataset *dataset, const un_tilt *tilt, un_random *random,
@@ -133,7 +155,7 @@ unnorm_status un_draw_tilted_rows(un_dataset *dataset, const un_tilt *tilt, un_r
     }
     un_fill(count, 0, weights);
     if (total > 0)
-        UN_TRY(draw(dataset, tilt, before, total, random, count, rows, weights));
+        UN_TRY(draw(dataset, tilt, before, total, random, (part){count, 0, count}, rows, weights));
     un_scale(count, total / (double)count, weights);
     return UNNORM_OK;
 }

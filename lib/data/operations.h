@@ -36,6 +36,11 @@ unnorm_status un_map_into(un_view *view, const un_row_function *function, const 
  * through the data, so a row repeats only if it has more than about 1/count of the weight. */
 unnorm_status un_draw_rows(un_view *view, un_random *random, int64_t count, double *rows);
 
+/* The n_rows rows from `first` on of such a draw, in the data's coordinates. Calls with the same
+ * `random` and `count` give parts of the same draw. */
+unnorm_status un_draw_part(un_dataset *dataset, un_random random, int64_t count, int64_t first,
+                           int64_t n_rows, double *rows);
+
 /* Gives a row of positive weight another weight, 0 or more. It sees the data's coordinates. */
 typedef struct un_tilt {
     double (*weigh)(const void *state, const double *row, double weight);

@@ -43,6 +43,9 @@ unnorm_status un_descent_report(const un_descent *d, const double *x, double val
 /* Brings `preconditioner` and `mean_gradient` up to date for x. */
 unnorm_status un_descent_update_preconditioner(un_descent *d, const double *x);
 
+/* Multiplies v by the model's own preconditioner, at the parameters that the model now has. */
+unnorm_status un_descent_precondition_once(const un_descent *d, double *v);
+
 /* gauss_newton.c: corrects the diagonal that `preconditioner` has at x by the correlations between
  * the parameters on a sample of the rows, if the energy has a `jacobian`. */
 unnorm_status un_descent_add_correlations(un_descent *d, const double *x);
@@ -57,8 +60,11 @@ unnorm_status un_descent_propose(const un_descent *d, const double *x, bool conv
 /* Gives every process rank 0's values. */
 unnorm_status un_descent_agree(const un_descent *d, double *values, int64_t count);
 
-/* Improves on x by steps on samples of the rows, if they are many, and leaves that in `packed`. */
-unnorm_status un_descend_on_samples(un_descent *d, const double *x, bool *changed);
+/* Two warm-ups, which improve on `packed` by steps on samples of the rows, if those are many. */
+bool un_suits_stochastic_warm_up(const un_descent *d);
+unnorm_status un_descend_stochastically(un_descent *d);
+bool un_suits_subsampled_warm_up(const un_descent *d);
+unnorm_status un_descend_on_samples(un_descent *d);
 
 /* Leaves its best point in the model, and sets the report's stop. */
 unnorm_status un_descend_by_minibatches(un_descent *d, un_arena *arena);

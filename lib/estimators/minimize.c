@@ -27,11 +27,6 @@ static unnorm_status try_discrete_move(const un_descent *d, un_lbfgs *lbfgs, boo
     return *moved ? un_lbfgs_jump(lbfgs, d->packed, moved) : UNNORM_OK;
 }
 
-static unnorm_status warm_up_on_samples(un_descent *d, un_lbfgs *lbfgs, bool *moved) {
-    UN_TRY(un_descend_on_samples(d, lbfgs->point.x, moved));
-    return *moved ? un_lbfgs_jump(lbfgs, d->packed, moved) : UNNORM_OK;
-}
-
 /* Exact derivatives can bring the gradient so near 0 that a line search sees no bend at all. An
  * opaque model's diagonal is in the loss's units, and tells how much a step could gain; so
  * does a loss's own preconditioner. */
@@ -45,13 +40,10 @@ static bool has_vanished(const un_descent *d, const un_point *point) {
     return d->hints->is_opaque && gain < 1e-20 * fabs(point->value);
 }
 
-/* One iteration is a step, a discrete move, or the warm-up. If none can be made, `stop` says
- * why. */
+/* One iteration is a step or a discrete move. If neither can be made, `stop` says why. */
 static unnorm_status advance(un_descent *d, un_lbfgs *lbfgs, int64_t done, bool within_tolerance,
                              unnorm_stop *stop) {
     bool moved = false;
-    if (!within_tolerance && done == 0 && d->loss->subsampled_warm_up)
-        UN_TRY(warm_up_on_samples(d, lbfgs, &moved));
     if (!within_tolerance && done > 0 && done % ITERATIONS_PER_MOVE == 0)
         UN_TRY(try_discrete_move(d, lbfgs, false, &moved));
     if (moved)
@@ -103,14 +95,14 @@ static double size_of_gradient(const un_descent *d, const double *gradient) {
            un_largest(d->loss->n_extras, gradient + d->fisher->p);
 }
 
-static unnorm_status iterate(un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) {
+static unnorm_status iterate(un_descent *d, un_lbfgs *lbfgs, int64_t done, unnorm_stop *stop) {
     un_fit *fit = d->fit;
     const double asked = fit->estimator->tolerance;
     const double scale = d->hints->loss_scale ? d->hints->loss_scale(fit->model) : 1;
     const double tolerance =
         isnan(asked) ? scale * un_scale_of(d->loss) * d->hints->tolerance : asked;
     *stop = UNNORM_STOP_NONE;
-    for (int64_t done = 0;; done++) {
+    for (;; done++) {
         double converged = size_of_gradient(d, lbfgs->point.gradient) <= tolerance ||
                            is_crawling(d, done) || has_settled(d, done);
         UN_TRY(un_descent_agree(d, &converged, 1));
@@ -124,6 +116,48 @@ static unnorm_status iterate(un_descent *d, un_lbfgs *lbfgs, unnorm_stop *stop) 
     }
 }
 
+static bool warms_up(const un_descent *d) {
+    return d->loss->subsampled_warm_up && d->fit->max_iterations > 0 &&
+           (un_suits_stochastic_warm_up(d) || un_suits_subsampled_warm_up(d));
+}
+
+/* Starts L-BFGS where the warm-up ends, unless that is no better than where it began. */
+static unnorm_status warm_up(un_descent *d, const un_point *start, un_lbfgs *lbfgs, un_arena *arena,
+                             bool *moved) {
+    UN_TRY(un_suits_stochastic_warm_up(d) ? un_descend_stochastically(d)
+                                          : un_descend_on_samples(d));
+    const un_problem problem = un_descent_problem(d);
+    const unnorm_status status = un_lbfgs_start(lbfgs, &problem, d->packed, arena);
+    if (status != UNNORM_ERROR_NUMERIC)
+        UN_TRY(status);
+    *moved = status == UNNORM_OK && lbfgs->point.value <= start->value;
+    return *moved ? UNNORM_OK : un_lbfgs_start(lbfgs, &problem, start->x, arena);
+}
+
+/* The warm-up is the first iteration. It needs no gradient on all the rows at the start. */
+static unnorm_status warm_up_and_iterate(un_descent *d, un_arena *arena) {
+    un_point start = {un_vector(arena, d->n)};
+    UN_TRY(arena->status);
+    UN_TRY(un_descent_agree(d, d->packed, d->n));
+    un_copy(d->n, d->packed, start.x);
+    UN_TRY(un_descent_evaluate(d, NULL, start.x, &start.value, NULL));
+    UN_TRY(un_descent_agree(d, &start.value, 1));
+    if (!isfinite(start.value))
+        return UN_FAIL(UNNORM_ERROR_NUMERIC, UN_START_IS_NOT_FINITE);
+    UN_TRY(un_descent_open_trace(d, start.x, start.value));
+
+    un_lbfgs lbfgs;
+    bool moved = false;
+    unnorm_status status = warm_up(d, &start, &lbfgs, arena, &moved);
+    const un_point *best = status == UNNORM_OK ? &lbfgs.point : &start;
+    if (moved)
+        status = un_descent_report(d, best->x, best->value);
+    if (status == UNNORM_OK)
+        status = iterate(d, &lbfgs, moved, &d->fit->report->stop);
+    un_descent_unpack(d, best->x);
+    return un_fit_absorb_cancellation(d->fit, status);
+}
+
 static unnorm_status descend_by_lbfgs(un_descent *d, un_arena *arena) {
     un_fit *fit = d->fit;
     if (d->loss->mean_gradient)
@@ -132,11 +166,13 @@ static unnorm_status descend_by_lbfgs(un_descent *d, un_arena *arena) {
     d->fisher = d->loss->fisher;
     if (!d->fisher)
         UN_TRY(un_find_fisher(fit->model, fit->training.view, d->loss->ridge, arena, &d->fisher));
+    if (warms_up(d))
+        return warm_up_and_iterate(d, arena);
     const un_problem problem = un_descent_problem(d);
     un_lbfgs lbfgs;
     UN_TRY(un_lbfgs_start(&lbfgs, &problem, d->packed, arena));
     UN_TRY(un_descent_open_trace(d, lbfgs.point.x, lbfgs.point.value));
-    const unnorm_status status = iterate(d, &lbfgs, &fit->report->stop);
+    const unnorm_status status = iterate(d, &lbfgs, 0, &fit->report->stop);
     un_descent_unpack(d, lbfgs.point.x);
     return un_fit_absorb_cancellation(fit, status);
 }

@@ -45,17 +45,24 @@ static unnorm_status descend_at_size(un_descent *d, int64_t n_rows) {
     return UNNORM_OK;
 }
 
-unnorm_status un_descend_on_samples(un_descent *d, const double *x, bool *changed) {
-    const un_view *view = d->fit->training.view;
-    const int64_t least = un_max(LEAST_ROWS, LEAST_CELLS_PER_PARAMETER * d->n / view->n_cols);
-    const int64_t most =
-        un_min(llround(un_sample_size(view->dataset, UN_FOR_DRAWS)) / ROWS_PER_SAMPLED_ROW,
-               UN_POOL_CELLS / view->dataset->n_cols);
-    *changed = least <= most;
-    un_copy(d->n, x, d->packed);
+static int64_t least_rows(const un_descent *d) {
+    return un_max(LEAST_ROWS, LEAST_CELLS_PER_PARAMETER * d->n / d->fit->training.view->n_cols);
+}
+
+static int64_t most_rows(const un_descent *d) {
+    const un_dataset *dataset = d->fit->training.view->dataset;
+    return un_min(llround(un_sample_size(dataset, UN_FOR_DRAWS)) / ROWS_PER_SAMPLED_ROW,
+                  UN_POOL_CELLS / dataset->n_cols);
+}
+
+bool un_suits_subsampled_warm_up(const un_descent *d) {
+    return least_rows(d) <= most_rows(d);
+}
+
+unnorm_status un_descend_on_samples(un_descent *d) {
+    const int64_t most = most_rows(d);
     un_descent on_samples = *d;
-    for (int halvings = *changed ? ilogb((double)most / (double)least) : -1; halvings >= 0;
-         halvings--)
+    for (int halvings = ilogb((double)most / (double)least_rows(d)); halvings >= 0; halvings--)
         UN_TRY(descend_at_size(&on_samples, most >> halvings));
     return UNNORM_OK;
 }
