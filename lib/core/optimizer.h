@@ -4,6 +4,8 @@
 
 #include "core/model.h"
 
+struct un_epochs;
+
 /* A positive-definite approximation of the inverse Hessian in the free vector. */
 typedef struct un_preconditioner {
     double *diagonal; /* It comes filled with ones. */
@@ -22,9 +24,9 @@ typedef struct un_optimizer_hints {
      * density. Unless `gradient` is NULL, it adds its gradient to that. Only pooled filters need
      * one: their constraint joins two arrays, which no change of variables in parameters.h can. */
     unnorm_status (*barrier)(const unnorm_model *model, double *penalty, double *gradient);
-    /* Undoes what harm the noise of long steps on minibatches does to the free parameters. A large
-     * fit of a model that has this begins with such steps. */
-    void (*limit_noise)(unnorm_model *model);
+    /* Improves the default start by cheap steps on minibatches. A large fit by score matching of a
+     * model that has this, and a preconditioner, goes on with stochastic gradient descent. */
+    unnorm_status (*improve_start)(unnorm_model *model, struct un_epochs *epochs);
     /* Whether this model keeps a parameter array still, whatever the caller fixes. */
     bool (*holds)(const unnorm_model *model, int array);
     /* Proposes a discrete move, one that no gradient step makes, such as regrouping filters, by

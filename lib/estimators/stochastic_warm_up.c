@@ -13,14 +13,14 @@ enum {
     LEAST_BATCH_ROWS = 960,
     LEAST_BATCHES = 8,
     MOST_BATCHES = 100,
-    LEAST_STEPS = 110,
+    LEAST_STEPS = 80,
     STEPS_PER_LINE_SEARCH = 16
 };
 
-static const double N_EPOCHS = 4.25, MOMENTUM = 0.75;
+static const double N_EPOCHS = 3, MOMENTUM = 0.75;
 
 /* The step's length, as a share of the best one for a single batch, and how that falls. */
-static const double FIRST_SHARE = 0.55, LAST_SHARE = 0.06, DECAY_POWER = 1.3;
+static const double FIRST_SHARE = 0.48, LAST_SHARE = 0.11, DECAY_POWER = 1.3;
 
 /* A batch with a wild row may pull no harder than this many times the usual. */
 static const double MOST_PULL = 1.5;
@@ -45,7 +45,7 @@ static int64_t rows_per_epoch(const un_view *view) {
 
 bool un_suits_stochastic_warm_up(const un_descent *d) {
     const un_view *view = d->fit->training.view;
-    return d->hints->limit_noise && rows_per_epoch(view) >= LEAST_BATCHES * most_batch_rows(view);
+    return d->hints->improve_start && rows_per_epoch(view) >= LEAST_BATCHES * most_batch_rows(view);
 }
 
 static unnorm_status find_direction(walk *w) {
@@ -71,7 +71,7 @@ static unnorm_status search_line(walk *w) {
 }
 
 static bool is_time_to_search(int64_t step) {
-    return step % STEPS_PER_LINE_SEARCH == 0 || (step & (step - 1)) == 0;
+    return step % STEPS_PER_LINE_SEARCH == 0 || step == 1 || step == 4;
 }
 
 static void take_step(walk *w, double progress) {
@@ -87,12 +87,10 @@ static void take_step(walk *w, double progress) {
     }
 }
 
-/* Going through the model also brings rows that must have unit length back to it. */
-static unnorm_status constrain(const walk *w, bool limits_noise) {
+/* Going through the model brings rows that must have unit length back to it. */
+static unnorm_status normalize(const walk *w) {
     const un_descent *d = w->d;
     un_descent_unpack(d, w->x);
-    if (limits_noise)
-        d->hints->limit_noise(d->fit->model);
     un_pack(d->fit->model, w->x);
     return un_descent_agree(d, w->x, d->n);
 }
@@ -110,18 +108,19 @@ unnorm_status un_descend_stochastically(un_descent *d) {
     un_epochs epochs;
     UN_TRY(un_epochs_start(&epochs, training->view, n_rows, n_batches,
                            un_random_branch(&training->random, -n_rows), &arena));
-    un_copy(d->n, d->packed, w.x);
+    UN_TRY(d->hints->improve_start(d->fit->model, &epochs));
+    un_pack(d->fit->model, w.x);
+    UN_TRY(un_descent_agree(d, w.x, d->n));
     for (int64_t step = 0; step < n_steps; step++) {
-        const bool is_last_epoch = step >= n_steps - n_batches;
         UN_TRY(un_epochs_next(&epochs, &w.batch));
         UN_TRY(find_direction(&w));
         if (isfinite(w.slope) && w.slope > 0) {
             if (is_time_to_search(step))
                 UN_TRY(search_line(&w));
             take_step(&w, (double)step / (double)n_steps);
-            UN_TRY(constrain(&w, !is_last_epoch));
+            UN_TRY(normalize(&w));
         }
-        if (is_last_epoch)
+        if (step >= n_steps - n_batches)
             un_add_scaled(d->n, 1 / (double)n_batches, w.x, mean);
     }
     un_descent_unpack(d, mean);

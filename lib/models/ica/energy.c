@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "core/parameters.h"
+#include "models/ica/sparse_frame.h"
 #include "numeric/dense.h"
 
 static double scale_of(const unnorm_model *model, int64_t k) {
@@ -135,16 +135,6 @@ const un_energy_ops un_overcomplete_ica_energy = {.bind = bind,
                                                   .score_matching = score_matching,
                                                   .has_kinks = has_kinks};
 
-/* A filter that noise has turned aside loses weight, and a light filter takes longer steps. Without
- * a floor, some would fade away for good. */
-static void keep_weights_near_mean(unnorm_model *model) {
-    double *alpha = un_values(model, ICA_GAINS), floor = 0;
-    for (int64_t k = 0; k < n_filters_of(model); k++)
-        floor += 0.85 * alpha[k] / (double)n_filters_of(model);
-    for (int64_t k = 0; un_is_free(model, ICA_GAINS) && k < n_filters_of(model); k++)
-        alpha[k] = fmax(alpha[k], floor);
-}
-
 /* Overcomplete filters drift along nearly flat valleys long after the objective has converged. */
 const un_optimizer_hints un_overcomplete_ica_hints = {
-    .preconditioner = un_overcomplete_ica_preconditioner, .limit_noise = keep_weights_near_mean, .tolerance = 1e-3};
+    .preconditioner = un_overcomplete_ica_preconditioner, .improve_start = un_start_sparse_frame, .tolerance = 1e-3};
