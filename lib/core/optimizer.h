@@ -10,7 +10,6 @@ struct un_epochs;
 typedef struct un_preconditioner {
     double *diagonal; /* It comes filled with ones. */
     bool sets_units;  /* The diagonal also tells how far a step of Adam should move each entry. */
-    bool is_for_one_use; /* Set by the caller, for whom a rough product will then do. */
     /* Optional. Finishes the product with a vector that the diagonal has already multiplied. */
     void (*correct)(const void *state, double *v);
     const void *state;
@@ -24,9 +23,12 @@ typedef struct un_optimizer_hints {
      * density. Unless `gradient` is NULL, it adds its gradient to that. Only pooled filters need
      * one: their constraint joins two arrays, which no change of variables in parameters.h can. */
     unnorm_status (*barrier)(const unnorm_model *model, double *penalty, double *gradient);
-    /* Improves the default start by cheap steps on minibatches. A large fit by score matching of a
-     * model that has this, and a preconditioner, goes on with stochastic gradient descent. */
+    /* With these two, a large fit by score matching begins with stochastic gradient descent. All
+     * the parameters are then free. The first improves the default start by cheap steps on
+     * minibatches. The second is a quick, rough product with the preconditioner. */
     unnorm_status (*improve_start)(unnorm_model *model, struct un_epochs *epochs);
+    unnorm_status (*precondition_once)(const unnorm_model *model, const double *gradient,
+                                       double *direction);
     /* Whether this model keeps a parameter array still, whatever the caller fixes. */
     bool (*holds)(const unnorm_model *model, int array);
     /* Proposes a discrete move, one that no gradient step makes, such as regrouping filters, by

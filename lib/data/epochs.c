@@ -3,7 +3,7 @@
 #include "numeric/products.h"
 
 enum {
-    POOL_CELLS = 1 << 21
+    POOL_CELLS = 1 << 20
 };
 
 typedef struct un_epoch_batch {

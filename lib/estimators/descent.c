@@ -111,22 +111,6 @@ unnorm_status un_descent_update_preconditioner(un_descent *d, const double *x) {
     return is_costly && d->is_lbfgs ? un_descent_add_correlations(d, x) : UNNORM_OK;
 }
 
-static void multiply(const un_preconditioner *preconditioner, int64_t n, double *v) {
-    for (int64_t i = 0; i < n; i++)
-        v[i] *= preconditioner->diagonal[i];
-    if (preconditioner->correct)
-        preconditioner->correct(preconditioner->state, v);
-}
-
-unnorm_status un_descent_precondition_once(const un_descent *d, double *v) {
-    UN_ARENA(arena);
-    un_preconditioner preconditioner = {d->preconditioner.diagonal, .is_for_one_use = true};
-    un_fill(d->n, 1, preconditioner.diagonal);
-    UN_TRY(d->hints->preconditioner(d->fit->model, &arena, &preconditioner));
-    multiply(&preconditioner, d->n, v);
-    return UNNORM_OK;
-}
-
 static unnorm_status evaluate(void *context, const double *x, double *value, double *gradient) {
     const un_descent *d = context;
     return un_descent_evaluate(d, d->sample, x, value, gradient);
@@ -138,7 +122,10 @@ static void precondition(void *context, double *v) {
     const un_descent *d = context;
     if (d->mean_gradient)
         un_add_scaled(d->n - 1, -v[d->n - 1], d->mean_gradient, v);
-    multiply(&d->preconditioner, d->n, v);
+    for (int64_t i = 0; i < d->n; i++)
+        v[i] *= d->preconditioner.diagonal[i];
+    if (d->preconditioner.correct)
+        d->preconditioner.correct(d->preconditioner.state, v);
     if (d->fisher)
         un_apply_fisher(d->fisher, v);
     if (d->mean_gradient)

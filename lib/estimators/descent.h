@@ -43,9 +43,6 @@ unnorm_status un_descent_report(const un_descent *d, const double *x, double val
 /* Brings `preconditioner` and `mean_gradient` up to date for x. */
 unnorm_status un_descent_update_preconditioner(un_descent *d, const double *x);
 
-/* Multiplies v by the model's own preconditioner, at the parameters that the model now has. */
-unnorm_status un_descent_precondition_once(const un_descent *d, double *v);
-
 /* gauss_newton.c: corrects the diagonal that `preconditioner` has at x by the correlations between
  * the parameters on a sample of the rows, if the energy has a `jacobian`. */
 unnorm_status un_descent_add_correlations(un_descent *d, const double *x);

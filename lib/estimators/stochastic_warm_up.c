@@ -13,11 +13,11 @@ enum {
     LEAST_BATCH_ROWS = 960,
     LEAST_BATCHES = 8,
     MOST_BATCHES = 100,
-    LEAST_STEPS = 80,
+    LEAST_STEPS = 72,
     STEPS_PER_LINE_SEARCH = 16
 };
 
-static const double N_EPOCHS = 3, MOMENTUM = 0.75;
+static const double N_EPOCHS = 2.6, MOMENTUM = 0.75;
 
 /* The step's length, as a share of the best one for a single batch, and how that falls. */
 static const double FIRST_SHARE = 0.48, LAST_SHARE = 0.11, DECAY_POWER = 1.3;
@@ -45,14 +45,14 @@ static int64_t rows_per_epoch(const un_view *view) {
 
 bool un_suits_stochastic_warm_up(const un_descent *d) {
     const un_view *view = d->fit->training.view;
-    return d->hints->improve_start && rows_per_epoch(view) >= LEAST_BATCHES * most_batch_rows(view);
+    return d->hints->improve_start && !un_has_fixed_array(d->fit->model) && rows_per_epoch(view) >= LEAST_BATCHES * most_batch_rows(view);
 }
 
 static unnorm_status find_direction(walk *w) {
     un_descent *d = w->d;
     UN_TRY(un_descent_evaluate(d, w->batch, w->x, &w->value, w->gradient));
-    un_copy(d->n, w->gradient, w->direction);
-    UN_TRY(un_descent_precondition_once(d, w->direction));
+    un_pack(d->fit->model, w->x); /* Rows that must have unit length have it again. */
+    UN_TRY(d->hints->precondition_once(d->fit->model, w->gradient, w->direction));
     w->slope = un_dot(d->n, w->gradient, w->direction);
     return un_descent_agree(d, &w->slope, 1);
 }
@@ -87,14 +87,6 @@ static void take_step(walk *w, double progress) {
     }
 }
 
-/* Going through the model brings rows that must have unit length back to it. */
-static unnorm_status normalize(const walk *w) {
-    const un_descent *d = w->d;
-    un_descent_unpack(d, w->x);
-    un_pack(d->fit->model, w->x);
-    return un_descent_agree(d, w->x, d->n);
-}
-
 unnorm_status un_descend_stochastically(un_descent *d) {
     un_training *training = &d->fit->training;
     const int64_t n_rows = rows_per_epoch(training->view);
@@ -118,7 +110,7 @@ unnorm_status un_descend_stochastically(un_descent *d) {
             if (is_time_to_search(step))
                 UN_TRY(search_line(&w));
             take_step(&w, (double)step / (double)n_steps);
-            UN_TRY(normalize(&w));
+            UN_TRY(un_descent_agree(d, w.x, d->n));
         }
         if (step >= n_steps - n_batches)
             un_add_scaled(d->n, 1 / (double)n_batches, w.x, mean);

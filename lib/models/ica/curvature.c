@@ -4,16 +4,10 @@
 #include <math.h>
 
 #include "core/parameters.h"
+#include "models/ica/curvature.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
-
-/* A change of 1 in log α stands for this much growth of its filter. */
-static const double GAIN_SHARE = 0.5;
-
-enum {
-    MOST_CONJUGATE_STEPS = 20
-};
 
 static void fill_diagonal(const unnorm_model *model, int64_t k, double for_filter, double for_gain,
                           double *diagonal) {
@@ -45,17 +39,17 @@ unnorm_status un_ica_preconditioner(const unnorm_model *model, un_arena *arena,
  *
  * where a change of gain counts as a step along the filter. By Woodbury's identity the inverse of
  * that form takes δ = C⁻¹g to δ − C⁻¹AWS, where S + sym(MS) = sym(WᵀAδ) and M = WᵀAC⁻¹AW. That
- * equation is diagonal on the eigenvectors of M, but for one use conjugate gradients are quicker. */
+ * equation is diagonal on the eigenvectors of M. */
 typedef struct frame {
     int64_t n_filters, m;
     int64_t rows, gains; /* Offsets in the free vector. */
     double *w;
     double *pull, *push; /* AW and C⁻¹AW */
-    double *axes, *eigenvalues; /* Of M; or M itself, and NULL. */
-    double *s, *work, *residual, *search, *along;
+    double *axes, *eigenvalues;
+    double *s, *work, *along;
 } frame;
 
-static void solve_on_axes(const frame *f) {
+static void solve_for_s(const frame *f) {
     const int64_t m = f->m;
     un_gemm_f64(UN_A_B, m, m, m, f->axes, f->s, 0, f->work);
     un_gemm_f64(UN_A_BT, m, m, m, f->work, f->axes, 0, f->s);
@@ -65,30 +59,6 @@ static void solve_on_axes(const frame *f) {
                 -(f->s[i * m + j] + f->s[j * m + i]) / (2 + f->eigenvalues[i] + f->eigenvalues[j]);
     un_gemm_f64(UN_AT_B, m, m, m, f->axes, f->s, 0, f->work);
     un_gemm_f64(UN_A_B, m, m, m, f->work, f->axes, 0, f->s);
-}
-
-/* Stopping early leaves S too small, which keeps the preconditioner positive. */
-static void solve_roughly(const frame *f) {
-    const int64_t m = f->m, n = m * m;
-    un_transpose(m, m, f->s, f->residual);
-    un_add_scaled(n, 1, f->s, f->residual);
-    un_scale(n, -1, f->residual);
-    un_copy(n, f->residual, f->search);
-    un_fill(n, 0, f->s);
-    const double first = un_dot(n, f->residual, f->residual);
-    double left = first;
-    for (int i = 0; i < MOST_CONJUGATE_STEPS && left > 1e-3 * first; i++) {
-        un_gemm_f64(UN_A_B, m, m, m, f->axes, f->search, 0, f->work);
-        un_add_scaled(n, 1, f->search, f->work);
-        const double length = left / (2 * un_dot(n, f->search, f->work)), before = left;
-        un_add_scaled(n, length, f->search, f->s);
-        for (int64_t j = 0; j < m; j++)
-            for (int64_t k = 0; k < m; k++)
-                f->residual[j * m + k] -= length * (f->work[j * m + k] + f->work[k * m + j]);
-        left = un_dot(n, f->residual, f->residual);
-        un_scale(n, left / before, f->search);
-        un_add_scaled(n, 1, f->residual, f->search);
-    }
 }
 
 /* Gives a filter's step the part `along` that filter, and returns the part that it had. */
@@ -104,17 +74,13 @@ static void correct(const void *state, double *v) {
     for (int64_t k = 0; k < f->n_filters; k++)
         f->along[k] = exchange_part(f, k, f->gains < 0 ? 0 : v[f->gains + k] / GAIN_SHARE, steps);
     un_gemm_f64(UN_AT_B, f->m, f->m, f->n_filters, f->pull, steps, 0, f->s);
-    (f->eigenvalues ? solve_on_axes : solve_roughly)(f);
+    solve_for_s(f);
     un_gemm_f64(UN_A_B, f->n_filters, f->m, f->m, f->push, f->s, 1, steps);
     for (int64_t k = 0; k < f->n_filters; k++) {
         const double growth = exchange_part(f, k, f->along[k], steps);
         if (f->gains >= 0)
             v[f->gains + k] = GAIN_SHARE * growth;
     }
-}
-
-static double flatness_of(double alpha) {
-    return 1 / (0.03 + alpha * sqrt(alpha));
 }
 
 unnorm_status un_overcomplete_ica_preconditioner(const unnorm_model *model, un_arena *arena,
@@ -131,13 +97,12 @@ unnorm_status un_overcomplete_ica_preconditioner(const unnorm_model *model, un_a
     UN_TRY(arena->status);
     *f = (frame){n_filters, m, un_free_offset(model, ICA_WHITENED_FILTERS),
                  un_free_offset(model, ICA_GAINS)};
-    double **tall[] = {&f->w, &f->pull, &f->push};
-    double **square[] = {&f->axes, &f->s, &f->work, &f->residual, &f->search};
-    for (int i = 0; i < UN_COUNT(tall); i++)
+    double **tall[] = {&f->w, &f->pull, &f->push}, **square[] = {&f->axes, &f->s, &f->work};
+    for (int i = 0; i < 3; i++) {
         *tall[i] = un_matrix(arena, n_filters, m);
-    for (int i = 0; i < UN_COUNT(square); i++)
         *square[i] = un_matrix(arena, m, m);
-    f->eigenvalues = preconditioner->is_for_one_use ? NULL : un_vector(arena, m);
+    }
+    f->eigenvalues = un_vector(arena, m);
     f->along = un_vector(arena, n_filters);
     UN_TRY(arena->status);
     un_copy(n_filters * m, un_values(model, ICA_WHITENED_FILTERS), f->w);
@@ -148,5 +113,5 @@ unnorm_status un_overcomplete_ica_preconditioner(const unnorm_model *model, un_a
     un_gemm_f64(UN_AT_B, m, m, n_filters, f->pull, f->push, 0, f->axes);
     preconditioner->correct = correct;
     preconditioner->state = f;
-    return f->eigenvalues ? un_symmetric_eigen(m, f->axes, f->eigenvalues) : UNNORM_OK;
+    return un_symmetric_eigen(m, f->axes, f->eigenvalues);
 }

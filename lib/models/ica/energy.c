@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "models/ica/curvature.h"
 #include "models/ica/sparse_frame.h"
 #include "numeric/dense.h"
 
@@ -31,16 +32,21 @@ static double squared_length_of(const unnorm_model *model, int64_t k) {
 unnorm_status un_ica_make_state(const unnorm_model *model, unnorm_precision precision,
                                 un_arena *arena, un_ica_state *state) {
     const int64_t n_filters = n_filters_of(model), m = model->sizes[UN_N_COMPONENTS];
-    double *w = un_matrix(arena, n_filters, m), *weighted_w_t = un_matrix(arena, m, n_filters);
     double *alpha = un_vector(arena, n_filters), *squared_lengths = un_vector(arena, n_filters);
+    double *scaled = model->kind == &un_ica ? un_matrix(arena, n_filters, m) : NULL;
+    double *weighted_w_t = un_take_uncleared(arena, un_times(m, n_filters), sizeof(double));
     UN_TRY(arena->status);
     for (int64_t k = 0; k < n_filters; k++) {
         alpha[k] = alpha_of(model, k);
         squared_lengths[k] = squared_length_of(model, k);
-        un_add_scaled(m, scale_of(model, k), row_of(model, k), w + k * m);
-        for (int64_t j = 0; j < m; j++)
-            weighted_w_t[j * n_filters + k] = alpha[k] * w[k * m + j];
+        if (scaled)
+            un_add_scaled(m, scale_of(model, k), row_of(model, k), scaled + k * m);
     }
+    const double *w = scaled ? scaled : row_of(model, 0);
+    for (int64_t first = 0; first < n_filters; first += 8) /* A cache line is written at once. */
+        for (int64_t j = 0; j < m; j++)
+            for (int64_t k = first; k < un_min(first + 8, n_filters); k++)
+                weighted_w_t[j * n_filters + k] = alpha[k] * w[k * m + j];
     *state = (un_ica_state){
         .n_filters = n_filters,
         .n_components = m,
@@ -137,4 +143,4 @@ const un_energy_ops un_overcomplete_ica_energy = {.bind = bind,
 
 /* Overcomplete filters drift along nearly flat valleys long after the objective has converged. */
 const un_optimizer_hints un_overcomplete_ica_hints = {
-    .preconditioner = un_overcomplete_ica_preconditioner, .improve_start = un_start_sparse_frame, .tolerance = 1e-3};
+    .preconditioner = un_overcomplete_ica_preconditioner, .improve_start = un_start_sparse_frame, .precondition_once = un_overcomplete_ica_precondition_once, .tolerance = 1e-3};
