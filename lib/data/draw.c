@@ -121,8 +121,8 @@ unnorm_status un_draw_rows(un_view *view, un_random *random, int64_t count, doub
     UN_ARENA(arena);
     double *drawn = view->map.matrix ? un_matrix(&arena, count, d) : rows;
     UN_TRY(arena.status);
-    UN_TRY(draw(dataset, NULL, dataset->weight_before, dataset->total_weight, random, (part){count, 0, count}, drawn,
-                NULL));
+    UN_TRY(draw(dataset, NULL, dataset->weight_before, dataset->total_weight, random,
+                (part){count, 0, count}, drawn, NULL));
     for (int64_t i = 0; i < count; i++) {
         double *row = drawn + i * d;
         if (view->map.shift)

@@ -1,10 +1,7 @@
 #include "data/epochs.h"
 
+#include "data/batches.h"
 #include "numeric/products.h"
-
-enum {
-    POOL_CELLS = 1 << 20
-};
 
 typedef struct un_epoch_batch {
     unnorm_data data;
@@ -14,6 +11,11 @@ typedef struct un_epoch_batch {
 
 static int64_t first_row_of(const un_epochs *epochs, int64_t index) {
     return un_min(index, epochs->n_batches) * epochs->n_rows / epochs->n_batches;
+}
+
+/* A draw reads the whole of a stream, but skips through a matrix. */
+static int64_t pool_cells(const un_dataset *dataset) {
+    return dataset->data->next || dataset->comm.size > 1 ? UN_POOL_CELLS : UN_POOL_CELLS / 4;
 }
 
 static unnorm_status open_batches(un_epochs *epochs, un_arena *arena) {
@@ -42,7 +44,8 @@ unnorm_status un_epochs_start(un_epochs *epochs, un_view *whole, int64_t n_rows,
     const int64_t batch_cells = un_times(un_divide_up(n_rows, n_batches), whole->dataset->n_cols);
     *epochs = (un_epochs){whole, random, n_rows, n_batches};
     epochs->batches = un_take(arena, n_batches, sizeof(batch));
-    epochs->batches_per_pool = un_max(1, un_min(n_batches, POOL_CELLS / batch_cells));
+    epochs->batches_per_pool =
+        un_max(1, un_min(n_batches, pool_cells(whole->dataset) / batch_cells));
     epochs->pool = un_take_uncleared(arena, epochs->batches_per_pool * batch_cells, sizeof(double));
     UN_TRY(arena->status);
     return open_batches(epochs, arena);

@@ -21,7 +21,7 @@ typedef struct un_loss {
     /* Optional. The same on a minibatch of the fit's view. */
     unnorm_status (*evaluate_batch)(void *context, un_view *batch, double *value, double *gradient);
     /* The start is far from the optimum and `evaluate_batch` draws nothing at random, so the first
-     * iteration of L-BFGS may be many steps on samples of the rows. */
+     * iteration may be many steps on samples of the rows. */
     bool subsampled_warm_up;
     /* Optional. Sees each accepted value, and may fail the fit. */
     unnorm_status (*inspect)(void *context, double value);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/parameters.h"
+#include "data/batches.h"
 #include "data/epochs.h"
 #include "estimators/descent.h"
 #include "numeric/dense.h"
@@ -45,7 +46,9 @@ static int64_t rows_per_epoch(const un_view *view) {
 
 bool un_suits_stochastic_warm_up(const un_descent *d) {
     const un_view *view = d->fit->training.view;
-    return d->hints->improve_start && !un_has_fixed_array(d->fit->model) && rows_per_epoch(view) >= LEAST_BATCHES * most_batch_rows(view);
+    return d->hints->improve_start && !un_has_fixed_array(d->fit->model) &&
+           most_batch_rows(view) <= UN_POOL_CELLS / view->dataset->n_cols &&
+           rows_per_epoch(view) >= LEAST_BATCHES * most_batch_rows(view);
 }
 
 static unnorm_status find_direction(walk *w) {

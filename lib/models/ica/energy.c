@@ -143,4 +143,7 @@ const un_energy_ops un_overcomplete_ica_energy = {.bind = bind,
 
 /* Overcomplete filters drift along nearly flat valleys long after the objective has converged. */
 const un_optimizer_hints un_overcomplete_ica_hints = {
-    .preconditioner = un_overcomplete_ica_preconditioner, .improve_start = un_start_sparse_frame, .precondition_once = un_overcomplete_ica_precondition_once, .tolerance = 1e-3};
+    .preconditioner = un_overcomplete_ica_preconditioner,
+    .improve_start = un_start_sparse_frame,
+    .precondition_once = un_overcomplete_ica_precondition_once,
+    .tolerance = 1e-3};

@@ -109,8 +109,9 @@ static unnorm_status solve(int64_t m, float *gram, const float *r, float *s) {
 unnorm_status un_overcomplete_ica_precondition_once(const unnorm_model *model,
                                                     const double *gradient, double *direction) {
     const int64_t n_filters = model->sizes[ICA_N_FILTERS], m = model->sizes[UN_N_COMPONENTS];
-    product p = {n_filters, m, un_values(model, ICA_WHITENED_FILTERS), un_values(model, ICA_GAINS),
-                 gradient, direction};
+    product p = {
+        n_filters, m,        un_values(model, ICA_WHITENED_FILTERS), un_values(model, ICA_GAINS),
+        gradient,  direction};
     UN_ARENA(arena);
     float **tall[] = {&p.pull, &p.push, &p.steps};
     for (int i = 0; i < UN_COUNT(tall); i++)
