@@ -22,6 +22,6 @@ unnorm_status un_epochs_start(un_epochs *epochs, un_view *whole, int64_t n_rows,
 
 /* The view is like the whole one, is shared out among the same processes, and lasts until the next
  * call. The caller must sum over it before then. */
-unnorm_status un_epochs_next(un_epochs *epochs, un_view **batch);
+unnorm_status un_epochs_next(un_epochs *epochs, un_view **view);
 
 #endif
