@@ -228,6 +228,7 @@ unnorm_status un_validate_and_sum(un_dataset *dataset, un_arena *arena, un_first
     both.needs.reals = un_max(both.needs.reals, totals.needs.reals);
     both.needs.takes_sparse = totals.needs.takes_sparse;
     un_view centred = un_view_of(dataset, (un_map){.shift = first->origin}, UNNORM_DOUBLE);
+    centred.tile_rows = first->tile_rows;
     UN_TRY(take_totals(
         (un_pass){.view = &centred, .summand = &both, .sum = sum, .preview = find_origin}));
     first->sum = has_plain_tiles(d, sum + length) ? sum : NULL;

@@ -6,6 +6,7 @@
 
 typedef struct un_first_sum {
     un_summand summand; /* It sees the rows less the origin, and their weights as they came. */
+    int64_t tile_rows;
     /* The results, in the arena. */
     double *origin; /* A typical value of each column. */
     double *sum;    /* Not divided by the weight. NULL if a cell is missing or a tile is sparse. */

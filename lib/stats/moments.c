@@ -102,6 +102,8 @@ unnorm_status un_covariance(un_dataset *dataset, double *mean, double *covarianc
     double *moments = un_take_uncleared(&arena, summand.length, sizeof(double));
     UN_TRY(arena.status);
     un_view centred = un_view_of(dataset, (un_map){.shift = dataset->mean}, UNNORM_DOUBLE);
+    centred.tile_rows =
+        un_max(dataset->tile_rows, un_moments_kernels_for(UNNORM_DOUBLE)->tile_rows(d));
     UN_TRY(un_sum_rows(&centred, &summand, moments));
     un_add_scaled(d, 1, moments + d * d, mean);
     centre(d, moments + d * d, 1, moments, covariance);
@@ -139,7 +141,8 @@ unnorm_status un_validate_with_covariance(un_dataset *dataset, un_arena *arena) 
         return un_validate_rows(dataset, arena);
     const int64_t d = dataset->n_cols;
     un_dataset unread = *dataset;
-    un_first_sum first = {summand_of(dataset, 2 * d)};
+    un_first_sum first = {summand_of(dataset, 2 * d),
+                          un_moments_kernels_for(UNNORM_DOUBLE)->tile_rows(d)};
     UN_TRY(un_validate_and_sum(dataset, arena, &first));
     if (!finish_first_sum(dataset, first.sum)) {
         unread.n_passes = dataset->n_passes;

@@ -18,6 +18,7 @@ unnorm_status un_validate_with_covariance(un_dataset *dataset, un_arena *arena);
 /* The state is the dataset. The sum holds Σ w x xᵀ in its lower triangle, then Σ w x. */
 typedef struct un_moments_kernels {
     un_add_fn *add;
+    int64_t (*tile_rows)(int64_t n_cols); /* With which it is quickest. */
 } un_moments_kernels;
 
 UN_KERNEL_TABLE(un_moments_kernels);

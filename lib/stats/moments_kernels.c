@@ -9,7 +9,9 @@
 /* The BLAS repacks each tile, and old ones have no kernels for the widest vectors. */
 enum {
     HEIGHT = 3,
-    MOST_COLUMNS_TO_PREFETCH = 256, /* Wider tiles would push each other out of the cache. */
+    MOST_COLUMNS_BY_LANES =
+        224, /* Wider tiles repay being turned, and are too large to prefetch. */
+    TURNED_TILE_ROWS = 128,
     MOST_COLUMNS_WITHOUT_BLAS = VEC_WIDTH >= 8 ? 640 : 32
 };
 
@@ -59,12 +61,15 @@ static unnorm_status add_moments(const void *state, const un_tile *tile, double 
         un_add_gram_f64(d, tile->lanes, (const double *)panel, sum);
         return UNNORM_OK;
     }
+    if (d > MOST_COLUMNS_BY_LANES) {
+        UN_KERNEL(un_products).add_lower_outer(d, tile->lanes, panel, panel, sum);
+        return UNNORM_OK;
+    }
     int64_t n_blocks = 0;
     for (int64_t col = 0; col < d; col += VEC_WIDTH)
         n_blocks += un_divide_up(d - col, HEIGHT);
-    const bool prefetches = tile->ahead && d <= MOST_COLUMNS_TO_PREFETCH;
-    const char *ahead = prefetches ? tile->ahead : tile->x;
-    const int64_t share = prefetches ? tile->ahead_bytes / un_max(n_blocks, 1) : 0;
+    const char *ahead = tile->ahead ? tile->ahead : tile->x;
+    const int64_t share = tile->ahead ? tile->ahead_bytes / un_max(n_blocks, 1) : 0;
     const int64_t step = un_min(share / n, UN_ALIGNMENT);
     for (int64_t col = 0; col < d; col += VEC_WIDTH)
         for (int64_t row = col; row < d; row += HEIGHT, ahead += share)
@@ -72,7 +77,12 @@ static unnorm_status add_moments(const void *state, const un_tile *tile, double 
     return UNNORM_OK;
 }
 
-const un_moments_kernels UN_KERNEL(un_moments_kernels) = {add_moments};
+static int64_t tile_rows(int64_t d) {
+    return d > MOST_COLUMNS_BY_LANES && d <= MOST_COLUMNS_WITHOUT_BLAS ? TURNED_TILE_ROWS
+                                                                       : un_tile_rows(d);
+}
+
+const un_moments_kernels UN_KERNEL(un_moments_kernels) = {add_moments, tile_rows};
 
 #else
 const un_moments_kernels UN_KERNEL(un_moments_kernels) = {NULL};

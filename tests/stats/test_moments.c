@@ -1,4 +1,5 @@
 /* The covariance that is summed while the rows are validated. */
+#include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "stats/moments.h"
 #include "support/testing.h"
@@ -48,10 +49,26 @@ TEST(rows_that_start_far_from_their_mean_are_read_again) {
     assert_int_equal(check(rows, data_of(rows, N, D)), 3);
 }
 
+TEST(wide_tiles_give_the_product_of_the_centred_rows) {
+    const int64_t n = 700, d = 251;
+    double *rows = normals(3, n * d), *mean = doubles(d), *found = doubles(d * d);
+    double *expected = doubles(d * d);
+    UN_ARENA(arena);
+    un_dataset dataset = un_dataset_of(data_of(rows, n, d));
+    ok(un_validate_with_covariance(&dataset, &arena));
+    ok(un_covariance(&dataset, mean, found));
+    for (int64_t i = 0; i < n; i++)
+        un_add_scaled(d, -1, mean, rows + i * d);
+    un_gemm_f64(UN_AT_B, d, d, n, rows, rows, 0, expected);
+    un_scale(d * d, 1 / (double)n, expected);
+    assert_all_near(d * d, found, expected, 1e-13);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_pass_serves_columns_that_are_far_from_zero_or_constant),
         cmocka_unit_test(rows_that_start_far_from_their_mean_are_read_again),
+        cmocka_unit_test(wide_tiles_give_the_product_of_the_centred_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
