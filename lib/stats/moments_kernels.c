@@ -78,8 +78,9 @@ static unnorm_status add_moments(const void *state, const un_tile *tile, double 
 }
 
 static int64_t tile_rows(int64_t d) {
-    return d > MOST_COLUMNS_BY_LANES && d <= MOST_COLUMNS_WITHOUT_BLAS ? TURNED_TILE_ROWS
-                                                                       : un_tile_rows(d);
+    if (d > MOST_COLUMNS_WITHOUT_BLAS)
+        return un_tile_rows(d);
+    return d > MOST_COLUMNS_BY_LANES ? TURNED_TILE_ROWS : un_tile_rows(d);
 }
 
 const un_moments_kernels UN_KERNEL(un_moments_kernels) = {add_moments, tile_rows};
