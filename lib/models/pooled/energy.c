@@ -70,7 +70,7 @@ static un_summand matching_summand(const un_pooled_state *state, unnorm_precisio
                         .length =
                             1 + (state->with_gradient ? k * (m + k) + un_count_nonzeros(pools) : 0),
                         .needs = {.flops_per_row = flops,
-                                  .panels = 5 * k + pools->n_rows + 3 * longest + 3,
+                                  .panels = 4 * k + pools->n_rows + 3 * longest + 3,
                                   .reals = longest * (longest + 2 * (int64_t)POOLED_STRIP)}};
 }
 

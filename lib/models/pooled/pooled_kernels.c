@@ -124,7 +124,7 @@ static unnorm_status score(const void *state, const un_tile *tile, void *psi) {
 /* The score-matching pass. A name d_q is ∂J/∂q for each lane, times the lane's weight. */
 typedef struct matching {
     layers l;
-    vec *d_y, *d_b;
+    vec *d_y, *d_b; /* The second takes the place of b. */
     vec *x, *t,
         *weighted_x; /* For the members of one pool: xₕ, Gxₕ, and 2rₕ³xₕ times the weight. */
     vec *q, *cubes, *d_u; /* For that pool: xₕᵀGxₕ, and rₕ³ times the weight. */
@@ -138,7 +138,7 @@ static matching cut_matching(const un_pooled_state *s, const un_tile *tile) {
     matching p = {.l = cut_layers(s, tile)};
     vec *rest = p.l.rest;
     p.d_y = cut_panel(tile, &rest, s->n_filters);
-    p.d_b = cut_panel(tile, &rest, s->n_filters);
+    p.d_b = p.l.b;
     p.x = cut_panel(tile, &rest, longest);
     p.t = cut_panel(tile, &rest, longest);
     p.weighted_x = cut_panel(tile, &rest, longest);
@@ -150,12 +150,16 @@ static matching cut_matching(const un_pooled_state *s, const un_tile *tile) {
     return p;
 }
 
-/* The terms vᵀGv/2 − Σ bⱼGⱼⱼ, with their derivatives in y and b. */
+/* The terms vᵀGv/2 − Σ bⱼGⱼⱼ, with their derivatives in y and b. Leaves v times the root of
+ * each lane's weight. */
 static double match_filters(const un_pooled_state *s, const un_tile *tile, const matching *p) {
     const int64_t k = s->n_filters, n = tile_vecs(tile);
     const vec *weights = tile->weights;
     const real *gram = s->gram;
+    vec *roots = p->q;
     double loss = 0;
+    for (int64_t i = 0; i < n; i++)
+        roots[i] = vec_sqrt(weights[i]);
     multiply(tile, gram, k, k, p->l.v, p->d_y);
     for (int64_t j = 0; j < k; j++) {
         const real squared_length = gram[j * k + j];
@@ -166,6 +170,7 @@ static double match_filters(const un_pooled_state *s, const un_tile *tile, const
             d_diagonal -= weights[i] * b;
             p->d_y[at] = d_v * b;
             p->d_b[at] = d_v * p->l.y[at] - weights[i] * squared_length;
+            p->l.v[at] *= roots[i];
         }
         loss += vec_sum(terms);
         if (s->with_gradient)
@@ -256,7 +261,7 @@ static void add_pool_products(const un_pooled_state *s, const un_tile *tile, con
 
 static unnorm_status score_matching(const void *state, const un_tile *tile, double *sum) {
     const un_pooled_state *s = state;
-    const int64_t k = s->n_filters, m = s->n_components, n = tile_vecs(tile);
+    const int64_t k = s->n_filters, m = s->n_components;
     matching p = cut_matching(s, tile);
     if (s->with_gradient) {
         p.d_gram = sum + 1 + k * m;
@@ -274,13 +279,7 @@ static unnorm_status score_matching(const void *state, const un_tile *tile, doub
     }
     if (!s->with_gradient)
         return UNNORM_OK;
-
-    const vec *weights = tile->weights;
-    vec *weighted_v = p.l.b;
-    for (int64_t j = 0; j < k; j++)
-        for (int64_t i = 0; i < n; i++)
-            weighted_v[j * n + i] = weights[i] * p.l.v[j * n + i];
-    UN_KERNEL(un_products).add_lower_outer(k, tile->lanes, weighted_v, p.l.v, p.d_gram);
+    UN_KERNEL(un_products).add_lower_outer(k, tile->lanes, p.l.v, p.l.v, p.d_gram);
     add_outer(tile, p.d_y, k, tile->x, m, sum + 1);
     return UNNORM_OK;
 }
