@@ -21,9 +21,9 @@ enum {
 /* In deviations. An origin that is further from the mean would cost the variance over a digit. */
 static const double MOST_OFFSET = 3;
 
-/* Until the rows are validated their weights have no unit, and products with them might underflow.
- */
-static const double LEAST_WEIGHT = 1e-20, MOST_WEIGHT = 1e20;
+/* Of all the rows. Until they are validated their weights have no unit, and small ones would make
+ * the squares of small cells underflow. */
+static const double LEAST_WEIGHT = 1e-3, MOST_WEIGHT = 1e20;
 
 static un_summand summand_of(const un_dataset *dataset, int64_t chunk_rows) {
     const int64_t d = dataset->n_cols;

@@ -24,7 +24,7 @@ static int64_t check(const double *rows, const unnorm_data *data) {
             sums[at] += (rows[i * D + at / D] - rows[at / D] - centre[at / D]) *
                         (rows[i * D + at % D] - rows[at % D] - centre[at % D]) / N;
     for (int at = 0; at < D * D; at++) {
-        const double size = sqrt((double)(sums[at / D * (D + 1)] * sums[at % D * (D + 1)]));
+        const double size = (double)(sqrtl(sums[at / D * (D + 1)]) * sqrtl(sums[at % D * (D + 1)]));
         assert_near(covariance[at], (double)sums[at], 1e-13 * size);
     }
     for (int j = 0; j < D; j++)
@@ -49,6 +49,13 @@ TEST(rows_that_start_far_from_their_mean_are_read_again) {
     assert_int_equal(check(rows, data_of(rows, N, D)), 3);
 }
 
+TEST(small_weights_do_not_make_small_cells_underflow) {
+    double *rows = normals(4, N * D), *weights = doubles(N);
+    un_scale(N * D, 1e-150, rows);
+    un_fill(N, 1e-22, weights);
+    check(rows, stream_of(rows, weights, N, D, 500));
+}
+
 TEST(wide_tiles_give_the_product_of_the_centred_rows) {
     const int64_t n = 700, d = 251;
     double *rows = normals(3, n * d), *mean = doubles(d), *found = doubles(d * d);
@@ -68,6 +75,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_pass_serves_columns_that_are_far_from_zero_or_constant),
         cmocka_unit_test(rows_that_start_far_from_their_mean_are_read_again),
+        cmocka_unit_test(small_weights_do_not_make_small_cells_underflow),
         cmocka_unit_test(wide_tiles_give_the_product_of_the_centred_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
