@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import mixture as peer
 from sklearn.datasets import load_iris
+from threadpoolctl import threadpool_limits
 
 import unnorm
 from support import assert_conforms
@@ -186,3 +187,15 @@ def test_masked_cells_are_missing():
     X = np.random.default_rng(0).normal(size=(200, 1))
     masked = np.ma.masked_greater(X, 0)
     assert_allclose(GaussianMixture().fit(masked).means_[0], masked.mean(), rtol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_threads_share_wide_covariances_without_changing_a_bit():
+    X = np.random.default_rng(0).normal(size=(900, 180))
+    X[:450] += 1
+    fits = []
+    for n_threads in 1, 2:
+        with threadpool_limits(n_threads):
+            fits.append(GaussianMixture(2, max_iter=3, random_state=0).fit(X))
+    assert_array_equal(fits[0].precisions_, fits[1].precisions_)
+    assert_allclose(fits[1].precisions_, np.linalg.inv(fits[1].covariances_), atol=1e-10)

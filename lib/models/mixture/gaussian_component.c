@@ -12,8 +12,8 @@
 #include "models/mixture/fitting.h"
 #include "models/mixture/pruning.h"
 #include "models/mixture/restrict.h"
-#include "numeric/blas.h"
 #include "numeric/dense.h"
+#include "numeric/threaded_gemm.h"
 
 /* Leaving out responsibilities below this many πₖ moves the M-step by about as much. Since that
  * step is a maximum, the likelihood loses only the square. It saves time only in many columns. */
@@ -204,8 +204,8 @@ static void covariance_gradient(const un_mixture_fit *fit, const unnorm_model *m
     for (int64_t i = 0; i < length; i++)
         change[i] += next[i] - covariance[i];
     if (layout->matrices) {
-        un_gemm_f64(UN_A_B, d, d, d, precision, change, 0, product);
-        un_gemm_f64(UN_A_B, d, d, d, product, precision, 0, gradient);
+        un_threaded_gemm(UN_A_B, d, d, d, precision, change, 0, product);
+        un_threaded_gemm(UN_A_B, d, d, d, product, precision, 0, gradient);
     }
     for (int64_t j = 0; !layout->matrices && j < d; j++) {
         const int64_t i = j * layout->diagonal_step;

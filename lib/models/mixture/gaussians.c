@@ -5,12 +5,14 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/threads.h"
 #include "models/mixture/student.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 
 enum {
+    LEAST_COLUMNS_FOR_THREADS = 96,
     LEAST_COLUMNS_TO_BOUND = 20 /* With fewer, a term costs little more than passing it over. */
 };
 
@@ -32,15 +34,31 @@ static bool invert_one(const un_mixture_layout *layout, const double *covariance
     return isfinite(un_largest(layout->length, factor));
 }
 
+typedef struct inversion {
+    const un_mixture_layout *layout;
+    const char *name;
+    const double *values;
+    double *factors, *inverses;
+} inversion;
+
+static unnorm_status invert_entry(void *context, int64_t k, int64_t thread) {
+    (void)thread;
+    const inversion *job = context;
+    const int64_t at = k * job->layout->length;
+    if (!invert_one(job->layout, job->values + at, job->factors + at, job->inverses + at))
+        return UN_FAIL(UNNORM_ERROR_NUMERIC, "entry %" PRId64 " of '%s' is not positive definite",
+                       k, job->name);
+    return UNNORM_OK;
+}
+
 unnorm_status un_mixture_invert(const unnorm_model *model, int array, double *factors,
                                 double *inverses) {
     const un_mixture_layout layout = un_mixture_layout_of(model);
-    for (int64_t k = 0, at = 0; k < layout.n_covariances; k++, at += layout.length)
-        if (!invert_one(&layout, un_values(model, array) + at, factors + at, inverses + at))
-            return UN_FAIL(UNNORM_ERROR_NUMERIC,
-                           "entry %" PRId64 " of '%s' is not positive definite", k,
-                           model->kind->arrays[array].name);
-    return UNNORM_OK;
+    const bool is_large = layout.matrices && layout.d >= LEAST_COLUMNS_FOR_THREADS;
+    inversion job = {&layout, model->kind->arrays[array].name, un_values(model, array), factors,
+                     inverses};
+    return un_run_loop(
+        &(un_loop){layout.n_covariances, is_large ? unnorm_threads() : 1, &job, invert_entry});
 }
 
 void un_mixture_log_peaks(const unnorm_model *model, const double *factors, double *log_peaks) {
