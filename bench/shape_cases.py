@@ -288,7 +288,10 @@ def sparse_encoding(rng: Generator, n: int, d: int, k: int, way: str) -> Case:
 
     def by_spams(X: np.ndarray) -> Any:
         D = np.asfortranarray(atoms.T, X.dtype)
-        return spams.omp(X.T, D, L=most) if way == "omp" else spams.lasso(X.T, D=D, lambda1=1)
+        if way == "omp":
+            # Without both zeros, its float32 codes are at times cut short, or empty.
+            return spams.omp(X.T, D, L=most, eps=0.0, lambda1=0.0)
+        return spams.lasso(X.T, D=D, lambda1=1)
 
     def by(module: Any) -> Callable[[np.ndarray], Any]:
         omp = {"algorithm": "omp", "n_nonzero_coefs": most}
