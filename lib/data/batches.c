@@ -4,6 +4,19 @@
 
 #include "numeric/products.h"
 
+void un_batch_open(un_batch *batch, const un_view *whole, int64_t n_rows) {
+    batch->data = (unnorm_data){.n_cols = whole->dataset->n_cols};
+    batch->dataset = un_dataset_split(&batch->data, whole->dataset, n_rows, UN_LANE_MULTIPLE);
+    batch->view = un_view_of(&batch->dataset, whole->map, whole->precision);
+    batch->view.auxiliary = whole->auxiliary;
+}
+
+unnorm_status un_batch_set_rows(un_batch *batch, const double *rows) {
+    const un_dataset *share = &batch->dataset;
+    return unnorm_block_set_f64(&batch->data.matrix, rows + share->rows_before * share->n_cols,
+                                share->n_local_rows, share->n_cols, 1, NULL);
+}
+
 unnorm_status un_batches_start(un_batches *batches, un_view *whole, int64_t batch_rows,
                                int64_t most_batches, un_random random, un_arena *arena) {
     const int64_t d = whole->dataset->n_cols,
@@ -26,12 +39,7 @@ unnorm_status un_batches_next(un_batches *batches, un_view **batch) {
         UN_TRY(un_draw_rows(&raw, &batches->random, batches->n_batches * n_rows, batches->pool));
         batches->next = 0;
     }
-    batches->data = (unnorm_data){.n_cols = d};
-    batches->dataset = un_dataset_split(&batches->data, whole->dataset, n_rows, UN_LANE_MULTIPLE);
-    const int64_t first_row = batches->next++ * n_rows + batches->dataset.rows_before;
-    batches->view = un_view_of(&batches->dataset, whole->map, whole->precision);
-    batches->view.auxiliary = whole->auxiliary;
-    *batch = &batches->view;
-    return unnorm_block_set_f64(&batches->data.matrix, batches->pool + first_row * d,
-                                batches->dataset.n_local_rows, d, 1, NULL);
+    un_batch_open(&batches->latest, whole, n_rows);
+    *batch = &batches->latest.view;
+    return un_batch_set_rows(&batches->latest, batches->pool + batches->next++ * n_rows * d);
 }

@@ -4,15 +4,25 @@
 
 #include "data/operations.h"
 
+typedef struct un_batch {
+    unnorm_data data;
+    un_dataset dataset;
+    un_view view;
+} un_batch;
+
+/* Makes the view like the whole one, and shares it out among the same processes. */
+void un_batch_open(un_batch *batch, const un_view *whole, int64_t n_rows);
+
+/* Points it at this process's share of `rows`, which are in the data's coordinates. */
+unnorm_status un_batch_set_rows(un_batch *batch, const double *rows);
+
 typedef struct un_batches {
     un_view *whole;
     un_random random;
     int64_t batch_rows;
     int64_t n_batches, next; /* In the pool. */
     double *pool;            /* Raw rows, shuffled. */
-    unnorm_data data;
-    un_dataset dataset;
-    un_view view;
+    un_batch latest;
 } un_batches;
 
 enum {

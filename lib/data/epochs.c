@@ -1,14 +1,5 @@
 #include "data/epochs.h"
 
-#include "data/batches.h"
-#include "numeric/products.h"
-
-typedef struct un_epoch_batch {
-    unnorm_data data;
-    un_dataset dataset;
-    un_view view;
-} batch;
-
 static int64_t first_row_of(const un_epochs *epochs, int64_t index) {
     return un_min(index, epochs->n_batches) * epochs->n_rows / epochs->n_batches;
 }
@@ -23,13 +14,9 @@ static unnorm_status open_batches(un_epochs *epochs, un_arena *arena) {
     int64_t cache_budget = whole->dataset->cache_budget;
     double n_uncached = 0;
     for (int64_t i = 0; i < epochs->n_batches; i++) {
-        batch *b = &epochs->batches[i];
-        const int64_t n_rows = first_row_of(epochs, i + 1) - first_row_of(epochs, i);
-        b->data = (unnorm_data){.n_cols = whole->dataset->n_cols};
-        b->dataset = un_dataset_split(&b->data, whole->dataset, n_rows, UN_LANE_MULTIPLE);
+        un_batch *b = &epochs->batches[i];
+        un_batch_open(b, whole, first_row_of(epochs, i + 1) - first_row_of(epochs, i));
         b->dataset.cache_budget = cache_budget;
-        b->view = un_view_of(&b->dataset, whole->map, whole->precision);
-        b->view.auxiliary = whole->auxiliary;
         UN_TRY(un_view_cache(&b->view, arena));
         cache_budget = b->dataset.cache_budget;
         n_uncached += b->view.cache == NULL;
@@ -43,7 +30,7 @@ unnorm_status un_epochs_start(un_epochs *epochs, un_view *whole, int64_t n_rows,
                               un_random random, un_arena *arena) {
     const int64_t batch_cells = un_times(un_divide_up(n_rows, n_batches), whole->dataset->n_cols);
     *epochs = (un_epochs){whole, random, n_rows, n_batches};
-    epochs->batches = un_take(arena, n_batches, sizeof(batch));
+    epochs->batches = un_take(arena, n_batches, sizeof(un_batch));
     epochs->batches_per_pool =
         un_max(1, un_min(n_batches, pool_cells(whole->dataset) / batch_cells));
     epochs->pool = un_take_uncleared(arena, epochs->batches_per_pool * batch_cells, sizeof(double));
@@ -53,9 +40,10 @@ unnorm_status un_epochs_start(un_epochs *epochs, un_view *whole, int64_t n_rows,
 
 unnorm_status un_epochs_next(un_epochs *epochs, un_view **view) {
     const int64_t index = epochs->n_given++ % epochs->n_batches, d = epochs->whole->dataset->n_cols;
-    batch *b = &epochs->batches[index];
+    un_batch *b = &epochs->batches[index];
     *view = &b->view;
-    if (epochs->is_cached && epochs->n_given > epochs->n_batches)
+    const bool keeps_all_rows = epochs->is_cached || epochs->batches_per_pool == epochs->n_batches;
+    if (keeps_all_rows && epochs->n_given > epochs->n_batches)
         return UNNORM_OK;
     const int64_t first_in_pool = index - index % epochs->batches_per_pool;
     const int64_t top = first_row_of(epochs, first_in_pool);
@@ -63,7 +51,5 @@ unnorm_status un_epochs_next(un_epochs *epochs, un_view **view) {
     if (index == first_in_pool)
         UN_TRY(un_draw_part(epochs->whole->dataset, epochs->random, epochs->n_rows, top, end - top,
                             epochs->pool));
-    const int64_t first_row = first_row_of(epochs, index) - top + b->dataset.rows_before;
-    return unnorm_block_set_f64(&b->data.matrix, epochs->pool + first_row * d,
-                                b->dataset.n_local_rows, d, 1, NULL);
+    return un_batch_set_rows(b, epochs->pool + (first_row_of(epochs, index) - top) * d);
 }

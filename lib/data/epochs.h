@@ -3,13 +3,13 @@
 #ifndef UN_DATA_EPOCHS_H
 #define UN_DATA_EPOCHS_H
 
-#include "data/operations.h"
+#include "data/batches.h"
 
 typedef struct un_epochs {
     un_view *whole;
     un_random random;
     int64_t n_rows, n_batches;
-    struct un_epoch_batch *batches;
+    un_batch *batches;
     bool is_cached; /* In every process, so that only the first epoch draws. */
     double *pool;   /* The raw rows of a few batches. */
     int64_t batches_per_pool;

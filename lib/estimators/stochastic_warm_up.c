@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "core/parameters.h"
-#include "data/batches.h"
 #include "data/epochs.h"
 #include "estimators/descent.h"
 #include "numeric/dense.h"

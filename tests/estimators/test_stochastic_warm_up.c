@@ -76,6 +76,25 @@ TEST(each_epoch_has_each_row_once) {
     }
 }
 
+TEST(epochs_that_fit_in_the_pool_read_a_stream_once) {
+    enum {
+        N_ROWS = 100,
+        N_BATCHES = 4
+    };
+    const double *rows = normals(1, N_ROWS);
+    UN_ARENA(arena);
+    un_dataset dataset = un_dataset_of(stream_of(rows, NULL, N_ROWS, 1, 7));
+    ok(un_validate_rows(&dataset, &arena));
+    const int64_t passes_before = dataset.n_passes;
+    un_view whole = un_view_of(&dataset, (un_map){0}, UNNORM_DOUBLE), *batch = NULL;
+    un_epochs epochs;
+    ok(un_epochs_start(&epochs, &whole, N_ROWS, N_BATCHES, un_random_seeded(3), &arena));
+    for (int i = 0; i < 3 * N_BATCHES; i++)
+        ok(un_epochs_next(&epochs, &batch));
+    assert_false(epochs.is_cached);
+    assert_int_equal(dataset.n_passes - passes_before, 1);
+}
+
 TEST(the_rough_preconditioner_is_near_the_exact_one) {
     enum {
         M = 19,
@@ -167,6 +186,20 @@ TEST(shards_agree_though_their_caches_differ) {
     assert_near(objective_of(shards[0].model, all), objective_of(whole, all), 1e-2);
 }
 
+TEST(a_weight_of_two_is_a_repeated_row) {
+    const double *rows = sparse_rows();
+    double *weights = doubles(N), *repeated = doubles(N * D);
+    for (int64_t i = 0; i < N; i++) {
+        weights[i] = i % 2 == 0 ? 2 : 0;
+        un_copy(D, rows + (i - i % 2) * D, repeated + i * D);
+    }
+    unnorm_model *by_weight = overcomplete(D, 48), *by_repeat = overcomplete(D, 48);
+    const unnorm_data *data = data_of(repeated, N, D);
+    fit(matching_for(1), by_weight, stream_of(rows, weights, N, D, 777));
+    fit(matching_for(1), by_repeat, data);
+    assert_near(objective_of(by_weight, data), objective_of(by_repeat, data), 1e-3);
+}
+
 static unnorm_status count_down(void *polls_left) {
     return --*(int64_t *)polls_left == 0 ? UNNORM_CANCELLED : UNNORM_OK;
 }
@@ -187,11 +220,13 @@ TEST(cancelling_the_warm_up_leaves_the_start) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_epoch_has_each_row_once),
+        cmocka_unit_test(epochs_that_fit_in_the_pool_read_a_stream_once),
         cmocka_unit_test(the_rough_preconditioner_is_near_the_exact_one),
         cmocka_unit_test(the_sparse_frame_finds_planted_sources),
         cmocka_unit_test(the_first_iteration_outruns_fifteen_plain_ones),
         cmocka_unit_test(threads_streams_and_the_cache_change_no_bits),
         cmocka_unit_test(shards_agree_though_their_caches_differ),
+        cmocka_unit_test(a_weight_of_two_is_a_repeated_row),
         cmocka_unit_test(cancelling_the_warm_up_leaves_the_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
