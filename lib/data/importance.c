@@ -78,14 +78,16 @@ unnorm_status un_draw_batches_by_length(un_view *whole, int64_t n_batches, int64
                     .tile_rows = whole->tile_rows,
                     .tile_stride = tile_stride,
                     .starts = un_vector(&work, n_tiles + 1),
+                    .weight_unit = dataset->weight_unit,
                     .n_batches = n_batches,
                     .random = un_random_seeded(un_random_bits(random))};
     UN_TRY(work.status);
     *batches = NULL;
     double share = 0; /* Of the weight, in the tiles that take part. */
     UN_TRY(run_kernel(whole, kernels->weigh, &deal, &share));
-    UN_TRY(place_marks(&deal, &dataset->comm, n_tiles, n_batches * batch_rows,
-                       un_random_uniform(random)));
+    /* A round number of marks would fall on the same rows in each copy of a repeated block. */
+    const int64_t n_marks = n_batches * batch_rows - 1;
+    UN_TRY(place_marks(&deal, &dataset->comm, n_tiles, n_marks, un_random_uniform(random)));
     if (!isnormal(deal.spacing))
         return UNNORM_OK;
     UN_TRY(make_batches(&deal, whole, share * dataset->total_weight * dataset->weight_unit, arena));

@@ -1,7 +1,8 @@
 /* Minibatches that are drawn once, in a view's coordinates and precision, and can then be read many
  * times at no cost of loading. A row is drawn in proportion to its weight times its length. That
  * suits terms which grow with the length and vanish at the origin: for those, a sum over a batch
- * estimates the sum over the whole view without bias, and no row's part in it is outsized. */
+ * estimates the sum over the whole view without bias, and no row's part in it is outsized. A row
+ * of weight 3 gives the same batches as three repeats in its place. */
 #ifndef UN_DATA_IMPORTANCE_H
 #define UN_DATA_IMPORTANCE_H
 
@@ -21,6 +22,7 @@ typedef struct un_deal {
     int64_t tile_stride;          /* Only one tile in so many takes part. */
     double *starts; /* For each that does, its mass; later, the mass between it and mark 0. */
     double spacing;
+    double weight_unit;           /* What a tile holds for a weight of 1. */
     int64_t first_mark, end_mark; /* Those of this shard. */
     int64_t n_batches;
     un_random random;

@@ -55,13 +55,20 @@ static unnorm_status deal(const void *state, const un_tile *tile, double *sum) {
     int64_t mark = (int64_t)ceil(start[0] / d->spacing);
     double place = start[0];
     for (int64_t i = 0; i < tile->n_rows; i++) {
-        const double mass = (double)weights[i] * lengths[i];
-        place += mass;
-        const int64_t n_copies = un_min((int64_t)ceil(place / d->spacing), end) - mark;
-        /* The copies of a row that was sure to be drawn share its exact weight. */
-        const double expected = mass < d->spacing ? mass / d->spacing : (double)n_copies;
-        for (int64_t copy = 0; mass > 0 && copy < n_copies; copy++)
-            copy_row(d, tile, i, mark++, (real)(weights[i] / expected));
+        /* The copies of a row that is sure to be drawn share its exact weight. Such a row is dealt
+         * one repeat at a time, so that weights stay frequencies. */
+        const bool is_long = d->weight_unit * lengths[i] >= d->spacing;
+        for (double left = weights[i]; left > 0 && lengths[i] > 0 && mark < end;) {
+            const double weight = is_long ? fmin(left, d->weight_unit) : left;
+            const double mass = weight * lengths[i];
+            left -= weight;
+            place += mass;
+            const int64_t n_copies = un_min((int64_t)ceil(place / d->spacing), end) - mark;
+            const double expected =
+                is_long && mass >= d->spacing ? (double)n_copies : mass / d->spacing;
+            for (int64_t copy = 0; copy < n_copies; copy++)
+                copy_row(d, tile, i, mark++, (real)(weight / expected));
+        }
     }
     return UNNORM_OK;
 }

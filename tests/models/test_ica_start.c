@@ -71,7 +71,51 @@ TEST(threads_streams_and_the_cache_change_no_bit) {
     assert_true(same_model(plain, streamed));
 }
 
-TEST(shards_agree_and_separate) {
+static void assert_same_filters(const unnorm_model *a, const unnorm_model *b) {
+    assert_all_near(D * D, array_of(a, "whitened_filters"), array_of(b, "whitened_filters"), 1e-4);
+}
+
+TEST(weights_are_frequencies) {
+    const double *rows = mix(0);
+    double *weights = doubles(N_ROWS), *repeats = doubles(3 * N_ROWS * D);
+    int64_t n_repeats = 0;
+    for (int64_t i = 0; i < N_ROWS; i++) {
+        weights[i] = (double)(i % 4);
+        for (int copy = 0; copy < i % 4; copy++)
+            un_copy(D, rows + i * D, repeats + D * n_repeats++);
+    }
+    unnorm_model *weighted = ica(), *repeated = ica();
+    fit(start_only(), weighted, stream_of(rows, weights, N_ROWS, D, 333));
+    fit(start_only(), repeated, data_of(repeats, n_repeats, D));
+    assert_same_filters(weighted, repeated);
+}
+
+TEST(a_repeated_block_of_rows_is_sampled_throughout) {
+    enum {
+        N_COPIES = 12
+    };
+    const double *rows = mix(0);
+    double *copies = doubles(N_COPIES * N_ROWS * D);
+    for (int64_t copy = 0; copy < N_COPIES; copy++)
+        un_copy(N_ROWS * D, rows, copies + copy * N_ROWS * D);
+    unnorm_model *model = ica();
+    fit(start_only(), model, data_of(copies, N_COPIES * N_ROWS, D));
+    assert_true(separation(model) > 0.95);
+}
+
+/* Four sources are Gaussian but for the common scale, so that many optima are alike. */
+TEST(rounding_does_not_choose_among_optima) {
+    double *rows = normals(1, N_ROWS * D), *scales = normals(2, N_ROWS), *thirds = doubles(N_ROWS);
+    for (int64_t i = 0; i < N_ROWS * D; i++)
+        rows[i] *= exp(0.6 * scales[i / D]) * (i % D < 4 ? 1 : fabs(rows[i]));
+    un_fill(N_ROWS, 1.0 / 3, thirds);
+    unnorm_model *plain = ica(), *rounded = ica();
+    fit(start_only(), plain, data_of(rows, N_ROWS, D));
+    fit(start_only(), rounded, stream_of(rows, thirds, N_ROWS, D, 333));
+    assert_same_filters(plain, rounded);
+}
+
+TEST(shards_agree_with_one_process) {
     const double *rows = mix(0);
     const unnorm_estimator *estimator = start_only();
     shard shards[] = {{estimator, ica(), data_of(rows, 1003, D)},
@@ -82,14 +126,19 @@ TEST(shards_agree_and_separate) {
         ok(shards[i].status);
         assert_true(same_model(shards[i].model, shards[0].model));
     }
-    assert_true(separation(shards[0].model) > 0.95);
+    unnorm_model *alone = ica();
+    fit(estimator, alone, data_of(rows, N_ROWS, D));
+    assert_same_filters(shards[0].model, alone);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_start_alone_separates_heavy_and_light_tails),
         cmocka_unit_test(threads_streams_and_the_cache_change_no_bit),
-        cmocka_unit_test(shards_agree_and_separate),
+        cmocka_unit_test(weights_are_frequencies),
+        cmocka_unit_test(a_repeated_block_of_rows_is_sampled_throughout),
+        cmocka_unit_test(rounding_does_not_choose_among_optima),
+        cmocka_unit_test(shards_agree_with_one_process),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,8 +22,9 @@ enum {
 
 static const double MOMENTUM = 0.8, SQUARES_MOMENTUM = 0.9;
 
-/* The angle through which the first steps would turn a filter, if its gradient were steady. */
-static const double FIRST_TURN = 1.5;
+/* The angle through which the first steps would turn a filter, if its gradient were steady.
+ * Longer steps are chaotic: they let rounding choose the optimum. */
+static const double FIRST_TURN = 0.5;
 
 typedef struct descent {
     int64_t m;
