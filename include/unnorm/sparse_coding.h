@@ -79,9 +79,9 @@ UNNORM_API unnorm_status unnorm_sparse_coding_encode(const unnorm_model *model,
  * unnorm_transform(), and its codes are the same but for rounding.
  *
  * `atoms` is row-major, n_atoms × the data's columns. `method` is "laplace", "cauchy" or "omp", and
- * the five arguments after it are the options above. If `compressed` is NULL, the codes go to
- * `dense`, an array in `precision` whose `length` is n_rows × n_atoms. Otherwise those two are
- * ignored, and the caller frees `compressed`. */
+ * the five arguments after it are the options above, with `non_negative` for "code_signs". If
+ * `compressed` is NULL, the codes go to `dense`, an array in `precision` whose `length` is n_rows ×
+ * n_atoms. Otherwise those two are ignored, and the caller frees `compressed`. */
 UNNORM_API unnorm_status unnorm_sparse_encode(const unnorm_data *data, const double *atoms,
                                               int64_t n_atoms, const char *method, double alpha,
                                               double cauchy_scale, int non_negative,

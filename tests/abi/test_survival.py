@@ -37,7 +37,7 @@ VALUES = {
     "text": [b"x"], "number": [1e-6], "filter_height": [3], "n_columns": [0],
     "kind": [b"ica", b"pca"], "option": [b"variance_kept"], "array": [b"mean"], "n_sizes": [1],
     "domain": [b"angle"], "n_given": [1], "layout": [0], "form": [0], "rows": [0], "n_sources": [1],
-    "method": [b"factors"], "refit": [0], "whiten": [0], "quality": [0],
+    "method": [b"factors", b"omp"], "refit": [0], "whiten": [0], "quality": [0],
     "missing_length": [SIDE**2],
 }  # fmt: skip
 LENGTHS = {"length", "count"}
@@ -57,6 +57,7 @@ OPTIONAL_IN = {
     "unnorm_exponential_family_hold": "values",
     "unnorm_factor_analysis_summarize": "labels",
     "unnorm_inpaint": "options",
+    "unnorm_sparse_encode": "compressed",
     "unnorm_stein_run": "estimator",
     "unnorm_summarize": "labels",
 }
@@ -176,6 +177,8 @@ def candidates(kind, name, folder):
     }
     if kind in makers:
         return makers[kind]()
+    if name == "compressed":  # Given one, the call ignores its other output.
+        return [None]
     if kind.endswith("_fn"):
         return [FAILING]
     if name == "path":

@@ -16,7 +16,14 @@ from threadpoolctl import threadpool_limits
 
 import panel
 import unnorm
-from support import PHOTOGRAPHS, ROOT, assert_conforms, load_without_text, mixed_atoms
+from support import (
+    PHOTOGRAPHS,
+    ROOT,
+    assert_conforms,
+    fit_in_threads,
+    load_without_text,
+    mixed_atoms,
+)
 from unnorm import SparseCoding, _interrupt, sparse_encode, vision
 from unnorm._data import Data
 from unnorm._library import CANCELLED, OK, callback, pending
@@ -291,6 +298,38 @@ def test_minibatches_come_near_the_full_fit_at_any_scale(fitted, scale):
     model = SparseCoding(32, alpha=0.1 * scale, batch_size=100, random_state=0)
     model.fit(scale * X)
     assert model.score(scale * X) / scale**2 == pytest.approx(fitted.score(X), rel=0.03)
+
+
+def test_a_loose_tolerance_does_not_end_the_warm_up():
+    assert SparseCoding(32, alpha=0.1, batch_size=100, tol=10, random_state=0).fit(X).n_iter_ == 2
+
+
+def test_many_atoms_warm_up_for_only_one_epoch():
+    assert SparseCoding(64, alpha=0.3, batch_size=256, tol=10, random_state=0).fit(FEW).n_iter_ == 2
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_shards_share_minibatches(fitted, dtype):
+    def make():
+        return SparseCoding(32, alpha=0.1, batch_size=100, random_state=0)
+
+    first, *others = fit_in_threads(make, np.split(X.astype(dtype), [0, 700]))
+    for other in others:
+        assert_array_equal(other.components_, first.components_)
+    assert first.score(X) == pytest.approx(fitted.score(X), rel=0.03)
+
+
+@pytest.mark.parametrize("n_rows", [1, 40])
+@pytest.mark.parametrize("lengths", [1, np.geomspace(1e-3, 1e3, 27)[:, None]])
+def test_pursuit_in_float_agrees_with_double(n_rows, lengths):
+    rows, atoms = X[:n_rows, :13], ATOMS[:27, :13]
+    atoms = lengths * atoms / np.linalg.norm(atoms, axis=1, keepdims=True)
+    wide, narrow = (
+        sparse_encode(rows.astype(dtype), atoms, algorithm="omp", n_nonzero_coefs=3)
+        for dtype in "df"
+    )
+    assert narrow.dtype == np.float32
+    assert_allclose(narrow, wide, rtol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,30 @@ static unnorm_status find_units(const double *atoms, unnorm_precision precision,
     return UNNORM_OK;
 }
 
+/* For pursuit, which alone has no use for a layout in double. */
+static unnorm_status lay_out_in_float(const double *atoms, un_arena *arena, un_coder *c) {
+    const un_load_kernels *load = un_load_kernels_for(UNNORM_FLOAT);
+    const double *units = c->units;
+    float *padded = un_take_uncleared(arena, un_times(c->k_pitch, c->d_pitch), sizeof(float));
+    float *columns = un_take_uncleared(arena, un_times(c->d_pitch, c->k_pitch), sizeof(float));
+    c->units = un_as_reals(c->k_pitch, units, UNNORM_FLOAT, arena);
+    UN_TRY(arena->status);
+    for (int64_t a = 0; a < c->k_pitch; a++) {
+        const int64_t length = a < c->k ? c->d : 0;
+        float *row = padded + a * c->d_pitch;
+        if (length > 0)
+            load->narrow(length, atoms + a * c->d, row);
+        for (int64_t j = 0; c->balanced && j < length; j++)
+            row[j] = (float)(units[a] * atoms[a * c->d + j]);
+        for (int64_t j = length; j < c->d_pitch; j++)
+            row[j] = 0;
+    }
+    load->scatter(padded, c->k_pitch, c->d_pitch, c->d_pitch, columns);
+    c->atoms = padded;
+    c->columns = columns;
+    return UNNORM_OK;
+}
+
 /* In double. Each atom is multiplied by its entry of `scales`, unless that is NULL. */
 static unnorm_status lay_out(const double *atoms, const double *scales, un_arena *arena,
                              un_coder *c) {
@@ -176,7 +200,8 @@ static unnorm_status prepare_search(int64_t n_rows, unnorm_precision precision, 
         c->precise = precise;
         c->needs.reals = un_plus(un_times(3, c->needs.reals), 2 * (c->d_pitch + c->k_pitch));
     }
-    UN_TRY(narrow(precision, arena, c));
+    if (c->coding == SPARSE_LAPLACE)
+        UN_TRY(narrow(precision, arena, c));
     if (c->k <= UN_MOST_ATOMS_WITH_GRAM &&
         (n_rows == 0 || n_rows > c->k / ATOMS_PER_ROW_WITHOUT_GRAM)) {
         void *gram = un_take_uncleared(arena, c->k * c->k_pitch, un_real_bytes(precision));
@@ -250,7 +275,8 @@ static unnorm_status make_coder(const unnorm_model *model, un_coding_request req
     UN_TRY(arena->status);
     UN_TRY(find_units(atoms, precision, c, units));
     c->units = units;
-    UN_TRY(lay_out(atoms, units, arena, c));
+    UN_TRY(coding == SPARSE_PURSUIT && precision == UNNORM_FLOAT ? lay_out_in_float(atoms, arena, c)
+                                                                 : lay_out(atoms, units, arena, c));
     if (coding == SPARSE_CAUCHY)
         return prepare_descent(atoms, precision, arena, c);
     UN_TRY(prepare_search(request.n_rows, precision, arena, c));

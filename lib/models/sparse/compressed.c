@@ -79,8 +79,9 @@ static unnorm_status encode(const unnorm_model *model, const unnorm_data *data,
     un_dataset dataset;
     un_row_function function;
     UN_TRY(un_model_open(model, data, &arena, &dataset));
-    /* For a lone row, narrowing the atoms would take longer than a float saves. */
-    const unnorm_precision precision = request.n_rows == 1 ? UNNORM_DOUBLE : dense.type;
+    /* A prior needs the atoms in double too, and one row does not repay narrowing them. */
+    const bool stays_wide = request.n_rows == 1 && !un_choice(model, SPARSE_ENCODER);
+    const unnorm_precision precision = stays_wide ? UNNORM_DOUBLE : dense.type;
     UN_TRY(un_sparse_bind_coding(model, request, precision, &arena, &function));
     un_view view = un_view_of(&dataset, (un_map){0}, precision);
     return compressed ? compress(&view, &function, compressed)

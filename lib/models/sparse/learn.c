@@ -21,7 +21,9 @@ typedef struct learner {
     int64_t n_left_redundant; /* For want of a row to use them. A trial that adds to these is
                                  dropped. */
     bool online;
-    bool is_fresh; /* A start may be at a minimum already, but a fit takes at least one step. */
+    /* A start may be at a minimum already, but a fit takes at least one step. Nor does it end on a
+     * step of the warm-up, which minimises another cost. */
+    bool must_go_on;
     un_minibatches batches;
 } learner;
 
@@ -75,7 +77,7 @@ static bool project(void *state, unnorm_model *model) {
 static unnorm_status start(void *state, unnorm_model *model, un_training *training) {
     learner *l = state;
     l->n_replaced = 0;
-    l->is_fresh = !l->online && !un_values(model, SPARSE_ATOMS);
+    l->must_go_on = !l->online && !un_values(model, SPARSE_ATOMS);
     un_minibatches_restart(&l->batches, model);
     if (!un_values(model, SPARSE_ATOMS))
         return l->n_starts++ == 0 ? un_choose_atoms(model, training, l->online ? &l->batches : NULL)
@@ -120,8 +122,8 @@ static unnorm_status reseed(void *state, unnorm_model *model, un_training *train
         if (l->redundant[a])
             un_forget_atom(model, a, l->batches.running);
     l->n_replaced += n_replaced;
-    step->reseeded = n_replaced > 0 || l->is_fresh;
-    l->is_fresh = false;
+    step->reseeded = n_replaced > 0 || l->must_go_on;
+    l->must_go_on = false;
     return UNNORM_OK;
 }
 
@@ -185,6 +187,7 @@ static unnorm_status minibatch_step(void *state, unnorm_model *model, un_trainin
     if (step->last)
         return UNNORM_OK;
     UN_TRY(un_find_redundant_atoms(model, means.usage, l->redundant));
+    l->must_go_on = l->batches.is_warming_up;
     /* The fixed sample may miss a rare atom's rows, so the batches say which are unused. */
     UN_TRY(un_minibatches_learn(&l->batches, model, training, statistics));
     for (int64_t a = 0; a < k; a++)

@@ -28,10 +28,13 @@ unnorm_status un_minibatches_open(const unnorm_model *model, un_training *traini
                                   un_minibatches *b) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[SPARSE_N_COMPONENTS];
     const double most = ceil((double)MOST_DRAWN_CELLS / (double)(d + 3));
-    const double n_rows =
-        fmin(fmax(un_sample_size(training->view->dataset, UN_FOR_DIAGNOSIS), SAMPLE_SIZE), most);
+    const double epoch =
+        fmax(un_sample_size(training->view->dataset, UN_FOR_DIAGNOSIS), SAMPLE_SIZE);
+    const double n_rows = fmin(epoch, most);
     const int64_t batch_size = un_min(training->batch_size, (int64_t)n_rows);
     *b = (un_minibatches){.batch_size = batch_size, .n_batches = (int64_t)n_rows / batch_size};
+    b->n_to_warm_up =
+        fmin(WARM_UP_ROWS_PER_ATOM * (double)k, epoch - fmod(epoch, (double)batch_size));
     b->rows = un_take_uncleared(arena, b->n_batches * batch_size * d, sizeof(double));
     b->sample = un_matrix(arena, SAMPLE_SIZE, d);
     b->weights = un_vector(arena, batch_size);
@@ -45,8 +48,7 @@ unnorm_status un_minibatches_open(const unnorm_model *model, un_training *traini
 void un_minibatches_restart(un_minibatches *b, const unnorm_model *model) {
     b->n_seen = 0;
     b->is_warm_start = un_values(model, SPARSE_ATOMS) != NULL;
-    b->n_to_warm_up =
-        b->is_warm_start ? 0 : WARM_UP_ROWS_PER_ATOM * (double)model->sizes[SPARSE_N_COMPONENTS];
+    b->is_warming_up = !b->is_warm_start;
 }
 
 typedef struct batch {
@@ -142,7 +144,7 @@ unnorm_status un_minibatches_learn(un_minibatches *b, unnorm_model *model, un_tr
     const int64_t size = b->is_warm_start ? n_rows : b->batch_size;
     for (int64_t first = 0; first < n_rows; first += size) {
         batch next = {b->rows + first * d, NULL, size, SPARSE_TO_LEARN};
-        if (b->n_seen < b->n_to_warm_up)
+        if (b->is_warming_up)
             warm_up(b, model, &next);
         UN_TRY(expect(model, training->view, next, means));
         const double weight = FORGETTING * (double)size;
@@ -152,6 +154,7 @@ unnorm_status un_minibatches_learn(un_minibatches *b, unnorm_model *model, un_tr
         un_blend(k * d, fmin(1, AVERAGING * (double)size / (b->n_seen + (double)size)),
                  un_values(model, SPARSE_ATOMS), b->average);
         b->n_seen += b->is_warm_start ? weight : (double)size;
+        b->is_warming_up &= b->n_seen < b->n_to_warm_up;
     }
     adopt_average(b, model);
     b->is_warm_start = false;

@@ -19,6 +19,7 @@ typedef struct un_minibatches {
     double *running;               /* un_code_means */
     double n_seen;                 /* Rows behind the running means. */
     double n_to_warm_up;
+    bool is_warming_up;
     bool is_warm_start; /* The start may be good, so one batch must not decide. */
 } un_minibatches;
 

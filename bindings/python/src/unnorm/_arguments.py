@@ -18,7 +18,7 @@ RandomState: TypeAlias = int | np.random.RandomState | np.random.Generator | Non
 def whole(name: str, value: object, least: int = 1) -> int:
     """``value``, if it is a whole number that C can hold."""
     if (
-        not isinstance(value, Integral)
+        not isinstance(value, (int, Integral))
         or isinstance(value, bool)
         or not least <= int(value) < 2**63
     ):
@@ -38,7 +38,7 @@ def widths(name: str, value: object) -> Array:
 
 
 def real(name: str, value: object) -> float:
-    if not isinstance(value, Real):
+    if not isinstance(value, (float, int, Real)):  # Real alone is slow.
         raise ValueError(f"{name} must be a number, not {value!r}")
     if isinstance(value, int) and abs(value) > sys.float_info.max:
         raise ValueError(f"{name} is too large for a double")

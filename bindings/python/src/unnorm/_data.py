@@ -8,11 +8,11 @@ from scipy.sparse import issparse
 
 from ._arguments import Array, doubles, unmasked, with_mask
 from ._compressed import Compressed
-from ._library import Enum, Handle, Int, Pointer, function
+from ._library import Address, Enum, Handle, Int, Pointer, address_of, function
 
 _FROM_MATRIX = {
-    np.dtype(np.float64): function("data_from_f64", Pointer, Int, Int, Int, Int, Pointer),
-    np.dtype(np.float32): function("data_from_f32", Pointer, Int, Int, Int, Int, Pointer),
+    np.dtype(np.float64): function("data_from_f64", Address, Int, Int, Int, Int, Address),
+    np.dtype(np.float32): function("data_from_f32", Address, Int, Int, Int, Int, Address),
 }
 _FROM_SPARSE = {
     np.dtype(dtype): function(name, Pointer, Pointer, Pointer, Int, Int, Int, Enum, Pointer)
@@ -51,7 +51,7 @@ def weights_for(n_rows: int, sample_weight: ArrayLike) -> Array:
 class Data(Handle):
     """Borrows a 2-D array of floats or doubles, whatever its strides; or a CSR or CSC matrix."""
 
-    _free = function("data_free", Pointer, returns=None)
+    _free = function("data_free", Address, returns=None)
 
     weights: Array | None = None
     #: Of the processes that share the rows, this one's number.
@@ -61,13 +61,13 @@ class Data(Handle):
 
     def __init__(self, rows: Array, sample_weight: ArrayLike | None = None) -> None:
         self.n_cols, self.dtype = rows.shape[1], rows.dtype
-        if issparse(rows):
+        if type(rows) is not np.ndarray and issparse(rows):
             self.rows, self.parts = rows, Compressed(rows)
             create = _FROM_SPARSE[rows.dtype]
             super().__init__(create, *self.parts.arguments, self.n_cols, self.parts.layout)
         else:
             self.rows, *strides = borrowable(rows)
-            super().__init__(_FROM_MATRIX[rows.dtype], self.rows, *rows.shape, *strides)
+            super().__init__(_FROM_MATRIX[rows.dtype], address_of(self.rows), *rows.shape, *strides)
         if sample_weight is not None:
             self.weights = weights_for(rows.shape[0], sample_weight)
             _set_weights(self, self.weights, self.weights.size)
@@ -84,7 +84,7 @@ class Data(Handle):
 
     @property
     def is_float32(self) -> bool:
-        return bool(self.dtype == np.float32)
+        return self.dtype.type is np.float32
 
     @property
     def n_rows(self) -> int:

@@ -79,13 +79,25 @@ class Text:
         return ctypes.c_char_p(os.fsencode(value))
 
 
+def address_of(array: np.ndarray) -> int:
+    """Where the first element is."""
+    flags = array.flags
+    if flags.writeable and flags.c_contiguous and array.size:  # Then this way is quicker.
+        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
+    return array.ctypes.data
+
+
+#: A pointer that is never given as an array. It is quicker than `Pointer`, for small jobs.
+Address = ctypes.c_void_p
+
+
 class Pointer:
     """Any other pointer: a handle, an array, a callback, ``byref(...)`` or ``None``."""
 
     @classmethod
     def from_param(cls, value: Any) -> Any:
         if isinstance(value, np.ndarray):
-            value = value.ctypes.data
+            value = address_of(value)
         return ctypes.c_void_p.from_param(value)
 
 
@@ -170,7 +182,9 @@ class Handle:
     _as_parameter_: ctypes.c_void_p | None = None
 
     def __init__(self, create: Callable[..., None], *arguments: Any) -> None:
-        self._as_parameter_ = ctypes.c_void_p(result_of(create, ctypes.c_void_p, *arguments))
+        handle = ctypes.c_void_p()
+        create(*arguments, ctypes.byref(handle))
+        self._as_parameter_ = handle
 
     def __del__(self) -> None:
         self._free(self._as_parameter_)

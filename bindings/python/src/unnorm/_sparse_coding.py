@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import nullcontext
-from ctypes import c_char_p, c_void_p
+from ctypes import c_char_p
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any
@@ -20,7 +20,18 @@ from ._describe import describe
 from ._em import EM
 from ._estimator import Estimator, FitWarning
 from ._interrupt import interruptible
-from ._library import Double, Enum, Handle, Int, Pointer, Seed, function, result_of
+from ._library import (
+    Address,
+    Double,
+    Enum,
+    Handle,
+    Int,
+    Pointer,
+    Seed,
+    address_of,
+    function,
+    result_of,
+)
 from ._model import Model, row_function
 from ._names import renaming
 from ._partial_fit import PartialFitMixin
@@ -32,11 +43,10 @@ _reconstruct = row_function("sparse_coding_reconstruct")
 _impute = row_function("impute")
 _largest_alpha = function("sparse_coding_largest_alpha", Pointer, Pointer, Pointer)
 _encode = function("sparse_coding_encode", Pointer, Pointer, Enum, Pointer)
-# `Pointer` converts in Python, which a small job would notice.
 _encode_with_atoms = function(
     "sparse_encode",
-    *(c_void_p, c_void_p, Int, c_char_p, Double, Double, Enum, Int, Double, Enum),
-    *(c_void_p, Int, c_void_p),
+    *(Address, Address, Int, c_char_p, Double, Double, Enum, Int, Double, Enum),
+    *(Address, Int, Address),
 )
 _count_codes = function("codes_count", Pointer, returns=Int)
 _get_codes = function("codes_get", Pointer, Pointer, Int, Pointer, Pointer, Int)
@@ -358,7 +368,7 @@ def sparse_encode(
     atoms = np.ascontiguousarray(atoms if atoms.flags.aligned else atoms.copy(), np.float64)
     arguments = (
         data,
-        atoms.ctypes.data,
+        address_of(atoms),
         len(atoms),
         method.encode(),
         alpha,
@@ -373,7 +383,7 @@ def sparse_encode(
             codes = _Codes(_encode_with_atoms, *arguments, None, 0).to_scipy(shape, data.dtype)
         else:
             codes = np.empty(shape, data.dtype)
-            _encode_with_atoms(*arguments, codes.ctypes.data, codes.size, None)
+            _encode_with_atoms(*arguments, address_of(codes), codes.size, None)
     if method == "laplace" and _is_empty(codes):
         model = Model.create("sparse_coding", n_features=data.n_cols)
         model.set_choice("code_signs", "non_negative" if positive else "any")
