@@ -13,6 +13,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import sparse, stats
 from sklearn import covariance, decomposition, mixture
+from sklearn.base import clone
 
 import unnorm
 from workloads.factors import run_r
@@ -89,6 +90,19 @@ def sums_of_atoms(rng: Generator, n: int, atoms: np.ndarray) -> np.ndarray:
     k, d = atoms.shape
     codes = 4 * rng.laplace(size=(n, k)) * (rng.random((n, k)) < max(d / 8, 1) / k)
     return codes @ atoms + 0.2 * rng.normal(size=(n, d))
+
+
+def in_batches(kind: type) -> type:
+    """The class, with a `fit` that is ten calls of `partial_fit`."""
+
+    def fit(self: Any, X: np.ndarray) -> Any:
+        model = clone(self)
+        for batch in np.array_split(X, 10):
+            model.partial_fit(batch)
+        vars(self).update(vars(model))
+        return self
+
+    return type(kind.__name__, (kind,), {"fit": fit})
 
 
 @cases(
@@ -182,16 +196,9 @@ def pca(rng: Generator, n: int, d: int, k: int, spectrum: str = "planted") -> Ca
 
 @cases("PCA.partial_fit", (200, 5, 2), (100_000, 17, 5), (20_000, 200, 20), (3000, 2000, 10))
 def incremental_pca(rng: Generator, n: int, d: int, k: int) -> Case:
-    def in_batches(kind: type) -> SimpleNamespace:
-        def fit(X: np.ndarray) -> None:
-            model = kind(k)
-            for batch in np.array_split(X, 10):
-                model.partial_fit(batch)
-
-        return SimpleNamespace(fit=fit)
-
-    peer = in_batches(decomposition.IncrementalPCA)
-    return Case(factor_rows(rng, n, d, k), in_batches(unnorm.PCA), [peer])
+    ours, peer = (in_batches(kind)(k) for kind in (unnorm.PCA, decomposition.IncrementalPCA))
+    others = "score_samples", "transform", "inverse_transform"
+    return Case(factor_rows(rng, n, d, k), ours, [peer], left_out=others)
 
 
 @cases(
@@ -234,22 +241,33 @@ def ica(rng: Generator, n: int, d: int, k: int) -> Case:
     return Case(X, unnorm.ICA(k, random_state=0), [peer], contrast)
 
 
+def lasso_cost(model: Any, X: np.ndarray) -> float:
+    X, atoms = X.astype(float), model.components_.astype(float)
+    codes = decomposition.sparse_encode(X, atoms, algorithm="lasso_cd", alpha=1)
+    return float(np.sum((X - codes @ atoms) ** 2) / 2 + abs(codes).sum())
+
+
 @cases("SparseCoding", (50, 4, 3), (200, 10, 10), (5000, 8, 16), (1000, 64, 100), (100, 500, 10))
 def sparse_coding(rng: Generator, n: int, d: int, k: int) -> Case:
     """From the same atoms, to the cost at which the peer stops, after 20 iterations at most."""
-
-    def cost(model: Any, X: np.ndarray) -> float:
-        X, atoms = X.astype(float), model.components_.astype(float)
-        codes = decomposition.sparse_encode(X, atoms, algorithm="lasso_cd", alpha=1)
-        return float(np.sum((X - codes @ atoms) ** 2) / 2 + abs(codes).sum())
-
     X = sums_of_atoms(rng, n, unit_atoms(rng, k, d))
     start = X[:k] / np.linalg.norm(X[:k], axis=1, keepdims=True)
     options = {"dict_init": start, "transform_algorithm": "lasso_cd", "random_state": 0}
     peer = decomposition.DictionaryLearning(
         k, fit_algorithm="cd", max_iter=20, code_init=np.zeros((n, k)), **options
     )
-    return Case(X, unnorm.SparseCoding(k, **options), [peer], cost)
+    return Case(X, unnorm.SparseCoding(k, **options), [peer], lasso_cost)
+
+
+@cases("SparseCoding.partial_fit", (200, 8, 4), (5000, 16, 32), (2000, 64, 128), (500, 500, 10))
+def online_sparse_coding(rng: Generator, n: int, d: int, k: int) -> Case:
+    """From each side's own start, to the cost at which the peer's pass ends. By default ours goes
+    further, as it refits all the rows while they are few."""
+    ours = in_batches(unnorm.SparseCoding)(k, random_state=0)
+    learner = in_batches(decomposition.MiniBatchDictionaryLearning)
+    peer = learner(k, fit_algorithm="cd", random_state=0)
+    X = sums_of_atoms(rng, n, unit_atoms(rng, k, d))
+    return Case(X, ours, [peer], lasso_cost, left_out=("transform", "inverse_transform"))
 
 
 CODES = [
@@ -295,6 +313,29 @@ def ising_graph(rng: Generator, n: int, d: int) -> Case:
     path = "lambda = 0.1 * 0.2^(0:9 / 9), standardize = FALSE"
     peer = InR("glmnet", f'for (j in 1:{d}) glmnet(x[, -j], x[, j], "binomial", {path})')
     return Case((chain(rng, n, d) > 0).astype(float), ours, [peer])
+
+
+@cases("parallel_analysis", (100, 5), (500, 25), (20_000, 10), (1000, 100))
+def parallel_analysis(rng: Generator, n: int, d: int) -> Case:
+    """With the peer's 20 draws."""
+    ours = SimpleNamespace(fit=partial(unnorm.parallel_analysis, n_draws=20))
+    peer = InR("psych", 'capture.output(fa.parallel(x, fa = "fa", plot = FALSE))')
+    return Case(factor_rows(rng, n, d, 2), ours, [peer])
+
+
+@cases("denoise", (32, 32), (16, 400), (128, 128))
+def denoising(rng: Generator, n: int, d: int) -> Case:
+    """The rows are those of a noisy piece of a photograph."""
+    import bm3d
+    from skimage import data
+
+    deviation = 25 / 255
+    noisy = data.camera()[100 : 100 + n, 100 : 100 + d] / 255 + rng.normal(0, deviation, (n, d))
+    ours, peer = (
+        SimpleNamespace(transform=lambda X, f=f: f(X, deviation))
+        for f in (unnorm.vision.denoise, bm3d.bm3d)
+    )
+    return Case(noisy, ours, [peer])
 
 
 @cases("polychoric", (100, 3), (500, 20), (100_000, 5), (1000, 60))

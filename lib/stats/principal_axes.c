@@ -10,7 +10,9 @@
 #include "base/threads.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
+#include "numeric/eigen.h"
 #include "numeric/lapack.h"
+#include "numeric/threaded_gemm.h"
 #include "stats/sparse_scatter.h"
 
 /* An eigenvalue of R at this share of the largest is good to three or four digits. */
@@ -22,6 +24,9 @@ static const double LEAST_VARIANCE_SHARE = 1e-28;
 /* Within this range of variances, the eigenvectors of the rows' Gram matrix give axes that are
  * orthogonal to ten digits; and within the second, axes that are worth correcting. */
 static const double LEAST_DIRECT_SHARE = 1e-6, LEAST_CORRECTED_SHARE = 1e-9;
+
+/* An angle whose square leaves the axes orthogonal to eleven digits. */
+static const double MOST_SMALL_TURN = 1.5e-6;
 
 /* Of the columns' deviations. One for all then costs the least variances a digit at most. */
 static const double MOST_ALIKE_RATIO = 6;
@@ -63,23 +68,51 @@ static unnorm_status measure_columns(const un_scatter *scatter, double epsilon, 
     return UNNORM_OK;
 }
 
-/* The m rows S A have the right singular vectors that are wanted, and A is nearly orthonormal. With
- * AAᵀ = LLᵀ and SL = UΣVᵀ, those vectors are VᵀL⁻¹A. */
-static unnorm_status correct_axes(int64_t m, int64_t d, double *deviations, double *axes) {
+/* Makes the rows of S A orthogonal by small rotations of each pair, to first order, given the lower
+ * triangle of AAᵀ. `turn` then takes A to the new axes. Fails if a rotation would not be small. */
+static bool try_small_turn(int64_t m, const double *gram, double *deviations, double *turn) {
+    for (int64_t a = 0; a < m; a++) {
+        turn[a * m + a] = 1 / sqrt(gram[a * m + a]);
+        for (int64_t b = 0; b < a; b++) {
+            const double ratio = pow(deviations[a] / deviations[b], 2);
+            const double gap = gram[b * m + b] - ratio * gram[a * m + a];
+            if (!(fabs(gram[a * m + b]) < MOST_SMALL_TURN * gap))
+                return false;
+            turn[a * m + b] = -gram[a * m + b] / gap;
+            turn[b * m + a] = -ratio * turn[a * m + b];
+        }
+    }
+    for (int64_t a = 0; a < m; a++)
+        deviations[a] *= sqrt(gram[a * m + a]);
+    return true;
+}
+
+/* The same in any case. With AAᵀ = LLᵀ and SL = UΣVᵀ, the turn is VᵀL⁻¹. */
+static unnorm_status find_turn(int64_t m, double *gram, double *deviations, double *turn) {
     UN_ARENA(arena);
-    double *l = un_matrix(&arena, m, m), *v = un_matrix(&arena, m, m);
-    double *turn = un_matrix(&arena, m, m), *a = un_matrix(&arena, m, d);
+    double *v = un_matrix(&arena, m, m), *l = gram;
     UN_TRY(arena.status);
-    un_copy(m * d, axes, a);
-    un_add_gram_f64(m, d, a, l);
     if (un_cholesky(m, l) < m)
         return UN_FAIL(UNNORM_ERROR_NUMERIC, "the principal axes are not independent");
     for (int64_t i = 0; i < m; i++)
         un_add_scaled(m, deviations[i], l + i * m, v + i * m);
     UN_TRY(un_right_singular_vectors(m, m, v, deviations));
     un_invert_lower(m, l);
-    un_gemm_f64(UN_A_B, m, m, m, v, l, 0, turn);
-    un_gemm_f64(UN_A_B, m, d, m, turn, a, 0, axes);
+    un_threaded_gemm(UN_A_B, m, m, m, v, l, 0, turn);
+    return UNNORM_OK;
+}
+
+/* The m rows S A have the right singular vectors that are wanted, and A is nearly orthonormal. */
+static unnorm_status correct_axes(int64_t m, int64_t d, double *deviations, double *axes) {
+    UN_ARENA(arena);
+    double *gram = un_matrix(&arena, m, m), *turn = un_matrix(&arena, m, m);
+    double *a = un_take_uncleared(&arena, m * d, sizeof(double));
+    UN_TRY(arena.status);
+    un_copy(m * d, axes, a);
+    UN_TRY(un_scatter_square(&(un_scatter){.n_cols = d, .n_rows = m, .rows = a}, NULL, gram));
+    if (!try_small_turn(m, gram, deviations, turn))
+        UN_TRY(find_turn(m, gram, deviations, turn));
+    un_threaded_gemm(UN_A_B, m, d, m, turn, a, 0, axes);
     return UNNORM_OK;
 }
 
@@ -98,14 +131,14 @@ static unnorm_status try_covariance(const un_scatter *scatter, const columns *c,
         noise = fmax(noise, c->grain[j] * scatter->variances[j]);
     }
     UN_TRY(un_scatter_square(scatter, NULL, gram));
-    UN_TRY(un_symmetric_eigen(n, gram, rising));
+    UN_TRY(un_eigen(n, gram, most, rising));
     if (!(rising[n - most] > fmax(LEAST_CORRECTED_SHARE * rising[n - 1], noise)))
         return UNNORM_OK;
     for (int64_t a = 0; a < most; a++) {
         result->variances[a] = sqrt(rising[n - 1 - a]);
         un_add_scaled(n, 1 / result->variances[a], gram + (n - 1 - a) * n, leading + a * n);
     }
-    un_gemm_f64(UN_A_B, most, d, n, leading, scatter->rows, 0, result->axes);
+    un_threaded_gemm(UN_A_B, most, d, n, leading, scatter->rows, 0, result->axes);
     result->rank = most;
     return rising[n - most] > LEAST_DIRECT_SHARE * rising[n - 1]
                ? UNNORM_OK
@@ -128,7 +161,7 @@ static unnorm_status decompose_square(const un_scatter *scatter, const columns *
     const int64_t side = un_scatter_side(scatter);
     un_fill(side * side, 0, vectors);
     UN_TRY(un_scatter_square(scatter, c->scales, vectors));
-    return un_symmetric_eigen(side, vectors, eigenvalues);
+    return un_eigen(side, vectors, side, eigenvalues);
 }
 
 /* Replaces the scatter's own matrix or rows by B, in order of rising eigenvalue. Where it holds the
@@ -152,7 +185,7 @@ static unnorm_status find_root(un_scatter *scatter, columns *c, double *eigenval
     double *vectors = un_matrix(&arena, side, side), *b = un_scatter_cells(scatter);
     UN_TRY(arena.status);
     un_copy(side * side, work, vectors);
-    un_gemm_f64(UN_A_B, side, d, side, vectors, b, 0, work);
+    un_threaded_gemm(UN_A_B, side, d, side, vectors, b, 0, work);
     for (int64_t i = 0; i < side; i++)
         for (int64_t j = 0; j < d; j++)
             b[i * d + j] = c->scales[j] > 0 ? work[i * d + j] : 0;

@@ -5,6 +5,7 @@
 #include "models/factor/diagnosis.h"
 #include "models/factor/fit_indices.h"
 #include "models/factor/minres.h"
+#include "models/factor/profile.h"
 #include "models/online.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
@@ -23,7 +24,8 @@ static const double UNEVEN_PREDICTION = 10;
 static const double LEAST_SHORT_RUN_GAIN = 1e-4;
 
 enum {
-    MOST_SHORT_RUN_STEPS = 30
+    MOST_SHORT_RUN_STEPS = 30,
+    LEAST_ITERATIONS_TO_SEARCH = 20 /* A fit with a lower limit is meant to be quick. */
 };
 
 typedef struct analysis {
@@ -33,6 +35,8 @@ typedef struct analysis {
     bool has_constant_column;
     double log_determinant; /* Of C. */
     int64_t n_starts;
+    bool follows_search;      /* The next step is the first since the profile was maximised. */
+    bool is_search_cancelled; /* That step then measures what it reached, and ends the fit. */
     un_minres minres;
     un_baselines baselines; /* Minimum residuals need them first, if cells are missing. */
 } analysis;
@@ -117,8 +121,8 @@ typedef enum noise_start {
     AT_RANDOM
 } noise_start;
 
-static unnorm_status start_from(analysis *state, noise_start how, un_random *random,
-                                unnorm_model *model) {
+static unnorm_status start_noise(analysis *state, noise_start how, un_random *random,
+                                 unnorm_model *model) {
     const int64_t d = model->sizes[UN_N_FEATURES], k = model->sizes[FACTOR_N_COMPONENTS];
     UN_TRY(un_make_array(model, FACTOR_NOISE));
     for (int64_t j = 0; j < d; j++) {
@@ -131,7 +135,7 @@ static unnorm_status start_from(analysis *state, noise_start how, un_random *ran
                                                 : bound * (1 - (double)k / (double)(2 * d));
     }
     un_factor_project(&state->fit, model);
-    return un_factor_start(&state->fit, model);
+    return UNNORM_OK;
 }
 
 /* Jöreskog's start spends factors on the columns that the others predict best, which may lead to a
@@ -153,7 +157,8 @@ static bool needs_second_start(const analysis *state) {
 /* The objective that a few plain steps reach. They read no rows. */
 static unnorm_status run_briefly(analysis *state, noise_start how, unnorm_model *model,
                                  un_training *training, double *objective) {
-    UN_TRY(start_from(state, how, NULL, model));
+    UN_TRY(start_noise(state, how, NULL, model));
+    UN_TRY(un_factor_start(&state->fit, model));
     UN_ARENA(arena);
     double *gradient = un_vector(&arena, un_n_parameters(model)), gain = INFINITY;
     double *statistics = un_vector(&arena, model->kind->em->count_statistics(state, model));
@@ -168,10 +173,20 @@ static unnorm_status run_briefly(analysis *state, noise_start how, unnorm_model 
     return UNNORM_OK;
 }
 
-/* With missing cells the runs take the rough covariance for that of whole rows, to spend no pass.
- */
-static unnorm_status compare_starts(analysis *state, const unnorm_model *model,
-                                    un_training *training, noise_start *best) {
+static bool searches(const analysis *state, const unnorm_model *model,
+                     const un_training *training) {
+    return training->max_iterations >= LEAST_ITERATIONS_TO_SEARCH && !is_minres(model) &&
+           un_suits_profile(&state->fit, model);
+}
+
+/* Gives the noise that does better in a short run. A search gets it as the run left it, since its
+ * own steps might make for another maximum. With missing cells the runs take the rough covariance
+ * for that of whole rows, to spend no pass. */
+static unnorm_status compare_starts(analysis *state, unnorm_model *model, un_training *training) {
+    const int64_t d = model->sizes[UN_N_FEATURES];
+    UN_ARENA(arena);
+    double *reached = un_matrix(&arena, 2, d);
+    UN_TRY(arena.status);
     double objectives[] = {[JORESKOG] = INFINITY, [HALF_VARIANCE] = INFINITY};
     for (noise_start how = JORESKOG; how <= HALF_VARIANCE; how++) {
         unnorm_model *trial = NULL;
@@ -181,24 +196,39 @@ static unnorm_status compare_starts(analysis *state, const unnorm_model *model,
         dataset->has_missing = false;
         const unnorm_status status = run_briefly(state, how, trial, training, &objectives[how]);
         dataset->has_missing = has_missing;
+        if (status == UNNORM_OK)
+            un_copy(d, un_values(trial, FACTOR_NOISE), reached + how * d);
         unnorm_model_free(trial);
         UN_TRY(status);
     }
-    if (objectives[HALF_VARIANCE] < objectives[JORESKOG] - 10 * LEAST_SHORT_RUN_GAIN)
-        *best = HALF_VARIANCE;
+    const double lead = objectives[JORESKOG] - objectives[HALF_VARIANCE];
+    const noise_start best = lead > 10 * LEAST_SHORT_RUN_GAIN ? HALF_VARIANCE : JORESKOG;
+    UN_TRY(start_noise(state, best, NULL, model));
+    if (searches(state, model, training))
+        un_copy(d, reached + best * d, un_values(model, FACTOR_NOISE));
     return UNNORM_OK;
+}
+
+static unnorm_status search(analysis *state, unnorm_model *model, const un_training *training) {
+    const unnorm_status status = un_maximize_profile(&state->fit, training->max_iterations, model);
+    state->follows_search = true;
+    state->is_search_cancelled = status == UNNORM_CANCELLED;
+    return state->is_search_cancelled ? UNNORM_OK : status;
 }
 
 /* Only the first start is not drawn at random. */
 static unnorm_status choose_start(analysis *state, unnorm_model *model, un_training *training) {
-    noise_start how = state->n_starts++ > 0 ? AT_RANDOM : JORESKOG;
+    const noise_start how = state->n_starts++ > 0 ? AT_RANDOM : JORESKOG;
     if (!un_values(model, FACTOR_NOISE)) {
         if (how == JORESKOG && !un_values(model, FACTOR_LOADINGS) && needs_second_start(state))
-            UN_TRY(compare_starts(state, model, training, &how));
-        return start_from(state, how, &training->random, model);
-    }
-    if (!un_is_fixed(model, FACTOR_NOISE))
+            UN_TRY(compare_starts(state, model, training));
+        else
+            UN_TRY(start_noise(state, how, &training->random, model));
+        if (searches(state, model, training))
+            UN_TRY(search(state, model, training));
+    } else if (!un_is_fixed(model, FACTOR_NOISE)) {
         un_factor_project(&state->fit, model);
+    }
     return un_factor_start(&state->fit, model);
 }
 
@@ -220,15 +250,23 @@ static int64_t count_statistics(const void *opened, const unnorm_model *model) {
 static unnorm_status expect(void *opened, unnorm_model *model, un_training *training,
                             double *statistics, un_em_step *step) {
     analysis *state = opened;
+    if (state->is_search_cancelled && !state->follows_search)
+        return UNNORM_CANCELLED;
     return is_minres(model) ? un_minres_expect(&state->minres, model, statistics, step)
                             : un_factor_expect(&state->fit, model, training, statistics, step);
 }
 
+/* A search tends to end at the maximum. The first step withholds its gradient, which would prove
+ * that, so that every start has an iteration for the progress callback to see, or to cancel. */
 static unnorm_status maximize(void *opened, unnorm_model *model, const double *statistics,
                               un_em_step *step) {
     analysis *state = opened;
-    return is_minres(model) ? un_minres_maximize(&state->minres, model, statistics, step)
-                            : un_factor_maximize(&state->fit, model, statistics, step);
+    if (is_minres(model))
+        return un_minres_maximize(&state->minres, model, statistics, step);
+    UN_TRY(un_factor_maximize(&state->fit, model, statistics, step));
+    step->has_gradient = !state->follows_search;
+    state->follows_search = false;
+    return UNNORM_OK;
 }
 
 static bool project(void *opened, unnorm_model *model) {

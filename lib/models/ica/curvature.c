@@ -4,12 +4,10 @@
 #include <math.h>
 
 #include "core/parameters.h"
+#include "models/ica/curvature.h"
 #include "numeric/blas.h"
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
-
-/* A change of 1 in log α stands for this much growth of its filter. */
-static const double GAIN_SHARE = 0.5;
 
 static void fill_diagonal(const unnorm_model *model, int64_t k, double for_filter, double for_gain,
                           double *diagonal) {
@@ -83,10 +81,6 @@ static void correct(const void *state, double *v) {
         if (f->gains >= 0)
             v[f->gains + k] = GAIN_SHARE * growth;
     }
-}
-
-static double flatness_of(double alpha) {
-    return 1 / (0.03 + alpha * sqrt(alpha));
 }
 
 unnorm_status un_overcomplete_ica_preconditioner(const unnorm_model *model, un_arena *arena,

@@ -50,8 +50,10 @@ typedef struct un_coder {
     int64_t d, k, d_pitch, k_pitch;
     const void *atoms;   /* k × d_pitch */
     const void *columns; /* d_pitch × k_pitch */
-    const void *gram;    /* k × k_pitch, or NULL if that is too large. */
+    const void *gram;    /* k × k_pitch, or NULL if that would not pay. */
     const void *units;   /* k_pitch: 1 over each atom's length if `balanced`, and otherwise 1. */
+    const float *screen_columns; /* These two are in float, and NULL if rows are not screened. */
+    const float *screen_gram;
     double alpha, least_alpha; /* The second is the least α · unit. */
     bool balanced;
     bool non_negative;
@@ -61,6 +63,7 @@ typedef struct un_coder {
     double cauchy_scale, curvature; /* σ, and the balanced Gram matrix's largest eigenvalue. */
     const void *bounds;             /* k: that eigenvalue over each squared unit. */
     bool learning;                  /* Sums include the products. */
+    bool rough;                     /* See un_code_use. */
     const struct un_coder *search;  /* What sweeps fall back on; NULL if there are no sweeps. */
     const struct un_coder *precise; /* In double, for rows whose lasso a float cannot resolve. */
     un_needs needs;
@@ -102,22 +105,39 @@ UN_KERNEL_TABLE(un_cauchy_kernels);
 
 enum {
     UN_MOST_SWEPT_ATOMS = 16,
+    /* Beyond this, the Gram matrix is over 32 MB, and correlations come from the residual. */
+    UN_MOST_ATOMS_WITH_GRAM = 2048,
     UN_LASSO_BLOCK = 32, /* Rows whose correlations with the atoms are found at once. */
     UN_CAUCHY_BLOCK = 48 /* Rows that descend together. */
 };
+
+/* The share of α beyond which the rounding of a correlation rules out a float. */
+#define UN_MOST_FLOAT_ROUNDING 3e-3
 
 /* The correlation that an atom must have with a residual to be used. */
 static inline double un_sparse_threshold(const unnorm_model *model) {
     return un_choice(model, SPARSE_PRIOR) == SPARSE_LAPLACE ? model->options[SPARSE_ALPHA] : 0;
 }
 
+/* Learning needs the products. The first two match false and true. */
+typedef enum un_code_use {
+    SPARSE_TO_MEASURE,
+    SPARSE_TO_LEARN,
+    SPARSE_TO_LEARN_ROUGHLY /* Screening stops early, and proves nothing. */
+} un_code_use;
+
 /* The E-step under the model's prior. */
-unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, bool learning,
+unnorm_status un_sparse_expect(const unnorm_model *model, un_view *view, un_code_use use,
                                double *means);
 
-/* The function that gives codes, as a fit finds them or else as the encoder's options say. Its
- * state lives in `arena`. */
-unnorm_status un_sparse_bind_coding(const unnorm_model *model, bool as_in_fit,
+typedef struct un_coding_request {
+    bool as_in_fit;      /* Otherwise the encoder's options hold. */
+    const double *atoms; /* Optional, in place of the model's. They need not have been checked. */
+    int64_t n_rows;      /* Optional. A coder for a few rows is quicker to make. */
+} un_coding_request;
+
+/* The function that gives codes. Its state lives in `arena`. */
+unnorm_status un_sparse_bind_coding(const unnorm_model *model, un_coding_request request,
                                     unnorm_precision precision, un_arena *arena,
                                     un_row_function *function);
 
