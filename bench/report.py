@@ -92,13 +92,14 @@ def draw(runs: dict[str, Run], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("avx512", type=read, help="the record of `bench/run`")
-    parser.add_argument("avx2", type=read, help="the record of `bench/run --avx2`")
+    parser.add_argument("avx512", type=Path, help="the record of `bench/run`")
+    parser.add_argument("avx2", type=Path, help="the record of `bench/run --avx2`")
     parser.add_argument("--chart", type=Path, help="a picture to draw the leads in")
     options = parser.parse_args()
-    print("\n".join(table(options.avx512, options.avx2)))
+    runs = {"AVX-512": read(options.avx512), "AVX2": read(options.avx2)}
+    print("\n".join(table(*runs.values())))
     if options.chart:
-        draw({"AVX-512": options.avx512, "AVX2": options.avx2}, options.chart)
+        draw(runs, options.chart)
 
 
 if __name__ == "__main__":

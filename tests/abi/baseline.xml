@@ -237,6 +237,7 @@
     <elf-symbol name='unnorm_sparse_coding_encode' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_sparse_coding_largest_alpha' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_sparse_coding_reconstruct' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_sparse_encode' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_standardize_image' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_stein_conservative' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_stein_create' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -1929,6 +1930,22 @@
       <parameter type-id='524dd844' name='data'/>
       <parameter type-id='98e3cd6a' name='precision'/>
       <parameter type-id='56f58301' name='codes'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_sparse_encode' mangled-name='unnorm_sparse_encode' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_sparse_encode@@UNNORM_1.1'>
+      <parameter type-id='524dd844' name='data'/>
+      <parameter type-id='a6370261' name='atoms'/>
+      <parameter type-id='9da381c4' name='n_atoms'/>
+      <parameter type-id='80f4b756' name='method'/>
+      <parameter type-id='a0eb0f08' name='alpha'/>
+      <parameter type-id='a0eb0f08' name='cauchy_scale'/>
+      <parameter type-id='95e97e5e' name='non_negative'/>
+      <parameter type-id='9da381c4' name='n_nonzero'/>
+      <parameter type-id='a0eb0f08' name='residual'/>
+      <parameter type-id='98e3cd6a' name='precision'/>
+      <parameter type-id='eaa32e2f' name='dense'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <parameter type-id='56f58301' name='compressed'/>
       <return type-id='063cf118'/>
     </function-decl>
     <function-decl name='unnorm_codes_rows' mangled-name='unnorm_codes_rows' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_codes_rows@@UNNORM_1.0'>
