@@ -55,6 +55,9 @@ void un_system_wake(void);
 
 void un_system_sleep(int milliseconds);
 
+/* Lets any other thread that is ready have this processor. */
+void un_system_yield(void);
+
 /* Has `handler` run in the child of each later fork. */
 void un_system_on_fork(void (*handler)(void));
 

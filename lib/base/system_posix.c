@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <math.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -175,6 +176,10 @@ static void free_the_lock(void) {
 
 __attribute__((constructor)) static void watch_for_forks(void) {
     un_system_on_fork(free_the_lock);
+}
+
+void un_system_yield(void) {
+    sched_yield();
 }
 
 void un_system_sleep(int milliseconds) {

@@ -77,6 +77,10 @@ void un_system_wake(void) {
     WakeConditionVariable(&change);
 }
 
+void un_system_yield(void) {
+    SwitchToThread();
+}
+
 void un_system_sleep(int milliseconds) {
     Sleep((DWORD)milliseconds);
 }

@@ -11,7 +11,8 @@
 #include "base/system.h"
 
 enum {
-    MAX_THREADS = 1024
+    MAX_THREADS = 1024,
+    MAX_SLOTS = MAX_THREADS * (1 + UN_MOST_SPARE_SLOTS)
 };
 
 static _Thread_local int64_t requested_threads;
@@ -66,19 +67,18 @@ typedef struct first_failure {
 } first_failure;
 
 /* Pieces before a failed one still run, so that the failure reported is the same every time. */
-static bool attempt(const un_loop *loop, int64_t piece, first_failure *failure) {
+static void attempt(const un_loop *loop, int64_t piece, int64_t slot, first_failure *failure) {
     if (piece > failure->piece)
-        return false;
-    const unnorm_status status = loop->work(loop->context, piece, omp_get_thread_num());
+        return;
+    const unnorm_status status = loop->work(loop->context, piece, slot);
     if (status == UNNORM_OK)
-        return true;
+        return;
 #pragma omp critical(unnorm_failure)
     if (piece < failure->piece) {
         failure->piece = piece;
         failure->status = status;
         snprintf(failure->message, sizeof failure->message, "%s", unnorm_last_error());
     }
-    return false;
 }
 
 /* libgomp ends the process if it cannot start a thread, so the stacks of those that the last loop
@@ -91,20 +91,68 @@ static int threads_that_fit(int wanted) {
     return n_running;
 }
 
+/* A piece has a slot before it is taken, so no more than n_slots are ever taken and not merged. */
+typedef struct merge_queue {
+    int64_t n_slots;
+    _Atomic int64_t n_taken;
+    _Atomic bool is_busy[MAX_SLOTS];
+    omp_lock_t lock; /* For the rest. */
+    int64_t n_merged;
+    int16_t finished[MAX_SLOTS]; /* At piece % n_slots: the piece's slot, or −1. */
+} merge_queue;
+
+static int64_t wait_for_slot(const un_loop *loop, merge_queue *queue) {
+    for (;; un_system_yield())
+        for (int64_t slot = omp_get_thread_num(); slot < queue->n_slots; slot += loop->n_threads)
+            if (!queue->is_busy[slot]) {
+                queue->is_busy[slot] = true;
+                return slot;
+            }
+}
+
+/* Whichever thread finishes the earliest piece merges all that were waiting for it. OpenMP's own
+ * ordered loop would hold every thread to the pace of the slowest. */
+static void work_and_merge(const un_loop *loop, merge_queue *queue, first_failure *failure) {
+    while (queue->n_taken < loop->n_pieces) {
+        const int64_t slot = wait_for_slot(loop, queue), piece = queue->n_taken++;
+        if (piece >= loop->n_pieces)
+            return;
+        attempt(loop, piece, slot, failure);
+        omp_set_lock(&queue->lock);
+        queue->finished[piece % queue->n_slots] = (int16_t)slot;
+        for (int16_t *next; *(next = &queue->finished[queue->n_merged % queue->n_slots]) >= 0;) {
+            if (queue->n_merged++ < failure->piece)
+                loop->merge(loop->context, *next);
+            queue->is_busy[*next] = false;
+            *next = -1;
+        }
+        omp_unset_lock(&queue->lock);
+    }
+}
+
+static void run_and_merge(const un_loop *loop, int n_threads, first_failure *failure) {
+    merge_queue queue;
+    queue.n_slots = loop->n_threads * (1 + loop->n_spare_slots);
+    queue.n_merged = 0;
+    atomic_init(&queue.n_taken, 0);
+    for (int64_t i = 0; i < queue.n_slots; i++) {
+        atomic_init(&queue.is_busy[i], false);
+        queue.finished[i] = -1;
+    }
+    omp_init_lock(&queue.lock);
+#pragma omp parallel num_threads(n_threads)
+    work_and_merge(loop, &queue, failure);
+    omp_destroy_lock(&queue.lock);
+}
+
 static unnorm_status run_in_parallel(const un_loop *loop, int n_threads) {
     first_failure failure = {.piece = INT64_MAX};
-    if (loop->merge) { /* NOLINT(bugprone-branch-clone): it does not see into the pragmas. */
-#pragma omp parallel for ordered schedule(dynamic) num_threads(n_threads)
-        for (int64_t piece = 0; piece < loop->n_pieces; piece++) {
-            const bool done = attempt(loop, piece, &failure);
-#pragma omp ordered
-            if (done)
-                loop->merge(loop->context, omp_get_thread_num());
-        }
+    if (loop->merge) {
+        run_and_merge(loop, n_threads, &failure);
     } else {
 #pragma omp parallel for schedule(dynamic) num_threads(n_threads)
         for (int64_t piece = 0; piece < loop->n_pieces; piece++)
-            attempt(loop, piece, &failure);
+            attempt(loop, piece, omp_get_thread_num(), &failure);
     }
     return failure.status == UNNORM_OK ? UNNORM_OK : UN_FAIL(failure.status, "%s", failure.message);
 }

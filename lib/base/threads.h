@@ -6,14 +6,23 @@
 
 #include "base/status.h"
 
+enum {
+    UN_MOST_SPARE_SLOTS = 3
+};
+
 typedef struct un_loop {
     int64_t n_pieces;
     int64_t n_threads;
     void *context;
-    /* Runs for each piece, on any thread, in any order. `thread` is below n_threads. */
-    unnorm_status (*work)(void *context, int64_t piece, int64_t thread);
-    /* Optional. Runs after a piece's work on the same thread, one piece at a time, in order. */
-    void (*merge)(void *context, int64_t thread);
+    /* Runs for each piece, on any thread, in any order. `slot` names the memory that it may use:
+     * the thread's number, below n_threads, unless there are spare slots. */
+    unnorm_status (*work)(void *context, int64_t piece, int64_t slot);
+    /* Optional. Runs after a piece's work, on any thread, one piece at a time, in order. Until then
+     * no other piece gets its slot. */
+    void (*merge)(void *context, int64_t slot);
+    /* Optional, with `merge`. So many more slots for each thread let it go on while its last pieces
+     * wait their turn. Slot s is that of thread s % n_threads. */
+    int64_t n_spare_slots;
 } un_loop;
 
 /* Fails as the first failing piece does, with its message. */

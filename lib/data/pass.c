@@ -17,17 +17,25 @@
 static const double FLOPS_TO_LOAD_A_CELL = 16;
 static const double FLOPS_PER_CHUNK = 2e6;
 static const double FLOPS_BETWEEN_POLLS = 2e9;
-static const double OUTPUTS_PER_RUN = 5e5; /* For a sink. */
+static const double OUTPUTS_PER_RUN = 5e5;      /* For a sink. */
+static const int64_t SPARE_SUM_CELLS = 1 << 19; /* For each thread. */
 
 typedef struct worker {
     un_loader loader;
     void *tile, *scratch, *outputs;
-    double *own_sum, *sum; /* The second is the first, or the pass's own. */
+    double *sum; /* That of its chunk. */
 } worker;
+
+typedef struct chunk_sum {
+    double *own;
+    bool is_own; /* If not, the chunk adds to the pass's sum. */
+} chunk_sum;
 
 typedef struct sweep {
     un_pass *pass;
     worker *workers;
+    int64_t n_workers;
+    chunk_sum *sums; /* One for each slot of the loop. */
     int64_t chunk_rows;
     bool takes_sparse, takes_dense;
     unnorm_block run; /* Only its length is set when the tiles come from the cache. */
@@ -52,9 +60,7 @@ static worker make_worker(const un_pass *pass, un_needs needs, int64_t lanes, un
     }
     made.scratch =
         un_take_uncleared(arena, un_plus(un_times(needs.panels, lanes), needs.reals), real_bytes);
-    if (pass->summand)
-        made.own_sum = un_take_uncleared(arena, pass->summand->length, sizeof(double));
-    else
+    if (!pass->summand)
         made.outputs =
             un_take_uncleared(arena, un_times(pass->function->n_outputs, lanes), real_bytes);
     return made;
@@ -175,29 +181,41 @@ static unnorm_status do_tile(const sweep *s, worker *w, int64_t offset, int64_t 
 }
 
 /* No merge can come before the first chunk is done, so that one adds to the pass's sum itself. */
-static void start_sum(const un_pass *pass, int64_t chunk, worker *w) {
-    const bool is_first = pass->n_rows == 0 && chunk == 0;
-    w->sum = is_first && (uintptr_t)pass->sum % UN_ALIGNMENT == 0 ? pass->sum : w->own_sum;
-    if (w->sum == w->own_sum)
-        memset(w->sum, 0, (size_t)pass->summand->length * sizeof *w->sum);
+static double *start_sum(const sweep *s, int64_t chunk, int64_t slot) {
+    const un_pass *pass = s->pass;
+    chunk_sum *sum = &s->sums[slot];
+    sum->is_own = pass->n_rows > 0 || chunk > 0 || (uintptr_t)pass->sum % UN_ALIGNMENT != 0;
+    return sum->is_own ? memset(sum->own, 0, (size_t)pass->summand->length * sizeof(double))
+                       : pass->sum;
 }
 
-static unnorm_status do_chunk(void *context, int64_t chunk, int64_t thread) {
+static unnorm_status do_chunk(void *context, int64_t chunk, int64_t slot) {
     const sweep *s = context;
-    worker *w = &s->workers[thread];
+    worker *w = &s->workers[slot % s->n_workers];
     const int64_t tile_rows = s->pass->view->tile_rows;
     const int64_t end = un_min((chunk + 1) * s->chunk_rows, s->run.n_rows);
     if (s->pass->summand)
-        start_sum(s->pass, chunk, w);
+        w->sum = start_sum(s, chunk, slot);
     for (int64_t offset = chunk * s->chunk_rows; offset < end; offset += tile_rows)
         UN_TRY(do_tile(s, w, offset, un_min(tile_rows, end - offset)));
     return UNNORM_OK;
 }
 
-static void merge_chunk(void *context, int64_t thread) {
+static void merge_chunk(void *context, int64_t slot) {
     const sweep *s = context;
-    if (s->workers[thread].sum != s->pass->sum)
-        un_add_scaled(s->pass->summand->length, 1, s->workers[thread].sum, s->pass->sum);
+    if (s->sums[slot].is_own)
+        un_add_scaled(s->pass->summand->length, 1, s->sums[slot].own, s->pass->sum);
+}
+
+static void make_sums(sweep *s, int64_t n_chunks, un_loop *loop, un_arena *arena) {
+    const int64_t length = s->pass->summand->length;
+    if (loop->n_threads > 1)
+        loop->n_spare_slots = un_min(un_min(UN_MOST_SPARE_SLOTS, n_chunks / loop->n_threads - 1),
+                                     SPARE_SUM_CELLS / un_max(length, 1));
+    const int64_t n_slots = loop->n_threads * (1 + loop->n_spare_slots);
+    s->sums = un_take(arena, n_slots, sizeof *s->sums);
+    for (int64_t slot = 0; s->sums && slot < n_slots; slot++)
+        s->sums[slot].own = un_take_uncleared(arena, length, sizeof(double));
 }
 
 unnorm_status un_check_row_count(const un_dataset *dataset, int64_t n_read, bool at_end) {
@@ -277,11 +295,14 @@ unnorm_status un_run_pass(un_pass *pass) {
     un_reader reader = {.run_length = chunk_each * (needs.calling_thread ? 1 : (int64_t)turns)};
     if (!view->cache_filled)
         UN_TRY(un_reader_start(&reader, dataset->data, reader.run_length, chunk_each, &arena));
+    s.n_workers = loop.n_threads;
     s.workers = un_take(&arena, loop.n_threads, sizeof *s.workers);
     UN_TRY(arena.status);
     const int64_t lanes = un_round_up(un_min(n_rows, view->tile_rows), UN_LANE_MULTIPLE);
     for (int64_t t = 0; t < loop.n_threads; t++)
         s.workers[t] = make_worker(pass, needs, lanes, &arena);
+    if (pass->summand)
+        make_sums(&s, un_divide_up(n_rows, s.chunk_rows), &loop, &arena);
     if (pass->sink)
         pass->output.values = un_take_uncleared(
             &arena, un_times(un_min(n_rows, reader.run_length), pass->function->n_outputs),
@@ -324,6 +345,8 @@ static un_view view_for_map(const un_view *view, const un_row_function *function
     if (function->needs.calling_thread && view->dataset->tile_rows > 0)
         return uncached;
     uncached.tile_rows = un_min(uncached.tile_rows, un_tile_rows(function->n_outputs));
+    if (function->needs.tile_rows > 0)
+        uncached.tile_rows = un_min(uncached.tile_rows, function->needs.tile_rows);
     const int64_t n_cols = view->dataset->n_cols, short_side = un_min(n_cols, function->n_outputs);
     if (function->linear && short_side > 128 && short_side <= 512) /* Longer may go to the BLAS. */
         uncached.tile_rows = un_min(uncached.tile_rows, UN_DENSE_BAND);

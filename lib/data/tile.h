@@ -36,6 +36,7 @@ typedef struct un_needs {
     bool takes_sparse;    /* In double, with no space and no auxiliary column. */
     bool takes_dense;     /* Likewise, and with no map. */
     int64_t chunk_rows;   /* Optional. The fewest rows that repay clearing and merging a sum. */
+    int64_t tile_rows;    /* Optional. For a map so costly that threads should share few rows. */
 } un_needs;
 
 /* Adds the tile's terms, each times its row's weight, to `sum`. */
