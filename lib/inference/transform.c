@@ -14,6 +14,10 @@ static unnorm_status check_offers(const unnorm_model *model, bool inverse) {
 unnorm_status unnorm_transform_width(const unnorm_model *model, int64_t *n_outputs) {
     UN_REQUIRE(n_outputs);
     UN_TRY(check_offers(model, false));
+    if (model->kind->transform_width) {
+        *n_outputs = model->kind->transform_width(model);
+        return UNNORM_OK;
+    }
     UN_ARENA(arena);
     un_map map;
     un_row_function function;

@@ -82,6 +82,22 @@ def test_pursuit_is_scikit_learns():
     assert_allclose(sparse_encode(rows, ATOMS, algorithm="omp", residual=0.05), expected)
 
 
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-9), (np.float32, 1e-3)])
+def test_a_large_dictionary_gives_scikit_learns_codes_on_any_threads(dtype, tolerance):
+    rng = np.random.default_rng(0)
+    atoms = rng.normal(size=(403, 61))
+    atoms /= np.linalg.norm(atoms, axis=1, keepdims=True)
+    rows = rng.normal(size=(75, 61))
+    for options in {"algorithm": "omp", "n_nonzero_coefs": 4}, {"algorithm": "lasso_lars"}:
+        found = []
+        for n_threads in 1, 3:
+            with threadpool_limits(n_threads, "openmp"):
+                found.append(sparse_encode(rows.astype(dtype), atoms, **options))
+        assert_array_equal(*found)
+        expected = decomposition.sparse_encode(rows, atoms, **options)
+        assert_allclose(found[0], expected, atol=tolerance)
+
+
 def test_planted_atoms_are_recovered(fitted):
     assert fitted.converged_ and n_recovered(fitted) >= 30
     assert n_recovered(changed(fitted, batch_size=256).fit(X.astype(np.float32))) >= 30

@@ -8,13 +8,16 @@
 #include "numeric/dense.h"
 #include "numeric/lapack.h"
 #include "numeric/products.h"
+#include "numeric/threaded_gemm.h"
 
 enum {
     ATOMS_PER_ROW_WITHOUT_GRAM = 32, /* Up to k/32 rows do not repay a Gram matrix. */
     COHERENCE_SAMPLE = 15,
     LARGEST_CACHED_SUM = 1 << 15,
     ROWS_PER_LARGE_SUM = 480, /* Clearing and merging one takes as long as coding some 50 rows. */
-    FEWEST_SCREENED_ATOMS = 32
+    FEWEST_SCREENED_ATOMS = 32,
+    LEAST_THREADED_GRAM = 1 << 23,        /* In products of two cells. */
+    LEAST_CELLS_FOR_SMALL_TILES = 1 << 14 /* Of the atoms. */
 };
 
 /* Of α, the atoms' lengths and their inverses, so that screening stays in a float's range. */
@@ -116,7 +119,7 @@ static unnorm_status lay_out(const double *atoms, const double *scales, un_arena
 }
 
 static unnorm_status narrow(unnorm_precision precision, un_arena *arena, un_coder *c) {
-    c->atoms = un_as_reals(c->k * c->d_pitch, c->atoms, precision, arena);
+    c->atoms = un_as_reals(c->k_pitch * c->d_pitch, c->atoms, precision, arena);
     c->columns = un_as_reals(c->d_pitch * c->k_pitch, c->columns, precision, arena);
     if (!c->search)
         c->units = un_as_reals(c->k_pitch, c->units, precision, arena);
@@ -186,6 +189,18 @@ static unnorm_status prepare_screen(unnorm_precision precision, un_arena *arena,
     return arena->status;
 }
 
+static unnorm_status find_gram(unnorm_precision precision, un_arena *arena, un_coder *c) {
+    void *gram = un_take_uncleared(arena, c->k_pitch * c->k_pitch, un_real_bytes(precision));
+    UN_TRY(arena->status);
+    if (c->k_pitch * c->k_pitch * c->d_pitch >= LEAST_THREADED_GRAM)
+        un_threaded_gram(precision, c->k_pitch, c->d_pitch, c->atoms, gram);
+    else
+        un_products_for(precision)->multiply(c->k, c->d_pitch, c->atoms, c->k_pitch, c->columns,
+                                             gram);
+    c->gram = gram;
+    return UNNORM_OK;
+}
+
 /* The precise search does without a Gram matrix, so it costs nothing until a row needs it. */
 static unnorm_status prepare_search(int64_t n_rows, unnorm_precision precision, un_arena *arena,
                                     un_coder *c) {
@@ -204,11 +219,7 @@ static unnorm_status prepare_search(int64_t n_rows, unnorm_precision precision, 
         UN_TRY(narrow(precision, arena, c));
     if (c->k <= UN_MOST_ATOMS_WITH_GRAM &&
         (n_rows == 0 || n_rows > c->k / ATOMS_PER_ROW_WITHOUT_GRAM)) {
-        void *gram = un_take_uncleared(arena, c->k * c->k_pitch, un_real_bytes(precision));
-        UN_TRY(arena->status);
-        un_products_for(precision)->multiply(c->k, c->d_pitch, c->atoms, c->k_pitch, c->columns,
-                                             gram);
-        c->gram = gram;
+        UN_TRY(find_gram(precision, arena, c));
     }
     return suits_screening(precision, c) ? prepare_screen(precision, arena, c) : UNNORM_OK;
 }
@@ -316,6 +327,8 @@ unnorm_status un_sparse_bind_coding(const unnorm_model *model, un_coding_request
     if (!c->search)
         function->needs.flops_per_row =
             fmax(usual, fmin(DENSE_CODE_COST * usual, MOST_ASSUMED_FLOPS));
+    if (!c->search && c->coding != SPARSE_CAUCHY && c->k * c->d >= LEAST_CELLS_FOR_SMALL_TILES)
+        function->needs.tile_rows = UN_LASSO_BLOCK;
     return UNNORM_OK;
 }
 

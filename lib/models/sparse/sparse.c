@@ -79,6 +79,10 @@ static unnorm_status sample(const unnorm_model *model, un_random *random, int64_
     return UNNORM_OK;
 }
 
+static int64_t count_atoms(const unnorm_model *model) {
+    return model->sizes[SPARSE_N_COMPONENTS];
+}
+
 const un_kind un_sparse_coding = {
     .name = "sparse_coding",
     .sizes = sizes,
@@ -87,6 +91,7 @@ const un_kind un_sparse_coding = {
     .takes_missing = true,
     .canonicalize = canonicalize,
     .transform = un_sparse_bind_codes,
+    .transform_width = count_atoms,
     .inverse_transform = un_sparse_bind_inverse,
     .impute = un_sparse_bind_impute,
     .sample = sample,
