@@ -60,6 +60,17 @@ UN_INLINE int list_bits(uint16_t bits, int32_t first, int32_t *places) {
     _mm512_storeu_si512(places, _mm512_add_epi32(_mm512_set1_epi32(first),
                                                  _mm512_mask_compress_epi32(all, bits, all)));
     return __builtin_popcount(bits);
+#elif defined(UN_ISA_AVX2)
+    /* By a table for four bits, since the end of a loop over them cannot be predicted. */
+    static const int32_t set[16][4] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
+                                       {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
+                                       {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    UNROLLED for (int at = 0; at < 16; at += 4) {
+        const __m128i found = _mm_loadu_si128((const __m128i *)set[bits >> at & 15]);
+        _mm_storeu_si128((__m128i *)(places + __builtin_popcount(bits & ((1u << at) - 1))),
+                         _mm_add_epi32(found, _mm_set1_epi32(first + at)));
+    }
+    return __builtin_popcount(bits);
 #else
     int count = 0;
     for (unsigned rest = bits; rest; rest &= rest - 1)

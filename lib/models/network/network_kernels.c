@@ -17,14 +17,14 @@ static units cut_units(const un_perceptron *net, const un_tile *tile) {
     return u;
 }
 
-/* Returns a(y), and writes a′(y). */
-UN_INLINE vec activate(un_activation activation, vec y, vec *slope) {
+/* Returns a(y), and writes a′(y), given e = vec_decay(y), or vec_decay(2y) for tanh. */
+UN_INLINE vec activate(un_activation activation, vec y, vec e, vec *slope) {
     if (activation == UN_TANH) {
-        const vec h = vec_tanh(y);
+        const vec h = vec_times_sign((1 - e) / (1 + e), y);
         *slope = 1 - h * h;
         return h;
     }
-    const vec e = vec_decay(y), sigmoid = vec_where(y < 0, e, vec_all(1)) / (1 + e);
+    const vec sigmoid = vec_where(y < 0, e, vec_all(1)) / (1 + e);
     if (activation == UN_SOFTPLUS) {
         *slope = sigmoid;
         return vec_max(y, vec_all(0)) + vec_log(1 + e);
@@ -44,16 +44,21 @@ static void apply_weights(const un_perceptron *net, const un_tile *tile, units u
              inputs_of(net, tile, u, l), outputs);
 }
 
+/* The exponentials have a loop of their own, or each step would wait on a long chain. */
 static void propagate(const un_perceptron *net, const un_tile *tile, units u) {
     const un_activation activation = net->activation;
+    const real rate = activation == UN_TANH ? 2 : 1;
     const int64_t n = tile_vecs(tile);
     for (int64_t l = 0; l < net->n_layers; l++) {
         const int64_t first = net->layers[l].first_unit;
         apply_weights(net, tile, u, l, u.h + first * n);
         for (int64_t unit = first; unit < first + net->layers[l].width; unit++) {
             const real bias = ((const real *)net->biases)[unit];
-            for (int64_t at = unit * n; at < (unit + 1) * n; at++)
-                u.h[at] = activate(activation, u.h[at] + bias, &u.slopes[at]);
+            vec *h = u.h + unit * n, *slopes = u.slopes + unit * n;
+            for (int64_t i = 0; i < n; i++)
+                slopes[i] = vec_decay(rate * (h[i] + bias));
+            for (int64_t i = 0; i < n; i++)
+                h[i] = activate(activation, h[i] + bias, slopes[i], &slopes[i]);
         }
     }
 }
