@@ -1,4 +1,4 @@
-"""Turn the records of two runs, with AVX-512 and with AVX2, into the manual's table and chart.
+"""Turn the record of a run into the manual's table and chart.
 
 `bench/run --record FILE` writes a record: a line of JSON for each workload. Where a workload
 recurs, its last line counts.
@@ -47,31 +47,38 @@ def times(lead: float) -> str:
     return f"{lead:.1f}×" if lead < 9.95 else f"{lead:.0f}×"
 
 
-def table(run: Run, with_avx2: Run) -> Iterator[str]:
-    yield (
-        "| Workload | Seconds | Fastest peer | Our lead | With AVX2 | Of gemm "
-        "| Objective, ours and the peer's | Peak MB |"
-    )
-    yield "|---" * 8 + "|"
-    for name, found in run.items():
-        peer, other = found.peers[0], with_avx2[name]
-        cells = [
-            f"`{name}`: {found.title}",
-            f"{found.seconds[OURS]:.3g}",
-            peer,
-            times(found.lead()),
-            times(other.lead()) + ("" if other.peers[0] == peer else f" ({other.peers[0]})"),
-            f"{found.share:.0%}, {other.share:.0%}" if found.share else "",
-            f"{found.objectives[OURS]:.7g}, {found.objectives[peer]:.7g}",
-            f"{found.megabytes[OURS]:.0f}",
-        ]
-        yield f"| {' | '.join(cells)} |"
+def cells(found: Comparison, with_avx2: Comparison | None) -> dict[str, str]:
+    """By the columns' headings."""
+    peer = found.peers[0]
+    leads, shares = {"Our lead": times(found.lead())}, [found.share]
+    if with_avx2:
+        other = with_avx2.peers[0]
+        leads["With AVX2"] = times(with_avx2.lead()) + ("" if other == peer else f" ({other})")
+        shares.append(with_avx2.share)
+    return {
+        "Workload": f"`{found.name}`: {found.title}",
+        "Seconds": f"{found.seconds[OURS]:.3g}",
+        "Fastest peer": peer,
+        **leads,
+        "Of gemm": ", ".join(f"{share:.0%}" for share in shares if share),
+        "Our objective": f"{found.objectives[OURS]:.7g}",
+        "The peer's": f"{found.objectives[peer]:.7g}",
+        "Peak MB": f"{found.megabytes[OURS]:.0f}",
+    }
+
+
+def table(run: Run, with_avx2: Run | None = None) -> Iterator[str]:
+    rows = [cells(found, with_avx2 and with_avx2[name]) for name, found in run.items()]
+    yield f"| {' | '.join(rows[0])} |"
+    yield "|---" * len(rows[0]) + "|"
+    for row in rows:
+        yield f"| {' | '.join(row.values())} |"
 
 
 def draw(runs: dict[str, Run], path: Path) -> None:
     """A bar for each workload of each run, starting from 1, where the times are equal."""
     first = next(iter(runs.values()))
-    size = (8, 1.2 + 0.14 * (len(runs) + 0.5) * len(first))
+    size = (8, 1.2 + 0.12 * (len(runs) + 0.7) * len(first))
     figure, axes = plt.subplots(figsize=size, layout="constrained")
     height = 0.85 / len(runs)
     for order, (label, run) in enumerate(runs.items()):
@@ -92,11 +99,13 @@ def draw(runs: dict[str, Run], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("avx512", type=Path, help="the record of `bench/run`")
-    parser.add_argument("avx2", type=Path, help="the record of `bench/run --avx2`")
+    parser.add_argument("record", type=Path, help="the record of `bench/run`")
+    parser.add_argument("--avx2", type=Path, help="that of `bench/run --avx2`, to set beside it")
     parser.add_argument("--chart", type=Path, help="a picture to draw the leads in")
     options = parser.parse_args()
-    runs = {"AVX-512": read(options.avx512), "AVX2": read(options.avx2)}
+    runs = {"AVX-512": read(options.record)}
+    if options.avx2:
+        runs["AVX2"] = read(options.avx2)
     print("\n".join(table(*runs.values())))
     if options.chart:
         draw(runs, options.chart)

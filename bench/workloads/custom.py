@@ -57,7 +57,7 @@ def loss_by_axes(xp: Any, params: Any, X: Any) -> Any:
     return jax.vmap(jax.vmap(along, (0, None)), (None, 0))(xp.eye(N_COLUMNS), X).sum()
 
 
-@workload("custom-energy", "A JAX energy of 100 parameters, 5,000 × 14, by score matching")
+@workload("custom-energy", "a JAX energy of 100 parameters, 5,000 × 14, by score matching")
 def custom_energy() -> dict[str, Contender]:
     """Neither is timed while it compiles. JAX stops as soon as it reaches our objective."""
     import jax.numpy as jnp

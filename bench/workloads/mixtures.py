@@ -21,7 +21,7 @@ RIDGE = 1e-6
 VLFEAT_DOUBLE = 2
 
 # Flat patches put a few components at the floor, for every contender.
-warnings.filterwarnings("ignore", "these components are at their floor")
+warnings.filterwarnings("ignore", "these components .* at its floor")
 
 # From a number of iterations to the weights, means and covariances after them.
 Fit = Callable[[int], tuple[np.ndarray, ...]]

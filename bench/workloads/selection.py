@@ -29,7 +29,7 @@ def by_mclust(X: np.ndarray) -> tuple[float, float, str, int]:
     return float(printed[0]), float(printed[1]), printed[2], int(printed[3])
 
 
-@workload("mixture-selection", "Choosing among 14 shapes and 1 to 9 components, 5,000 × 10")
+@workload("mixture-selection", "choosing among 14 shapes and 1 to 9 components, 5,000 × 10")
 def selection() -> dict[str, Contender]:
     X = simulated(5000, 10, 5)
 

@@ -35,7 +35,7 @@ def in_blocks(X: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
     return sums[0] / n, np.mean(sums >= sums[0])
 
 
-@workload("stein", "The Stein test, 10,000 × 10, 1,000 bootstrap draws")
+@workload("stein", "the Stein test, 10,000 × 10, 1,000 bootstrap draws")
 def stein_test() -> dict[str, Contender]:
     """The objective shown is the statistic."""
     rng = np.random.default_rng(0)
