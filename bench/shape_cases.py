@@ -29,6 +29,14 @@ class Case:
     objective: Any = None
     left_out: tuple[str, ...] = ()
 
+    def narrow(self) -> None:
+        """To float32. scikit-learn needs its starting arrays in the precision of the rows."""
+        self.X = self.X.astype(np.float32)
+        for peer in self.peers:
+            for name, value in vars(peer).items():
+                if isinstance(value, np.ndarray):
+                    setattr(peer, name, value.astype(np.float32))
+
 
 @dataclass
 class InR:

@@ -95,7 +95,9 @@ def main() -> int:
         shapes, make_case = CASES[name]
         for shape in (shape for shape in shapes if shape[0] <= options.most_rows):
             case = make_case(np.random.default_rng(0), *shape)
-            found = leads(case, case.X.astype(np.float32) if options.float32 else case.X, clock)
+            if options.float32:
+                case.narrow()
+            found = leads(case, case.X, clock)
             n_slower += sum(found.get(method, 1) < 1 for method in METHODS)
             title = ", ".join(["{:,} × {:,}".format(*case.X.shape), *map(str, shape[2:])])
             cells = (f"{found[key]:.1f}×" if key in found else "" for key in (*METHODS, "defaults"))

@@ -18,7 +18,7 @@ UNNORM_API unnorm_status unnorm_transform_width(const unnorm_model *model, int64
 UNNORM_API unnorm_status unnorm_transform(const unnorm_model *model, const unnorm_data *data,
                                           double *outputs, int64_t length);
 
-/** As unnorm_transform(), computed and stored in single precision. */
+/** As unnorm_transform(), stored in single precision. Most models also compute in it. */
 UNNORM_API unnorm_status unnorm_transform_f32(const unnorm_model *model, const unnorm_data *data,
                                               float *outputs, int64_t length);
 
@@ -35,6 +35,11 @@ UNNORM_API unnorm_status unnorm_data_from_transform(const unnorm_model *model,
 UNNORM_API unnorm_status unnorm_inverse_transform(const unnorm_model *model,
                                                   const unnorm_data *outputs, double *rows,
                                                   int64_t length);
+
+/** As unnorm_inverse_transform(), stored in single precision. Most models also compute in it. */
+UNNORM_API unnorm_status unnorm_inverse_transform_f32(const unnorm_model *model,
+                                                      const unnorm_data *outputs, float *rows,
+                                                      int64_t length);
 
 /** Copies the rows, n_rows × n_features, with each missing cell filled in: by its expectation given
  * the rest of its row or, in sparse coding, from the row's reconstruction. */

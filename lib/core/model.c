@@ -7,6 +7,7 @@
 #include "core/input.h"
 #include "core/online.h"
 #include "core/space.h"
+#include "data/dense_products.h"
 #include "numeric/blas_guard.h"
 #include "numeric/dense.h"
 
@@ -222,8 +223,12 @@ unnorm_status un_model_apply(const unnorm_model *model, un_bind_fn *bind, const 
     un_row_function function;
     UN_TRY(un_model_check_ready(model));
     UN_TRY(un_model_open(model, data, &arena, &dataset));
-    const unnorm_precision precision = model->kind->double_only ? UNNORM_DOUBLE : output.type;
+    unnorm_precision precision = model->kind->double_only ? UNNORM_DOUBLE : output.type;
     UN_TRY(bind(model, precision, &arena, &map, &function));
+    if (precision == UNNORM_FLOAT && un_is_faster_in_double(&function, dataset.n_cols)) {
+        precision = UNNORM_DOUBLE;
+        UN_TRY(bind(model, precision, &arena, &map, &function));
+    }
     un_view view = un_view_of(&dataset, map, precision);
     return un_map_rows(&view, &function, output);
 }

@@ -6,6 +6,10 @@ enum {
     MOST_SHORT_SIDE = 128
 };
 
+bool un_is_faster_in_double(const un_row_function *function, int64_t n_cols) {
+    return function->linear && function->n_outputs <= UN_DENSE_UNIT && n_cols > MOST_SHORT_SIDE;
+}
+
 unnorm_status un_dense_map_of(int64_t n_outputs, int64_t n_cols, const double *matrix,
                               const double *shift, un_arena *arena, un_dense_map *map) {
     const int64_t stride = un_dense_padded(n_outputs);

@@ -32,6 +32,10 @@ unnorm_status un_dense_map_of(int64_t n_outputs, int64_t n_cols, const double *m
 unnorm_status un_find_dense_map(const un_view *view, const un_row_function *function,
                                 un_arena *arena, const un_dense_map **map);
 
+/* Whether the function is so narrow a product that reading rows as they lie, which is done in
+ * double, gains more than single precision would. */
+bool un_is_faster_in_double(const un_row_function *function, int64_t n_cols);
+
 /* The panel of a tile, as rows. */
 static inline unnorm_block un_rows_of_panel(const un_tile *tile) {
     return (unnorm_block){

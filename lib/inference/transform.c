@@ -40,8 +40,7 @@ unnorm_status unnorm_transform_f32(const unnorm_model *model, const unnorm_data 
                           (un_output){outputs, length, UNNORM_FLOAT});
 }
 
-unnorm_status unnorm_inverse_transform(const unnorm_model *model, const unnorm_data *outputs,
-                                       double *rows, int64_t length) {
+static unnorm_status invert(const unnorm_model *model, const unnorm_data *outputs, un_output rows) {
     UN_REQUIRE(outputs);
     UN_TRY(check_offers(model, true));
     int64_t width = 0;
@@ -53,10 +52,21 @@ unnorm_status unnorm_inverse_transform(const unnorm_model *model, const unnorm_d
     UN_ARENA(arena);
     un_map map;
     un_row_function function;
-    UN_TRY(model->kind->inverse_transform(model, UNNORM_DOUBLE, &arena, &map, &function));
+    const unnorm_precision precision = model->kind->double_only ? UNNORM_DOUBLE : rows.type;
+    UN_TRY(model->kind->inverse_transform(model, precision, &arena, &map, &function));
     un_dataset dataset = un_dataset_of(outputs);
-    un_view view = un_view_of(&dataset, map, UNNORM_DOUBLE);
-    return un_map_rows(&view, &function, (un_output){rows, length, UNNORM_DOUBLE});
+    un_view view = un_view_of(&dataset, map, precision);
+    return un_map_rows(&view, &function, rows);
+}
+
+unnorm_status unnorm_inverse_transform(const unnorm_model *model, const unnorm_data *outputs,
+                                       double *rows, int64_t length) {
+    return invert(model, outputs, (un_output){rows, length, UNNORM_DOUBLE});
+}
+
+unnorm_status unnorm_inverse_transform_f32(const unnorm_model *model, const unnorm_data *outputs,
+                                           float *rows, int64_t length) {
+    return invert(model, outputs, (un_output){rows, length, UNNORM_FLOAT});
 }
 
 unnorm_status unnorm_impute(const unnorm_model *model, const unnorm_data *data, double *rows,

@@ -109,6 +109,7 @@
     <elf-symbol name='unnorm_inpaint' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_instruction_set' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_inverse_transform' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='unnorm_inverse_transform_f32' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_isa_create' version='UNNORM_1.0' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_kind_array' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='unnorm_kind_method' version='UNNORM_1.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -1094,6 +1095,13 @@
       <parameter type-id='6744299b' name='model'/>
       <parameter type-id='524dd844' name='outputs'/>
       <parameter type-id='7408d286' name='rows'/>
+      <parameter type-id='9da381c4' name='length'/>
+      <return type-id='063cf118'/>
+    </function-decl>
+    <function-decl name='unnorm_inverse_transform_f32' mangled-name='unnorm_inverse_transform_f32' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='unnorm_inverse_transform_f32@@UNNORM_1.1'>
+      <parameter type-id='6744299b' name='model'/>
+      <parameter type-id='524dd844' name='outputs'/>
+      <parameter type-id='361f7a7d' name='rows'/>
       <parameter type-id='9da381c4' name='length'/>
       <return type-id='063cf118'/>
     </function-decl>

@@ -59,13 +59,15 @@ function stream_transform(model::Model, X; precision = nothing, layout...)
 end
 
 """
-    inverse_transform(model, outputs; dims=2)
+    inverse_transform(model, outputs; precision=Float64, dims=2)
 
-The observations that have these outputs.
+The observations that have these outputs. `precision` may be `Float32`, which is faster.
 """
-function inverse_transform(model::Model, Y; layout...)
+function inverse_transform(model::Model, Y; precision = Float64, layout...)
     data = data_for(model, Y, result(Int, :transform_width, model); layout...)
-    return mapped(:inverse_transform, model, data)
+    T = something(checked_precision(precision), Float64)
+    name = T == Float32 ? :inverse_transform_f32 : :inverse_transform
+    return mapped(name, model, data, model.n_features, T)
 end
 
 """

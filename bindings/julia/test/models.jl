@@ -12,6 +12,8 @@ let (X, mixing) = mixed_sources(5000)
         @test worst_match(ica.basis, mixing) > 0.98
         @test transform(ica, X) ≈ ica.filters' * (X .- ica.mean)
         @test inverse_transform(ica, transform(ica, X)) ≈ X
+        narrow = inverse_transform(ica, transform(ica, X); precision = Float32)
+        @test eltype(narrow) == Float32 && narrow ≈ X
     end
 
     @testset "the score of $(Unnorm.kind(model)) is the slope of its density" for model in (

@@ -18,6 +18,7 @@ _width = function("transform_width", Pointer, Pointer)
 _transform = row_function("transform")
 _transform_f32 = row_function("transform_f32")
 _inverse_transform = row_function("inverse_transform")
+_inverse_transform_f32 = row_function("inverse_transform_f32")
 
 
 def transform_with(model: Model, data: Data, n_outputs: int) -> Array:
@@ -57,5 +58,6 @@ class InvertibleTransformer(Transformer):
                 dtype=[np.float64, np.float32],
                 ensure_all_finite=False,
             )
-        rows = model.apply(_inverse_transform, Data(outputs), self.n_features_in_)
-        return rows.astype(outputs.dtype, copy=False)
+        data = Data(outputs)
+        declared = _inverse_transform_f32 if data.is_float32 else _inverse_transform
+        return model.apply(declared, data, self.n_features_in_, dtype=data.dtype)
