@@ -12,7 +12,8 @@
 
 enum {
     MAX_THREADS = 1024,
-    MAX_SLOTS = MAX_THREADS * (1 + UN_MOST_SPARE_SLOTS)
+    MAX_SLOTS = MAX_THREADS * (1 + UN_MOST_SPARE_SLOTS),
+    TRIES_BEFORE_SLEEPING = 10000 /* A few milliseconds, beside which a sleep is short. */
 };
 
 static _Thread_local int64_t requested_threads;
@@ -102,12 +103,17 @@ typedef struct merge_queue {
 } merge_queue;
 
 static int64_t wait_for_slot(const un_loop *loop, merge_queue *queue) {
-    for (;; un_system_yield())
+    for (int64_t n_tries = 0;; n_tries++) {
         for (int64_t slot = omp_get_thread_num(); slot < queue->n_slots; slot += loop->n_threads)
             if (!queue->is_busy[slot]) {
                 queue->is_busy[slot] = true;
                 return slot;
             }
+        if (n_tries < TRIES_BEFORE_SLEEPING)
+            un_system_yield();
+        else
+            un_system_sleep(1);
+    }
 }
 
 /* Whichever thread finishes the earliest piece merges all that were waiting for it. OpenMP's own

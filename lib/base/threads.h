@@ -12,7 +12,7 @@ enum {
 
 typedef struct un_loop {
     int64_t n_pieces;
-    int64_t n_threads;
+    int64_t n_threads; /* No more than unnorm_set_threads accepts. */
     void *context;
     /* Runs for each piece, on any thread, in any order. `slot` names the memory that it may use:
      * the thread's number, below n_threads, unless there are spare slots. */
@@ -20,8 +20,8 @@ typedef struct un_loop {
     /* Optional. Runs after a piece's work, on any thread, one piece at a time, in order. Until then
      * no other piece gets its slot. */
     void (*merge)(void *context, int64_t slot);
-    /* Optional, with `merge`. So many more slots for each thread let it go on while its last pieces
-     * wait their turn. Slot s is that of thread s % n_threads. */
+    /* Optional, with `merge`. Up to UN_MOST_SPARE_SLOTS more for each thread let it go on while its
+     * last pieces wait their turn. Slot s is that of thread s % n_threads. */
     int64_t n_spare_slots;
 } un_loop;
 

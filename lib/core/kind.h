@@ -118,8 +118,7 @@ typedef struct un_kind {
 
     /* What a fitted model computes. */
     un_bind_fn *transform, *inverse_transform, *impute;
-    /* Optional. The transform's number of outputs, where binding it would be a costly way to ask.
-     */
+    /* Optional. The transform's number of outputs, where binding it to find that is costly. */
     int64_t (*transform_width)(const unnorm_model *model);
     un_bind_fn *log_density; /* Normalised, in the data's coordinates, for a kind with no energy. */
     un_bind_fn *score;       /* Likewise, its gradient in the row. */

@@ -69,6 +69,11 @@ TEST(planted_variances_are_found_and_the_rows_restored) {
         ok(unnorm_inverse_transform(model, data_of(transformed(model, data, N), N, D), restored,
                                     N * D));
         assert_all_near(N * D, restored, rows, 1e-12);
+        float *narrow = (float *)restored;
+        ok(unnorm_inverse_transform_f32(model, data_of(transformed(model, data, N), N, D), narrow,
+                                        N * D));
+        for (int64_t i = 0; i < N * D; i++)
+            assert_true(fabs(narrow[i] - rows[i]) < 1e-5 * (1 + fabs(rows[i])));
     }
     double transposed[D * D];
     un_transpose(D, D, array_of(model, "filters"), transposed);

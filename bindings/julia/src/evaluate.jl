@@ -61,7 +61,7 @@ end
 """
     inverse_transform(model, outputs; precision=Float64, dims=2)
 
-The observations that have these outputs. `precision` may be `Float32`, which is faster.
+The observations that have these outputs, in `precision`, whatever that of the outputs.
 """
 function inverse_transform(model::Model, Y; precision = Float64, layout...)
     data = data_for(model, Y, result(Int, :transform_width, model); layout...)

@@ -218,9 +218,8 @@ static unnorm_status prepare_search(int64_t n_rows, unnorm_precision precision, 
     if (c->coding == SPARSE_LAPLACE)
         UN_TRY(narrow(precision, arena, c));
     if (c->k <= UN_MOST_ATOMS_WITH_GRAM &&
-        (n_rows == 0 || n_rows > c->k / ATOMS_PER_ROW_WITHOUT_GRAM)) {
+        (n_rows == 0 || n_rows > c->k / ATOMS_PER_ROW_WITHOUT_GRAM))
         UN_TRY(find_gram(precision, arena, c));
-    }
     return suits_screening(precision, c) ? prepare_screen(precision, arena, c) : UNNORM_OK;
 }
 
