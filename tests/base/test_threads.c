@@ -58,7 +58,7 @@ TEST(pieces_keep_their_slots_until_they_are_merged_in_order) {
 TEST(the_first_failure_is_reported_and_ends_the_merging) {
     for (int64_t first = 0; first < 100; first += 19) {
         record r = {.first_failing = first};
-        char message[32];
+        char message[64];
         snprintf(message, sizeof message, "piece %" PRId64 " failed", first);
         assert_int_equal(un_run_loop(&(un_loop){N_PIECES, MOST_THREADS, &r, work, merge, 2}),
                          UNNORM_ERROR_DATA);
