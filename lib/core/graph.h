@@ -27,10 +27,11 @@ typedef struct un_graph_ops {
      * precision, or else in single if that is `enough` and faster. */
     un_view (*view)(un_dataset *dataset, unnorm_precision enough);
     unnorm_status (*marginals)(const unnorm_model *model, un_view *view, const un_marginals *found);
-    /* Writes −E Σⱼ log p(xⱼ | the rest), and then its gradient. */
+    /* Writes −E Σⱼ log p(xⱼ | the rest), and then its gradient. With `edges_only`, the entries
+     * for couplings that are zero may be left as 0. */
     unnorm_status (*pseudo_likelihood)(const unnorm_model *model, un_view *view,
                                        const double *fields, const double *couplings,
-                                       double *result);
+                                       bool edges_only, double *result);
     /* Optional. Of the parameters that give the model's distribution, moves to a standard choice:
      * in the fields, and unless a penalty has already decided them, in the couplings. */
     void (*fix_gauge)(const unnorm_model *model, bool couplings_too, double *theta);

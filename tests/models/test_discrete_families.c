@@ -146,12 +146,16 @@ TEST(the_kernels_agree_with_the_loss_from_neighbouring_rows) {
             un_view tuned = graph->view(&dataset, UNNORM_DOUBLE);
             un_view plain = un_view_of(&dataset, (un_map){0}, UNNORM_DOUBLE);
             double *found = doubles(1 + p), *expected = doubles(1 + p);
-            ok(graph->pseudo_likelihood(model, &tuned, theta, theta + d * q, found));
+            ok(graph->pseudo_likelihood(model, &tuned, theta, theta + d * q, false, found));
             ok(un_measure_discrete_loss(model, &plain, &(un_discrete_loss){UN_CONDITIONALS},
                                         expected, expected + 1));
             assert_all_near(1 + p, found, expected, 1e-11);
+            ok(graph->pseudo_likelihood(model, &tuned, theta, theta + d * q, true, found));
+            for (int64_t i = 0; i <= p; i++)
+                if (i <= d * q || theta[i - 1] != 0)
+                    assert_near(found[i], expected[i], 1e-11);
             tuned = graph->view(&dataset, UNNORM_FLOAT);
-            ok(graph->pseudo_likelihood(model, &tuned, theta, theta + d * q, found));
+            ok(graph->pseudo_likelihood(model, &tuned, theta, theta + d * q, false, found));
             assert_all_near(1 + p, found, expected, 1e-5);
         }
     }

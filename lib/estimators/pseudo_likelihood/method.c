@@ -125,8 +125,8 @@ static unnorm_status measure_graph(const unnorm_model *model, un_dataset *datase
     UN_TRY(un_raw_space(model, &arena, &space));
     UN_TRY(un_space_check_states(space));
     un_view view = graph->view(dataset, UNNORM_DOUBLE);
-    UN_TRY(graph->pseudo_likelihood(model, &view, theta,
-                                    theta + dataset->n_cols * graph->n_features(model), result));
+    UN_TRY(graph->pseudo_likelihood(
+        model, &view, theta, theta + dataset->n_cols * graph->n_features(model), false, result));
     *value = result[0];
     return UNNORM_OK;
 }

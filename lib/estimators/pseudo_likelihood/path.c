@@ -182,7 +182,7 @@ unnorm_status un_follow_graph_path(un_fit *fit, un_graph_solver *solver, double 
                     .best = un_vector(&arena, problem->p),
                     .joined = un_take(&arena, problem->n_pairs, sizeof(bool))};
     UN_TRY(un_graph_solver_open(&rough, &arena, &w.refit));
-    w.refit.holds_zeros = true;
+    w.refit.holds_zeros = w.refit.edges_only = true;
     solver->problem = &rough;
     const unnorm_status status = solve_each(&w, tolerance);
     solver->problem = problem;

@@ -83,7 +83,7 @@ static unnorm_status evaluate(const un_graph_solver *s, un_graph_point *point) {
     if (problem->ops->fix_gauge)
         problem->ops->fix_gauge(problem->model, false, problem->fields);
     UN_TRY(problem->ops->pseudo_likelihood(problem->model, problem->view, problem->fields,
-                                           couplings, point->found));
+                                           couplings, s->edges_only, point->found));
     point->loss = point->found[0];
     un_add_scaled(n_fields, problem->ridge.fields, problem->fields, gradient);
     clear_held(problem, gradient);

@@ -39,6 +39,7 @@ typedef struct un_ising {
     const double *lows;    /* Each column's state other than 1. */
     /* If few couplings are not zero: the columns that they join to each, from starts[j] on. */
     const int32_t *starts, *neighbours;
+    bool edges_only; /* The gradient in other couplings than those is not wanted. */
 } un_ising;
 
 typedef struct un_ising_kernels {
@@ -79,7 +80,7 @@ UN_KERNEL_TABLE(un_potts_kernels);
 un_view un_potts_view(un_dataset *dataset, unnorm_precision enough);
 unnorm_status un_potts_pseudo_likelihood(const unnorm_model *model, un_view *view,
                                          const double *fields, const double *couplings,
-                                         double *result);
+                                         bool edges_only, double *result);
 
 /* The code of the first state. */
 static inline double un_potts_first_state(const unnorm_model *model) {

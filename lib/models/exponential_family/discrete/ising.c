@@ -5,7 +5,7 @@
 #include "numeric/dense.h"
 
 /* Below this share of couplings, a product is faster from lists of them. */
-static const double SPARSE = 0.2;
+static const double SPARSE = 0.4;
 
 static unnorm_status resolve_sizes(unnorm_model *model) {
     return un_set_graph_sizes(model, 1);
@@ -109,7 +109,7 @@ static unnorm_status marginals(const unnorm_model *model, un_view *view,
 
 static unnorm_status pseudo_likelihood(const unnorm_model *model, un_view *view,
                                        const double *fields, const double *couplings,
-                                       double *result) {
+                                       bool edges_only, double *result) {
     const int64_t d = view->n_cols;
     UN_ARENA(arena);
     un_ising s;
@@ -117,6 +117,7 @@ static unnorm_status pseudo_likelihood(const unnorm_model *model, un_view *view,
                           1 + d + d * d};
     double *means = un_take_uncleared(&arena, summand.length, sizeof(double));
     UN_TRY(make_state(model, fields, couplings, view->precision, &arena, &s, &summand.needs));
+    s.edges_only = edges_only && s.starts;
     UN_TRY(un_sum_rows(view, &summand, means));
     un_copy(1 + d, means, result);
     const double *products = means + 1 + d;

@@ -129,7 +129,8 @@ static worker make_worker(const potts_pass *s, int64_t n_rows, un_arena *arena) 
 
 unnorm_status un_potts_pseudo_likelihood(const unnorm_model *model, un_view *view,
                                          const double *fields, const double *couplings,
-                                         double *result) {
+                                         bool edges_only, double *result) {
+    (void)edges_only;
     const int64_t d = view->n_cols, q = un_features_of(model), n_rows = view->tile_rows;
     const double additions = 2 * (double)d * (double)d * (double)q;
     UN_ARENA(arena);
