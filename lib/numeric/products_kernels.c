@@ -20,6 +20,7 @@ enum {
     IS_WIDE = UN_VECTOR_BYTES == 64,
     LOW_HEIGHT = 4,
     NARROW_WIDTH = 3,
+    ROW_WIDTH = 8, /* For a lone row: with fewer sums, each addition waits for the last. */
     OUTER_HEIGHT = IS_WIDE ? 6 : BY_REGISTERS(5, LOW_HEIGHT),
     OUTER_WIDTH = BY_REGISTERS(4, NARROW_WIDTH),
     HEIGHT = IS_WIDE ? 8 : OUTER_HEIGHT,
@@ -152,10 +153,26 @@ static void multiply_band(product p, ending end) {
     }
 }
 
+static void multiply_row_by_strip(const product *p) {
+    const vec *x = p->strip;
+    vec sums[ROW_WIDTH] = {{0}};
+    for (int64_t j = 0; j < p->depth; j++, x += p->strip_stride) {
+        UNROLLED for (int c = 0; c < ROW_WIDTH; c++) {
+            sums[c] += p->band[j] * x[c];
+        }
+    }
+    UNROLLED for (int c = 0; c < ROW_WIDTH; c++) {
+        p->result[c] = sums[c];
+    }
+}
+
 /* Here a call for each strip would cost as much as its work. */
 static void multiply_few_rows(int64_t n_rows, int64_t n_cols, const real *a, int64_t n_vecs,
                               const vec *x, vec *y) {
     product p = {a, x, n_rows, n_cols, n_cols, n_vecs, n_vecs, y};
+    for (; n_rows == 1 && p.strip + ROW_WIDTH <= x + n_vecs;
+         p.strip += ROW_WIDTH, p.result += ROW_WIDTH)
+        multiply_row_by_strip(&p);
     for (; p.strip + WIDTH <= x + n_vecs; p.strip += WIDTH, p.result += WIDTH)
         multiply_rows(p, STORED, LOW_HEIGHT, WIDTH);
     if (p.strip < x + n_vecs)
@@ -168,7 +185,7 @@ static void multiply(int64_t n_rows, int64_t n_cols, const void *a, int64_t lane
         BY_PRECISION(un_gemm_f64, un_gemm_f32)(UN_A_B, n_rows, lanes, n_cols, a, x, 0, y);
         return;
     }
-    if (n_rows <= LOW_HEIGHT && n_cols <= STRIP_DEPTH) {
+    if (n_rows == 1 || (n_rows <= LOW_HEIGHT && n_cols <= STRIP_DEPTH)) {
         multiply_few_rows(n_rows, n_cols, a, lanes / VEC_WIDTH, x, y);
         return;
     }

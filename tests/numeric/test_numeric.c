@@ -61,6 +61,8 @@ TEST(products_match_plain_loops_on_every_instruction_set) {
         check_products(131, 140, 48, UNNORM_FLOAT);
         for (int precision = 0; precision < 2; precision++) {
             check_products(43, 57, 272, (unnorm_precision)precision);
+            for (int64_t lanes = 16; lanes <= 336; lanes += 80)
+                check_products(1, 230, lanes, (unnorm_precision)precision);
             check_products(515, 41, 48, (unnorm_precision)precision);
             check_products(41, 515, 48, (unnorm_precision)precision);
             for (int64_t side = 32; side <= 81; side += 7)
