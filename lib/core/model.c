@@ -223,7 +223,7 @@ unnorm_status un_model_apply(const unnorm_model *model, un_bind_fn *bind, const 
     un_row_function function;
     UN_TRY(un_model_check_ready(model));
     UN_TRY(un_model_open(model, data, &arena, &dataset));
-    unnorm_precision precision = model->kind->double_only ? UNNORM_DOUBLE : output.type;
+    unnorm_precision precision = un_precision_for(model, output.type);
     UN_TRY(bind(model, precision, &arena, &map, &function));
     if (precision == UNNORM_FLOAT && un_is_faster_in_double(&function, dataset.n_cols)) {
         precision = UNNORM_DOUBLE;

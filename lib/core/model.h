@@ -91,6 +91,11 @@ unnorm_status un_check_moments_suffice(const unnorm_model *model, const unnorm_d
 unnorm_status un_model_open(const unnorm_model *model, const unnorm_data *data, un_arena *arena,
                             un_dataset *dataset);
 
+/* The precision that a model computes in, when that one is asked for. */
+static inline unnorm_precision un_precision_for(const unnorm_model *model, unnorm_precision asked) {
+    return model->kind->double_only ? UNNORM_DOUBLE : asked;
+}
+
 /* Computes something of each row for a complete model, in the precision of the output. */
 unnorm_status un_model_apply(const unnorm_model *model, un_bind_fn *bind, const unnorm_data *data,
                              un_output output);

@@ -67,8 +67,7 @@ static unnorm_status open_view(const unnorm_estimator *estimator, const unnorm_m
     map.shift = copy_of(map.shift, dataset->n_cols, arena);
     map.scale = copy_of(map.scale, dataset->n_cols, arena);
     map.matrix = copy_of(map.matrix, map.n_outputs * dataset->n_cols, arena);
-    *view =
-        un_view_of(dataset, map, model->kind->double_only ? UNNORM_DOUBLE : estimator->precision);
+    *view = un_view_of(dataset, map, un_precision_for(model, estimator->precision));
     return arena->status;
 }
 

@@ -52,7 +52,7 @@ static unnorm_status invert(const unnorm_model *model, const unnorm_data *output
     UN_ARENA(arena);
     un_map map;
     un_row_function function;
-    const unnorm_precision precision = model->kind->double_only ? UNNORM_DOUBLE : rows.type;
+    const unnorm_precision precision = un_precision_for(model, rows.type);
     UN_TRY(model->kind->inverse_transform(model, precision, &arena, &map, &function));
     un_dataset dataset = un_dataset_of(outputs);
     un_view view = un_view_of(&dataset, map, precision);

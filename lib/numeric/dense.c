@@ -21,6 +21,22 @@ double un_dot(int64_t n, const double *x, const double *y) {
     return total;
 }
 
+float un_dot_f32(int64_t n, const float *x, const float *y) {
+    enum {
+        N_SUMS = 16
+    };
+    float sums[N_SUMS] = {0}, total = 0;
+    int64_t i = 0;
+    for (; i + N_SUMS <= n; i += N_SUMS)
+        for (int j = 0; j < N_SUMS; j++)
+            sums[j] += x[i + j] * y[i + j];
+    for (; i < n; i++)
+        total += x[i] * y[i];
+    for (int j = 0; j < N_SUMS; j++)
+        total += sums[j];
+    return total;
+}
+
 double un_norm(int64_t n, const double *x) {
     return sqrt(un_dot(n, x, x));
 }
@@ -67,11 +83,31 @@ void un_transpose(int64_t n_rows, int64_t n_cols, const double *matrix, double *
 }
 
 /* By squares, so that each cache line is written at once. */
+/* It goes by small squares, since a matrix's rows may compete for the same cache lines. */
+static inline void mirror_band(char *matrix, int64_t n, int64_t top, int64_t end, size_t size) {
+    enum {
+        SQUARE = 8
+    };
+    for (int64_t left = 0; left < end; left += SQUARE)
+        for (int64_t first = un_max(top, left); first < end; first += SQUARE)
+            for (int64_t j = left; j < un_min(left + SQUARE, end); j++)
+                for (int64_t i = un_max(first, j + 1); i < un_min(first + SQUARE, end); i++)
+                    memcpy(matrix + (j * n + i) * size, matrix + (i * n + j) * size, size);
+}
+
+void un_mirror_band(unnorm_precision precision, int64_t n, int64_t top, int64_t end, void *matrix) {
+    if (precision == UNNORM_FLOAT)
+        mirror_band(matrix, n, top, end, sizeof(float));
+    else
+        mirror_band(matrix, n, top, end, sizeof(double));
+}
+
 void un_mirror_lower(int64_t n, double *matrix) {
-    for (int64_t first = 0; first < n; first += 32)
-        for (int64_t j = 0; j < un_min(first + 32, n); j++)
-            for (int64_t i = un_max(first, j + 1); i < un_min(first + 32, n); i++)
-                matrix[j * n + i] = matrix[i * n + j];
+    enum {
+        BAND_ROWS = 32
+    };
+    for (int64_t top = 0; top < n; top += BAND_ROWS)
+        un_mirror_band(UNNORM_DOUBLE, n, top, un_min(top + BAND_ROWS, n), matrix);
 }
 
 double un_leading_sign(int64_t n, const double *x) {

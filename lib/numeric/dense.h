@@ -7,6 +7,7 @@
 #include "base/memory.h"
 
 double un_dot(int64_t n, const double *x, const double *y);
+float un_dot_f32(int64_t n, const float *x, const float *y);
 double un_norm(int64_t n, const double *x);
 
 /* The largest magnitude; NaN if there is a NaN. */
@@ -23,6 +24,9 @@ void un_transpose(int64_t n_rows, int64_t n_cols, const double *matrix, double *
 
 /* Copies the lower triangle of an n × n matrix to the upper. */
 void un_mirror_lower(int64_t n, double *matrix);
+
+/* The same for its rows from `top` to `end` alone, in either precision. */
+void un_mirror_band(unnorm_precision precision, int64_t n, int64_t top, int64_t end, void *matrix);
 
 /* +1 or −1: the sign of the first entry that is as large as any, to within a margin that keeps
  * rounding from deciding a tie. */

@@ -1,18 +1,18 @@
 #include "numeric/threaded_gemm.h"
 
 #include <cblas.h>
-#include <string.h>
 
 #include "base/sizes.h"
 #include "base/threads.h"
 #include "numeric/blas_guard.h"
+#include "numeric/dense.h"
 
 /* Each band packs B anew, so it must not be thin. */
 enum {
     LEAST_BAND_ROWS = 48,
     MOST_BAND_ROWS = 256,
     GRAM_BANDS = 8,
-    SQUARE = 8
+    GRAM_BAND_MULTIPLE = 8
 };
 
 static const double LEAST_FLOPS = 1e7;
@@ -53,21 +53,11 @@ void un_threaded_gemm(un_product form, int64_t n_rows, int64_t n_cols, int64_t d
 }
 
 typedef struct gram {
-    bool is_float;
+    unnorm_precision precision;
     int64_t n, depth, height;
     const void *a;
     void *c;
 } gram;
-
-/* Copies the rows from `top` to `end`, left of the diagonal, to the columns above it. It goes by
- * small squares, since a matrix's rows may compete for the same cache lines. */
-static inline void mirror_band(char *c, int64_t n, int64_t top, int64_t end, size_t size) {
-    for (int64_t left = 0; left < end; left += SQUARE)
-        for (int64_t first = un_max(top, left); first < end; first += SQUARE)
-            for (int64_t j = left; j < un_min(left + SQUARE, end); j++)
-                for (int64_t i = un_max(first, j + 1); i < un_min(first + SQUARE, end); i++)
-                    memcpy(c + (j * n + i) * size, c + (i * n + j) * size, size);
-}
 
 /* The longest bands go first. */
 static unnorm_status find_gram_band(void *context, int64_t band, int64_t thread) {
@@ -76,23 +66,22 @@ static unnorm_status find_gram_band(void *context, int64_t band, int64_t thread)
     const int64_t end = g->n - band * g->height, top = un_max(end - g->height, 0);
     const int height = (int)(end - top), depth = (int)g->depth;
     UN_SERIAL_BLAS;
-    if (g->is_float) {
+    if (g->precision == UNNORM_FLOAT) {
         const float *a = g->a;
         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, height, (int)end, depth, 1,
                     a + top * depth, depth, a, depth, 0, (float *)g->c + top * g->n, (int)g->n);
-        mirror_band(g->c, g->n, top, end, sizeof(float));
     } else {
         const double *a = g->a;
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, height, (int)end, depth, 1,
                     a + top * depth, depth, a, depth, 0, (double *)g->c + top * g->n, (int)g->n);
-        mirror_band(g->c, g->n, top, end, sizeof(double));
     }
+    un_mirror_band(g->precision, g->n, top, end, g->c);
     return UNNORM_OK;
 }
 
 void un_threaded_gram(unnorm_precision precision, int64_t n, int64_t depth, const void *a,
                       void *c) {
-    const int64_t height = un_max(LEAST_BAND_ROWS, un_round_up(n / GRAM_BANDS, SQUARE));
-    gram g = {precision == UNNORM_FLOAT, n, depth, height, a, c};
+    const int64_t height = un_max(LEAST_BAND_ROWS, un_round_up(n / GRAM_BANDS, GRAM_BAND_MULTIPLE));
+    gram g = {precision, n, depth, height, a, c};
     (void)un_run_loop(&(un_loop){un_divide_up(n, height), unnorm_threads(), &g, find_gram_band});
 }

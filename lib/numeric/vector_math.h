@@ -151,10 +151,14 @@ UN_INLINE vec vec_decay(vec x) {
     return power * ((1 + r) + r * r * vec_exp_remainder(r));
 }
 
-/* Accurate to rounding in absolute terms, which is what a sum over rows needs. */
-UN_INLINE vec vec_tanh(vec x) {
-    const vec e = vec_decay(2 * x);
+/* Given e = vec_decay(2x). It is accurate to rounding in absolute terms, which is what a sum over
+ * rows needs. */
+UN_INLINE vec vec_tanh_given(vec x, vec e) {
     return vec_times_sign((1 - e) / (1 + e), x);
+}
+
+UN_INLINE vec vec_tanh(vec x) {
+    return vec_tanh_given(x, vec_decay(2 * x));
 }
 
 /* |x| + log((1 + e)/2), where that logarithm is −2 artanh s, given s = (1 − e)/(3 + e) ≤ 1/3. */

@@ -25,18 +25,6 @@ static unnorm_model *overcomplete(int64_t n_features, int64_t n_filters) {
     return keep_model(model);
 }
 
-static unnorm_estimator *matching_for(int64_t max_iterations) {
-    unnorm_estimator *estimator = estimator_from(unnorm_score_matching_create);
-    ok(unnorm_estimator_set_max_iterations(estimator, max_iterations));
-    return estimator;
-}
-
-static double objective_of(const unnorm_model *model, const unnorm_data *data) {
-    double objective = 0;
-    ok(unnorm_objective(matching_for(0), model, data, &objective));
-    return objective;
-}
-
 static unnorm_status count_rows(const void *state, const un_tile *tile, double *counts) {
     (void)state;
     for (int64_t i = 0; i < tile->n_rows; i++)
@@ -147,10 +135,10 @@ TEST(the_first_iteration_outruns_fifteen_plain_ones) {
     const unnorm_report *report = fit(matching_for(1), model, data);
     double trace[2];
     ok(unnorm_report_trace(report, trace, 2));
-    assert_near(trace[1], objective_of(model, data), 1e-4);
+    assert_near(trace[1], matching_loss(model, data), 1e-4);
 
     fit(matching_for(0), plain, data);
-    assert_near(trace[0], objective_of(plain, data), 1e-4);
+    assert_near(trace[0], matching_loss(plain, data), 1e-4);
     unnorm_estimator *warm = matching_for(15);
     ok(unnorm_estimator_set_warm_start(warm, 1));
     assert_true(trace[1] < unnorm_report_objective(fit(warm, plain, data)));
@@ -183,7 +171,7 @@ TEST(shards_agree_though_their_caches_differ) {
     fit_together(2, shards, 1);
     ok(shards[0].status);
     assert_true(same_model(shards[0].model, shards[1].model));
-    assert_near(objective_of(shards[0].model, all), objective_of(whole, all), 1e-2);
+    assert_near(matching_loss(shards[0].model, all), matching_loss(whole, all), 1e-2);
 }
 
 TEST(a_weight_of_two_is_a_repeated_row) {
@@ -197,7 +185,7 @@ TEST(a_weight_of_two_is_a_repeated_row) {
     const unnorm_data *data = data_of(repeated, N, D);
     fit(matching_for(1), by_weight, stream_of(rows, weights, N, D, 777));
     fit(matching_for(1), by_repeat, data);
-    assert_near(objective_of(by_weight, data), objective_of(by_repeat, data), 1e-3);
+    assert_near(matching_loss(by_weight, data), matching_loss(by_repeat, data), 1e-3);
 }
 
 static unnorm_status count_down(void *polls_left) {
@@ -214,7 +202,7 @@ TEST(cancelling_the_warm_up_leaves_the_start) {
     assert_int_equal(unnorm_report_stop(report), UNNORM_STOP_CANCELLED);
     assert_int_equal(unnorm_report_iterations(report), 0);
     fit(matching_for(0), start, data);
-    assert_near(objective_of(model, data), objective_of(start, data), 1e-10);
+    assert_near(matching_loss(model, data), matching_loss(start, data), 1e-10);
 }
 
 int main(void) {

@@ -27,18 +27,6 @@ static unnorm_model *ica(void) {
     return keep_model(model);
 }
 
-static unnorm_estimator *matching_for(int64_t max_iterations) {
-    unnorm_estimator *estimator = estimator_from(unnorm_score_matching_create);
-    ok(unnorm_estimator_set_max_iterations(estimator, max_iterations));
-    return estimator;
-}
-
-static double objective_of(const unnorm_model *model, const unnorm_data *data) {
-    double objective = 0;
-    ok(unnorm_objective(matching_for(0), model, data, &objective));
-    return objective;
-}
-
 /* A warm start from the default one takes no warm-up. */
 static unnorm_model *fitted_plainly(const unnorm_data *data, int64_t max_iterations) {
     unnorm_model *model = ica();
@@ -55,7 +43,7 @@ TEST(the_first_iteration_outruns_five_plain_ones) {
     const unnorm_report *report = fit(matching_for(1), model, data);
     assert_int_equal(unnorm_report_iterations(report), 1);
     assert_int_equal(unnorm_report_stop(report), UNNORM_STOP_ITERATION_LIMIT);
-    assert_true(objective_of(model, data) < objective_of(fitted_plainly(data, 5), data));
+    assert_true(matching_loss(model, data) < matching_loss(fitted_plainly(data, 5), data));
 }
 
 TEST(planted_sources_end_at_the_optimum_in_double) {
@@ -68,8 +56,8 @@ TEST(planted_sources_end_at_the_optimum_in_double) {
     ok(unnorm_report_trace(report, trace, n + 1));
     for (int64_t i = 0; i < n; i++)
         assert_true(trace[i + 1] < trace[i] + 1e-5);
-    assert_near(trace[n], objective_of(model, data), 1e-11);
-    assert_near(trace[n], objective_of(fitted_plainly(data, 1000), data), 1e-8);
+    assert_near(trace[n], matching_loss(model, data), 1e-11);
+    assert_near(trace[n], matching_loss(fitted_plainly(data, 1000), data), 1e-8);
 
     const unnorm_report *shorter = fit(matching_for(n - 1), ica(), data);
     assert_int_equal(unnorm_report_iterations(shorter), n - 1);
@@ -104,8 +92,8 @@ TEST(shards_and_weights_draw_the_same_samples) {
     fit_together(2, shards, 1);
     ok(shards[0].status);
     assert_true(same_model(shards[0].model, shards[1].model));
-    assert_near(objective_of(weighted, all), objective_of(whole, all), 1e-2);
-    assert_near(objective_of(shards[0].model, all), objective_of(whole, all), 1e-2);
+    assert_near(matching_loss(weighted, all), matching_loss(whole, all), 1e-2);
+    assert_near(matching_loss(shards[0].model, all), matching_loss(whole, all), 1e-2);
 }
 
 typedef struct watch {
@@ -140,7 +128,7 @@ TEST(cancelling_at_the_switch_keeps_the_fit) {
     unnorm_set_interrupt(NULL, NULL);
     assert_int_equal(unnorm_report_stop(cut), UNNORM_STOP_CANCELLED);
     assert_int_equal(unnorm_report_iterations(cut), unnorm_report_iterations(whole));
-    assert_near(objective_of(model, data), unnorm_report_objective(whole), 1e-9);
+    assert_near(matching_loss(model, data), unnorm_report_objective(whole), 1e-9);
 }
 
 TEST(unwhitened_rows_beyond_float_stay_in_double) {

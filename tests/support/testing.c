@@ -123,6 +123,18 @@ unnorm_estimator *estimator_from(unnorm_status (*create)(unnorm_estimator **)) {
     return keep(estimator);
 }
 
+unnorm_estimator *matching_for(int64_t max_iterations) {
+    unnorm_estimator *estimator = estimator_from(unnorm_score_matching_create);
+    ok(unnorm_estimator_set_max_iterations(estimator, max_iterations));
+    return estimator;
+}
+
+double matching_loss(const unnorm_model *model, const unnorm_data *data) {
+    double objective = 0;
+    ok(unnorm_objective(matching_for(0), model, data, &objective));
+    return objective;
+}
+
 const unnorm_report *fit(const unnorm_estimator *estimator, unnorm_model *model,
                          const unnorm_data *data) {
     unnorm_report *report = NULL;

@@ -51,6 +51,10 @@ unnorm_data *stream_of(const double *rows, const double *weights, int64_t n_rows
                        int64_t block_rows);
 unnorm_estimator *estimator_from(unnorm_status (*create)(unnorm_estimator **));
 
+/* Score matching with a limit on its iterations, and its objective. */
+unnorm_estimator *matching_for(int64_t max_iterations);
+double matching_loss(const unnorm_model *model, const unnorm_data *data);
+
 /* Fits, which must succeed. */
 const unnorm_report *fit(const unnorm_estimator *estimator, unnorm_model *model,
                          const unnorm_data *data);

@@ -61,8 +61,7 @@ static unnorm_status take_step(un_online *online) {
             ? batch->total_weight / h->weight
             : 1 / (1 + h->step_weight / batch->total_weight / online->ops->forgetting);
     un_view view = un_view_of(batch, (un_map){0},
-                              online->model->kind->double_only ? UNNORM_DOUBLE
-                                                               : online->estimator->base.precision);
+                              un_precision_for(online->model, online->estimator->base.precision));
     un_online_rows rows = {{&view, online->random, &online->report->warnings}, h->weight, share};
     double objective = 0;
     UN_TRY(online->ops->step(online->model, &rows, online->kept, &objective));

@@ -55,22 +55,6 @@ static void correct_steps(const void *context, int64_t first, int64_t count, flo
     }
 }
 
-static float dot(int64_t n, const float *x, const float *y) {
-    enum {
-        N_SUMS = 16
-    };
-    float sums[N_SUMS] = {0}, total = 0;
-    int64_t i = 0;
-    for (; i + N_SUMS <= n; i += N_SUMS)
-        for (int j = 0; j < N_SUMS; j++)
-            sums[j] += x[i + j] * y[i + j];
-    for (; i < n; i++)
-        total += x[i] * y[i];
-    for (int j = 0; j < N_SUMS; j++)
-        total += sums[j];
-    return total;
-}
-
 /* sum ← sum − factor · (X + Xᵀ) */
 static void subtract_both_ways(int64_t m, float factor, const float *x, float *sum) {
     for (int64_t first = 0; first < m; first += 16) /* A cache line is read at once. */
@@ -90,18 +74,18 @@ static unnorm_status solve(int64_t m, float *gram, const float *r, float *s) {
     for (int64_t j = 0; j < m; j++)
         gram[j * m + j] += 1;
     subtract_both_ways(m, 1, r, residual);
-    const float first = dot(n, residual, residual);
+    const float first = un_dot_f32(n, residual, residual);
     float left = first, before = first;
     for (int step = 0; step < MOST_STEPS && left > TOLERANCE * first; step++) {
         for (int64_t i = 0; i < n; i++)
             search[i] = residual[i] + left / before * search[i];
         un_gemm_f32(UN_A_B, m, m, m, gram, search, 0, image);
-        const float length = left / (2 * dot(n, search, image));
+        const float length = left / (2 * un_dot_f32(n, search, image));
         for (int64_t i = 0; i < n; i++)
             s[i] += length * search[i];
         subtract_both_ways(m, length, image, residual);
         before = left;
-        left = dot(n, residual, residual);
+        left = un_dot_f32(n, residual, residual);
     }
     return UNNORM_OK;
 }

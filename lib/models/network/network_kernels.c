@@ -20,7 +20,7 @@ static units cut_units(const un_perceptron *net, const un_tile *tile) {
 /* Returns a(y), and writes a′(y), given e = vec_decay(y), or vec_decay(2y) for tanh. */
 UN_INLINE vec activate(un_activation activation, vec y, vec e, vec *slope) {
     if (activation == UN_TANH) {
-        const vec h = vec_times_sign((1 - e) / (1 + e), y);
+        const vec h = vec_tanh_given(y, e);
         *slope = 1 - h * h;
         return h;
     }
