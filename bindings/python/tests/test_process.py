@@ -80,6 +80,30 @@ def test_ctrl_c_stops_a_fit_and_keeps_its_progress(monkeypatch):
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
+@pytest.mark.skipif(not hasattr(signal, "SIGALRM"), reason="needs POSIX signals")
+@pytest.mark.parametrize("name", ["SIGALRM", "SIGTERM", "SIGXCPU"])
+@pytest.mark.parametrize("on_ctrl_c", [signal.default_int_handler, signal.SIG_IGN])
+def test_what_another_signals_handler_raises_stops_a_fit(name, on_ctrl_c):
+    def give_up(*_):
+        raise TimeoutError("mine")
+
+    number, hook = getattr(signal, name), sys.unraisablehook
+    model = unnorm.OvercompleteICA(400, tol=0, max_iter=100_000)
+    before = {number: signal.signal(number, give_up)}
+    before[signal.SIGINT] = signal.signal(signal.SIGINT, on_ctrl_c)
+    timer = threading.Timer(0.3, os.kill, [os.getpid(), number])
+    timer.start()
+    try:
+        with pytest.raises(TimeoutError, match="mine"):
+            model.fit(X)
+        assert signal.getsignal(signal.SIGINT) is on_ctrl_c
+        assert sys.unraisablehook is hook
+    finally:
+        timer.cancel()
+        for item in before.items():
+            signal.signal(*item)
+
+
 def test_the_instruction_set_can_be_chosen():
     printed = run_python("import unnorm; unnorm.show_config()", UNNORM_ISA="portable").stdout
     assert "instruction set  portable" in printed

@@ -1,12 +1,22 @@
-"""Letting Ctrl-C stop a call into C."""
+"""Letting Ctrl-C, or another signal, stop a call into C."""
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-from ._library import CANCELLED, OK, Pointer, callback, function, pending, raise_pending
+from ._library import (
+    CANCELLED,
+    OK,
+    Pointer,
+    callback,
+    escaped_a_callback,
+    function,
+    pending,
+    raise_pending,
+)
 
 _set_interrupt = function("set_interrupt", Pointer, Pointer, returns=None)
 
@@ -17,34 +27,44 @@ _active = False
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Cancel the library's work when the SIGINT handler raises, and raise that on leaving.
+    """Stop the library's work when a signal's handler raises, and raise that on leaving.
 
-    An exception raised as a ctypes callback begins would be lost, so the handler is wrapped to
-    store it instead.
+    ctypes drops an exception that is raised as a callback begins, and gives C an arbitrary status.
+    The SIGINT handler is wrapped to store its exception instead, so that a fit is cancelled and
+    keeps its progress. Other handlers are left alone, since wrapping them would keep them from
+    interrupting the user's own callbacks; what they raise is recovered as it is dropped.
     """
     global _active
-    handler = signal.getsignal(signal.SIGINT)
-    if (
-        _active
-        or not callable(handler)
-        or threading.current_thread() is not threading.main_thread()
-    ):
+    if _active or threading.current_thread() is not threading.main_thread():
         yield
         return
+    handler, report = signal.getsignal(signal.SIGINT), sys.unraisablehook
 
     def store(number: int, frame: FrameType | None) -> None:
         try:
-            handler(number, frame)
+            handler(number, frame)  # type: ignore[misc, operator]
         except BaseException as error:
+            if not _active:  # Another handler's exception may have cut the restoring short.
+                raise
             pending.error = error
 
-    signal.signal(signal.SIGINT, store)
-    _set_interrupt(_poll, None)
-    _active = True
+    def recover(dropped: "sys.UnraisableHookArgs") -> None:
+        if escaped_a_callback(dropped.exc_traceback):
+            pending.error = dropped.exc_value
+        else:
+            report(dropped)
+
     try:
+        _active, sys.unraisablehook = True, recover
+        if callable(handler):
+            signal.signal(signal.SIGINT, store)
+        _set_interrupt(_poll, None)
         yield
     finally:
-        _active = False
-        _set_interrupt(None, None)
-        signal.signal(signal.SIGINT, handler)
+        _active, sys.unraisablehook = False, report
+        try:
+            _set_interrupt(None, None)
+        finally:
+            if callable(handler):
+                signal.signal(signal.SIGINT, handler)
         raise_pending()

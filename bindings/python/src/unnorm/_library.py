@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from types import TracebackType
 from typing import Any
 
 import numpy as np
@@ -173,6 +174,11 @@ def callback(body: Callable[..., int | None], *parameters: Any) -> Any:
 
     kinds = (ctypes.c_void_p if kind is Pointer else kind for kind in parameters)
     return ctypes.CFUNCTYPE(Enum, ctypes.c_void_p, *kinds)(guarded)
+
+
+def escaped_a_callback(trace: TracebackType | None) -> bool:
+    """Whether an exception's outermost frame is the one that `callback` puts around its body."""
+    return trace is not None and trace.tb_frame.f_code in callback.__code__.co_consts
 
 
 class Handle:
