@@ -7,9 +7,8 @@ sets it, and each array ``name`` is the attribute ``name_``. A class states only
 
 import copy
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache, partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, cast
@@ -23,7 +22,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _storage
-from ._arguments import Array, RandomState, check_scalars, doubles, names, real, seed_from, whole
+from ._arguments import Array, check_scalars, doubles, whole
+from ._attributes import FittedArray, fitted_number
 from ._compressed import SPARSE_FORMATS
 from ._data import Data, is_plain, masked_as_nan
 from ._describe import AFTER_FIT, OF_FIT, STRUCTURAL, describe
@@ -31,7 +31,6 @@ from ._estimator import Estimator, Report
 from ._interrupt import interruptible
 from ._model import Model
 from ._names import renaming
-from ._progress import Checkpoint, observers_of
 from ._settings import Setting, Switch, settings_of
 from ._shard import Shard, SharedData
 from ._stream import Encode, Rows, open_data
@@ -48,71 +47,6 @@ def _is_plain_sparse(X: Any) -> bool:
     """As `is_plain`, for a sparse matrix."""
     is_compressed = issparse(X) and X.format in SPARSE_FORMATS and X.ndim == 2
     return bool(is_compressed and X.dtype in _FLOATS and min(X.shape) > 0)
-
-
-class FittedArray:
-    """An attribute that is one of the C model's arrays.
-
-    Reading gives a read-only copy; assigning a whole array changes the model, or helps to build
-    an unfitted one. ``needs`` says which fits have an array that others lack.
-    """
-
-    attribute = ""
-
-    def __init__(self, name: str, transposed: bool = False, needs: str = "") -> None:
-        self.name, self.transposed, self.needs = name, transposed, needs
-
-    def __set_name__(self, _type: type, attribute: str) -> None:
-        self.attribute = attribute
-
-    def __get__(self, owner: "BaseModel | None", _type: type | None = None) -> Array:
-        if owner is None:
-            return self  # type: ignore[return-value]
-        if self.attribute in owner._assigned:
-            return owner._assigned[self.attribute]
-        model = owner._fitted_model()
-        if self.name not in model.array_names():
-            reason = self.needs and f"; that needs {self.needs}"
-            name = owner._attribute_names().get(self.name, self.name)
-            raise AttributeError(f"this {type(owner).__name__} has no '{name}'{reason}")
-        values = model.get(self.name)
-        values.flags.writeable = False
-        return values.T if self.transposed else values
-
-    def __set__(self, owner: "BaseModel", values: ArrayLike) -> None:
-        if not owner.__sklearn_is_fitted__():
-            owner._assign(self.attribute, values)
-            return
-        model = owner._model.clone()
-        with renaming(owner._attribute_names):
-            self.write(model, values)
-        owner._model = model
-
-    def write(self, model: Model, values: ArrayLike) -> None:
-        array = doubles(values, f"'{self.name}'")
-        model.set(self.name, array.T if self.transposed else array)
-
-
-def fitted_number(name: str, needs: str = "") -> Any:
-    """A read-only attribute for an array with no axes."""
-    return property(lambda owner: float(FittedArray(name, needs=needs).__get__(owner)))
-
-
-class FitRecord:
-    """An attribute that a fit sets, and that the C model does not hold."""
-
-    def __set_name__(self, _type: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, owner: "BaseModel | None", _type: type | None = None) -> Any:
-        if owner is None:
-            return self
-        owner._fitted_model()
-        raise AttributeError(
-            f"this {type(owner).__name__} has no record of its fit, so it lacks '{self.name}' and "
-            "what follows from it; a file holds the record only if Python saved the finished fit "
-            "and nothing has changed the model since"
-        )
 
 
 class BaseModel(BaseEstimator):
@@ -434,94 +368,3 @@ class BaseModel(BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file that `unnorm.load`, and the C library, can read."""
         _storage.save(self, path)
-
-
-@dataclass(repr=False, eq=False)
-class IterativeModel(BaseModel):
-    """A model that is fitted by iterating."""
-
-    _: KW_ONLY
-    max_iter: int = 1000
-    tol: float | None = None
-    random_state: RandomState = None
-    warm_start: bool = False
-    verbose: bool | int = False
-
-    n_iter_ = FitRecord()
-    n_passes_ = FitRecord()
-    converged_ = FitRecord()
-    objective_trace_ = FitRecord()
-    #: Of the last fit, for its summary.
-    _warnings = cast(tuple[str, ...], ())
-
-    def set_checkpoint(self, path: str | os.PathLike[str] | None, seconds: float = 60) -> "Self":
-        """Have later fits save the model at intervals. ``unnorm.load(path).fit(X)`` carries on.
-
-        Parameters
-        ----------
-        path : path-like or None
-            Each save replaces the file whole. None stops the saving; so does cloning or loading.
-        seconds : float, default=60
-            The least time between saves. The first is after the first iteration. The end of the
-            fit is not saved; call `save` for that.
-
-        Returns
-        -------
-        self
-        """
-        path = None if path is None else os.fspath(path)
-        self._checkpoint = None if path is None else Checkpoint(path, real("seconds", seconds))
-        return self
-
-    def _configured_estimator(self, data: Data, stack: ExitStack) -> Estimator:
-        """Its observers last until ``stack`` closes."""
-        estimator = self._estimator()
-        self._seed = data.common_seed(seed_from(self.random_state))
-        estimator.configure(self._seed, self.max_iter, self.tol, self._is_warm())
-        estimator.watch(observers_of(self, stack) if data.rank == 0 else [])
-        return estimator
-
-    def _keep(self, model: Model, report: Report) -> None:
-        self._model = model
-        self.n_iter_ = report.n_iterations
-        self.n_passes_ = report.n_passes
-        self.converged_ = report.converged
-        self.objective_trace_ = report.trace
-        self._warnings = tuple(map(str, report.warnings()))
-
-    def _learn(self, estimator: Estimator, model: Model, data: Data) -> Report:
-        return estimator.fit(model, data)
-
-    def _fit(self, model: Model, data: Data) -> Report:
-        with ExitStack() as stack:
-            report = self._learn(self._configured_estimator(data, stack), model, data)
-        self._keep(model, report)
-        return report
-
-
-def starts_in(init: object) -> Mapping[str, ArrayLike]:
-    if init is None:
-        return {}
-    if not isinstance(init, Mapping) or not all(isinstance(name, str) for name in init):
-        raise ValueError(
-            f"init must be a dict of arrays by name, as in {{'components': rows}}, not {init!r}"
-        )
-    return init
-
-
-def start_arrays(
-    owner: BaseModel,
-    model: Model,
-    init: Mapping[str, ArrayLike] | None,
-    fixed: str | Sequence[str],
-) -> None:
-    """Set and hold arrays, each named as an attribute (with or without its ``_``) or as in C."""
-
-    def find(name: str) -> FittedArray:
-        attribute = getattr(type(owner), name.rstrip("_") + "_", None)
-        return attribute if isinstance(attribute, FittedArray) else FittedArray(name)
-
-    for name, values in starts_in(init).items():
-        find(name).write(model, values)
-    for name in names("fixed", fixed):
-        model.fix(find(name).name)

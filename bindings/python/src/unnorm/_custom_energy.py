@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import Bounds
 
 from ._arguments import Array, doubles
-from ._base import FittedArray, fitted_number, starts_in
+from ._attributes import FittedArray, fitted_number, starts_in
 from ._describe import describe
 from ._domain_model import DomainModel, StandardErrors
 from ._domains import (

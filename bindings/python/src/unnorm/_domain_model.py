@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import _methods
 from ._arguments import Array
-from ._base import FittedArray
+from ._attributes import FittedArray
 from ._data import Data
 from ._interrupt import interruptible
 from ._labelled import LabelledMixin

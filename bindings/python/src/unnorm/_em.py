@@ -5,11 +5,12 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from ._arguments import Array, RandomState, seed_from, whole
-from ._base import BaseModel, IterativeModel
+from ._base import BaseModel
 from ._data import Data
 from ._estimator import Estimator, Report
 from ._goodness_of_fit import GoodnessOfFitMixin
 from ._interrupt import interruptible
+from ._iterative import IterativeModel
 from ._library import Double, Enum, Int, Pointer, function
 from ._model import row_function
 

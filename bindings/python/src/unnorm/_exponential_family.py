@@ -1,8 +1,6 @@
 """Exponential families, and sparse graphs."""
 
 import copy
-import ctypes
-import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
@@ -13,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Array, doubles, real, when
-from ._base import FittedArray, fitted_number, starts_in
+from ._arguments import Array, doubles, real
+from ._attributes import FittedArray, fitted_number, starts_in
 from ._data import Data
 from ._describe import describe
 from ._domain_model import DomainModel, StandardErrors
@@ -32,27 +30,16 @@ from ._domains import (
 )
 from ._estimator import Estimator
 from ._held import coefficients_of
-from ._library import Double, Enum, Int, Pointer, function
-from ._methods import pseudo_likelihood
+from ._library import Int, Pointer, function
+from ._methods import closed_form, pseudo_likelihood
 from ._model import Model
+from ._penalties import penalize_closed_form, penalize_pseudo_likelihood
 from ._settings import Setting, Switch
+from ._statistic_names import columns_in, statistic_names, with_labels
 from ._statistics import Derivatives, Statistics
 
-_statistic_name = function("exponential_family_statistic_name", Pointer, Int, Pointer, Int)
 _hold = function("exponential_family_hold", Pointer, Pointer, Pointer, Int)
-_closed_form = function("closed_form_create", Pointer)
-_set_ridge = function("closed_form_set_ridge", Pointer, Double)
-_set_standard_errors = function("closed_form_set_standard_errors", Pointer, Enum)
-_set_penalties = function("closed_form_set_penalties", Pointer, Pointer, Int)
-_set_path = function("closed_form_set_path", Pointer, Int, Double)
-_set_ebic = function("closed_form_set_ebic", Pointer, Double, Enum)
-_set_multiplier = function("closed_form_set_diagonal_multiplier", Pointer, Double)
-_set_pseudo_penalties = function("pseudo_likelihood_set_penalties", Pointer, Pointer, Int)
-_set_pseudo_path = function("pseudo_likelihood_set_path", Pointer, Int, Double)
-_set_pseudo_ebic = function("pseudo_likelihood_set_ebic", Pointer, Double)
 
-_COLUMN = re.compile(r"x(\d+)(?:=(-?\d+))?")
-_PATH_LENGTH, _PATH_RATIO = 50, 0.01
 _SINGLE_VALUES = (
     "family",
     "method",
@@ -88,13 +75,6 @@ class PenaltyPath(NamedTuple):
     entry_alphas: Array
 
 
-def _are_numbers(value: object) -> bool:
-    entries = np.asarray(value, object).ravel()
-    return entries.size > 0 and all(
-        isinstance(entry, Real) and not isinstance(entry, bool) for entry in entries
-    )
-
-
 def _blank(family: str) -> Model:
     model = Model.create("exponential_family", n_features=3)  # Enough for any family.
     model.set_choice("family", family)
@@ -114,18 +94,6 @@ def _own_domain(family: str) -> str | None:
     with suppress(ValueError):
         return _blank(family).domain(0)
     return None
-
-
-def _statistic_names(model: Model) -> list[str]:
-    name, names = ctypes.create_string_buffer(256), []
-    for index in range(model.size("n_statistics")):
-        _statistic_name(model, index, name, len(name))
-        names.append(name.value.decode())
-    return names
-
-
-def _columns_in(statistics: list[str]) -> list[set[int]]:
-    return [{int(found[1]) for found in _COLUMN.finditer(name)} for name in statistics]
 
 
 class _Fields(FittedArray):
@@ -441,8 +409,8 @@ class ExponentialFamily(DomainModel):
             model, estimator = model.clone(), pseudo_likelihood(1, standard_errors=False)
             estimator.configure(0, max_iter=0)
             estimator.fit(model, data)
-        plain = _statistic_names(model)
-        columns, joined = self._column_names(data.n_cols), _columns_in(plain)
+        plain = statistic_names(model)
+        columns, joined = self._column_names(data.n_cols), columns_in(plain)
         names, start = self._with_labels(plain), np.zeros(len(plain))
         for name, values in starts_in(self.init).items():
             if name in ("coef", "coef_", "coefficients"):
@@ -475,8 +443,7 @@ class ExponentialFamily(DomainModel):
         if self._method() == "pseudo_likelihood" and self.solver != "closed_form":
             estimator = super()._estimator()
             if is_sparse:
-                _set_pseudo_ebic(estimator, real("ebic_gamma", self.ebic_gamma))
-                self._set_alpha(estimator, _set_pseudo_path, _set_pseudo_penalties)
+                penalize_pseudo_likelihood(estimator, self.alpha, self.ebic_gamma)
             return estimator
         is_iterative = self.solver == "lbfgs" or self.batch_size or self._has_discrete_columns()
         if self._method() != "score_matching" or is_iterative:
@@ -486,11 +453,15 @@ class ExponentialFamily(DomainModel):
                     "form needs method='score_matching' and no batch_size"
                 )
             return super()._estimator()
-        estimator = Estimator(_closed_form)
-        _set_ridge(estimator, real("ridge", self.ridge))
-        _set_standard_errors(estimator, when("standard_errors", self.standard_errors))
+        estimator = closed_form(self.ridge, self.standard_errors)
         if is_sparse:
-            self._set_l1(estimator)
+            penalize_closed_form(
+                estimator,
+                self.alpha,
+                self.ebic_gamma,
+                self.calibrate_ebic,
+                self.diagonal_multiplier,
+            )
         return estimator
 
     def _has_discrete_columns(self) -> bool:
@@ -508,26 +479,6 @@ class ExponentialFamily(DomainModel):
             unused["degree"] = "the family 'polynomial' or 'von_mises'"
         return unused
 
-    def _set_l1(self, estimator: Estimator) -> None:
-        _set_ebic(estimator, real("ebic_gamma", self.ebic_gamma), bool(self.calibrate_ebic))
-        if self.diagonal_multiplier is not None:
-            _set_multiplier(estimator, real("diagonal_multiplier", self.diagonal_multiplier))
-        self._set_alpha(estimator, _set_path, _set_penalties)
-
-    def _set_alpha(
-        self,
-        estimator: Estimator,
-        set_path: Callable[..., None],
-        set_penalties: Callable[..., None],
-    ) -> None:
-        if isinstance(self.alpha, str) and self.alpha == "ebic":
-            set_path(estimator, _PATH_LENGTH, _PATH_RATIO)
-        elif _are_numbers(self.alpha):
-            penalties = doubles(self.alpha)
-            set_penalties(estimator, penalties, penalties.size)
-        else:
-            raise ValueError(f"alpha must be one or more numbers, or 'ebic', not {self.alpha!r}")
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = self._shares_labels()
@@ -539,28 +490,18 @@ class ExponentialFamily(DomainModel):
 
     @property
     def coef_names_(self) -> list[str]:
-        return self._with_labels(_statistic_names(self._fitted_model()))
+        return self._with_labels(statistic_names(self._fitted_model()))
 
     def _with_labels(self, names: list[str]) -> list[str]:
-        if not (self._labels or hasattr(self, "feature_names_in_")):
-            return names
-        return [_COLUMN.sub(self._name_in_statistic, each) for each in names]
+        return with_labels(names, getattr(self, "feature_names_in_", None), self._labels)
 
     def _parameter_names(self) -> list[str]:
         return self.coef_names_
 
     def _names_joining(self, pair: Sequence[Any]) -> list[str]:
-        names, joined = self.coef_names_, _columns_in(_statistic_names(self._model))
+        names, joined = self.coef_names_, columns_in(statistic_names(self._model))
         columns = self._column_names(self._model.size("n_features"))
         return [names[k] for k in coefficients_of(pair, names, columns, joined, "the hypothesis")]
-
-    def _name_in_statistic(self, found: re.Match[str]) -> str:
-        """A column by its name, and a code by its label. A binary column is 1 at its second."""
-        j, code = int(found[1]), found[2]
-        name = self.feature_names_in_[j] if hasattr(self, "feature_names_in_") else f"x{j}"
-        if not self._labels or (labels := self._labels[j]) is None:
-            return name if code is None else f"{name}={code}"
-        return f"[{name}={labels[1]}]" if code is None else f"{name}={labels[int(code)]}"
 
     @property
     def path_(self) -> PenaltyPath:

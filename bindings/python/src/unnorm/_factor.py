@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, RandomState, check_among, real, size
-from ._base import FitRecord, FittedArray
+from ._attributes import FitRecord, FittedArray
 from ._data import Data
 from ._em import EM, InformationCriteria
 from ._estimator import Estimator, Report

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from ._arguments import Array
-from ._base import FittedArray, start_arrays
+from ._attributes import FittedArray, start_arrays
 from ._em import EM
 from ._estimator import Estimator
 from ._library import UnsupportedError

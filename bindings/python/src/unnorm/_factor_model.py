@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, RandomState, doubles, real, whole
-from ._base import FitRecord
+from ._attributes import FitRecord
 from ._data import Data
 from ._em import LatentModel
 from ._estimator import Report

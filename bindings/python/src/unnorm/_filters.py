@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from ._arguments import Array
-from ._base import BaseModel, FittedArray
+from ._attributes import FittedArray
+from ._base import BaseModel
 from ._transformer import Transformer
 from ._unnormalized import UnnormalizedModel
 

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, RandomState, check_among, seed_from, size, when
-from ._base import BaseModel, IterativeModel
+from ._base import BaseModel
 from ._data import Data
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
+from ._iterative import IterativeModel
 from ._library import Double, Enum, Handle, Int, Pointer, Seed, function
 from ._shard import Shard, SharedData
 from ._stream import Rows

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, check_among
-from ._base import FittedArray
+from ._attributes import FittedArray
 from ._filters import FilterModel
 from ._library import Int, Pointer, UnsupportedError, function
 from ._likelihood import LikelihoodModel

@@ -7,6 +7,9 @@ from ._library import Double, Enum, Int, Pointer, function
 _score_matching = function("score_matching_create", Pointer)
 _set_directions = function("score_matching_set_directions", Pointer, Int)
 _set_matching_errors = function("score_matching_set_standard_errors", Pointer, Enum)
+_closed_form = function("closed_form_create", Pointer)
+_set_closed_ridge = function("closed_form_set_ridge", Pointer, Double)
+_set_closed_errors = function("closed_form_set_standard_errors", Pointer, Enum)
 _pseudo_likelihood = function("pseudo_likelihood_create", Pointer)
 _set_ridge = function("pseudo_likelihood_set_ridge", Pointer, Double)
 _set_field_ridge = function("pseudo_likelihood_set_field_ridge", Pointer, Double)
@@ -27,6 +30,13 @@ def score_matching(
     estimator = Estimator(_score_matching)
     _set_directions(estimator, size("n_directions", n_directions))
     _set_matching_errors(estimator, when("standard_errors", standard_errors))
+    return estimator
+
+
+def closed_form(ridge: float, standard_errors: bool | str) -> Estimator:
+    estimator = Estimator(_closed_form)
+    _set_closed_ridge(estimator, real("ridge", ridge))
+    _set_closed_errors(estimator, when("standard_errors", standard_errors))
     return estimator
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, doubles, names, real
-from ._base import FittedArray
+from ._attributes import FittedArray
 from ._describe import describe
 from ._em import EM
 from ._estimator import Estimator

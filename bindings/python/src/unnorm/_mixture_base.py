@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import DensityMixin
 
 from ._arguments import Array, RandomState, whole
-from ._base import FittedArray
+from ._attributes import FittedArray
 from ._em import InformationCriteria, LatentModel
 from ._estimator import Report
 from ._library import Int, Pointer, Seed, function

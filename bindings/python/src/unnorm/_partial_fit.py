@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from numpy.typing import ArrayLike
 
 from ._arguments import check_scalars
-from ._base import IterativeModel
 from ._data import Data
 from ._estimator import Estimator, Report
 from ._interrupt import interruptible
+from ._iterative import IterativeModel
 from ._known_labels import label_rows
 from ._library import Double, Enum, Pointer, function
 from ._model import Model

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._arguments import Array, check_among
-from ._base import FittedArray
+from ._attributes import FittedArray
 from ._data import Data
 from ._estimator import Report
 from ._factor_model import FactorModel, Moments

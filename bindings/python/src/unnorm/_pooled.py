@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._arguments import size, whole
-from ._base import starts_in
+from ._attributes import starts_in
 from ._library import Int, Pointer, function
 from ._likelihood import LikelihoodModel
 from ._model import Model

@@ -13,7 +13,7 @@ from ._estimator import Observer
 from ._model import Model
 
 if TYPE_CHECKING:
-    from ._base import IterativeModel
+    from ._iterative import IterativeModel
 
 
 @dataclass(frozen=True)

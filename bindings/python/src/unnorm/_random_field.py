@@ -11,7 +11,7 @@ from scipy.sparse import issparse
 from sklearn.utils import Tags
 
 from ._arguments import Array, doubles, whole
-from ._base import FittedArray
+from ._attributes import FittedArray
 from ._data import masked_as_nan
 from ._interrupt import interruptible
 from ._library import Int, Pointer, function

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, doubles, real
-from ._base import IterativeModel
 from ._estimator import Report
+from ._iterative import IterativeModel
 from ._library import Double, Int, Pointer, function
 from ._summary import Summary, c_labels, summary_from
 

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from sklearn.utils import Tags, check_array
 
 from ._arguments import Array, RandomState, check_among, real, seed_from, size, unmasked, whole
-from ._base import FittedArray
+from ._attributes import FittedArray
 from ._compressed import SPARSE_FORMATS
 from ._data import Data, is_plain, masked_as_nan
 from ._describe import describe

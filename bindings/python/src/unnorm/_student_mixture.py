@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import doubles
-from ._base import FittedArray
+from ._attributes import FittedArray
 from ._mixture import EllipticalMixture
 from ._model import Model
 

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from . import _methods
 from ._arguments import Array, doubles
-from ._base import start_arrays
+from ._attributes import start_arrays
 from ._data import Data
 from ._describe import describe
 from ._estimator import Estimator, FitWarning, Report

@@ -2,7 +2,8 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from ._base import BaseModel, FittedArray
+from ._attributes import FittedArray
+from ._base import BaseModel
 from ._estimator import Estimator
 from ._library import Pointer, function
 from ._transformer import InvertibleTransformer
