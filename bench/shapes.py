@@ -23,6 +23,9 @@ METHODS = ("fit", "score_samples", "predict", "predict_proba", "transform", "inv
 #: Objectives that differ by less than this share are the same.
 SAME_OBJECTIVE = 1e-6
 
+#: A lead below this is timed in several rounds, since a noisy machine can make or hide it.
+CLOSE_LEAD, N_CLOSE_ROUNDS = 2, 5
+
 Clock = Callable[[], float]
 
 
@@ -60,6 +63,14 @@ def stopping_at(goal: float, case: Case, X: Any) -> Any:
     return None
 
 
+def lead(timed: Callable[[Any], float], ours: Any, peer: Any, peers_seconds: float) -> float:
+    """A close one is the median over new rounds, in which the two sides run in turn."""
+    first = peers_seconds / timed(ours)
+    if first >= CLOSE_LEAD:
+        return first
+    return float(np.median([timed(peer) / timed(ours) for _ in range(N_CLOSE_ROUNDS)]))
+
+
 def leads(case: Case, X: Any, clock: Clock) -> dict[str, float]:
     """By column. The lead on `fit` is 0 if ours ends above the peer's objective."""
     found = {}
@@ -69,12 +80,13 @@ def leads(case: Case, X: Any, clock: Clock) -> dict[str, float]:
             continue
         rows = case.ours.transform(X) if method == "inverse_transform" else X
         timed = partial(seconds, method=method, X=rows, clock=clock)
-        theirs = min(map(timed, peers))
-        found[method] = theirs / timed(case.ours)
+        times = [timed(peer) for peer in peers]
+        fastest = peers[np.argmin(times)], min(times)
+        found[method] = lead(timed, case.ours, *fastest)
         if method == "fit" and case.objective:
             found["defaults"] = found["fit"]
             limited = stopping_at(min(case.objective(peer, X) for peer in peers), case, X)
-            found["fit"] = theirs / timed(limited) if limited else 0
+            found["fit"] = lead(timed, limited, *fastest) if limited else 0
     return found
 
 
