@@ -28,7 +28,7 @@ typedef struct un_graph_ops {
     un_view (*view)(un_dataset *dataset, unnorm_precision enough);
     unnorm_status (*marginals)(const unnorm_model *model, un_view *view, const un_marginals *found);
     /* Writes −E Σⱼ log p(xⱼ | the rest), and then its gradient. With `edges_only`, the entries
-     * for couplings that are zero may be left as 0. */
+     * for couplings that are zero are finite but unspecified. */
     unnorm_status (*pseudo_likelihood)(const unnorm_model *model, un_view *view,
                                        const double *fields, const double *couplings,
                                        bool edges_only, double *result);

@@ -82,7 +82,6 @@ void un_transpose(int64_t n_rows, int64_t n_cols, const double *matrix, double *
                 transposed[j * n_rows + i] = matrix[i * n_cols + j];
 }
 
-/* By squares, so that each cache line is written at once. */
 /* It goes by small squares, since a matrix's rows may compete for the same cache lines. */
 static inline void mirror_band(char *matrix, int64_t n, int64_t top, int64_t end, size_t size) {
     enum {

@@ -25,7 +25,7 @@ void un_transpose(int64_t n_rows, int64_t n_cols, const double *matrix, double *
 /* Copies the lower triangle of an n × n matrix to the upper. */
 void un_mirror_lower(int64_t n, double *matrix);
 
-/* The same for its rows from `top` to `end` alone, in either precision. */
+/* Copies rows `top` to `end` of the lower triangle to those columns of the upper. */
 void un_mirror_band(unnorm_precision precision, int64_t n, int64_t top, int64_t end, void *matrix);
 
 /* +1 or −1: the sign of the first entry that is as large as any, to within a margin that keeps

@@ -170,9 +170,9 @@ static void multiply_row_by_strip(const product *p) {
 static void multiply_few_rows(int64_t n_rows, int64_t n_cols, const real *a, int64_t n_vecs,
                               const vec *x, vec *y) {
     product p = {a, x, n_rows, n_cols, n_cols, n_vecs, n_vecs, y};
-    for (; n_rows == 1 && p.strip + ROW_WIDTH <= x + n_vecs;
-         p.strip += ROW_WIDTH, p.result += ROW_WIDTH)
-        multiply_row_by_strip(&p);
+    if (n_rows == 1)
+        for (; p.strip + ROW_WIDTH <= x + n_vecs; p.strip += ROW_WIDTH, p.result += ROW_WIDTH)
+            multiply_row_by_strip(&p);
     for (; p.strip + WIDTH <= x + n_vecs; p.strip += WIDTH, p.result += WIDTH)
         multiply_rows(p, STORED, LOW_HEIGHT, WIDTH);
     if (p.strip < x + n_vecs)

@@ -50,7 +50,7 @@ typedef struct un_graph_solver {
     const un_graph_problem *problem;
     double alpha;
     bool holds_zeros; /* No pair may enter, or leave. */
-    bool edges_only;  /* With that: nobody reads the gradient in pairs that are zero. */
+    bool edges_only;  /* Skip the gradient in pairs that are zero; only if they are held. */
     un_graph_point now, trial;
     float *direction;
     float *steps[UN_GRAPH_HISTORY], *changes[UN_GRAPH_HISTORY]; /* The newest first. */

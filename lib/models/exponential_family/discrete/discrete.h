@@ -37,7 +37,8 @@ typedef struct un_ising {
     const double *fields;
     const void *couplings; /* d × d in the kernel's precision, symmetric, with a zero diagonal. */
     const double *lows;    /* Each column's state other than 1. */
-    /* If few couplings are not zero: the columns that they join to each, from starts[j] on. */
+    /* If few couplings are not zero: the columns that they join to each, in rising order, from
+     * starts[j] on. */
     const int32_t *starts, *neighbours;
     bool edges_only; /* The gradient in other couplings than those is not wanted. */
 } un_ising;

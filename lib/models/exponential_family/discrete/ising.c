@@ -4,7 +4,8 @@
 #include "models/exponential_family/discrete/discrete.h"
 #include "numeric/dense.h"
 
-/* Below this share of couplings, a product is faster from lists of them. */
+/* Below this share of couplings, the product, and a gradient along the edges alone, are faster
+ * from lists of them. */
 static const double SPARSE = 0.4;
 
 static unnorm_status resolve_sizes(unnorm_model *model) {

@@ -130,7 +130,8 @@ static unnorm_status pseudo_likelihood(const void *state, const un_tile *tile, d
         const real field = (real)s->fields[j];
         const bool is_first = j % COLUMNS_PER_LOGARITHM == 0;
         vec loss = zero, total = zero;
-        for (int64_t i = 0; i < n; i++) /* Apart, or each step would wait on a long chain. */
+        /* The exponentials have a loop of their own, or each step would wait on a long chain. */
+        for (int64_t i = 0; i < n; i++)
             decays[i] = vec_decay(gap * (residuals[j * n + i] + field));
         for (int64_t i = 0, at = j * n; i < n; i++, at++) {
             const vec slope = vec_where(x[at] > zero, -gap, gap);
