@@ -144,8 +144,17 @@ def gaussian_mixture(rng: Generator, n: int, d: int, k: int, shape: str) -> Case
 def student_mixture(rng: Generator, n: int, d: int, k: int) -> Case:
     from studenttmixture import EMStudentMixture
 
+    class InDouble(EMStudentMixture):
+        """The peer refuses float32, so its users must convert."""
+
+        def check_fitting_data(self, X: np.ndarray) -> Any:
+            return super().check_fitting_data(np.asarray(X, float))
+
+        def check_inputs(self, X: np.ndarray) -> Any:
+            return super().check_inputs(np.asarray(X, float))
+
     noise = rng.normal(size=(n, d)) / np.sqrt(rng.chisquare(5, (n, 1)) / 5)
-    ours, peer = unnorm.StudentMixture(k, random_state=0), EMStudentMixture(k, fixed_df=False)
+    ours, peer = unnorm.StudentMixture(k, random_state=0), InDouble(k, fixed_df=False)
     return Case(clusters(rng, noise, k), ours, [peer], lambda model, X: -model.score(X))
 
 
