@@ -23,7 +23,8 @@ static const int64_t SPARE_SUM_CELLS = 1 << 19; /* For each thread. */
 typedef struct worker {
     un_loader loader;
     void *tile, *scratch, *outputs;
-    double *sum; /* That of its chunk. */
+    float *narrowed; /* The outputs, if they are found in double and wanted in float. */
+    double *sum;     /* That of its chunk. */
 } worker;
 
 typedef struct chunk_sum {
@@ -60,9 +61,12 @@ static worker make_worker(const un_pass *pass, un_needs needs, int64_t lanes, un
     }
     made.scratch =
         un_take_uncleared(arena, un_plus(un_times(needs.panels, lanes), needs.reals), real_bytes);
-    if (!pass->summand)
-        made.outputs =
-            un_take_uncleared(arena, un_times(pass->function->n_outputs, lanes), real_bytes);
+    if (pass->summand)
+        return made;
+    const int64_t n_cells = un_times(pass->function->n_outputs, lanes);
+    made.outputs = un_take_uncleared(arena, n_cells, real_bytes);
+    if (view->precision == UNNORM_DOUBLE && pass->output.type == UNNORM_FLOAT)
+        made.narrowed = un_take_uncleared(arena, n_cells, sizeof(float));
     return made;
 }
 
@@ -77,26 +81,23 @@ static bool has_weight(const un_tile *tile, unnorm_precision precision) {
     return false;
 }
 
-static void store_outputs(const un_pass *pass, const un_tile *tile, int64_t first_row,
-                          const void *panel) {
+static void store_outputs(const un_pass *pass, const worker *w, const un_tile *tile,
+                          int64_t first_row) {
     const int64_t n_outputs = pass->function->n_outputs;
-    const unnorm_precision from = pass->view->precision, to = pass->output.type;
-    if (from == to) {
-        char *rows =
-            (char *)pass->output.values + first_row * n_outputs * (int64_t)un_real_bytes(to);
-        un_load_kernels_for(to)->scatter(panel, n_outputs, tile->n_rows, tile->lanes, rows);
+    const unnorm_precision to = pass->output.type;
+    void *rows = (char *)pass->output.values + first_row * n_outputs * (int64_t)un_real_bytes(to);
+    if (pass->view->precision == UNNORM_FLOAT && to == UNNORM_DOUBLE) {
+        const float *panel = w->outputs;
+        for (int64_t i = 0; i < tile->n_rows; i++)
+            for (int64_t j = 0; j < n_outputs; j++)
+                ((double *)rows)[i * n_outputs + j] = panel[j * tile->lanes + i];
         return;
     }
-    for (int64_t i = 0; i < tile->n_rows; i++) {
-        const int64_t start = (first_row + i) * n_outputs;
-        for (int64_t j = 0; j < n_outputs; j++) {
-            const double value = real_at(panel, from, j * tile->lanes + i);
-            if (to == UNNORM_FLOAT)
-                ((float *)pass->output.values)[start + j] = (float)value;
-            else
-                ((double *)pass->output.values)[start + j] = value;
-        }
-    }
+    const un_load_kernels *kernels = un_load_kernels_for(to);
+    if (w->narrowed)
+        kernels->narrow(n_outputs * tile->lanes, w->outputs, w->narrowed);
+    kernels->scatter(w->narrowed ? w->narrowed : w->outputs, n_outputs, tile->n_rows, tile->lanes,
+                     rows);
 }
 
 /* A map gives zeros for the rows that the loader passed over. */
@@ -176,7 +177,7 @@ static unnorm_status do_tile(const sweep *s, worker *w, int64_t offset, int64_t 
         UN_TRY(pass->function->apply(pass->function->state, &tile, w->outputs));
     if (s->run.weights)
         clear_idle_outputs(pass, &tile, w->outputs);
-    store_outputs(pass, &tile, pass->sink ? offset : row, w->outputs);
+    store_outputs(pass, w, &tile, pass->sink ? offset : row);
     return UNNORM_OK;
 }
 

@@ -48,8 +48,13 @@ static void check_loading(int64_t n, int64_t d, bool is_float, bool by_columns) 
     un_view view = un_view_of(&dataset, (un_map){.shift = shift}, UNNORM_DOUBLE);
     const un_row_function copy = {copy_rows, NULL, d};
     ok(un_map_rows(&view, &copy, (un_output){found, n * d}));
-    for (int64_t i = 0; i < n * d; i++)
+    float *rounded = zeroed(n * d + 1, sizeof *rounded);
+    ok(un_map_rows(&view, &copy, (un_output){rounded, n * d, UNNORM_FLOAT}));
+    for (int64_t i = 0; i < n * d; i++) {
         assert_near(found[i], cells[i / d * down + i % d * across] - shift[i % d], 0);
+        assert_near(rounded[i], (float)found[i], 0);
+    }
+    assert_near(rounded[n * d], 0, 0);
     for (int64_t row = n - 1; row >= 0; row -= 11) {
         cells[row * down + row % d * across] = floats[row * down + row % d * across] = NAN;
         fails(un_map_rows(&view, &copy, (un_output){found, n * d}), UNNORM_ERROR_DATA, "is NaN");
