@@ -15,6 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 import unnorm
+from harness import seconds_for
 from workloads import filters, mixtures
 
 WORLD = MPI.COMM_WORLD
@@ -31,7 +32,7 @@ def meet() -> None:
 
 def seconds_to_fit(model: Any, X: Any, n_threads: int) -> float:
     with threadpool_limits(n_threads, user_api="openmp"):
-        return filters.seconds_for(partial(model.fit, X))
+        return seconds_for(partial(model.fit, X))
 
 
 def compare(name: str, model: Any, X: np.ndarray) -> None:
